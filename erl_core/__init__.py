@@ -1,0 +1,1 @@
+"""Link records that describe the same person, product or paper."""

@@ -1,0 +1,57 @@
+"""A file's records, and the standardised fields on which two files are compared."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from erl_core.domain.settings.fields import FieldPair, Kind
+from erl_core.domain.settings.files import ReadOptions
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """One file. Every cell is text, a blank is "", and a record's position is its *row*."""
+
+    name: str
+    ids: pd.Index
+    """One distinct, non-blank id for each record."""
+    values: pd.DataFrame
+    """Every column after the preparation steps, the id columns included."""
+    original: pd.DataFrame
+    """The same records as they stood in the file, for display and export."""
+    id_columns: tuple[str, ...]
+    """Empty when the ids are row numbers."""
+    read: ReadOptions
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """The standardised values of a field pair: one column a side, or several of which any may agree."""
+
+    pair: FieldPair
+    a: tuple[pd.Categorical, ...]
+    b: tuple[pd.Categorical, ...]
+
+    @property
+    def name(self) -> str:
+        return self.pair.name
+
+    @property
+    def kind(self) -> Kind:
+        return self.pair.kind
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """What the stages work on. With one file, B is A."""
+
+    a: Records
+    b: Records
+    fields: tuple[Field, ...]
+
+    @property
+    def one_file(self) -> bool:
+        return self.a is self.b

@@ -1,0 +1,61 @@
+"""What a run produces."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+import pandas as pd
+
+from erl_core.domain.settings import Settings
+from erl_core.domain.stages import Compared, State
+
+LINK_COLUMNS = ["a_id", "b_id", "probability", "gap", "risk", "decided_by"]
+
+
+class DecidedBy(StrEnum):
+    SCORER = "scorer"
+    CROSS_ENCODER = "cross-encoder"
+    RULE = "rule"
+    CLERK = "clerk"
+    """A label decided, whether it was given on the Review screen or imported."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A fitted scorer with the settings that it needs. It holds no record values."""
+
+    settings: Settings
+    state: State
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One automatic linkage. Labels taught its model but do not overrule it here: `linkage.final` lays them on top."""
+
+    model: Model
+    cases: pd.DataFrame
+    """One row for each A record, in file order.
+
+    LINK_COLUMNS, with b_id "" when unlinked; best_b_id, the top candidate even when unlinked; and review, true when a
+    rule, the scorer or the routing sends the case to a clerk. With one file there is also cluster_id, and b_id is the
+    record's closest partner in its cluster.
+    """
+    candidates: pd.DataFrame
+    """One row for each candidate pair, in the order of A and then of rank.
+
+    a_id, b_id, rank (1 is the most probable), block_rank (1 is the blocker's nearest), probability, and rule (the
+    action of the rule that applies, or ""). With one file a pair is listed from both ends.
+    """
+    threshold: float
+    one_file: bool
+    learned_from: pd.Index
+    """The A ids whose labels the model saw. Error rates must leave them out."""
+    figures: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    compared: Compared | None = None
+    """Hand this back to the pipeline to refit without blocking and comparing again."""
+
+    @property
+    def settings(self) -> Settings:
+        """The settings as used, with the suggested fields filled in."""
+        return self.model.settings

@@ -1,0 +1,54 @@
+"""Everything that decides a run, as one frozen object that reads from and writes to TOML."""
+
+import tomllib
+from typing import Literal, Self
+
+import tomli_w
+from pydantic import Field, ValidationError
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.settings.base import Frozen
+from erl_core.domain.settings.blocking import Blocking
+from erl_core.domain.settings.fields import FieldPair
+from erl_core.domain.settings.files import Source
+from erl_core.domain.settings.neural import Neural, Routing
+from erl_core.domain.settings.rules import Rule
+
+
+class Settings(Frozen):
+    format: Literal[1] = 1
+    method: str = "auto"
+    k: int | None = Field(None, ge=1, le=10_000)
+    """Candidates for each A record. None leaves the choice to the method."""
+    seed: int = Field(42, ge=0, lt=2**32)
+    resolve: Literal["best", "one-to-one", "all-partners"] = "best"
+    threshold: float | None = Field(None, ge=0, le=1)
+    """The least probability of a link. None leaves the choice to the scorer."""
+    nicknames: tuple[tuple[str, ...], ...] | None = None
+    """Groups of given names that stand for one another. None is the built-in list."""
+    a: Source = Source()
+    b: Source = Source()
+    fields: tuple[FieldPair, ...] = ()
+    """Left empty, the fields are suggested from the columns' names and contents."""
+    blocking: Blocking = Blocking()
+    rules: tuple[Rule, ...] = ()
+    neural: Neural = Neural()
+    routing: Routing = Routing()
+
+    @classmethod
+    def from_toml(cls, text: str, name: str = "settings") -> Self:
+        try:
+            return cls.model_validate(tomllib.loads(text))
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{name} is not valid TOML: {error}. Correct it, or export the settings again.") from None
+        except ValidationError as error:
+            raise InputError(f"{name}: {first_problem(error)}") from None
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))
+
+
+def first_problem(error: ValidationError) -> str:
+    """One sentence on the first setting that failed validation."""
+    problem = error.errors()[0]
+    return f"the setting {'.'.join(map(str, problem['loc']))} cannot be used. {problem['msg']}."

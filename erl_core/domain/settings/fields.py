@@ -1,0 +1,43 @@
+"""Which columns are compared, and as what."""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from erl_core.domain.settings.base import Frozen
+
+Columns = Annotated[tuple[str, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str) else v), Field(min_length=1)]
+
+
+class Kind(StrEnum):
+    """What a field holds. The kind chooses how its values are standardised and compared."""
+
+    NAME = "name"
+    TEXT = "text"
+    CODE = "code"
+    NUMBER = "number"
+    DATE = "date"
+    CATEGORY = "category"
+    EMAIL = "email"
+    PHONE = "phone"
+    ADDRESS = "address"
+
+
+class FieldPair(Frozen):
+    """Columns of A and of B that hold the same thing."""
+
+    a: Columns
+    b: Columns
+    kind: Kind = Kind.TEXT
+    combine: Literal["join", "any"] = "join"
+    """Several columns are joined into one value (first and last name), or any may agree (surname and maiden name)."""
+    embed: bool = False
+    """Also compare by the cosine of the values' embeddings."""
+
+    @property
+    def name(self) -> str:
+        """How screens and charts call this field."""
+        glue = " + " if self.combine == "join" else " or "
+        a, b = glue.join(self.a), glue.join(self.b)
+        return a if a == b else f"{a} / {b}"

@@ -1,0 +1,133 @@
+"""The protocols of the stages, and the tables that pass between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from erl_core.domain.labels import Labels
+from erl_core.domain.records import Inputs
+
+Rows = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+
+State = dict[str, Any]
+"""What a scorer learned. Each value is JSON or a numeric array, so that nothing is ever pickled."""
+
+
+class Progress(Protocol):
+    def __call__(self, stage: str, done: float, **figures: float) -> None:
+        """Report the stage in plain words, the share of the whole task done, and any live figure such as a loss."""
+
+
+def silent(stage: str, done: float, **figures: float) -> None:
+    """Progress that nobody watches."""
+
+
+def within(progress: Progress, start: float, end: float) -> Progress:
+    """Progress for a part of a task that runs from one share of the whole to another."""
+    return lambda stage, done, **figures: progress(stage, start + (end - start) * done, **figures)
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Rows of A beside rows of B. Blockers return them sorted by A row, each block's nearest candidate first."""
+
+    a: Rows
+    b: Rows
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+    def __getitem__(self, which: Rows | Mask | slice) -> Self:
+        return type(self)(self.a[which], self.b[which])
+
+    @property
+    def keys(self) -> NDArray[np.int64]:
+        """One integer for each pair, for joins."""
+        return self.a.astype(np.int64) << 32 | self.b
+
+    @classmethod
+    def from_keys(cls, keys: NDArray[np.int64]) -> Self:
+        return cls((keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32))
+
+
+@dataclass(frozen=True, eq=False)
+class Compared:
+    """Candidate pairs with their comparison outcomes: all the work that new labels leave unchanged."""
+
+    pairs: Pairs
+    outcomes: pd.DataFrame
+    """Numeric columns, one row for each pair."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A scorer's view of the candidate pairs. The arrays run beside the pairs, except where noted."""
+
+    probability: Floats
+    threshold: float = 0.5
+    """The best candidate is linked when its probability is at least this."""
+    order: Floats | None = None
+    """Ranks the candidates of a case where probabilities tie, as at 0 or 1."""
+    any_partner: Floats | None = None
+    """For each A row, the probability that it has a partner at all."""
+    review: Mask | None = None
+    """Pairs that the scorer itself wants a clerk to see."""
+    cross_encoded: Mask | None = None
+    """For each A row, whether the cross-encoder had a say."""
+    figures: dict[str, Any] = field(default_factory=dict)
+    """JSON that describes the fit, for screens and reports."""
+    notes: tuple[str, ...] = ()
+    """Sentences that the user should read."""
+
+
+class BiEncoder(Protocol):
+    def embed(self, texts: Sequence[str], progress: Progress = silent) -> Floats:
+        """One vector of unit length for each text."""
+
+
+class CrossEncoder(Protocol):
+    def predict(self, left: Sequence[str], right: Sequence[str], progress: Progress = silent) -> Floats:
+        """One raw score for each pair of texts."""
+
+
+@dataclass(frozen=True)
+class Encoders:
+    """The transformer models of a run. Each loads on first use, so a run that needs neither never imports torch."""
+
+    bi: BiEncoder
+    cross: CrossEncoder
+
+
+class Blocker(Protocol):
+    def block(self, inputs: Inputs, k: int, progress: Progress = silent) -> Pairs:
+        """At most k distinct candidates for each A record. With one file, never the record itself."""
+
+
+class Comparer(Protocol):
+    def compare(self, inputs: Inputs, pairs: Pairs, progress: Progress = silent) -> pd.DataFrame:
+        """The outcomes of any pairs, in their order. A pair's outcomes do not depend on the other pairs."""
+
+
+class Scorer(Protocol):
+    def fit(self, inputs: Inputs, compared: Compared, labels: Labels, progress: Progress = silent) -> State:
+        """Learn from the candidates and the labels. Raises InputError when it needs labels that are not there."""
+
+    def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
+        """Apply what was learned, perhaps on other files."""
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to link: one choice for each stage."""
+
+    blocker: Blocker
+    comparer: Comparer
+    scorer: Scorer
+    k: int
+    """The number of candidates, unless the settings give one."""

@@ -1,0 +1,1 @@
+"""From files to records: reading, preparing, profiling, and pairing fields."""

@@ -1,0 +1,1 @@
+"""Long work in a worker process, and the supervisor that watches it."""

@@ -1,0 +1,1 @@
+"""The stages from records to links: block, compare, score, route, resolve."""

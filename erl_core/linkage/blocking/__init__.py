@@ -1,0 +1,1 @@
+"""Blockers give each A record a few candidates from B."""

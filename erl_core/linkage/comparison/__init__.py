@@ -1,0 +1,1 @@
+"""Comparers turn candidate pairs into numbers, field by field."""

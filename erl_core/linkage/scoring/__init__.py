@@ -1,0 +1,1 @@
+"""Scorers turn comparisons into probabilities."""

@@ -1,0 +1,1 @@
+"""Error rates from truth, and their estimates from audits."""

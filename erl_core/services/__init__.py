@@ -1,0 +1,1 @@
+"""What a user can do in a workspace. Every service takes the acting user."""
