@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
+from erl_core.domain.training import Examples, Recipe
 
 Rows = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
@@ -86,12 +87,20 @@ class Scores:
     """Sentences that the user should read."""
 
 
-class BiEncoder(Protocol):
+class Tunable(Protocol):
+    def fine_tune(self, examples: Examples, recipe: Recipe, seed: int, progress: Progress = silent) -> State:
+        """Train a copy of the pretrained model, reporting `step` and `loss`. Merge the result into a model's state."""
+
+    def tuned(self, state: State) -> Self:
+        """The encoder with the fine-tuned weights in this state. It is unchanged if the state has none for it."""
+
+
+class BiEncoder(Tunable, Protocol):
     def embed(self, texts: Sequence[str], progress: Progress = silent) -> Floats:
         """One vector of unit length for each text."""
 
 
-class CrossEncoder(Protocol):
+class CrossEncoder(Tunable, Protocol):
     def predict(self, left: Sequence[str], right: Sequence[str], progress: Progress = silent) -> Floats:
         """One raw score for each pair of texts."""
 
@@ -102,6 +111,9 @@ class Encoders:
 
     bi: BiEncoder
     cross: CrossEncoder
+
+    def tuned(self, state: State) -> Self:
+        return type(self)(self.bi.tuned(state), self.cross.tuned(state))
 
 
 class Blocker(Protocol):

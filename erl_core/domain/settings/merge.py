@@ -1,0 +1,24 @@
+"""How the records of a cluster become one record."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from erl_core.domain.settings.base import Frozen
+
+Keep = Literal["most-common", "fullest", "newest", "sum", "any-true", "any-false"]
+
+
+class MergeRule(Frozen):
+    """Which value of a column the merged record keeps. "any-true" suits an opt-out, and "any-false" a consent."""
+
+    column: str
+    keep: Keep = "most-common"
+    by: str | None = None
+    """The date column that says which record is the newest."""
+
+    @model_validator(mode="after")
+    def _newest_needs_a_date(self) -> Self:
+        if (self.keep == "newest") != (self.by is not None):
+            raise ValueError('keep = "newest" needs a date column in "by", and no other rule takes one')
+        return self
