@@ -1,0 +1,56 @@
+"""Which columns identify a record, and the id of each record."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.stages import Rows
+from erl_core.intake.headers import require_columns, words
+
+_CERTAIN = ("id", "recordid", "recid", "uniqueid", "rowid", "uid", "uuid", "guid")
+_SHARED_WITH_THE_WORLD = {"national", "social", "soc", "tax", "vat", "passport", "email"}
+"""Such numbers mean the same in any file, so they are worth more as evidence than as record ids."""
+
+
+def find_id(values: pd.DataFrame) -> tuple[str, ...]:
+    """The column that is named like a record id, if any. It may still hold repeats, which is then an error."""
+    named = {column: words(column) for column in values.columns}
+    for certain in _CERTAIN:
+        for column, parts in named.items():
+            if "".join(parts) == certain:
+                return (column,)
+    likely = [
+        column
+        for column, parts in named.items()
+        if {"id", "uuid", "guid", "identifier"} & {*parts[:1], *parts[-1:]} and not _SHARED_WITH_THE_WORLD & set(parts)
+    ]
+    distinct = {column: values[column][values[column] != ""].nunique() / len(values) for column in likely}
+    best = max(likely, key=distinct.__getitem__, default=None)
+    # A household id or a shop id repeats often, and names something other than the record.
+    if best is not None and distinct[best] >= (0.5 if best == values.columns[0] else 0.95):
+        return (best,)
+    return ()
+
+
+def record_ids(name: str, values: pd.DataFrame, columns: tuple[str, ...], rows: Rows, numbers: Rows) -> pd.Index:
+    """The ids: `numbers` without id columns, else their values joined with "|". `rows` are for messages."""
+    if not columns:
+        return pd.Index(pd.array(pa.array(numbers).cast(pa.large_string()), dtype="str"))
+    require_columns(name, values.columns, columns, "to use as the id")
+    parts = [values[column].str.strip() for column in columns]
+    called = " + ".join(f"“{column}”" for column in columns)
+    cure = "Give each record its own id, choose other id columns, or use row numbers."
+    blank = np.logical_and.reduce([(part == "").to_numpy() for part in parts])
+    if blank.any():
+        raise InputError(f"{name}, row {rows[blank.argmax()]}: the id {called} is blank. {cure}")
+    ids = parts[0]
+    if len(parts) > 1:
+        ids, *rest = (part.str.replace("\\", "\\\\").str.replace("|", "\\|") for part in parts)
+        for part in rest:
+            ids = ids + "|" + part
+    if len(ids.unique()) < len(ids):
+        second = ids.duplicated().to_numpy().argmax()
+        first = (ids == ids.iloc[second]).to_numpy().argmax()
+        raise InputError(f"{name}, row {rows[second]}: the id {called} repeats that of row {rows[first]}. {cure}")
+    return pd.Index(ids.array)

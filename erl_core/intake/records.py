@@ -1,0 +1,27 @@
+"""From a file to its records: read, prepare, identify."""
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.records import Records
+from erl_core.domain.settings.files import Source
+from erl_core.intake.ids import find_id, record_ids
+from erl_core.intake.layout import Table
+from erl_core.intake.prepare import prepare
+from erl_core.intake.reading import Data, read_table
+
+
+def load_records(data: Data, source: Source | None = None, name: str | None = None) -> Records:
+    source = source or Source()
+    return make_records(read_table(data, source.read, name), source)
+
+
+def make_records(table: Table, source: Source) -> Records:
+    if table.cells.empty:
+        raise InputError(f"{table.name} has a header but no records. Choose a file with at least one record.")
+    values = prepare(table, source.prepare)
+    kept = values.index.to_numpy()
+    original = table.cells if len(kept) == len(table.cells) else table.cells.iloc[kept].reset_index(drop=True)
+    values = values.reset_index(drop=True)
+    columns = find_id(values) if source.id is None else source.id
+    # Row numbers count the records before any filter, so that a filter never renames one.
+    ids = record_ids(table.name, values, columns, table.rows[kept], kept + 1)
+    return Records(table.name, ids, values, original, columns, table.read)

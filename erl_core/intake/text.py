@@ -1,0 +1,52 @@
+"""Text in one form, so that letter case, spacing, accents and encoding accidents make no difference."""
+
+import contextlib
+import html
+import re
+import unicodedata
+from functools import cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from anyascii import anyascii
+
+_NEEDS_CARE = r"[^ -~]|&#?\w+;|  "
+_ENTITY = re.compile(r"&#?\w+;")
+_MISREAD_UTF8 = re.compile("[Â-Åâ][^\x00-\x7f]{1,2}")
+_MARKS_ON_LATIN = re.compile("(?<=[a-z])[\u0300-\u036f]+")
+_NOT_ASCII = re.compile("[^\x00-\x7f]")
+
+
+def fold(values: pa.Array) -> pa.Array:
+    """Case-folded NFKC with single spaces. Latin letters lose their accents; other scripts are kept."""
+    if isinstance(values, pa.ChunkedArray):
+        values = values.combine_chunks()
+    folded = pc.ascii_trim_whitespace(pc.ascii_lower(values))
+    special = pc.match_substring_regex(values, _NEEDS_CARE)
+    rewritten = [_fold_one(value) for value in values.filter(special).to_pylist()]
+    return pc.replace_with_mask(folded, special, pa.array(rewritten, values.type))
+
+
+def _fold_one(value: str) -> str:
+    value = _ENTITY.sub(lambda entity: html.unescape(entity[0]), value)
+    value = _MISREAD_UTF8.sub(_reread, value)
+    value = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", value).casefold())
+    value = _NOT_ASCII.sub(lambda found: _plain(found[0]), value)
+    return " ".join(_MARKS_ON_LATIN.sub("", value).split())
+
+
+def _reread(found: re.Match[str]) -> str:
+    """UTF-8 that was once taken for Windows-1252, as in "SjÃ¶strÃ¶m"."""
+    with contextlib.suppress(UnicodeError):
+        return found[0].encode("cp1252").decode()
+    return found[0]
+
+
+@cache
+def _plain(character: str) -> str:
+    category = unicodedata.category(character)
+    if category == "Cf" or "\u064b" <= character <= "\u0652" or character == "\u0640":
+        return ""  # Invisible marks, and the optional vowel signs and stretching of Arabic.
+    if category in ("Nd", "Pd", "Pi", "Pf") or character == "ʼ" or unicodedata.name(character, "").startswith("LATIN"):
+        return anyascii(character).lower()
+    return character

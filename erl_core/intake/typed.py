@@ -1,0 +1,119 @@
+"""Sources whose cells have types: DataFrames, Parquet and JSON Lines. Each cell becomes the text that a person sees."""
+
+import datetime as dt
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.settings.files import ReadOptions
+from erl_core.intake import limits
+from erl_core.intake.layout import Grid
+
+TEXT = pa.large_string()
+
+
+def cell_text(value: Any) -> str:
+    """Whole numbers have no ".0" and dates no midnight, since neither was ever typed."""
+    match value:
+        case str():
+            return value
+        case list() | tuple() | np.ndarray():
+            return ", ".join(filter(None, map(cell_text, value)))
+        case dict():
+            return ", ".join(filter(None, map(cell_text, value.values())))
+        case bytes():
+            return value.decode(errors="backslashreplace")
+        case _ if pd.isna(value):
+            return ""
+        case bool() | np.bool_():
+            return str(value).lower()
+        case float() | np.floating():
+            digits = None if float(value).is_integer() else 15
+            return np.format_float_positional(value, digits, fractional=False, trim="-")
+        case dt.datetime():
+            return value.date().isoformat() if value.time() == dt.time() else value.isoformat(" ")
+    return str(value)
+
+
+def read_frame(frame: pd.DataFrame, name: str, options: ReadOptions) -> Grid:
+    if any(level is not None and level not in frame.columns for level in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    limits.check_shape(name, rows=len(frame), columns=frame.shape[1])
+    columns = [_series_text(column) for _, column in frame.items()]
+    return Grid("DataFrame", [cell_text(label) for label in frame.columns], columns, options.but(header_row=None))
+
+
+def read_parquet(path: Path, name: str, options: ReadOptions) -> Grid:
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path) as file:
+            limits.check_shape(name, rows=file.metadata.num_rows, columns=len(file.schema_arrow))
+            header = file.schema_arrow.names
+            chunks: list[list[pa.Array]] = [[] for _ in header]
+            size = 0
+            # Parquet packs repeated values so well that only reading it shows how large it is.
+            for number, batch in enumerate(file.iter_batches(2048)):
+                limits.check_size(name, size := size + batch.nbytes)
+                for chunk, column in zip(chunks, batch.columns, strict=True):
+                    chunk.append(text := _arrow_text(column))
+                    if (long := pc.index(pc.greater(pc.utf8_length(text), limits.CELL_CHARACTERS), True).as_py()) >= 0:
+                        raise limits.long_cell(name, number * 2048 + long + 1)
+    except (pa.ArrowException, OSError):
+        raise InputError(f"{name} is a damaged or incomplete Parquet file. Export it again.") from None
+    keep = [i for i, label in enumerate(header) if not label.startswith("__index_level_")]
+    columns = [pa.chunked_array(chunks[i], TEXT) for i in keep]
+    return Grid("Parquet", [header[i] for i in keep], columns, options.but(header_row=None))
+
+
+def read_json_lines(data: bytes, name: str, options: ReadOptions) -> Grid:
+    """A nested object becomes columns such as address.town. Numbers keep the digits that they were written with."""
+    columns: dict[str, list[str]] = {}
+    number = 0
+    for number, line in enumerate(io.BytesIO(data), 1):
+        try:
+            record = json.loads(line, parse_int=str, parse_float=str) if line.strip() else {}
+            cells = _flatten(record) if isinstance(record, dict) else None
+        except (ValueError, RecursionError):
+            cells = None
+        if cells is None:
+            raise InputError(f"{name}, line {number}: this is not a JSON object. Put one whole record on each line.")
+        for label, cell in cells.items():
+            column = columns.setdefault(label, [])
+            column.extend([""] * (number - 1 - len(column)))
+            column.append(cell)
+        limits.check_shape(name, columns=len(columns))
+    arrays = [pa.chunked_array([column + [""] * (number - len(column))], TEXT) for column in columns.values()]
+    return Grid("JSON Lines", list(columns), arrays, options.but(header_row=None))
+
+
+def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    cells = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            cells |= _flatten(value, f"{prefix}{key}.")
+        else:
+            cells[prefix + key] = cell_text(value)
+    return cells
+
+
+def _series_text(column: pd.Series) -> pa.ChunkedArray:
+    if isinstance(column.dtype, pd.StringDtype) or pd.api.types.is_integer_dtype(column.dtype):
+        text = _arrow_text(pa.array(column))
+        return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
+    return pa.chunked_array([[cell_text(value) for value in column.array]], TEXT)
+
+
+def _arrow_text(column: pa.Array) -> pa.Array:
+    kind = column.type
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_integer(kind) or kind == pa.date32():
+        return column.cast(TEXT).fill_null("")
+    values = column.to_numpy(zero_copy_only=False) if pa.types.is_floating(kind) else column.to_pylist()
+    return pa.array([cell_text(value) for value in values], TEXT)

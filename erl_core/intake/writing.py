@@ -1,0 +1,134 @@
+"""Tables written as CSV, Parquet or Excel. A file appears whole or not at all, and no cell can run as a formula."""
+
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from erl_core.domain.errors import InputError
+
+AnyTable = pd.DataFrame | pa.Table | pa.RecordBatch
+FORMATS = (".csv", ".parquet", ".xlsx")
+
+_SHEET_ROWS, _CELL_CHARACTERS = 1_048_576, 32_767
+# A sign before nothing but letters, digits and hyphens can call nothing, so ids, amounts and phones stay as they are.
+_FORMULA = r"^\s*(?:[=@]|[-+](?s:.*)[^\pL\pN_ .,-])"
+
+
+def check_target(path: Path | str) -> Path:
+    """Refuse a path that cannot be written, before the work that would fill it."""
+    path = Path(path)
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"{path.name} cannot be written. End the name with .csv, .parquet or .xlsx.")
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise InputError(f"{path} cannot be written. Name a file in a folder that exists and that you may write to.")
+    return path
+
+
+def write_table(tables: AnyTable | Iterable[AnyTable], path: Path | str) -> None:
+    """Write one table, or the parts of one. The extension chooses the format."""
+    path = check_target(path)
+    write = {".csv": write_csv, ".parquet": _write_parquet, ".xlsx": _write_workbook}[path.suffix.lower()]
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            write(tables, file)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        cure = "Check that the disk has room and that no other program has the file open."
+        raise InputError(f"{path} cannot be written: {error.strerror or error}. {cure}") from None
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_csv(tables: AnyTable | Iterable[AnyTable], file: BinaryIO, *, guard: bool = True) -> None:
+    for chunk in csv_chunks(tables, guard=guard):
+        file.write(chunk)
+
+
+def csv_chunks(tables: AnyTable | Iterable[AnyTable], *, guard: bool = True) -> Iterator[bytes]:
+    """UTF-8 CSV, piece by piece. With `guard`, an apostrophe goes before text that a spreadsheet would run."""
+    for number, part in enumerate(_parts(tables)):
+        if number == 0:
+            yield _csv_lines([pa.array([name]) for name in part.column_names], guard)
+        for batch in part.to_batches(100_000):
+            yield _csv_lines(batch.columns, guard)
+
+
+def unguard(column: pd.Series) -> pd.Series:
+    """The text of a column that was written to CSV and read back."""
+    return column.str.replace(r"^'(\s*[-+=@])", r"\1", regex=True) if column.str.startswith("'").any() else column
+
+
+def _parts(tables: AnyTable | Iterable[AnyTable]) -> Iterator[pa.Table]:
+    for table in [tables] if isinstance(tables, AnyTable) else tables:
+        yield pa.Table.from_pandas(table, preserve_index=False) if isinstance(table, pd.DataFrame) else pa.table(table)
+
+
+def _csv_lines(columns: list[pa.Array], guard: bool) -> bytes:
+    """Arrow's own writer quotes either all text or none, and pandas takes ten times as long."""
+    cells = []
+    for column in columns:
+        text = column.cast(pa.string()).fill_null("")
+        if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+            if guard:
+                text = _where(text, _FORMULA, r"'\0")
+            if pc.match_substring_regex(text, '[",\r\n]').true_count:
+                text = _where(pc.replace_substring(text, '"', '""'), '[",\r\n]', r'"\0"')
+        cells.append(text)
+    lines = pc.binary_join_element_wise(*cells, ",")
+    return "".join(f"{line}\n" for line in lines.to_pylist()).encode()
+
+
+def _where(text: pa.Array, pattern: str, rewrite: str) -> pa.Array:
+    found = pc.match_substring_regex(text, pattern)
+    changed = pc.replace_substring_regex(text.filter(found), "(?s)^.+$", rewrite, max_replacements=1)
+    return pc.replace_with_mask(text, found, changed)
+
+
+def _write_parquet(tables: AnyTable | Iterable[AnyTable], file: BinaryIO) -> None:
+    import pyarrow.parquet as pq
+
+    parts = _parts(tables)
+    first = next(parts, pa.table({})).replace_schema_metadata()
+    with pq.ParquetWriter(file, first.schema) as writer:
+        for part in chain([first], parts):
+            writer.write_table(part.cast(first.schema))
+
+
+def _write_workbook(tables: AnyTable | Iterable[AnyTable], file: BinaryIO) -> None:
+    import xlsxwriter
+
+    options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True, "use_zip64": True}
+    with xlsxwriter.Workbook(file, options | {"default_date_format": "yyyy-mm-dd"}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for number, row in enumerate(_sheet_rows(tables)):
+            for place, cell in enumerate(row):
+                if not isinstance(cell, str):
+                    sheet.write(number, place, cell)
+                elif len(cell) > _CELL_CHARACTERS:
+                    raise InputError(f"row {number + 1} has a cell too long for Excel. Write CSV or Parquet instead.")
+                elif cell:
+                    sheet.write_string(number, place, cell)
+
+
+def _sheet_rows(tables: AnyTable | Iterable[AnyTable]) -> Iterator[Iterable[object]]:
+    rows = 1
+    for number, part in enumerate(_parts(tables)):
+        if (rows := rows + len(part)) > _SHEET_ROWS:
+            raise InputError(f"an Excel sheet holds only {_SHEET_ROWS:,} rows. Write CSV or Parquet instead.")
+        if number == 0:
+            yield part.column_names
+        for batch in part.to_batches(10_000):
+            yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)

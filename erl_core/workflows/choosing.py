@@ -1,0 +1,41 @@
+"""Settings from a file, with the choices of one call laid on top."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.settings import Settings, first_problem
+
+
+def choose_settings(
+    config: Settings | Path | str | None = None,
+    *,
+    id: str | Sequence[str] | None = None,
+    id_b: str | Sequence[str] | None = None,
+    read: Mapping[str, Any] | None = None,
+    fine_tune: bool | None = None,
+    **choices: Any,
+) -> Settings:
+    """A choice that is None leaves its setting as it is. `id` and `read` apply to both files."""
+    settings = read_settings(Path(config)) if isinstance(config, Path | str) else config or Settings()
+    try:
+        for side, source, columns in (("a", settings.a, id), ("b", settings.b, id if id_b is None else id_b)):
+            choices[side] = source.but(id=source.id if columns is None else columns, read=source.read.but(**read or {}))
+        if fine_tune is not None:
+            choices["neural"] = settings.neural.but(fine_tune=fine_tune)
+        return settings.but(**{name: choice for name, choice in choices.items() if choice is not None})
+    except ValidationError as error:
+        problem = first_problem(error)
+        raise InputError(problem[0].upper() + problem[1:]) from None
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        return Settings.from_toml(path.read_text(encoding="utf-8-sig"), path.name)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Give the path of a settings file.") from None
+    except UnicodeError:
+        raise InputError(f"{path.name} is not UTF-8 text. Give the TOML file that the app exports.") from None
