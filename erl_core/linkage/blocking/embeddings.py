@@ -1,0 +1,65 @@
+"""Blocks of the B records whose embeddings are nearest by cosine."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from erl_core.domain.records import Inputs
+from erl_core.domain.stages import BiEncoder, Floats, Pairs, Progress, Rows, silent, within
+from erl_core.linkage.blocks import place_in_group
+from erl_core.linkage.texts import column_text, text_field
+
+MOST_EXACT = 2 * 10**9
+"""Pairs of records. Beyond about 45,000 a side, building an index is quicker than comparing everything."""
+PROBES = 48
+STAGE = "Finding the nearest records"
+
+
+@dataclass(frozen=True)
+class EmbeddingBlocker:
+    bi: BiEncoder
+    field: str | None = None
+    most_exact: int = MOST_EXACT
+
+    def block(self, inputs: Inputs, k: int, progress: Progress = silent) -> Pairs:
+        field = text_field(inputs, self.field)
+        a_texts, b_texts = column_text(inputs.a, field.a).tolist(), column_text(inputs.b, field.b).tolist()
+        split = 0.9 * len(a_texts) / max(len(a_texts) + len(b_texts), 1)
+        a = self.bi.embed(a_texts, within(progress, 0, split))
+        b = a if a_texts == b_texts else self.bi.embed(b_texts, within(progress, split, 0.9))
+        search = exact_neighbours if len(a) * len(b) <= self.most_exact else approximate_neighbours
+        nearest = search(a, b, min(k + inputs.one_file, len(b)), within(progress, 0.9, 1))
+        pairs = Pairs(np.repeat(np.arange(len(a), dtype=np.int32), nearest.shape[1]), nearest.ravel())
+        pairs = pairs[(pairs.b >= 0) & ~(inputs.one_file & (pairs.a == pairs.b))]
+        return pairs[place_in_group(pairs.a) < k]
+
+
+def exact_neighbours(a: Floats, b: Floats, k: int, progress: Progress = silent) -> Rows:
+    """For each vector of A, the rows of its k nearest in B, nearest first."""
+    nearest = np.empty((len(a), k), dtype=np.int32)
+    step = max(1, 2**23 // max(len(b), 1))
+    for start in range(0, len(a) if k else 0, step):
+        progress(STAGE, start / len(a))
+        distance = -(a[start : start + step] @ b.T)
+        best = np.sort(np.argpartition(distance, k - 1)[:, :k])
+        order = np.argsort(np.take_along_axis(distance, best, axis=1), kind="stable")
+        nearest[start : start + step] = np.take_along_axis(best, order, axis=1)
+    return nearest
+
+
+def approximate_neighbours(a: Floats, b: Floats, k: int, progress: Progress = silent) -> Rows:
+    """The same from an inverted index of one byte a dimension. Where it finds fewer than k, the rest are -1."""
+    import faiss
+
+    # FAISS wants at least 39 training vectors for each list.
+    lists = max(1, min(int(2 * len(b) ** 0.5), len(b) // 39))
+    index = faiss.index_factory(b.shape[1], f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
+    progress(STAGE, 0)
+    index.train(b[np.random.default_rng(0).permutation(len(b))[: 50 * lists]])
+    index.add(b)
+    index.nprobe = PROBES
+    nearest = np.empty((len(a), k), dtype=np.int32)
+    for start in range(0, len(a), 8192):
+        progress(STAGE, 0.3 + 0.7 * start / len(a))
+        nearest[start : start + 8192] = index.search(a[start : start + 8192], k)[1]
+    return nearest

@@ -1,0 +1,42 @@
+"""The order in which clerks are asked."""
+
+import numpy as np
+import pandas as pd
+
+from erl_core.domain.settings import Settings
+from erl_core.domain.stages import Floats, Mask, Rows
+
+SPACING = 25
+"""Places between two cases that share their best candidate: time enough for a refit to learn from the first."""
+
+
+def review_order(cases: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """The cases in the order to ask: those sent to review, then the rest, each with the hardest first."""
+    review, alike = cases["review"].to_numpy(dtype=bool), _alike(cases)
+    order = hardest_first(cases, settings.routing.order)
+    return cases.iloc[np.concatenate([_spread(order[wanted[order]], alike) for wanted in (review, ~review)])]
+
+
+def hardest_first(cases: pd.DataFrame, by: str) -> Rows:
+    ease: Floats = cases["gap"].to_numpy() if by == "gap" else -cases["risk"].to_numpy()
+    return np.argsort(ease, kind="stable")
+
+
+def _alike(cases: pd.DataFrame) -> Rows:
+    """A number that near-identical cases share, since they have the same best candidate or are in one cluster."""
+    key = cases["best_b_id"]
+    if "cluster_id" in cases:
+        # Two records that are each other's best candidate pose one question, whether or not they were joined.
+        best = pd.Index(cases["a_id"]).get_indexer(key)
+        clusters = pd.factorize(cases["cluster_id"])[0]
+        return np.where(best >= 0, np.minimum(clusters, clusters[best]), clusters)
+    lone: Mask = (key == "").to_numpy()
+    return np.where(lone, -1 - np.arange(len(cases)), pd.factorize(key)[0])
+
+
+def _spread(order: Rows, alike: Rows) -> Rows:
+    """Hold each case back until it is SPACING places behind the last one like it."""
+    groups = alike[order]
+    turn = pd.Series(groups).groupby(groups, sort=False).cumcount() * SPACING
+    place = (np.arange(len(order)) - turn).groupby(groups, sort=False).cummax() + turn
+    return order[np.argsort(place.to_numpy(), kind="stable")]

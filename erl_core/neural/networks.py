@@ -1,0 +1,88 @@
+"""Loads the sentence-transformers models and runs them. Importing this module imports torch."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from safetensors import SafetensorError
+from sentence_transformers import CrossEncoder, SentenceTransformer
+from sentence_transformers.util import batch_to_device, get_device_name
+
+from erl_core.domain.errors import ModelUnavailable
+from erl_core.domain.stages import Floats, Progress, Rows
+
+Network = SentenceTransformer | CrossEncoder
+Columns = Sequence[Sequence[str]]
+"""One column of texts for a bi-encoder, two for a cross-encoder."""
+
+
+def on_cpu() -> bool:
+    return get_device_name() == "cpu"
+
+
+def load(name: str, folder: Path, *, cross: bool, max_tokens: int | None) -> Network:
+    """The model on the fastest device there is."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    options: dict[str, Any] = {
+        "local_files_only": True,
+        "trust_remote_code": False,
+        "model_kwargs": {"use_safetensors": True, "dtype": torch.float32},
+    }
+    # A plain text encoder gets a new, random head as a cross-encoder. It must be the same one at every load.
+    torch.manual_seed(0)
+    try:
+        if cross:
+            network = CrossEncoder(str(folder), num_labels=1, activation_fn=torch.nn.Identity(), **options)
+        else:
+            network = SentenceTransformer(str(folder), **options)
+    except (OSError, ValueError, KeyError, RuntimeError, ImportError, SafetensorError) as error:
+        role = "cross-encoder" if cross else "bi-encoder"
+        raise ModelUnavailable(
+            f"The model {name} cannot be loaded as a {role}: its files are incomplete, it is another kind of model, or "
+            "it needs code of its own. Choose a model that sentence-transformers supports."
+        ) from error
+    if network.transformers_model is None:
+        raise ModelUnavailable(f"The model {name} is not a transformer. Choose one that is.")
+    network.max_seq_length = min(max_tokens or network.max_seq_length, network.max_seq_length)
+    return network.eval()
+
+
+def token_counts(network: Network, columns: Columns) -> Rows:
+    tokens = network.tokenizer(*map(list, columns), truncation=True, max_length=network.max_seq_length)
+    return np.array([len(ids) for ids in tokens["input_ids"]])
+
+
+def features(network: Network, columns: Columns, rows: Rows) -> dict[str, Any]:
+    texts = [[column[row] for row in rows] for column in columns]
+    inputs = texts[0] if len(texts) == 1 else list(zip(*texts, strict=True))
+    return batch_to_device(network.preprocess(inputs), network.device)
+
+
+@torch.inference_mode()
+def infer(network: Network, columns: Columns, stage: str, progress: Progress) -> Floats:
+    """A unit vector for each text, or a row of one raw score for each pair of texts."""
+    counts = token_counts(network, columns)
+    order, outputs, done = np.argsort(-counts, kind="stable"), [], 0
+    # A CPU is fastest when a batch's activations fit its cache; a GPU wants large batches.
+    for rows in _batches(order, counts, tokens=1024 if network.device.type == "cpu" else 32_768):
+        output = network(features(network, columns, rows))
+        if len(columns) == 1:
+            outputs.append(torch.nn.functional.normalize(output["sentence_embedding"]).cpu())
+        else:
+            outputs.append(output["scores"].view(-1, 1).cpu())
+        done += counts[rows].sum()
+        progress(stage, float(done / counts.sum()))
+    return torch.cat(outputs).numpy()[np.argsort(order)]
+
+
+def _batches(longest_first: Rows, counts: Rows, tokens: int) -> Iterator[Rows]:
+    """Texts of nearly equal token count, so that almost no work goes into padding."""
+    start = 0
+    while start < len(longest_first):
+        size = max(1, tokens // int(counts[longest_first[start]]))
+        yield longest_first[start : start + size]
+        start += size
