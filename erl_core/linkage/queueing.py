@@ -11,15 +11,33 @@ SPACING = 25
 
 
 def review_order(cases: pd.DataFrame, settings: Settings) -> pd.DataFrame:
-    """The cases in the order to ask: those sent to review, then the rest, each with the hardest first."""
+    """Every case in the order to ask, with the columns a_id, origin ("sample" or "queue") and routed.
+
+    The random sample comes first, then the cases that the run sends to review, then the rest, hardest first. `routed`
+    marks the first two groups. Answered cases are included: the caller skips them.
+    """
+    sample = random_sample(cases["a_id"], settings.routing.sample, settings.seed)
+    sampled = np.zeros(len(cases), dtype=bool)
+    sampled[sample] = True
     review, alike = cases["review"].to_numpy(dtype=bool), _alike(cases)
     order = hardest_first(cases, settings.routing.order)
-    return cases.iloc[np.concatenate([_spread(order[wanted[order]], alike) for wanted in (review, ~review)])]
+    parts = [_spread(order[wanted[order]], alike) for wanted in (review & ~sampled, ~review & ~sampled)]
+    order = np.concatenate([sample, *parts])
+    origin = pd.Index(["queue", "sample"], dtype="str").take(sampled[order].astype(int))
+    return pd.DataFrame({"a_id": cases["a_id"].array[order], "origin": origin, "routed": (review | sampled)[order]})
 
 
 def hardest_first(cases: pd.DataFrame, by: str) -> Rows:
     ease: Floats = cases["gap"].to_numpy() if by == "gap" else -cases["risk"].to_numpy()
     return np.argsort(ease, kind="stable")
+
+
+def random_sample(a_ids: pd.Series, size: int, seed: int) -> Rows:
+    """Rows in random order. A hash of the id draws them, so each run asks for the same ones and a larger size adds."""
+    if not size:
+        return np.empty(0, dtype=np.intp)
+    draws = pd.util.hash_array(a_ids.to_numpy(dtype=object), hash_key=f"{seed:016d}", categorize=False)
+    return np.argsort(draws, kind="stable")[:size]
 
 
 def _alike(cases: pd.DataFrame) -> Rows:

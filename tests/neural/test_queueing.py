@@ -45,3 +45,12 @@ def test_the_two_ends_of_a_pair_in_one_file_are_not_asked_in_a_row():
 
 def test_no_cases_give_an_empty_queue():
     assert asked(cases_of([0.5])[:0]) == []
+
+
+def test_the_random_sample_comes_first_whatever_the_risks_and_grows_without_changing():
+    cases = cases_of(np.linspace(1, 0, 1000))
+    queue = review_order(cases, Settings(routing=Routing(sample=200)))
+    assert queue["origin"].tolist() == ["sample"] * 200 + ["queue"] * 800
+    assert queue["routed"].sum() == 200
+    assert 0.44 < cases.set_index("a_id")["risk"][queue["a_id"][:200]].mean() < 0.56
+    assert asked(cases.assign(risk=0.5)[::-1], sample=50)[:50] == queue["a_id"][:50].tolist()

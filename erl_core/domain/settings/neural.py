@@ -63,3 +63,5 @@ class Routing(Frozen):
     clerks: Route = Route(by="risk", value=0.1, at_least=50)
     order: Literal["risk", "gap"] = "risk"
     """What makes one case harder than another, in the queue and for a budget."""
+    sample: int = Field(0, ge=0)
+    """Clerks first get a simple random sample of so many records."""
