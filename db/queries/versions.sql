@@ -1,0 +1,28 @@
+-- name: add
+INSERT INTO versions (id, project_id, side, number, name, upload_name, source, size, created_by)
+SELECT $id, $project_id, $side, count(*) + 1, $name, $upload_name, $source, $size, $user
+FROM versions WHERE project_id = $project_id AND side = $side;
+
+-- name: get
+SELECT * FROM versions WHERE id = $id AND project_id = $project_id;
+
+-- name: all
+SELECT * FROM versions WHERE project_id = $project_id ORDER BY side, number DESC;
+
+-- name: rows_of_ids
+SELECT row FROM read_parquet($records) WHERE id IN (SELECT unnest($ids::TEXT[]));
+
+-- name: at_rows
+SELECT * EXCLUDE (search) FROM read_parquet($records) WHERE row IN $rows ORDER BY row;
+
+-- name: rows_with_words
+-- The test on the longest word is the quick one, and leaves few rows for the test on all of them.
+SELECT row
+FROM read_parquet($records)
+WHERE CASE WHEN contains(search, $longest) THEN
+    list_bool_and([
+        contains(array_to_string(list_select(string_split(search, chr(31)), $places::INTEGER[]), ' '), word)
+        FOR word IN $words::TEXT[]
+    ])
+END
+LIMIT $limit;

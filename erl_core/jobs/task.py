@@ -1,0 +1,44 @@
+"""What the server hands to a worker: a folder of its own, and the way to the project's files."""
+
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from erl_core.domain.labels import Labels
+from erl_core.domain.records import Records
+from erl_core.domain.settings import Settings
+from erl_core.domain.settings.base import Frozen
+from erl_core.intake.record_files import read_records
+
+
+class Task(Frozen):
+    folder: Path
+    """For the worker's results. It is deleted when the job ends, so the commit moves out what should stay."""
+    project_folder: Path
+    settings: Settings
+    a_version: str
+    b_version: str
+    options: dict[str, Any]
+    """Whatever else this kind of job needs, as JSON."""
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        return cls.model_validate_json((folder / "task.json").read_bytes())
+
+    def write(self, labels: dict[str, Labels]) -> None:
+        self.folder.mkdir()
+        (self.folder / "task.json").write_text(self.model_dump_json(), encoding="utf-8")
+        for name, known in labels.items():
+            known.pairs.to_parquet(self.folder / f"{name}.pairs.parquet")
+            known.complete.to_frame(index=False, name="a_id").to_parquet(self.folder / f"{name}.complete.parquet")
+
+    def labels(self, name: str = "labels") -> Labels:
+        complete = pd.read_parquet(self.folder / f"{name}.complete.parquet")["a_id"]
+        return Labels(pd.read_parquet(self.folder / f"{name}.pairs.parquet"), pd.Index(complete).rename(None))
+
+    def records(self) -> tuple[Records, Records]:
+        """A and B. With one file they are the same object."""
+        versions = self.project_folder / "versions"
+        a = read_records(versions / self.a_version)
+        return a, a if self.b_version == self.a_version else read_records(versions / self.b_version)

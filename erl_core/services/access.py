@@ -1,0 +1,75 @@
+"""Who is acting, and what they may do."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, TypeVar, cast
+
+from erl_core.domain.errors import Forbidden
+from erl_core.store.workspace import Workspace
+
+Service = TypeVar("Service", bound=Callable[..., Any])
+
+
+class Role(StrEnum):
+    """Each role may do all that those before it may."""
+
+    CLERK = "clerk"
+    ANALYST = "analyst"
+    MANAGER = "manager"
+
+
+@dataclass(frozen=True)
+class Actor:
+    ws: Workspace
+    name: str
+    role: Role
+
+    def may(self, role: Role) -> bool:
+        return list(Role).index(self.role) >= list(Role).index(role)
+
+    def is_member(self, project_id: str) -> bool:
+        return True
+
+    def require(self, role: Role, project_id: str | None = None) -> None:
+        if not self.may(role):
+            raise Forbidden(f"This needs the {role} role. Ask a manager for it.")
+        if project_id is not None and not self.is_member(project_id):
+            raise Forbidden("You are not a member of this project. Ask a manager to add you.")
+
+
+def local_actor(ws: Workspace) -> Actor:
+    """The only user of a workspace without accounts, and whoever runs a command on the machine itself."""
+    return Actor(ws, "local", Role.MANAGER)
+
+
+def has_accounts(ws: Workspace) -> bool:
+    return False
+
+
+def actor_for(ws: Workspace, cookies: Mapping[str, str]) -> Actor | None:
+    """The user behind a browser's request, or None when they are signed out."""
+    return local_actor(ws)
+
+
+SERVICES: dict[Callable[..., Any], Role] = {}
+"""Every service with the least role that may call it."""
+
+
+def allow(role: Role) -> Callable[[Service], Service]:
+    """Make `fn(actor, ...)` a service for this role and those above. A `project_id` argument also needs membership."""
+
+    def guard(function: Service) -> Service:
+        signature = inspect.signature(function)
+
+        @functools.wraps(function)
+        def service(actor: Actor, *args: Any, **kwargs: Any) -> Any:
+            actor.require(role, signature.bind_partial(actor, *args, **kwargs).arguments.get("project_id"))
+            return function(actor, *args, **kwargs)
+
+        SERVICES[service] = role
+        return cast(Service, service)
+
+    return guard

@@ -1,0 +1,14 @@
+"""What a service hands back when its result is a file."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Download:
+    name: str
+    """The file's name. For tables, its extension chooses the format."""
+    content: bytes | Path | pd.DataFrame | Iterable[pd.DataFrame]

@@ -1,0 +1,65 @@
+"""Making, finding, changing and deleting projects."""
+
+from pydantic import ValidationError
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.settings import Settings, first_problem
+from erl_core.services.access import Actor, Role, allow
+from erl_core.services.downloads import Download
+from erl_core.services.jobs import cancel_job
+from erl_core.store.projects import Project, add_project, all_projects, change_settings, get_project, remove_project
+from erl_core.store.runs import get_run
+
+NAME_LENGTH = 80
+
+
+@allow(Role.ANALYST)
+def create_project(actor: Actor, name: str, one_file: bool = False) -> Project:
+    with actor.ws.transaction():
+        return add_project(actor.ws, _checked(name), one_file, actor.name)
+
+
+@allow(Role.CLERK)
+def list_projects(actor: Actor) -> list[Project]:
+    """Those of which the actor is a member, newest first."""
+    return [project for project in all_projects(actor.ws) if actor.is_member(project.id)]
+
+
+@allow(Role.CLERK)
+def open_project(actor: Actor, project_id: str) -> Project:
+    return get_project(actor.ws, project_id)
+
+
+@allow(Role.ANALYST)
+def rename_project(actor: Actor, project_id: str, name: str) -> None:
+    actor.ws.run("projects.rename", id=project_id, name=_checked(name))
+
+
+@allow(Role.ANALYST)
+def update_settings(actor: Actor, project_id: str, **changes: object) -> Settings:
+    """Change some of the settings that the next run will use."""
+    try:
+        return change_settings(actor.ws, project_id, **changes)
+    except ValidationError as error:
+        raise InputError(f"Nothing was changed, because {first_problem(error)}") from None
+
+
+@allow(Role.ANALYST)
+def export_settings(actor: Actor, project_id: str, *, run: str | None = None) -> Download:
+    """The settings of a run, or else those that the next run will use, as the TOML that --config takes."""
+    owner = get_run(actor.ws, project_id, run) if run else get_project(actor.ws, project_id)
+    return Download("settings.toml", owner.settings.to_toml().encode())
+
+
+@allow(Role.MANAGER)
+def delete_project(actor: Actor, project_id: str) -> None:
+    """Remove the project's records, answers, runs, caches and models, for good."""
+    cancel_job(actor, project_id)
+    remove_project(actor.ws, project_id)
+
+
+def _checked(name: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= NAME_LENGTH:
+        raise InputError(f"Give the project a name of 1 to {NAME_LENGTH} characters.")
+    return name

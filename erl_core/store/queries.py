@@ -1,0 +1,28 @@
+"""The named queries of db/queries: "runs.get" is the block `-- name: get` of runs.sql."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+import duckdb
+
+from erl_core.domain.site import SITE
+
+
+@dataclass(frozen=True)
+class Statement:
+    sql: str
+    parameters: frozenset[str]
+    writes: bool
+
+
+@cache
+def statements(query: str) -> tuple[Statement, ...]:
+    topic, name = query.split(".")
+    text = (SITE / "db" / "queries" / f"{topic}.sql").read_text(encoding="utf-8")
+    _, *parts = re.split(r"^-- name: (\w+) *$", text, flags=re.MULTILINE)
+    with duckdb.connect() as parser:
+        parsed = parser.extract_statements(dict(zip(parts[::2], parts[1::2], strict=True))[name])
+    return tuple(
+        Statement(one.query, frozenset(one.named_parameters), one.type != duckdb.StatementType.SELECT) for one in parsed
+    )

@@ -1,0 +1,205 @@
+"""A folder with one DuckDB file, which one process owns, and the files of its projects."""
+
+import os
+import secrets
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any, Self
+
+import duckdb
+import filelock
+import pandas as pd
+
+from erl_core.domain.errors import WorkspaceError
+from erl_core.domain.failures import DISK_FULL, is_disk_full
+from erl_core.domain.site import SITE
+from erl_core.store.queries import statements
+
+DATABASE = "erlink.duckdb"
+Row = dict[str, Any]
+
+
+class WorkspaceInUse(WorkspaceError):
+    """Another process has the workspace open."""
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+class Workspace:
+    """Safe to share between threads.
+
+    A query is named "topic.name" and takes its `$parameters` as keywords. A DataFrame keyword becomes a table of that
+    name. A block may hold several statements; the last gives the result.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        self.keeping_projects = threading.Lock()
+        """Held by a backup, so that no project is deleted from under it."""
+        self._writing = threading.RLock()
+        self._thread = threading.local()
+        self._lock = filelock.FileLock(self.path / "erlink.lock", thread_local=False)
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._lock.acquire(blocking=False)
+            shutil.rmtree(self.path / "tmp", ignore_errors=True)
+            (self.path / "tmp").mkdir(exist_ok=True)
+            self._database = self._connect()
+        except filelock.Timeout:
+            raise WorkspaceInUse(
+                f"{self.path} is in use by another erlink. Stop that one, or choose another folder with --workspace."
+            ) from None
+        except (OSError, duckdb.Error) as error:
+            self._lock.release()
+            raise WorkspaceError(f"{self.path} cannot be opened as a workspace: {error}") from None
+        try:
+            self._migrate()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._writing:
+            self._database.close()
+            self._lock.release()
+
+    def run(self, query: str, /, **parameters: Any) -> None:
+        with self._executed(query, parameters):
+            pass
+
+    def rows(self, query: str, /, **parameters: Any) -> list[Row]:
+        with self._executed(query, parameters) as result:
+            names = [column[0] for column in result.description]
+            return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def one(self, query: str, /, **parameters: Any) -> Row | None:
+        return next(iter(self.rows(query, **parameters)), None)
+
+    def value(self, query: str, /, **parameters: Any) -> Any:
+        """The first cell, or None when there is no row."""
+        with self._executed(query, parameters) as result:
+            return next((row[0] for row in result.fetchall()), None)
+
+    def table(self, query: str, /, **parameters: Any) -> pd.DataFrame:
+        with self._executed(query, parameters) as result:
+            return result.df()
+
+    def batches(self, query: str, /, **parameters: Any) -> Iterator[pd.DataFrame]:
+        """A large result, 100,000 rows at a time. An empty result is one empty table."""
+        with self._executed(query, parameters) as result:
+            yield result.fetch_df_chunk(50)
+            while len(batch := result.fetch_df_chunk(50)):
+                yield batch
+
+    @contextmanager
+    def transaction(self) -> Iterator[Self]:
+        """All or nothing, one writer at a time. Every query on this thread joins it, as does a nested transaction."""
+        with self._writing, self._cursor() as cursor:
+            if getattr(self._thread, "cursor", None):
+                yield self
+                return
+            # Closing the cursor rolls back whatever was not committed.
+            self._thread.cursor = cursor.begin()
+            try:
+                yield self
+                cursor.commit()
+            finally:
+                self._thread.cursor = None
+
+    def folder(self, project_id: str) -> Path:
+        """Where all of a project's files lie. It is backed up and deleted with the project."""
+        return self.path / "projects" / project_id
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """An empty folder on the workspace's disk, for files that are not finished."""
+        with tempfile.TemporaryDirectory(dir=self.path / "tmp", ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+
+    def place(self, finished: Path, target: Path) -> None:
+        """Move a finished file or folder to where it stays. Do this before the commit that names it."""
+        for file in filter(Path.is_file, [finished, *finished.rglob("*")]):
+            with file.open("rb+") as stream:
+                os.fsync(stream.fileno())
+        target.parent.mkdir(parents=True, exist_ok=True)
+        finished.replace(target)
+
+    def delete_rows(self, project_id: str) -> None:
+        """Remove a project's rows from every table that has a project_id."""
+        with self.transaction(), self._cursor() as cursor:
+            for row in self.rows("workspace.project_deletions"):
+                cursor.execute(row["statement"], [project_id])
+
+    def checkpoint(self) -> None:
+        """Empty the write-ahead log into the file, unless a long query is in the way. DuckDB then does it later."""
+        with self._writing, self._cursor() as cursor, suppress(duckdb.TransactionException):
+            cursor.checkpoint()
+
+    def copy_database(self, target: Path) -> None:
+        """A snapshot. Copying the file instead would miss the log, and on POSIX would drop DuckDB's lock on it."""
+        with self._writing, self._cursor() as cursor:
+            cursor.execute(self.value("workspace.attachment", path=target))
+            *copying, detach = statements("workspace.copy")
+            try:
+                for statement in copying:
+                    cursor.execute(statement.sql)
+            finally:
+                cursor.execute(detach.sql)
+
+    def _connect(self) -> duckdb.DuckDBPyConnection:
+        offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+        database = duckdb.connect(self.path / DATABASE, config={**offline, "python_enable_replacements": False})
+        for statement in statements("workspace.configure"):
+            database.execute(statement.sql)
+        return database
+
+    def _migrate(self) -> None:
+        files = {file.stem: file for file in sorted((SITE / "db" / "migrations").glob("*.sql"))}
+        self.run("workspace.create_ledger")
+        applied = {row["name"] for row in self.rows("workspace.ledger")}
+        if applied - files.keys():
+            raise WorkspaceError(f"{self.path} was written by a newer version of erlink. Upgrade erlink to open it.")
+        for name in sorted(files.keys() - applied):
+            with self.transaction(), self._cursor() as cursor:
+                cursor.execute(files[name].read_text(encoding="utf-8"))
+                self.run("workspace.record_migration", name=name)
+        # Replaying a change of schema from the write-ahead log is DuckDB's least trodden path.
+        self.checkpoint()
+
+    @contextmanager
+    def _cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """The cursor of this thread's transaction, or a new one: threads that share a cursor get each other's rows."""
+        try:
+            joined = getattr(self._thread, "cursor", None)
+            with nullcontext(joined) if joined else self._database.cursor() as cursor:
+                yield cursor
+        except duckdb.Error as error:
+            if is_disk_full(error):
+                raise WorkspaceError(DISK_FULL) from None
+            raise
+
+    @contextmanager
+    def _executed(self, query: str, parameters: dict[str, Any]) -> Iterator[duckdb.DuckDBPyConnection]:
+        block = statements(query)
+        tables = {name: value for name, value in parameters.items() if isinstance(value, pd.DataFrame)}
+        values = {name: str(value) if isinstance(value, Path) else value for name, value in parameters.items()}
+        with self.transaction() if any(one.writes for one in block) else nullcontext(), self._cursor() as cursor:
+            for name, table in tables.items():
+                cursor.register(name, table)
+            for statement in block:
+                cursor.execute(statement.sql, {name: values[name] for name in statement.parameters})
+            yield cursor
+            for name in tables:
+                cursor.unregister(name)
