@@ -1,1 +1,15 @@
-"""The erlink server."""
+"""The erlink server. Start it with `erlink serve`, or in a checkout with `streamlit run app.py`."""
+
+import streamlit as st
+
+from erl_core.ui.problems import on_script_error
+from erl_core.ui.server import MIDDLEWARE, ROUTES, lifespan
+from erl_core.ui.shell import show_screen
+
+
+def main() -> None:
+    # Given a function, Streamlit never runs a script in pages/ by itself, so no address skips the shell.
+    show_screen()
+
+
+app = st.App(main, routes=ROUTES, middleware=MIDDLEWARE, lifespan=lifespan, on_script_error=on_script_error)

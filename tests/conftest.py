@@ -1,9 +1,18 @@
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 DATA = Path(os.environ.get("ERLINK_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+pytest.register_assert_rewrite("tests.harness")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.browser)
 
 
 @pytest.fixture(scope="session")
@@ -17,3 +26,77 @@ def public_set():
         return DATA / name
 
     return find
+
+
+@pytest.fixture(scope="session")
+def example():
+    """Two files of 300 made-up people, with their truth."""
+    from erl_core.intake.example import people
+
+    return people(300)
+
+
+@pytest.fixture(scope="session")
+def one_file_example():
+    """One file of 300 records with duplicates, and its truth."""
+    from erl_core.intake.example import duplicates
+
+    return duplicates(300)
+
+
+@pytest.fixture
+def ws(tmp_path):
+    """An empty workspace. Close it before serving it."""
+    from erl_core.store.workspace import Workspace
+
+    with Workspace(tmp_path / "workspace") as workspace:
+        yield workspace
+
+
+@pytest.fixture
+def actor(ws):
+    from erl_core.services.access import local_actor
+
+    return local_actor(ws)
+
+
+@pytest.fixture
+def linked(actor, example):
+    """A project on `example`, with a run in force."""
+    from tests.harness.projects import make_project
+
+    return make_project(actor, example.a, example.b, name="People")
+
+
+@pytest.fixture
+def deduped(actor, one_file_example):
+    """A project on `one_file_example`, with a run in force."""
+    from tests.harness.projects import make_project
+
+    return make_project(actor, one_file_example.a, name="Duplicates")
+
+
+@pytest.fixture
+def serve():
+    """Starts servers that last until the test ends: `serve(path, **options)`."""
+    from tests.harness.server import Server
+
+    with ExitStack() as servers:
+        yield lambda path, **options: servers.enter_context(Server(path, **options))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from tests.harness.browser import chromium
+
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser):
+    from tests.harness.browser import new_page
+
+    opened = new_page(browser)
+    yield opened
+    opened.context.close()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from erl_core.cli import inspect
+from erl_core.cli import inspect, workspace
 from erl_core.domain.errors import ErlinkError
 
 app = typer.Typer(
@@ -15,7 +15,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # A rich traceback could print record values.
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
+app.command()(workspace.serve)
+app.command()(workspace.demo)
 app.command()(inspect.inspect)
+app.command()(workspace.backup)
+app.command()(workspace.restore)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,0 +1,45 @@
+"""Keeps other web sites away from the server, and the app's pages away from other hosts."""
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from erl_core.services.access import has_accounts
+from erl_core.ui import running
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        if scope["type"] == "lifespan" or not (refusal := _refusal(Headers(scope=scope))):
+            await self._app(scope, receive, send_with_headers)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close", "code": 1008})
+        else:
+            await PlainTextResponse(refusal, 403)(scope, receive, send)
+
+
+def _refusal(headers: Headers) -> str:
+    host = headers.get("host", "").lower()
+    if "origin" in headers and headers["origin"].lower().partition("://")[2] != host:
+        return "This request came from another site. Behind a proxy, pass the Host header on unchanged."
+    name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+    # Without accounts there is no cookie to lack, so a site that points its own name at this machine would get in.
+    if not (running.is_loopback(name) or has_accounts(running.workspace())):
+        return "Without accounts, erlink answers only at localhost. Make an account with `erlink user add NAME`."
+    return ""

@@ -1,0 +1,45 @@
+"""A job's progress while it runs, and its outcome afterwards."""
+
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+
+from erl_core.services.access import Actor
+from erl_core.services.jobs import JobStatus, cancel_job, job_status
+from erl_core.ui.shell import current_actor
+from erl_core.ui.text import duration, plain
+
+Live = Callable[[JobStatus], object]
+
+
+def job_panel(actor: Actor, project_id: str, kinds: Sequence[str] = (), live: Live | None = None) -> bool:
+    """Whether a job is running. Any job is shown while it runs, since it holds up the others.
+
+    `live` and the outcome are drawn only for jobs of these kinds; no kinds means all.
+    """
+    if (status := job_status(actor, project_id)) is None:
+        return False
+    job, ours = status.job, not kinds or status.job.kind in kinds
+    if job.state == "running":
+        _follow(project_id, live if ours else None)
+    elif ours:
+        {"done": st.success, "failed": st.error, "cancelled": st.info}[job.state](plain(job.message))
+    return job.state == "running"
+
+
+@st.fragment(run_every=0.7)
+def _follow(project_id: str, live: Live | None) -> None:
+    actor = current_actor()
+    status = job_status(actor, project_id)
+    if status is None or status.job.state != "running":
+        st.rerun()
+    with st.container(border=True):
+        left = f", about {duration(status.seconds_left)} left" if status.seconds_left else ""
+        st.progress(status.done, f"**{plain(status.job.title)}** · {plain(status.stage)} · {status.done:.0%}{left}")
+        if live:
+            live(status)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button("Cancel", key="cancel-job"):
+                cancel_job(actor, project_id)
+                st.rerun()
+            st.caption("The work goes on if you close this tab.")

@@ -1,0 +1,117 @@
+"""What is around every screen: who is signed in, which project is open, and the menu."""
+
+from collections import Counter
+from typing import Literal, NoReturn, overload
+
+import streamlit as st
+
+from erl_core.domain.errors import Forbidden
+from erl_core.services.access import Actor, actor_for
+from erl_core.services.projects import list_projects, open_project
+from erl_core.store.projects import Project
+from erl_core.ui import running
+from erl_core.ui.problems import problems
+from erl_core.ui.screens import SCREENS
+
+Need = Literal["project", "files", "run"]
+
+
+def show_screen() -> None:
+    """Draw the menu, and run the script of the screen that the address names."""
+    pages = [st.Page(screen.script, title=screen.title, default=name == "projects") for name, screen in SCREENS.items()]
+    page = st.navigation(pages, position="hidden")
+    st.set_page_config(f"{page.title} · erlink", "🔗", layout="wide", initial_sidebar_state=200)
+    with problems():
+        if not (actor := actor_for(running.workspace(), st.context.cookies)):
+            _signed_out()
+        with st.sidebar:
+            _menu(actor)
+        page.run()
+
+
+def current_actor() -> Actor:
+    """Whoever is signed in now. Fragments and callbacks ask again, since a session can end while a page is open."""
+    if actor := actor_for(running.workspace(), st.context.cookies):
+        return actor
+    raise Forbidden("Your session has ended. Reload the page to sign in again.")
+
+
+@overload
+def open_page(name: str, needs: Need = "project", *, title: bool = True) -> tuple[Actor, Project]: ...
+@overload
+def open_page(name: str, needs: None, *, title: bool = True) -> tuple[Actor, Project | None]: ...
+def open_page(name: str, needs: Need | None = "project", *, title: bool = True) -> tuple[Actor, Project | None]:
+    """Check the role and draw the title. If the screen lacks what it needs, show the step that gives it, and stop."""
+    actor, screen = current_actor(), SCREENS[name]
+    if title:
+        st.title(screen.title, anchor=False)
+    actor.require(screen.role)
+    project_id = st.session_state.get("project")
+    project = open_project(actor, project_id) if project_id else None
+    if needs is None:
+        return actor, project
+    if project is None:
+        _stop(actor, "No project is open.", "projects", "Choose a project")
+    if needs != "project" and not project.has_files:
+        files = "file" if project.one_file else "two files"
+        _stop(actor, f"This project needs its {files} first.", "data", f"Upload the {files}")
+    if needs == "run" and not project.run_id:
+        _stop(
+            actor,
+            "This project has no results yet.",
+            "link",
+            "Find duplicates" if project.one_file else "Link the files",
+        )
+    return actor, project
+
+
+def go(name: str, project_id: str | None = None) -> NoReturn:
+    """Switch to a screen, and perhaps to another project."""
+    st.switch_page(SCREENS[name].script, query_params=_address(project_id))
+
+
+def link_to(name: str, label: str, project_id: str | None = None) -> None:
+    screen = SCREENS[name]
+    st.page_link(screen.script, label=label, icon=screen.icon, query_params=_address(project_id))
+
+
+def _address(project_id: str | None) -> dict[str, str]:
+    project_id = project_id or st.session_state.get("project")
+    return {"project": project_id} if project_id else {}
+
+
+def _signed_out() -> NoReturn:
+    raise Forbidden("Sign in first.")
+
+
+def _menu(actor: Actor) -> None:
+    projects = {project.id: project for project in list_projects(actor)}
+    asked = st.query_params.get("project") or st.session_state.get("project") or next(iter(projects), None)
+    current = asked if asked in projects else None
+    if current != st.session_state.get("project"):
+        # What was typed or chosen for one project must not turn up in another.
+        st.session_state.clear()
+        st.session_state["project"] = current
+    if current and st.query_params.get("project") != current:
+        st.query_params["project"] = current
+    st.header("erlink", anchor=False)
+    if projects:
+        uses = Counter(project.name for project in projects.values())
+        names = {key: f"{one.name} ({key[:4]})" if uses[one.name] > 1 else one.name for key, one in projects.items()}
+        index = list(projects).index(current) if current else None
+        chosen = st.selectbox("Project", names, index, names.__getitem__, key=f"project-{current}")
+        if chosen and chosen != current:
+            st.query_params["project"] = chosen
+            st.rerun()
+    for name, screen in SCREENS.items():
+        if actor.may(screen.role):
+            link_to(name, screen.title)
+
+
+def _stop(actor: Actor, lack: str, screen: str, step: str) -> NoReturn:
+    if actor.may(SCREENS[screen].role):
+        st.info(lack)
+        link_to(screen, step)
+    else:
+        st.info(f"{lack} An analyst will see to that.")
+    st.stop()

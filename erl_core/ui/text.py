@@ -1,0 +1,27 @@
+"""Text for Streamlit's labels, captions, alerts and metrics, all of which read Markdown."""
+
+import re
+from datetime import datetime
+
+
+def plain(text: object) -> str:
+    """Users' text on one line, shown as it is."""
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(str(text).split()))
+    # Addresses, emoji codes and arrows are found after escapes are undone. An invisible word joiner hides them.
+    return re.sub(r"\\[:@](?=\S)|(?<=www)(?=\\\.)|\\[-<>](?=\\[-=>])", "\\g<0>\u2060", escaped, flags=re.IGNORECASE)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """Such as "1 link" or "1,204 links"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return count(max(1, round(seconds)), "second")
+    return count(round(seconds / 60), "minute") if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+
+
+def moment(time: datetime) -> str:
+    """A stored time, in the server's time zone."""
+    return f"{time.astimezone():%Y-%m-%d %H:%M}"

@@ -1,0 +1,39 @@
+"""Projects made in the test's own process, which is quicker than through a browser and a worker."""
+
+from erl_core.domain.settings.files import Source
+from erl_core.intake.records import load_records
+from erl_core.services.projects import create_project, open_project, update_settings
+from erl_core.services.runs import commit_run
+from erl_core.store.versions import add_version, get_version, save_upload
+
+
+def make_project(actor, a, b=None, *, link=True, name="Test", **settings):
+    """A project on two DataFrames, or on one, with a run in force unless `link` is false."""
+    project = create_project(actor, name, one_file=b is None)
+    for side, table in (("a", a), ("b", b)):
+        if table is not None:
+            add_file(actor, project.id, side, table, settings.pop(side, None))
+    update_settings(actor, project.id, **settings)
+    return link_here(actor, project.id) if link else open_project(actor, project.id)
+
+
+def add_file(actor, project_id, side, table, source=None):
+    name, source = f"{side}.csv", source or Source()
+    upload = save_upload(actor.ws, project_id, name, table.to_csv(index=False).encode())
+    return add_version(actor.ws, project_id, side, upload, load_records(upload, source, name), source, actor.name)
+
+
+def link_here(actor, project_id, labels=None):
+    """Make a run on the project's files and put it in force."""
+    from erl_core.workflows.linking import link_records
+
+    from erl_core.linkage.run_files import write_run
+
+    ws, project = actor.ws, open_project(actor, project_id)
+    a = get_version(ws, project_id, project.a_version).load()
+    b = None if project.one_file else get_version(ws, project_id, project.b_version).load()
+    versions = {"a_version": project.a_version, "b_version": project.b_version}
+    with ws.scratch() as scratch:
+        write_run(link_records(a, b, project.settings, labels), scratch / "run")
+        commit_run(ws, project_id, scratch / "run", **versions, reason="link", seconds=1, user=actor.name)
+    return open_project(actor, project_id)
