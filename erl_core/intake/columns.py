@@ -22,6 +22,7 @@ class Column:
         self.name = " + ".join(names)
         self.folded = Coded.of(cells)
         self._standard: dict[Kind, Coded] = {}
+        self._guessed: dict[Kind, Coded] = {}
 
     @cached_property
     def kind(self) -> Kind:
@@ -41,7 +42,10 @@ class Column:
         try:
             return self.standard(kind)
         except Ambiguous:
-            return as_kind(self.folded, kind, self.read.but(date_order="day-first", decimal="."), self.name)
+            if kind not in self._guessed:
+                either = self.read.but(date_order="day-first", decimal=".")
+                self._guessed[kind] = as_kind(self.folded, kind, either, self.name)
+            return self._guessed[kind]
 
 
 _COLUMNS: WeakKeyDictionary[Records, dict[tuple[str, ...], Column]] = WeakKeyDictionary()

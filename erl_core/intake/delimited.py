@@ -9,7 +9,6 @@ from pathlib import Path
 from statistics import multimode
 
 import chardet
-import clevercsv
 import pyarrow as pa
 import pyarrow.csv
 
@@ -102,9 +101,15 @@ def _check_lines(path: Path, name: str) -> None:
 
 
 def _detect_delimiter(data: bytes) -> str:
-    lines = [line for line in islice(_lines(data[:20_000]), HEAD) if line.strip()]
-    dialect = clevercsv.Detector().detect("".join(lines), delimiters=list(DELIMITERS))
-    return dialect.delimiter if dialect and dialect.delimiter else ","
+    head = "".join(line for line in islice(_lines(data[:20_000]), HEAD) if line.strip())
+    unquoted = re.sub(r'"[^"]*"', "", head)
+    present = [delimiter for delimiter in DELIMITERS if delimiter in unquoted]
+    if len(present) < 2:
+        return present[0] if present else ","
+    import clevercsv  # Slow to import, and most files leave nothing to choose.
+
+    dialect = clevercsv.Detector().detect(head, delimiters=present)
+    return dialect.delimiter if dialect and dialect.delimiter else present[0]
 
 
 def _lines(data: bytes) -> Iterator[str]:

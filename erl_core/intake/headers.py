@@ -2,15 +2,45 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+import numpy as np
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.stages import Floats
+
+_SYNONYMS = (
+    "firstname givenname forename given first fname christianname",
+    "lastname surname familyname last lname",
+    "dateofbirth birthdate dob born birthday",
+    "postcode postalcode zip zipcode",
+    "phone telephone tel phonenumber",
+    "email emailaddress mail",
+    "city town",
+    "sex gender",
+    "brand manufacturer make",
+)
+_STANDS_FOR = {name: group.split()[0] for group in _SYNONYMS for name in group.split()}
+_MEANINGLESS = re.compile(r"(?:[a-z]|col|column|field|var|unnamed)?\d+")
 
 
 def words(header: str) -> list[str]:
     """The words of a name, so that idAbt, rec_id and "Customer ID" all hold "id"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", header)
     return re.findall(r"[^\W_\d]+|\d+", spaced.casefold())
+
+
+def name_likeness(a: Sequence[str], b: Sequence[str]) -> Floats:
+    """1 for names that mean the same, else the share of their words in common. NaN for a name such as c1."""
+
+    def meaning(header: str) -> set[str]:
+        whole = "".join(words(header))
+        if _MEANINGLESS.fullmatch(whole):
+            return set()
+        return {_STANDS_FOR[whole]} if whole in _STANDS_FOR else set(words(header))
+
+    left, right = [*map(meaning, a)], [*map(meaning, b)]
+    return np.array([[len(x & y) / len(x | y) if x and y else np.nan for y in right] for x in left])
 
 
 def require_columns(file: str, present: Iterable[str], wanted: Iterable[str], purpose: str) -> None:

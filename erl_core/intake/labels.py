@@ -1,6 +1,8 @@
 """Files of labels and of truth."""
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
@@ -27,11 +29,16 @@ def read_labels(
     if cells.empty and not truth:
         raise InputError(f"{name} has a header but no labels. Add a row for each pair of ids.")
     a, b = (unguard(cells[column]).str.strip() for column in columns)
-    if a_ids is not None and b_ids is not None and not a.isin(a_ids).all() and (a.isin(b_ids) & b.isin(a_ids)).all():
+    if (
+        a_ids is not None
+        and b_ids is not None
+        and not _known(a, a_ids).all()
+        and (_known(a, b_ids) & _known(b, a_ids)).all()
+    ):
         raise InputError(f"{name} has the ids of file B in its first column. Put those of file A first.")
     _refuse(table, a == "", "the id in the first column is blank. Fill it in, or remove the row")
     for side, given, known in (("A", a, a_ids), ("B", b, b_ids)):
-        if known is not None and (unknown := (given != "") & ~given.isin(known)).any():
+        if known is not None and (unknown := (given != "") & ~_known(given, known)).any():
             problem = f"“{given[unknown].iloc[0]}” is not an id in file {side} (rows like this: {unknown.sum():,})"
             _refuse(table, unknown, f"{problem}. Check the id columns, and that the labels belong to these files")
     pairs = pd.DataFrame({"a_id": a, "b_id": b, "match": True, "origin": "import"})
@@ -59,6 +66,12 @@ def _names(table: Table) -> tuple[str, ...]:
     columns = table.cells.columns
     labelled = len(columns) == 3 and columns[2].casefold() in _ANSWERS
     return ("a_id", "b_id", "label") if labelled else tuple(f"column {i + 1}" for i in range(len(columns)))
+
+
+def _known(given: pd.Series, ids: pd.Index) -> pd.Series:
+    """`isin`, which in pandas walks all the ids in Python."""
+    found = pc.is_in(pa.array(given, pa.large_string()), pa.array(ids, pa.large_string()))
+    return pd.Series(found.to_numpy(zero_copy_only=False), given.index)
 
 
 def _refuse(table: Table, wrong: pd.Series, problem: str) -> None:
