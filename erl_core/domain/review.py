@@ -1,0 +1,115 @@
+"""How a project is reviewed, and the case in front of a clerk."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import Field
+
+from erl_core.domain.settings.base import Frozen
+
+MOST_CANDIDATES = 9
+"""One digit key for each."""
+NOTE_LENGTH = 1000
+
+Desk = Literal["review", "disputes"]
+"""Where a card is shown. A user holds one case at each desk."""
+
+
+class Purpose(StrEnum):
+    """Why a judgement was made."""
+
+    REVIEW = "review"
+    KNOWN = "known"
+    """The right answer was known. This one measures the clerk and gives no label."""
+    SETTLEMENT = "settlement"
+
+
+class Policy(Frozen):
+    """What clerks see, and how their work is checked."""
+
+    instructions: str = Field("", max_length=10_000)
+    a_columns: tuple[str, ...] | None = None
+    b_columns: tuple[str, ...] | None = None
+    """The columns that clerks may see and search. None is the compared ones."""
+    candidates: int = Field(5, ge=1, le=MOST_CANDIDATES)
+    show_scores: bool = False
+    second_share: float = Field(0.1, ge=0, le=1)
+    known_share: float = Field(0.05, ge=0, le=0.5)
+    lease_minutes: int = Field(10, ge=1, le=24 * 60)
+
+
+class Candidate(Frozen):
+    id: str
+    row: int
+    probability: float | None = None
+    member: bool = False
+    """With one file: the run put it in the record's cluster."""
+    others: int = 0
+    """With one file: the other records of its own cluster, which a merge brings along."""
+
+
+class Case(Frozen):
+    """An A record and the candidates on its card."""
+
+    audit_id: str
+    """Empty outside audits."""
+    look: int
+    a_id: str
+    origin: str
+    reason: str = ""
+    """Why it is asked again."""
+    a_version: str
+    b_version: str
+    a_row: int
+    candidates: tuple[Candidate, ...]
+
+    @property
+    def key(self) -> dict[str, str | int]:
+        return {"audit_id": self.audit_id, "look": self.look, "a_id": self.a_id}
+
+    @property
+    def one_file(self) -> bool:
+        return self.a_version == self.b_version
+
+
+class Lease(Frozen):
+    """One showing of a case to one user. Its id becomes the judgement's, so an answer sent twice is stored once."""
+
+    id: str
+    case: Case
+    purpose: Purpose
+    fields: tuple[str, ...] = ()
+    scores_shown: bool = False
+    shown_at: datetime
+    replaces: str | None = None
+    """The earlier answer that the clerk is changing."""
+    chosen: tuple[str, ...] | None = None
+    note: str = ""
+    """What that answer said."""
+
+
+class Judgement(Frozen):
+    id: str
+    project_id: str
+    audit_id: str
+    look: int
+    a_id: str
+    clerk: str
+    purpose: str
+    verdict: Literal["answered", "unsure", "undone"]
+    replaces: str | None = None
+    origin: str
+    shown: tuple[str, ...] = ()
+    chosen: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
+    scores_shown: bool = False
+    note: str = ""
+    seconds: float | None = None
+    a_version: str
+    b_version: str
+    created_at: datetime | None = None
+
+    @property
+    def key(self) -> dict[str, str | int]:
+        return {"audit_id": self.audit_id, "look": self.look, "a_id": self.a_id}

@@ -1,0 +1,63 @@
+"""A project's labels: reading them, importing them and correcting links by hand."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from erl_core.domain.labels import Labels
+from erl_core.domain.review import NOTE_LENGTH
+from erl_core.intake.labels import read_labels
+from erl_core.services.access import Actor, Role, allow
+from erl_core.store.judgements import add_corrections, undo_corrections
+from erl_core.store.labels import Import, add_import, all_imports, project_labels, remove_import
+from erl_core.store.projects import get_project
+from erl_core.store.versions import get_version
+
+
+@allow(Role.ANALYST)
+def labels_of(actor: Actor, project_id: str) -> Labels:
+    return project_labels(actor.ws, project_id)
+
+
+@allow(Role.ANALYST)
+def import_labels(actor: Actor, project_id: str, name: str, data: bytes | Path) -> Import:
+    """Add a file of labels. It overrules clerks' answers and earlier imports on the records that it lists."""
+    project = get_project(actor.ws, project_id)
+    files = [get_version(actor.ws, project_id, version) for version in (project.a_version, project.b_version)]
+    a_ids, b_ids = (pd.Index(pd.read_parquet(file.records, columns=["id"])["id"]).rename(None) for file in files)
+    return add_import(actor.ws, project_id, name, read_labels(data, a_ids, b_ids, name=name), actor.name)
+
+
+@allow(Role.ANALYST)
+def label_imports(actor: Actor, project_id: str) -> list[Import]:
+    """Newest first."""
+    return all_imports(actor.ws, project_id)
+
+
+@allow(Role.ANALYST)
+def withdraw_import(actor: Actor, project_id: str, import_id: str) -> None:
+    """Stop counting an import. Whatever it overruled counts again."""
+    remove_import(actor.ws, project_id, import_id, actor.name)
+
+
+@allow(Role.ANALYST)
+def correct(actor: Actor, project_id: str, pairs: pd.DataFrame, note: str = "") -> str:
+    """Accept or reject pairs (a_id, b_id, match), overruling earlier answers on them. Returns the batch's id."""
+    return add_corrections(actor.ws, project_id, pairs, actor.name, note[:NOTE_LENGTH])
+
+
+@allow(Role.ANALYST)
+def corrections(actor: Actor, project_id: str) -> pd.DataFrame:
+    """The batches in force, newest first: batch, clerk, created_at, note and cases."""
+    return actor.ws.table("judgements.corrections", project_id=project_id)
+
+
+@allow(Role.ANALYST)
+def undo_correction(actor: Actor, project_id: str, batch: str) -> None:
+    undo_corrections(actor.ws, project_id, batch, actor.name)
+
+
+@allow(Role.ANALYST)
+def case_history(actor: Actor, project_id: str, a_id: str) -> pd.DataFrame:
+    """Every answer, import, undo and reopening of one case, oldest first. Only managers see audit answers."""
+    return actor.ws.table("judgements.history", project_id=project_id, a_id=a_id, with_audits=actor.may(Role.MANAGER))

@@ -1,0 +1,100 @@
+"""Judgements, which are only ever added. Each write also brings the queue into line with them."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.review import Judgement
+from erl_core.store.projects import get_project
+from erl_core.store.queue import mark_stale, recount
+from erl_core.store.runs import run_in_force
+from erl_core.store.versions import Version, get_version
+from erl_core.store.workspace import Workspace, new_id
+
+
+def add_judgement(ws: Workspace, judgement: Judgement) -> None:
+    with ws.transaction():
+        ws.run(
+            "judgements.add_to_audit" if judgement.audit_id else "judgements.add", **judgement.model_dump(mode="json")
+        )
+        recount(ws, judgement.project_id, judgement.a_id)
+
+
+def is_stored(ws: Workspace, project_id: str, clerk: str, judgement_id: str) -> bool:
+    return ws.value("judgements.exists", id=judgement_id, project_id=project_id, clerk=clerk)
+
+
+def own_judgements(
+    ws: Workspace,
+    project_id: str,
+    clerk: str,
+    purposes: Sequence[str],
+    *,
+    only: str | None = None,
+    limit: int = 1,
+    offset: int = 0,
+) -> list[Judgement]:
+    """A user's answers that were neither changed, undone nor reopened, newest first. `only` names one of them."""
+    which = {"project_id": project_id, "clerk": clerk, "purposes": list(map(str, purposes)), "id": only}
+    return [Judgement(**row) for row in ws.rows("judgements.own", **which, limit=limit, offset=offset)]
+
+
+def judgements_on(ws: Workspace, project_id: str, key: dict[str, str | int]) -> list[Judgement]:
+    """Those that count on the case with this `Case.key`, oldest first."""
+    return [Judgement(**row) for row in ws.rows("judgements.of_case", project_id=project_id, **key)]
+
+
+def add_corrections(ws: Workspace, project_id: str, pairs: pd.DataFrame, user: str, note: str = "") -> str:
+    """Rule on pairs (a_id, b_id, match) of the run in force: one judgement for each A record. Returns the batch."""
+    pairs = pairs[["a_id", "b_id", "match"]].astype({"a_id": "str", "b_id": "str", "match": "bool"}).drop_duplicates()
+    if pairs.empty:
+        raise InputError("No pair was selected. Select the rows to correct.")
+    if pairs.duplicated(["a_id", "b_id"]).any():
+        raise InputError("A pair cannot be both accepted and rejected. Choose one.")
+    run = run_in_force(ws, project_id)
+    if run.one_file and (pairs["a_id"] == pairs["b_id"]).any():
+        raise InputError("A record cannot be its own partner. Choose another record.")
+    _check_ids(ws, get_version(ws, project_id, run.a_version), pairs["a_id"])
+    _check_ids(ws, get_version(ws, project_id, run.b_version), pairs["b_id"])
+    batch = new_id()
+    versions = {"a_version": run.a_version, "b_version": run.b_version}
+    with ws.transaction():
+        ws.run(
+            "judgements.add_corrections", id=batch, project_id=project_id, pairs=pairs, user=user, note=note, **versions
+        )
+        recount(ws, project_id)
+    return batch
+
+
+def undo_corrections(ws: Workspace, project_id: str, batch: str, user: str) -> None:
+    with ws.transaction():
+        ws.run("judgements.undo_corrections", id=new_id(), project_id=project_id, batch=batch, user=user)
+        recount(ws, project_id)
+
+
+def reopen(ws: Workspace, project_id: str, cases: pd.DataFrame, user: str) -> None:
+    """Ask these cases (a_id, reason) again, and first. Their earlier answers and imports stay only in the history."""
+    project = get_project(ws, project_id)
+    cases = cases[["a_id", "reason"]].astype("str").drop_duplicates("a_id")
+    versions = {"a_version": project.a_version, "b_version": project.b_version}
+    with ws.transaction():
+        ws.run("judgements.reopen", id=new_id(), project_id=project_id, cases=cases, user=user, **versions)
+        mark_stale(ws, project_id)
+
+
+def set_clerk_aside(ws: Workspace, project_id: str, clerk: str, user: str, *, aside: bool) -> None:
+    with ws.transaction():
+        ws.run("judgements.set_aside" if aside else "judgements.restore", project_id=project_id, clerk=clerk, user=user)
+        recount(ws, project_id)
+        mark_stale(ws, project_id)
+
+
+def clerks_set_aside(ws: Workspace, project_id: str) -> set[str]:
+    return {row["clerk"] for row in ws.rows("judgements.clerks_set_aside", project_id=project_id)}
+
+
+def _check_ids(ws: Workspace, version: Version, ids: Iterable[str]) -> None:
+    unknown = ws.value("judgements.unknown_ids", ids=pd.DataFrame({"id": ids}), records=version.records)
+    if unknown is not None:
+        raise InputError(f"“{unknown}” is not an id in {version.name}. Check it, and try again.")
