@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -55,6 +56,12 @@ class Version:
     def load(self) -> Records:
         """The whole file. Screens use `fetch_records` and `search_records` instead."""
         return read_records(self.folder)
+
+
+@lru_cache(maxsize=2)
+def loaded_records(version: Version) -> Records:
+    """The whole file, for the few views that need it. The last two stay in memory."""
+    return version.load()
 
 
 def save_upload(ws: Workspace, project_id: str, name: str, data: bytes | Path) -> Path:

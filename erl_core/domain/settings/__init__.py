@@ -9,8 +9,10 @@ from pydantic import Field, ValidationError
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings.base import Frozen
 from erl_core.domain.settings.blocking import Blocking
+from erl_core.domain.settings.classical import Classical
 from erl_core.domain.settings.fields import FieldPair
 from erl_core.domain.settings.files import Source
+from erl_core.domain.settings.merge import MergeRule
 from erl_core.domain.settings.neural import Neural, Routing
 from erl_core.domain.settings.rules import Rule
 
@@ -32,8 +34,11 @@ class Settings(Frozen):
     """Left empty, the fields are suggested from the columns' names and contents."""
     blocking: Blocking = Blocking()
     rules: tuple[Rule, ...] = ()
+    classical: Classical = Classical()
     neural: Neural = Neural()
     routing: Routing = Routing()
+    merge: tuple[MergeRule, ...] = ()
+    """How duplicates become one record. A column that is left out gets a suggested rule."""
 
     @classmethod
     def from_toml(cls, text: str, name: str = "settings") -> Self:
