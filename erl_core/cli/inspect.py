@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from erl_core.cli import options
+from erl_core.cli.terminal import printable
 
 
 def inspect(
@@ -42,16 +43,12 @@ def inspect(
     console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160)
     facts = describe_reading(table) | {"Records": f"{len(records):,}"}
     for fact, value in (facts | {"Id": " + ".join(records.id_columns) or "row numbers"}).items():
-        console.print(_printable(f"{fact + ':':<12}{value}"))
+        console.print(printable(f"{fact + ':':<12}{value}"))
     columns = Table("Column", "Kind", "Filled", "Distinct", "Common values", box=None, pad_edge=False)
     profiles = profile(records)
     for column in profiles:
         cells = column.name, column.kind, f"{column.filled:.0%}", f"{column.distinct:,}", column.common_text
-        columns.add_row(*map(_printable, cells))
+        columns.add_row(*map(printable, cells))
     console.print("", columns, sep="\n")
     for question in filter(None, (column.question for column in profiles)):
-        console.print(_printable(question))
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
+        console.print(printable(question))

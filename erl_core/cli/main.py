@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from erl_core.cli import inspect, workspace
+from erl_core.cli import dedupe, evaluate, inspect, link, workspace
+from erl_core.cli.terminal import printable
 from erl_core.domain.errors import ErlinkError
 
 app = typer.Typer(
@@ -17,6 +18,9 @@ app = typer.Typer(
 )
 app.command()(workspace.serve)
 app.command()(workspace.demo)
+app.command()(link.link)
+app.command()(dedupe.dedupe)
+app.command()(evaluate.evaluate)
 app.command()(inspect.inspect)
 app.command()(workspace.backup)
 app.command()(workspace.restore)
@@ -43,9 +47,7 @@ def main() -> None:
     try:
         app(prog_name="erlink")
     except ErlinkError as error:
-        # A message may quote a file, whose control characters must not reach the terminal.
-        message = "".join(c if c.isprintable() or c == "\n" else " " for c in str(error))
-        typer.echo(f"Error: {message}", err=True)
+        typer.echo(f"Error: {printable(str(error))}", err=True)
         sys.exit(2)
     except MemoryError:
         typer.echo("Error: out of memory. Close other programs, compare fewer fields or lower -k.", err=True)

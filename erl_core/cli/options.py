@@ -11,6 +11,16 @@ from erl_core.domain.errors import InputError
 if TYPE_CHECKING:
     from erl_core.domain.settings import Settings
 
+Out = Annotated[Path, Option(metavar="FILE", help="Where to write the result: .csv, .parquet or .xlsx.")]
+LabelFile = Annotated[Path | None, Option(metavar="FILE", help="Known pairs of ids, which teach and beat the model.")]
+Method = Annotated[str | None, Option(metavar="NAME", help="The linkage method.  [default: auto]")]
+K = Annotated[int | None, Option("-k", metavar="N", help="The number of candidates for each record.")]
+Threshold = Annotated[float | None, Option(metavar="P", help="The least probability of a link.")]
+FineTune = Annotated[bool, Option("--fine-tune", help="Fine-tune a transformer on the labels.")]
+Seed = Annotated[int | None, Option(metavar="N", help="The same input and seed give the same result.  [default: 42]")]
+SaveModel = Annotated[Path | None, Option(metavar="DIR", help="Save the fitted model in this folder.")]
+SavedModel = Annotated[Path | None, Option(metavar="DIR", help="Apply a saved model instead of fitting one.")]
+Engine = Annotated[Literal["local", "spark"], Option(help="Spark reads and writes Parquet, and needs erlink[spark].")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings, as the TOML that the app exports.")]
 Id = Annotated[list[str] | None, Option("--id", metavar="COLUMN", help="The id column. Repeat it for several.")]
 IdB = Annotated[list[str] | None, Option(metavar="COLUMN", help="The id column of B, when it differs from that of A.")]

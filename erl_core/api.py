@@ -1,0 +1,108 @@
+"""The functions that `erl_core` offers to Python programs. They mirror the commands of the same names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.results import Model
+from erl_core.intake.reading import Data
+from erl_core.intake.writing import write_table
+from erl_core.linkage.saving import load_model, save_model
+from erl_core.quality.clusters import ClusterRates
+from erl_core.workflows import evaluating
+from erl_core.workflows.choosing import choose_settings
+from erl_core.workflows.file_linking import link_files
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What `link` and `dedupe` return."""
+
+    table: pd.DataFrame = field(repr=False)
+    """The links or the clusters, with the columns of the file that the command writes. Ids are text."""
+    notes: tuple[str, ...]
+    """Warnings worth reading, such as that next to nothing matched."""
+    _model: Model = field(repr=False)
+
+    @property
+    def settings(self) -> str:
+        """The settings as used, with the paired fields, as the TOML that `config` reads."""
+        return self._model.settings.to_toml()
+
+    def write(self, path: Path | str) -> None:
+        """Write the table as .csv, .parquet or .xlsx."""
+        write_table(self.table, path)
+
+    def save_model(self, folder: Path | str) -> None:
+        """Save the fitted model, for `model=` or `--model`."""
+        save_model(self._model, Path(folder))
+
+
+def link(
+    a: Data,
+    b: Data,
+    *,
+    labels: Data | None = None,
+    id: str | Sequence[str] | None = None,
+    id_b: str | Sequence[str] | None = None,
+    config: Path | str | None = None,
+    method: str | None = None,
+    k: int | None = None,
+    threshold: float | None = None,
+    one_to_one: bool = False,
+    all_partners: bool = False,
+    fine_tune: bool = False,
+    seed: int | None = None,
+    model: Path | str | None = None,
+) -> Result:
+    """Link the records of A to those of B. Each of `a`, `b` and `labels` is a DataFrame or a path.
+
+    `id` names the id columns of both tables, and `id_b` those of B where they differ; `id=()` numbers the rows from 1.
+    `config` is the path of a settings file and `model` a saved model's folder. Bad input raises InputError.
+    """
+    if b is None:
+        raise InputError("link needs two tables. To find the duplicates in one, use dedupe.")
+    if one_to_one and all_partners:
+        raise InputError("one_to_one and all_partners cannot be used together. Choose one.")
+    resolve = "one-to-one" if one_to_one else "all-partners" if all_partners else None
+    choices = {"id": id, "id_b": id_b, "method": method, "k": k, "threshold": threshold, "seed": seed}
+    return _run(a, b, labels, config, model, resolve=resolve, fine_tune=fine_tune or None, **choices)
+
+
+def dedupe(
+    a: Data,
+    *,
+    labels: Data | None = None,
+    id: str | Sequence[str] | None = None,
+    config: Path | str | None = None,
+    method: str | None = None,
+    k: int | None = None,
+    threshold: float | None = None,
+    fine_tune: bool = False,
+    seed: int | None = None,
+    model: Path | str | None = None,
+) -> Result:
+    """Group the records of one table into clusters of duplicates. The arguments are those of `link`."""
+    choices = {"id": id, "method": method, "k": k, "threshold": threshold, "seed": seed}
+    return _run(a, None, labels, config, model, fine_tune=fine_tune or None, **choices)
+
+
+def evaluate(result: Result | Data, truth: Data, b: Data | None = None) -> evaluating.LinkEvaluation | ClusterRates:
+    """The error rates of links or clusters, under the names that `erlink evaluate --json` gives them.
+
+    `truth` lists every true pair as an A id and a B id. `b` is table B, whose size the FPR needs.
+    """
+    return evaluating.evaluate(result.table if isinstance(result, Result) else result, truth, b)
+
+
+def _run(
+    a: Data, b: Data | None, labels: Data | None, config: Path | str | None, folder: Path | str | None, **choices: Any
+) -> Result:
+    model = None if folder is None else load_model(Path(folder))
+    settings = choose_settings(config or (model.settings if model else None), **choices)
+    linked = link_files(a, b, settings, labels, model)
+    return Result(linked.table, linked.run.notes, linked.run.model)

@@ -1,0 +1,66 @@
+"""What `link` and `dedupe` share: check the targets, run on the chosen engine, and write."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from erl_core.cli.options import settings_from
+from erl_core.cli.progress import progress_bar
+from erl_core.cli.terminal import printable
+from erl_core.domain.errors import InputError
+
+if TYPE_CHECKING:
+    from erl_core.workflows.file_linking import Linked
+
+
+def run_linkage(a: Path, b: Path | None, out: Path, given: Mapping[str, Any]) -> "Linked | None":
+    """Run with a command's options. Spark keeps its result out of this process, so it gives None."""
+    keep_inputs(out, [a, b, given["labels"]])
+    if given["engine"] == "spark":
+        _run_on_spark(a, b, out, given)
+        return None
+
+    from erl_core.intake.writing import check_target, write_table
+    from erl_core.linkage.saving import load_model, save_model
+    from erl_core.workflows.file_linking import link_files
+
+    check_target(out)
+    if given["save_model"]:
+        _check_folder(given["save_model"])
+    model = load_model(given["model"]) if given["model"] else None
+    settings = settings_from(given, model.settings if model else None)
+    with progress_bar() as progress:
+        linked = link_files(a, b, settings, given["labels"], model, progress)
+        progress("Writing", 0.98)
+        write_table(linked.table, out)
+        if given["save_model"]:
+            save_model(linked.run.model, given["save_model"])
+    fields = ", ".join(f"{pair.name} ({pair.kind})" for pair in linked.run.settings.fields)
+    for line in (f"Compared {fields}.", *linked.run.notes):
+        typer.echo(printable(line), err=True)
+    return linked
+
+
+def keep_inputs(out: Path, inputs: Iterable[Path | None]) -> None:
+    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"{out} is one of the input files, and would be overwritten. Choose another name.")
+
+
+def _check_folder(folder: Path) -> None:
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise InputError(f"The model cannot be saved in {folder}. Name a folder that you may write to.")
+
+
+def _run_on_spark(a: Path, b: Path | None, out: Path, given: Mapping[str, Any]) -> None:
+    for option in ("model", "save_model", "fine_tune"):
+        if given[option]:
+            raise InputError(f"--{option.replace('_', '-')} needs the local engine. Leave it out, or --engine spark.")
+    from erl_core.workflows.spark import link_on_spark
+
+    with progress_bar() as progress:
+        link_on_spark(a, b, out, settings_from(given), given["labels"], progress)
+    typer.echo(f"Wrote {out}.", err=True)
