@@ -22,6 +22,7 @@ app.command()(link.link)
 app.command()(dedupe.dedupe)
 app.command()(evaluate.evaluate)
 app.command()(inspect.inspect)
+app.command("open")(workspace.open_extract)
 app.command()(workspace.backup)
 app.command()(workspace.restore)
 

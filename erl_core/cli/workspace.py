@@ -1,4 +1,4 @@
-"""The commands that serve a workspace, back it up and restore it."""
+"""The commands that serve a workspace, add a Spark result to it, back it up and restore it."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -37,6 +37,18 @@ def demo(workspace: WorkspaceOption = DEFAULT_WORKSPACE, port: Port = 8501) -> N
         _greet(ws, url)
 
     serving.serve(workspace, "127.0.0.1", port, prepare)
+
+
+def open_extract(
+    folder: Annotated[Path, typer.Argument(help="The folder with the hard cases that --engine spark wrote.")],
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    name: Annotated[str | None, typer.Option(metavar="TEXT", help="The project's name.")] = None,
+) -> None:
+    """Open a Spark result as a project, to review and audit it."""
+    from erl_core.services.control import run_command
+
+    name = run_command(workspace, "open", folder=folder.resolve(), name=name)
+    typer.echo(f"Made the project “{name}” in {workspace}.", err=True)
 
 
 def backup(

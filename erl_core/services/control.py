@@ -20,6 +20,7 @@ from erl_core.store.workspace import Workspace, WorkspaceInUse
 
 COMMANDS = {
     "backup": "erl_core.services.backups:back_up",
+    "open": "erl_core.services.extracts:open_extract",
 }
 """Services, as "module:function". Their arguments and results must fit JSON."""
 

@@ -6,6 +6,7 @@ from erl_core.domain.settings import Settings
 from erl_core.jobs.task import Task
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.jobs import JobKind, start_job
+from erl_core.services.projects import update_settings
 from erl_core.services.runs import commit_run
 from erl_core.store.jobs import Job
 from erl_core.store.labels import project_labels
@@ -24,14 +25,29 @@ def start_link(
     labels = project_labels(ws, project_id)
     project = get_project(ws, project_id)
     run = get_run(ws, project_id, project.run_id) if project.run_id or keep_model else None
-    same_files = run is not None and (run.a_version, run.b_version) == (project.a_version, project.b_version)
     options = {
         "reason": reason,
         "model_of": project.run_id if keep_model else None,
-        "pairs_of": project.run_id if same_files else None,
+        "pairs_of": project.run_id if run and run.is_on_files_of(project) else None,
     }
     title = "Finding duplicates" if project.one_file else "Linking"
     return start_job(actor, project_id, LINK, title, settings=settings, labels={"labels": labels}, options=options)
+
+
+@allow(Role.ANALYST)
+def start_link_without_models(actor: Actor, project_id: str) -> Job:
+    """Turn off every setting that needs a pretrained model, and link."""
+    settings = get_project(actor.ws, project_id).settings
+    method = "auto" if settings.method.startswith(("cosine", "cross-encoder")) else settings.method
+    update_settings(
+        actor,
+        project_id,
+        method=method,
+        blocking=settings.blocking.but(by=None if method == "auto" else "terms"),
+        fields=tuple(field.but(embed=False) for field in settings.fields),
+        neural=settings.neural.but(fine_tune=False),
+    )
+    return start_link(actor, project_id)
 
 
 def commit_job_run(ws: Workspace, job: Job, task: Task, reason: str, *, use: bool = True) -> StoredRun:

@@ -45,6 +45,16 @@ def update_settings(actor: Actor, project_id: str, **changes: object) -> Setting
 
 
 @allow(Role.ANALYST)
+def change_setting(actor: Actor, project_id: str, setting: str, value: object) -> Settings:
+    """Change one setting, such as "k" or "blocking.by"."""
+    group, _, name = setting.partition(".")
+    with actor.ws.transaction():
+        if name:
+            value = dict(getattr(get_project(actor.ws, project_id).settings, group)) | {name: value}
+        return update_settings(actor, project_id, **{group: value})
+
+
+@allow(Role.ANALYST)
 def export_settings(actor: Actor, project_id: str, *, run: str | None = None) -> Download:
     """The settings of a run, or else those that the next run will use, as the TOML that --config takes."""
     owner = get_run(actor.ws, project_id, run) if run else get_project(actor.ws, project_id)

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from erl_core.domain.errors import InputError
 from erl_core.domain.results import Run
 from erl_core.domain.settings import Settings
-from erl_core.store.projects import get_project, parse_settings
+from erl_core.store.projects import Project, get_project, parse_settings
 from erl_core.store.workspace import Row, Workspace, new_id
 
 
@@ -60,6 +60,10 @@ class StoredRun:
     @property
     def notes(self) -> tuple[str, ...]:
         return tuple(self._facts["notes"])
+
+    def is_on_files_of(self, project: Project) -> bool:
+        """False once the project has another version of either file."""
+        return (self.a_version, self.b_version) == (project.a_version, project.b_version)
 
     def load(self) -> Run:
         """The whole run. Screens query `cases` and `candidates` in place instead."""

@@ -1,4 +1,4 @@
-"""Downloads, through a route that checks the session. Streamlit's own button serves a file to anyone with its address."""
+"""Downloads, by a route that checks the session. Streamlit's own button serves a file to anyone with its address."""
 
 import inspect
 import mimetypes

@@ -15,12 +15,19 @@ from erl_core.ui.screens import SCREENS
 
 Need = Literal["project", "files", "run"]
 
+_NARROW_MARGINS = """<style>
+[data-testid="stMainBlockContainer"] { padding-inline: 2.5rem }
+[data-testid="stSidebarHeader"] { height: 2rem; margin: 0 }
+[data-testid="stSidebarContent"] { padding-inline: 0.75rem }
+</style>"""
+
 
 def show_screen() -> None:
     """Draw the menu, and run the script of the screen that the address names."""
     pages = [st.Page(screen.script, title=screen.title, default=name == "projects") for name, screen in SCREENS.items()]
     page = st.navigation(pages, position="hidden")
     st.set_page_config(f"{page.title} · erlink", "🔗", layout="wide", initial_sidebar_state=200)
+    st.html(_NARROW_MARGINS)
     with problems():
         if not (actor := actor_for(running.workspace(), st.context.cookies)):
             _signed_out()
