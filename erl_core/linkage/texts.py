@@ -1,5 +1,7 @@
 """Records as the transformers read them: lower-cased and stripped, but otherwise as they were written."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,8 @@ from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.stages import Pairs, Rows
 
 SEPARATOR = " [SEP] "
+PROSE = 160
+"""A field whose values have more characters than this, on average, is prose."""
 
 
 def column_text(records: Records, columns: tuple[str, ...], rows: Rows | slice = slice(None)) -> pd.Series:
@@ -19,11 +23,31 @@ def column_text(records: Records, columns: tuple[str, ...], rows: Rows | slice =
     return text.str.lower().reset_index(drop=True)
 
 
-def serialise(inputs: Inputs, pairs: Pairs) -> tuple[list[str], list[str]]:
-    """The A record and the B record of each pair, with their fields joined by [SEP]."""
-    a = [column_text(inputs.a, field.pair.a, pairs.a) for field in inputs.fields]
-    b = [column_text(inputs.b, field.pair.b, pairs.b) for field in inputs.fields]
+def serialise(inputs: Inputs, pairs: Pairs, fields: Sequence[int] | None = None) -> tuple[list[str], list[str]]:
+    """The A record and the B record of each pair, with all their fields, or those at these places, joined by [SEP]."""
+    chosen = inputs.fields if fields is None else [inputs.fields[place] for place in fields]
+    a = [column_text(inputs.a, field.pair.a, pairs.a) for field in chosen]
+    b = [column_text(inputs.b, field.pair.b, pairs.b) for field in chosen]
     return _joined(a), _joined(b)
+
+
+def brief_fields(inputs: Inputs) -> list[int]:
+    """The places of the fields that are worth a transformer's time, names and titles first.
+
+    Its work grows with the length of the text, so prose is left out where a name or a title identifies the record.
+    """
+
+    def length(records: Records, columns: tuple[str, ...]) -> float:
+        lengths = column_text(records, columns, slice(None, None, 1 + len(records) // 5_000)).str.len()
+        return lengths.sum() / max((lengths > 0).sum(), 1)
+
+    fields = [field.pair for field in inputs.fields]
+    prose = [max(length(inputs.a, field.a), length(inputs.b, field.b)) > PROSE for field in fields]
+    short = [place for place in range(len(fields)) if not prose[place]]
+    leading = [place for place in short if fields[place].kind in (Kind.TEXT, Kind.NAME)]
+    if not leading:
+        return short + [place for place in range(len(fields)) if prose[place]]
+    return leading + [place for place in short if place not in leading]
 
 
 def text_field(inputs: Inputs, name: str | None = None) -> FieldPair:
