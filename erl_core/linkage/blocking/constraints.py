@@ -1,0 +1,42 @@
+"""Blocking within groups of records that must agree exactly, such as on the state."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from erl_core.domain.records import Inputs
+from erl_core.domain.settings.blocking import Constraint
+from erl_core.domain.settings.rules import Condition
+from erl_core.domain.stages import Blocker, Pairs, Progress, silent, within
+from erl_core.linkage import rules
+from erl_core.linkage.blocks import concatenate, equal_keys, interleave
+from erl_core.linkage.subsets import subset
+
+
+@dataclass(frozen=True)
+class Constrained:
+    blocker: Blocker
+    same: Sequence[Constraint]
+
+    def block(self, inputs: Inputs, k: int, progress: Progress = silent) -> Pairs:
+        # A record with a blank belongs to no group, so a search of the whole file finds its candidates.
+        anywhere = self.blocker.block(inputs, k, within(progress, 0, 0.5))
+        for constraint in self.same:
+            anywhere = anywhere[~rules.holds(inputs, [Condition(a=constraint.a, op="!=", b=constraint.b)], anywhere)]
+
+        a_keys, b_keys = rules.equality_keys(inputs, [Condition(a=c.a, b=c.b) for c in self.same])
+        a_groups, b_groups = (pd.Series(keys).groupby(keys).indices for keys in (a_keys, b_keys))
+        large = [key for key, rows in b_groups.items() if key >= 0 and len(rows) > k and key in a_groups]
+        parts = [equal_keys(np.where(np.isin(a_keys, large), -1, a_keys), b_keys, k)]
+        for done, key in enumerate(large):
+            progress("Blocking", 0.5 + 0.5 * done / len(large))
+            a_rows = a_groups[key]
+            b_rows = np.union1d(a_rows, b_groups[key]) if inputs.one_file else b_groups[key]
+            a_rows = b_rows if inputs.one_file else a_rows
+            found = self.blocker.block(subset(inputs, a_rows, b_rows), k)
+            parts.append(Pairs(a_rows[found.a].astype(np.int32), b_rows[found.b].astype(np.int32)))
+        grouped = concatenate(parts)
+        grouped = grouped[np.argsort(grouped.a, kind="stable")]
+        return interleave([anywhere, grouped[grouped.a != grouped.b] if inputs.one_file else grouped], k)

@@ -1,0 +1,75 @@
+"""Array operations on pairs that are grouped by record."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from erl_core.domain.stages import Floats, Pairs, Rows
+
+
+def place_in_group(sorted_rows: Rows) -> Rows:
+    """0 for the first of each run of equal rows, 1 for the second, and so on."""
+    index = np.arange(len(sorted_rows), dtype=np.int32)
+    return index - np.maximum.accumulate(np.where(np.diff(sorted_rows, prepend=-1) != 0, index, 0))
+
+
+def best_first(rows: Rows, score: Floats) -> Rows:
+    """The order that sorts by row and then by falling score. Ties keep their order."""
+    bits = (score.astype(np.float32) + np.float32(0)).view(np.uint32)
+    falling = np.where(bits >> 31, bits, bits ^ 0x7FFFFFFF)  # floats as integers: one sort does for lexsort's two
+    return np.argsort(rows.astype(np.int64) << 32 | falling, kind="stable")
+
+
+def ranks(rows: Rows, score: Floats) -> Rows:
+    """Each pair's place among its record's pairs; 0 is the highest score."""
+    order = best_first(rows, score)
+    result = np.empty(len(rows), dtype=np.int32)
+    result[order] = place_in_group(rows[order])
+    return result
+
+
+def keep_best(pairs: Pairs, score: Floats, k: int) -> Pairs:
+    """The k best pairs of each A record, as a block."""
+    ordered = pairs[best_first(pairs.a, score)]
+    return ordered[place_in_group(ordered.a) < k]
+
+
+def concatenate(parts: Sequence[Pairs]) -> Pairs:
+    none = np.empty(0, dtype=np.int32)
+    return Pairs(np.concatenate([none, *(p.a for p in parts)]), np.concatenate([none, *(p.b for p in parts)]))
+
+
+def interleave(parts: Sequence[Pairs], k: int) -> Pairs:
+    """Blocks of k that take each blocker's first candidate, then each one's second, without repeats."""
+    if len(parts) == 1:
+        return parts[0][place_in_group(parts[0].a) < k]
+    pairs = concatenate(parts)
+    place = np.concatenate([place_in_group(part.a) for part in parts])
+    pairs = pairs[best_first(pairs.a, -place.astype(np.float32))]
+    pairs = pairs[np.sort(np.unique(pairs.keys, return_index=True)[1])]
+    return pairs[place_in_group(pairs.a) < k]
+
+
+def best_rival(rows: Rows, score: Floats, default: float) -> Floats:
+    """For each pair, the highest score among its record's other pairs."""
+    rank = ranks(rows, score)
+    first, second = np.full((2, int(rows.max(initial=0)) + 1), default)
+    first[rows[rank == 0]] = score[rank == 0]
+    second[rows[rank == 1]] = score[rank == 1]
+    return np.where(rank == 0, second[rows], first[rows])
+
+
+def equal_keys(a_keys: Rows, b_keys: Rows, most: int) -> Pairs:
+    """Rows with the same key, at most so many for each A row. A negative key meets nothing."""
+    order = np.argsort(b_keys, kind="stable")
+    start, end = (np.searchsorted(b_keys[order], a_keys, side) for side in ("left", "right"))
+    a = np.repeat(np.arange(len(a_keys), dtype=np.int32), np.minimum(end - start, most) * (a_keys >= 0))
+    return Pairs(a, order[start[a] + place_in_group(a)].astype(np.int32))
+
+
+def both_ways(pairs: Pairs) -> tuple[Pairs, Rows]:
+    """Within one file: every pair from both ends, and the position in `pairs` that each came from."""
+    doubled = concatenate([pairs, Pairs(pairs.b, pairs.a)])
+    first = np.sort(np.unique(doubled.keys, return_index=True)[1])
+    first = first[np.argsort(doubled.a[first], kind="stable")]
+    return doubled[first], first % max(len(pairs), 1)

@@ -1,0 +1,97 @@
+"""The default comparer: a level and a frequency for every field, and further measures for text and numbers."""
+
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+
+from erl_core.domain.records import Inputs
+from erl_core.domain.settings.fields import Kind
+from erl_core.domain.stages import Floats, Pairs, Progress, Rows, silent
+from erl_core.linkage.census import Census, at_hand
+from erl_core.linkage.comparison.levels import Level, Nicknames, as_numbers, levels
+from erl_core.linkage.comparison.texts import TextMeasures
+from erl_core.linkage.threads import chunks, in_threads
+from erl_core.linkage.values import Values, field_values
+
+LEVEL, FREQUENCY = "level", "log frequency"
+SWAPPED = "names: swapped"
+UNSEEN = 0.3
+"""The count of a value that only the pair itself holds. The pair's own two say nothing about chance agreement."""
+
+
+def column(field: str, measure: str) -> str:
+    return f"{field}: {measure}"
+
+
+def field_and_measure(name: str) -> tuple[str, str]:
+    field, _, measure = name.rpartition(": ")
+    return field, measure
+
+
+@dataclass(frozen=True)
+class FieldComparer:
+    nicknames: Nicknames
+    census: Census = at_hand
+    text_measures: bool = True
+
+    def compare(self, inputs: Inputs, pairs: Pairs, progress: Progress = silent) -> pd.DataFrame:
+        progress("Comparing", 0)
+        fields = field_values(inputs)
+        frequencies = {f: self._log_frequencies(f) for f in fields}
+        has_text = self.text_measures and any(f.kind == Kind.TEXT for f in fields)
+        texts = TextMeasures(inputs, self.census) if has_text else None
+
+        def work(part: slice) -> dict[str, np.ndarray]:
+            outcomes = self._levels(fields, frequencies, pairs[part])
+            if texts:
+                outcomes |= {column(*key): values for key, values in texts.of(pairs[part]).items()}
+                outcomes |= {column(f.name, "ratio"): _ratio(f, pairs[part]) for f in fields if f.kind == Kind.NUMBER}
+            return outcomes
+
+        parts = chunks(len(pairs), 10_000 if texts else 125_000)
+        table: dict[str, np.ndarray] = {}
+        for part, outcomes in zip(parts, in_threads(work, parts), strict=True):
+            table = table or {name: np.empty(len(pairs), values.dtype) for name, values in outcomes.items()}
+            for name, values in outcomes.items():
+                table[name][part] = values
+            progress("Comparing", part.stop / max(len(pairs), 1))
+        return pd.DataFrame(table, copy=False)
+
+    def _log_frequencies(self, f: Values) -> Floats:
+        counts, total = self.census(f.name, f.vocabulary.hashes, f.counts, int(f.counts.sum()))
+        return np.log((np.maximum(counts - 2, 0) + UNSEEN) / max(total, 2)).astype(np.float32)
+
+    def _levels(self, fields: tuple[Values, ...], frequencies: dict[Values, Floats], pairs: Pairs) -> dict:
+        def compared(f: Values, other: Values, pairs: Pairs) -> tuple[Rows, Floats]:
+            """Field f of A against a field of B. Of several columns, the best agreement counts."""
+            level, frequency = np.zeros(len(pairs), np.int8), np.zeros(len(pairs), np.float32)
+            for a_codes, b_codes in product(f.a, other.b):
+                a, b = a_codes[pairs.a], b_codes[pairs.b]
+                found = levels(f.kind, f.vocabulary, a, b, self.nicknames)
+                np.copyto(frequency, np.maximum(frequencies[f][a], frequencies[f][b]), where=found > level)
+                np.maximum(level, found, out=level)
+            return level, frequency
+
+        found = {f: compared(f, f, pairs) for f in fields}
+        swapped = np.zeros(len(pairs), np.int8)
+        for f, g in combinations([f for f in fields if f.kind == Kind.NAME], 2):
+            rows = np.flatnonzero((found[f][0] < Level.CLOSE) & (found[g][0] < Level.CLOSE))
+            crossed = {f: compared(f, g, pairs[rows]), g: compared(g, f, pairs[rows])}
+            better = np.maximum(crossed[f][0], crossed[g][0]) >= Level.ONE_EDIT
+            swapped[rows[better]] = 1
+            for name, (level, frequency) in crossed.items():
+                found[name][0][rows[better]], found[name][1][rows[better]] = level[better], frequency[better]
+        outcomes: dict[str, np.ndarray] = {SWAPPED: swapped}
+        for f, (level, frequency) in found.items():
+            outcomes |= {column(f.name, LEVEL): level, column(f.name, FREQUENCY): frequency}
+        return outcomes
+
+
+def _ratio(f: Values, pairs: Pairs) -> Floats:
+    """The smaller number over the larger. Only positive numbers have one: a price of 0 is a price not given."""
+    numbers = f.vocabulary.derived(as_numbers)
+    numbers = np.where(numbers > 0, numbers, np.nan)
+    a, b = numbers[f.a[0][pairs.a]], numbers[f.b[0][pairs.b]]
+    return (np.minimum(a, b) / np.maximum(a, b)).astype(np.float32)

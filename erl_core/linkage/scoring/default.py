@@ -1,0 +1,167 @@
+"""The default scorer: each pair's evidence, then competition between candidates, then what the labels correct."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.labels import Labels
+from erl_core.domain.records import Inputs
+from erl_core.domain.stages import Compared, Floats, Mask, Pairs, Progress, Rows, Scores, State, silent
+from erl_core.linkage.blocking.default import TermBlocker, is_structured
+from erl_core.linkage.census import at_hand
+from erl_core.linkage.comparison.default import FieldComparer
+from erl_core.linkage.known import known_matches
+from erl_core.linkage.scoring import agreement, correction, mixture, self_taught
+from erl_core.linkage.scoring.competition import Beliefs, Sizes, compete, stand_alone
+from erl_core.linkage.scoring.within_file import Classes, near_classes
+from erl_core.linkage.subsets import one_side
+
+SAMPLED_CASES = 10_000
+RANDOM_PAIRS = 30_000
+NEGLIGIBLE = -12.0
+"""A pair with lower log odds than this, before any competition, takes no part in it."""
+
+
+@dataclass(frozen=True)
+class Extent:
+    """The whole job, of which the scorer may be shown only a part."""
+
+    a: float
+    b: float
+    candidates: float
+    one_file: bool
+
+    def sizes(self, state: State) -> Sizes:
+        return Sizes(max(self.a, 1), max(self.b, 1), max(self.a * self.b if "mixture" in state else self.candidates, 1))
+
+
+@dataclass(frozen=True)
+class DefaultScorer:
+    comparer: FieldComparer
+    seed: int
+
+    def fit(self, inputs: Inputs, compared: Compared, labels: Labels, progress: Progress = silent) -> State:
+        progress("Learning what a match looks like", 0)
+        extent = _extent(inputs, compared)
+        state = self.fit_without_labels(inputs, compared, extent)
+        if len(labels):
+            progress("Learning from the labels", 0.6)
+            evidence = pair_evidence(state, compared.outcomes)
+            live = _part(compared, where := plausible(state, evidence, extent))
+            target = known_matches(inputs, live.pairs, labels)
+            state = self.fit_to_labels(state, live, evidence[where], target, extent)
+        return state
+
+    def fit_without_labels(self, inputs: Inputs, compared: Compared, extent: Extent) -> State:
+        rng = np.random.default_rng(self.seed)
+        if is_structured(inputs):
+            return {"mixture": self._fit_mixture(inputs, compared, extent, rng)}
+        sample, cases = _sampled_cases(inputs, compared, rng)
+        sizes = Sizes(max(cases, 1), max(extent.b, 1), max(len(sample.pairs), 1))
+        return {"text": self_taught.fit(sample.pairs, sample.outcomes, sizes, extent.one_file)}
+
+    def fit_to_labels(self, state: State, live: Compared, evidence: Floats, target: Floats, extent: Extent) -> State:
+        """`live` are plausible pairs, and `target` is 1, 0 or NaN for each."""
+        if np.isnan(target).all():
+            return state
+        log_odds = _beliefs(state, live.pairs, evidence, extent).log_odds
+        return state | {"correction": correction.fit(live.pairs, live.outcomes, evidence, log_odds, target, self.seed)}
+
+    def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
+        extent = _extent(inputs, compared)
+        evidence = pair_evidence(state, compared.outcomes)
+        where = plausible(state, evidence, extent)
+        live = _part(compared, where) if "correction" in state else Compared(compared.pairs[where], pd.DataFrame())
+        scores = score_plausible(state, live, evidence[where], extent, len(inputs.a))
+        order = np.minimum(evidence + _first_prior(state, extent), NEGLIGIBLE).astype(np.float32)
+        order[where] = scores.order
+        return replace(scores, probability=expit(order), order=order)
+
+    def _fit_mixture(self, inputs: Inputs, compared: Compared, extent: Extent, rng: np.random.Generator) -> State:
+        fields, kinds = [f.name for f in inputs.fields], [f.kind for f in inputs.fields]
+        comparer = replace(self.comparer, text_measures=False)
+        a, b = (rng.integers(len(side), size=RANDOM_PAIRS) for side in (inputs.a, inputs.b))
+        random_pairs = comparer.compare(inputs, Pairs(a, b)[a != b] if inputs.one_file else Pairs(a, b))
+        log_chance = agreement.chance(random_pairs, fields)
+        sample, cases = _sampled_cases(inputs, compared, rng)
+        candidates = agreement.patterns(sample.outcomes, fields, log_chance)
+        if extent.one_file:
+            matches, decoys = near_classes(candidates, cases * extent.b, extent.b, kinds)
+            matches = matches if len(matches) else mixture.first_matches(kinds, extent.b)[:1]
+        else:
+            decoys = self._decoys(inputs, replace(comparer, census=at_hand), log_chance, extent, rng)
+            matches, decoys = mixture.match_classes(candidates, sample.pairs.a, cases, extent.b, decoys, kinds)
+        return mixture.as_state(fields, log_chance, matches, decoys)
+
+    def _decoys(
+        self, inputs: Inputs, comparer: FieldComparer, log_chance: Floats, extent: Extent, rng: np.random.Generator
+    ) -> Classes:
+        """Link a sample of each file to itself. Its near pairs, duplicates apart, show what a false link looks like."""
+        # A sample holds a number of related pairs that goes with its size squared over the size of the file.
+        most = int(max(6_000, 25 * np.sqrt(max(extent.a, extent.b))))
+        parts = [one_side(inputs, side, _some(len(getattr(inputs, side)), most, rng)) for side in "ab"]
+        outcomes = pd.concat([comparer.compare(part, TermBlocker().block(part, 3)) for part in parts])
+        near = agreement.patterns(outcomes, [f.name for f in inputs.fields], log_chance)
+        possible = sum(len(part.a) ** 2 for part in parts)
+        size = max(len(part.a) for part in parts)
+        return near_classes(near[near.surprise.sum(axis=1) > 4], possible, size, [f.kind for f in inputs.fields])[1]
+
+
+def pair_evidence(state: State, outcomes: pd.DataFrame) -> Floats:
+    """Each pair's log likelihood ratio, which depends on no other pair."""
+    try:
+        if "mixture" in state:
+            return mixture.evidence(state["mixture"], outcomes)
+        return self_taught.evidence(state["text"], outcomes)
+    except KeyError:
+        raise InputError("The model was fitted on other fields. Keep its fields, or link without it.") from None
+
+
+def plausible(state: State, evidence: Floats, extent: Extent) -> Mask:
+    return evidence + _first_prior(state, extent) > NEGLIGIBLE
+
+
+def score_plausible(state: State, live: Compared, evidence: Floats, extent: Extent, rows: int) -> Scores:
+    """Scores of plausible pairs. Pairs that share a record must be given together. A has so many rows."""
+    beliefs = _beliefs(state, live.pairs, evidence, extent)
+    log_odds, any_partner = beliefs.log_odds, np.zeros(rows)
+    any_partner[live.pairs.a] = beliefs.any_partner
+    if "correction" in state:
+        log_odds = correction.corrected(state["correction"], live.pairs, live.outcomes, evidence, log_odds)
+        any_partner = -np.expm1(-np.bincount(live.pairs.a, np.logaddexp(0, log_odds), rows))
+    figures = {
+        "model": "mixture" if "mixture" in state else "text",
+        "share_with_partner": float(any_partner.sum() / max(extent.a, 1)),
+        "partners_each": beliefs.partners_each,
+    }
+    return Scores(expit(log_odds), order=log_odds, any_partner=any_partner, figures=figures)
+
+
+def _beliefs(state: State, pairs: Pairs, evidence: Floats, extent: Extent) -> Beliefs:
+    return (stand_alone if extent.one_file else compete)(pairs, evidence, extent.sizes(state))
+
+
+def _first_prior(state: State, extent: Extent) -> float:
+    sizes = extent.sizes(state)
+    return float(np.log(min(sizes.a, sizes.b) / sizes.pairs))
+
+
+def _extent(inputs: Inputs, compared: Compared) -> Extent:
+    return Extent(len(inputs.a), len(inputs.b), len(compared.pairs), inputs.one_file)
+
+
+def _part(compared: Compared, where: Mask) -> Compared:
+    return Compared(compared.pairs[where], compared.outcomes[where].reset_index(drop=True))
+
+
+def _some(size: int, most: int, rng: np.random.Generator) -> Rows:
+    return np.sort(rng.choice(size, min(size, most), replace=False))
+
+
+def _sampled_cases(inputs: Inputs, compared: Compared, rng: np.random.Generator) -> tuple[Compared, int]:
+    chosen = np.zeros(len(inputs.a), bool)
+    chosen[_some(len(chosen), SAMPLED_CASES, rng)] = True
+    return _part(compared, chosen[compared.pairs.a]), int(chosen.sum())

@@ -1,0 +1,124 @@
+"""Texts cut into terms. A term is a 64-bit hash, so that it means the same in every process."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from erl_core.domain.stages import Rows
+
+Hashes = NDArray[np.uint64]
+
+_UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}])"
+_NOT_A_LETTER = r"[^\pL\pN\pM]+"
+_UNITS = {
+    "ml": {"ml": 1, "cl": 10, "dl": 100, "l": 1000, "ltr": 1000, "litre": 1000, "liter": 1000},
+    "g": {"mg": 0.001, "g": 1, "gr": 1, "gram": 1, "kg": 1000, "kilo": 1000},
+    "mm": {"mm": 1, "cm": 10, "m": 1000, "metre": 1000, "meter": 1000},
+    "gb": {"gb": 1, "tb": 1000},
+    "oz": {"oz": 1, "ounce": 1, "lb": 16, "pound": 16},
+}
+_IN_BASE_UNIT = {unit: (factor, base) for base, units in _UNITS.items() for unit, factor in units.items()}
+_QUANTITY = rf"(^|[\s(x×])(\d*[.,]?\d+) ?({'|'.join(_IN_BASE_UNIT)})s?\b"
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """Each occurrence of a term, beside the position of its text."""
+
+    rows: Rows
+    hashes: Hashes
+
+
+def mix(hashes: Hashes) -> Hashes:
+    """Spread every bit over all the others."""
+    hashes = (hashes ^ hashes >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
+    return hashes ^ hashes >> np.uint64(29)
+
+
+def hashed(texts: pa.Array) -> Hashes:
+    return pd.util.hash_array(texts.to_numpy(zero_copy_only=False), categorize=False)
+
+
+def squeezed(texts: pa.Array) -> pa.Array:
+    """Letters and digits alone, so that "PS-LX 350" is "PSLX350"."""
+    return pc.replace_substring_regex(texts, _NOT_A_LETTER, "")
+
+
+def in_base_units(texts: pa.Array) -> pa.Array:
+    """Quantities in one unit for each measure, so that "0.5 l" is "500ml"."""
+
+    def convert(found: re.Match[str]) -> str:
+        factor, base = _IN_BASE_UNIT[found[3]]
+        amount = re.sub(r"(?<=[1-9]),(?=\d{3}$)", "", found[2]).replace(",", ".")
+        return f"{found[1]}{float(amount) * factor:.10g}{base}"
+
+    has_quantity = pc.match_substring_regex(texts, _QUANTITY)
+    converted = [re.sub(_QUANTITY, convert, text) for text in texts.filter(has_quantity).to_pylist()]
+    return pc.replace_with_mask(texts, has_quantity, pa.array(converted, texts.type))
+
+
+def runs(texts: pa.Array, length: int) -> Terms:
+    """Every run of so many characters. A shorter text is one term."""
+    sizes = pc.utf8_length(texts).to_numpy()
+    if ((sizes > 0) & (sizes < length)).any():
+        texts = pc.if_else(pa.array(sizes > 0), pc.utf8_rpad(texts, length), texts)
+        sizes = pc.utf8_length(texts).to_numpy()
+    characters = np.frombuffer("".join(texts.to_pylist()).encode("utf-32-le"), np.uint32)
+    rows = np.repeat(np.arange(len(texts), dtype=np.int32), sizes)
+    count = max(len(rows) - length + 1, 0)
+    hashes = np.zeros(count, np.uint64)
+    for offset in range(length):
+        hashes = hashes << np.uint64(21) | characters[offset : offset + count]
+    whole = rows[:count] == rows[length - 1 : length - 1 + count]
+    return Terms(rows[:count][whole], mix(hashes[whole]))
+
+
+def trigrams(texts: pa.Array) -> Terms:
+    return runs(squeezed(texts), 3)
+
+
+def words(texts: pa.Array) -> Terms:
+    """In scripts without spaces, each character is a word."""
+    spaced = pc.replace_substring_regex(texts, _NOT_A_LETTER, " ")
+    if not pc.all(pc.string_is_ascii(spaced)).as_py():
+        spaced = pc.replace_substring_regex(spaced, _UNSPACED, r" \1 ")
+    return _split(spaced)
+
+
+def numbers(texts: pa.Array) -> Terms:
+    """The numbers in a text, even inside words. 6.0 and 06 are 6."""
+    digits = pc.replace_substring_regex(texts, r"[^0-9]*([0-9]+(?:\.[0-9]+)?)[^0-9]*|[^0-9]+", r" \1 ")
+    return _split(pc.replace_substring_regex(pc.replace_substring_regex(digits, r"\.0+ ", " "), r" 0+([0-9])", r" \1"))
+
+
+def longest_code(texts: pa.Array) -> pa.Array:
+    """The longest word of at least four characters that has a digit, as model numbers do, or else ""."""
+    tokens = pc.utf8_split_whitespace(pc.replace_substring_regex(texts, r"[^\x21-\x7e]|[,;()]", " "))
+    flat = squeezed(pc.list_flatten(tokens))
+    rows, size = pc.list_parent_indices(tokens).to_numpy(), pc.utf8_length(flat).to_numpy()
+    codes = np.flatnonzero(np.asarray(pc.match_substring_regex(flat, "[0-9]")) & (size >= 4))
+    codes = codes[np.argsort(size[codes], kind="stable")]
+    chosen = np.full(len(texts), len(flat))
+    chosen[rows[codes]] = codes
+    return pa.concat_arrays([flat, pa.array([""], flat.type)]).take(chosen)
+
+
+def signatures(terms: Terms, size: int) -> Hashes:
+    """Each text's terms as 64 bits. Texts that share many terms share many bits."""
+    result = np.zeros(size, np.uint64)
+    np.bitwise_or.at(result, terms.rows, np.uint64(1) << (terms.hashes >> np.uint64(58)))
+    return result
+
+
+def _split(texts: pa.Array) -> Terms:
+    tokens = pc.ascii_split_whitespace(texts)
+    flat = pc.list_flatten(tokens)
+    filled = pc.not_equal(flat, "")
+    coded = pc.dictionary_encode(flat.filter(filled))
+    rows = pc.list_parent_indices(tokens).filter(filled).to_numpy().astype(np.int32)
+    return Terms(rows, hashed(coded.dictionary)[coded.indices.to_numpy()])
