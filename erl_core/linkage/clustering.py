@@ -36,11 +36,8 @@ def cluster(size: int, pairs: Pairs, probability: Floats, threshold: float, same
         x, y = clusters.root(x), clusters.root(y)
         if x == y or y in clusters.barred.get(x, ()):
             continue
-        mean = clusters.mean(x, y)
-        if promised > -np.inf and mean < -promised - 1e-9:
-            waiting = [(x, y)]  # one of them has grown since this entry was queued
-        else:
-            waiting = clusters.merge(x, y)
+        has_grown = promised > -np.inf and clusters.mean(x, y) < -promised - 1e-9
+        waiting = [(x, y)] if has_grown else clusters.merge(x, y)
         for x, y in waiting:
             if (mean := clusters.mean(x, y)) >= threshold:
                 heapq.heappush(queue, (-mean, x, y))

@@ -7,7 +7,7 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import DecidedBy, Model, Run
 from erl_core.domain.settings import Settings
-from erl_core.domain.stages import Compared, Method, Progress, Scores, State, silent, within
+from erl_core.domain.stages import Compared, Method, Pairs, Progress, Scores, State, silent, within
 from erl_core.linkage import rules
 from erl_core.linkage.blocking.constraints import Constrained
 from erl_core.linkage.blocks import best_first, both_ways, interleave, place_in_group
@@ -38,6 +38,11 @@ def link(
 
 
 def compare_candidates(inputs: Inputs, settings: Settings, method: Method, progress: Progress = silent) -> Compared:
+    pairs = find_candidates(inputs, settings, method, within(progress, 0, 0.5))
+    return Compared(pairs, method.comparer.compare(inputs, pairs, within(progress, 0.5, 1)))
+
+
+def find_candidates(inputs: Inputs, settings: Settings, method: Method, progress: Progress = silent) -> Pairs:
     k = settings.k or method.k * (1 + inputs.one_file)  # Within one file, a record's duplicates share its block.
     blocker = Constrained(method.blocker, settings.blocking.same) if settings.blocking.same else method.blocker
     pairs = blocker.block(inputs, k, progress)

@@ -20,7 +20,7 @@ WHOLE = "whole record"
 
 
 class TextMeasures:
-    """A value is measured against its counterpart, and against the whole other record, since words move between fields."""
+    """A value is measured against its counterpart and, as words move between fields, the whole other record."""
 
     def __init__(self, inputs: Inputs, census: Census) -> None:
         fields = field_values(inputs)
