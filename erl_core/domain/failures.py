@@ -14,18 +14,20 @@ OUT_OF_MEMORY = (
 
 def is_disk_full(error: BaseException) -> bool:
     # DuckDB and Arrow pass on the system's words but not its number.
-    words = ("No space left on device", "Disk quota exceeded", "not enough space on the disk")
+    words = ("No space left on device", "Disk quota exceeded", "File too large", "not enough space on the disk")
     return getattr(error, "errno", None) == errno.ENOSPC or any(phrase in str(error) for phrase in words)
 
 
 def message_for(error: BaseException) -> str:
     if isinstance(error, ErlinkError):
         return str(error)
-    if isinstance(error, MemoryError):
+    if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryException":
         return OUT_OF_MEMORY
     if is_disk_full(error):
         return DISK_FULL
-    return f"Something went wrong in erlink ({type(error).__name__}). Earlier work is safe. The server's log says where."
+    return (
+        f"Something went wrong in erlink ({type(error).__name__}). Earlier work is safe. The server's log says where."
+    )
 
 
 def trace_for_log(error: BaseException) -> str:

@@ -66,6 +66,11 @@ class Supervisor:
             if self._process:
                 self._process.kill()
 
+    def note(self, stage: str, done: float, figures: dict[str, float]) -> None:
+        self.stage, self.done, self._reported = stage, min(1.0, max(0.0, done)), time.monotonic()
+        if figures:
+            self.figures.append({"stage": stage, "done": self.done, **figures})
+
     def _follow(self) -> Failure | None:
         failure = Failure(KILLED, "Killed")
         with self._guard:
@@ -82,8 +87,6 @@ class Supervisor:
             for report in (json.loads(line) for line in process.stdout or () if line.endswith(b"\n")):
                 if "failure" in report:
                     failure = Failure(**report["failure"])
-                    continue
-                self.stage, self.done, self._reported = report["stage"], min(1.0, report["done"]), time.monotonic()
-                if report["figures"]:
-                    self.figures.append({"stage": self.stage, "done": self.done, **report["figures"]})
+                else:
+                    self.note(**report)
             return failure if process.wait() else None

@@ -27,8 +27,11 @@ def main(module: str, folder: str) -> None:
     process = psutil.Process()
     process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or max(10, process.nice()))
 
+    writing = threading.Lock()
+
     def report(**content: Any) -> None:
-        reports.write(json.dumps(content, default=float) + "\n")
+        with writing:
+            reports.write(json.dumps(content, default=float) + "\n")
 
     def progress(stage: str, done: float, **figures: float) -> None:
         report(stage=stage, done=done, figures=figures)

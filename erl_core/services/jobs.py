@@ -17,7 +17,7 @@ from erl_core.jobs.task import Task
 from erl_core.services.access import Actor, Role, allow
 from erl_core.store.jobs import INTERRUPTED, Job, add_job, end_job, get_job, latest_job
 from erl_core.store.projects import get_project
-from erl_core.store.workspace import Workspace
+from erl_core.store.workspace import Workspace, flush
 
 _log = logging.getLogger("erlink")
 
@@ -143,6 +143,7 @@ def _see_through(ws: Workspace, kind: JobKind, job: Job, task: Task) -> None:
             end_job(ws, job.id, "cancelled", "Cancelled. Earlier results are untouched.")
             failure = None
         elif not failure:
+            flush(task.folder)  # Now, and not while clerks wait for the write lock.
             with ws.transaction():
                 end_job(ws, job.id, "done", kind.commit(ws, get_job(ws, job.project_id, job.id), task))
     except Exception as error:

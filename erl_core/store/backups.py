@@ -10,7 +10,10 @@ from pathlib import Path
 
 from erl_core.domain.errors import InputError, WorkspaceError
 from erl_core.domain.failures import DISK_FULL, is_disk_full
-from erl_core.store.workspace import DATABASE, Workspace
+from erl_core.store.workspace import DATABASE, Workspace, flush
+
+CACHE = "cache"
+"""In a project's folder. It is left out, since a worker may be writing to it and it fills again by itself."""
 
 
 def write_backup(ws: Workspace, target: Path) -> None:
@@ -22,15 +25,13 @@ def write_backup(ws: Workspace, target: Path) -> None:
     with ws.keeping_projects, _beside(target) as scratch:
         ws.copy_database(scratch / DATABASE)
         (scratch / "backup").touch(0o600)
-        with (scratch / "backup").open("wb") as stream:
-            with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                archive.write(scratch / DATABASE, DATABASE)
-                for folder, _, names in os.walk(ws.path / "projects"):
-                    for file in (Path(folder, name) for name in names):
-                        with suppress(FileNotFoundError):  # Only caches are removed while their project stays.
-                            archive.write(file, file.relative_to(ws.path))
-            stream.flush()
-            os.fsync(stream.fileno())
+        with zipfile.ZipFile(scratch / "backup", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            archive.write(scratch / DATABASE, DATABASE)
+            for file in [Path(folder, name) for folder, _, names in os.walk(ws.path / "projects") for name in names]:
+                if file.relative_to(ws.path).parts[2:3] != (CACHE,):
+                    with suppress(FileNotFoundError):  # Only derived files are removed while their project stays.
+                        archive.write(file, file.relative_to(ws.path))
+        flush(scratch / "backup")
         (scratch / "backup").replace(target)
 
 

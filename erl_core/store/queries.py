@@ -29,8 +29,13 @@ def statements(query: str) -> tuple[Statement, ...]:
     def expanded(block: str) -> str:
         return re.sub(r"^ *-- include: (\w+) *$", lambda line: expanded(line[1]), blocks[block], flags=re.MULTILINE)
 
-    with duckdb.connect() as parser:
+    with _parser().cursor() as parser:
         parsed = parser.extract_statements(expanded(name))
     return tuple(
         Statement(one.query, frozenset(one.named_parameters), one.type != duckdb.StatementType.SELECT) for one in parsed
     )
+
+
+@cache
+def _parser() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"threads": 1})

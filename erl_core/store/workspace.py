@@ -31,6 +31,13 @@ def new_id() -> str:
     return secrets.token_hex(6)
 
 
+def flush(path: Path) -> None:
+    """Wait until a file, or all the files of a folder, are on the disk."""
+    for file in filter(Path.is_file, [path, *path.rglob("*")]):
+        with file.open("rb+") as stream:
+            os.fsync(stream.fileno())
+
+
 class Workspace:
     """Safe to share between threads.
 
@@ -43,6 +50,7 @@ class Workspace:
         self.keeping_projects = threading.Lock()
         """Held by a backup, so that no project is deleted from under it."""
         self._writing = threading.RLock()
+        self._broken = False
         self._thread = threading.local()
         self._lock = filelock.FileLock(self.path / "erlink.lock", thread_local=False)
         try:
@@ -57,7 +65,7 @@ class Workspace:
             ) from None
         except (OSError, duckdb.Error) as error:
             self._lock.release()
-            raise WorkspaceError(f"{self.path} cannot be opened as a workspace: {error}") from None
+            raise WorkspaceError(self._why_not_opened(error)) from None
         try:
             self._migrate()
         except BaseException:
@@ -72,6 +80,7 @@ class Workspace:
 
     def close(self) -> None:
         with self._writing:
+            self._broken = False
             self._database.close()
             self._lock.release()
 
@@ -111,10 +120,15 @@ class Workspace:
                 yield self
                 return
             # Closing the cursor rolls back whatever was not committed.
-            self._thread.cursor = cursor.begin()
+            self._thread.cursor, self._thread.placed = cursor.begin(), []
             try:
                 yield self
                 cursor.commit()
+            except Exception as error:
+                # After a fatal error the commit may be on disk all the same.
+                if not isinstance(error, duckdb.FatalException):
+                    self._discard(self._thread.placed)
+                raise
             finally:
                 self._thread.cursor = None
 
@@ -129,10 +143,13 @@ class Workspace:
             yield Path(folder)
 
     def place(self, finished: Path, target: Path) -> None:
-        """Move a finished file or folder to where it stays. Do this before the commit that names it."""
-        for file in filter(Path.is_file, [finished, *finished.rglob("*")]):
-            with file.open("rb+") as stream:
-                os.fsync(stream.fileno())
+        """Move a finished file or folder to where it stays. Do this before the commit that names it.
+
+        What is placed during a transaction is removed again if the transaction fails.
+        """
+        flush(finished)
+        if getattr(self._thread, "cursor", None) and not target.exists():
+            self._thread.placed.append(target)
         target.parent.mkdir(parents=True, exist_ok=True)
         finished.replace(target)
 
@@ -157,6 +174,26 @@ class Workspace:
                     cursor.execute(statement.sql)
             finally:
                 cursor.execute(detach.sql)
+
+    def _why_not_opened(self, error: Exception) -> str:
+        if is_disk_full(error):
+            return f"{self.path} cannot be opened, because the disk is full. Free some space and try again."
+        if isinstance(error, OSError):
+            return f"{self.path} cannot be used: {error.strerror}. Choose another folder with --workspace."
+        cure = "If a newer erlink wrote it, upgrade erlink. If it is damaged, restore a backup."
+        return f"{self.path / DATABASE} cannot be opened. {cure} DuckDB says: {str(error).splitlines()[0]}"
+
+    def _discard(self, placed: list[Path]) -> None:
+        with suppress(OSError), self.scratch() as scratch:
+            for number, path in enumerate(placed):
+                path.replace(scratch / str(number))
+
+    def _reconnect(self) -> None:
+        """DuckDB refuses all work after a failed checkpoint, as on a full disk, until the file is opened again."""
+        with self._writing:
+            if self._broken:
+                self._database.close()
+                self._database, self._broken = self._connect(), False
 
     def _connect(self) -> duckdb.DuckDBPyConnection:
         offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
@@ -183,9 +220,12 @@ class Workspace:
         """The cursor of this thread's transaction, or a new one: threads that share a cursor get each other's rows."""
         try:
             joined = getattr(self._thread, "cursor", None)
+            if self._broken and not joined:
+                self._reconnect()
             with nullcontext(joined) if joined else self._database.cursor() as cursor:
                 yield cursor
         except duckdb.Error as error:
+            self._broken |= isinstance(error, duckdb.FatalException)
             if is_disk_full(error):
                 raise WorkspaceError(DISK_FULL) from None
             raise

@@ -63,12 +63,8 @@ def open_page(name: str, needs: Need | None = "project", *, title: bool = True) 
         files = "file" if project.one_file else "two files"
         _stop(actor, f"This project needs its {files} first.", "data", f"Upload the {files}")
     if needs == "run" and not project.run_id:
-        _stop(
-            actor,
-            "This project has no results yet.",
-            "link",
-            "Find duplicates" if project.one_file else "Link the files",
-        )
+        step = "Find duplicates" if project.one_file else "Link the files"
+        _stop(actor, "This project has no results yet.", "link", step)
     return actor, project
 
 
