@@ -15,8 +15,9 @@ SELECT
     $fields::TEXT[] AS fields, $note AS note, $seconds AS seconds, $a_version AS a_version, $b_version AS b_version
 FROM next_seq;
 
--- name: exists
-SELECT count(*) > 0 FROM all_judgements WHERE id = $id AND project_id = $project_id AND clerk = $clerk;
+-- name: get
+SELECT * EXCLUDE (seq) FROM all_judgements
+WHERE id = $id AND project_id = $project_id AND clerk = $clerk AND verdict IN ('answered', 'unsure') LIMIT 1;
 
 -- name: own
 SELECT * EXCLUDE (seq) FROM all_standing_judgements

@@ -128,16 +128,25 @@ UPDATE queued_cases q SET needs = c.needs, first_clerk = c.first_clerk, other_cl
 FROM counted c
 WHERE q.rowid = c.id AND (q.needs, q.first_clerk, q.other_clerk) <> (c.needs, c.first_clerk, c.other_clerk);
 
+-- name: colleague
+colleague AS (
+    SELECT count(*) > 0 FROM members JOIN accounts USING (name)
+    WHERE project_id = $project_id AND enabled AND role = 'clerk' AND name <> $clerk
+        AND name NOT IN (SELECT clerk FROM clerks_set_aside WHERE project_id = $project_id)
+)
+
 -- name: next
 -- Audits go first, and a skipped case last. A record that this clerk saw in an audit, or saw before it was audited,
 -- is left for a colleague where there is one.
-WITH best AS (
+WITH
+-- include: colleague
+, best AS (
     SELECT q.rowid AS id
     FROM queued_cases q
     ANTI JOIN (FROM leases WHERE expires_at > now()) USING (project_id, audit_id, look, a_id)
     LEFT JOIN (FROM skips WHERE clerk = $clerk) skipped USING (project_id, audit_id, a_id)
     WHERE project_id = $project_id AND needs IN ('first', 'second') AND first_clerk <> $clerk
-        AND (other_clerk <> $clerk OR NOT $has_colleague)
+        AND (other_clerk <> $clerk OR NOT (FROM colleague))
     ORDER BY skipped.created_at NULLS FIRST, audit_id = '', position
     LIMIT 1
 )
@@ -157,10 +166,15 @@ ORDER BY random() LIMIT 1;
 SELECT audit_id, look, a_id, origin, reason, a_version, b_version, a_row, candidates, wanted, needs, first_clerk
 FROM queued_cases WHERE project_id = $project_id AND audit_id = $audit_id AND look = $look AND a_id = $a_id;
 
+-- name: disputes_left
+SELECT count(*) FROM disputes WHERE project_id = $project_id;
+
 -- name: left_for
+WITH
+-- include: colleague
 SELECT count(*) FROM queued_cases
 WHERE project_id = $project_id AND needs IN ('first', 'second') AND first_clerk <> $clerk
-    AND (other_clerk <> $clerk OR NOT $has_colleague);
+    AND (other_clerk <> $clerk OR NOT (FROM colleague));
 
 -- name: progress
 SELECT

@@ -10,7 +10,7 @@ SELECT * FROM versions WHERE id = $id AND project_id = $project_id;
 SELECT * FROM versions WHERE project_id = $project_id ORDER BY side, number DESC;
 
 -- name: rows_of_ids
-SELECT row FROM read_parquet($records) WHERE id IN (SELECT unnest($ids::TEXT[]));
+SELECT id, row FROM read_parquet($records) WHERE id IN (SELECT unnest($ids::TEXT[]));
 
 -- name: at_rows
 SELECT * EXCLUDE (search) FROM read_parquet($records) WHERE row IN $rows ORDER BY row;

@@ -87,6 +87,8 @@ class Lease(Frozen):
     chosen: tuple[str, ...] | None = None
     note: str = ""
     """What that answer said."""
+    undone: bool = False
+    """The clerk has just taken back their answer to this case."""
 
 
 class Judgement(Frozen):

@@ -3,14 +3,19 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, TypeVar, cast
 
 from erl_core.domain.errors import Forbidden
+from erl_core.store.accounts import session_holder
 from erl_core.store.workspace import Workspace
 
 Service = TypeVar("Service", bound=Callable[..., Any])
+
+LOCAL = "local"
+"""The name under which work is recorded when there are no accounts."""
+COOKIE = "erlink_session"
 
 
 class Role(StrEnum):
@@ -26,14 +31,20 @@ class Actor:
     ws: Workspace
     name: str
     role: Role
+    session: str | None = field(default=None, repr=False)
+    """The token of a user who signed in."""
 
     def may(self, role: Role) -> bool:
         return list(Role).index(self.role) >= list(Role).index(role)
 
     def is_member(self, project_id: str) -> bool:
-        return True
+        """Managers give out the memberships, so they need none themselves."""
+        return self.may(Role.MANAGER) or self.ws.value("accounts.is_member", project_id=project_id, name=self.name)
 
     def require(self, role: Role, project_id: str | None = None) -> None:
+        # An open page keeps its actor, so each call asks again whether the session and the role still hold.
+        if self.session and session_holder(self.ws, self.session) != {"name": self.name, "role": self.role}:
+            raise Forbidden("Your session has ended or your role has changed. Reload the page.")
         if not self.may(role):
             raise Forbidden(f"This needs the {role} role. Ask a manager for it.")
         if project_id is not None and not self.is_member(project_id):
@@ -42,16 +53,18 @@ class Actor:
 
 def local_actor(ws: Workspace) -> Actor:
     """The only user of a workspace without accounts, and whoever runs a command on the machine itself."""
-    return Actor(ws, "local", Role.MANAGER)
+    return Actor(ws, LOCAL, Role.MANAGER)
 
 
 def has_accounts(ws: Workspace) -> bool:
-    return False
+    return ws.value("accounts.any")
 
 
 def actor_for(ws: Workspace, cookies: Mapping[str, str]) -> Actor | None:
     """The user behind a browser's request, or None when they are signed out."""
-    return local_actor(ws)
+    if (token := cookies.get(COOKIE)) and (holder := session_holder(ws, token)):
+        return Actor(ws, holder["name"], Role(holder["role"]), token)
+    return None if has_accounts(ws) else local_actor(ws)
 
 
 SERVICES: dict[Callable[..., Any], Role] = {}

@@ -20,6 +20,9 @@ from erl_core.store.workspace import Workspace, WorkspaceInUse
 
 COMMANDS = {
     "backup": "erl_core.services.backups:back_up",
+    "user-add": "erl_core.services.accounts:add_account",
+    "user-change": "erl_core.services.accounts:change_account",
+    "user-list": "erl_core.services.accounts:list_accounts",
     "open": "erl_core.services.extracts:open_extract",
 }
 """Services, as "module:function". Their arguments and results must fit JSON."""

@@ -7,6 +7,7 @@ from erl_core.domain.settings import Settings, first_problem
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.downloads import Download
 from erl_core.services.jobs import cancel_job
+from erl_core.store.accounts import add_member
 from erl_core.store.projects import Project, add_project, all_projects, change_settings, get_project, remove_project
 from erl_core.store.runs import get_run
 
@@ -17,6 +18,7 @@ NAME_LENGTH = 80
 def create_project(actor: Actor, name: str, one_file: bool = False) -> Project:
     with actor.ws.transaction():
         return add_project(actor.ws, _checked(name), one_file, actor.name)
+        add_member(actor.ws, project.id, actor.name)
 
 
 @allow(Role.CLERK)

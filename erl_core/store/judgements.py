@@ -21,8 +21,9 @@ def add_judgement(ws: Workspace, judgement: Judgement) -> None:
         recount(ws, judgement.project_id, judgement.a_id)
 
 
-def is_stored(ws: Workspace, project_id: str, clerk: str, judgement_id: str) -> bool:
-    return ws.value("judgements.exists", id=judgement_id, project_id=project_id, clerk=clerk)
+def stored_answer(ws: Workspace, project_id: str, clerk: str, judgement_id: str) -> Judgement | None:
+    row = ws.one("judgements.get", id=judgement_id, project_id=project_id, clerk=clerk)
+    return Judgement(**row) if row else None
 
 
 def own_judgements(

@@ -130,12 +130,17 @@ def records_at(ws: Workspace, version: Version, rows: Iterable[int], *, original
     return table[list(names)].rename(columns=names).rename_axis(None)
 
 
+def rows_of(ws: Workspace, version: Version, ids: Iterable[str]) -> dict[str, int]:
+    """The row of each id, in the order of the ids. Unknown and repeated ids are left out."""
+    wanted = list(ids)
+    found = {row["id"]: row["row"] for row in ws.rows("versions.rows_of_ids", records=version.records, ids=wanted)}
+    return {record_id: found[record_id] for record_id in wanted if record_id in found}
+
+
 def fetch_records(ws: Workspace, version: Version, ids: Iterable[str], *, original: bool = False) -> pd.DataFrame:
     """A screenful of records, in the order of the ids. Unknown and repeated ids are left out."""
-    wanted = list(dict.fromkeys(ids))
-    found = ws.rows("versions.rows_of_ids", records=version.records, ids=wanted)
-    table = records_at(ws, version, [row["row"] for row in found], original=original)
-    return table.loc[[record_id for record_id in wanted if record_id in table.index]]
+    rows = rows_of(ws, version, ids)
+    return records_at(ws, version, rows.values(), original=original).loc[list(rows)]
 
 
 def search_words(text: str) -> list[str]:

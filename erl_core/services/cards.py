@@ -1,0 +1,152 @@
+"""What a clerk sees of the records: only the allowed columns, lined up, with the differences marked."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from erl_core.domain.review import Candidate, Case, Policy
+from erl_core.domain.settings.fields import FieldPair, Kind
+from erl_core.intake import dates
+from erl_core.intake.standard import Coded
+from erl_core.linkage.differences import Piece, differences, same
+from erl_core.store.queue import get_policy
+from erl_core.store.runs import run_in_force
+from erl_core.store.versions import Version, get_version, records_at
+from erl_core.store.workspace import Workspace
+
+CELL_LENGTH = 5000
+
+
+@dataclass(frozen=True)
+class Column:
+    """One field of the card. An allowed column that is paired with nothing has only one side."""
+
+    name: str
+    a: tuple[str, ...]
+    b: tuple[str, ...]
+    kind: Kind = Kind.TEXT
+    glue: str = " "
+
+
+@dataclass(frozen=True)
+class Cell:
+    pieces: list[Piece]
+    record_pieces: list[Piece]
+    """The A record's value, marked against this one."""
+    same: bool
+
+
+@dataclass(frozen=True)
+class Line:
+    """A candidate on the card. It goes by its row, since its id may be a column that clerks must not see."""
+
+    row: int
+    cells: list[Cell]
+    probability: float | None
+    member: bool
+    others: int
+
+
+@dataclass(frozen=True)
+class View:
+    """Two versions as a project's clerks may see them."""
+
+    ws: Workspace
+    a: Version
+    b: Version
+    columns: list[Column]
+    policy: Policy
+
+    @property
+    def b_columns(self) -> list[str]:
+        return [name for column in self.columns for name in column.b]
+
+    def values(self, side: str, rows: Sequence[int]) -> list[list[str]]:
+        """For each row, the text of each field."""
+        version: Version = getattr(self, side)
+        records = records_at(self.ws, version, rows)
+        fields = []
+        for column in self.columns:
+            parts = [records[name].tolist() for name in getattr(column, side)]
+            if column.kind is Kind.DATE and len(parts) == 1:
+                parts = [_as_iso(version, getattr(column, side)[0], parts[0])]
+            joined = [column.glue.join(filter(str.strip, cells)) for cells in zip(*parts, strict=True)]
+            fields.append([_cut(text) for text in joined] or [""] * len(records))
+        by_row = {row: [field[place] for field in fields] for place, row in enumerate(sorted(set(rows)))}
+        return [by_row[row] for row in rows]
+
+    def lines(self, record: list[str], candidates: Sequence[Candidate], *, scores: bool = False) -> list[Line]:
+        return [
+            Line(
+                candidate.row,
+                [_cell(*texts, column.kind) for *texts, column in zip(values, record, self.columns, strict=True)],
+                candidate.probability if scores else None,
+                candidate.member,
+                candidate.others,
+            )
+            for candidate, values in zip(candidates, self.values("b", [one.row for one in candidates]), strict=True)
+        ]
+
+
+def view_of(ws: Workspace, project_id: str, case: Case) -> View:
+    return view_between(ws, project_id, case.a_version, case.b_version)
+
+
+def view_between(ws: Workspace, project_id: str, a_version: str, b_version: str) -> View:
+    a, b = (get_version(ws, project_id, version) for version in (a_version, b_version))
+    policy, pairs = get_policy(ws, project_id), run_in_force(ws, project_id).settings.fields
+    return View(ws, a, b, card_columns(pairs, *allowed_columns(policy, pairs, a, b)), policy)
+
+
+def allowed_columns(policy: Policy, pairs: Sequence[FieldPair], a: Version, b: Version) -> tuple[list[str], list[str]]:
+    """Those of A and of B, in file order. Unless the analyst has chosen, they are the compared ones."""
+
+    def allowed(version: Version, side: str, chosen: tuple[str, ...] | None) -> list[str]:
+        names = chosen or [name for pair in pairs for name in getattr(pair, side)]
+        return [name for name in version.layout.columns if name in names]
+
+    return allowed(a, "a", policy.a_columns), allowed(b, "b", policy.a_columns if a.id == b.id else policy.b_columns)
+
+
+def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str]) -> list[Column]:
+    """The compared fields as far as they are allowed, then the other allowed columns, lined up by name."""
+    columns = []
+    for pair in pairs:
+        left, right = tuple(name for name in pair.a if name in a), tuple(name for name in pair.b if name in b)
+        if left or right:
+            name = pair.but(a=left or right, b=right or left).name
+            columns.append(Column(name, left, right, pair.kind, " " if pair.combine == "join" else " / "))
+    a = [name for name in a if not any(name in column.a for column in columns)]
+    b = [name for name in b if not any(name in column.b for column in columns)]
+    return columns + [Column(name, (name,) * (name in a), (name,) * (name in b)) for name in dict.fromkeys(a + b)]
+
+
+def _cell(value: str, record: str, kind: Kind) -> Cell:
+    agrees = bool(value and record) and same(value, record, kind)
+    return Cell(differences(value, record, kind), differences(record, value, kind), agrees)
+
+
+def _cut(text: str) -> str:
+    return text.strip() if len(text) <= CELL_LENGTH else f"{text[:CELL_LENGTH]}…"
+
+
+def _as_iso(version: Version, column: str, values: list[str]) -> list[str]:
+    """Dates are shown as YYYY-MM-DD, so that two files' dates can be compared digit by digit."""
+    stored = f"v{version.layout.columns.index(column)}"
+    day_first = _day_is_first(version.records, stored)
+    if day_first is None and version.layout.read.date_order:
+        day_first = version.layout.read.date_order == "day-first"
+    if day_first is None or not values:
+        return values
+    iso = dates.to_iso(pa.array([value.strip().lower() for value in values], pa.large_string()), day_first).to_pylist()
+    return [new if re.match(dates.POSSIBLE, new) else old for new, old in zip(iso, values, strict=True)]
+
+
+@lru_cache(maxsize=256)
+def _day_is_first(records: Path, stored: str) -> bool | None:
+    return dates.day_is_first(Coded.of(pd.read_parquet(records, columns=[stored])[stored]).values)

@@ -1,0 +1,48 @@
+"""Accounts, memberships and sessions. Neither a password nor a session's token is ever stored."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+
+from erl_core.store.workspace import Row, Workspace
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+    role: str
+    enabled: bool
+    has_password: bool
+
+
+def all_accounts(ws: Workspace) -> list[Account]:
+    return [Account(**row) for row in ws.rows("accounts.all")]
+
+
+def add_member(ws: Workspace, project_id: str, name: str) -> None:
+    """Does nothing for a name without an account, such as that of the local user."""
+    ws.run("accounts.add_member", project_id=project_id, name=name)
+
+
+def start_session(ws: Workspace, name: str, seconds: int) -> str:
+    """Returns the token for the cookie."""
+    token = secrets.token_urlsafe(32)
+    ws.run("accounts.start_session", token_hash=digest(token), name=name, seconds=seconds)
+    return token
+
+
+def session_holder(ws: Workspace, token: str) -> Row | None:
+    """The name and role behind a token, while its session lasts and its account is enabled."""
+    return ws.one("accounts.session", token_hash=digest(token))
+
+
+def end_session(ws: Workspace, token: str) -> None:
+    ws.run("accounts.end_session", token_hash=digest(token))
+
+
+def end_sessions(ws: Workspace, name: str, keep: str | None = None) -> None:
+    ws.run("accounts.end_sessions", name=name, keep=keep and digest(keep))
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
