@@ -28,12 +28,10 @@ def inspect(
     """Show how a file is read, and what each column holds."""
     source = options.settings_from(locals()).a
     from erl_core.intake.profiles import describe_reading, profile
-    from erl_core.intake.reading import read_table
-    from erl_core.intake.records import make_records
+    from erl_core.intake.records import load_records
     from erl_core.intake.writing import write_csv
 
-    table = read_table(file, source.read)
-    records = make_records(table, source.but(id=()) if rows else source)
+    records = load_records(file, source.but(id=()) if rows else source)
     if rows:
         write_csv(records.values, sys.stdout.buffer, guard=False)
         return
@@ -41,7 +39,7 @@ def inspect(
     from rich.table import Table
 
     console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160)
-    facts = describe_reading(table) | {"Records": f"{len(records):,}"}
+    facts = describe_reading(records.format, records.read, records.sheets) | {"Records": f"{len(records):,}"}
     for fact, value in (facts | {"Id": " + ".join(records.id_columns) or "row numbers"}).items():
         console.print(printable(f"{fact + ':':<12}{value}"))
     columns = Table("Column", "Kind", "Filled", "Distinct", "Common values", box=None, pad_edge=False)

@@ -22,6 +22,9 @@ class Records:
     id_columns: tuple[str, ...]
     """Empty when the ids are row numbers."""
     read: ReadOptions
+    format: str = ""
+    sheets: tuple[str, ...] = ()
+    """All the sheets of a workbook, of which `read` names the one that was read."""
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -15,7 +15,7 @@ def make_inputs(a: Records, b: Records, settings: Settings) -> Inputs:
     """The fields of the settings, or the suggested ones when they name none. With one file, pass it twice."""
     pairs = settings.fields or suggest_fields(a, b)
     if not pairs:
-        raise no_fields(a, b)
+        raise no_fields(a.name, None if a is b else b.name)
     return Inputs(a, b, tuple(make_field(a, b, pair) for pair in pairs))
 
 
@@ -40,11 +40,11 @@ def comparable(a: Records, b: Records, a_column: str, b_column: str) -> tuple[pd
     return left.standard(kind).categorical(), right.standard(kind).categorical(), kind
 
 
-def no_fields(a: Records, b: Records) -> InputError:
+def no_fields(a: str, b: str | None) -> InputError:
     cure = "on the Data screen, or as [[fields]] in a settings file"
-    if a is b:
-        return InputError(f"{a.name} has no column that could show duplicates. Choose the fields to compare {cure}.")
+    if b is None:
+        return InputError(f"{a} has no column that could show duplicates. Choose the fields to compare {cure}.")
     return InputError(
-        f"{a.name} and {b.name} have no field in common: no column of one looks like a column of the other. "
+        f"{a} and {b} have no field in common: no column of one looks like a column of the other. "
         f"Check that they are the right files, or pair the columns yourself {cure}."
     )

@@ -21,15 +21,46 @@ def prepare(table: Table, steps: Sequence[Step]) -> pd.DataFrame:
     """The cells after the steps. The index holds each row's position in the table."""
     values = table.cells
     for number, step in enumerate(steps, 1):
-        needed = step.columns if isinstance(step, Join) else filter(None, [step.column])
-        require_columns(table.name, values.columns, needed, f"for preparation step {number}")
+        require_columns(table.name, values.columns, columns_needed(step), f"for preparation step {number}")
         try:
-            values = _apply(step, values, table.read)
-        except (pa.ArrowInvalid, InputError) as error:
-            raise InputError(f"{table.name}, preparation step {number}: {error}. Correct the step.") from None
+            values = apply_step(step, values, table.read)
+        except InputError as error:
+            raise InputError(f"{table.name}, preparation step {number}: {error}") from None
         if values.empty:
             raise InputError(f"{table.name}, preparation step {number}: no row passes. Change or remove the filter.")
     return values
+
+
+def columns_needed(step: Step) -> tuple[str, ...]:
+    return step.columns if isinstance(step, Join) else (step.column,) if step.column else ()
+
+
+def describe_step(step: Step) -> str:
+    def listed(names: Sequence[str]) -> str:
+        return ", ".join(f"“{name}”" for name in names)
+
+    match step:
+        case Split():
+            return f"Split “{step.column}” at “{step.at}” into {listed(step.into)}"
+        case Join():
+            return f"Join {listed(step.columns)} into “{step.into}”"
+        case Replace():
+            return f"In “{step.column}”, replace {'the pattern ' * step.regex}“{step.find}” with “{step.by}”"
+        case Extract():
+            part = f"pattern “{step.pattern}”" if step.part == "pattern" else step.part
+            part = part.replace(" ", f" {step.length} ") if step.part.endswith("characters") else part
+            return f"Copy the {part} of “{step.column}” into “{step.into}”"
+        case Missing():
+            return f"Treat {listed(step.values)} as missing in {f'“{step.column}”' if step.column else 'every column'}"
+        case Filter():
+            return f"Keep the rows where “{step.column}” {step.test}" + f" “{step.value}”" * bool(step.value)
+
+
+def apply_step(step: Step, values: pd.DataFrame, read: ReadOptions) -> pd.DataFrame:
+    try:
+        return _apply(step, values, read)
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{error}. Correct the pattern.") from None
 
 
 def _apply(step: Step, values: pd.DataFrame, read: ReadOptions) -> pd.DataFrame:
@@ -58,7 +89,7 @@ def _apply(step: Step, values: pd.DataFrame, read: ReadOptions) -> pd.DataFrame:
     values = values.copy(deep=False)
     for name, cells in new.items():
         if name not in values.columns and name.casefold() in map(str.casefold, values.columns):
-            raise InputError(f"the name “{name}” differs from another column's only by letter case")
+            raise InputError(f"“{name}” differs from another column's name only by letter case. Choose another.")
         values[name] = pd.array(cells, dtype="str")
     return values
 
@@ -112,5 +143,5 @@ def _passes(step: Filter, column: pd.Series, read: ReadOptions) -> pd.Series:
         cells = pd.to_numeric(pd.Series(standardise(column, Kind.NUMBER, read)).astype("str"), errors="coerce")
         value = float(value)
     else:
-        raise InputError(f"“{step.value}” is neither a number such as 12.5 nor a date such as 2024-03-07")
+        raise InputError(f"“{step.value}” is neither a number such as 12.5 nor a date such as 2024-03-07.")
     return cells >= value if step.test == "is at least" else cells <= value

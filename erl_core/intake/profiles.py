@@ -7,9 +7,9 @@ import pyarrow.compute as pc
 
 from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import Kind
+from erl_core.domain.settings.files import ReadOptions
 from erl_core.intake.columns import column_of
 from erl_core.intake.delimited import DELIMITERS
-from erl_core.intake.layout import Table
 from erl_core.intake.standard import Ambiguous
 
 
@@ -45,17 +45,16 @@ def _profile(records: Records, name: str) -> Profile:
     standard = column.folded if name in records.id_columns else column.guessed(kind)
     tally = pa.table(pc.value_counts(pa.array(records.values[name]).filter(standard.codes > 0)))
     top = tally.take(pc.select_k_unstable(tally, 3, [("counts", "descending"), ("values", "ascending")]))
-    common = tuple((row["values"], row["counts"]) for row in top.to_pylist())
+    common = tuple((row["values"][:100], row["counts"]) for row in top.to_pylist())
     return Profile(name, kind, float((standard.codes > 0).mean()), len(standard.values) - 1, common, question)
 
 
-def describe_reading(table: Table) -> dict[str, str]:
-    read = table.read
-    facts = {"Format": table.format, "Encoding": read.encoding}
-    if table.format == "delimited text":
+def describe_reading(format: str, read: ReadOptions, sheets: tuple[str, ...]) -> dict[str, str]:
+    facts = {"Format": format, "Encoding": read.encoding}
+    if format == "delimited text":
         facts["Delimiter"] = DELIMITERS.get(read.delimiter or "", repr(read.delimiter))
-    if table.sheets:
-        others = [sheet for sheet in table.sheets if sheet != read.sheet]
+    if sheets:
+        others = [sheet for sheet in sheets if sheet != read.sheet]
         facts["Sheet"] = f"{read.sheet}" + f" (not read: {', '.join(others)})" * bool(others)
     if read.header_row is not None:
         above = ", and what is above it is left out" * (read.header_row > 1)

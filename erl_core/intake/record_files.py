@@ -1,7 +1,8 @@
 """Records in a folder, in a form that both SQL and a worker process can read.
 
 records.parquet has the columns row, id and search, then v0, v1, ... for the values and, where preparation changed
-anything, o0, o1, ... for the originals. Users' column names stay out of SQL: layout.json holds them.
+anything, o0, o1, ... for the originals. Users' column names stay out of SQL: layout.json holds them, with
+the columns' profiles.
 """
 
 from functools import lru_cache
@@ -16,6 +17,7 @@ import pyarrow.parquet as pq
 from erl_core.domain.records import Records
 from erl_core.domain.settings.base import Frozen
 from erl_core.domain.settings.files import ReadOptions
+from erl_core.intake.profiles import Profile, profile
 
 RECORDS = "records.parquet"
 
@@ -27,6 +29,9 @@ class Layout(Frozen):
     prepared: bool
     id_columns: tuple[str, ...]
     read: ReadOptions
+    format: str
+    sheets: tuple[str, ...]
+    profiles: tuple[Profile, ...]
 
     def stored(self, *, original: bool = False) -> dict[str, str]:
         """Each column's name in the Parquet file, with its name for the user."""
@@ -50,6 +55,9 @@ def write_records(records: Records, folder: Path) -> None:
         prepared=not records.original.equals(records.values),
         id_columns=records.id_columns,
         read=records.read,
+        format=records.format,
+        sheets=records.sheets,
+        profiles=profile(records),
     )
     sources = {"v": records.values, "o": records.original}
     stored = layout.stored() | layout.stored(original=True)
@@ -79,4 +87,4 @@ def read_records(folder: Path) -> Records:
     values = columns(layout.stored())
     original = columns(layout.stored(original=True)) if layout.prepared else values
     ids = pd.Index(columns({"id": "id"})["id"]).rename(None)
-    return Records(layout.name, ids, values, original, layout.id_columns, layout.read)
+    return Records(layout.name, ids, values, original, layout.id_columns, layout.read, layout.format, layout.sheets)

@@ -24,4 +24,4 @@ def make_records(table: Table, source: Source) -> Records:
     columns = find_id(values) if source.id is None else source.id
     # Row numbers count the records before any filter, so that a filter never renames one.
     ids = record_ids(table.name, values, columns, table.rows[kept], kept + 1)
-    return Records(table.name, ids, values, original, columns, table.read)
+    return Records(table.name, ids, values, original, columns, table.read, table.format, table.sheets)

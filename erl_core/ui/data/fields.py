@@ -1,0 +1,113 @@
+"""The paired fields, to confirm or change. Each change is saved at once."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from erl_core.domain.settings.fields import FieldPair, Kind
+from erl_core.intake.pairing import common_kind
+from erl_core.services.access import Actor
+from erl_core.services.fields import set_fields
+from erl_core.store.projects import Project
+from erl_core.store.versions import Version
+from erl_core.ui.problems import problems
+from erl_core.ui.text import plain
+
+KINDS = {
+    Kind.NAME: "Name",
+    Kind.TEXT: "Free text",
+    Kind.CODE: "Code",
+    Kind.NUMBER: "Number",
+    Kind.DATE: "Date",
+    Kind.CATEGORY: "Category",
+    Kind.EMAIL: "Email",
+    Kind.PHONE: "Phone",
+    Kind.ADDRESS: "Address",
+}
+_COMBINE = {"join": "Joined", "any": "Any may agree"}
+_WIDTHS = (4, 4, 2.2, 2.5, 1.7, 0.6)
+_TIPS = {
+    "Compared as": "Names, of people or places, may sound alike. Numbers may be near. Codes may be mistyped.",
+    "Several columns": "Joined suits a first and a last name. Any may agree suits a surname and a maiden name.",
+    "Meaning": "Also compare what the words mean, with a language model. It is slower, and is downloaded once.",
+}
+
+
+def fields_editor(actor: Actor, project: Project, fields: Sequence[FieldPair], a: Version, b: Version) -> None:
+    # New fields get new widgets, so that none keeps the value of a row that has moved or gone.
+    key = f"field-{hash((a.id, b.id, *fields))}"
+    sides = {"Columns": a} if project.one_file else {"Columns of A": a, "Columns of B": b}
+    widths = _WIDTHS[2 - len(sides) :]
+    if fields:
+        whose = (
+            "You chose these fields." if project.settings.fields else "Suggested from the columns' names and contents."
+        )
+        st.caption(f"{whose} Records are compared on them, and on nothing else.")
+    with st.container(gap="xsmall"):
+        for cell, title in zip(st.columns(widths), [*sides, *_TIPS] if fields else [], strict=False):
+            cell.markdown(f"**{title}**", help=_TIPS.get(title))
+        edited = [_row(f"{key}-{number}", number, pair, sides, widths) for number, pair in enumerate(fields, 1)]
+        cells = st.columns(widths)
+        new = [
+            cell.selectbox(
+                title.replace("Columns", "Add a column"),
+                version.layout.columns,
+                None,
+                key=f"{key}-add-{version.side}",
+                placeholder="Add a field",
+                label_visibility="collapsed",
+            )
+            for cell, (title, version) in zip(cells, sides.items(), strict=False)
+        ]
+    if new[0] and new[-1]:
+        edited.append(FieldPair(a=(new[0],), b=(new[-1],), kind=common_kind(_kind(a, new[0]), _kind(b, new[-1]))))
+    if edited != list(fields):
+        with problems():
+            set_fields(actor, project.id, [pair for pair in edited if pair])
+            st.rerun()
+    for version in sides.values() if fields else ():
+        used = {*version.layout.id_columns, *(name for pair in fields for name in getattr(pair, version.side))}
+        if unused := [name for name in version.layout.columns if name not in used]:
+            st.caption(plain(f"Not compared in {version.name}: {', '.join(unused[:30])}{', …' * (len(unused) > 30)}"))
+    if project.settings.fields and st.button("Go back to the suggestions"):
+        set_fields(actor, project.id, None)
+        st.rerun()
+
+
+def _row(
+    key: str, number: int, pair: FieldPair, sides: dict[str, Version], widths: Sequence[float]
+) -> FieldPair | None:
+    """The field as its controls now stand. None when it is to go."""
+    *column_cells, kind_cell, combine_cell, embed_cell, remove_cell = st.columns(widths, vertical_alignment="center")
+    columns = [
+        cell.multiselect(
+            f"{title} in field {number}",
+            version.layout.columns,
+            [name for name in getattr(pair, version.side) if name in version.layout.columns],
+            key=f"{key}-{version.side}",
+            label_visibility="collapsed",
+            placeholder="Choose a column",
+            select_all=False,
+        )
+        for cell, (title, version) in zip(column_cells, sides.items(), strict=True)
+    ]
+
+    def pick(cell: st.delta_generator.DeltaGenerator, label: str, names: dict, now: str) -> str:
+        index = [*names].index(now)
+        return cell.selectbox(label, names, index, names.get, key=f"{key}-{label}", label_visibility="collapsed")
+
+    kind, combine = pick(kind_cell, f"Kind of field {number}", KINDS, pair.kind), pair.combine
+    if max(map(len, columns)) > 1:
+        combine = pick(combine_cell, f"Several columns in field {number}", _COMBINE, combine)  # type: ignore[assignment]
+    embed = embed_cell.checkbox(f"Meaning in field {number}", pair.embed, f"{key}-embed", label_visibility="collapsed")
+    if remove_cell.button("", f"{key}-remove", f"Remove field {number}", icon=":material/delete:", type="tertiary"):
+        return None
+    # A side that is empty for the moment, while its column is being swapped, keeps what it had.
+    a, b = columns[0] or pair.a, columns[-1] or pair.b
+    if len(columns) == 1 and tuple(a) == pair.a:
+        b = pair.b
+    return pair.but(a=a, b=b, kind=kind, combine=combine, embed=embed)
+
+
+def _kind(version: Version, name: str) -> Kind:
+    return next(column.kind for column in version.layout.profiles if column.name == name)

@@ -1,0 +1,123 @@
+"""One file's card: the place to upload it, what came of it, and the way out when it cannot be used."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.settings.fields import Kind
+from erl_core.domain.settings.files import Source
+from erl_core.intake.profiles import Profile, describe_reading
+from erl_core.services.access import Actor
+from erl_core.services.files import Upload, folder_files, keep_from_folder, keep_upload, peek, use_upload
+from erl_core.store.projects import Project
+from erl_core.store.versions import Side, Version
+from erl_core.ui.data.reading import read_again, reading_form
+from erl_core.ui.problems import problems
+from erl_core.ui.shell import link_to
+from erl_core.ui.text import count, plain
+
+_ROLES = {
+    "File A": "Each of its records gets a partner in B, or none.",
+    "File B": "The file in which partners are looked for.",
+    "File": "The file in which duplicates are looked for.",
+}
+
+
+@dataclass(frozen=True)
+class _Refused:
+    """An upload that waits for the analyst to say how it should be read."""
+
+    upload: Upload
+    source: Source
+    problem: str
+    columns: tuple[str, ...]
+    sheets: tuple[str, ...]
+
+
+def file_title(project: Project, side: Side) -> str:
+    return "File" if project.one_file else f"File {side.upper()}"
+
+
+def file_card(actor: Actor, project: Project, side: Side, version: Version | None) -> None:
+    title = file_title(project, side)
+    with st.container(border=True):
+        if version is None:
+            _take_file(actor, project, side, title)
+            st.caption(f"{_ROLES[title]} CSV, Excel, Parquet, JSON Lines or fixed-width text.")
+        else:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(f"**{title}:** {plain(version.name)}", width="stretch")
+                with st.popover("Replace", type="tertiary", key=f"replace-{version.id}"):
+                    if project.run_id:
+                        st.caption("For a newer version of the same file, Repeat on Results also shows what changed.")
+                        link_to("results", "Go to Results")
+                    _take_file(actor, project, side, f"Another {title[0].lower()}{title[1:]}")
+            _summary(actor, project, version)
+        if refused := st.session_state.get(f"refused-{side}"):
+            _correct(actor, project, side, refused)
+
+
+def _summary(actor: Actor, project: Project, version: Version) -> None:
+    layout = version.layout
+    known_by = f"id: {' + '.join(layout.id_columns)}" if layout.id_columns else "ids: row numbers"
+    facts = describe_reading(layout.format, layout.read, layout.sheets)
+    read_as = ", ".join(value if fact == "Format" else f"{fact.lower()} {value}" for fact, value in facts.items())
+    st.text(f"{count(version.size, 'record')} · {count(len(layout.columns), 'column')} · {known_by}")
+    st.caption(plain(f"Read as {read_as}."))
+    for column in {column.kind: column for column in reversed(layout.profiles) if column.question}.values():
+        _ask(actor, project, version, column)
+
+
+def _ask(actor: Actor, project: Project, version: Version, column: Profile) -> None:
+    example = plain(column.common[0][0])
+    if column.kind is Kind.DATE:
+        st.warning(f"In “{plain(column.name)}”, day and month cannot be told apart, as in {example}. Which is first?")
+        option, answers = "date_order", {"Day first": "day-first", "Month first": "month-first"}
+    else:
+        st.warning(f"In “{plain(column.name)}”, a number such as 1,234 or 1.234 could be read in two ways.")
+        option, answers = "decimal", {"Decimal point": ".", "Decimal comma": ","}
+    buttons = st.container(horizontal=True)
+    for label, answer in answers.items():
+        if buttons.button(label, key=f"{version.id}-{answer}"):
+            read_again(actor, version, read=version.source.read.but(**{option: answer}))
+
+
+def _take_file(actor: Actor, project: Project, side: Side, label: str) -> None:
+    turn = st.session_state.get(f"uploads-{side}", 0)
+    given = st.file_uploader(label, key=f"upload-{side}-{turn}")
+    name = None
+    if (names := folder_files(actor)) is not None:
+        where = f"Or take {label[0].lower()}{label[1:]} from the server's folder"
+        name = st.selectbox(where, names, None, key=f"folder-{side}-{turn}", placeholder="For very large files")
+    if given or name:
+        with problems(), st.spinner("Reading the file"):
+            if given:
+                upload = keep_upload(actor, project.id, given.name, given.getvalue())
+            else:
+                upload = keep_from_folder(actor, project.id, str(name))
+            st.session_state[f"uploads-{side}"] = turn + 1  # A new key empties the uploader and frees its bytes.
+            _try(actor, project, side, upload, getattr(project.settings, side))
+
+
+def _try(actor: Actor, project: Project, side: Side, upload: Upload, source: Source) -> None:
+    try:
+        use_upload(actor, project.id, side, upload, source)
+        st.session_state.pop(f"refused-{side}", None)
+    except InputError as error:
+        seen = peek(actor, project.id, upload, source)
+        st.session_state[f"refused-{side}"] = _Refused(upload, source, str(error), *seen)
+    st.rerun()
+
+
+def _correct(actor: Actor, project: Project, side: Side, refused: _Refused) -> None:
+    st.error(plain(refused.problem))
+    with st.expander("Read it in another way"), problems():
+        key = f"correct-{side}-{refused.upload.stored_as}"
+        if source := reading_form(key, refused.source, refused.columns, refused.sheets, across=2):
+            _try(actor, project, side, refused.upload, source)
+        if refused.source.prepare and st.button("Read it without the preparation steps", key=f"{key}-plain"):
+            _try(actor, project, side, refused.upload, refused.source.but(prepare=()))
+    if st.button("Discard this upload", key=f"discard-{side}", type="tertiary"):
+        del st.session_state[f"refused-{side}"]
+        st.rerun()

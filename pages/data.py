@@ -1,0 +1,42 @@
+"""Upload the files, check how they were read, and confirm the fields to compare."""
+
+import streamlit as st
+
+from erl_core.domain.settings.fields import FieldPair
+from erl_core.services.fields import project_fields
+from erl_core.services.files import current_files
+from erl_core.services.linking import start_link
+from erl_core.ui.data.contents import file_contents
+from erl_core.ui.data.fields import fields_editor
+from erl_core.ui.data.upload import file_card, file_title
+from erl_core.ui.problems import problems
+from erl_core.ui.shell import go, link_to, open_page
+
+actor, project = open_page("data")
+files = current_files(actor, project.id)
+
+for cell, (side, version) in zip(st.columns(len(files)), files.items(), strict=True):
+    with cell:
+        file_card(actor, project, side, version)
+
+versions = [version for version in files.values() if version]
+fields: tuple[FieldPair, ...] = ()
+with st.container(), problems():
+    if project.has_files:
+        fields = project_fields(actor, project.id)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            pressed = st.button("Find duplicates" if project.one_file else "Link the files", type="primary")
+            link_to("link", "Or choose how, on the Link screen")
+        if pressed:
+            start_link(actor, project.id)
+            go("link")
+
+if versions:
+    titles = ["Fields"] * project.has_files + [file_title(project, version.side) for version in versions]
+    tabs = st.tabs(titles, key=f"data-tabs-{len(titles)}")
+    if project.has_files:
+        with tabs[0]:
+            fields_editor(actor, project, fields, versions[0], versions[-1])
+    for tab, version in zip(tabs[project.has_files :], versions, strict=True):
+        with tab:
+            file_contents(actor, version)
