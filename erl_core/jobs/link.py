@@ -10,22 +10,24 @@ from erl_core.workflows.linking import link_records
 
 
 def work(task: Task, progress: Progress) -> None:
-    """Options: `model_of` names a run whose model is applied, and `pairs_of` one that was made on the same files."""
+    """Options: `earlier`, the run to build on, if any; `same_files` as that run; and `keep_model`, to apply its model."""
     progress("Reading the records", 0)
     a, b = task.records()
-    runs, model_of, pairs_of = task.project_folder / "runs", task.options["model_of"], task.options["pairs_of"]
     settings = task.settings.but(fields=task.settings.fields or suggest_fields(a, b))
-    compared = None
-    if pairs_of:
-        earlier = Settings.from_toml((runs / pairs_of / "model" / "settings.toml").read_text(encoding="utf-8"))
-        if _same_pairs(earlier, settings) and (pairs_of == model_of or not _pairs_depend_on_labels(settings)):
-            compared = read_compared(runs / pairs_of)
+    keep_model, earlier, compared = task.options["keep_model"], None, None
+    if task.options["earlier"]:
+        folder = task.project_folder / "runs" / task.options["earlier"]
+        earlier = load_model(folder / "model")
+        pairs_hold = keep_model or not _pairs_depend_on_labels(settings)
+        if task.options["same_files"] and pairs_hold and _same_pairs(earlier.settings, settings):
+            compared = read_compared(folder)
     run = link_records(
         a,
         None if b is a else b,
         settings,
         task.labels(),
-        model=load_model(runs / model_of / "model") if model_of else None,
+        model=earlier if keep_model else None,
+        earlier=earlier,
         compared=compared,
         models_dir=task.project_folder / "cache",
         progress=within(progress, 0.03, 0.95),

@@ -11,27 +11,32 @@ from erl_core.services.runs import commit_run
 from erl_core.store.jobs import Job
 from erl_core.store.labels import project_labels
 from erl_core.store.projects import get_project
-from erl_core.store.runs import StoredRun, get_run
+from erl_core.store.runs import StoredRun, run_in_force
 from erl_core.store.versions import get_version
 from erl_core.store.workspace import Workspace
 
 
 @allow(Role.ANALYST)
 def start_link(
-    actor: Actor, project_id: str, reason: str = "link", settings: Settings | None = None, keep_model: bool = False
+    actor: Actor,
+    project_id: str,
+    reason: str = "link",
+    settings: Settings | None = None,
+    keep_model: bool = False,
+    *,
+    afresh: bool = False,
 ) -> Job:
-    """Link the project's files, learning from its labels or, with `keep_model`, applying the model in force."""
-    ws = actor.ws
-    labels = project_labels(ws, project_id)
-    project = get_project(ws, project_id)
-    run = get_run(ws, project_id, project.run_id) if project.run_id or keep_model else None
-    options = {
-        "reason": reason,
-        "model_of": project.run_id if keep_model else None,
-        "pairs_of": project.run_id if run and run.is_on_files_of(project) else None,
-    }
+    """Link the project's files, learning from its labels or, with `keep_model`, applying the model in force.
+
+    Unless `afresh`, the run keeps the fine-tuned transformers in force, and reuses comparisons where it can.
+    """
+    project = get_project(actor.ws, project_id)
+    run = run_in_force(actor.ws, project_id) if keep_model or (project.run_id and not afresh) else None
+    same_files = run is not None and run.is_on_files_of(project)
+    options = {"reason": reason, "earlier": run and run.id, "same_files": same_files, "keep_model": keep_model}
     title = "Finding duplicates" if project.one_file else "Linking"
-    return start_job(actor, project_id, LINK, title, settings=settings, labels={"labels": labels}, options=options)
+    labels = {"labels": project_labels(actor.ws, project_id)}
+    return start_job(actor, project_id, LINK, title, settings=settings, labels=labels, options=options)
 
 
 @allow(Role.ANALYST)
@@ -47,7 +52,7 @@ def start_link_without_models(actor: Actor, project_id: str) -> Job:
         fields=tuple(field.but(embed=False) for field in settings.fields),
         neural=settings.neural.but(fine_tune=False),
     )
-    return start_link(actor, project_id)
+    return start_link(actor, project_id, afresh=True)
 
 
 def commit_job_run(ws: Workspace, job: Job, task: Task, reason: str, *, use: bool = True) -> StoredRun:
