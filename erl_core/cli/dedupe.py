@@ -1,17 +1,26 @@
 """`erlink dedupe`: the duplicates in one file."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from erl_core.cli import options
-from erl_core.cli.running import run_linkage
+from erl_core.cli.running import keep_inputs, run_linkage
+from erl_core.cli.terminal import printable
+from erl_core.domain.errors import InputError
+
+if TYPE_CHECKING:
+    from erl_core.workflows.file_linking import Linked
 
 
 def dedupe(
     a: Annotated[Path, typer.Argument(help="The file in which duplicates are looked for.")],
     out: options.Out,
+    merged: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write one record for each cluster, and beside it FILE-retired."),
+    ] = None,
     labels: options.LabelFile = None,
     id: options.Id = None,
     row_numbers: options.RowNumbers = False,
@@ -34,6 +43,38 @@ def dedupe(
     decimal: options.Decimal = None,
 ) -> None:
     """Group the records of one file into clusters of duplicates."""
+    if merged:
+        _check_merged(merged, out, [a, labels], engine)
     if linked := run_linkage(a, None, out, locals()):
         clusters = linked.table["cluster_id"].nunique()
         typer.echo(f"Grouped {len(linked.a):,} records into {clusters:,} clusters. Wrote {out}.", err=True)
+        if merged:
+            _write_merged(linked, merged)
+
+
+def _retired(merged: Path) -> Path:
+    return merged.with_stem(f"{merged.stem}-retired")
+
+
+def _check_merged(merged: Path, out: Path, inputs: list[Path | None], engine: str) -> None:
+    from erl_core.intake.writing import check_target
+
+    if engine == "spark":
+        raise InputError("--merged needs the local engine. Leave it out, or --engine spark.")
+    for target in (check_target(merged), _retired(merged)):
+        keep_inputs(target, inputs)
+        if target.resolve() == out.resolve():
+            raise InputError(f"--out and --merged would both write {out}. Choose another name for one of them.")
+
+
+def _write_merged(linked: "Linked", path: Path) -> None:
+    from erl_core.intake.writing import write_table
+    from erl_core.linkage.merge_rules import complete_rules
+    from erl_core.linkage.merging import merge_records
+
+    rules = complete_rules(linked.a, linked.run.settings.merge)
+    merged = merge_records(linked.a, linked.table["cluster_id"], rules)
+    write_table(merged.table(), path)
+    write_table(merged.retired, _retired(path))
+    kept = ", ".join(f"{rule.column} ({rule.keep}{f' by {rule.by}' if rule.by else ''})" for rule in rules)
+    typer.echo(printable(f"Merged {kept}. Wrote {path} and {_retired(path)}."), err=True)

@@ -6,6 +6,7 @@ import pandas as pd
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import LINK_COLUMNS, DecidedBy, Run
 from erl_core.domain.stages import Pairs
+from erl_core.linkage.cluster_ids import keep_ids
 from erl_core.linkage.resolving import as_ranked, cluster_ranked
 
 PAIR = ["a_id", "b_id"]
@@ -65,7 +66,7 @@ def final_links(
 def final_clusters(cases: pd.DataFrame, candidates: pd.DataFrame, labels: Labels, threshold: float) -> pd.DataFrame:
     """One row for each record: id, cluster_id, probability, gap, risk and decided_by.
 
-    A cluster's id is that of its first record.
+    A cluster keeps the id that it had: in the earlier result, given as the cases' `known_as`, or else in the run.
     """
     clusters = cases[["a_id", "cluster_id", *LINK_COLUMNS[2:]]].rename(columns={"a_id": "id"}).reset_index(drop=True)
     if not len(labels):
@@ -81,7 +82,8 @@ def final_clusters(cases: pd.DataFrame, candidates: pd.DataFrame, labels: Labels
     closed = np.isin(group, group[ids.isin(labels.complete)])
     excluded = ranked.pairs[closed[ranked.pairs.a] & (group[ranked.pairs.a] != group[ranked.pairs.b])]
     different = Pairs.from_keys(np.concatenate([pairs[present & ~match].keys, excluded.keys]))
-    clusters["cluster_id"] = ids.take(cluster_ranked(len(ids), ranked, threshold, (same, different)))
+    found = pd.Series(ids.take(cluster_ranked(len(ids), ranked, threshold, (same, different))), ids)
+    clusters["cluster_id"] = keep_ids(found, cases.get("known_as", cases["cluster_id"]).set_axis(ids)).array
     decided = ids.isin(labels.a_ids) | ids.isin(labels.matches["b_id"])
     clusters.loc[decided, "decided_by"] = DecidedBy.CLERK.value
     clusters.loc[decided, "risk"] = 0.0

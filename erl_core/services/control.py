@@ -20,6 +20,7 @@ from erl_core.store.workspace import Workspace, WorkspaceInUse
 
 COMMANDS = {
     "backup": "erl_core.services.backups:back_up",
+    "refresh": "erl_core.services.scheduled:refresh_project",
     "user-add": "erl_core.services.accounts:add_account",
     "user-change": "erl_core.services.accounts:change_account",
     "user-list": "erl_core.services.accounts:list_accounts",

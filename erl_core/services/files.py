@@ -16,6 +16,7 @@ from erl_core.intake.reading import read_table
 from erl_core.intake.records import load_records
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.fields import fit_fields
+from erl_core.services.repeating import check_carry_over
 from erl_core.store.projects import get_project
 from erl_core.store.versions import Side, Version, add_version, get_version, records_at, save_upload
 
@@ -89,15 +90,22 @@ def folder_files(actor: Actor) -> list[str] | None:
 
 
 @allow(Role.ANALYST)
-def keep_from_folder(actor: Actor, project_id: str, name: str) -> Upload:
-    """Copy one of `folder_files`, so that later changes to it leave the project's runs as they were."""
-    get_project(actor.ws, project_id)
+def folder_path(actor: Actor, name: str) -> Path:
+    """Where one of `folder_files` lies."""
     if name not in (folder_files(actor) or ()):
         raise InputError(f"{name} is not in the server's folder. Choose one of the files that are listed.")
     path = Path(os.environ[FOLDER_VARIABLE]) / name
     if not os.access(path, os.R_OK):
         raise InputError(f"The server may not read {name}. Ask the operator to change its permissions.")
     limits.check_size(name, path.stat().st_size)
+    return path
+
+
+@allow(Role.ANALYST)
+def keep_from_folder(actor: Actor, project_id: str, name: str) -> Upload:
+    """Copy one of `folder_files`, so that later changes to it leave the project's runs as they were."""
+    get_project(actor.ws, project_id)
+    path = folder_path(actor, name)
     return Upload(path.name, save_upload(actor.ws, project_id, name, path).name)
 
 
@@ -113,6 +121,7 @@ def use_upload(actor: Actor, project_id: str, side: Side, upload: Upload, source
     source = source or getattr(project.settings, side)
     path = _path(actor, project_id, upload)
     records = load_records(path, source, upload.name)
+    check_carry_over(actor, project_id, side, path, records)
     version = add_version(ws, project_id, side, path, records, source, actor.name)
     fit_fields(ws, project_id, {version.id: records})
     return version

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from erl_core.services.access import Actor, Role, allow
+from erl_core.services.following import follow_versions, name_clusters
 from erl_core.store.runs import StoredRun, add_run, all_runs, get_run
 from erl_core.store.workspace import Workspace
 
@@ -33,6 +34,7 @@ def commit_run(
 ) -> StoredRun:
     """Store a folder that `write_run` filled and, with `use`, put the run in force."""
     with ws.transaction():
+        name_clusters(ws, project_id, written, a_version)
         run = add_run(
             ws, project_id, written, a_version=a_version, b_version=b_version, reason=reason, seconds=seconds, user=user
         )
@@ -45,4 +47,5 @@ def put_in_force(ws: Workspace, project_id: str, run_id: str) -> None:
     """The one place where the run in force changes. Whatever follows from it changes in the same transaction."""
     with ws.transaction():
         run = get_run(ws, project_id, run_id)
+        follow_versions(ws, run)
         ws.run("projects.set_run", id=project_id, run=run.id)

@@ -18,7 +18,7 @@ from starlette.responses import PlainTextResponse, Response, StreamingResponse
 
 from erl_core.domain.errors import Forbidden, InputError
 from erl_core.intake.writing import csv_chunks, write_table
-from erl_core.services import projects
+from erl_core.services import exports, merging, projects, repeating
 from erl_core.services.access import actor_for
 from erl_core.services.downloads import Download
 from erl_core.store.workspace import Workspace
@@ -27,6 +27,12 @@ from erl_core.ui.problems import explain
 
 DOWNLOADS: dict[str, Callable[..., Download]] = {
     "settings": projects.export_settings,
+    "links": exports.export_result,
+    "unlinked": exports.export_unlinked,
+    "model": exports.export_model,
+    "merged": merging.export_merged,
+    "retired": merging.export_retired,
+    "changes": repeating.export_changes,
 }
 """Services `f(actor, project_id, **parameters)`, by the last part of their address."""
 

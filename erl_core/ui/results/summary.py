@@ -1,0 +1,34 @@
+"""The head of the screen: the counts, and the download that most visits are for."""
+
+import streamlit as st
+
+from erl_core.services.results import Overview
+from erl_core.store.projects import Project
+from erl_core.ui.downloads import download_link
+from erl_core.ui.shell import link_to
+from erl_core.ui.text import count, plain
+
+
+def draw(project: Project, result: Overview) -> None:
+    run, counts = result.run, result.counts
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Results", anchor=False, width="content")
+        files = result.a.name if run.one_file else f"{result.a.name} (A) and {result.b.name} (B)"
+        st.caption(f"Run {run.number} on {plain(files)}", width="stretch")
+        if counts.waiting:
+            link_to("review", f"Review {count(counts.waiting, 'case')}")
+        download_link(f"Download {'clusters' if run.one_file else 'links'}", project.id, "links", type="primary")
+    if run.one_file:
+        surplus = counts.linked - counts.partners
+        figures = {"Records": counts.records, "Clusters with duplicates": counts.partners, "Duplicates": surplus}
+        figures["Left after merging"] = counts.records - surplus
+    else:
+        figures = {f"Linked ({counts.linked / counts.records:.1%} of A)": counts.linked}
+        figures |= {"Unlinked in A": counts.records - counts.linked, "Unlinked in B": result.b.size - counts.partners}
+    figures |= {"Awaiting review": counts.waiting, "Decided by a person": counts.by_clerk}
+    for column, (label, number) in zip(st.columns(len(figures)), figures.items(), strict=True):
+        column.metric(label, f"{number:,}")
+    if (project.a_version, project.b_version) != (run.a_version, run.b_version):
+        st.info("The files have changed since this run. To bring the results up to date, see the Repeat tab.")
+    for note in run.notes:
+        st.warning(plain(note))

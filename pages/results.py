@@ -1,0 +1,26 @@
+"""The links or clusters: look at them, see why, correct them, export them, and repeat with the next files."""
+
+import streamlit as st
+
+from erl_core.services.results import overview
+from erl_core.ui.results import control, exports, links, merging, reasons, repeat, scores, summary
+from erl_core.ui.shell import open_page
+
+actor, project = open_page("results", needs="run", title=False)
+result = overview(actor, project.id)
+summary.draw(project, result)
+
+views = {
+    "Clusters" if project.one_file else "Links": links.draw,
+    "Scores": scores.draw,
+    "Explain a pair": reasons.draw,
+    "Threshold": control.draw_threshold,
+    "Rules": control.draw_rules,
+    **({"Merge": merging.draw} if project.one_file else {}),
+    "Export": exports.draw,
+    "Repeat": repeat.draw,
+}
+for tab, draw in zip(st.tabs(list(views), key="view", on_change="rerun"), views.values(), strict=True):
+    if tab.open:
+        with tab:
+            draw(actor, project, result)
