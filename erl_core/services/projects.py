@@ -17,8 +17,9 @@ NAME_LENGTH = 80
 @allow(Role.ANALYST)
 def create_project(actor: Actor, name: str, one_file: bool = False) -> Project:
     with actor.ws.transaction():
-        return add_project(actor.ws, _checked(name), one_file, actor.name)
+        project = add_project(actor.ws, _checked(name), one_file, actor.name)
         add_member(actor.ws, project.id, actor.name)
+    return project
 
 
 @allow(Role.CLERK)
