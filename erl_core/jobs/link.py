@@ -10,7 +10,7 @@ from erl_core.workflows.linking import link_records
 
 
 def work(task: Task, progress: Progress) -> None:
-    """Options: `earlier`, the run to build on, if any; `same_files` as that run; and `keep_model`, to apply its model."""
+    """Options: `earlier`, a run to build on; `same_files` as that run; and `keep_model`, to apply its model."""
     progress("Reading the records", 0)
     a, b = task.records()
     settings = task.settings.but(fields=task.settings.fields or suggest_fields(a, b))

@@ -35,7 +35,7 @@ class Server:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.process = None
-        self._command = [*map(str, command), "--workspace", str(workspace), "--port", str(self.port)]
+        self.command = [*map(str, command), "--workspace", str(workspace), "--port", str(self.port)]
         self._options = {"env": os.environ | (env or {}), "cwd": cwd, "stdin": subprocess.DEVNULL}
         self._log = self.workspace.with_name(f"{self.workspace.name}.log")
 
@@ -57,7 +57,7 @@ class Server:
     def launch(self):
         """Start the process without waiting for it."""
         with self._log.open("ab") as log:
-            self.process = subprocess.Popen(self._command, stdout=log, stderr=log, **self._options)
+            self.process = subprocess.Popen(self.command, stdout=log, stderr=log, **self._options)
         return self
 
     def start(self):
