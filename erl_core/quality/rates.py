@@ -143,7 +143,11 @@ def floor_table(first_found: pd.Series, matchable: int, deepest: int) -> pd.Data
 
 def is_true(pairs: pd.DataFrame, truth: Labels) -> Mask:
     """Whether each row's a_id and b_id are a true pair."""
-    return among(_keys(pairs), _keys(truth.matches))
+    return among_pairs(pairs, truth.matches)
+
+
+def among_pairs(pairs: pd.DataFrame, pool: pd.DataFrame) -> Mask:
+    return among(_keys(pairs), _keys(pool))
 
 
 def among(values: pd.Series | pd.Index, pool: pd.Series | pd.Index) -> Mask:

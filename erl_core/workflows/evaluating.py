@@ -1,0 +1,95 @@
+"""Score a file of links or clusters against the truth."""
+
+from dataclasses import asdict, dataclass
+
+import pandas as pd
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.labels import Labels
+from erl_core.domain.results import DecidedBy
+from erl_core.intake.labels import read_labels
+from erl_core.intake.layout import Table
+from erl_core.intake.reading import Data, read_table
+from erl_core.intake.writing import unguard
+from erl_core.quality.clusters import ClusterRates, cluster_rates
+from erl_core.quality.rates import LinkRates, among, link_rates
+
+
+@dataclass(frozen=True)
+class LinkEvaluation(LinkRates):
+    """The rates of the records that no label decided. A label is no measure of the linker."""
+
+    labelled: int
+    """The records that a label decided."""
+    labelled_rates: LinkRates | None
+    """Their own rates, which measure the labels."""
+    overall: LinkRates
+    """The rates of all records."""
+
+
+def evaluate(result: Data, truth: Data, b: Data | None = None) -> LinkEvaluation | ClusterRates:
+    """Links (a_id, b_id) get FLR, MMR and the pair-level rates; clusters (id, cluster_id) get precision and recall.
+
+    An A record that the truth does not list has no partner. `b` is file B, whose size the FPR needs.
+    """
+    table = read_table(result)
+    if {"a_id", "b_id"} <= set(table.cells.columns):
+        return _evaluate_links(table, truth, b)
+    if {"id", "cluster_id"} <= set(table.cells.columns):
+        return _evaluate_clusters(table, truth)
+    raise InputError(
+        f"{table.name} has neither the columns a_id and b_id nor id and cluster_id. "
+        "Give a file that erlink link or erlink dedupe wrote."
+    )
+
+
+def _evaluate_links(table: Table, truth: Data, b: Data | None) -> LinkEvaluation:
+    links = _ids(table, "a_id", "b_id")
+    if "rank" in table.cells:
+        links["rank"] = pd.to_numeric(table.cells["rank"], errors="coerce")
+    known = _truth(truth, table, links["a_id"])
+    b_size = None if b is None else len(read_table(b).cells)
+    if b_size is not None and b_size < pd.concat([links["b_id"], known.matches["b_id"]]).replace("", None).nunique():
+        raise InputError(f"File B has {b_size:,} records, fewer than {table.name} and the truth name. Check --b.")
+    by_label = table.cells.get("decided_by", pd.Series("", links.index)) == DecidedBy.CLERK
+    labelled = among(known.complete, links.loc[by_label, "a_id"])
+
+    def rates(ids: pd.Index) -> LinkRates:
+        return link_rates(links, Labels(known.pairs, ids), b_size)
+
+    unaided = rates(known.complete[~labelled])
+    return LinkEvaluation(
+        **asdict(unaided),
+        labelled=int(labelled.sum()),
+        labelled_rates=rates(known.complete[labelled]) if labelled.any() else None,
+        overall=rates(known.complete) if labelled.any() else unaided,
+    )
+
+
+def _evaluate_clusters(table: Table, truth: Data) -> ClusterRates:
+    clusters = _ids(table, "id", "cluster_id")
+    if (repeated := clusters["id"].duplicated().to_numpy()).any():
+        raise InputError(f"{table.name}, row {table.rows[repeated.argmax()]}: this id is listed twice. Keep one row.")
+    known = _truth(truth, table, clusters["id"])
+    everyone = known.complete.append(pd.Index(known.matches["b_id"])).unique()
+    return cluster_rates(clusters, Labels(known.pairs, everyone))
+
+
+def _ids(table: Table, record: str, partner: str) -> pd.DataFrame:
+    ids = pd.DataFrame({column: unguard(table.cells[column]).str.strip() for column in (record, partner)})
+    if (blank := (ids[record] == "").to_numpy()).any():
+        raise InputError(f"{table.name}, row {table.rows[blank.argmax()]}: {record} is blank. Fill it in.")
+    return ids
+
+
+def _truth(truth: Data, result: Table, ids: pd.Series) -> Labels:
+    """The truth for the result's records and for any other that it names, since a result may list only its links."""
+    listed = pd.Index(ids).unique()
+    named = pd.Index(read_table(truth).cells.iloc[:, 0]).map(str.strip)
+    known = read_labels(truth, listed.append(pd.Index(unguard(named.to_series()))).unique(), None, truth=True)
+    if len(listed) and len(known.pairs) and not among(known.pairs["a_id"], listed).any():
+        raise InputError(
+            f"No id in the truth's first column is in {result.name}. Check that the truth lists the ids of file A "
+            "first, and that the links were made with the same id column."
+        )
+    return known
