@@ -2,12 +2,21 @@
 
 from collections.abc import Callable
 
+from erl_core.domain.catalogue import REFERENCE
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Encoders, Method
 from erl_core.linkage.auto import auto
+from erl_core.linkage.classical import all_but, fellegi_sunter
+from erl_core.linkage.reference import reference_method
 
-METHODS: dict[str, Callable[[Settings, Encoders], Method]] = {"auto": auto}
+METHODS: dict[str, Callable[[Settings, Encoders], Method]] = {
+    "auto": auto,
+    "exact": lambda settings, encoders: all_but(0),
+    "all-but-one": lambda settings, encoders: all_but(settings.classical.n),
+    "fellegi-sunter": fellegi_sunter,
+    **dict.fromkeys(REFERENCE, reference_method),
+}
 
 
 def method_for(settings: Settings, encoders: Encoders) -> Method:
