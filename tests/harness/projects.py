@@ -7,7 +7,7 @@ from erl_core.services.runs import commit_run
 from erl_core.store.versions import add_version, get_version, save_upload
 
 
-def make_project(actor, a, b=None, *, link=True, name="Test", **settings):
+def make_project(actor, a, b=None, /, *, link=True, name="Test", **settings):
     """A project on two DataFrames, or on one, with a run in force unless `link` is false."""
     project = create_project(actor, name, one_file=b is None)
     for side, table in (("a", a), ("b", b)):
