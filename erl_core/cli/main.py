@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from erl_core.cli import dedupe, evaluate, inspect, link, refresh, user, workspace
+from erl_core.cli import dedupe, evaluate, experiment, inspect, link, refresh, user, workspace
 from erl_core.cli.terminal import printable
 from erl_core.domain.errors import ErlinkError
 
@@ -22,6 +22,7 @@ app.command()(link.link)
 app.command()(dedupe.dedupe)
 app.command()(evaluate.evaluate)
 app.command()(inspect.inspect)
+app.command()(experiment.experiment)
 app.command("open")(workspace.open_extract)
 app.add_typer(user.app, name="user")
 app.command()(refresh.refresh)

@@ -37,6 +37,16 @@ def summarise(results: Mapping[Trial, Mapping[str, pd.DataFrame]], settings: Set
     return {name: make(table).reset_index(drop=True) for name, (make, table) in makers.items() if len(table)}
 
 
+def failures(trials: pd.DataFrame) -> list[str]:
+    """One sentence for each method and k that could not be run on some split."""
+    failed = trials.dropna(subset="problem") if "problem" in trials else trials[:0].assign(problem="")
+    groups = failed.groupby(["method", "k"], sort=False)["problem"].agg(["size", "first"])
+    return [
+        f"{method} at k = {k} failed in {size} {'trial' if size == 1 else 'trials'}. {problem}"
+        for (method, k), size, problem in groups.itertuples()
+    ]
+
+
 def _described(trial: Trial) -> dict[str, object]:
     return {"kind": trial.kind, "method": trial.name, "k": trial.k, "seed": trial.seed, "fraction": trial.fraction}
 

@@ -1,0 +1,18 @@
+"""The job that compares methods."""
+
+from erl_core.domain.experiments import Plan
+from erl_core.domain.stages import Progress
+from erl_core.jobs.task import Task
+from erl_core.workflows.experiments.running import run_experiment
+from erl_core.workflows.experiments.trials import Bench
+
+
+def work(task: Task, progress: Progress) -> None:
+    """Finished trials go to the project's cache, where they outlive a job that is stopped."""
+    progress("Reading the records", 0)
+    cache = task.project_folder / "cache"
+    bench = Bench(*task.records(), task.labels(), task.settings, cache / "trials", cache)
+    tables = run_experiment(bench, Plan.model_validate(task.options["plan"]), progress)
+    (task.folder / "tables").mkdir()
+    for name, table in tables.items():
+        table.to_parquet(task.folder / "tables" / f"{name}.parquet")

@@ -1,0 +1,46 @@
+"""Methods side by side on the project's labelled records."""
+
+import pandas as pd
+import streamlit as st
+
+from erl_core.charts.experiments import M_AND_U
+from erl_core.charts.methods import m_and_u
+from erl_core.services import experiments as service
+from erl_core.ui.jobs import job_panel
+from erl_core.ui.methods.findings import findings
+from erl_core.ui.methods.planning import plan_form
+from erl_core.ui.problems import problems
+from erl_core.ui.shell import link_to, open_page
+from erl_core.ui.text import plain
+
+actor, project = open_page("methods", needs="files")
+method = plain(project.settings.method) + ", fine-tuned" * project.settings.neural.fine_tune
+st.markdown(f"This project's method is **{method}**. Compare it with others on records whose partners are known.")
+if st.session_state.pop("lacks-labels", False):
+    st.warning(
+        "This method learns from labels, and the project has none. Its next run needs some: a truth trains nothing."
+    )
+    link_to("train", "Import labels, or review some cases")
+busy = job_panel(actor, project.id, kinds=("experiment", "link"))
+
+experiments = service.list_experiments(actor, project.id)
+finished = [experiment for experiment in experiments if experiment.finished]
+last = experiments[0] if experiments else None
+if last and not last.finished and not busy:
+    with st.container(horizontal=True, vertical_alignment="center"), problems():
+        if st.button("Go on", type="primary"):
+            service.start_experiment(actor, project.id, last.plan, last.source)
+            st.rerun()
+        st.markdown(f"Comparison {last.number} has not finished. It goes on from the last trial that did.")
+
+with st.expander("New comparison", expanded=not experiments, key=f"plan-{len(experiments)}-{len(finished)}"):
+    plan_form(actor, project, last, busy)
+
+if fit := service.fit_in_force(actor, project.id).get("fellegi_sunter"):
+    with st.expander("m and u of the run in force"):
+        st.plotly_chart(m_and_u(pd.DataFrame(fit["parameters"])), config={"displayModeBar": False}, key="in-force")
+        ending = f"EM {'converged' if fit['converged'] else 'had not converged'} after {fit['steps']:,} steps"
+        st.caption(f"{M_AND_U.caption} {ending}, with {fit['share']:.1%} of the candidates matching.")
+
+if finished:
+    findings(actor, project, finished, busy)
