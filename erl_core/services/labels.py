@@ -25,7 +25,11 @@ def import_labels(actor: Actor, project_id: str, name: str, data: bytes | Path) 
     project = get_project(actor.ws, project_id)
     files = [get_version(actor.ws, project_id, version) for version in (project.a_version, project.b_version)]
     a_ids, b_ids = (pd.Index(pd.read_parquet(file.records, columns=["id"])["id"]).rename(None) for file in files)
-    return add_import(actor.ws, project_id, name, read_labels(data, a_ids, b_ids, name=name), actor.name)
+    with actor.ws.scratch() as scratch:
+        if isinstance(data, bytes):
+            (scratch / "labels").write_bytes(data)
+            data = scratch / "labels"
+        return add_import(actor.ws, project_id, name, read_labels(data, a_ids, b_ids, name=name), actor.name)
 
 
 @allow(Role.ANALYST)
