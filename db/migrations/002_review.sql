@@ -100,21 +100,15 @@ CREATE TABLE queued_cases (
     a_version TEXT NOT NULL,
     b_version TEXT NOT NULL,
     a_row INTEGER NOT NULL,
-    candidates JSON NOT NULL,
-    -- These three follow from the judgements, and are kept here so that finding the next case is one scan.
-    needs TEXT NOT NULL DEFAULT 'first',  -- first, second, known or nothing
-    first_clerk TEXT NOT NULL DEFAULT '',
-    other_clerk TEXT NOT NULL DEFAULT ''  -- who audited a record that is up for review, or the reverse
+    candidates JSON NOT NULL
 );
 
 -- The card in front of each clerk. It holds the whole case, so a new run does not disturb it.
 CREATE TABLE leases (
-    id TEXT NOT NULL,
     project_id TEXT NOT NULL,
     clerk TEXT NOT NULL,
     desk TEXT NOT NULL,  -- review or disputes
     audit_id TEXT NOT NULL,
-    look INTEGER NOT NULL,
     a_id TEXT NOT NULL,
     lease JSON NOT NULL,
     expires_at TIMESTAMPTZ NOT NULL
@@ -124,6 +118,7 @@ CREATE TABLE skips (
     project_id TEXT NOT NULL,
     clerk TEXT NOT NULL,
     audit_id TEXT NOT NULL,
+    look INTEGER NOT NULL,
     a_id TEXT NOT NULL,
     created_at TIMESTAMPTZ NOT NULL DEFAULT now()
 );

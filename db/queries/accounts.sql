@@ -19,10 +19,7 @@ WHERE name = $name;
 SELECT count(*) FROM accounts WHERE enabled AND role = 'manager';
 
 -- name: members
-SELECT name FROM members WHERE project_id = $project_id ORDER BY name;
-
--- name: is_member
-SELECT count(*) > 0 FROM members WHERE project_id = $project_id AND name = $name;
+SELECT project_id, name FROM members ORDER BY name;
 
 -- name: add_member
 INSERT INTO members SELECT $project_id, name FROM accounts WHERE name = $name EXCEPT FROM members;
@@ -31,9 +28,8 @@ INSERT INTO members SELECT $project_id, name FROM accounts WHERE name = $name EX
 DELETE FROM members WHERE project_id = $project_id AND name = $name;
 DELETE FROM leases WHERE project_id = $project_id AND clerk = $name;
 
--- name: session
-SELECT name, role FROM sessions JOIN accounts USING (name)
-WHERE token_hash = $token_hash AND expires_at > now() AND enabled;
+-- name: sessions
+SELECT token_hash, name, role, expires_at FROM sessions JOIN accounts USING (name) WHERE enabled;
 
 -- name: start_session
 DELETE FROM sessions WHERE expires_at <= now();

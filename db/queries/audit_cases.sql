@@ -32,5 +32,5 @@ QUALIFY row_number() OVER (PARTITION BY a_id, b_id ORDER BY purpose = 'settlemen
 ORDER BY a_id, b_id;
 
 -- name: close
-UPDATE queued_cases SET wanted = false, needs = 'nothing' WHERE project_id = $project_id AND audit_id = $audit_id;
+UPDATE queued_cases SET wanted = false WHERE project_id = $project_id AND audit_id = $audit_id;
 DELETE FROM leases WHERE project_id = $project_id AND audit_id = $audit_id;

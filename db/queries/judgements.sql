@@ -1,19 +1,18 @@
 -- name: add
-INSERT INTO judgements BY NAME
-SELECT
-    $id AS id, seq, $project_id AS project_id, $a_id AS a_id, $clerk AS clerk, $purpose AS purpose, $verdict AS verdict,
-    $replaces AS replaces, $origin AS origin, $shown::TEXT[] AS shown, $chosen::TEXT[] AS chosen,
-    $fields::TEXT[] AS fields, $scores_shown AS scores_shown, $note AS note, $seconds AS seconds,
-    $a_version AS a_version, $b_version AS b_version
-FROM next_seq;
+INSERT INTO judgements VALUES
+-- include: judgement
+;
 
 -- name: add_to_audit
-INSERT INTO audit_judgements BY NAME
-SELECT
-    $id AS id, seq, $project_id AS project_id, $audit_id AS audit_id, $look AS look, $a_id AS a_id, $clerk AS clerk,
-    $purpose AS purpose, $verdict AS verdict, $replaces AS replaces, $shown::TEXT[] AS shown, $chosen::TEXT[] AS chosen,
-    $fields::TEXT[] AS fields, $note AS note, $seconds AS seconds, $a_version AS a_version, $b_version AS b_version
-FROM next_seq;
+INSERT INTO audit_judgements VALUES
+-- include: judgement
+;
+
+-- name: judgement
+(
+    $id, (FROM next_seq), $project_id, $audit_id, $look, $a_id, $clerk, $purpose, $verdict, $replaces, $origin, $shown,
+    $chosen, $fields, $scores_shown, $note, $seconds, $a_version, $b_version, now()
+)
 
 -- name: get
 SELECT * EXCLUDE (seq) FROM all_judgements

@@ -88,118 +88,41 @@ INSERT OR REPLACE INTO queues VALUES ($project_id, $run_id, $depth, false);
 INSERT INTO queued_cases BY NAME
 SELECT $project_id AS project_id, $audit_id AS audit_id, $a_version AS a_version, $b_version AS b_version, * FROM cards;
 
--- name: recount
--- Bring one case, or all of them, into line with the judgements. A hash picks the cases for a second review.
-WITH live AS MATERIALIZED (
-    SELECT audit_id, look, a_id, clerk, purpose, verdict FROM all_live_judgements
-    WHERE project_id = $project_id AND ($a_id IS NULL OR a_id = $a_id)
-),
-answers AS (
-    SELECT
-        audit_id, look, a_id, min(clerk) AS clerk, bool_or(purpose = 'settlement') AS settled,
-        count(*) = 1 AND bool_and(purpose = 'review' AND verdict = 'answered') AS single
-    FROM live GROUP BY ALL
-),
-across AS (SELECT a_id, audit_id = '' AS ordinary, min(clerk) AS clerk FROM live GROUP BY ALL),
-imported AS (
+-- name: entries
+-- In the order to ask: audits first. Imported labels decide a case when they name a partner or reject its best candidate.
+WITH imported AS (
     SELECT '' AS audit_id, a_id, bool_or(b_id IS NULL) AS complete, bool_or(match) AS matched, list(b_id) AS listed
-    FROM live_imported_labels WHERE project_id = $project_id AND ($a_id IS NULL OR a_id = $a_id) GROUP BY a_id
-),
-counted AS (
-    SELECT
-        q.rowid AS id,
-        CASE
-            WHEN q.audit_id = '' AND (complete OR settled) THEN 'known'
-            WHEN NOT wanted OR matched OR list_contains(listed, candidates->>'$[0].id') THEN 'nothing'
-            WHEN answers.a_id IS NULL THEN 'first'
-            WHEN q.audit_id = '' AND single AND md5_number_lower('second' || q.a_id) % 1000 < 1000 * $second_share
-                THEN 'second'
-            ELSE 'nothing'
-        END AS needs,
-        coalesce(answers.clerk, '') AS first_clerk,
-        coalesce(across.clerk, '') AS other_clerk
-    FROM queued_cases q
-    LEFT JOIN answers USING (audit_id, look, a_id)
-    LEFT JOIN imported USING (audit_id, a_id)
-    LEFT JOIN across ON across.a_id = q.a_id AND across.ordinary = (q.audit_id <> '')
-    WHERE project_id = $project_id AND ($a_id IS NULL OR q.a_id = $a_id)
+    FROM live_imported_labels WHERE project_id = $project_id GROUP BY a_id
 )
-UPDATE queued_cases q SET needs = c.needs, first_clerk = c.first_clerk, other_clerk = c.other_clerk
-FROM counted c
-WHERE q.rowid = c.id AND (q.needs, q.first_clerk, q.other_clerk) <> (c.needs, c.first_clerk, c.other_clerk);
+SELECT
+    audit_id, look, a_id, wanted,
+    CASE
+        WHEN listed IS NULL THEN ''
+        WHEN complete THEN 'complete'
+        WHEN matched OR list_contains(listed, candidates->>'$[0].id') THEN 'decisive'
+        ELSE ''
+    END AS imported
+FROM queued_cases LEFT JOIN imported USING (audit_id, a_id)
+WHERE project_id = $project_id ORDER BY audit_id = '', position;
 
--- name: colleague
-colleague AS (
-    SELECT count(*) > 0 FROM members JOIN accounts USING (name)
-    WHERE project_id = $project_id AND enabled AND role = 'clerk' AND name <> $clerk
-        AND name NOT IN (SELECT clerk FROM clerks_set_aside WHERE project_id = $project_id)
-)
+-- name: answers
+SELECT id, audit_id, look, a_id, clerk, purpose, verdict FROM all_live_judgements WHERE project_id = $project_id;
 
--- name: next
--- Audits go first, and a skipped case last. A record that this clerk saw in an audit, or saw before it was audited,
--- is left for a colleague where there is one.
-WITH
--- include: colleague
-, best AS (
-    SELECT q.rowid AS id
-    FROM queued_cases q
-    ANTI JOIN (FROM leases WHERE expires_at > now()) USING (project_id, audit_id, look, a_id)
-    LEFT JOIN (FROM skips WHERE clerk = $clerk) skipped USING (project_id, audit_id, a_id)
-    WHERE project_id = $project_id AND needs IN ('first', 'second') AND first_clerk <> $clerk
-        AND (other_clerk <> $clerk OR NOT (FROM colleague))
-    ORDER BY skipped.created_at NULLS FIRST, audit_id = '', position
-    LIMIT 1
-)
-SELECT audit_id, look, a_id, origin, reason, a_version, b_version, a_row, candidates
-FROM queued_cases WHERE rowid = (FROM best);
-
--- name: next_known
-SELECT audit_id, look, a_id, origin, '' AS reason, a_version, b_version, a_row, candidates
-FROM queued_cases
-ANTI JOIN (FROM leases WHERE expires_at > now()) USING (project_id, audit_id, look, a_id)
-ANTI JOIN (FROM all_judgements WHERE clerk = $clerk) USING (project_id, a_id)
-ANTI JOIN (FROM skips WHERE clerk = $clerk) USING (project_id, a_id)
-WHERE project_id = $project_id AND needs = 'known'
-ORDER BY random() LIMIT 1;
+-- name: clerks
+SELECT name FROM members JOIN accounts USING (name) WHERE project_id = $project_id AND enabled AND role = 'clerk';
 
 -- name: case
-SELECT audit_id, look, a_id, origin, reason, a_version, b_version, a_row, candidates, wanted, needs, first_clerk
-FROM queued_cases WHERE project_id = $project_id AND audit_id = $audit_id AND look = $look AND a_id = $a_id;
+SELECT audit_id, look, a_id, origin, reason, a_version, b_version, a_row, candidates
+FROM queued_cases WHERE a_id = $a_id AND project_id = $project_id AND audit_id = $audit_id AND look = $look;
 
--- name: disputes_left
-SELECT count(*) FROM disputes WHERE project_id = $project_id;
+-- name: seen_by
+SELECT a_id FROM all_judgements WHERE project_id = $project_id AND clerk = $clerk;
 
--- name: left_for
-WITH
--- include: colleague
-SELECT count(*) FROM queued_cases
-WHERE project_id = $project_id AND needs IN ('first', 'second') AND first_clerk <> $clerk
-    AND (other_clerk <> $clerk OR NOT (FROM colleague));
+-- name: disputes
+SELECT audit_id, look, a_id FROM disputes WHERE project_id = $project_id ORDER BY audit_id, a_id, look;
 
--- name: progress
-SELECT
-    count(*) FILTER (needs = 'first') AS first,
-    count(*) FILTER (needs = 'second') AS second,
-    count(*) FILTER (needs = 'first' AND audit_id <> '') AS audit,
-    count(*) FILTER (first_clerk <> '') AS done,
-    (SELECT count(*) FROM disputes WHERE project_id = $project_id) AS disputes
-FROM queued_cases WHERE project_id = $project_id;
-
--- name: awaiting
-SELECT a_id FROM queued_cases WHERE project_id = $project_id AND audit_id = '' AND needs = 'first'
-UNION
-SELECT a_id FROM disputes WHERE project_id = $project_id AND audit_id = '';
-
--- name: next_dispute
-SELECT audit_id, look, a_id FROM disputes
-ANTI JOIN (FROM leases WHERE expires_at > now()) USING (project_id, audit_id, look, a_id)
-LEFT JOIN (FROM skips WHERE clerk = $clerk) skipped USING (project_id, audit_id, a_id)
-WHERE project_id = $project_id ORDER BY skipped.created_at NULLS FIRST, audit_id, a_id LIMIT 1;
-
--- name: is_disputed
-SELECT count(*) > 0 FROM disputes
-WHERE project_id = $project_id AND audit_id = $audit_id AND look = $look AND a_id = $a_id;
+-- name: skips
+SELECT clerk, audit_id, look, a_id FROM skips WHERE project_id = $project_id GROUP BY ALL ORDER BY max(created_at);
 
 -- name: skip
-DELETE FROM skips WHERE project_id = $project_id AND clerk = $clerk AND audit_id = $audit_id AND a_id = $a_id;
-INSERT INTO skips (project_id, clerk, audit_id, a_id) VALUES ($project_id, $clerk, $audit_id, $a_id);
+INSERT INTO skips (project_id, clerk, audit_id, look, a_id) VALUES ($project_id, $clerk, $audit_id, $look, $a_id);

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -39,6 +39,14 @@ class Policy(Frozen):
     lease_minutes: int = Field(10, ge=1, le=24 * 60)
 
 
+class CaseKey(NamedTuple):
+    audit_id: str
+    """Empty outside audits."""
+    look: int
+    """0 outside audits, which may look at a record more than once."""
+    a_id: str
+
+
 class Candidate(Frozen):
     id: str
     row: int
@@ -53,7 +61,6 @@ class Case(Frozen):
     """An A record and the candidates on its card."""
 
     audit_id: str
-    """Empty outside audits."""
     look: int
     a_id: str
     origin: str
@@ -65,8 +72,8 @@ class Case(Frozen):
     candidates: tuple[Candidate, ...]
 
     @property
-    def key(self) -> dict[str, str | int]:
-        return {"audit_id": self.audit_id, "look": self.look, "a_id": self.a_id}
+    def key(self) -> CaseKey:
+        return CaseKey(self.audit_id, self.look, self.a_id)
 
     @property
     def one_file(self) -> bool:
@@ -113,5 +120,5 @@ class Judgement(Frozen):
     created_at: datetime | None = None
 
     @property
-    def key(self) -> dict[str, str | int]:
-        return {"audit_id": self.audit_id, "look": self.look, "a_id": self.a_id}
+    def key(self) -> CaseKey:
+        return CaseKey(self.audit_id, self.look, self.a_id)

@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any, TypeVar, cast
 
 from erl_core.domain.errors import Forbidden
-from erl_core.store.accounts import session_holder
+from erl_core.store.accounts import members_of, session_holder
 from erl_core.store.workspace import Workspace
 
 Service = TypeVar("Service", bound=Callable[..., Any])
@@ -39,11 +39,11 @@ class Actor:
 
     def is_member(self, project_id: str) -> bool:
         """Managers give out the memberships, so they need none themselves."""
-        return self.may(Role.MANAGER) or self.ws.value("accounts.is_member", project_id=project_id, name=self.name)
+        return self.may(Role.MANAGER) or self.name in members_of(self.ws, project_id)
 
     def require(self, role: Role, project_id: str | None = None) -> None:
         # An open page keeps its actor, so each call asks again whether the session and the role still hold.
-        if self.session and session_holder(self.ws, self.session) != {"name": self.name, "role": self.role}:
+        if self.session and session_holder(self.ws, self.session) != (self.name, self.role):
             raise Forbidden("Your session has ended or your role has changed. Reload the page.")
         if not self.may(role):
             raise Forbidden(f"This needs the {role} role. Ask a manager for it.")
@@ -57,13 +57,13 @@ def local_actor(ws: Workspace) -> Actor:
 
 
 def has_accounts(ws: Workspace) -> bool:
-    return ws.value("accounts.any")
+    return ws.remembered("accounts", lambda: ws.value("accounts.any"))
 
 
 def actor_for(ws: Workspace, cookies: Mapping[str, str]) -> Actor | None:
     """The user behind a browser's request, or None when they are signed out."""
     if (token := cookies.get(COOKIE)) and (holder := session_holder(ws, token)):
-        return Actor(ws, holder["name"], Role(holder["role"]), token)
+        return Actor(ws, holder[0], Role(holder[1]), token)
     return None if has_accounts(ws) else local_actor(ws)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from erl_core.domain.errors import InputError
 from erl_core.services.access import LOCAL, Actor, Role, allow, has_accounts
 from erl_core.services.sessions import check_password, hash_password, plain_name
-from erl_core.store.accounts import Account, add_member, all_accounts, digest, end_session, end_sessions
+from erl_core.store.accounts import Account, add_member, all_accounts, digest, end_session, end_sessions, members_of
 from erl_core.store.projects import get_project
 from erl_core.store.workspace import Workspace
 
@@ -69,7 +69,7 @@ def sign_out(actor: Actor) -> None:
 @allow(Role.MANAGER)
 def project_members(actor: Actor, project_id: str) -> list[str]:
     """Managers see every project without being listed."""
-    return [row["name"] for row in actor.ws.rows("accounts.members", project_id=project_id)]
+    return members_of(actor.ws, project_id)
 
 
 @allow(Role.MANAGER)

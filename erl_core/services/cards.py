@@ -14,9 +14,10 @@ from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.intake import dates
 from erl_core.intake.standard import Coded
 from erl_core.linkage.differences import Piece, differences, same
+from erl_core.store.cells import cells_at
 from erl_core.store.queue import get_policy
 from erl_core.store.runs import run_in_force
-from erl_core.store.versions import Version, get_version, records_at
+from erl_core.store.versions import Version, get_version
 from erl_core.store.workspace import Workspace
 
 CELL_LENGTH = 5000
@@ -56,7 +57,6 @@ class Line:
 class View:
     """Two versions as a project's clerks may see them."""
 
-    ws: Workspace
     a: Version
     b: Version
     columns: list[Column]
@@ -69,16 +69,15 @@ class View:
     def values(self, side: str, rows: Sequence[int]) -> list[list[str]]:
         """For each row, the text of each field."""
         version: Version = getattr(self, side)
-        records = records_at(self.ws, version, rows)
+        records = cells_at(version, rows)
         fields = []
         for column in self.columns:
-            parts = [records[name].tolist() for name in getattr(column, side)]
+            parts = [[record[name] for record in records] for name in getattr(column, side)]
             if column.kind is Kind.DATE and len(parts) == 1:
                 parts = [_as_iso(version, getattr(column, side)[0], parts[0])]
             joined = [column.glue.join(filter(str.strip, cells)) for cells in zip(*parts, strict=True)]
             fields.append([_cut(text) for text in joined] or [""] * len(records))
-        by_row = {row: [field[place] for field in fields] for place, row in enumerate(sorted(set(rows)))}
-        return [by_row[row] for row in rows]
+        return [[field[place] for field in fields] for place in range(len(records))]
 
     def lines(self, record: list[str], candidates: Sequence[Candidate], *, scores: bool = False) -> list[Line]:
         return [
@@ -98,9 +97,12 @@ def view_of(ws: Workspace, project_id: str, case: Case) -> View:
 
 
 def view_between(ws: Workspace, project_id: str, a_version: str, b_version: str) -> View:
-    a, b = (get_version(ws, project_id, version) for version in (a_version, b_version))
-    policy, pairs = get_policy(ws, project_id), run_in_force(ws, project_id).settings.fields
-    return View(ws, a, b, card_columns(pairs, *allowed_columns(policy, pairs, a, b)), policy)
+    def read() -> View:
+        a, b = (get_version(ws, project_id, version) for version in (a_version, b_version))
+        policy, pairs = get_policy(ws, project_id), run_in_force(ws, project_id).settings.fields
+        return View(a, b, card_columns(pairs, *allowed_columns(policy, pairs, a, b)), policy)
+
+    return ws.remembered(("view", project_id, a_version, b_version), read)
 
 
 def allowed_columns(policy: Policy, pairs: Sequence[FieldPair], a: Version, b: Version) -> tuple[list[str], list[str]]:

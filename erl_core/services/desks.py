@@ -1,106 +1,121 @@
 """Which case a user is given next: from the queue at the review desk, from the disputes at the manager's."""
 
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from erl_core.domain.review import Candidate, Case, Desk, Judgement, Lease, Purpose
+from erl_core.domain.errors import Forbidden
+from erl_core.domain.review import Candidate, Case, CaseKey, Desk, Judgement, Lease, Purpose
 from erl_core.services.access import Actor, Role, has_accounts
-from erl_core.store.judgements import judgements_on
-from erl_core.store.leases import get_lease
-from erl_core.store.queue import as_case, get_policy
+from erl_core.store.board import Board, board_of
+from erl_core.store.judgements import disputed_cases, judgements_on
 from erl_core.store.versions import get_version, rows_of
 from erl_core.store.workspace import Workspace, new_id
 
 
 @dataclass(frozen=True)
 class Seat:
-    """One user at one desk of one project."""
+    """One user at one desk of one project, for the length of a transaction."""
 
-    actor: Actor
+    ws: Workspace
     project_id: str
+    clerk: str
     desk: Desk
-
-    def __post_init__(self) -> None:
-        if self.desk != "review":
-            self.actor.require(Role.MANAGER)
+    board: Board
 
     @property
-    def ws(self) -> Workspace:
-        return self.actor.ws
+    def lease(self) -> Lease | None:
+        return self.board.lease(self.clerk, self.desk)
 
-    @property
-    def key(self) -> tuple[Workspace, str, str, Desk]:
-        return self.ws, self.project_id, self.actor.name, self.desk
+    def hold(self, lease: Lease) -> None:
+        self.board.hold(self.clerk, self.desk, lease)
 
-    @property
-    def purposes(self) -> tuple[Purpose, ...]:
-        return (Purpose.REVIEW, Purpose.KNOWN) if self.desk == "review" else (Purpose.SETTLEMENT,)
+    def release(self) -> None:
+        self.board.release(self.clerk, self.desk)
 
     def kept_lease(self) -> Lease | None:
         """The case that the user already holds, unless it no longer needs them."""
-        lease, lost = get_lease(*self.key)
-        if lease is None or lease.replaces or (lease.undone and not lost):
+        lease = self.lease
+        if lease is None or lease.replaces:
             return lease
-        if lost:
+        if self.board.has_lost(self.clerk, self.desk):
             return None
         if self.desk == "disputes":
-            return lease if self._ask("queue.is_disputed", **lease.case.key) else None
-        queued = self._queued(lease.case.key)
+            return lease if lease.case.key in disputed_cases(self.ws, self.project_id) else None
+        entry = self.board.entries.get(lease.case.key)
         needed = ("known",) if lease.purpose is Purpose.KNOWN else ("first", "second")
         # A case that a new run dropped from the queue stays until it is answered or skipped.
-        return lease if queued is None or queued["needs"] in needed else None
+        return lease if lease.undone or entry is None or entry.needs in needed else None
 
     def next_lease(self) -> Lease | None:
-        who = {"project_id": self.project_id, "clerk": self.actor.name}
         if self.desk == "disputes":
-            key = self.ws.one("queue.next_dispute", **who)
-            return (
-                new_lease(self.case_of(judgements_on(self.ws, self.project_id, key)), Purpose.SETTLEMENT)
-                if key
-                else None
-            )
-        if not (row := self.ws.one("queue.next", **who)):
-            return None
-        # A person who works alone has nobody to be checked by.
-        checked = random.random() < get_policy(self.ws, self.project_id).known_share and has_accounts(self.ws)
-        if checked and not row["audit_id"] and (known := self.ws.one("queue.next_known", **who)):
-            return new_lease(as_case(known), Purpose.KNOWN)
-        return new_lease(as_case(row), Purpose.REVIEW)
+            key = self.board.pick(self.clerk, iter(disputed_cases(self.ws, self.project_id)))
+            return key and new_lease(self.case_of(judgements_on(self.ws, self.project_id, key)), Purpose.SETTLEMENT)
+        key = self.board.pick(self.clerk, self.board.open_to(self.clerk))
+        if key and not key.audit_id and (known := self._known_case()):
+            return new_lease(known.but(reason=""), Purpose.KNOWN)
+        case = key and self.board.case(key)
+        return case and new_lease(case, Purpose.REVIEW)
 
     def left(self) -> int:
         """The cases that this user could still be given, the one in hand included."""
-        return self._ask("queue.left_for" if self.desk == "review" else "queue.disputes_left", clerk=self.actor.name)
+        if self.desk == "disputes":
+            return len(disputed_cases(self.ws, self.project_id))
+        return sum(self.clerk not in entry.barred for entry in self.board.open)
 
     def case_of(self, judgements: list[Judgement]) -> Case:
         """A case as it was answered, with every record that was shown."""
         last = judgements[-1]
         a, b = (get_version(self.ws, self.project_id, version) for version in (last.a_version, last.b_version))
-        queued = self._queued(last.key)
-        known = {one.id: one for one in as_case(queued).candidates} if queued and queued["b_version"] == b.id else {}
-        rows = rows_of(self.ws, b, [b_id for judgement in judgements for b_id in judgement.shown])
+        queued = self.board.case(last.key)
+        scored = {one.id: one for one in queued.candidates} if queued and queued.b_version == b.id else {}
+        shown = [b_id for one in judgements if one.b_version == b.id for b_id in one.shown]
+        rows = rows_of(self.ws, b, [b_id for one in judgements for b_id in one.chosen if b_id not in shown] + shown)
         return Case(
-            **last.key,
+            **last.key._asdict(),
             origin=last.origin,
             a_version=a.id,
             b_version=b.id,
             a_row=rows_of(self.ws, a, [last.a_id])[last.a_id],
-            candidates=tuple(known.get(b_id) or Candidate(id=b_id, row=row) for b_id, row in rows.items()),
+            candidates=tuple(scored.get(b_id) or Candidate(id=b_id, row=row) for b_id, row in rows.items()),
         )
 
     def lock_on(self, judgement: Judgement) -> str:
         """Why the user can no longer change this answer, or "" while they can."""
-        if judgement.audit_id and not (self._queued(judgement.key) or {}).get("wanted"):
+        if judgement.audit_id and not self.board.entries[judgement.key].wanted:
             return "Its audit is closed."
-        rulings = [one for one in judgements_on(self.ws, self.project_id, judgement.key) if one.purpose != "review"]
-        return "A manager or an analyst has decided this case." if rulings and judgement.purpose == "review" else ""
+        entry, others = self.board.entries.get(judgement.key), judgements_on(self.ws, self.project_id, judgement.key)
+        ruled = any(one.purpose != Purpose.REVIEW for one in others) or (entry and entry.imported)
+        return "A manager or an analyst has decided this case." if ruled and judgement.purpose == Purpose.REVIEW else ""
 
-    def _queued(self, key: dict[str, str | int]) -> dict[str, Any] | None:
-        return self.ws.one("queue.case", project_id=self.project_id, **key)
+    def _known_case(self) -> Case | None:
+        """Now and then, a case with a known answer that this clerk has not seen. Nobody checks a person who works alone."""
+        if not (self.board.known and random.random() < self.board.policy.known_share and has_accounts(self.ws)):
+            return None
+        seen = {row["a_id"] for row in self.ws.rows("queue.seen_by", project_id=self.project_id, clerk=self.clerk)}
+        unseen: list[CaseKey] = [entry.key for entry in self.board.known if entry.key.a_id not in seen]
+        key = self.board.pick(self.clerk, iter(random.sample(unseen, len(unseen))))
+        return key and self.board.case(key)
 
-    def _ask(self, query: str, **parameters: Any) -> Any:
-        return self.ws.value(query, project_id=self.project_id, **parameters)
+
+@contextmanager
+def seated(actor: Actor, project_id: str, desk: Desk) -> Iterator[Seat]:
+    purposes_at(actor, desk)
+    with board_of(actor.ws, project_id) as board:
+        if desk == "review" and actor.name in board.set_aside:
+            raise Forbidden("A manager has set your answers in this project aside. Ask them before you go on.")
+        yield Seat(actor.ws, project_id, actor.name, desk, board)
+
+
+def purposes_at(actor: Actor, desk: Desk) -> tuple[Purpose, ...]:
+    """Those of the judgements made at a desk. Only a manager may sit at the disputes desk."""
+    if desk == "review":
+        return Purpose.REVIEW, Purpose.KNOWN
+    actor.require(Role.MANAGER)
+    return (Purpose.SETTLEMENT,)
 
 
 def new_lease(case: Case, purpose: str, **earlier: Any) -> Lease:

@@ -11,6 +11,8 @@ from erl_core.domain.review import Policy
 from erl_core.domain.settings import first_problem
 from erl_core.linkage.queueing import review_order
 from erl_core.services.access import Actor, Role, allow
+from erl_core.store.board import board_of
+from erl_core.store.judgements import disputed_cases
 from erl_core.store.labels import project_labels
 from erl_core.store.queue import add_cases, get_policy, run_candidates, set_policy
 from erl_core.store.runs import StoredRun, run_in_force
@@ -37,15 +39,20 @@ class Progress:
 @allow(Role.CLERK)
 def queue_progress(actor: Actor, project_id: str) -> Progress:
     refresh_queue(actor.ws, project_id)
-    counts = actor.ws.rows("queue.progress", project_id=project_id)[0]
-    return Progress(counts.pop("first"), **counts)
+    with board_of(actor.ws, project_id) as board:
+        first = [entry.key for entry in board.open if entry.needs == "first"]
+        second, done = len(board.open) - len(first), sum(bool(entry.answers) for entry in board.entries.values())
+    disputes = len(disputed_cases(actor.ws, project_id))
+    return Progress(len(first), done, disputes, sum(bool(key.audit_id) for key in first), second)
 
 
 @allow(Role.ANALYST)
 def awaiting_review(actor: Actor, project_id: str) -> pd.Index:
     """The A ids that are queued and unanswered, or in dispute."""
     refresh_queue(actor.ws, project_id)
-    return pd.Index(actor.ws.table("queue.awaiting", project_id=project_id)["a_id"].rename(None), dtype="str")
+    with board_of(actor.ws, project_id) as board:
+        keys = [entry.key for entry in board.open if entry.needs == "first"]
+    return pd.Index([key.a_id for key in keys + disputed_cases(actor.ws, project_id) if not key.audit_id], dtype="str")
 
 
 @allow(Role.ANALYST)
@@ -86,7 +93,7 @@ def refresh_queue(ws: Workspace, project_id: str) -> None:
     """Build the queue again if the run in force, or anything else that it follows from, has changed."""
 
     def due() -> int | None:
-        state = ws.one("queue.state", project_id=project_id)
+        state = ws.remembered(("queue", project_id), lambda: ws.one("queue.state", project_id=project_id))
         return state["depth"] if state and state["run_id"] and not state["fresh"] else None
 
     if due() is not None:

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from erl_core.domain.errors import Forbidden, InputError
+from erl_core.domain.errors import InputError
 from erl_core.domain.review import NOTE_LENGTH, Candidate, Desk, Judgement, Lease, Purpose
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.cards import Line, view_between, view_of
-from erl_core.services.desks import Seat, new_lease
+from erl_core.services.desks import Seat, new_lease, purposes_at, seated
 from erl_core.services.queueing import refresh_queue
-from erl_core.store.judgements import add_judgement, clerks_set_aside, judgements_on, own_judgements, stored_answer
-from erl_core.store.leases import get_lease, hold, release
+from erl_core.store.judgements import judgements_on, own_judgements, stored_answer
 from erl_core.store.versions import get_version, records_at, rows_of, search_records
 from erl_core.store.workspace import new_id
 
@@ -52,22 +51,21 @@ class Earlier:
 @allow(Role.CLERK)
 def next_card(actor: Actor, project_id: str, desk: Desk = "review") -> Card | None:
     """The case that the user holds, or else the next one for them. None when nothing is left."""
-    seat = _seat(actor, project_id, desk)
     refresh_queue(actor.ws, project_id)
-    with actor.ws.transaction():
-        if not (lease := seat.kept_lease()):
-            release(*seat.key)
-            if not (lease := seat.next_lease()):
-                return None
+    with seated(actor, project_id, desk) as seat:
+        if not (lease := seat.kept_lease() or seat.next_lease()):
+            seat.release()
+            return None
         view = view_of(actor.ws, project_id, lease.case)
         fields = [column.name for column in view.columns]
         lease = lease.but(fields=fields, scores_shown=view.policy.show_scores and not lease.case.audit_id)
-        hold(*seat.key, lease, view.policy.lease_minutes)
+        seat.hold(lease)
+        left = seat.left()
     [record] = view.values("a", [lease.case.a_row])
     lines = view.lines(record, lease.case.candidates, scores=lease.scores_shown)
     answers = judgements_on(actor.ws, project_id, lease.case.key) if desk == "disputes" else []
     answers = [judgement for judgement in answers if judgement.purpose == Purpose.REVIEW]
-    return Card(lease, fields, record, lines, view.policy.instructions, seat.left(), answers)
+    return Card(lease, fields, record, lines, view.policy.instructions, left, answers)
 
 
 @allow(Role.CLERK)
@@ -87,16 +85,15 @@ def answer(
     `chosen` names the partners, by id or by row; none means "no match". `found` has the rows that were added to the
     card from a search.
     """
-    seat = _seat(actor, project_id, desk)
-    with actor.ws.transaction():
-        lease, _ = get_lease(*seat.key)
+    with seated(actor, project_id, desk) as seat:
+        lease = seat.lease
         if lease is None or lease.id != lease_id:
             _accept_repeat(seat, lease_id, chosen, unsure)
             return
         if unsure and desk == "disputes":
             raise InputError("A dispute needs a decision. Choose the partners or “no match”, or skip it.")
         if lease.replaces:
-            _changeable(seat, lease.replaces)
+            _changeable(actor, seat, lease.replaces)
         case = lease.case
         shown = {candidate.row: candidate.id for candidate in case.candidates} | _found(seat, lease, found)
         partners = {shown.get(one) if isinstance(one, int) else one for one in chosen}
@@ -113,56 +110,52 @@ def answer(
             note=note.strip()[:NOTE_LENGTH],
             seconds=max(0, (datetime.now(UTC) - lease.shown_at).total_seconds()),
         )
-        add_judgement(actor.ws, judgement)
-        release(*seat.key)
+        seat.board.record(judgement)
+        seat.release()
 
 
 @allow(Role.CLERK)
 def skip(actor: Actor, project_id: str, lease_id: str, desk: Desk = "review") -> None:
     """Hand the case back. Others can take it at once; for this user it goes to the end."""
-    seat = _seat(actor, project_id, desk)
-    with actor.ws.transaction():
-        lease, _ = get_lease(*seat.key)
+    with seated(actor, project_id, desk) as seat:
+        lease = seat.lease
         if lease and lease.id == lease_id:
-            release(*seat.key)
+            seat.release()
             if not lease.replaces:
-                actor.ws.run("queue.skip", project_id=project_id, clerk=actor.name, **lease.case.key)
+                seat.board.skip(actor.name, lease.case.key)
 
 
 @allow(Role.CLERK)
 def last_answer(actor: Actor, project_id: str, desk: Desk = "review") -> Judgement | None:
     """What `undo` would take back next."""
-    seat = Seat(actor, project_id, desk)
-    return next(iter(own_judgements(actor.ws, project_id, actor.name, seat.purposes)), None)
+    return next(iter(own_judgements(actor.ws, project_id, actor.name, purposes_at(actor, desk))), None)
 
 
 @allow(Role.CLERK)
 def undo(actor: Actor, project_id: str, judgement_id: str, desk: Desk = "review") -> None:
     """Take back one of the user's own answers, and put its case in front of them again."""
-    seat = _seat(actor, project_id, desk)
-    with actor.ws.transaction():
-        earlier = _changeable(seat, judgement_id)
+    with seated(actor, project_id, desk) as seat:
+        earlier = _changeable(actor, seat, judgement_id)
         undone = {"id": new_id(), "verdict": "undone", "replaces": earlier.id}
-        add_judgement(actor.ws, earlier.but(**undone, shown=(), chosen=(), fields=(), note="", seconds=None))
+        seat.board.record(earlier.but(**undone, shown=(), chosen=(), fields=(), note="", seconds=None))
         lease = new_lease(seat.case_of([earlier]), earlier.purpose, note=earlier.note, undone=True)
-        hold(*seat.key, lease, view_of(actor.ws, project_id, lease.case).policy.lease_minutes)
+        seat.hold(lease)
 
 
 @allow(Role.CLERK)
 def revisit(actor: Actor, project_id: str, judgement_id: str, desk: Desk = "review") -> None:
     """Put an earlier answer in front of the user. It stands until they give another."""
-    seat = _seat(actor, project_id, desk)
-    with actor.ws.transaction():
-        earlier = _changeable(seat, judgement_id)
+    with seated(actor, project_id, desk) as seat:
+        earlier = _changeable(actor, seat, judgement_id)
         said = {"replaces": earlier.id, "chosen": earlier.chosen, "note": earlier.note}
         lease = new_lease(seat.case_of([earlier]), earlier.purpose, **said)
-        hold(*seat.key, lease, view_of(actor.ws, project_id, lease.case).policy.lease_minutes)
+        seat.hold(lease)
 
 
 @allow(Role.CLERK)
 def my_answers(actor: Actor, project_id: str, page: int = 0, desk: Desk = "review") -> list[Earlier]:
     """A page of the user's own answers, newest first."""
-    ws, purposes = actor.ws, Seat(actor, project_id, desk).purposes
+    ws, purposes = actor.ws, purposes_at(actor, desk)
     judgements = own_judgements(ws, project_id, actor.name, purposes, limit=PAGE, offset=PAGE * max(page, 0))
     records = {}
     for versions in {(one.a_version, one.b_version) for one in judgements}:
@@ -177,7 +170,8 @@ def my_answers(actor: Actor, project_id: str, page: int = 0, desk: Desk = "revie
 @allow(Role.CLERK)
 def search(actor: Actor, project_id: str, lease_id: str, text: str, desk: Desk = "review") -> list[Line]:
     """The first records of B whose allowed columns hold every word, marked against the record on the card."""
-    lease, _ = get_lease(*_seat(actor, project_id, desk).key)
+    with seated(actor, project_id, desk) as seat:
+        lease = seat.lease
     if lease is None or lease.id != lease_id:
         raise CaseGone("That case is no longer yours.")
     if not text.strip():
@@ -188,15 +182,9 @@ def search(actor: Actor, project_id: str, lease_id: str, text: str, desk: Desk =
     return view.lines(view.values("a", [case.a_row])[0], [Candidate(id=b_id, row=row) for b_id, row in rows.items()])
 
 
-def _seat(actor: Actor, project_id: str, desk: Desk) -> Seat:
-    if desk == "review" and actor.name in clerks_set_aside(actor.ws, project_id):
-        raise Forbidden("A manager has set your answers in this project aside. Ask them before you go on.")
-    return Seat(actor, project_id, desk)
-
-
 def _accept_repeat(seat: Seat, lease_id: str, chosen: Sequence[str | int], unsure: bool) -> None:
     """A card that is not in hand can only be answered as it already was."""
-    stored = stored_answer(seat.ws, seat.project_id, seat.actor.name, lease_id)
+    stored = stored_answer(seat.ws, seat.project_id, seat.clerk, lease_id)
     if stored is None:
         raise CaseGone("That case was withdrawn or replaced, so the answer was not saved.")
     rows = rows_of(seat.ws, get_version(seat.ws, seat.project_id, stored.b_version), stored.chosen)
@@ -204,8 +192,8 @@ def _accept_repeat(seat: Seat, lease_id: str, chosen: Sequence[str | int], unsur
         raise CaseGone("You had already answered that case, perhaps in another tab. The first answer stands.")
 
 
-def _changeable(seat: Seat, judgement_id: str) -> Judgement:
-    found = own_judgements(seat.ws, seat.project_id, seat.actor.name, seat.purposes, only=judgement_id)
+def _changeable(actor: Actor, seat: Seat, judgement_id: str) -> Judgement:
+    found = own_judgements(seat.ws, seat.project_id, seat.clerk, purposes_at(actor, seat.desk), only=judgement_id)
     if not found:
         raise CaseGone("That answer has already been changed or undone.")
     if lock := seat.lock_on(found[0]):

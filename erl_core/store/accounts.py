@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from erl_core.store.workspace import Row, Workspace
 
@@ -24,6 +25,13 @@ def add_member(ws: Workspace, project_id: str, name: str) -> None:
     ws.run("accounts.add_member", project_id=project_id, name=name)
 
 
+def members_of(ws: Workspace, project_id: str) -> list[str]:
+    def read() -> list[Row]:
+        return ws.rows("accounts.members")
+
+    return [row["name"] for row in ws.remembered("members", read) if row["project_id"] == project_id]
+
+
 def start_session(ws: Workspace, name: str, seconds: int) -> str:
     """Returns the token for the cookie."""
     token = secrets.token_urlsafe(32)
@@ -31,9 +39,12 @@ def start_session(ws: Workspace, name: str, seconds: int) -> str:
     return token
 
 
-def session_holder(ws: Workspace, token: str) -> Row | None:
+def session_holder(ws: Workspace, token: str) -> tuple[str, str] | None:
     """The name and role behind a token, while its session lasts and its account is enabled."""
-    return ws.one("accounts.session", token_hash=digest(token))
+    sessions = ws.remembered("sessions", lambda: {row["token_hash"]: row for row in ws.rows("accounts.sessions")})
+    session = sessions.get(digest(token))
+    live = session and session["expires_at"] > datetime.now(UTC)
+    return (session["name"], session["role"]) if session and live else None
 
 
 def end_session(ws: Workspace, token: str) -> None:

@@ -1,24 +1,16 @@
-"""Judgements, which are only ever added. Each write also brings the queue into line with them."""
+"""Judgements, which are only ever added. Those made on a card are written by the `Board`."""
 
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.review import Judgement
+from erl_core.domain.review import CaseKey, Judgement
 from erl_core.store.projects import get_project
-from erl_core.store.queue import mark_stale, recount
+from erl_core.store.queue import mark_stale
 from erl_core.store.runs import run_in_force
 from erl_core.store.versions import Version, get_version
 from erl_core.store.workspace import Workspace, new_id
-
-
-def add_judgement(ws: Workspace, judgement: Judgement) -> None:
-    with ws.transaction():
-        ws.run(
-            "judgements.add_to_audit" if judgement.audit_id else "judgements.add", **judgement.model_dump(mode="json")
-        )
-        recount(ws, judgement.project_id, judgement.a_id)
 
 
 def stored_answer(ws: Workspace, project_id: str, clerk: str, judgement_id: str) -> Judgement | None:
@@ -41,9 +33,13 @@ def own_judgements(
     return [Judgement(**row) for row in ws.rows("judgements.own", **which, limit=limit, offset=offset)]
 
 
-def judgements_on(ws: Workspace, project_id: str, key: dict[str, str | int]) -> list[Judgement]:
-    """Those that count on the case with this `Case.key`, oldest first."""
-    return [Judgement(**row) for row in ws.rows("judgements.of_case", project_id=project_id, **key)]
+def judgements_on(ws: Workspace, project_id: str, key: CaseKey) -> list[Judgement]:
+    """Those that count on one case, oldest first."""
+    return [Judgement(**row) for row in ws.rows("judgements.of_case", project_id=project_id, **key._asdict())]
+
+
+def disputed_cases(ws: Workspace, project_id: str) -> list[CaseKey]:
+    return [CaseKey(**row) for row in ws.rows("queue.disputes", project_id=project_id)]
 
 
 def add_corrections(ws: Workspace, project_id: str, pairs: pd.DataFrame, user: str, note: str = "") -> str:
@@ -60,18 +56,12 @@ def add_corrections(ws: Workspace, project_id: str, pairs: pd.DataFrame, user: s
     _check_ids(ws, get_version(ws, project_id, run.b_version), pairs["b_id"])
     batch = new_id()
     versions = {"a_version": run.a_version, "b_version": run.b_version}
-    with ws.transaction():
-        ws.run(
-            "judgements.add_corrections", id=batch, project_id=project_id, pairs=pairs, user=user, note=note, **versions
-        )
-        recount(ws, project_id)
+    ws.run("judgements.add_corrections", id=batch, project_id=project_id, pairs=pairs, user=user, note=note, **versions)
     return batch
 
 
 def undo_corrections(ws: Workspace, project_id: str, batch: str, user: str) -> None:
-    with ws.transaction():
-        ws.run("judgements.undo_corrections", id=new_id(), project_id=project_id, batch=batch, user=user)
-        recount(ws, project_id)
+    ws.run("judgements.undo_corrections", id=new_id(), project_id=project_id, batch=batch, user=user)
 
 
 def reopen(ws: Workspace, project_id: str, cases: pd.DataFrame, user: str) -> None:
@@ -87,7 +77,6 @@ def reopen(ws: Workspace, project_id: str, cases: pd.DataFrame, user: str) -> No
 def set_clerk_aside(ws: Workspace, project_id: str, clerk: str, user: str, *, aside: bool) -> None:
     with ws.transaction():
         ws.run("judgements.set_aside" if aside else "judgements.restore", project_id=project_id, clerk=clerk, user=user)
-        recount(ws, project_id)
         mark_stale(ws, project_id)
 
 

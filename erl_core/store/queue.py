@@ -1,15 +1,14 @@
-"""The queue: the cases to ask, each with its card's candidates and what it still needs."""
+"""The queue: the cases to ask, each with its card's candidates."""
 
-import json
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from erl_core.domain.review import MOST_CANDIDATES, Case, Policy
+from erl_core.domain.review import MOST_CANDIDATES, Policy
 from erl_core.store.runs import StoredRun
 from erl_core.store.versions import get_version
-from erl_core.store.workspace import Row, Workspace
+from erl_core.store.workspace import Workspace
 
 _parse_policy = lru_cache(maxsize=256)(Policy.model_validate_json)
 
@@ -28,11 +27,6 @@ def mark_stale(ws: Workspace, project_id: str) -> None:
     ws.run("queue.mark_stale", project_id=project_id)
 
 
-def recount(ws: Workspace, project_id: str, a_id: str | None = None) -> None:
-    """Work out again what one case needs, or every case."""
-    ws.run("queue.recount", project_id=project_id, a_id=a_id, second_share=get_policy(ws, project_id).second_share)
-
-
 def run_candidates(ws: Workspace, run: StoredRun, asked: pd.DataFrame, size: int) -> pd.DataFrame:
     """What the cards of these cases show of a run, in order: a_id, b_id and the rest of a `Candidate`."""
     query = "queue.cluster_candidates" if run.one_file else "queue.pair_candidates"
@@ -46,11 +40,4 @@ def add_cases(
     a, b = (get_version(ws, project_id, version) for version in versions)
     shown = shown.astype({"a_id": "str", "b_id": "str"}).assign(place=np.arange(len(shown)))
     cards = ws.table("queue.cards", asked=asked, shown=shown, a_records=a.records, b_records=b.records)
-    with ws.transaction():
-        ws.run("queue.add", project_id=project_id, audit_id=audit_id, a_version=a.id, b_version=b.id, cards=cards)
-        recount(ws, project_id)
-
-
-def as_case(row: Row) -> Case:
-    values = {name: row[name] for name in Case.model_fields}
-    return Case(**values | {"candidates": json.loads(row["candidates"])})
+    ws.run("queue.add", project_id=project_id, audit_id=audit_id, a_version=a.id, b_version=b.id, cards=cards)

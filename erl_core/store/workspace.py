@@ -5,10 +5,10 @@ import secrets
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import duckdb
 import filelock
@@ -21,6 +21,7 @@ from erl_core.store.queries import statements
 
 DATABASE = "erlink.duckdb"
 Row = dict[str, Any]
+Value = TypeVar("Value")
 
 
 class WorkspaceInUse(WorkspaceError):
@@ -52,6 +53,7 @@ class Workspace:
         self._writing = threading.RLock()
         self._broken = False
         self._thread = threading.local()
+        self._memory: dict[Hashable, Any] = {}
         self._lock = filelock.FileLock(self.path / "erlink.lock", thread_local=False)
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -88,6 +90,27 @@ class Workspace:
         with self._executed(query, parameters):
             pass
 
+    def run_and_remember(self, query: str, /, **parameters: Any) -> None:
+        """A write that the caller, inside a transaction, also makes in the one remembered value that it affects."""
+        changed = self._thread.changed
+        self.run(query, **parameters)
+        self._thread.changed = changed
+
+    def remembered(self, key: Hashable, read: Callable[[], Value]) -> Value:
+        """What `read` gave last time, unless anything was written since. For what is read on every key press."""
+        if getattr(self._thread, "changed", False):
+            return read()
+        memory = self._memory
+        if key in memory:
+            return memory[key]
+        # A value is kept only if no write can be under way, and a reader never waits for one.
+        if not self._writing.acquire(blocking=False):
+            return read()
+        try:
+            return self._memory.setdefault(key, read())
+        finally:
+            self._writing.release()
+
     def rows(self, query: str, /, **parameters: Any) -> list[Row]:
         with self._executed(query, parameters) as result:
             names = [column[0] for column in result.description]
@@ -121,16 +144,20 @@ class Workspace:
                 return
             # Closing the cursor rolls back whatever was not committed.
             self._thread.cursor, self._thread.placed = cursor.begin(), []
+            self._thread.changed = False
             try:
                 yield self
+                if self._thread.changed:
+                    self._memory = {}
                 cursor.commit()
-            except Exception as error:
+            except BaseException as error:
+                self._memory = {}
                 # After a fatal error the commit may be on disk all the same.
-                if not isinstance(error, duckdb.FatalException):
+                if isinstance(error, Exception) and not isinstance(error, duckdb.FatalException):
                     self._discard(self._thread.placed)
                 raise
             finally:
-                self._thread.cursor = None
+                self._thread.cursor, self._thread.changed = None, False
 
     def folder(self, project_id: str) -> Path:
         """Where all of a project's files lie. It is backed up and deleted with the project."""
@@ -239,6 +266,8 @@ class Workspace:
             for name, table in tables.items():
                 cursor.register(name, table)
             for statement in block:
+                if statement.writes:
+                    self._thread.changed = True
                 cursor.execute(statement.sql, {name: values[name] for name in statement.parameters})
             yield cursor
             for name in tables:

@@ -1,0 +1,168 @@
+"""The live state of a project's queue: what each case still needs, and who holds which.
+
+Even a small query costs milliseconds, and twenty clerks ask ten times a second. So this is kept in memory. The writes
+of the answering loop go through it to the database; any other write makes the workspace forget it, and it is read anew.
+"""
+
+import bisect
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Literal, NamedTuple
+
+from erl_core.domain.review import Case, CaseKey, Desk, Judgement, Lease, Purpose
+from erl_core.store.queue import get_policy
+from erl_core.store.workspace import Workspace
+
+Need = Literal["first", "second", "known", "nothing"]
+"""An answer, a blind second answer, or none. A case whose answer is known can be asked to check a clerk."""
+
+
+class Answer(NamedTuple):
+    clerk: str
+    purpose: str
+    verdict: str
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    key: CaseKey
+    place: int
+    wanted: bool
+    imported: str
+    """How far imported labels settle the case: "complete", "decisive" or not at all."""
+    answers: dict[str, Answer] = field(default_factory=dict)
+    needs: Need = "nothing"
+    barred: frozenset[str] = frozenset()
+    """The clerks who are not given it."""
+
+
+class Board:
+    """Use it inside `board_of`, which holds the write lock."""
+
+    def __init__(self, ws: Workspace, project_id: str) -> None:
+        self._ws, self._project = ws, {"project_id": project_id}
+        self.policy = get_policy(ws, project_id)
+        self.set_aside = {row["clerk"] for row in ws.rows("judgements.clerks_set_aside", **self._project)}
+        self._clerks = {row["name"] for row in ws.rows("queue.clerks", **self._project)} - self.set_aside
+        self._leases = {
+            (row["clerk"], row["desk"]): (Lease.model_validate_json(row["lease"]), row["expires_at"])
+            for row in ws.rows("leases.all", **self._project)
+        }
+        self._skips: defaultdict[str, list[CaseKey]] = defaultdict(list)
+        for row in ws.rows("queue.skips", **self._project):
+            self._skips[row.pop("clerk")].append(CaseKey(**row))
+        self.entries: dict[CaseKey, Entry] = {}
+        self._of_record: defaultdict[str, list[Entry]] = defaultdict(list)
+        for place, row in enumerate(ws.rows("queue.entries", **self._project)):
+            key = CaseKey(row["audit_id"], row["look"], row["a_id"])
+            self.entries[key] = Entry(key, place, row["wanted"], row["imported"])
+            self._of_record[key.a_id].append(self.entries[key])
+        for row in ws.rows("queue.answers", **self._project):
+            if entry := self.entries.get(CaseKey(row["audit_id"], row["look"], row["a_id"])):
+                entry.answers[row["id"]] = Answer(row["clerk"], row["purpose"], row["verdict"])
+        self.open: list[Entry] = []
+        """The cases that need an answer, in the order to ask."""
+        for entry in self.entries.values():
+            self._update(entry)
+        self.known = [entry for entry in self.entries.values() if entry.needs == "known"]
+
+    def record(self, judgement: Judgement) -> None:
+        query = "judgements.add_to_audit" if judgement.audit_id else "judgements.add"
+        # Rulings are rare and reach further than one case, so the board is simply read again after one.
+        write = self._ws.run if judgement.purpose == Purpose.SETTLEMENT else self._ws.run_and_remember
+        write(query, **judgement.model_dump(mode="json"))
+        if (entry := self.entries.get(judgement.key)) and judgement.purpose != Purpose.KNOWN:
+            entry.answers.pop(judgement.replaces or "", None)
+            if judgement.verdict != "undone":
+                entry.answers[judgement.id] = Answer(judgement.clerk, judgement.purpose, judgement.verdict)
+            for other in self._of_record[judgement.a_id]:
+                self._update(other)
+
+    def case(self, key: CaseKey) -> Case | None:
+        """A queued case with its candidates."""
+        row = self._ws.one("queue.case", **self._project, **key._asdict())
+        return Case(**row | {"candidates": json.loads(row["candidates"])}) if row else None
+
+    def pick(self, clerk: str, keys: Iterator[CaseKey]) -> CaseKey | None:
+        """The first of these cases that nobody else holds. One that this clerk skipped comes only when no other does."""
+        held, skipped, passed = self.held_by_others(clerk), set(self._skips[clerk]), set()
+        for key in keys:
+            if key not in held:
+                if key not in skipped:
+                    return key
+                passed.add(key)
+        return next((key for key in self._skips[clerk] if key in passed), None)
+
+    def open_to(self, clerk: str) -> Iterator[CaseKey]:
+        return (entry.key for entry in self.open if clerk not in entry.barred)
+
+    def skip(self, clerk: str, key: CaseKey) -> None:
+        self._ws.run_and_remember("queue.skip", **self._project, clerk=clerk, **key._asdict())
+        self._skips[clerk] = [other for other in self._skips[clerk] if other != key] + [key]
+
+    def lease(self, clerk: str, desk: Desk) -> Lease | None:
+        """Even one that has run out: a late answer is still worth having."""
+        return self._leases.get((clerk, desk), (None,))[0]
+
+    def has_lost(self, clerk: str, desk: Desk) -> bool:
+        """Whether the user's lease has run out and its case has gone to somebody else."""
+        lease, expires_at = self._leases[clerk, desk]
+        return expires_at <= datetime.now(UTC) and lease.case.key in self.held_by_others(clerk)
+
+    def held_by_others(self, clerk: str) -> set[CaseKey]:
+        now = datetime.now(UTC)
+        return {lease.case.key for (who, _), (lease, end) in self._leases.items() if who != clerk and end > now}
+
+    def hold(self, clerk: str, desk: Desk, lease: Lease) -> None:
+        """Give the user this lease in place of any that they hold."""
+        self.release(clerk, desk)
+        expires_at = datetime.now(UTC) + timedelta(minutes=self.policy.lease_minutes)
+        row = {"clerk": clerk, "desk": desk, "lease": lease.model_dump_json(), "expires_at": expires_at}
+        self._ws.run_and_remember("leases.add", **self._project, **lease.case.key._asdict(), **row)
+        self._leases[clerk, desk] = lease, expires_at
+
+    def release(self, clerk: str, desk: Desk) -> None:
+        if self._leases.pop((clerk, desk), None):
+            self._ws.run_and_remember("leases.release", **self._project, clerk=clerk, desk=desk)
+
+    def _update(self, entry: Entry) -> None:
+        was_open, entry.needs = entry.needs in ("first", "second"), self._needs(entry)
+        if entry.needs not in ("first", "second"):
+            if was_open:
+                self.open.remove(entry)
+            return
+        if not was_open:
+            bisect.insort(self.open, entry, key=lambda one: one.place)
+        # Whoever saw a record in an audit leaves its review to a colleague, where there is one, and the reverse.
+        across = [one for one in self._of_record[entry.key.a_id] if bool(one.key.audit_id) != bool(entry.key.audit_id)]
+        saw = {answer.clerk for one in across for answer in one.answers.values() if self._clerks - {answer.clerk}}
+        entry.barred = frozenset(saw | {answer.clerk for answer in entry.answers.values()})
+
+    def _needs(self, entry: Entry) -> Need:
+        answers, ordinary = list(entry.answers.values()), not entry.key.audit_id
+        if ordinary and (entry.imported == "complete" or any(one.purpose == Purpose.SETTLEMENT for one in answers)):
+            return "known"
+        if entry.imported or not entry.wanted:
+            return "nothing"
+        if not answers:
+            return "first"
+        once = [answer[1:] for answer in answers] == [(Purpose.REVIEW, "answered")]
+        # A hash picks the cases for a second review, so neither the clerk nor the answer has a say.
+        drawn = _draw(entry.key.a_id) < self.policy.second_share
+        return "second" if ordinary and once and drawn else "nothing"
+
+
+@contextmanager
+def board_of(ws: Workspace, project_id: str) -> Iterator[Board]:
+    """The project's board, in a transaction."""
+    with ws.transaction():
+        yield ws.remembered(("board", project_id), lambda: Board(ws, project_id))
+
+
+def _draw(a_id: str) -> float:
+    return int.from_bytes(hashlib.blake2b(a_id.encode(), digest_size=4).digest()) / 2**32
