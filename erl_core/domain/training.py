@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
+
+Transformer = Literal["bi-encoder", "cross-encoder"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from erl_core.domain.settings.neural import Route, Routing
 from erl_core.domain.stages import Floats, Mask, Rows
 from erl_core.linkage.queueing import hardest_first
 
-QUARTILES = "gap-quartiles"
+QUARTILES = "gap_quartiles"
 """The key under which a model keeps its gap cut-offs, so that they apply unchanged to other files."""
 FEWEST_TRAINING_CASES = 40
 MOST_CANDIDATES = 4
@@ -80,7 +80,7 @@ def send_to_clerks(run: Run, labels: Labels) -> Run:
     rows = clerks_cases(with_linked(cases), run.settings.routing, quartiles, settled, answered_in_queue(labels))
     review[rows] = True
     model = replace(run.model, state=run.model.state | {QUARTILES: quartiles})
-    return replace(run, model=model, cases=cases.assign(review=review))
+    return replace(run, model=model, cases=cases.assign(review=review), figures=run.figures | {QUARTILES: quartiles})
 
 
 def within_allowance(rows: Rows, pairs_of_case: Rows, routing: Routing, candidate_pairs: int) -> Rows:

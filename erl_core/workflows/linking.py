@@ -1,17 +1,18 @@
 """One whole run, from records and settings."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records
 from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
-from erl_core.domain.stages import Compared, Progress, silent
+from erl_core.domain.stages import Compared, Progress, silent, within
 from erl_core.intake.inputs import make_inputs
-from erl_core.linkage.methods import method_for
-from erl_core.linkage.pipeline import link
+from erl_core.linkage.reference_tuning import fine_tune
 from erl_core.linkage.routing import send_to_clerks
-from erl_core.neural.encoders import load_encoders
+from erl_core.workflows.linker import Linker, inherited, transformers
+from erl_core.workflows.tuning import link_fine_tuned
 
 
 def link_records(
@@ -21,16 +22,32 @@ def link_records(
     labels: Labels | None = None,
     *,
     model: Model | None = None,
+    earlier: Model | None = None,
     compared: Compared | None = None,
     models_dir: Path | None = None,
     progress: Progress = silent,
 ) -> Run:
-    """Link two files, or one when `b` is None. A given model is applied without fitting."""
+    """Link two files, or one when `b` is None.
+
+    A given `model` is applied without fitting. A new model keeps the fine-tuned transformers of an `earlier` one.
+    """
     progress("Pairing fields", 0)
     inputs = make_inputs(a, a if b is None else b, settings)
     settings = settings.but(fields=tuple(field.pair for field in inputs.fields))
     labels = labels or Labels.of()
-    state = None if model is None else model.state
-    method = method_for(settings, load_encoders(settings.neural, models_dir).tuned(state or {}))
-    run = link(inputs, settings, method, labels, state=state, compared=compared, progress=progress)
+    if model is not None:
+        linker = Linker.of(inputs, settings, transformers(model), models_dir, compared)
+        run = linker.link(labels, progress, state=model.state)
+    else:
+        tuned = {} if earlier is None else inherited(earlier, settings)
+        run = _fit(Linker.of(inputs, settings, tuned, models_dir, compared), labels, progress)
     return send_to_clerks(run, labels)
+
+
+def _fit(linker: Linker, labels: Labels, progress: Progress) -> Run:
+    if not linker.settings.neural.fine_tune:
+        return linker.link(labels, progress)
+    if linker.settings.method == "auto":
+        return link_fine_tuned(linker, labels, progress)
+    state = fine_tune(linker.inputs, linker.settings, labels, linker.encoders, within(progress, 0, 0.7))
+    return replace(linker.with_tuned(state), compared=None).link(labels, within(progress, 0.7, 1))

@@ -12,8 +12,9 @@ class Neural(Frozen):
     """A name on the Hugging Face hub, or a folder."""
     cross_encoder: str = Field("cross-encoder/ms-marco-MiniLM-L6-v2", min_length=1)
     fine_tune: bool = False
-    epochs: int = Field(3, ge=1, le=100)
-    learning_rate: float = Field(1e-4, gt=0, lt=1)
+    epochs: int | None = Field(None, ge=1, le=100)
+    """None, here and for the learning rate, is what suits the model being tuned."""
+    learning_rate: float | None = Field(None, gt=0, lt=1)
     training_pairs: int | None = Field(None, ge=2)
     """The most pairs that a model trains on, over all epochs. None is a cap that suits the CPU or the GPU."""
     confidence: float = Field(0.8, ge=0.5, le=1)

@@ -1,0 +1,43 @@
+"""When to refit, and when more review has stopped paying."""
+
+from dataclasses import dataclass
+
+from erl_core.domain.stages import Mask
+
+ROUND = 25
+"""The fewest new labels that are worth a refit."""
+WINDOW = 50
+
+
+@dataclass(frozen=True)
+class Advice:
+    refit: bool
+    review: bool
+    message: str
+
+
+def advise(corrected: Mask, learned: int, errors_ahead: float) -> Advice:
+    """`corrected` says of each label that is new to the model, riskiest case first, whether the model was wrong.
+
+    `errors_ahead` is the number that the model expects in its next WINDOW cases. What clerks have just found counts for
+    more than that, since a model can be sure and wrong.
+    """
+    new, latest = len(corrected), int(corrected[-WINDOW:].sum())
+    refit = new >= max(ROUND, learned // 10) and bool(corrected.any() or not learned)
+    if new >= WINDOW:
+        review = latest > 0
+        evidence = f"The least risky {WINDOW} of the new labels corrected {latest or 'none'} of the model's decisions."
+    else:
+        review = errors_ahead >= 1 or latest > 0
+        expected = f"about {errors_ahead:.0f}" if errors_ahead >= 1 else "less than one"
+        evidence = f"The model expects {expected} of its {WINDOW} riskiest open cases to be wrong."
+    if refit:
+        step = (
+            f"Refit now: {new:,} labels are new, and they corrected {int(corrected.sum()):,} of the model's decisions."
+        )
+        return Advice(refit, review, step if review else f"{step} More review has stopped paying.")
+    if review:
+        return Advice(refit, review, f"More review will pay. {evidence}")
+    return Advice(
+        refit, review, f"More review is unlikely to pay. {evidence} An audit on the Quality screen can check."
+    )

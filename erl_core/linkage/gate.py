@@ -1,0 +1,123 @@
+"""Decides whether a fine-tuned model has earned the place of the model in force."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from erl_core.domain.labels import Labels
+from erl_core.domain.results import Run
+from erl_core.domain.stages import Floats, Mask
+
+FEWEST_CASES = 20
+GATE_SHARE = 5
+"""One labelled record in so many is a gate label."""
+SAMPLES = 2_000
+PAIR = ["a_id", "b_id"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Literal["adopted", "kept", "too few"]
+    message: str
+    cases: int = 0
+    wins: float = 0
+    """The share of bootstrap samples in which the challenger has the lower Brier score."""
+    errors_before: int = 0
+    errors_after: int = 0
+    brier_before: float = 0
+    brier_after: float = 0
+
+
+def split_labels(labels: Labels, one_file: bool) -> tuple[Labels, Labels]:
+    """The labels to fit on, and the gate labels."""
+    fitting, gate = labels.split_gate()
+    return (without_partners_in(fitting, gate) if one_file else fitting), gate
+
+
+def without_partners_in(labels: Labels, others: Labels) -> Labels:
+    """In one file a pair can be labelled from either end, which would tell a model the other end's answer."""
+    touching = labels.pairs["b_id"].isin(others.a_ids)
+    pairs = labels.pairs[~touching].reset_index(drop=True)
+    return Labels(pairs, labels.complete.difference(labels.pairs.loc[touching & labels.pairs["match"], "a_id"]))
+
+
+def graded(run: Run, labels: Labels) -> pd.DataFrame:
+    """For each labelled case of the run, `wrong` (its decision contradicts the labels) and `brier`.
+
+    The Brier score adds the squared shortfall of the most probable partner to the square of the most probable
+    non-partner. A pair that nobody judged counts for nothing.
+    """
+    cases = run.cases.loc[run.cases["a_id"].isin(labels.a_ids), PAIR].astype("str")
+    ids = pd.Index(cases["a_id"])
+    pairs = run.candidates.loc[run.candidates["a_id"].isin(ids), [*PAIR, "probability"]]
+    pairs = pairs.astype({"a_id": "str", "b_id": "str"})
+    truth = known_truth(pairs, labels)
+
+    def highest(value: int) -> Floats:
+        return pairs[truth == value].groupby("a_id")["probability"].max().reindex(ids, fill_value=0).to_numpy(float)
+
+    matchable = ids.isin(labels.matches["a_id"])
+    brier = matchable * (1 - highest(1)) ** 2 + highest(0) ** 2
+    return pd.DataFrame({"wrong": wrong_decisions(cases, labels), "brier": brier}, index=ids)
+
+
+def wrong_decisions(cases: pd.DataFrame, labels: Labels) -> Mask:
+    """Whether each case is linked to a known non-partner, or unlinked though it has a partner."""
+    return np.where(cases["b_id"] == "", cases["a_id"].isin(labels.matches["a_id"]), known_truth(cases, labels) == 0)
+
+
+def known_truth(pairs: pd.DataFrame, labels: Labels) -> Floats:
+    """1 for a match, 0 for a non-match, and NaN where the labels do not say."""
+    match = pairs[PAIR].merge(labels.pairs.drop_duplicates(PAIR), how="left")["match"].to_numpy(float, na_value=np.nan)
+    return np.where(np.isnan(match) & pairs["a_id"].isin(labels.complete).to_numpy(), 0, match)
+
+
+def labels_needed(gate_cases: int) -> int:
+    """About how many more records must be labelled before there can be a verdict."""
+    return max(0, FEWEST_CASES - gate_cases) * GATE_SHARE
+
+
+def too_few(cases: int) -> Verdict | None:
+    if cases >= FEWEST_CASES:
+        return None
+    return Verdict(
+        "too few",
+        f"Too few labels to tell whether it is better, so the model in force stays. A comparison needs {FEWEST_CASES} "
+        f"gate labels and there are {cases}: label about {labels_needed(cases)} more records.",
+        cases,
+    )
+
+
+def judge(before: pd.DataFrame, after: pd.DataFrame, confidence: float, seed: int) -> Verdict:
+    """Compare two graded runs on the same resamples of their cases.
+
+    Wrong decisions are too rare to separate two good models, so the contest is on the Brier score, which also sees a
+    doubt turn into a certainty. A challenger that makes more wrong decisions loses whatever its score.
+    """
+    size = len(before)
+    gain = (before["brier"] - after["brier"]).to_numpy()
+    rng = np.random.default_rng(seed)
+    wins = float(np.mean([rng.choice(gain, size).sum() > 1e-9 for _ in range(SAMPLES)])) if size else 0.0
+    errors = int(before["wrong"].sum()), int(after["wrong"].sum())
+    briers = (float(table["brier"].sum() / max(size, 1)) for table in (before, after))
+    facts = (
+        f"It won {wins:.0%} of the bootstrap samples of {size:,} gate labels, where {confidence:.0%} is needed, and "
+        f"decided {errors[1]:,} of them wrongly against {errors[0]:,} before."
+    )
+    if verdict := too_few(size):
+        outcome, message = verdict.outcome, verdict.message
+    elif wins >= confidence and errors[1] <= errors[0]:
+        outcome, message = "adopted", f"It is better, and was adopted. {facts}"
+    else:
+        outcome, message = "kept", f"It is not clearly better, so the model in force stays. {facts}"
+        if 0.55 < wins < confidence < 1:
+            # The lead, in standard errors, grows with the root of the number of labels.
+            needed = size * (NormalDist().inv_cdf(confidence) / NormalDist().inv_cdf(wins)) ** 2
+            message += (
+                f" If its lead is real, about {math.ceil(needed - size) * GATE_SHARE:,} more labels would show it."
+            )
+    return Verdict(outcome, message, size, wins, *errors, *briers)

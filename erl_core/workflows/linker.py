@@ -1,0 +1,86 @@
+"""A method with its transformers, ready to be fitted on any labels."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self, get_args
+
+import pandas as pd
+
+from erl_core.domain.labels import Labels
+from erl_core.domain.records import Inputs
+from erl_core.domain.results import Model, Run
+from erl_core.domain.settings import Settings
+from erl_core.domain.stages import Compared, Encoders, Method, Progress, State, silent, within
+from erl_core.domain.training import Transformer
+from erl_core.linkage.methods import method_for
+from erl_core.linkage.pipeline import link
+from erl_core.linkage.scoring.blend import BLEND, WithTransformers
+from erl_core.neural.encoders import load_encoders
+
+BI_KEYS = ("bi-encoder", "bi-encoder-weights")
+CROSS_KEYS = ("cross-encoder", "cross-encoder-weights", BLEND)
+
+
+@dataclass(frozen=True, eq=False)
+class Linker:
+    inputs: Inputs
+    settings: Settings
+    encoders: Encoders
+    tuned: State
+    """The fine-tuned transformers, which every model that it fits inherits."""
+    compared: Compared | None = None
+
+    @classmethod
+    def of(
+        cls, inputs: Inputs, settings: Settings, tuned: State, models_dir: Path | None, compared: Compared | None = None
+    ) -> Self:
+        return cls(inputs, settings, load_encoders(settings.neural, models_dir).tuned(tuned), tuned, compared)
+
+    @property
+    def method(self) -> Method:
+        return method_for(self.settings, self.encoders)
+
+    def with_tuned(self, state: State) -> Self:
+        return replace(self, encoders=self.encoders.tuned(state), tuned=self.tuned | state)
+
+    def link(
+        self, labels: Labels, progress: Progress = silent, *, state: State | None = None, only: pd.Index | None = None
+    ) -> Run:
+        """Fit and decide, or apply a given `state`. With `only`, the cross-encoder reads just those cases."""
+        share = 0.3 if BLEND in self.tuned else 1.0
+        reached = 0.0
+
+        def rising(stage: str, done: float, **figures: float) -> None:
+            nonlocal reached
+            reached = max(reached, done)
+            progress(stage, reached, **figures)
+
+        method = self.method
+        reading = within(rising, share, 1)
+        scorer = WithTransformers(method.scorer, self.settings, self.encoders.cross, self.tuned, reading, only)
+        method, stages = replace(method, scorer=scorer), within(rising, 0, share)
+        run = link(self.inputs, self.settings, method, labels, state=state, compared=self.compared, progress=stages)
+        roles = [role for role in get_args(Transformer) if role in self.tuned]
+        return replace(run, figures=run.figures | {"transformers": roles}) if roles else run
+
+
+def transformers(model: Model) -> State:
+    """The part of a model that fine-tuning made."""
+    return {key: model.state[key] for key in BI_KEYS + CROSS_KEYS if key in model.state}
+
+
+def inherited(model: Model, settings: Settings) -> State:
+    """The transformers that a model earned at the gate, as far as they still fit these settings."""
+    old = model.settings
+    if (old.method, settings.method) != ("auto", "auto"):
+        return {}
+    keys: list[str] = []
+    if old.neural.bi_encoder == settings.neural.bi_encoder:
+        keys += BI_KEYS
+    if old.neural.cross_encoder == settings.neural.cross_encoder and _columns(old) == _columns(settings):
+        keys += CROSS_KEYS
+    return {key: model.state[key] for key in keys if key in model.state}
+
+
+def _columns(settings: Settings) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:
+    return [(field.a, field.b) for field in settings.fields]
