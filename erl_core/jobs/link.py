@@ -1,10 +1,12 @@
 """The job that makes a run."""
 
+from dataclasses import replace
+
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Progress, within
 from erl_core.intake.pairing import suggest_fields
 from erl_core.jobs.task import Task
-from erl_core.linkage.run_files import read_compared, write_run
+from erl_core.linkage.run_files import read_compared, read_learned_from, write_run
 from erl_core.linkage.saving import load_model
 from erl_core.workflows.linking import link_records
 
@@ -33,7 +35,10 @@ def work(task: Task, progress: Progress) -> None:
         progress=within(progress, 0.03, 0.95),
     )
     progress("Saving", 0.95)
-    write_run(run, task.folder / "run")
+    if earlier and (keep_model or "transformers" in run.figures):
+        # What is carried over has seen the earlier labels, so error rates must go on leaving them out.
+        run = replace(run, learned_from=run.learned_from.union(read_learned_from(folder)))
+    write_run(replace(run, figures=run.figures | {"follows": task.options["earlier"]}), task.folder / "run")
 
 
 def _same_pairs(earlier: Settings, settings: Settings) -> bool:

@@ -34,10 +34,14 @@ def read_run(folder: Path) -> Run:
         pd.read_parquet(folder / "candidates.parquet"),
         facts["threshold"],
         facts["one_file"],
-        pd.Index(pd.read_parquet(folder / "learned_from.parquet")["a_id"]),
+        read_learned_from(folder),
         facts["figures"],
         tuple(facts["notes"]),
     )
+
+
+def read_learned_from(folder: Path) -> pd.Index:
+    return pd.Index(pd.read_parquet(folder / "learned_from.parquet")["a_id"])
 
 
 def read_compared(folder: Path) -> Compared | None:

@@ -1,0 +1,30 @@
+"""Labels from a file."""
+
+import streamlit as st
+
+from erl_core.services.access import Actor
+from erl_core.services.labels import import_labels, label_imports, withdraw_import
+from erl_core.store.projects import Project
+from erl_core.ui.problems import problems
+from erl_core.ui.text import count, moment, plain
+
+
+def label_files(actor: Actor, project: Project) -> None:
+    ids = "the ids of two records" if project.one_file else "the id in A and the id in B"
+    st.caption(
+        f"The first two columns are {ids}. List all of each record's partners, or leave the second id empty if it has "
+        "none. With a column named `label` (1 or 0), each row judges just that pair. Imports overrule clerks' answers."
+    )
+    turn = st.session_state.get("label-uploads", 0)
+    if given := st.file_uploader("File of labels", key=f"labels-{turn}"):
+        with problems():
+            import_labels(actor, project.id, given.name, given.getvalue())
+            st.session_state["label-uploads"] = turn + 1
+            st.rerun()
+    for one in label_imports(actor, project.id):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            by = f"added {moment(one.created_at)} by {plain(one.created_by)}"
+            st.markdown(f"**{plain(one.name)}**: {count(one.records, 'record')}, {by}", width="content")
+            if st.button("Withdraw", key=f"withdraw-{one.id}", help="Whatever it overruled counts again."):
+                withdraw_import(actor, project.id, one.id)
+                st.rerun()

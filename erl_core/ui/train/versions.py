@@ -1,0 +1,106 @@
+"""The model's history: what each version changed, how it was trained, and the way back."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from erl_core.charts.training import loss_curve
+from erl_core.services.access import Actor
+from erl_core.services.model_history import EXAMPLES, ModelVersion, model_versions, use_version, version_changes
+from erl_core.store.projects import Project
+from erl_core.store.runs import StoredRun
+from erl_core.ui.downloads import download_link
+from erl_core.ui.text import count, duration, moment, plain
+
+_VERDICTS = {"adopted": "Adopted", "kept": "Not clearly better", "too few": "Too few labels to tell"}
+
+
+def versions(actor: Actor, project: Project, busy: bool) -> None:
+    history = {version.run.id: version for version in model_versions(actor, project.id)}
+    in_force = history[project.run_id or ""].run
+    names = {key: f"Version {one.run.number}: {one.run.reason}" for key, one in history.items()}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        # The key changes with each new version, so that the newest is the one shown.
+        chosen = st.selectbox("Show", names, format_func=names.__getitem__, key=f"version-{len(history)}", width=330)
+        version = history[chosen]
+        _way_to(actor, version, in_force, busy)
+        st.markdown(f"Version {in_force.number} is in force{_transformers(in_force)}.", width="content")
+    if version.before:
+        _changes(actor, version.before, version.run)
+    for training in version.trainings:
+        _training(training)
+    st.subheader("History", anchor=False)
+    st.dataframe(pd.DataFrame(_row(one, in_force) for one in history.values()), hide_index=True)
+    download_link(f"Settings of version {version.run.number}", project.id, "settings", run=chosen)
+
+
+def _way_to(actor: Actor, version: ModelVersion, in_force: StoredRun, busy: bool) -> None:
+    target = version.before if version.run.id == in_force.id else version.run
+    if target is None:
+        return
+    refused = target is version.run and any(one["verdict"]["outcome"] != "adopted" for one in version.trainings)
+    label = f"Use version {target.number}{' anyway' * refused}"
+    if target.number < in_force.number and not refused:
+        label = f"Roll back to version {target.number}"
+    if st.button(label, help="Its links replace the current ones. Labels stay as they are.", disabled=busy):
+        use_version(actor, target.project_id, target.id)
+        st.rerun()
+
+
+def _changes(actor: Actor, before: StoredRun, after: StoredRun) -> None:
+    changes = version_changes(actor, after.project_id, before.id, after.id)
+    errors_before, errors = changes.expected_errors
+    st.caption(
+        f"What changed since version {before.number}, in the model's own decisions. A label overrules any of them."
+    )
+    columns = st.columns(5)
+    linked = "Records with a duplicate" if after.one_file else "Links"
+    columns[0].metric(linked, f"{after.links:,}", f"from {before.links:,}", delta_color="off", delta_arrow="off")
+    for column, (kind, number) in zip(columns[1:4], changes.counts.items(), strict=True):
+        column.metric(f"{kind.capitalize()} links", f"{number:,}")
+    about = "The sum of all cases' risks: the model's own opinion. The Quality screen measures the real errors."
+    was = f"from {errors_before:,.0f}"
+    columns[4].metric("Expected errors", f"{errors:,.0f}", was, delta_color="off", delta_arrow="off", help=about)
+    if total := sum(changes.counts.values()):
+        with st.expander(f"See the first {EXAMPLES} changes" if total > EXAMPLES else f"See {count(total, 'change')}"):
+            titles = {"change": "Link", "record": "Record", "before": "Partner before", "after": "Partner now"}
+            st.dataframe(changes.examples.rename(columns=titles), hide_index=True)
+
+
+def _training(training: dict[str, Any]) -> None:
+    facts, curve = st.columns(2, gap="large")
+    verdict = training["verdict"]
+    with facts:
+        st.markdown(f"**The gate's verdict on the {training['role']}: {_VERDICTS[verdict['outcome']].lower()}**")
+        st.markdown(plain(verdict["message"]))
+        st.caption(
+            f"Trained from {plain(training['base_model'])} on {count(training['pairs'], 'pair')}, for "
+            f"{count(training['epochs'], 'epoch')} at a learning rate of {training['learning_rate']:g}."
+        )
+        if verdict["cases"]:
+            st.caption(
+                f"On {count(verdict['cases'], 'gate label')}, which neither model learned from, wrong decisions went "
+                f"from {verdict['errors_before']:,} to {verdict['errors_after']:,}, and the Brier score (the squared "
+                f"error of the probabilities) from {verdict['brier_before']:.4f} to {verdict['brier_after']:.4f}."
+            )
+    curve.plotly_chart(loss_curve(training["losses"]), config={"displayModeBar": False}, alt="Loss curve")
+
+
+def _row(version: ModelVersion, in_force: StoredRun) -> dict[str, object]:
+    run, trainings = version.run, version.trainings
+    return {
+        "Version": f"{run.number} (in force)" if run.id == in_force.id else str(run.number),
+        "Made": moment(run.created_at),
+        "Why": run.reason,
+        "Base model": ", ".join(one["base_model"] for one in trainings),
+        "Labelled records": run.labels,
+        "Links": run.links,
+        "Gate": ", ".join(_VERDICTS[one["verdict"]["outcome"]] for one in trainings),
+        "Took": duration(run.seconds) if run.seconds else "",
+    }
+
+
+def _transformers(run: StoredRun) -> str:
+    roles = run.figures.get("transformers")
+    return f", with a fine-tuned {' and '.join(roles)}" if roles else ""

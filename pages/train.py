@@ -1,0 +1,47 @@
+"""Labels so far, refitting and fine-tuning on them, the model's versions, and routing."""
+
+import streamlit as st
+
+from erl_core.services.training import learning_state, start_refit
+from erl_core.ui.jobs import job_panel
+from erl_core.ui.problems import problems
+from erl_core.ui.shell import go, open_page
+from erl_core.ui.train.fine_tuning import fine_tuning, live_loss
+from erl_core.ui.train.imports import label_files
+from erl_core.ui.train.routing import routing
+from erl_core.ui.train.versions import versions
+
+actor, project = open_page("train", needs="run")
+state = learning_state(actor, project.id)
+
+st.markdown(
+    f"**{state.labelled:,}** records are labelled: {state.matched:,} with a partner, and **{state.new:,}** that the "
+    f"model has not learned from. {state.advice.message}"
+)
+actions = st.container(horizontal=True)
+busy = job_panel(actor, project.id, kinds=("train", "link"), live=live_loss)
+about = "Learns from all the labels so far, and makes a new run and a new queue. It needs no download."
+kind = "primary" if state.new else "secondary"
+with problems():
+    if actions.button("Refit the scorer", type=kind, help=about, disabled=busy or not state.labelled):
+        start_refit(actor, project.id)
+        st.session_state["show-versions"] = True
+        st.rerun()
+if actions.button("Review the hard cases", type="primary" if not state.new and state.advice.review else "secondary"):
+    go("review")
+
+if st.session_state.pop("show-versions", False):
+    st.session_state["train-tab"] = "Versions"
+tabs = st.tabs(["Versions", "Fine-tune", "Routing", "Import labels"], key="train-tab", on_change="rerun")
+with tabs[0], problems():
+    if tabs[0].open:
+        versions(actor, project, busy)
+with tabs[1], problems():
+    if tabs[1].open:
+        fine_tuning(actor, project, state, busy)
+with tabs[2], problems():
+    if tabs[2].open:
+        routing(actor, project, busy)
+with tabs[3], problems():
+    if tabs[3].open:
+        label_files(actor, project)
