@@ -92,6 +92,6 @@ def _with_records(actor: Actor, final: Final, table: pd.DataFrame) -> pd.DataFra
         text = {
             key: " · ".join(value.strip() or "–" for value in values)[:LONGEST] for key, *values in records.itertuples()
         }
-        return ids.map(text).fillna("").astype("str")
+        return ids.map(text).astype("str").fillna("")
 
     return table.assign(a_text=lines(final.a, "a", table["a_id"]), b_text=lines(final.b, "b", table["other_id"]))

@@ -1,0 +1,23 @@
+"""Steps on the Results screen."""
+
+from tests.harness.browser import settle
+
+HEADER, ROW = 35, 30
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name, exact=True).click()
+    settle(page)
+
+
+def tick(page, *rows):
+    """Select rows of the first table, counted from 0; -1 is the box that selects them all. The table is a canvas."""
+    grid = page.get_by_test_id("stDataFrame").filter(visible=True).first
+    for row in rows:
+        grid.click(position={"x": 16, "y": HEADER + ROW * row + ROW // 2}, delay=50)
+        settle(page)
+
+
+def metric(page, label):
+    value = page.get_by_test_id("stMetric").filter(has_text=label).first.get_by_test_id("stMetricValue")
+    return int(value.inner_text().replace(",", ""))
