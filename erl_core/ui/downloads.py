@@ -18,7 +18,7 @@ from starlette.responses import PlainTextResponse, Response, StreamingResponse
 
 from erl_core.domain.errors import Forbidden, InputError
 from erl_core.intake.writing import csv_chunks, write_table
-from erl_core.services import experiments, exports, merging, projects, repeating
+from erl_core.services import experiments, exports, merging, projects, repeating, reports, signoffs
 from erl_core.services.access import actor_for
 from erl_core.services.downloads import Download
 from erl_core.store.workspace import Workspace
@@ -34,6 +34,8 @@ DOWNLOADS: dict[str, Callable[..., Download]] = {
     "retired": merging.export_retired,
     "changes": repeating.export_changes,
     "experiment": experiments.export_table,
+    "report": reports.export_report,
+    "signoff": signoffs.export_signoff,
 }
 """Services `f(actor, project_id, **parameters)`, by the last part of their address."""
 

@@ -1,0 +1,101 @@
+"""Charts of FLR and MMR. Where a table has limits, such as flr_low and flr_high, they are drawn as error bars."""
+
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from erl_core.charts.style import GREY, bar, escape, figure, line
+from erl_core.quality.verdicts import rate_names
+
+
+def by_run(table: pd.DataFrame, one_file: bool = False) -> go.Figure:
+    """A hollow marker is the model's own estimate."""
+    chart = figure("Run", "Error rate", percent="y")
+    mixed = table["source"].nunique() > 1
+    runs = [f"{run} ({source})" if mixed else str(run) for run, source in table[["run", "source"]].to_numpy()]
+    for series, (rate, name) in enumerate(rate_names(one_file).items()):
+        look = line(series)
+        look["marker"]["symbol"] = [
+            look["marker"]["symbol"] + "-open" * (source == "model") for source in table["source"]
+        ]
+        chart.add_scatter(x=runs, y=table[rate], name=name, mode="lines+markers", error_y=_limits(table, rate), **look)
+    return chart.update_xaxes(type="category").update_layout(scattermode="group", scattergap=0.85)
+
+
+def by_quartile(table: pd.DataFrame, one_file: bool = False) -> go.Figure:
+    names = [f"Q{row.quartile}<br>{row.gap_from:.2f} to {row.gap_to:.2f}" for row in table.itertuples()]
+    return _bars(figure("Gap quartile, hardest first", "Error rate", percent="y"), names, table, one_file)
+
+
+def by_group(table: pd.DataFrame, column: str, one_file: bool = False) -> go.Figure:
+    return _bars(figure(column, "Error rate", percent="y"), _groups(table), table, one_file)
+
+
+def link_rate(table: pd.DataFrame, column: str) -> go.Figure:
+    chart = figure(column, "Records linked", percent="y")
+    chart.add_bar(x=_groups(table), y=table["link_rate"], name="Linked", marker_color=bar(2)["marker"]["color"])
+    whole = table["linked"].sum() / table["records"].sum()
+    chart.add_hline(whole, line={"dash": "dot", "color": GREY}, name="All records", showlegend=True)
+    return chart.update_xaxes(type="category").update_layout(showlegend=True)
+
+
+def by_threshold(table: pd.DataFrame, threshold: float, one_file: bool = False) -> go.Figure:
+    chart = figure("Threshold", "Error rate", percent="y")
+    for series, (rate, name) in enumerate(rate_names(one_file).items()):
+        chart.add_scatter(x=table["threshold"], y=table[rate], name=name, mode="lines", **line(series))
+    chart.add_vline(threshold, line={"dash": "dot", "color": GREY}, annotation_text=" in use")
+    return chart.update_xaxes(range=[0, 1]).update_layout(hovermode="x unified")
+
+
+def by_k(table: pd.DataFrame) -> go.Figure:
+    chart = figure("Candidates for each record (k)", "Floor MMR", percent="y")
+    chart.add_scatter(x=table["k"], y=table["floor_mmr"], name="Floor MMR", mode="lines+markers", **line(1))
+    return chart.update_xaxes(dtick=1 if len(table) <= 12 else None)
+
+
+def by_source(table: pd.DataFrame, one_file: bool = False) -> go.Figure:
+    chart = figure("", "Pairs" if one_file else "Records")
+    names = ("False pairs", "Missed pairs") if one_file else ("False links", "Missed matches")
+    for series, (column, name) in enumerate(zip(("false", "missed"), names, strict=True)):
+        counts = table[column].round()
+        labels = {"texttemplate": "%{y:,}", "textposition": "outside", "cliponaxis": False}
+        chart.add_bar(x=table["source"], y=counts, name=name, **labels, **bar(series))
+    return chart.update_yaxes(rangemode="nonnegative")
+
+
+def calibration(table: pd.DataFrame) -> go.Figure:
+    chart = figure("Probability that the model gave", "Share that were partners", percent="xy")
+    chart.add_scatter(x=[0, 1], y=[0, 1], name="Perfect", mode="lines", line={"dash": "dot", "color": GREY})
+    hover = {"customdata": table["checked"], "hovertemplate": "%{x}, %{y}, of %{customdata:,} checked<extra></extra>"}
+    return chart.add_scatter(x=table["said"], y=table["found"], name="Found", mode="lines+markers", **hover, **line(0))
+
+
+def margins(table: pd.DataFrame, cases: int, one_file: bool = False) -> go.Figure:
+    """What an audit of each size promises."""
+    chart = figure("Audit cases", "Margin (±)", percent="y", height=260)
+    for series, (rate, name) in enumerate(rate_names(one_file).items()):
+        chart.add_scatter(x=table["cases"], y=table[rate], name=name, mode="lines", **line(series))
+    chart.add_vline(cases, line={"dash": "dot", "color": GREY})
+    return chart.update_xaxes(type="log", tickvals=[20, 50, 100, 200, 500, 1000, 2000, 5000])
+
+
+def _bars(chart: go.Figure, names: list[str], table: pd.DataFrame, one_file: bool) -> go.Figure:
+    for series, (rate, name) in enumerate(rate_names(one_file).items()):
+        limits = _limits(table, rate)
+        labels = {} if limits else {"texttemplate": "%{y:.1~%}", "textposition": "outside", "cliponaxis": False}
+        chart.add_bar(x=names, y=table[rate], name=name, error_y=limits, **labels, **bar(series))
+    return chart.update_xaxes(type="category").update_yaxes(rangemode="nonnegative")
+
+
+def _groups(table: pd.DataFrame) -> list[str]:
+    """Long values are cut short, unless two would then share a bar."""
+    short = [name if len(name) <= 24 else name[:23] + "…" for name in table["group"]]
+    return [escape(name) for name in (short if len(set(short)) == len(short) else table["group"])]
+
+
+def _limits(table: pd.DataFrame, rate: str) -> dict[str, Any] | None:
+    if f"{rate}_high" not in table or not (table[f"{rate}_high"] > table[f"{rate}_low"]).any():
+        return None
+    above, below = table[f"{rate}_high"] - table[rate], table[rate] - table[f"{rate}_low"]
+    return {"array": above, "arrayminus": below, "color": GREY, "thickness": 1.5, "width": 4}

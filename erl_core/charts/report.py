@@ -1,0 +1,40 @@
+"""The report as one HTML file, with the charts of the Quality screen. It loads nothing from anywhere."""
+
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import plotly.graph_objects as go
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from erl_core.charts import rates, tables
+from erl_core.quality.verdicts import percent, rate_names
+
+Report = dict[str, Any]
+"""JSON, except that tables are DataFrames."""
+
+WIDTH = 680
+"""In pixels. It fits A4 and Letter, so a chart prints as it was drawn."""
+
+
+def render(report: Report) -> str:
+    numbers = count()
+
+    def drawn(chart: go.Figure) -> Markup:
+        chart.update_layout(template="plotly_white", width=WIDTH, height=260, font={"size": 12, "color": "#222"})
+        options = {"full_html": False, "include_plotlyjs": False, "config": {"staticPlot": True}}
+        return Markup(chart.to_html(div_id=f"chart-{next(numbers)}", **options))
+
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    pages.filters |= {"percent": percent, "number": "{:,}".format, "drawn": drawn}
+    return pages.get_template("report.html").render(
+        {"signed_off": None} | report,
+        charts=rates,
+        tables=tables,
+        names=rate_names(report["one_file"]),
+        plotly=Markup(get_plotlyjs()),
+    )

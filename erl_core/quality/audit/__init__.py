@@ -1,0 +1,1 @@
+"""A stratified random sample of cases, judged blind, and the error rates that follow from it."""

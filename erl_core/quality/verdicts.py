@@ -1,0 +1,86 @@
+"""What the figures amount to, in plain words."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+from erl_core.quality.audit.estimator import Estimate, Interval
+from erl_core.quality.evidence import Source
+
+RATES = {"flr": "False links (FLR)", "mmr": "Missed matches (MMR)"}
+PAIR_RATES = {"flr": "False pairs (1 − precision)", "mmr": "Missed pairs (1 − recall)"}
+
+
+@dataclass(frozen=True)
+class Targets:
+    """The highest rates that are acceptable."""
+
+    flr: float | None = None
+    mmr: float | None = None
+
+
+class Verdict(StrEnum):
+    MET = "met"
+    NOT_MET = "not met"
+    CANNOT_TELL = "cannot tell yet"
+
+
+def rate_names(one_file: bool) -> dict[str, str]:
+    return PAIR_RATES if one_file else RATES
+
+
+def verdict(rate: Interval, target: float, source: Source) -> Verdict:
+    """Met or not only when the whole interval lies on one side. The model's word settles nothing."""
+    if source != Source.MODEL and rate.high <= target:
+        return Verdict.MET
+    if source != Source.MODEL and rate.low > target:
+        return Verdict.NOT_MET
+    return Verdict.CANNOT_TELL
+
+
+def percent(share: float) -> str:
+    """A share with the digits that it deserves: 0.04%, 1.9%, 27.3%. Only none is 0%, and only all is 100%."""
+    if math.isnan(share):
+        return "–"
+    nearest = min(share, 1 - share)
+    if nearest <= 0:
+        return f"{share:.0%}"
+    return f"{share:.{min(4, max(1, -math.floor(math.log10(100 * nearest))))}%}"
+
+
+def described(rate: Interval) -> str:
+    """Such as "0.9% (0.4% to 1.9%)"."""
+    bounds = f" ({percent(rate.low)} to {percent(rate.high)})" if rate.high > rate.low else ""
+    return percent(rate.value) + bounds
+
+
+def headline(rates: Estimate, source: Source, one_file: bool) -> str:
+    """One sentence on the errors of a result."""
+    count = rates.links // 2 if one_file else rates.links
+    links = f"{count:,} {'linked pair' if one_file else 'link'}{'s' * (count != 1)}"
+    if source == Source.MODEL:
+        return f"Nobody has measured yet how many of the {links} are false." if count else "Nothing is linked."
+    false = f"{_about(rates.flr)} of the {links} are false" if count else "nothing is linked"
+    missed = f", and {_about(rates.mmr)} of the true {'pairs' if one_file else 'matches'} are missed"
+    sentence = false + ("" if math.isnan(rates.mmr.value) else missed)
+    return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def contradictions(audit: Estimate, model: Estimate, one_file: bool) -> list[str]:
+    """A warning for each rate that the model puts outside the audit's interval."""
+    warnings = []
+    for key, name in rate_names(one_file).items():
+        found, claimed = getattr(audit, key), getattr(model, key).value
+        if claimed < found.low or claimed > found.high:
+            tone = "too hopeful" if claimed < found.low else "too gloomy"
+            warnings.append(
+                f"The audit contradicts the model. {name}: the model expects {percent(claimed)}, but the audit finds "
+                f"{percent(found.low)} to {percent(found.high)}. Go by the audit: figures from the model are {tone}."
+            )
+    return warnings
+
+
+def _about(rate: Interval) -> str:
+    if rate.high == rate.low:
+        return percent(rate.value) if rate.value else "none"
+    return f"between {percent(rate.low)} and {percent(rate.high)}"

@@ -1,0 +1,48 @@
+"""Sign-offs, whose files never change, and the targets that a result is held to."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from erl_core.quality.verdicts import Targets
+from erl_core.store.runs import StoredRun
+from erl_core.store.workspace import Workspace, new_id
+
+
+@dataclass(frozen=True)
+class Signoff:
+    id: str
+    project_id: str
+    name: str
+    run_number: int
+    summary: str
+    """The sentence on its errors, as it stood."""
+    sha256: str
+    created_by: str
+    created_at: datetime
+    file: Path
+
+
+def add_signoff(ws: Workspace, run: StoredRun, name: str, summary: str, archive: Path, user: str) -> Signoff:
+    signoff_id = new_id()
+    with archive.open("rb") as stream:
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()
+    ws.place(archive, _file(ws, run.project_id, signoff_id))
+    facts = {"name": name, "run_number": run.number, "summary": summary, "sha256": digest, "user": user}
+    ws.run("signoffs.add", id=signoff_id, project_id=run.project_id, **facts)
+    return next(signoff for signoff in all_signoffs(ws, run.project_id) if signoff.id == signoff_id)
+
+
+def all_signoffs(ws: Workspace, project_id: str) -> list[Signoff]:
+    """Newest first."""
+    rows = ws.rows("signoffs.all", project_id=project_id)
+    return [Signoff(**row, file=_file(ws, project_id, row["id"])) for row in rows]
+
+
+def get_targets(ws: Workspace, project_id: str) -> Targets:
+    return Targets(**ws.one("signoffs.targets", project_id=project_id) or {})
+
+
+def _file(ws: Workspace, project_id: str, signoff_id: str) -> Path:
+    return ws.folder(project_id) / "signoffs" / f"{signoff_id}.zip"

@@ -1,0 +1,79 @@
+"""Targets, the report and sign-offs."""
+
+import streamlit as st
+
+from erl_core.quality.evidence import Source
+from erl_core.quality.verdicts import rate_names
+from erl_core.services import quality, signoffs
+from erl_core.services.access import Actor, Role
+from erl_core.ui.downloads import download_link
+from erl_core.ui.problems import problems
+from erl_core.ui.text import moment, plain
+
+
+def show_signing(actor: Actor, overview: quality.Overview) -> None:
+    project_id = overview.run.project_id
+    targets, report, signing = st.columns([3, 4, 4], gap="large")
+    with targets:
+        _targets(actor, overview)
+    with report:
+        st.markdown("**Report**")
+        columns = st.multiselect(
+            "Add rates by these columns",
+            quality.columns(actor, project_id),
+            placeholder="None",
+            help="This puts the columns' common values into the report. Otherwise it holds no record values.",
+        )
+        with st.container(horizontal=True):
+            download_link("Download report", project_id, "report", type="primary", by=columns)
+            download_link("As JSON", project_id, "report", fmt="json", by=columns)
+        st.caption("One HTML file that needs no network and prints well.")
+    with signing:
+        _sign(actor, overview, tuple(columns))
+    for signoff in signoffs.list_signoffs(actor, project_id):
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            with st.container(gap=None):
+                when = (
+                    f"run {signoff.run_number}, signed by {plain(signoff.created_by)} on {moment(signoff.created_at)}"
+                )
+                st.markdown(f"**{plain(signoff.name)}**: {when}. {signoff.summary}")
+                st.caption(f"SHA-256 of the download: {signoff.sha256}")
+            download_link("Download sign-off", project_id, "signoff", id=signoff.id)
+
+
+def _targets(actor: Actor, overview: quality.Overview) -> None:
+    st.markdown("**Targets**")
+    fixed, before = not actor.may(Role.MANAGER), vars(overview.targets)
+    with st.form("targets", border=False):
+        wanted = [
+            st.number_input(
+                f"{name} at most, in %",
+                0.0,
+                100.0,
+                None if before[rate] is None else 100 * before[rate],
+                0.5,
+                placeholder="No target",
+                disabled=fixed,
+            )
+            for rate, name in rate_names(overview.run.one_file).items()
+        ]
+        if st.form_submit_button("Save targets", disabled=fixed):
+            flr, mmr = (None if target is None else target / 100 for target in wanted)
+            quality.set_targets(actor, overview.run.project_id, flr, mmr)
+            st.rerun()
+
+
+def _sign(actor: Actor, overview: quality.Overview, columns: tuple[str, ...]) -> None:
+    st.markdown("**Sign-off**")
+    if not actor.may(Role.MANAGER):
+        st.caption("A manager can freeze the result under a name.")
+        return
+    with st.form("sign-off", border=False, clear_on_submit=True):
+        name = st.text_input(
+            "Name of the sign-off", max_chars=signoffs.LONGEST_NAME, placeholder="Such as: March release"
+        )
+        if st.form_submit_button("Sign off"):
+            with problems(), st.spinner("Freezing the result"):
+                signoffs.sign_off(actor, overview.run.project_id, name, columns)
+    unmeasured = " Its errors have not been measured, and the report will say so." * (overview.source == Source.MODEL)
+    st.caption(f"Freezes the result, the report and the hashes of the input files in one download.{unmeasured}")

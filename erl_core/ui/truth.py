@@ -1,0 +1,31 @@
+"""Loading a project's truth."""
+
+import streamlit as st
+
+from erl_core.services import truth as service
+from erl_core.services.access import Actor
+from erl_core.store.projects import Project
+from erl_core.ui.problems import problems
+from erl_core.ui.text import count, moment, plain
+
+
+def truth_panel(actor: Actor, project: Project) -> None:
+    truth, current = service.truth_status(actor, project.id)
+    if truth:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            facts = f"{plain(truth.name)}: {count(truth.pairs, 'true pair')}, loaded {moment(truth.created_at)}."
+            st.markdown(facts if current else f"{facts} **It is out of date:** the files have changed since.")
+            if st.button("Remove the truth"):
+                service.remove_truth(actor, project.id)
+                st.rerun()
+    pair = (
+        "the ids of two records that are the same" if project.one_file else "an id of file A, then its partner's in B"
+    )
+    # A new key empties the uploader once its file has been taken.
+    file = st.file_uploader("Truth file", key=f"truth-{st.session_state.setdefault('truths', 0)}")
+    st.caption(f"One row for each true pair: {pair}. A record that is not listed has no partner. It trains nothing.")
+    if file:
+        with problems():
+            service.load_truth(actor, project.id, file.getvalue(), file.name)
+            st.session_state["truths"] += 1
+            st.rerun()
