@@ -76,10 +76,10 @@ def run_command(path: Path, command: str, /, **arguments: Any) -> Any:
         with open_workspace(path) as ws:
             return perform(ws, command, arguments)
     except WorkspaceInUse:
-        return _ask_server(path, command, arguments)
+        return ask_server(path, command, arguments)
 
 
-def _ask_server(path: Path, command: str, arguments: dict[str, Any]) -> Any:
+def ask_server(path: Path, command: str, arguments: dict[str, Any]) -> Any:
     try:
         server = json.loads((path / SERVER_FILE).read_bytes())
         # Unlike urllib, this heeds no proxy setting, so the token goes to the server alone.
