@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from erl_core.domain.stages import Progress
 
+_CHECKING = 0.1
+
 
 @contextmanager
 def progress_bar() -> Iterator["Progress"]:
@@ -15,7 +17,8 @@ def progress_bar() -> Iterator["Progress"]:
         told: set[str] = set()
 
         def line(stage: str, done: float, **figures: float) -> None:
-            if stage not in told:
+            # Bad input shows before any work is done, and its message should stand alone.
+            if stage not in told and done > _CHECKING:
                 told.add(stage)
                 print(f"{done:4.0%} {stage}", file=sys.stderr, flush=True)
 

@@ -13,6 +13,7 @@ from erl_core.cli.terminal import printable
 from erl_core.domain.errors import InputError
 
 if TYPE_CHECKING:
+    from erl_core.domain.records import Records
     from erl_core.workflows.file_linking import Linked
 
 
@@ -39,9 +40,18 @@ def run_linkage(a: Path, b: Path | None, out: Path, given: Mapping[str, Any]) ->
         if given["save_model"]:
             save_model(linked.run.model, given["save_model"])
     fields = ", ".join(f"{pair.name} ({pair.kind})" for pair in linked.run.settings.fields)
-    for line in (f"Compared {fields}.", *linked.run.notes):
+    read = map(_how_read, dict.fromkeys([linked.a, linked.b]))
+    for line in (*read, f"Compared {fields}.", *linked.run.notes):
         typer.echo(printable(line), err=True)
     return linked
+
+
+def _how_read(records: "Records") -> str:
+    from erl_core.intake.profiles import reading_in_words
+
+    known_by = f"the id {' + '.join(records.id_columns)}" if records.id_columns else "row numbers as ids"
+    read_as = reading_in_words(records.format, records.read, records.sheets)
+    return f"Read {len(records):,} records from {records.name}, with {known_by}: {read_as}."
 
 
 def keep_inputs(out: Path, inputs: Iterable[Path | None]) -> None:

@@ -102,8 +102,8 @@ def _check_lines(path: Path, name: str) -> None:
 
 def _detect_delimiter(data: bytes) -> str:
     head = "".join(line for line in islice(_lines(data[:20_000]), HEAD) if line.strip())
-    unquoted = re.sub(r'"[^"]*"', "", head)
-    present = [delimiter for delimiter in DELIMITERS if delimiter in unquoted]
+    lines = re.split(r"[\r\n]+", re.sub(r'"[^"]*"', "", head).strip("\r\n"))
+    present = [d for d in DELIMITERS if d in lines[0] or 2 * sum(d in line for line in lines) >= len(lines)]
     if len(present) < 2:
         return present[0] if present else ","
     import clevercsv  # Slow to import, and most files leave nothing to choose.
@@ -169,6 +169,6 @@ def _read_regular(data: bytes, delimiter: str, top: int, width: int) -> list[pa.
     except pa.ArrowInvalid:
         return None
     lines = data.count(b"\n") + (not data.endswith(b"\n"))
-    last = table.slice(len(table) - 1).to_pylist()
+    last = table.slice(max(len(table) - 1, 0)).to_pylist()
     closed = not any("\n" in cell for row in last for cell in row.values())
     return table.columns if closed and len(table) + top == lines and b"\r" not in data[:1] else None

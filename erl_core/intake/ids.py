@@ -13,6 +13,10 @@ _SHARED_WITH_THE_WORLD = {"national", "social", "soc", "tax", "vat", "passport",
 """Such numbers mean the same in any file, so they are worth more as evidence than as record ids."""
 
 
+def is_called_id(header: str) -> bool:
+    return "".join(words(header)) in _CERTAIN
+
+
 def find_id(values: pd.DataFrame) -> tuple[str, ...]:
     """The column that is named like a record id, if any. It may still hold repeats, which is then an error."""
     named = {column: words(column) for column in values.columns}

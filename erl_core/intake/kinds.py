@@ -71,7 +71,7 @@ def _kind_with_digits(sample: Sequence[str], counts: Rows, hints: set[Kind]) -> 
             return Kind.DATE
     if share(sample, r"^[-+(). /\d]{7,22}(?:(?:x|ext\.?) ?\d+)?$") >= 0.8:
         dialled = r"^\+|\(\d+\)|^0\d{9,10}$|^0\d+[-. /]\d[-. \d]{5,}|^\d{3}[-. ]\d{3}[-. ]\d{4}|^1[3-9]\d{9}$"
-        if share(sample, dialled) >= 0.5 or Kind.PHONE in hints:
+        if share(sample, dialled) >= 0.25 or Kind.PHONE in hints:
             return Kind.PHONE
     plain = numbers.to_plain(numbers.bare(values), ".")
     if max(len(plain.drop_null()), len(numbers.to_plain(numbers.bare(values), ",").drop_null())) >= 0.85 * len(sample):
@@ -84,7 +84,7 @@ def _kind_with_digits(sample: Sequence[str], counts: Rows, hints: set[Kind]) -> 
 
 def _kind_of_number(sample: Sequence[str], counts: Rows, hints: set[Kind]) -> Kind:
     """Digits that measure something are a number. Digits that only identify are a code."""
-    if share(sample, r"^\d+(?:\.\d+){2,}-?\d*$|^\d+(?: \d+)* \d{1,2}$|^\d{3} \d{3} \d{3,4}$") > 0.5:
+    if share(sample, r"^\d+(?:\.\d+){2,}-?\d*$|^\d+(?: \d+)* \d{1,2}$|^\d{3} \d{3} \d{3,4}$|^\d{9,}$") > 0.5:
         return Kind.CODE
     if share(sample, r"[.,]\d*[1-9]|[.,]00|[^-\d. ]|^-") >= 0.15:
         return Kind.NUMBER

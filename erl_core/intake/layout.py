@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import islice, zip_longest
-from statistics import median_high
+from statistics import median_low
 
 import numpy as np
 import pandas as pd
@@ -66,9 +66,12 @@ def find_header(head: Sequence[Row], options: ReadOptions) -> int:
         # A title stops well short of the rows below it, or somewhat short and with a gap before the real header.
         gap = next((n for n in numbers[at + 1 : at + 8] if n - 1 not in reach), None)
         set_apart = gap is not None and all(reach[n] < len(filled[gap]) for n in numbers[at:] if n < gap)
-        if not (2 * reach[number] <= median_high(below) or set_apart):
-            return number
-    return numbers[-1]
+        if not (2 * reach[number] <= median_low(below) or set_apart):
+            break
+    else:
+        number = numbers[-1]
+    # A row that starts with a number is a record, so the short row above it was the header after all.
+    return numbers[0] if head[number - 1][filled[number][0]].strip().isdecimal() else number
 
 
 def columns_of(rows: Iterable[Row], width: int) -> list[pa.ChunkedArray]:

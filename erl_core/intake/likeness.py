@@ -18,7 +18,10 @@ Cells = Sequence[Sequence[str]]
 """The words of a column in each anchor."""
 Vector = Mapping[Hashable, float]
 
-_WORD = re.compile(rf"[{UNSPACED}]|[^\s!-/:-@\[-`{{-~{UNSPACED}]+")
+_SYLLABLES = f"{UNSPACED}\uac00-\ud7af"  # Korean names have no space either.
+_WORD = re.compile(rf"[{_SYLLABLES}]|[^\s!-/:-@\[-`{{-~{_SYLLABLES}]+")
+_AMOUNT = re.compile(r"(?!(?:[12]?\d|3[01]|(?:1[89]|20)\d\d)$)\d+(?:\.\d+)?")
+"""A number that is not a day, a month or a year."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +37,7 @@ class Agreement:
 
 def words_of(value: str, kind: Kind) -> list[str]:
     """The words of a standard value, in order. Dates fall into parts, so they agree however they are read."""
-    if kind is Kind.NUMBER and re.fullmatch(r"\d+(?:\.\d+)?", value) and float(value) > 0:
+    if kind is Kind.NUMBER and _AMOUNT.fullmatch(value) and float(value) > 0:
         size = 2 * math.log(min(float(value), 1e300))  # Two shops' prices are near rather than equal.
         return [value, f"<{math.floor(size)}", f">{round(size)}"]
     words = (word[-8:].lstrip("0") if word.isdigit() else word for word in _WORD.findall(value[:300]))

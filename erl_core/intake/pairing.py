@@ -17,6 +17,7 @@ from erl_core.domain.stages import Floats, Mask, Rows
 from erl_core.intake.anchors import Anchors, find_anchors
 from erl_core.intake.columns import Column, column_of, sample
 from erl_core.intake.headers import name_likeness, words
+from erl_core.intake.ids import is_called_id
 from erl_core.intake.likeness import Cells, agreement, shared_form, shared_words, words_of
 
 MOST_FIELDS = 24
@@ -72,7 +73,9 @@ def _information(column: Column) -> float:
 
 
 def _is_serial(column: Column) -> bool:
-    """Whether the values only count the records, as 1, 2, 3 or r1, r2, r3 do."""
+    """Whether the values only number the records, as 1, 2, 3 or r1, r2, r3 do, or as a column called "id" does."""
+    if is_called_id(column.name):
+        return True
     values = column.folded.values[1:]
     if len(values) < max(3, len(column.folded.codes)) or not re.fullmatch(r"\D{0,12}\d+", values[0].as_py()):
         return False
@@ -93,17 +96,17 @@ def _pair_columns(left: list[Column], right: list[Column]) -> list[FieldPair]:
 
     pairs = []
     for x, y in couples:
-        kind, xs, ys = common_kind(x.column.kind, y.column.kind), [x], _parts(x, y, spare_b)
-        if len(ys) == 1:
-            xs = _parts(y, x, spare_a)
-        joined = len(xs) + len(ys) > 2
-        if not joined:
-            xs, ys = _alternatives(y, x, spare_a), _alternatives(x, y, spare_b)
+        kind, combine = common_kind(x.column.kind, y.column.kind), "join"
+        xs, ys = _alternatives(y, x, spare_a), _alternatives(x, y, spare_b)
+        if xs[1:] or ys[1:]:
+            combine = "any"
+        elif (ys := _parts(x, y, spare_b))[1:]:
+            kind = x.column.kind
+        elif (xs := _parts(y, x, spare_a))[1:]:
+            kind = y.column.kind
         spare_a, spare_b = [s for s in spare_a if s not in xs], [s for s in spare_b if s not in ys]
         a_names, b_names = (tuple(seen.column.name for seen in side) for side in (xs, ys))
-        combine = "any" if not joined and len(xs) + len(ys) > 2 else "join"
-        whole = x if len(ys) > 1 else y
-        pairs.append(FieldPair(a=a_names, b=b_names, kind=whole.column.kind if joined else kind, combine=combine))
+        pairs.append(FieldPair(a=a_names, b=b_names, kind=kind, combine=combine))
     return pairs
 
 
@@ -132,6 +135,7 @@ def _scores(a: Sequence[_Seen], b: Sequence[_Seen], anchors: Anchors) -> Floats:
     same_name = (named == 1) & ~serial
     same_words = related & ~serial & (vocabulary >= np.where(both(*_WORDS), 0.2, 0.5)) & (form >= 0.5)
     same_form = same_kind & ~serial & (form >= np.where(both(Kind.EMAIL, Kind.PHONE, Kind.DATE), 0.3, 0.75))
+    same_form &= ~both(*_WORDS) | (vocabulary >= 0.1) | np.isnan(named)  # All words look much alike.
     # Any two files may each hold some dates, numbers or prose, so that alone is no field in common.
     firm = (agrees & (agree.lift >= 0.25)) | same_name | (same_words & both(*_WORDS))
     if not (firm | (same_form & both(Kind.EMAIL, Kind.PHONE))).any():
@@ -139,7 +143,7 @@ def _scores(a: Sequence[_Seen], b: Sequence[_Seen], anchors: Anchors) -> Floats:
     # The anchors may be relatives, and then the columns on which they disagree are the very ones that matter. So their
     # word is taken only against columns that are called differently or are not much alike, and never for names.
     disagree = anchors.plentiful & (agree.anchors >= 20) & (agree.lift < least / 2)
-    refuted = disagree & ~(same_form & (both(Kind.NAME) | ~(named < 0.5)))
+    refuted = disagree & ~(same_form & ~(named < 0.5)) & ~(same_words & both(Kind.NAME))
     plausible = same_words | same_form | (related & ~serial & (named >= 0.5))
     lift = agree.lift * agree.anchors / (agree.anchors + 3)
     score = 3 * lift**2 + lift + 0.5 * (vocabulary + form) + 0.1 * same_kind + 0.4 * np.nan_to_num(named)
@@ -160,7 +164,7 @@ def _parts(whole: _Seen, part: _Seen, spare: Sequence[_Seen]) -> list[_Seen]:
     parts, rest = [part], list(compress(spare, lifts(*([seen] for seen in spare)) >= 0.15)) if spare else []
     while rest:
         now, *with_another = lifts(parts, *([*parts, seen] for seen in rest))
-        if max(with_another) < now + 0.07:
+        if max(with_another) < max(1.07 * now, 0.35):
             break
         parts.append(rest.pop(int(np.argmax(with_another))))
     return sorted(parts, key=place)

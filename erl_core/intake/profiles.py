@@ -60,3 +60,8 @@ def describe_reading(format: str, read: ReadOptions, sheets: tuple[str, ...]) ->
         above = ", and what is above it is left out" * (read.header_row > 1)
         facts["Header"] = f"row {read.header_row}{above}" if read.header_row else "none"
     return {fact: value for fact, value in facts.items() if value}
+
+
+def reading_in_words(format: str, read: ReadOptions, sheets: tuple[str, ...]) -> str:
+    facts = describe_reading(format, read, sheets)
+    return ", ".join(value if fact == "Format" else f"{fact.lower()} {value}" for fact, value in facts.items())

@@ -93,7 +93,7 @@ def as_kind(column: Coded, kind: Kind, read: ReadOptions, name: str) -> Coded:
             values = pc.if_else(pc.ascii_is_decimal(values), pc.ascii_ltrim(values, "0"), values)
         case Kind.PHONE:
             # The last nine digits are the same with a country code, a trunk prefix or neither.
-            values = pc.utf8_slice_codeunits(pc.replace_substring_regex(values, r"\.0$|(?:x|ext).*|\D+", ""), -9)
+            values = pc.utf8_slice_codeunits(pc.replace_substring_regex(values, r"\.0$|(?:x|ext).*|\D", ""), -9)
         case Kind.EMAIL:
             values = pc.replace_substring_regex(values, r"^.*<|>.*$|^mailto:| ", "")
     if kind in _PLACEHOLDER_OF:

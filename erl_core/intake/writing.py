@@ -87,7 +87,7 @@ def _csv_lines(columns: list[pa.Array], guard: bool) -> bytes:
                 text = _where(pc.replace_substring(text, '"', '""'), '[",\r\n]', r'"\0"')
         cells.append(text)
     lines = pc.binary_join_element_wise(*cells, ",")
-    return "".join(f"{line}\n" for line in lines.to_pylist()).encode()
+    return "".join((line or '""') + "\n" for line in lines.to_pylist()).encode()
 
 
 def _where(text: pa.Array, pattern: str, rewrite: str) -> pa.Array:

@@ -44,7 +44,7 @@ def link_files(
     if labels is not None:
         known = read_labels(labels, left.ids, (right or left).ids, name=_name(labels, "The table of labels"))
     run = link_records(left, right, settings, known, model=model, progress=within(progress, 0.1, 0.98))
-    return Linked(left, right or left, run, final_result(run, known))
+    return Linked(left, right or left, run, final_result(run, known).round(6))
 
 
 def _name(data: Data, table: str) -> str:

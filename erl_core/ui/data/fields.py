@@ -14,7 +14,7 @@ from erl_core.ui.problems import problems
 from erl_core.ui.text import plain
 
 KINDS = {
-    Kind.NAME: "Name",
+    Kind.NAME: "Name or place",
     Kind.TEXT: "Free text",
     Kind.CODE: "Code",
     Kind.NUMBER: "Number",
@@ -25,11 +25,11 @@ KINDS = {
     Kind.ADDRESS: "Address",
 }
 _COMBINE = {"join": "Joined", "any": "Any may agree"}
-_WIDTHS = (4, 4, 2.2, 2.5, 1.7, 0.6)
+_WIDTHS = (4, 4, 2.5, 1.6, 2.5, 0.6)
 _TIPS = {
     "Compared as": "Names, of people or places, may sound alike. Numbers may be near. Codes may be mistyped.",
-    "Several columns": "Joined suits a first and a last name. Any may agree suits a surname and a maiden name.",
     "Meaning": "Also compare what the words mean, with a language model. It is slower, and is downloaded once.",
+    "Several columns": "Joined suits a first and a last name. Any may agree suits a surname and a maiden name.",
 }
 
 
@@ -44,7 +44,9 @@ def fields_editor(actor: Actor, project: Project, fields: Sequence[FieldPair], a
         )
         st.caption(f"{whose} Records are compared on them, and on nothing else.")
     with st.container(gap="xsmall"):
-        for cell, title in zip(st.columns(widths), [*sides, *_TIPS] if fields else [], strict=False):
+        several = any(pair.a[1:] or pair.b[1:] for pair in fields)
+        titles = [*sides, *_TIPS][: None if several else -1] if fields else sides
+        for cell, title in zip(st.columns(widths), titles, strict=False):
             cell.markdown(f"**{title}**", help=_TIPS.get(title))
         edited = [_row(f"{key}-{number}", number, pair, sides, widths) for number, pair in enumerate(fields, 1)]
         cells = st.columns(widths)
@@ -78,7 +80,7 @@ def _row(
     key: str, number: int, pair: FieldPair, sides: dict[str, Version], widths: Sequence[float]
 ) -> FieldPair | None:
     """The field as its controls now stand. None when it is to go."""
-    *column_cells, kind_cell, combine_cell, embed_cell, remove_cell = st.columns(widths, vertical_alignment="center")
+    *column_cells, kind_cell, embed_cell, combine_cell, remove_cell = st.columns(widths, vertical_alignment="center")
     columns = [
         cell.multiselect(
             f"{title} in field {number}",

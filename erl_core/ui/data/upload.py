@@ -7,7 +7,7 @@ import streamlit as st
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.files import Source
-from erl_core.intake.profiles import Profile, describe_reading
+from erl_core.intake.profiles import Profile, reading_in_words
 from erl_core.services.access import Actor
 from erl_core.services.files import Upload, folder_files, keep_from_folder, keep_upload, peek, use_upload
 from erl_core.store.projects import Project
@@ -18,8 +18,8 @@ from erl_core.ui.shell import link_to
 from erl_core.ui.text import count, plain
 
 _ROLES = {
-    "File A": "Each of its records gets a partner in B, or none.",
-    "File B": "The file in which partners are looked for.",
+    "File A": "Each record gets a partner in B, or none.",
+    "File B": "Partners are looked for here.",
     "File": "The file in which duplicates are looked for.",
 }
 
@@ -41,10 +41,10 @@ def file_title(project: Project, side: Side) -> str:
 
 def file_card(actor: Actor, project: Project, side: Side, version: Version | None) -> None:
     title = file_title(project, side)
-    with st.container(border=True):
+    with st.container(border=True, height="stretch"):
         if version is None:
             _take_file(actor, project, side, title)
-            st.caption(f"{_ROLES[title]} CSV, Excel, Parquet, JSON Lines or fixed-width text.")
+            st.caption(f"{_ROLES[title]} CSV, Excel, Parquet or JSON Lines.")
         else:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{title}:** {plain(version.name)}", width="stretch")
@@ -61,10 +61,8 @@ def file_card(actor: Actor, project: Project, side: Side, version: Version | Non
 def _summary(actor: Actor, project: Project, version: Version) -> None:
     layout = version.layout
     known_by = f"id: {' + '.join(layout.id_columns)}" if layout.id_columns else "ids: row numbers"
-    facts = describe_reading(layout.format, layout.read, layout.sheets)
-    read_as = ", ".join(value if fact == "Format" else f"{fact.lower()} {value}" for fact, value in facts.items())
     st.text(f"{count(version.size, 'record')} · {count(len(layout.columns), 'column')} · {known_by}")
-    st.caption(plain(f"Read as {read_as}."))
+    st.caption(plain(f"Read as {reading_in_words(layout.format, layout.read, layout.sheets)}."))
     for column in {column.kind: column for column in reversed(layout.profiles) if column.question}.values():
         _ask(actor, project, version, column)
 
