@@ -1,5 +1,43 @@
 """Each project's state, and the one next step."""
 
-from erl_core.ui.shell import open_page
+import streamlit as st
+
+from erl_core.services.access import Role
+from erl_core.services.example import create_example
+from erl_core.services.projects import NAME_LENGTH, create_project, list_projects
+from erl_core.ui.problems import problems
+from erl_core.ui.project_card import project_card
+from erl_core.ui.shell import go, open_page
+
+PAGE = 10
 
 actor, _ = open_page("projects", needs=None)
+projects = list_projects(actor)
+
+if not projects:
+    st.write(
+        "erlink finds the records that two files have in common, or the duplicates in one. Start with your own files, "
+        "or with an example of made-up people."
+        if actor.may(Role.ANALYST)
+        else "You are not a member of any project yet. Ask a manager to add you to one."
+    )
+
+if actor.may(Role.ANALYST):
+    with st.form("new-project"):
+        with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+            name = st.text_input("Name of a new project", max_chars=NAME_LENGTH, placeholder="Untitled project")
+            task = st.radio("Task", ["Link two files", "Find duplicates in one file"], horizontal=True, width="content")
+            create = st.form_submit_button("Create project", type="secondary" if projects else "primary")
+            example = st.form_submit_button("Try the example")
+        with problems():
+            if create:
+                go("data", create_project(actor, name.strip() or "Untitled project", task != "Link two files").id)
+            if example:
+                go("link", create_example(actor).id)
+
+shown = st.session_state.get("projects-shown", PAGE)
+for project in projects[:shown]:
+    with st.container(border=True), problems():
+        project_card(actor, project)
+if len(projects) > shown:
+    st.button("Show older projects", on_click=st.session_state.update, args=({"projects-shown": shown + PAGE},))

@@ -10,15 +10,18 @@ from erl_core.services.access import Actor, actor_for
 from erl_core.services.projects import list_projects, open_project
 from erl_core.store.projects import Project
 from erl_core.ui import running
+from erl_core.ui.account import account_menu, ask_to_sign_in
 from erl_core.ui.problems import problems
 from erl_core.ui.screens import SCREENS
 
 Need = Literal["project", "files", "run"]
 
-_NARROW_MARGINS = """<style>
+# Narrower margins, for a laptop's screen, and captions with enough contrast.
+_STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding-inline: 2.5rem }
 [data-testid="stSidebarHeader"] { height: 2rem; margin: 0 }
 [data-testid="stSidebarContent"] { padding-inline: 0.75rem }
+[data-testid="stCaptionContainer"] { opacity: 0.8 }
 </style>"""
 
 
@@ -27,12 +30,13 @@ def show_screen() -> None:
     pages = [st.Page(screen.script, title=screen.title, default=name == "projects") for name, screen in SCREENS.items()]
     page = st.navigation(pages, position="hidden")
     st.set_page_config(f"{page.title} · erlink", "🔗", layout="wide", initial_sidebar_state=200)
-    st.html(_NARROW_MARGINS)
+    st.html(_STYLE)
     with problems():
         if not (actor := actor_for(running.workspace(), st.context.cookies)):
-            _signed_out()
+            ask_to_sign_in()
         with st.sidebar:
             _menu(actor)
+            account_menu(actor)
         page.run()
 
 
@@ -81,10 +85,6 @@ def link_to(name: str, label: str, project_id: str | None = None) -> None:
 def _address(project_id: str | None) -> dict[str, str]:
     project_id = project_id or st.session_state.get("project")
     return {"project": project_id} if project_id else {}
-
-
-def _signed_out() -> NoReturn:
-    raise Forbidden("Sign in first.")
 
 
 def _menu(actor: Actor) -> None:

@@ -1,0 +1,64 @@
+"""Where a project stands, and what the acting user should do next."""
+
+from dataclasses import dataclass
+
+from erl_core.services.access import Actor, Role, allow
+from erl_core.services.jobs import job_status
+from erl_core.services.queueing import queue_progress
+from erl_core.store.audits import open_audit
+from erl_core.store.jobs import Job
+from erl_core.store.projects import get_project
+from erl_core.store.runs import StoredRun, get_run
+from erl_core.store.versions import Version, get_version
+
+
+@dataclass(frozen=True)
+class Step:
+    screen: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Overview:
+    step: Step | None
+    """None when there is nothing for this user to do."""
+    to_review: int = 0
+    reviewed: int = 0
+    files: tuple[Version, ...] = ()
+    """This and the rest are not for clerks."""
+    run: StoredRun | None = None
+    running: Job | None = None
+
+
+@allow(Role.CLERK)
+def overview(actor: Actor, project_id: str) -> Overview:
+    ws, project = actor.ws, get_project(actor.ws, project_id)
+    left = done = disputes = 0
+    if project.run_id:
+        queue = queue_progress(actor, project_id)
+        left, done, disputes = queue.left, queue.done, queue.disputes
+    review = Step("review", "Review the hard cases") if left else None
+    if not actor.may(Role.ANALYST):
+        return Overview(review, left, done)
+
+    versions = dict.fromkeys(filter(None, (project.a_version, project.b_version)))
+    run = get_run(ws, project_id, project.run_id) if project.run_id else None
+    status = job_status(actor, project_id)
+    running = status.job if status and status.job.state == "running" else None
+    if running:
+        step = Step("link", "Follow the progress")
+    elif not project.has_files:
+        step = Step("data", "Upload the file" if project.one_file else "Upload the files")
+    elif run is None or not run.is_on_files_of(project):
+        step = Step("link", "Find duplicates" if project.one_file else "Link the files")
+    elif disputes and actor.may(Role.MANAGER):
+        step = Step("team", "Settle the disputes")
+    elif review:
+        step = review
+    elif done and not run.labels:
+        step = Step("train", "Learn from the answers")
+    elif actor.may(Role.MANAGER) and not open_audit(ws, project_id):
+        step = Step("quality", "Measure the errors")
+    else:
+        step = Step("results", "Download the results")
+    return Overview(step, left, done, tuple(get_version(ws, project_id, one) for one in versions), run, running)

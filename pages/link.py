@@ -1,0 +1,59 @@
+"""One button that links, with advanced settings folded away, the job's progress, and past runs."""
+
+import streamlit as st
+
+from erl_core.services.jobs import job_status
+from erl_core.services.link_plans import plan_link
+from erl_core.services.linking import start_link, start_link_without_models
+from erl_core.services.runs import list_runs
+from erl_core.ui.jobs import job_panel
+from erl_core.ui.link_settings import advanced_settings
+from erl_core.ui.past_runs import past_runs
+from erl_core.ui.problems import problems
+from erl_core.ui.shell import go, open_page
+from erl_core.ui.text import count, plain
+
+actor, project = open_page("link", needs="files")
+plan, runs, status = plan_link(actor, project.id), list_runs(actor, project.id), job_status(actor, project.id)
+run = next((one for one in runs if one.id == project.run_id), None)
+
+files = [f"**{plain(file.name)}** ({count(file.size, 'record')})" for file in plan.files]
+st.markdown(
+    f"Finds the records of {files[0]} that describe the same thing."
+    if project.one_file
+    else f"Looks for the partner of each record of {files[0]} in {files[1]}."
+)
+fields = ", ".join(field.name for field in project.settings.fields) or "the suggested fields"
+learning = f"Learns from {count(plan.labelled, 'labelled record')}." if plan.labelled else "Needs no labels."
+st.caption(f"Compares {plain(fields)}. {learning}")
+
+busy = bool(status and status.job.state == "running")
+start = "Find duplicates" if project.one_file else "Link the files"
+with st.container(horizontal=True, vertical_alignment="center"):
+    linking = st.button(start, type="secondary" if plan.up_to_date else "primary", disabled=busy)
+    if run and not busy:
+        if st.button("See the results", type="primary" if plan.up_to_date else "secondary"):
+            go("results")
+        if st.button("Review the hard cases"):
+            go("review")
+        if not plan.up_to_date:
+            st.markdown(f"The files or settings have changed since run {run.number}.")
+with problems():
+    if linking:
+        start_link(actor, project.id)
+        st.rerun()
+
+if not job_panel(actor, project.id, kinds=("link",)):
+    if status and status.job.kind == "link" and status.job.error == "ModelUnavailable":
+        st.caption("The default method needs no download. This turns off the settings that use a pretrained model.")
+        if st.button("Link without the model", type="primary"):
+            start_link_without_models(actor, project.id)
+            st.rerun()
+    for note in run.notes if run else ():
+        st.warning(plain(note))
+
+with st.expander("Advanced settings", key="advanced", on_change="rerun") as advanced:
+    if advanced.open:
+        advanced_settings(actor, project, plan.files)
+if runs:
+    past_runs(actor, project, runs)
