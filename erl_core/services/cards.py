@@ -108,11 +108,13 @@ def view_between(ws: Workspace, project_id: str, a_version: str, b_version: str)
 def allowed_columns(policy: Policy, pairs: Sequence[FieldPair], a: Version, b: Version) -> tuple[list[str], list[str]]:
     """Those of A and of B, in file order. Unless the analyst has chosen, they are the compared ones."""
 
-    def allowed(version: Version, side: str, chosen: tuple[str, ...] | None) -> list[str]:
-        names = chosen or [name for pair in pairs for name in getattr(pair, side)]
+    def allowed(version: Version, chosen: tuple[str, ...] | None, sides: str) -> list[str]:
+        names = chosen or [name for pair in pairs for side in sides for name in getattr(pair, side)]
         return [name for name in version.layout.columns if name in names]
 
-    return allowed(a, "a", policy.a_columns), allowed(b, "b", policy.a_columns if a.id == b.id else policy.b_columns)
+    if a.id == b.id:
+        return allowed(a, policy.a_columns, "ab"), allowed(a, policy.a_columns, "ab")
+    return allowed(a, policy.a_columns, "a"), allowed(b, policy.b_columns, "b")
 
 
 def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str]) -> list[Column]:

@@ -92,7 +92,7 @@ class Seat:
         return "A manager or an analyst has decided this case." if ruled and judgement.purpose == Purpose.REVIEW else ""
 
     def _known_case(self) -> Case | None:
-        """Now and then, a case with a known answer that this clerk has not seen. Nobody checks a person who works alone."""
+        """Now and then, a case with a known answer that this clerk has not seen. A lone user gets none."""
         if not (self.board.known and random.random() < self.board.policy.known_share and has_accounts(self.ws)):
             return None
         seen = {row["a_id"] for row in self.ws.rows("queue.seen_by", project_id=self.project_id, clerk=self.clerk)}

@@ -8,6 +8,7 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.review import NOTE_LENGTH
 from erl_core.intake.labels import read_labels
 from erl_core.services.access import Actor, Role, allow
+from erl_core.services.downloads import Download
 from erl_core.store.judgements import add_corrections, undo_corrections
 from erl_core.store.labels import Import, add_import, all_imports, project_labels, remove_import
 from erl_core.store.projects import get_project
@@ -17,6 +18,15 @@ from erl_core.store.versions import get_version
 @allow(Role.ANALYST)
 def labels_of(actor: Actor, project_id: str) -> Labels:
     return project_labels(actor.ws, project_id)
+
+
+@allow(Role.ANALYST)
+def export_labels(actor: Actor, project_id: str) -> Download:
+    """A file for `--labels`. A row without a B id says that its A record has all its partners listed."""
+    labels = project_labels(actor.ws, project_id)
+    pairs = labels.pairs[["a_id", "b_id"]].assign(label=labels.pairs["match"].astype(int))
+    table = pd.concat([pairs, pd.DataFrame({"a_id": labels.complete}).assign(b_id="", label=0)], ignore_index=True)
+    return Download(f"{get_project(actor.ws, project_id).name} labels.csv", table)
 
 
 @allow(Role.ANALYST)

@@ -11,11 +11,13 @@ from erl_core.domain.review import Policy
 from erl_core.domain.settings import first_problem
 from erl_core.linkage.queueing import review_order
 from erl_core.services.access import Actor, Role, allow
+from erl_core.services.cards import allowed_columns
 from erl_core.store.board import board_of
 from erl_core.store.judgements import disputed_cases
 from erl_core.store.labels import project_labels
 from erl_core.store.queue import add_cases, get_policy, run_candidates, set_policy
 from erl_core.store.runs import StoredRun, run_in_force
+from erl_core.store.versions import get_version
 from erl_core.store.workspace import Workspace
 
 KNOWN_CASES = 500
@@ -72,6 +74,15 @@ def keep_going(actor: Actor, project_id: str, more: int = 100) -> None:
 @allow(Role.ANALYST)
 def review_policy(actor: Actor, project_id: str) -> Policy:
     return get_policy(actor.ws, project_id)
+
+
+@allow(Role.ANALYST)
+def card_choices(actor: Actor, project_id: str) -> dict[str, tuple[list[str], list[str]]]:
+    """For each side, the file's columns and those of them that clerks may see."""
+    ws, run = actor.ws, run_in_force(actor.ws, project_id)
+    a, b = (get_version(ws, project_id, version) for version in (run.a_version, run.b_version))
+    in_a, in_b = allowed_columns(get_policy(ws, project_id), run.settings.fields, a, b)
+    return {"a": (list(a.layout.columns), in_a)} | ({} if run.one_file else {"b": (list(b.layout.columns), in_b)})
 
 
 @allow(Role.ANALYST)

@@ -89,7 +89,7 @@ class Board:
         return Case(**row | {"candidates": json.loads(row["candidates"])}) if row else None
 
     def pick(self, clerk: str, keys: Iterator[CaseKey]) -> CaseKey | None:
-        """The first of these cases that nobody else holds. One that this clerk skipped comes only when no other does."""
+        """The first of these cases that nobody else holds. One that this clerk skipped comes after all others."""
         held, skipped, passed = self.held_by_others(clerk), set(self._skips[clerk]), set()
         for key in keys:
             if key not in held:

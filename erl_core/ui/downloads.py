@@ -18,7 +18,7 @@ from starlette.responses import PlainTextResponse, Response, StreamingResponse
 
 from erl_core.domain.errors import Forbidden, InputError
 from erl_core.intake.writing import csv_chunks, write_table
-from erl_core.services import experiments, exports, merging, projects, repeating, reports, signoffs
+from erl_core.services import experiments, exports, labels, merging, projects, repeating, reports, signoffs, team
 from erl_core.services.access import actor_for
 from erl_core.services.downloads import Download
 from erl_core.store.workspace import Workspace
@@ -27,6 +27,8 @@ from erl_core.ui.problems import explain
 
 DOWNLOADS: dict[str, Callable[..., Download]] = {
     "settings": projects.export_settings,
+    "labels": labels.export_labels,
+    "judgements": team.export_judgements,
     "links": exports.export_result,
     "unlinked": exports.export_unlinked,
     "model": exports.export_model,

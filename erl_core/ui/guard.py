@@ -1,10 +1,11 @@
 """Keeps other web sites away from the server, and the app's pages away from other hosts."""
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from erl_core.services.access import has_accounts
+from erl_core.services.access import Role, actor_for, has_accounts
 from erl_core.ui import running
 
 HEADERS = {
@@ -26,7 +27,7 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        if scope["type"] == "lifespan" or not (refusal := _refusal(Headers(scope=scope))):
+        if scope["type"] == "lifespan" or not (refusal := _refusal(HTTPConnection(scope))):
             await self._app(scope, receive, send_with_headers)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
@@ -34,7 +35,8 @@ class Guard:
             await PlainTextResponse(refusal, 403)(scope, receive, send)
 
 
-def _refusal(headers: Headers) -> str:
+def _refusal(request: HTTPConnection) -> str:
+    headers = request.headers
     host = headers.get("host", "").lower()
     if "origin" in headers and headers["origin"].lower().partition("://")[2] != host:
         return "This request came from another site. Behind a proxy, pass the Host header on unchanged."
@@ -42,4 +44,8 @@ def _refusal(headers: Headers) -> str:
     # Without accounts there is no cookie to lack, so a site that points its own name at this machine would get in.
     if not (running.is_loopback(name) or has_accounts(running.workspace())):
         return "Without accounts, erlink answers only at localhost. Make an account with `erlink user add NAME`."
+    # Streamlit itself would take an upload from anybody, and keep it in memory.
+    if request.scope["path"].startswith(("/_stcore/upload_file", "/media")):
+        actor = actor_for(running.workspace(), request.cookies)
+        return "" if actor and actor.may(Role.ANALYST) else "This needs the analyst role. Sign in first."
     return ""

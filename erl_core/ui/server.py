@@ -15,10 +15,12 @@ from starlette.routing import Route
 
 from erl_core.domain.errors import ErlinkError
 from erl_core.services.control import holds_token, perform
-from erl_core.ui import running
+from erl_core.ui import oidc, running
 from erl_core.ui.downloads import download
 from erl_core.ui.guard import Guard
 from erl_core.ui.problems import explain
+from erl_core.ui.review.routes import desk_route
+from erl_core.ui.sign_in import sign_in_page
 
 
 async def _control(request: Request) -> JSONResponse:
@@ -36,6 +38,9 @@ async def _control(request: Request) -> JSONResponse:
 ROUTES = [
     Route("/download/{project_id}/{name}", download),
     Route("/control/{command}", _control, methods=["POST"]),
+    Route("/desk/{project_id}/{desk}", desk_route, methods=["POST"]),
+    Route("/sign-in", sign_in_page, methods=["GET", "POST"]),
+    *oidc.ROUTES,
 ]
 MIDDLEWARE = [Middleware(Guard)]
 

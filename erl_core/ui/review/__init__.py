@@ -1,0 +1,1 @@
+"""The review card, and the routes that it talks to."""

@@ -1,0 +1,131 @@
+"""The card's requests. They are private to the card, and speak of rows, never of record ids."""
+
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, StrictInt, ValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+
+from erl_core.domain.errors import Forbidden, InputError
+from erl_core.domain.review import Desk
+from erl_core.services import review
+from erl_core.services.access import Actor, Role, actor_for
+from erl_core.services.queueing import keep_going
+from erl_core.ui import running
+from erl_core.ui.problems import explain
+from erl_core.ui.text import moment
+
+BODY_BYTES = 64_000
+Rows = Annotated[list[StrictInt], Field(max_length=200)]
+Json = dict[str, Any]
+
+
+class Message(BaseModel):
+    desk: Desk
+    do: Literal["show", "answer", "skip", "undo", "revisit", "more", "search", "answers"]
+    id: str = ""
+    """The lease, or for undo and revisit the earlier answer."""
+    chosen: Rows = []
+    found: Rows = []
+    unsure: bool = False
+    note: str = ""
+    text: str = ""
+    page: int = Field(0, ge=0, lt=2**24)
+
+
+async def desk_route(request: Request) -> JSONResponse:
+    if not (actor := await run_in_threadpool(actor_for, running.workspace(), request.cookies)):
+        return _reply({"error": "Your session has ended."}, 401)
+    try:
+        if not 0 < int(request.headers.get("content-length", 0)) <= BODY_BYTES:
+            raise InputError("The card sent too much or nothing. Reload the page.")
+        message = Message.model_validate({**await request.json(), "desk": request.path_params["desk"]})
+    except (ValidationError, ValueError, TypeError):
+        return _reply({"error": "The server could not read what the card sent. Reload the page."}, 400)
+    try:
+        return _reply(await run_in_threadpool(_handle, actor, request.path_params["project_id"], message))
+    except Exception as error:
+        status = 403 if isinstance(error, Forbidden) else 400 if isinstance(error, InputError) else 500
+        return _reply({"error": explain(error)}, status)
+
+
+def _reply(content: Json, status: int = 200) -> JSONResponse:
+    return JSONResponse(content, status, {"Cache-Control": "no-store"})
+
+
+def _handle(actor: Actor, project_id: str, message: Message) -> Json:
+    desk = message.desk
+    if message.do == "search":
+        return {"lines": [asdict(line) for line in review.search(actor, project_id, message.id, message.text, desk)]}
+    if message.do == "answers":
+        answers = review.my_answers(actor, project_id, message.page, desk)
+        return {"answers": list(map(_earlier, answers)), "more": len(answers) == review.PAGE}
+    reply: Json = {"may_extend": desk == "review" and actor.may(Role.ANALYST)}
+    try:
+        _act(actor, project_id, message)
+    except review.CaseGone as error:
+        reply["notice"] = str(error)
+    card = review.next_card(actor, project_id, desk)
+    if message.do == "answer" and "notice" not in reply:
+        reply["last"] = message.id
+    elif message.do != "skip":
+        last = review.last_answer(actor, project_id, desk)
+        reply["last"] = last and last.id
+    return reply | {"card": card and _card(card)}
+
+
+def _act(actor: Actor, project_id: str, message: Message) -> None:
+    match message.do:
+        case "answer":
+            said = message.model_dump(include={"unsure", "found", "note", "desk"})
+            review.answer(actor, project_id, message.id, message.chosen, **said)
+        case "skip":
+            review.skip(actor, project_id, message.id, message.desk)
+        case "undo":
+            review.undo(actor, project_id, message.id, message.desk)
+        case "revisit":
+            review.revisit(actor, project_id, message.id, message.desk)
+        case "more":
+            keep_going(actor, project_id)
+
+
+def _card(card: review.Card) -> Json:
+    """Nothing here tells a second review or a known case from any other."""
+    lease, case = card.lease, card.lease.case
+    rows = {candidate.id: candidate.row for candidate in case.candidates}
+
+    def at(ids: tuple[str, ...]) -> list[int]:
+        return [rows[b_id] for b_id in ids if b_id in rows]
+
+    answers = [
+        {"clerk": one.clerk, "unsure": one.verdict == "unsure", "chosen": at(one.chosen), "note": one.note}
+        for one in card.answers
+    ]
+    return {
+        "id": lease.id,
+        "one_file": case.one_file,
+        "audit": bool(case.audit_id),
+        "reason": case.reason,
+        "fields": card.fields,
+        "record": card.record,
+        "lines": [asdict(line) for line in card.lines],
+        "chosen": None if lease.chosen is None else at(lease.chosen),
+        "note": lease.note,
+        "instructions": card.instructions,
+        "left": card.left,
+        "answers": answers,
+    }
+
+
+def _earlier(earlier: review.Earlier) -> Json:
+    judgement = earlier.judgement
+    return {
+        "id": judgement.id,
+        "when": judgement.created_at and moment(judgement.created_at),
+        "record": earlier.record,
+        "unsure": judgement.verdict == "unsure",
+        "partners": len(judgement.chosen),
+        "note": judgement.note,
+    }

@@ -1,0 +1,82 @@
+"""Accounts, and who belongs to the open project."""
+
+import pandas as pd
+import streamlit as st
+
+from erl_core.services.access import Actor, Role
+from erl_core.services.accounts import add_account, change_account, list_accounts, project_members, set_membership
+from erl_core.store.accounts import Account
+from erl_core.store.projects import Project
+from erl_core.ui.problems import problems
+from erl_core.ui.provider import provider
+from erl_core.ui.text import plain
+
+ROLES = [role.value for role in Role]
+ROLE_HELP = (
+    "A clerk reviews cases. An analyst also loads, links and exports. "
+    "A manager also runs audits and the team, and sees every project."
+)
+
+
+def show_accounts(actor: Actor, project: Project | None) -> None:
+    accounts = list_accounts(actor)
+    if not accounts:
+        st.info(
+            "This workspace has no accounts, so it serves one person on this machine. To work as a team, make the first manager:"
+        )
+        st.code("erlink user add NAME --workspace DIR", language=None)
+        st.caption("Then reload this page, sign in, and add the others here.")
+        return
+    members = project_members(actor, project.id) if project else []
+    listing, forms = st.columns(2, gap="large")
+    with forms:
+        with st.expander("Add an account", expanded=True):
+            _add(actor, project)
+        with st.expander("Change an account"):
+            _change(actor, project, {account.name: account for account in accounts}, members)
+    table = pd.DataFrame(
+        {
+            "Name": account.name,
+            "Role": account.role,
+            "In this project": "yes" if account.name in members or account.role == Role.MANAGER else "no",
+            "Status": "enabled" if account.enabled else "disabled",
+        }
+        for account in accounts
+    )
+    listing.dataframe(table if project else table.drop(columns="In this project"), hide_index=True)
+
+
+def _add(actor: Actor, project: Project | None) -> None:
+    # A new key empties the form after a success, and only then.
+    with st.form(f"add-account-{st.session_state.get('accounts-added', 0)}", border=False):
+        left, right = st.columns(2)
+        name = left.text_input("Name", autocomplete="off", help="With OIDC, the email address." if provider() else None)
+        role = right.selectbox("Role", ROLES, help=ROLE_HELP)
+        hint = "At least 10 characters" + (", or empty for OIDC only" if provider() else "")
+        password = st.text_input("First password", type="password", placeholder=hint)
+        joins = project and st.checkbox("Member of this project", True)
+        if st.form_submit_button("Add account", type="primary"):
+            with problems():
+                name = add_account(actor, name, role, password or (None if provider() else ""))
+                if project and joins:
+                    set_membership(actor, project.id, [name])
+                st.session_state["accounts-added"] = st.session_state.get("accounts-added", 0) + 1
+                st.toast(f"Added {plain(name)}.")
+                st.rerun()
+
+
+def _change(actor: Actor, project: Project | None, accounts: dict[str, Account], members: list[str]) -> None:
+    account = accounts[st.selectbox("Account", list(accounts), key="account-to-change")]
+    with st.form(f"change-{account}-{account.name in members}", border=False, clear_on_submit=True):
+        left, right = st.columns(2)
+        role = left.selectbox("New role", ROLES, ROLES.index(account.role), help=ROLE_HELP, key=f"role-{account}")
+        password = right.text_input("New password", type="password", placeholder="Unchanged")
+        member = project and st.checkbox("In this project", account.name in members, key=f"in-{account}-{members}")
+        enabled = st.checkbox("Enabled", account.enabled, help="Disabling ends their sessions.", key=f"on-{account}")
+        if st.form_submit_button("Save account"):
+            with problems():
+                if project:
+                    set_membership(actor, project.id, [account.name], member=bool(member))
+                change_account(actor, account.name, role=role, enabled=enabled, password=password or None)
+                st.toast(f"Saved {plain(account.name)}.")
+                st.rerun()
