@@ -1,0 +1,38 @@
+"""The steps of a clerk in a browser."""
+
+from playwright.sync_api import expect
+
+from tests.harness.browser import settle
+
+PASSWORD = "correct horse battery"
+
+
+def case_on(page):
+    """Wait until the card takes keys, and return its id, which is "" when no case is left."""
+    return page.locator("#desk[data-ready]").get_attribute("data-case")
+
+
+def press(page, *keys):
+    """Press keys that end a case, such as "1", "0" or "u", and wait until the server has sent the next."""
+    case = case_on(page)
+    for key in keys:
+        page.keyboard.press(key)
+    expect(page.locator("#desk")).not_to_have_attribute("data-case", case)
+
+
+def card_text(page):
+    """The record's values, and each candidate's. A blank reads "blank"."""
+    case_on(page)
+    rows = page.locator("#records tr").evaluate_all("rows => rows.map(row => [...row.cells].map(c => c.textContent))")
+    if page.locator("#records .upright").count():
+        rows = [list(column) for column in zip(*rows, strict=True)]
+    return rows[1][1:], [row[1:] for row in rows[2:]]
+
+
+def sign_in(page, name, password=PASSWORD):
+    """Fill in the sign-in form, to which any address leads when signed out."""
+    page.get_by_label("Name", exact=True).fill(name)
+    page.get_by_label("Password", exact=True).fill(password)
+    page.keyboard.press("Enter")
+    page.wait_for_url(lambda url: "/sign-in" not in url)
+    settle(page)
