@@ -6,6 +6,7 @@ from erl_core.services.training import learning_state, start_refit
 from erl_core.ui.jobs import job_panel
 from erl_core.ui.problems import problems
 from erl_core.ui.shell import go, open_page
+from erl_core.ui.text import count
 from erl_core.ui.train.fine_tuning import fine_tuning, live_loss
 from erl_core.ui.train.imports import label_files
 from erl_core.ui.train.routing import routing
@@ -14,10 +15,12 @@ from erl_core.ui.train.versions import versions
 actor, project = open_page("train", needs="run")
 state = learning_state(actor, project.id)
 
-st.markdown(
-    f"**{state.labelled:,}** records are labelled: {state.matched:,} with a partner, and **{state.new:,}** that the "
-    f"model has not learned from. {state.advice.message}"
+labelled = (
+    f"**{count(state.labelled, 'labelled record')}**: {state.matched:,} with a partner, {state.new:,} new to the model."
+    if state.labelled
+    else "**No labels yet.** The model learns from clerks' answers and from imported labels."
 )
+st.markdown(f"{labelled}  \n{state.advice.message}")
 actions = st.container(horizontal=True)
 busy = job_panel(actor, project.id, kinds=("train", "link"), live=live_loss)
 about = "Learns from all the labels so far, and makes a new run and a new queue. It needs no download."

@@ -25,7 +25,7 @@ PRESETS = {
     "English": Neural(),
     "Multilingual": Neural(
         bi_encoder="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-        cross_encoder="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        cross_encoder="cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
     ),
 }
 

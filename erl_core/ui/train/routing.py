@@ -55,7 +55,7 @@ def routing(actor: Actor, project: Project, busy: bool) -> None:
         st.plotly_chart(case_flow(flow.cases), config={"displayModeBar": False}, alt="Where the cases go")
         clerks_time = f", about {duration(flow.clerk_seconds)} of work" if flow.clerk_seconds else ""
         reading = f", in about {duration(flow.cross_encoder_seconds)} on a CPU" if flow.pairs else ""
-        later = "" if flow.cross_encoder_in_force else " It starts once a fine-tuned one is in force."
+        later = "" if flow.cross_encoder_in_force or not flow.read else " It starts once a fine-tuned one is in force."
         st.markdown(
             f"Clerks get **{count(flow.ending('clerks'), 'case')}**{clerks_time}. The cross-encoder gets "
             f"**{count(flow.read, 'case')}**: {flow.pairs:,} of {flow.candidate_pairs:,} pairs{reading}.{later}"
