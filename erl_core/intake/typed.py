@@ -56,6 +56,8 @@ def read_parquet(path: Path, name: str, options: ReadOptions) -> Grid:
     try:
         with pq.ParquetFile(path) as file:
             limits.check_shape(name, rows=file.metadata.num_rows, columns=len(file.schema_arrow))
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            limits.check_size(name, sum(group.total_byte_size for group in groups))
             header = file.schema_arrow.names
             chunks: list[list[pa.Array]] = [[] for _ in header]
             size = 0

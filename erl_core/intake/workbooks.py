@@ -4,6 +4,7 @@ import re
 import zipfile
 import zlib
 from pathlib import Path
+from typing import IO
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -13,7 +14,7 @@ from erl_core.intake import limits
 from erl_core.intake.layout import HEAD, Grid, columns_of, find_header
 from erl_core.intake.typed import cell_text
 
-_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="(?:[A-Z]+\d+:)?([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,9})(\d{1,12})"[^<>/]{0,150}>')
 
 
 def read_workbook(path: Path, name: str, options: ReadOptions) -> Grid:
@@ -55,11 +56,19 @@ def _check_archive(path: Path, name: str) -> None:
             )
         for entry in archive.infolist():
             with archive.open(entry) as part:
-                last = _LAST_CELL.search(part.read(4096))
-            if last:
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last[1])))
-                if columns * int(last[2]) > limits.WORKBOOK_CELLS:
-                    raise InputError(
-                        f"{name} has a sheet that reaches cell {(last[1] + last[2]).decode()}, and the limit is "
-                        f"{limits.WORKBOOK_CELLS:,} cells. Delete the rows and columns beyond the data, or save as CSV."
-                    )
+                _check_reach(part, name)
+
+
+def _check_reach(part: IO[bytes], name: str) -> None:
+    """Go by the filled cells. The size that a sheet declares may be missing, or count cells that are only coloured."""
+    letters, row, tail = b"", 0, b""
+    while chunk := part.read(2**22):
+        if cells := _FILLED_CELL.findall(tail + chunk):
+            columns, rows = map(set, zip(*cells, strict=True))
+            letters, row = max([letters, *columns], key=lambda text: (len(text), text)), max(row, *map(int, rows))
+        tail = chunk[-200:]
+        if row * sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1])) > limits.WORKBOOK_CELLS:
+            raise InputError(
+                f"{name} has a sheet that reaches cell {letters.decode()}{row}, and the limit is "
+                f"{limits.WORKBOOK_CELLS:,} cells. Delete the rows and columns beyond the data, or save as CSV."
+            )

@@ -1,4 +1,4 @@
-"""Input past a limit is refused before the memory is spent. The files are sparse or packed, so they are quick to make."""
+"""Input past a limit is refused before the memory is spent."""
 
 import tracemalloc
 import zipfile
@@ -86,6 +86,14 @@ def test_input_past_a_limit_is_refused_in_little_memory(write, tmp_path):
     finally:
         tracemalloc.stop()
         (tmp_path / "a.csv").unlink()
+
+
+def test_a_far_cell_that_is_only_coloured_is_no_obstacle(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["name", "Ann"])
+        sheet.write_blank("XFD1048576", None, book.add_format({"bg_color": "yellow"}))
+    assert read_table(tmp_path / "a.xlsx").cells.to_dict("list") == {"name": ["Ann"]}
 
 
 def test_input_at_the_limits_is_read(tmp_path):

@@ -186,5 +186,5 @@ def test_an_id_may_span_columns_or_be_the_row_number():
     table = pd.DataFrame({"id": ["a|b", "a"], "branch": ["c", "b|c"]})
     assert list(load_records(table, Source(id=("id", "branch"))).ids) == [r"a\|b|c", r"a|b\|c"]
     assert list(load_records(table, Source(id=())).ids) == ["1", "2"]
-    with pytest.raises(InputError, match="no column “Branch” to use as the id. Did you mean “branch”"):
+    with pytest.raises(InputError, match=r"no column “Branch” to use as the id\. Did you mean “branch”"):
         load_records(table, Source(id="Branch"))

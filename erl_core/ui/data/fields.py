@@ -25,7 +25,7 @@ KINDS = {
     Kind.ADDRESS: "Address",
 }
 _COMBINE = {"join": "Joined", "any": "Any may agree"}
-_WIDTHS = (4, 4, 2.5, 1.6, 2.5, 0.6)
+_WIDTHS = (4, 4, 2.6, 1.6, 2.7, 1.2)
 _TIPS = {
     "Compared as": "Names, of people or places, may sound alike. Numbers may be near. Codes may be mistyped.",
     "Meaning": "Also compare what the words mean, with a language model. It is slower, and is downloaded once.",
@@ -102,7 +102,7 @@ def _row(
     if max(map(len, columns)) > 1:
         combine = pick(combine_cell, f"Several columns in field {number}", _COMBINE, combine)  # type: ignore[assignment]
     embed = embed_cell.checkbox(f"Meaning in field {number}", pair.embed, f"{key}-embed", label_visibility="collapsed")
-    if remove_cell.button("", f"{key}-remove", f"Remove field {number}", icon=":material/delete:", type="tertiary"):
+    if remove_cell.button("Remove", f"{key}-remove", type="tertiary"):
         return None
     # A side that is empty for the moment, while its column is being swapped, keeps what it had.
     a, b = columns[0] or pair.a, columns[-1] or pair.b
