@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+from erl_core.domain.records import Records
 from erl_core.domain.stages import Progress, within
 from erl_core.intake.record_files import read_records
 from erl_core.jobs.task import Task
 from erl_core.linkage.reopening import deltas, still_to_ask
+from erl_core.linkage.routing import send_to_clerks
 from erl_core.linkage.run_files import read_run, write_run
 from erl_core.workflows.linking import link_records
 
@@ -13,29 +15,36 @@ from erl_core.workflows.linking import link_records
 def work(task: Task, progress: Progress) -> None:
     """Options: `run`, the run in force; `versions`, its files; and `ids_follow`, whether ids mean what they did."""
     progress("Reading the records", 0)
-    a, b = task.records()
+    (a, b), labels, routing = task.records(), task.labels(), task.settings.routing
     previous = read_run(task.project_folder / "runs" / task.options["run"])
+    # Routing tops a short queue up with easy cases. Those are added afterwards, so that they can be told apart.
     run = link_records(
         a,
         None if b is a else b,
-        task.settings,
-        task.labels(),
+        task.settings.but(routing=routing.but(clerks=routing.clerks.but(at_least=0))),
+        labels,
         model=previous.model,
         models_dir=task.project_folder / "cache",
         progress=within(progress, 0.03, 0.85),
     )
+    doubtful = run.cases.loc[run.cases["review"], "a_id"]
+    run = send_to_clerks(replace(run, model=replace(run.model, settings=task.settings)), labels)
     if task.options["ids_follow"]:
         progress("Comparing the versions", 0.85)
-        loaded = {task.a_version: a, task.b_version: b}
-        loaded |= {
-            key: read_records(task.project_folder / "versions" / key) for key in {*task.options["versions"]} - {*loaded}
-        }
-        old_a, old_b = (loaded[key] for key in task.options["versions"])
-        changes = deltas((old_a, old_b), (a, b), run.settings)
+        changes = deltas(_earlier_records(task, a, b), (a, b), run.settings)
         for side, delta in zip("ab", changes, strict=True):
             delta.write(task.folder / f"delta_{side}.parquet")
-        cases = run.cases.assign(review=still_to_ask(run, previous.cases, *changes))
+        unfinished = previous.cases["review"] & previous.cases["a_id"].isin(doubtful)
+        review = still_to_ask(run, previous.cases.assign(review=unfinished), *changes)
         # The model is the same, so error rates must still leave out the records that it learned from.
-        run = replace(run, cases=cases, learned_from=previous.learned_from)
+        run = replace(run, cases=run.cases.assign(review=review), learned_from=previous.learned_from)
     progress("Saving", 0.95)
     write_run(run, task.folder / "run")
+
+
+def _earlier_records(task: Task, a: Records, b: Records) -> tuple[Records, Records]:
+    loaded = {task.a_version: a, task.b_version: b}
+    for version in set(task.options["versions"]) - set(loaded):
+        loaded[version] = read_records(task.project_folder / "versions" / version)
+    a_version, b_version = task.options["versions"]
+    return loaded[a_version], loaded[b_version]

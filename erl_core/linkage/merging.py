@@ -154,5 +154,7 @@ def _sums(records: Records, name: str, cluster: Rows, count: int) -> pd.Series:
         for place, text in zip(cluster[filled].tolist(), numbers[filled].tolist(), strict=True):
             totals[place] = totals.get(place, 0) + amounts[text]
     places = max((len(text.partition(".")[2]) for text in amounts), default=0)
+    if records.values[name].str.contains(r"[.,]\d\d\D*$").any():  # Money keeps its pence, even when they are zero.
+        places = max(places, 2)
     written = {place: f"{total:.{places}f}" for place, total in totals.items()}
     return pd.Series(written, dtype="str").reindex(range(count), fill_value="")

@@ -83,11 +83,19 @@ def trigrams(texts: pa.Array) -> Terms:
 
 
 def words(texts: pa.Array) -> Terms:
-    """In scripts without spaces, each character is a word."""
-    spaced = pc.replace_substring_regex(texts, _NOT_A_LETTER, " ")
-    if not pc.all(pc.string_is_ascii(spaced)).as_py():
-        spaced = pc.replace_substring_regex(spaced, _UNSPACED, r" \1 ")
-    return _split(spaced)
+    """The token "Cyber-shot" gives "cyber", "shot" and "cybershot". Without spaces, each character is a word."""
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pc.replace_substring_regex(texts, _UNSPACED, r" \1 ")
+    tokens = pc.ascii_split_whitespace(texts)
+    coded = pc.dictionary_encode(pc.list_flatten(tokens))
+    apart = pc.replace_substring_regex(coded.dictionary, _NOT_A_LETTER, " ")
+    forms = _split(pc.binary_join_element_wise(apart, pc.replace_substring(apart, " ", ""), pa.scalar(" ", apart.type)))
+    counts = np.bincount(forms.rows, minlength=len(apart))
+    token = coded.indices.to_numpy()
+    ends = np.cumsum(counts[token])
+    which = np.arange(ends[-1] if len(ends) else 0) + np.repeat(np.cumsum(counts)[token] - ends, counts[token])
+    rows = np.repeat(pc.list_parent_indices(tokens).to_numpy().astype(np.int32), counts[token])
+    return Terms(rows, forms.hashes[which])
 
 
 def numbers(texts: pa.Array) -> Terms:
@@ -97,11 +105,11 @@ def numbers(texts: pa.Array) -> Terms:
 
 
 def longest_code(texts: pa.Array) -> pa.Array:
-    """The longest word of at least four characters that has a digit, as model numbers do, or else ""."""
+    """The longest word of at least three characters that has a digit, as model numbers do, or else ""."""
     tokens = pc.utf8_split_whitespace(pc.replace_substring_regex(texts, r"[^\x21-\x7e]|[,;()]", " "))
     flat = squeezed(pc.list_flatten(tokens))
     rows, size = pc.list_parent_indices(tokens).to_numpy(), pc.utf8_length(flat).to_numpy()
-    codes = np.flatnonzero(np.asarray(pc.match_substring_regex(flat, "[0-9]")) & (size >= 4))
+    codes = np.flatnonzero(np.asarray(pc.match_substring_regex(flat, "[0-9]")) & (size >= 3))
     codes = codes[np.argsort(size[codes], kind="stable")]
     chosen = np.full(len(texts), len(flat))
     chosen[rows[codes]] = codes

@@ -1,7 +1,7 @@
 """An audit with a simulated clerk, through the services that the screens use."""
 
 from erl_core.services import review
-from erl_core.services.audits import start_audit
+from erl_core.services.audits import audit_status, start_audit
 from erl_core.services.jobs import wait_for_job
 
 
@@ -19,7 +19,10 @@ def true_pairs(truth):
 def answer_audit(actor, project_id, truth, *, most=None, flip=False, unsure=False):
     """Answer the queued audit cases from the truth, or against it. Returns the cards."""
     pairs, cards = true_pairs(truth), []
-    while len(cards) != most and (card := review.next_card(actor, project_id)) and card.lease.case.audit_id:
+    status = audit_status(actor, project_id)
+    for _ in range(most or status.waiting + status.second_looks):
+        card = review.next_card(actor, project_id)
+        assert card.lease.case.audit_id
         chosen = [b_id for b_id in card.shown if ((card.a_id, b_id) in pairs) != flip and not unsure]
         review.answer(actor, project_id, card.lease.id, chosen, unsure=unsure)
         cards.append(card)

@@ -15,7 +15,9 @@ def tick(page, *rows):
     grid = page.get_by_test_id("stDataFrame").filter(visible=True).first
     for row in rows:
         grid.click(position={"x": 16, "y": HEADER + ROW * row + ROW // 2}, delay=50)
-        settle(page)
+    if rows[0] >= 0 and len(rows) > 1:
+        page.get_by_text(f"{len(rows)} selected").wait_for()
+    settle(page)
 
 
 def metric(page, label):

@@ -33,7 +33,7 @@ def kept(values, keep, dates=None):
         (["Leeds", "York"], "most-common", ("Leeds", "r1")),
         (["J", "not available", "Joanna"], "fullest", ("Joanna", "r3")),
         (["0.1", "0.2", ""], "sum", ("0.3", "")),
-        (["£1,200.50", "(20)", "3"], "sum", ("1183.5", "")),
+        (["£1,200.50", "(20)", "3"], "sum", ("1183.50", "")),
         (["", ""], "sum", ("", "")),
         (["no", "no", "Yes"], "any-true", ("Yes", "r3")),
         (["no", "asked by phone"], "any-true", ("asked by phone", "r2")),
@@ -76,7 +76,7 @@ def test_rules_are_suggested_from_names_and_contents():
 
 
 def test_a_rule_for_an_absent_column_names_it():
-    with pytest.raises(InputError, match="no column “gift” for a merge rule. Did you mean “gifts”"):
+    with pytest.raises(InputError, match=r"no column “gift” for a merge rule\. Did you mean “gifts”"):
         complete_rules(records(gifts=["1"]), [MergeRule(column="gift")])
 
 

@@ -49,7 +49,11 @@ class TextMeasures:
             a, b = (_any_of(bags.values[f.name], columns, rows) for columns, rows in ((f.a, pairs.a), (f.b, pairs.b)))
             result[f.name, f"{name} cosine"] = _cosine(a, b, rarity)
             for direction, own, other in (("of A in B", a, whole_b), ("of B in A", b, whole_a)):
-                result[f.name, f"{name} {direction}"] = _share(own.multiply(other) @ rarity, own @ rarity)
+                shared = own.multiply(other)
+                result[f.name, f"{name} {direction}"] = _share(shared @ rarity, own @ rarity)
+                if name == "words":
+                    result[f.name, f"rarest word {direction}"] = _rarest(shared, rarity, own)
+                    result[f.name, f"rarest word {direction.replace(' in', ' not in')}"] = _rarest(own - shared, rarity, own)
             if name == "words":
                 result[f.name, "weight of A"], result[f.name, "weight of B"] = np.log1p([a @ rarity, b @ rarity])
         return result
@@ -62,6 +66,13 @@ def _any_of(values: csr_array, columns: tuple[Rows, ...], rows: Rows) -> csr_arr
 def _cosine(a: csr_array, b: csr_array, rarity: Floats) -> Floats:
     weight = rarity**2
     return _share(a.multiply(b) @ weight, np.sqrt((a.power(2) @ weight) * (b.power(2) @ weight)))
+
+
+def _rarest(words: csr_array, rarity: Floats, own: csr_array) -> Floats:
+    highest = np.zeros(words.shape[0], np.float32)
+    filled = np.diff(words.indptr) > 0
+    highest[filled] = np.maximum.reduceat(rarity[words.indices], words.indptr[:-1][filled])
+    return np.where(np.diff(own.indptr) > 0, highest / 10, np.float32("nan"))
 
 
 def _share(part: Floats, whole: Floats) -> Floats:

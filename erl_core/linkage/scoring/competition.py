@@ -38,8 +38,8 @@ class Beliefs:
     """The mean number of partners of an A record that has any."""
 
 
-def compete(pairs: Pairs, evidence: Floats, sizes: Sizes) -> Beliefs:
-    """`evidence` is each pair's log likelihood ratio of match against non-match."""
+def compete(pairs: Pairs, evidence: Floats, sizes: Sizes, share: float | None = None) -> Beliefs:
+    """`evidence` is each pair's log likelihood ratio. The share of A with a partner is estimated unless given."""
     a, b = _Side(pairs.a, sizes.a), _Side(pairs.b, sizes.b)
     evidence = np.minimum(evidence, EXTREME + np.log(sizes.pairs) + np.log1p(np.maximum(evidence, 0)))
     ratio = np.exp(evidence.astype(np.float64))
@@ -52,6 +52,9 @@ def compete(pairs: Pairs, evidence: Floats, sizes: Sizes) -> Beliefs:
         a.update(links)
         b.update(links)
         before, prior = prior, (links + 0.1) / sizes.pairs / (a.mean_room * b.mean_room)
+        if share is not None:
+            doubt = float(a.linked @ (1 - a.linked))
+            prior = before * np.exp(np.clip((share * sizes.a - a.linked.sum()) / (doubt + 1), -1.5, 1.5))
         if turn > 3 and abs(np.log(prior / before)) < 0.003 and max(a.moved, b.moved) < 0.01:
             break
     log_odds = np.log(np.maximum(odds, 1e-300))

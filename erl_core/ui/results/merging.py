@@ -89,7 +89,7 @@ def _preview(done: Merge) -> str | None:
     rows = found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
     ids = done.merged.clusters["cluster_id"].iloc[rows]
     picked = table.dataframe(
-        done.merged.table().iloc[rows],
+        done.merged.table().iloc[rows, 2:],
         hide_index=True,
         row_height=30,
         height=37 + 30 * min(6, len(rows)),

@@ -44,9 +44,12 @@ def _quartiles(actor: Actor, project: Project, result: Overview) -> None:
     }
     figures, rates = st.columns([3, 2])
     figures.dataframe(table, column_config=columns, hide_index=True, placeholder="–")
+    if measured is not None:
+        source = "the truth file" if measured["source"].iloc[0] == "truth" else "complete labels"
+        figures.caption(f"Rates are from {source}, without the records that this run learned from.")
     with rates:
         if measured is not None:
-            st.plotly_chart(by_quartile(measured), config=QUIET, alt="Error rates by gap quartile")
+            st.plotly_chart(by_quartile(measured, project.one_file), config=QUIET, alt="Error rates by gap quartile")
         else:
             st.write("Q1 holds the smallest gaps. Error rates for each quartile need a truth file or complete labels.")
             link_to("quality", "Load a truth file")

@@ -37,6 +37,8 @@ def show_cases(cases: pd.DataFrame, result: Overview, *, clusters: bool = False,
     }
     hidden = ("b_text", "other_id") if clusters else ("cluster_id",)
     shown = [name for name in columns if name not in hidden]
+    if clusters:  # Naming a cluster only once shows where the next one begins.
+        cases = cases.assign(cluster_id=cases["cluster_id"].mask(cases["cluster_id"].duplicated(), ""))
     return st.dataframe(
         cases.assign(decision=decisions(cases))[shown],
         column_config=columns,

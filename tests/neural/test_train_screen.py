@@ -1,0 +1,101 @@
+"""The Train screen in a browser, with the real models."""
+
+import pytest
+from playwright.sync_api import expect
+
+from erl_core.domain.settings.neural import Neural, Route, Routing
+from erl_core.intake.example import products
+from tests.harness.browser import choose, click, download, fill, goto, settle, unfold, upload, visit
+from tests.harness.projects import make_project
+
+SHOPS = products(60)
+
+
+@pytest.fixture
+def opened(actor, serve, page):
+    """A served project of two shops, in which the cross-encoder would read the five hardest cases."""
+    routing = Routing(cross_encoder=Route(by="budget", value=5))
+    project = make_project(actor, SHOPS.a, SHOPS.b, routing=routing, neural=Neural(epochs=2, training_pairs=40))
+    actor.ws.close()
+    server = serve(actor.ws.path)
+    visit(page, server, "train", project.id)
+    return server
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    settle(page)
+
+
+def links(page):
+    goto(page, "Results")
+    content = download(page, "Download links").read_text(encoding="utf-8")
+    goto(page, "Train")
+    return content
+
+
+def start(page, role):
+    tab(page, "Fine-tune")
+    page.get_by_role("button", name=f"Fine-tune the {role}").click()
+
+
+@pytest.mark.models
+def test_a_clerks_answers_fine_tune_each_model_and_rolling_back_restores_the_links(opened, page):
+    click(page, "Review the hard cases")
+    for _ in range(10):
+        case = page.locator("[data-ready]").get_attribute("data-case")
+        page.keyboard.press("1")
+        page.locator(f'[data-ready]:not([data-case="{case}"])').wait_for()
+    original = links(page)
+    expect(page.get_by_text("10 labelled records")).to_be_visible()
+
+    for number, role in ((2, "cross-encoder"), (3, "bi-encoder")):
+        start(page, role)
+        expect(page.get_by_text(f"The gate's verdict on the {role}: too few labels to tell")).to_be_visible()
+        expect(page.locator(".js-plotly-plot").filter(has_text="Training step").locator(".point")).to_have_count(4)
+        expect(page.get_by_text("Version 1 is in force.")).to_be_visible()
+
+        click(page, f"Use version {number} anyway")
+        expect(page.get_by_text(f"Version {number} is in force, with a fine-tuned {role}.")).to_be_visible()
+        changed = links(page)
+        assert changed != original
+        assert ("cross-encoder" in changed) == (role == "cross-encoder")
+
+        click(page, "Roll back to version 1")
+        assert links(page) == original
+
+
+@pytest.mark.models
+def test_killing_the_worker_during_training_changes_nothing_and_the_screen_says_so(opened, page, tmp_path):
+    SHOPS.truth[:20].to_csv(tmp_path / "labels.csv", index=False)
+    tab(page, "Import labels")
+    upload(page, "File of labels", tmp_path / "labels.csv")
+    expect(page.get_by_text("20 labelled records")).to_be_visible()
+    original = links(page)
+
+    tab(page, "Fine-tune")
+    unfold(page, "Training settings")
+    fill(page, "Epochs", 100)
+    fill(page, "Most training pairs", 100_000)
+    start(page, "cross-encoder")
+    expect(page.locator(".js-plotly-plot").filter(has_text="Training step")).to_be_visible()
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    (worker,) = opened.workers
+    worker.kill()
+
+    expect(page.get_by_text("The worker process was stopped before it finished")).to_be_visible()
+    expect(page.get_by_text("Version 1 is in force.")).to_be_visible()
+    expect(page.get_by_text("20 labelled records")).to_be_visible()
+    assert links(page) == original
+
+
+def test_the_analyst_sees_what_a_budget_sends_where_before_applying_it(opened, page):
+    tab(page, "Routing")
+    choose(page, "Cases for the cross-encoder", "None")
+    choose(page, "Cases for clerks", "By budget")
+    fill(page, "Cases", 12)
+    expect(page.get_by_text("Clerks get 12 cases, about 3 minutes of work.")).to_be_visible()
+    expect(page.locator(".js-plotly-plot")).to_contain_text("Decided automatically: 48")
+    page.get_by_role("button", name="Apply the routing").click()
+    expect(page.get_by_text("Run 2 linked")).to_be_visible()
+    expect(page.get_by_role("button", name="Apply the routing")).to_be_disabled()

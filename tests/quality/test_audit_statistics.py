@@ -1,0 +1,174 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.stats import binomtest
+
+from erl_core.quality.audit import design
+from erl_core.quality.audit.estimator import estimate, tally
+from erl_core.quality.audit.findings import ERRORS, judge
+from erl_core.quality.audit.planner import forecast
+
+
+def world(size, linked, error, *, blind=0.0, seed=0):
+    """Stratified records with their findings. The risks are honest, but for a share of errors that they cannot see."""
+    random = np.random.default_rng(seed)
+    risk = random.beta(0.15, 0.15 * (1 - error) / error, size)
+    cases = pd.DataFrame(
+        {"a_id": np.arange(size), "b_id": np.where(random.random(size) < linked, "b", ""), "risk": risk}
+    )
+    records = design.stratify(design.population(cases))
+    wrong = random.random(size) < risk + blind
+    false = wrong * records["links"]
+    missed = (wrong & ((records["links"] == 0) | (random.random(size) < linked))).astype(int)
+    return records.assign(false=false, missed=missed, false_at_most=false, missed_at_most=missed)
+
+
+def true_rates(records):
+    links, false, missed = (records[column].sum() for column in ("links", "false", "missed"))
+    return false / links, missed / (links - false + missed)
+
+
+def audits(records, size, repeats):
+    strata = tally(records)
+    return [estimate(strata, design.sample(design.draw(records, seed), size), draws=400) for seed in range(repeats)]
+
+
+@settings(derandomize=True, max_examples=25, deadline=None)
+@given(st.lists(st.tuples(st.booleans(), st.floats(0, 1)), min_size=1, max_size=80), st.integers(0, 99))
+def test_the_order_holds_every_record_once_and_its_start_reaches_every_stratum(cases, seed):
+    table = pd.DataFrame([(str(n), "b" * linked, risk) for n, (linked, risk) in enumerate(cases)])
+    drawn = design.draw(design.stratify(design.population(table.set_axis(["a_id", "b_id", "risk"], axis=1))), seed)
+    assert sorted(drawn["position"]) == list(range(len(cases)))
+    sample = design.sample(drawn, 2 * design.BANDS)
+    assert set(sample["stratum"]) == set(drawn["stratum"])
+    assert (1 / sample["inclusion"]).sum() == pytest.approx(len(cases))
+
+
+def test_each_record_is_drawn_as_often_as_its_stored_probability_says():
+    records = world(60, 0.7, 0.1)
+    samples = pd.concat(design.sample(design.draw(records, seed), 20) for seed in range(200)).groupby("row")
+    assert samples.ngroups == 60
+    assert (samples.size() / 200 - samples["inclusion"].first()).abs().max() < 0.11
+
+
+def test_risky_records_are_sampled_more_heavily():
+    sample = design.sample(design.draw(world(5000, 0.8, 0.02), 1), 200)
+    assert sample.query("risk > 0.2")["inclusion"].mean() > 2 * sample.query("risk < 0.001")["inclusion"].mean()
+
+
+def test_a_larger_sample_keeps_the_smaller_one():
+    drawn = design.draw(world(500, 0.8, 0.05), 3)
+    assert design.sample(drawn, 120)["row"].tolist()[:50] == design.sample(drawn, 50)["row"].tolist()
+
+
+def test_only_the_random_part_of_an_extract_is_audited():
+    cases = pd.DataFrame({"a_id": list("abc"), "b_id": "", "risk": 0.1, "sampled": [True, False, True]})
+    assert design.population(cases)["row"].tolist() == [0, 2]
+
+
+def test_auditing_every_record_gives_the_exact_rates():
+    records = world(300, 0.8, 0.1)
+    found = estimate(tally(records), records)
+    assert (found.flr.low, found.mmr.low) == (found.flr.high, found.mmr.high) == pytest.approx(true_rates(records))
+
+
+@pytest.mark.parametrize("errors", [0, 1, 10])
+def test_one_stratum_gives_nearly_the_exact_binomial_interval(errors):
+    records = pd.DataFrame({"stratum": 0, "links": np.ones(1_000_000, dtype=int)})
+    false = (np.arange(100) < errors).astype(int)
+    findings = records[:100].assign(false=false, missed=0, false_at_most=false, missed_at_most=0)
+    flr, exact = estimate(tally(records), findings).flr, binomtest(errors, 100).proportion_ci()
+    assert flr.value == pytest.approx(errors / 100)
+    assert exact.low - 0.001 <= flr.low <= exact.low + 0.006
+    assert exact.high - 0.013 <= flr.high <= exact.high + 0.001
+
+
+def test_there_is_no_estimate_while_a_stratum_has_no_answer():
+    records = world(300, 0.8, 0.1)
+    assert estimate(tally(records), records[records["stratum"] > 0]) is None
+
+
+@pytest.mark.parametrize(
+    ("linked", "error", "blind"),
+    [(0.9, 0.005, 0), (0.8, 0.05, 0), (0.2, 0.01, 0.005), (0.9, 0.005, 0.02), (0.7, 0.2, 0.1)],
+)
+def test_intervals_cover_the_truth_even_when_the_model_is_blind_to_errors(linked, error, blind):
+    records = world(3000, linked, error, blind=blind)
+    found = audits(records, 200, 100)
+    for rate, true in zip(("flr", "mmr"), true_rates(records), strict=True):
+        intervals = [getattr(one, rate) for one in found]
+        assert np.mean([interval.low <= true <= interval.high for interval in intervals]) >= 0.9
+
+
+def test_the_estimate_weighs_each_finding_by_its_inclusion_probability():
+    records = world(3000, 0.8, 0.05)
+    sample = design.sample(design.draw(records, 0), 200)
+    false, missed = (sample[column] @ (1 / sample["inclusion"]) for column in ("false", "missed"))
+    found, links = estimate(tally(records), sample), records["links"].sum()
+    assert (found.flr.value, found.mmr.value) == pytest.approx((false / links, missed / (links - false + missed)))
+
+
+def test_the_planner_keeps_its_promise_when_the_risks_are_honest():
+    records = world(3000, 0.8, 0.04)
+    found, plan = audits(records, 200, 30), forecast(records)
+    obtained = [np.mean([getattr(one, rate).margin for one in found]) for rate in ("flr", "mmr")]
+    assert plan.margins(200) == pytest.approx(obtained, rel=0.25)
+    assert plan.cases_for(max(plan.margins(200))) == 200
+
+
+def test_answers_correct_the_forecast_of_a_model_that_is_too_sure():
+    records = world(3000, 0.8, 0.005, blind=0.2)
+    obtained = np.mean([one.flr.margin for one in audits(records, 300, 10)])
+    assert forecast(records).margins(300)[0] < 0.7 * obtained
+    assert forecast(records, design.sample(design.draw(records, 0), 100)).margins(300)[0] == pytest.approx(
+        obtained, rel=0.25
+    )
+
+
+def test_a_margin_beyond_the_largest_audit_is_not_promised():
+    assert forecast(world(20_000, 0.8, 0.2)).cases_for(0.001) is None
+
+
+def judged(states, looks, links, **options):
+    cases = pd.DataFrame({"a_id": list(states), "state": list(states.values()), "stratum": 0})
+    looks = pd.DataFrame(looks, columns=["a_id", "b_id", "match"]).astype({"match": bool})
+    found = judge(cases.assign(position=cases.index), looks, pd.DataFrame(links, columns=["a_id", "b_id"]), **options)
+    return {a_id: tuple(errors) for a_id, *errors in found[["a_id", *ERRORS]].to_numpy()}
+
+
+def test_each_of_the_five_kinds_of_record_is_told_apart():
+    looks = [("right", "1", True), ("right", "9", True), ("elsewhere", "2", False), ("elsewhere", "3", True)]
+    looks += [("alone", "4", False), ("missed", "5", True), ("unlinked", "6", False)]
+    states = dict.fromkeys(["right", "elsewhere", "alone", "missed", "unlinked"], "answered")
+    assert judged(states, looks, [("right", "1"), ("elsewhere", "2"), ("alone", "4")]) == {
+        "right": (0, 0, 0, 0),
+        "elsewhere": (1, 1, 1, 1),
+        "alone": (1, 0, 1, 0),
+        "missed": (0, 1, 0, 1),
+        "unlinked": (0, 0, 0, 0),
+    }
+
+
+def test_unsure_passed_over_and_unseen_cases_count_both_ways_and_later_ones_not_yet():
+    states = {"unsure": "unsure", "skipped": "waiting", "unseen": "answered", "later": "waiting"}
+    assert judged(states, [("unseen", "1", True)], [("unsure", "2"), ("unseen", "3"), ("later", "4")]) == {
+        "unsure": (0, 0, 1, 1),
+        "skipped": (0, 0, 0, 1),
+        "unseen": (0, 0, 1, 1),
+    }
+
+
+def test_with_one_file_every_member_of_the_cluster_counts():
+    looks = [("a", "b", True), ("a", "c", False), ("a", "d", True), ("a", "e", True)]
+    assert judged({"a": "answered"}, looks, [("a", "b"), ("a", "c")], one_file=True) == {"a": (1, 2, 1, 2)}
+
+
+def test_doubt_widens_the_interval_upwards():
+    records = world(3000, 0.8, 0.02)
+    sample = design.sample(design.draw(records, 0), 200)
+    doubtful = sample.assign(false_at_most=np.where(sample["position"] < 20, sample["links"], sample["false"]))
+    sure, unsure = (estimate(tally(records), findings).flr for findings in (sample, doubtful))
+    assert unsure.low == pytest.approx(sure.low, abs=0.002)
+    assert unsure.high > sure.high + 0.03
