@@ -133,6 +133,9 @@ class Scorer(Protocol):
     def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
         """Apply what was learned, perhaps on other files."""
 
+    def weights(self, state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
+        """What each field counts for: a row for each pair and a column for each field. Positive speaks for a match."""
+
 
 @dataclass(frozen=True)
 class Method:

@@ -56,14 +56,16 @@ def pair_verdict(actor: Actor, project_id: str, a_id: str, b_id: str) -> Verdict
 def pair_evidence(actor: Actor, project_id: str, a_id: str, b_id: str) -> Evidence:
     """For any pair, whether or not it was a candidate. The first call on a run loads both files."""
     from erl_core.linkage.explain import explain
+    from erl_core.workflows.linker import Linker, transformers
 
     run = run_in_force(actor.ws, project_id)
     inputs, model = _loaded(actor.ws, run)
+    linker = Linker.of(inputs, model.settings, transformers(model), None)
     pair = Pairs(inputs.a.ids.get_indexer([a_id]), inputs.b.ids.get_indexer([b_id]))
     if np.any((pair.a < 0) | (pair.b < 0)):
         raise InputError("One of these records is not in the run's files. Choose it again.")
     return Evidence(
-        explain(inputs, model, int(pair.a[0]), int(pair.b[0])),
+        explain(inputs, linker.method, model.state, int(pair.a[0]), int(pair.b[0])),
         [rule for rule in run.settings.rules if actions(inputs, [rule], pair)[0]],
         [one for one in run.settings.blocking.same if holds(inputs, [Condition(a=one.a, op="!=", b=one.b)], pair)[0]],
     )

@@ -53,7 +53,9 @@ class TextMeasures:
                 result[f.name, f"{name} {direction}"] = _share(shared @ rarity, own @ rarity)
                 if name == "words":
                     result[f.name, f"rarest word {direction}"] = _rarest(shared, rarity, own)
-                    result[f.name, f"rarest word {direction.replace(' in', ' not in')}"] = _rarest(own - shared, rarity, own)
+                    result[f.name, f"rarest word {direction.replace(' in', ' not in')}"] = _rarest(
+                        own - shared, rarity, own
+                    )
             if name == "words":
                 result[f.name, "weight of A"], result[f.name, "weight of B"] = np.log1p([a @ rarity, b @ rarity])
         return result

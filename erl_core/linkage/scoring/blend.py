@@ -41,6 +41,9 @@ class WithTransformers:
     def fit(self, inputs: Inputs, compared: Compared, labels: Labels, progress: Progress = silent) -> State:
         return self.scorer.fit(inputs, compared, labels, progress) | self.tuned
 
+    def weights(self, state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
+        return self.scorer.weights(state, outcomes)
+
     def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
         scores = self.scorer.score(state, inputs, compared)
         if BLEND not in state:

@@ -80,6 +80,11 @@ class DefaultScorer:
         order[where] = scores.order
         return replace(scores, probability=expit(order), order=order)
 
+    def weights(self, state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
+        if "mixture" in state:
+            return mixture.weights(state["mixture"], outcomes)
+        return self_taught.weights(state["text"], outcomes)
+
     def _fit_mixture(self, inputs: Inputs, compared: Compared, extent: Extent, rng: np.random.Generator) -> State:
         fields, kinds = [f.name for f in inputs.fields], [f.kind for f in inputs.fields]
         comparer = replace(self.comparer, text_measures=False)

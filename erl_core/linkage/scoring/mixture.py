@@ -91,13 +91,12 @@ def evidence(state: State, outcomes: pd.DataFrame) -> Floats:
     return np.concatenate(list(in_threads(work, [outcomes.iloc[rows] for rows in chunks(len(outcomes), 50_000)])))
 
 
-def weights(state: State, outcomes: pd.DataFrame) -> dict[str, float]:
-    """One pair's evidence by field, under the class of match that fits it best."""
-    pattern = patterns(outcomes, state["fields"], state["log_chance"])
-    best = np.argmax(_class_terms(state, pattern)[0][0])
-    levels = pattern.levels[0]
-    by_field = log_shares(state["match_shares"][best])[np.arange(len(levels)), levels] + pattern.surprise[0]
-    return dict(zip(state["fields"], by_field.tolist(), strict=False))
+def weights(state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
+    """Each pair's evidence by field, under the class of match that fits it best."""
+    pairs = patterns(outcomes, state["fields"], state["log_chance"])
+    best = np.argmax(_class_terms(state, pairs)[0], axis=1)[:, None]
+    by_field = log_shares(state["match_shares"])[best, np.arange(pairs.levels.shape[1]), pairs.levels] + pairs.surprise
+    return pd.DataFrame(by_field[:, :-1], columns=state["fields"])
 
 
 def _class_terms(state: State, pairs: Patterns) -> tuple[Floats, Floats]:

@@ -29,7 +29,7 @@ def evidence(state: State, outcomes: pd.DataFrame) -> Floats:
     return features.centred(state, outcomes) @ state["weights"]
 
 
-def weights(state: State, outcomes: pd.DataFrame) -> dict[str, float]:
-    """One pair's evidence by field."""
-    terms = pd.Series((features.centred(state, outcomes)[0] * state["weights"])[:-1])
-    return terms.groupby([field_and_measure(name)[0] for name in state["measures"]], sort=False).sum().to_dict()
+def weights(state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
+    """Each pair's evidence by field."""
+    terms = pd.DataFrame((features.centred(state, outcomes) * state["weights"])[:, :-1].T)
+    return terms.groupby([field_and_measure(name)[0] for name in state["measures"]], sort=False).sum().T

@@ -1,0 +1,44 @@
+"""Roughly how long a run takes and how much memory it needs, from the sizes of its files."""
+
+from dataclasses import dataclass
+
+from erl_core.domain.catalogue import REFERENCE
+from erl_core.domain.settings import Settings
+from erl_core.domain.settings.fields import Kind
+from erl_core.linkage.threads import cores
+
+# Measured on the files of the accuracy and scale benchmarks. Time is in seconds on one core, and memory in megabytes.
+START = 2.0, 300.0
+SHORT_VALUE = 7e-6, 1.9e-4
+TEXT_VALUE = 4e-5, 3e-3
+TEXT_PAIR = 3e-5, 2e-4
+TORCH = 10.0, 700.0
+EMBEDDED_VALUE = 6e-3, 2e-3
+CROSS_ENCODED_PAIR = 3e-2, 0.0
+PARALLEL = 0.7
+"""The share of the work that spreads over the cores."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    seconds: float
+    megabytes: float
+
+
+def estimate(rows_a: int, rows_b: int, settings: Settings) -> Estimate:
+    """With one file, `rows_b` is 0. The settings should list their fields. Cached embeddings make a run quicker."""
+    rows, pairs = rows_a + rows_b, rows_a * (settings.k or 20)
+    texts = sum(field.kind == Kind.TEXT for field in settings.fields)
+    embedded = sum(field.embed or settings.method.startswith("cosine") for field in settings.fields)
+    embedded = max(embedded, settings.method in REFERENCE or settings.blocking.by in ("embeddings", "both"))
+    work = [
+        (START, 1),
+        (SHORT_VALUE, rows * max(len(settings.fields) - texts, 1)),
+        (TEXT_VALUE, rows * texts),
+        (TEXT_PAIR, pairs * texts),
+        (TORCH, embedded > 0),
+        (EMBEDDED_VALUE, rows * embedded),
+        (CROSS_ENCODED_PAIR, pairs * (settings.method == "cross-encoder")),
+    ]
+    seconds = sum(cost[0] * times for cost, times in work) * (1 - PARALLEL + PARALLEL / cores())
+    return Estimate(seconds, sum(cost[1] * times for cost, times in work))
