@@ -11,6 +11,7 @@ from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Rows
 from erl_core.intake import dates, numbers
 from erl_core.intake.headers import words
+from erl_core.intake.proper_names import Naming
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 """The scripts that put no spaces between words."""
@@ -34,6 +35,7 @@ _HINTS = {
     Kind.DATE: "date dob born birth birthday birthdate died datum",
     Kind.ADDRESS: "address street addr adresse",
 }
+_CALLED_A_PLACE = {"city", "town", "suburb", "village", "locality", "county", "district", "place", "birthplace"}
 
 
 def detect_kind(header: str, sample: Sequence[str], counts: Rows) -> Kind:
@@ -45,7 +47,13 @@ def detect_kind(header: str, sample: Sequence[str], counts: Rows) -> Kind:
         return Kind.EMAIL
     if share(sample, r"\d") >= 0.7 and (kind := _kind_with_digits(sample, counts, hints)):
         return kind
-    return _kind_in_words(sample, counts, hints)
+    return _kind_in_words(sample, counts, hints, not _CALLED_A_PLACE.isdisjoint(words(header)))
+
+
+def may_be_no_name(header: str, naming: Naming, counts: Rows) -> bool:
+    """Whether a column that passes for names could as well be a category: it repeats, and holds no common name."""
+    called_so = not set(_HINTS[Kind.NAME].split()).isdisjoint(words(header))
+    return not called_so and naming.people < 0.02 and np.count_nonzero(counts) <= counts.sum() / 3
 
 
 def share(sample: Sequence[str], pattern: str) -> float:
@@ -99,22 +107,24 @@ def _kind_of_number(sample: Sequence[str], counts: Rows, hints: set[Kind]) -> Ki
     return Kind.NUMBER if not same_length and share(whole, r"\d[059]$") >= 0.6 else Kind.CODE
 
 
-def _kind_in_words(sample: Sequence[str], counts: Rows, hints: set[Kind]) -> Kind:
+def _kind_in_words(sample: Sequence[str], counts: Rows, hints: set[Kind], called_a_place: bool) -> Kind:
     # About two characters of an unspaced script make a word.
     lengths = [len(value.split()) + len(re.findall(f"[{UNSPACED}]", value)) // 3 for value in sample]
     length = float(np.mean(lengths))
     streets, numbered = share(sample, _STREET), share(sample, r"^\d{1,5}[a-z]?,? [^\W\d]{2}")
     if length <= 12 and (streets >= 0.4 or numbered >= 0.7 or (Kind.ADDRESS in hints and length >= 2.5)):
         return Kind.ADDRESS
-    if _is_category(counts) and length <= 4 and Kind.NAME not in hints:
+    naming = Naming.of(sample)
+    # In Korea or Vietnam a few surnames cover nearly everybody.
+    if _is_category(counts) and length <= 4 and Kind.NAME not in hints and naming.people < 0.3:
         return Kind.CATEGORY
     lists = share(sample, r"\S \S+[,;] \S+ \S|;")
     if length > 3.6 or lists >= 0.2 or share(sample, r"\d") >= 0.2 or share(sample, _COMPANY) >= 0.08:
         return Kind.TEXT
-    if (
-        share(sample, r"^[a-z]{1,3}$") >= 0.85
-        and Kind.NAME not in hints
-        and np.count_nonzero(counts) < counts.sum() / 3
-    ):
+    if Kind.NAME in hints:
+        return Kind.NAME
+    if naming.place > max(0.07, naming.people) or called_a_place:
+        return Kind.ADDRESS
+    if share(sample, r"^[a-z]{1,3}$") >= 0.85 and np.count_nonzero(counts) < counts.sum() / 3 and naming.people < 0.3:
         return Kind.CATEGORY
-    return Kind.TEXT if Kind.TEXT in hints and Kind.NAME not in hints else Kind.NAME
+    return Kind.TEXT if Kind.TEXT in hints else Kind.NAME

@@ -18,7 +18,7 @@ PERSON = {
     "surname": "name",
     "date_of_birth": "date",
     "street": "address",
-    "town": "name",
+    "town": "address",
     "postcode": "code",
 }
 
@@ -128,7 +128,10 @@ def test_people_and_products_have_no_field_in_common(example):
         ("phone", lambda fake: fake.phone_number()),
         ("date", lambda fake: fake.date("%d/%m/%Y")),
         ("address", lambda fake: fake.street_address()),
+        ("address", lambda fake: fake.city()),
         ("name", lambda fake: fake.name()),
+        ("name", lambda fake: fake.last_name()),
+        ("name", lambda fake: fake.random_element(["김", "이", "박", "최", "정", "강"])),
         ("text", lambda fake: fake.company()),
         ("text", lambda fake: fake.sentence(8)),
         ("code", lambda fake: fake.ean13()),
@@ -142,6 +145,13 @@ def test_a_kind_is_told_from_the_values(kind, make):
     fake = Faker("en_US")
     fake.seed_instance(0)
     assert profile(load_records(pd.DataFrame({"c1": [make(fake) for _ in range(100)]})))[0].kind == kind
+
+
+def test_words_that_hold_no_common_name_are_a_category_only_once_the_names_are_found(example):
+    trades = [f"{start}{end}" for start in ("boat", "glass", "lock", "rope", "gun") for end in "abcdefghijkl"]
+    table = example.a.assign(c9=trades * 5)
+    assert suggested(table)["c9"] == "category"
+    assert suggested(table.drop(columns="surname"))["c9"] == "name"
 
 
 def test_a_profile_counts_placeholders_as_blank():

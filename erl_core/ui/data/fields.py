@@ -14,7 +14,7 @@ from erl_core.ui.problems import problems
 from erl_core.ui.text import plain
 
 KINDS = {
-    Kind.NAME: "Name or place",
+    Kind.NAME: "Person's name",
     Kind.TEXT: "Free text",
     Kind.CODE: "Code",
     Kind.NUMBER: "Number",
@@ -22,12 +22,12 @@ KINDS = {
     Kind.CATEGORY: "Category",
     Kind.EMAIL: "Email",
     Kind.PHONE: "Phone",
-    Kind.ADDRESS: "Address",
+    Kind.ADDRESS: "Address or place",
 }
 _COMBINE = {"join": "Joined", "any": "Any may agree"}
 _WIDTHS = (4, 4, 2.6, 1.6, 2.7, 1.2)
 _TIPS = {
-    "Compared as": "Names, of people or places, may sound alike. Numbers may be near. Codes may be mistyped.",
+    "Compared as": "Names may sound alike or be swapped. Addresses may change, numbers be near, codes mistyped.",
     "Meaning": "Also compare what the words mean, with a language model. It is slower, and is downloaded once.",
     "Several columns": "Joined suits a first and a last name. Any may agree suits a surname and a maiden name.",
 }
