@@ -93,18 +93,17 @@ class _Encoder:
 
     @cached_property
     def _network(self) -> Any:
-        if self.change is None:
-            return self._pretrained(self.max_tokens)
-        if self.tuning["base"] != self._base_version:
+        if self.change is not None and self.tuning["base"] != self._base_version:
             raise ModelUnavailable(
                 f"The {self.role} was fine-tuned from another version of {self.name}. Give the folder of that version, "
                 "or fine-tune again."
             )
-        network = self._pretrained(self.tuning["max_tokens"])
-        from erl_core.neural.training import apply
+        network = self._pretrained(self.tuning.get("max_tokens", self.max_tokens))
+        from erl_core.neural import networks, training
 
-        apply(network, self.change, self.tuning["frozen_layers"])
-        return network
+        if self.change is not None:
+            training.apply(network, self.change, self.tuning["frozen_layers"])
+        return networks.for_inference(network)
 
     def _pretrained(self, max_tokens: int | None) -> Any:
         folder = self._folder  # A missing model is reported before the seconds that importing torch takes.

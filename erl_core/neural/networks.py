@@ -12,7 +12,7 @@ from sentence_transformers import CrossEncoder, SentenceTransformer
 from sentence_transformers.util import batch_to_device, get_device_name
 
 from erl_core.domain.errors import ModelUnavailable
-from erl_core.domain.stages import Floats, Progress, Rows
+from erl_core.domain.stages import Floats, Progress, Rows, silent
 
 Network = SentenceTransformer | CrossEncoder
 Columns = Sequence[Sequence[str]]
@@ -51,32 +51,44 @@ def load(name: str, folder: Path, *, cross: bool, max_tokens: int | None) -> Net
     return network.eval()
 
 
+def for_inference(network: Network) -> Network:
+    """On x86, send the linear layers through oneDNN. The numbers stay the same, and AMD's cores run far faster."""
+    if network.device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        for layer in network.modules():
+            if type(layer) is torch.nn.Linear and torch.backends.mkldnn.is_available():
+                layer.register_forward_pre_hook(lambda _, inputs: inputs[0].to_mkldnn())
+                layer.register_forward_hook(lambda _, inputs, output: output.to_dense())
+    return network
+
+
 def token_counts(network: Network, columns: Columns) -> Rows:
     tokens = network.tokenizer(*map(list, columns), truncation=True, max_length=network.max_seq_length)
     return np.array([len(ids) for ids in tokens["input_ids"]])
 
 
-def features(network: Network, columns: Columns, rows: Rows) -> dict[str, Any]:
-    texts = [[column[row] for row in rows] for column in columns]
-    inputs = texts[0] if len(texts) == 1 else list(zip(*texts, strict=True))
-    return batch_to_device(network.preprocess(inputs), network.device)
-
-
-@torch.inference_mode()
-def infer(network: Network, columns: Columns, stage: str, progress: Progress) -> Floats:
+def forward(network: Network, columns: Columns, stage: str = "", progress: Progress = silent) -> torch.Tensor:
     """A unit vector for each text, or a row of one raw score for each pair of texts."""
     counts = token_counts(network, columns)
     order, outputs, done = np.argsort(-counts, kind="stable"), [], 0
     # A CPU is fastest when a batch's activations fit its cache; a GPU wants large batches.
-    for rows in _batches(order, counts, tokens=1024 if network.device.type == "cpu" else 32_768):
-        output = network(features(network, columns, rows))
+    tokens = 32_768 if network.device.type != "cpu" else 512 if network.training else 1024
+    for rows in _batches(order, counts, tokens):
+        texts = [[column[row] for row in rows] for column in columns]
+        inputs = texts[0] if len(texts) == 1 else list(zip(*texts, strict=True))
+        output = network(batch_to_device(network.preprocess(inputs), network.device))
         if len(columns) == 1:
-            outputs.append(torch.nn.functional.normalize(output["sentence_embedding"]).cpu())
+            outputs.append(torch.nn.functional.normalize(output["sentence_embedding"].float()))
         else:
-            outputs.append(output["scores"].view(-1, 1).cpu())
+            outputs.append(output["scores"].float().view(-1, 1))
         done += counts[rows].sum()
         progress(stage, float(done / counts.sum()))
-    return torch.cat(outputs).numpy()[np.argsort(order)]
+    return torch.cat(outputs)[np.argsort(order)]
+
+
+@torch.inference_mode()
+def infer(network: Network, columns: Columns, stage: str, progress: Progress) -> Floats:
+    """Always in single precision. In half, a text's output would depend on its batch, and so on what was cached."""
+    return forward(network, columns, stage, progress).cpu().numpy()
 
 
 def _batches(longest_first: Rows, counts: Rows, tokens: int) -> Iterator[Rows]:

@@ -5,13 +5,12 @@ import math
 import numpy as np
 import torch
 from sentence_transformers import CrossEncoder
-from sentence_transformers.cross_encoder.losses import BinaryCrossEntropyLoss
 from sentence_transformers.sentence_transformer.losses import ContrastiveLoss
 from transformers import get_linear_schedule_with_warmup
 
 from erl_core.domain.stages import Floats, Progress, Rows
 from erl_core.domain.training import Examples, Recipe
-from erl_core.neural.networks import Network, features, token_counts
+from erl_core.neural.networks import Network, forward, token_counts
 
 
 def train(network: Network, examples: Examples, recipe: Recipe, seed: int, stage: str, progress: Progress) -> Floats:
@@ -27,12 +26,10 @@ def train(network: Network, examples: Examples, recipe: Recipe, seed: int, stage
     # Rounded down, because the first step of a warm-up has a rate of zero and a very short run would learn nothing.
     schedule = get_linear_schedule_with_warmup(optimiser, math.floor(recipe.warm_up * len(batches)), len(batches))
     targets = torch.tensor(np.asarray(examples.match, dtype=np.float32), device=network.device)
-    cross = isinstance(network, CrossEncoder)
-    criterion = BinaryCrossEntropyLoss(network) if cross else ContrastiveLoss(network)
     network.train()
     for step, rows in enumerate(batches, start=1):
-        inputs = [[side[row] for row in rows] if cross else features(network, [side], rows) for side in columns]
-        loss = criterion(inputs, targets[rows])
+        with torch.autocast(network.device.type, torch.bfloat16, enabled=_has_bfloat16(network.device)):
+            loss = _loss(network, *([side[row] for row in rows] for side in columns), targets[rows])
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights, 1.0)
         optimiser.step()
@@ -48,6 +45,21 @@ def apply(network: Network, change: Floats, frozen_layers: int | None) -> None:
     parts = torch.tensor(change, device=network.device).split([weight.numel() for weight in weights])
     for weight, part in zip(weights, parts, strict=True):
         weight += part.view_as(weight)
+
+
+def _loss(network: Network, left: list[str], right: list[str], targets: torch.Tensor) -> torch.Tensor:
+    if isinstance(network, CrossEncoder):
+        return torch.nn.functional.binary_cross_entropy_with_logits(forward(network, [left, right])[:, 0], targets)
+    sides = forward(network, [left + right]).chunk(2)
+    return ContrastiveLoss(network).compute_loss_from_embeddings(list(sides), targets)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies in it. That trains about three times as fast, but emulating it is slow."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # Older versions of torch cannot say.
+    return device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
 
 
 def _trainable(network: Network, frozen_layers: int | None) -> list[torch.nn.Parameter]:
