@@ -33,13 +33,12 @@ class Beliefs:
     log_odds: Floats
     any_partner: Floats
     """For each pair, the probability that its A record has a partner."""
-    share_with_partner: float
-    partners_each: float
-    """The mean number of partners of an A record that has any."""
+    shares: tuple[float, float]
+    """The shares of A and of B that have a partner."""
 
 
-def compete(pairs: Pairs, evidence: Floats, sizes: Sizes, share: float | None = None) -> Beliefs:
-    """`evidence` is each pair's log likelihood ratio. The share of A with a partner is estimated unless given."""
+def compete(pairs: Pairs, evidence: Floats, sizes: Sizes, known: tuple[int, float] | None = None) -> Beliefs:
+    """`evidence` is each pair's log likelihood ratio. `known` is a side, 0 for A, and its share with a partner."""
     a, b = _Side(pairs.a, sizes.a), _Side(pairs.b, sizes.b)
     evidence = np.minimum(evidence, EXTREME + np.log(sizes.pairs) + np.log1p(np.maximum(evidence, 0)))
     ratio = np.exp(evidence.astype(np.float64))
@@ -49,16 +48,18 @@ def compete(pairs: Pairs, evidence: Floats, sizes: Sizes, share: float | None = 
         b.listen(prior * ratio * a.room)
         odds = prior * ratio * a.room * b.room
         links = float((odds / (1 + odds)).sum())
-        a.update(links)
-        b.update(links)
+        cleaner = a if a.linked.sum() > b.linked.sum() else b
+        a.update(links, a is cleaner)
+        b.update(links, b is cleaner)
         before, prior = prior, (links + 0.1) / sizes.pairs / (a.mean_room * b.mean_room)
-        if share is not None:
-            doubt = float(a.linked @ (1 - a.linked))
-            prior = before * np.exp(np.clip((share * sizes.a - a.linked.sum()) / (doubt + 1), -1.5, 1.5))
+        if known is not None:
+            side = (a, b)[known[0]]
+            doubt = float(side.linked @ (1 - side.linked))
+            prior = before * np.exp(np.clip((known[1] * side.size - side.linked.sum()) / (doubt + 1), -1.5, 1.5))
         if turn > 3 and abs(np.log(prior / before)) < 0.003 and max(a.moved, b.moved) < 0.01:
             break
     log_odds = np.log(np.maximum(odds, 1e-300))
-    return Beliefs(log_odds, a.linked[pairs.a], float(a.linked.sum() / sizes.a), a.each)
+    return Beliefs(log_odds, a.linked[pairs.a], (float(a.linked.sum() / sizes.a), float(b.linked.sum() / sizes.b)))
 
 
 def stand_alone(pairs: Pairs, evidence: Floats, sizes: Sizes) -> Beliefs:
@@ -70,8 +71,7 @@ def stand_alone(pairs: Pairs, evidence: Floats, sizes: Sizes) -> Beliefs:
             break
     log_odds = evidence + prior
     linked = -np.expm1(-np.bincount(pairs.a, np.logaddexp(0, log_odds), 1))
-    each = float(expit(log_odds).sum() / max(linked.sum(), 1e-9))
-    return Beliefs(log_odds, linked[pairs.a], float(linked.sum() / sizes.a), each)
+    return Beliefs(log_odds, linked[pairs.a], (float(linked.sum() / sizes.a),) * 2)
 
 
 class _Side:
@@ -79,7 +79,7 @@ class _Side:
 
     def __init__(self, rows: Rows, size: float) -> None:
         self.rows, self.size = rows.astype(np.intp), size
-        self.repeat, self.mean_room, self.each, self.moved = 0.05, 1.0, 1.0, 0.0
+        self.repeat, self.mean_room, self.moved = 0.05, 1.0, 0.0
         self.room = np.ones(len(rows))
         """For each pair, the factor by which the record's other candidates lower its odds."""
 
@@ -91,13 +91,17 @@ class _Side:
         taken = np.expm1(np.minimum(total, 500))
         self.linked = taken / (self.repeat + taken)
 
-    def update(self, links: float) -> None:
-        """Fit the share with a partner, and a Poisson number of partners for those that have any."""
+    def update(self, links: float, cleaner: bool) -> None:
+        """Fit the share with a partner, and a Poisson number of partners for those that have any.
+
+        Records that merely look alike pass for repeats, and would then make further repeats cheap. So on the side with
+        fewer of them, a repeat stays less likely than it has been seen to be.
+        """
         linked = float(self.linked.sum())
         share = float(np.clip(linked / self.size, 1e-9, 1 - LEAST_FREE))
-        self.each = max(links / max(linked, 1e-9), 1.0)
         mean = (max(links, linked) + 1.01) / (linked + 1)
         rate = brentq(lambda rate: rate / -np.expm1(-rate) - mean, 1e-12, mean + 1)
-        repeat = float(np.clip(np.expm1(min(rate, 50)) * (1 - share) / share, LEAST_REPEAT, 1))
+        most = min((mean - 1) / 2, 1) if cleaner else 1
+        repeat = max(min(float(np.expm1(min(rate, 50))) * (1 - share) / share, most), LEAST_REPEAT)
         self.moved, self.repeat = abs(np.log(repeat / self.repeat)), repeat
         self.mean_room = 1 - share + share * repeat

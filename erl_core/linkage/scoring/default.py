@@ -16,6 +16,7 @@ from erl_core.linkage.comparison.default import FieldComparer
 from erl_core.linkage.known import known_matches
 from erl_core.linkage.scoring import agreement, correction, mixture, self_taught
 from erl_core.linkage.scoring.competition import Beliefs, Sizes, compete, stand_alone
+from erl_core.linkage.scoring.overlap import compete_checked
 from erl_core.linkage.scoring.within_file import Classes, near_classes
 from erl_core.linkage.subsets import one_side
 
@@ -68,7 +69,8 @@ class DefaultScorer:
         if np.isnan(target).all():
             return state
         log_odds = _beliefs(state, live.pairs, evidence, extent).log_odds
-        return state | {"correction": correction.fit(live.pairs, live.outcomes, evidence, log_odds, target, self.seed)}
+        fitted = correction.fit(live, evidence, log_odds, target, self.seed)
+        return state | {"correction": fitted} if fitted else state
 
     def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
         extent = _extent(inputs, compared)
@@ -135,17 +137,20 @@ def score_plausible(state: State, live: Compared, evidence: Floats, extent: Exte
     log_odds, any_partner = beliefs.log_odds, np.zeros(rows)
     any_partner[live.pairs.a] = beliefs.any_partner
     if "correction" in state:
-        log_odds = correction.corrected(state["correction"], live.pairs, live.outcomes, evidence, log_odds)
-        any_partner = -np.expm1(-np.bincount(live.pairs.a, np.logaddexp(0, log_odds), rows))
+        log_odds = correction.corrected(state["correction"], live, evidence, log_odds)
+        # The chance of any partner lies between that of independent candidates and that of exclusive ones.
+        independent = -np.expm1(-np.bincount(live.pairs.a, np.logaddexp(0, log_odds), rows))
+        any_partner = (independent + np.minimum(np.bincount(live.pairs.a, expit(log_odds), rows), 1)) / 2
     figures = {
         "model": "mixture" if "mixture" in state else "text",
         "share_with_partner": float(any_partner.sum() / max(extent.a, 1)),
-        "partners_each": beliefs.partners_each,
     }
     return Scores(expit(log_odds), order=log_odds, any_partner=any_partner, figures=figures)
 
 
 def _beliefs(state: State, pairs: Pairs, evidence: Floats, extent: Extent) -> Beliefs:
+    if "text" in state:
+        return compete_checked(pairs, evidence, extent.sizes(state))
     return (stand_alone if extent.one_file else compete)(pairs, evidence, extent.sizes(state))
 
 

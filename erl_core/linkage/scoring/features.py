@@ -1,37 +1,61 @@
 """Outcomes as a matrix of centred numbers, in which a blank is 0 and so counts neither way."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from erl_core.domain.stages import Floats, State
-from erl_core.linkage.comparison.default import FREQUENCY, LEVEL, SWAPPED, field_and_measure
+from erl_core.linkage.comparison.default import FREQUENCY, LEVEL, SWAPPED, column, field_and_measure
+
+Measures = Sequence[Sequence[str]]
+"""Each is a column of the outcomes and the name of a form."""
 
 _AGREEMENT = np.array([np.nan, 0, 0.2, 0.5, 0.5, 0.7, 0.5, 1], np.float32)
+_FORMS: dict[str, Callable[[np.ndarray], Floats]] = {
+    "plain": lambda values: values,
+    "level": lambda levels: _AGREEMENT[levels],
+    "steep": lambda values: np.square(np.square(values)),
+    "exact": lambda values: np.floor(values + 0.001),
+}
 
 
-def measures(outcomes: pd.DataFrame) -> list[str]:
-    return [name for name in outcomes if name != SWAPPED and field_and_measure(name)[1] != FREQUENCY]
+def measures(outcomes: pd.DataFrame) -> Measures:
+    """The last step towards full agreement says more than the first, so some measures enter in two forms."""
+    result = []
+    for name in outcomes:
+        field, measure = field_and_measure(name)
+        if measure == LEVEL:
+            forms = [] if column(field, "words cosine") in outcomes else ["level"]
+        elif measure == FREQUENCY or name == SWAPPED:
+            forms = []
+        else:
+            forms = ["plain", *["steep"] * measure.startswith(("trigrams", "ratio"))]
+            forms += ["exact"] * measure.startswith("code")
+        result += [[name, form] for form in forms]
+    return result
 
 
-def raw(outcomes: pd.DataFrame, names: Sequence[str]) -> Floats:
-    matrix = np.empty((len(outcomes), len(names)))
-    for n, name in enumerate(names):
-        values = outcomes[name].to_numpy()
-        matrix[:, n] = _AGREEMENT[values] if field_and_measure(name)[1] == LEVEL else values
+def raw(outcomes: pd.DataFrame, chosen: Measures) -> Floats:
+    matrix = np.empty((len(outcomes), len(chosen)), order="F")
+    for n, (name, form) in enumerate(chosen):
+        matrix[:, n] = _FORMS[form](outcomes[name].to_numpy())
     return matrix
 
 
-def scaling(outcomes: pd.DataFrame, names: Sequence[str], weight: Floats) -> State:
-    """Centres on the pairs that carry weight: a blank then counts as much as is usual among them."""
-    matrix = raw(outcomes, names)
-    known = ~np.isnan(matrix) * weight[:, None]
-    centre = (np.nan_to_num(matrix) * known).sum(axis=0) / np.maximum(known.sum(axis=0), 1e-9)
-    return {"measures": list(names), "centre": centre}
+def centre_of(matrix: Floats, match: Floats, other: Floats) -> Floats:
+    """Midway between the two weighted means, which is where a blank belongs."""
+    weight = match / max(match.sum(), 1e-9) + other / max(other.sum(), 1e-9)
+    return weight @ np.nan_to_num(matrix) / np.maximum(weight @ ~np.isnan(matrix), 1e-9)
+
+
+def around(matrix: Floats, centre: Floats) -> Floats:
+    """A last column of 1 is added."""
+    result = np.ones((len(matrix), len(centre) + 1), order="F")
+    np.subtract(matrix, centre, out=result[:, :-1])
+    result[np.isnan(result)] = 0
+    return result
 
 
 def centred(state: State, outcomes: pd.DataFrame) -> Floats:
-    """The last column is 1."""
-    matrix = np.nan_to_num(raw(outcomes, state["measures"]) - state["centre"])
-    return np.column_stack([matrix, np.ones(len(matrix))])
+    return around(raw(outcomes, state["measures"]), state["centre"])

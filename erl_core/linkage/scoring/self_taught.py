@@ -1,35 +1,79 @@
-"""Evidence for free text, from a logistic model that teaches itself."""
+"""Evidence for free text, from a logistic model that teaches itself.
+
+It first learns to rank, from the clearest mutual best pairs and their rivals. It then learns the odds, from its own
+beliefs after competition. The odds alone would drift: a model that doubts the harder matches learns to doubt them more.
+"""
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from erl_core.domain.stages import Floats, Pairs, State
+from erl_core.domain.stages import Floats, Mask, Pairs, State
+from erl_core.linkage.blocks import best_rival
 from erl_core.linkage.comparison.default import column, field_and_measure
 from erl_core.linkage.comparison.texts import WHOLE
 from erl_core.linkage.scoring import features
-from erl_core.linkage.scoring.competition import Sizes, compete, stand_alone
+from erl_core.linkage.scoring.competition import Sizes
 from erl_core.linkage.scoring.logistic import fit_logistic
+from erl_core.linkage.scoring.overlap import compete_checked
+from erl_core.linkage.threads import chunks
+
+RANKING_ROUNDS, ODDS_ROUNDS = 2, 2
+COSINE = [column(WHOLE, "trigrams cosine"), "plain"]
+SLOPE, EVEN = 4.0, 0.3
+"""Before it has seen anything, the model believes in the cosine of whole records: its weight, and where odds are even."""
+FEWEST = 8
+"""With fewer clear matches than this there is nothing to learn from, and the cosine decides alone."""
 
 
 def fit(pairs: Pairs, outcomes: pd.DataFrame, sizes: Sizes, one_file: bool) -> State:
-    cosine = np.nan_to_num(outcomes[column(WHOLE, "trigrams cosine")].to_numpy())
-    believe = stand_alone if one_file else compete
-    p = expit(believe(pairs, 15 * (cosine - 0.3), sizes).log_odds)
-    state = features.scaling(outcomes, features.measures(outcomes), p)
-    matrix = features.centred(state, outcomes)
-    for _ in range(1):
-        weights = fit_logistic(matrix, p, np.append(np.ones(matrix.shape[1] - 1), 0.01))
-        weights[-1] -= np.log((p.sum() + 1) / (len(p) - p.sum() + 1))
-        p = expit(believe(pairs, matrix @ weights, sizes).log_odds)
-    return state | {"weights": weights}
+    measures = features.measures(outcomes)
+    raw = features.raw(outcomes, measures)
+    cosine = measures.index(COSINE)
+    prior, centre = np.zeros(len(measures) + 1), np.zeros(len(measures))
+    prior[cosine], centre[cosine] = SLOPE, EVEN
+    weights = 4 * prior
+    score = features.around(raw, centre) @ weights
+    penalty = np.append(np.ones(len(measures)), 0.01)
+    for turn in range(RANKING_ROUNDS + ODDS_ROUNDS):
+        if turn < RANKING_ROUNDS:
+            match, other = (mask.astype(float) for mask in _clear_cases(pairs, score, one_file))
+        else:
+            other = 1 - (match := expit(compete_checked(pairs, score, sizes).log_odds))
+        if min(match.sum(), other.sum()) < FEWEST:
+            break
+        centre, used = features.centre_of(raw, match, other), match + other > 0
+        matrix = features.around(raw, centre)
+        weights = prior + fit_logistic(matrix[used], match[used], penalty, matrix[used] @ prior)
+        weights[-1] -= np.log(match.sum() / other.sum())
+        score = matrix @ weights
+    return {"measures": measures, "centre": centre, "weights": weights}
 
 
 def evidence(state: State, outcomes: pd.DataFrame) -> Floats:
-    return features.centred(state, outcomes) @ state["weights"]
+    parts = chunks(len(outcomes), 50_000)
+    return np.concatenate([features.centred(state, outcomes.iloc[rows]) @ state["weights"] for rows in parts])
 
 
 def weights(state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
     """Each pair's evidence by field."""
     terms = pd.DataFrame((features.centred(state, outcomes) * state["weights"])[:, :-1].T)
-    return terms.groupby([field_and_measure(name)[0] for name in state["measures"]], sort=False).sum().T
+    return terms.groupby([field_and_measure(name)[0] for name, _ in state["measures"]], sort=False).sum().T
+
+
+def _clear_cases(pairs: Pairs, score: Floats, one_file: bool) -> tuple[Mask, Mask]:
+    """The better half of the mutual best pairs, and those of their rivals that can be taken for non-matches."""
+    by_a, by_b = (best_rival(rows, score, -np.inf) for rows in (pairs.a, pairs.b))
+    mutual = (score >= by_a) & (score >= by_b)
+    if not mutual.any():
+        return mutual, mutual
+    rival = np.minimum(by_a, np.where(np.isfinite(by_b), by_b, by_a))
+    clarity = 2 * score - np.maximum(rival, score.min())
+    match = mutual & (clarity >= np.median(clarity[mutual]))
+    low = score < np.quantile(score[match], 0.02)
+    rivals = [np.isin(rows, rows[match]) & ~mutual for rows in (pairs.a, pairs.b)]
+    other = (rivals[0] | rivals[1]) & low
+    if not one_file:
+        # A close rival is either a duplicate or the best lesson there is. The file with fewer is taken to have none.
+        other |= min(rivals, key=lambda side: (side & ~low).sum())
+    return match, other
