@@ -17,6 +17,6 @@ CREATE TABLE sessions (
 );
 
 CREATE TABLE sign_in_attempts (
-    name_hash TEXT NOT NULL,  -- people type passwords into the name box
+    key_hash TEXT NOT NULL,  -- of a name or an address; people type passwords into the name box
     created_at TIMESTAMPTZ NOT NULL DEFAULT now()
 );

@@ -44,11 +44,11 @@ DELETE FROM sessions WHERE name = $name AND token_hash IS DISTINCT FROM $keep;
 DELETE FROM leases WHERE clerk = $name AND $keep IS NULL;
 
 -- name: attempts
-DELETE FROM sign_in_attempts WHERE created_at <= now() - to_seconds($seconds);
-SELECT count(*) FROM sign_in_attempts WHERE name_hash = $name_hash;
+SELECT count(*) FROM sign_in_attempts WHERE key_hash = $key_hash AND created_at > now() - to_seconds($seconds);
 
 -- name: add_attempt
-INSERT INTO sign_in_attempts (name_hash) VALUES ($name_hash);
+DELETE FROM sign_in_attempts WHERE created_at <= now() - to_seconds($seconds);
+INSERT INTO sign_in_attempts (key_hash) VALUES ($key_hash);
 
 -- name: clear_attempts
-DELETE FROM sign_in_attempts WHERE name_hash = $name_hash;
+DELETE FROM sign_in_attempts WHERE key_hash = $key_hash;

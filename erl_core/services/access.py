@@ -32,7 +32,7 @@ class Actor:
     name: str
     role: Role
     session: str | None = field(default=None, repr=False)
-    """The token of a user who signed in."""
+    """The token of a user who signed in. It is empty for a browser that needed none, and None for a command."""
 
     def may(self, role: Role) -> bool:
         return list(Role).index(self.role) >= list(Role).index(role)
@@ -43,16 +43,21 @@ class Actor:
 
     def require(self, role: Role, project_id: str | None = None) -> None:
         # An open page keeps its actor, so each call asks again whether the session and the role still hold.
-        if self.session and session_holder(self.ws, self.session) != (self.name, self.role):
+        if not self._session_holds():
             raise Forbidden("Your session has ended or your role has changed. Reload the page.")
         if not self.may(role):
             raise Forbidden(f"This needs the {role} role. Ask a manager for it.")
         if project_id is not None and not self.is_member(project_id):
             raise Forbidden("You are not a member of this project. Ask a manager to add you.")
 
+    def _session_holds(self) -> bool:
+        if self.session:
+            return session_holder(self.ws, self.session) == (self.name, self.role)
+        return self.session is None or not has_accounts(self.ws)
+
 
 def local_actor(ws: Workspace) -> Actor:
-    """The only user of a workspace without accounts, and whoever runs a command on the machine itself."""
+    """Whoever runs a command on the machine itself. They own the workspace's files, so they need no account."""
     return Actor(ws, LOCAL, Role.MANAGER)
 
 
@@ -64,7 +69,7 @@ def actor_for(ws: Workspace, cookies: Mapping[str, str]) -> Actor | None:
     """The user behind a browser's request, or None when they are signed out."""
     if (token := cookies.get(COOKIE)) and (holder := session_holder(ws, token)):
         return Actor(ws, holder[0], Role(holder[1]), token)
-    return None if has_accounts(ws) else local_actor(ws)
+    return None if has_accounts(ws) else Actor(ws, LOCAL, Role.MANAGER, "")
 
 
 SERVICES: dict[Callable[..., Any], Role] = {}

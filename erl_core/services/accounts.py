@@ -6,7 +6,15 @@ from collections.abc import Iterable
 from erl_core.domain.errors import InputError
 from erl_core.services.access import LOCAL, Actor, Role, allow, has_accounts
 from erl_core.services.sessions import check_password, hash_password, plain_name
-from erl_core.store.accounts import Account, add_member, all_accounts, digest, end_session, end_sessions, members_of
+from erl_core.store.accounts import (
+    Account,
+    add_member,
+    all_accounts,
+    clear_attempts,
+    end_session,
+    end_sessions,
+    members_of,
+)
 from erl_core.store.projects import get_project
 from erl_core.store.workspace import Workspace
 
@@ -46,7 +54,7 @@ def change_account(
             raise InputError(f"{name} is the only manager. Make another one first.")
         if enabled is False or password_hash:
             end_sessions(ws, name, keep=actor.session if name == actor.name and enabled is not False else None)
-            ws.run("accounts.clear_attempts", name_hash=digest(name))
+            clear_attempts(ws, name)
 
 
 @allow(Role.CLERK)

@@ -8,7 +8,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
 from erl_core.domain.errors import Forbidden, InputError
-from erl_core.store.accounts import digest, start_session
+from erl_core.store.accounts import add_attempt, attempts, clear_attempts, start_session
 from erl_core.store.workspace import Workspace
 
 SESSION_SECONDS = 12 * 3600
@@ -32,29 +32,32 @@ def sign_in(ws: Workspace, name: str, password: str, address: str = "") -> str:
 def sign_in_vouched_for(ws: Workspace, name: str) -> str:
     """The token of a new session, for a name that the OIDC provider has confirmed."""
     account = ws.one("accounts.get", name=plain_name(name))
-    if not (account and account["enabled"]):
+    # In lower case the Kelvin sign is a plain k, so a look-alike address would get into somebody else's account.
+    if not (account and account["enabled"] and name.isascii() == account["name"].isascii()):
         raise Forbidden(f"There is no enabled account named {name}. Ask a manager for one.")
     return start_session(ws, account["name"], SESSION_SECONDS)
 
 
 def check_password(ws: Workspace, name: str, password: str, address: str = "") -> None:
     """Neither the message nor the time taken tells whether the account exists."""
-    limits = {digest(name): ATTEMPTS, digest(f"from {address}"): ATTEMPTS_FROM_ADDRESS}
     with ws.transaction():
-        if any(
-            ws.value("accounts.attempts", name_hash=key, seconds=PAUSE_SECONDS) >= most for key, most in limits.items()
-        ):
-            raise Forbidden(
-                f"Too many failed attempts. Wait {PAUSE_SECONDS // 60} minutes, or ask a manager for a new password."
-            )
-        # Counted before the slow check, so that guesses sent together are limited too.
-        ws.run("accounts.add_attempt", name_hash=digest(name))
+        allowed = (
+            attempts(ws, "name", name, PAUSE_SECONDS) < ATTEMPTS
+            and attempts(ws, "address", address, PAUSE_SECONDS) < ATTEMPTS_FROM_ADDRESS
+        )
+        if allowed:
+            # Counted before the slow check, so that guesses sent together are limited too.
+            add_attempt(ws, "name", name, PAUSE_SECONDS)
+    if not allowed:
+        raise Forbidden(
+            f"Too many failed attempts. Wait {PAUSE_SECONDS // 60} minutes, or ask a manager for a new password."
+        )
     account = ws.one("accounts.get", name=name)
     stored = account["password_hash"] if account and account["enabled"] else None
     if not (_matches(stored or _decoy(), password) and stored):
-        ws.run("accounts.add_attempt", name_hash=digest(f"from {address}"))
+        add_attempt(ws, "address", address, PAUSE_SECONDS)
         raise Forbidden("The name or the password is wrong.")
-    ws.run("accounts.clear_attempts", name_hash=digest(name))
+    clear_attempts(ws, name)
 
 
 def hash_password(password: str) -> str:

@@ -4,8 +4,12 @@ import hashlib
 import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Literal
 
 from erl_core.store.workspace import Row, Workspace
+
+Counted = Literal["name", "address"]
+"""What attempts to sign in are counted by."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,21 @@ def end_session(ws: Workspace, token: str) -> None:
 
 def end_sessions(ws: Workspace, name: str, keep: str | None = None) -> None:
     ws.run("accounts.end_sessions", name=name, keep=keep and digest(keep))
+
+
+def attempts(ws: Workspace, by: Counted, key: str, seconds: int) -> int:
+    """Those of the last so many seconds that did not succeed."""
+    return ws.value("accounts.attempts", key_hash=digest(f"{by} {key}"), seconds=seconds)
+
+
+def add_attempt(ws: Workspace, by: Counted, key: str, seconds: int) -> None:
+    """Nothing remembered follows from attempts, so somebody who is signed out cannot have the queues read anew."""
+    with ws.transaction():
+        ws.run_and_remember("accounts.add_attempt", key_hash=digest(f"{by} {key}"), seconds=seconds)
+
+
+def clear_attempts(ws: Workspace, name: str) -> None:
+    ws.run("accounts.clear_attempts", key_hash=digest(f"name {name}"))
 
 
 def digest(text: str) -> str:
