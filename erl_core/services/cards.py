@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -66,6 +65,14 @@ class View:
     def b_columns(self) -> list[str]:
         return [name for column in self.columns for name in column.b]
 
+    def spellings(self, query: str) -> list[str]:
+        """A search as typed and, if it holds a date as the card shows it, with that date as B writes it."""
+        if not (date := re.search(dates.ISO, query)):
+            return [query]
+        dated = [column.b[0] for column in self.columns if column.kind is Kind.DATE and len(column.b) == 1]
+        written = [old for name in dated for old, new in _iso_dates(self.b, name).items() if new == date[0]]
+        return list(dict.fromkeys([query, *(query.replace(date[0], old) for old in written)]))
+
     def values(self, side: str, rows: Sequence[int]) -> list[list[str]]:
         """For each row, the text of each field."""
         version: Version = getattr(self, side)
@@ -74,21 +81,24 @@ class View:
         for column in self.columns:
             parts = [[record[name] for record in records] for name in getattr(column, side)]
             if column.kind is Kind.DATE and len(parts) == 1:
-                parts = [_as_iso(version, getattr(column, side)[0], parts[0])]
+                iso = _iso_dates(version, getattr(column, side)[0])
+                parts = [[iso.get(value, value) for value in parts[0]]]
             joined = [column.glue.join(filter(str.strip, cells)) for cells in zip(*parts, strict=True)]
             fields.append([_cut(text) for text in joined] or [""] * len(records))
         return [[field[place] for field in fields] for place in range(len(records))]
 
     def lines(self, record: list[str], candidates: Sequence[Candidate], *, scores: bool = False) -> list[Line]:
+        records = self.values("b", [one.row for one in candidates])
+        blanks = _blanks([text for values in (record, *records) for text in values])
         return [
             Line(
                 candidate.row,
-                [_cell(*texts, column.kind) for *texts, column in zip(values, record, self.columns, strict=True)],
+                [_cell(b, a, column.kind, blanks) for b, a, column in zip(values, record, self.columns, strict=True)],
                 candidate.probability if scores else None,
                 candidate.member,
                 candidate.others,
             )
-            for candidate, values in zip(candidates, self.values("b", [one.row for one in candidates]), strict=True)
+            for candidate, values in zip(candidates, records, strict=True)
         ]
 
 
@@ -130,27 +140,30 @@ def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str]) -> list
     return columns + [Column(name, (name,) * (name in a), (name,) * (name in b)) for name in dict.fromkeys(a + b)]
 
 
-def _cell(value: str, record: str, kind: Kind) -> Cell:
-    agrees = bool(value and record) and same(value, record, kind)
-    return Cell(differences(value, record, kind), differences(record, value, kind), agrees)
+def _cell(value: str, record: str, kind: Kind, blanks: set[str]) -> Cell:
+    if value in blanks or record in blanks:
+        return Cell([(value, "")], [(record, "")], False)
+    return Cell(differences(value, record, kind), differences(record, value, kind), same(value, record, kind))
+
+
+def _blanks(texts: list[str]) -> set[str]:
+    """A placeholder such as "N/A" is shown as written, but like a blank it neither agrees nor differs."""
+    return {text for text, code in zip(texts, Coded.of(pd.Series(texts, dtype="str")).codes, strict=True) if not code}
 
 
 def _cut(text: str) -> str:
     return text.strip() if len(text) <= CELL_LENGTH else f"{text[:CELL_LENGTH]}…"
 
 
-def _as_iso(version: Version, column: str, values: list[str]) -> list[str]:
-    """Dates are shown as YYYY-MM-DD, so that two files' dates can be compared digit by digit."""
+@lru_cache(maxsize=16)
+def _iso_dates(version: Version, column: str) -> dict[str, str]:
+    """A column's dates, each as YYYY-MM-DD, so that two files' dates can be compared digit by digit."""
     stored = f"v{version.layout.columns.index(column)}"
-    day_first = _day_is_first(version.records, stored)
+    written = pd.read_parquet(version.records, columns=[stored])[stored].drop_duplicates()
+    day_first = dates.day_is_first(Coded.of(written).values)
     if day_first is None and version.layout.read.date_order:
         day_first = version.layout.read.date_order == "day-first"
-    if day_first is None or not values:
-        return values
-    iso = dates.to_iso(pa.array([value.strip().lower() for value in values], pa.large_string()), day_first).to_pylist()
-    return [new if re.match(dates.POSSIBLE, new) else old for new, old in zip(iso, values, strict=True)]
-
-
-@lru_cache(maxsize=256)
-def _day_is_first(records: Path, stored: str) -> bool | None:
-    return dates.day_is_first(Coded.of(pd.read_parquet(records, columns=[stored])[stored]).values)
+    if day_first is None:
+        return {}
+    iso = dates.to_iso(pa.array(written.str.strip().str.lower(), pa.large_string()), day_first).to_pylist()
+    return {old: new for old, new in zip(written, iso, strict=True) if re.match(dates.POSSIBLE, new)}

@@ -36,7 +36,7 @@ def overview(actor: Actor, project_id: str) -> Overview:
     left = done = disputes = 0
     if project.run_id:
         queue = queue_progress(actor, project_id)
-        left, done, disputes = queue.left, queue.done, queue.disputes
+        left, done, disputes = queue.mine, queue.done, queue.disputes
     review = Step("review", "Review the hard cases") if left else None
     if not actor.may(Role.ANALYST):
         return Overview(review, left, done)

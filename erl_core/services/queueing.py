@@ -36,6 +36,8 @@ class Progress:
     """Those of `left` that belong to an audit."""
     second: int = 0
     """Answered cases that wait for a second review."""
+    mine: int = 0
+    """The cases, second reviews included, that the acting user could be given."""
 
 
 @allow(Role.CLERK)
@@ -44,8 +46,9 @@ def queue_progress(actor: Actor, project_id: str) -> Progress:
     with board_of(actor.ws, project_id) as board:
         first = [entry.key for entry in board.open if entry.needs == "first"]
         second, done = len(board.open) - len(first), sum(bool(entry.answers) for entry in board.entries.values())
+        mine = 0 if actor.name in board.set_aside else sum(1 for _ in board.open_to(actor.name))
     disputes = len(disputed_cases(actor.ws, project_id))
-    return Progress(len(first), done, disputes, sum(bool(key.audit_id) for key in first), second)
+    return Progress(len(first), done, disputes, sum(bool(key.audit_id) for key in first), second, mine)
 
 
 @allow(Role.ANALYST)
@@ -124,6 +127,7 @@ def _build(ws: Workspace, run: StoredRun, depth: int) -> None:
     asked = asked.assign(look=0, position=np.arange(len(asked)))
     shown = run_candidates(ws, run, asked, get_policy(ws, run.project_id).candidates)
     ws.run("queue.clear", **project, run_id=run.id, depth=depth)
+    ws.run("leases.withdraw_outdated", **project, a_version=run.a_version, b_version=run.b_version)
     add_cases(ws, run.project_id, "", (run.a_version, run.b_version), asked, shown)
 
 

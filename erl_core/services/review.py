@@ -4,6 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+import pandas as pd
+from rapidfuzz import fuzz, process
+from rapidfuzz.utils import default_process
+
 from erl_core.domain.errors import InputError
 from erl_core.domain.review import NOTE_LENGTH, Candidate, Desk, Judgement, Lease, Purpose
 from erl_core.services.access import Actor, Role, allow
@@ -16,6 +20,8 @@ from erl_core.store.workspace import new_id
 
 PAGE = 10
 """Search results, and earlier answers, in one list."""
+RANKED = 100
+"""A search takes so many records in file order, and shows the best of them."""
 
 
 class CaseGone(InputError):
@@ -69,6 +75,13 @@ def next_card(actor: Actor, project_id: str, desk: Desk = "review") -> Card | No
 
 
 @allow(Role.CLERK)
+def check_seat(actor: Actor, project_id: str, desk: Desk = "review") -> None:
+    """Raise if the user may no longer work here, so that an idle card can hide its records. No lease is renewed."""
+    with seated(actor, project_id, desk):
+        pass
+
+
+@allow(Role.CLERK)
 def answer(
     actor: Actor,
     project_id: str,
@@ -85,6 +98,7 @@ def answer(
     `chosen` names the partners, by id or by row; none means "no match". `found` has the rows that were added to the
     card from a search.
     """
+    refresh_queue(actor.ws, project_id)
     with seated(actor, project_id, desk) as seat:
         lease = seat.lease
         if lease is None or lease.id != lease_id:
@@ -169,7 +183,7 @@ def my_answers(actor: Actor, project_id: str, page: int = 0, desk: Desk = "revie
 
 @allow(Role.CLERK)
 def search(actor: Actor, project_id: str, lease_id: str, text: str, desk: Desk = "review") -> list[Line]:
-    """The first records of B whose allowed columns hold every word, marked against the record on the card."""
+    """Records of B whose allowed columns hold every word, those most like the record on the card first."""
     with seated(actor, project_id, desk) as seat:
         lease = seat.lease
     if lease is None or lease.id != lease_id:
@@ -177,9 +191,15 @@ def search(actor: Actor, project_id: str, lease_id: str, text: str, desk: Desk =
     if not text.strip():
         return []
     view, case = view_of(actor.ws, project_id, lease.case), lease.case
-    ids = search_records(actor.ws, view.b, text[:200], limit=PAGE + 1, columns=view.b_columns).index
-    rows = rows_of(actor.ws, view.b, [b_id for b_id in ids if not (case.one_file and b_id == case.a_id)][:PAGE])
-    return view.lines(view.values("a", [case.a_row])[0], [Candidate(id=b_id, row=row) for b_id, row in rows.items()])
+    [record] = view.values("a", [case.a_row])
+    hits = pd.concat(
+        search_records(actor.ws, view.b, spelling, limit=RANKED, columns=view.b_columns)
+        for spelling in view.spellings(text[:200])
+    )
+    texts = {b_id: " ".join(values) for b_id, *values in hits.itertuples() if not (case.one_file and b_id == case.a_id)}
+    best = process.extract(" ".join(record), texts, scorer=fuzz.token_set_ratio, processor=default_process, limit=PAGE)
+    rows = rows_of(actor.ws, view.b, [str(b_id) for *_, b_id in best])
+    return view.lines(record, [Candidate(id=b_id, row=row) for b_id, row in rows.items()])
 
 
 def _accept_repeat(seat: Seat, lease_id: str, chosen: Sequence[str | int], unsure: bool) -> None:

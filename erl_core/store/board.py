@@ -140,8 +140,9 @@ class Board:
             bisect.insort(self.open, entry, key=lambda one: one.place)
         # Whoever saw a record in an audit leaves its review to a colleague, where there is one, and the reverse.
         across = [one for one in self._of_record[entry.key.a_id] if bool(one.key.audit_id) != bool(entry.key.audit_id)]
-        saw = {answer.clerk for one in across for answer in one.answers.values() if self._clerks - {answer.clerk}}
-        entry.barred = frozenset(saw | {answer.clerk for answer in entry.answers.values()})
+        answered = frozenset(answer.clerk for answer in entry.answers.values())
+        saw = answered | {answer.clerk for one in across for answer in one.answers.values()}
+        entry.barred = saw if self._clerks - saw else answered
 
     def _needs(self, entry: Entry) -> Need:
         answers, ordinary = list(entry.answers.values()), not entry.key.audit_id

@@ -2,7 +2,9 @@
 
 from playwright.sync_api import expect
 
-from tests.harness.browser import settle
+from erl_core.services.access import COOKIE, actor_for
+from erl_core.services.sessions import sign_in_vouched_for
+from tests.harness.browser import new_page, settle
 
 PASSWORD = "correct horse battery"
 
@@ -36,3 +38,15 @@ def sign_in(page, name, password=PASSWORD):
     page.keyboard.press("Enter")
     page.wait_for_url(lambda url: "/sign-in" not in url)
     settle(page)
+
+
+def signed_in(ws, name):
+    """The actor of a new session, as a page would have it."""
+    return actor_for(ws, {COOKIE: sign_in_vouched_for(ws, name)})
+
+
+def page_of(browser, server, actor, theme="light"):
+    """A window that carries this actor's session."""
+    page = new_page(browser, theme)
+    page.context.add_cookies([{"name": COOKIE, "value": actor.session, "url": server.url}])
+    return page

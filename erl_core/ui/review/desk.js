@@ -3,6 +3,7 @@
 // Nobody judges a case this soon after it appears. Such a press belongs to the case before: a double press or a bounce.
 const LOOK_MS = 400;
 const POLL_MS = 4000;
+const REFUSED = [401, 403];
 const MARGIN = 32; // the page's own padding below the card
 const KEYS = {
   0: "none", "+": "several", "=": "several", Enter: "confirm", " ": "tick", u: "unsure", s: "skip", z: "undo", "/": "search",
@@ -16,7 +17,7 @@ const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count ==
 class Desk {
   constructor(root, options) {
     Object.assign(this, { root, options, card: null, last: null, pending: null, readyAt: Infinity, ticked: new Set(), hits: null });
-    this.line = new Line(options.address, (down) => this.showProblem(down && this.connectionText()));
+    this.line = new Line(options.address, (down) => this.locked || this.showProblem(down && this.connectionText()));
     this.exchange({ do: "show" });
   }
 
@@ -31,7 +32,7 @@ class Desk {
     const on = (target, type, handler) => target.addEventListener(type, handler, { signal, capture: true });
     on(window, "keydown", (event) => this.onKey(event));
     on(window, "resize", () => this.draw());
-    on(window, "offline", () => this.line.check());
+    on(window, "offline", () => this.check());
     on(window, "beforeunload", (event) => this.pending?.do === "answer" && event.preventDefault());
     on(this.$("desk"), "click", (event) => {
       const control = event.target.closest("[data-do]");
@@ -48,9 +49,24 @@ class Desk {
   }
 
   poll() {
-    if (this.pending || this.dialog || document.hidden) return;
-    if (this.card || this.locked) this.line.check();
+    if (this.pending || document.hidden) return;
+    if (this.card || this.dialog) this.check();
     else this.exchange({ do: "show" }, { quietly: true });
+  }
+
+  // Finds a lost connection before the clerk answers, and takes the records off the screen once a session has ended.
+  async check() {
+    const reply = await this.line.send({ do: "check" }, () => false);
+    if (REFUSED.includes(reply?.status) && !this.pending) this.lock(reply);
+  }
+
+  lock({ error, status }) {
+    Object.assign(this, { locked: true, last: null, mayExtend: false });
+    this.close();
+    this.$("earlier").replaceChildren();
+    this.say("");
+    this.show(null);
+    this.showProblem(error, status);
   }
 
   // Keys and buttons
@@ -193,7 +209,7 @@ class Desk {
     if (reply.error) return this.showProblem(reply.error, reply.status);
     if (text !== this.$("query").value) return this.find();
     Object.assign(this, { hits: reply.lines, current: reply.lines.length ? 0 : -1 });
-    const count = reply.lines.length < 10 ? plural(reply.lines.length, "record") : "The first 10";
+    const count = reply.lines.length < 10 ? plural(reply.lines.length, "record") : "The 10 most alike";
     this.$("hits").textContent = !text.trim() ? "" : reply.lines.length ? `${count}. ↑ ↓ choose, Enter adds to the card.` : "Nothing found. Try fewer words.";
     this.draw();
   }
@@ -250,10 +266,11 @@ class Desk {
     if (turn !== this.turn) return;
     this.pending = null;
     this.$("desk").classList.remove("waiting");
-    if (!reply || (quietly && !reply.error && !reply.card)) return;
-    this.locked = [401, 403].includes(reply.status);
-    if (this.locked) this.show(null);
-    if (reply.error) return this.showProblem(`${reply.error}${message.do === "answer" ? " This answer was not saved." : ""}`, reply.status);
+    if (!reply || (quietly && !reply.card && (this.locked ? reply.error : !reply.error))) return;
+    const error = reply.error && `${reply.error}${message.do === "answer" ? " This answer was not saved." : ""}`;
+    if (REFUSED.includes(reply.status)) return this.lock({ ...reply, error });
+    if (error) return this.showProblem(error);
+    this.locked = false;
     if ("last" in reply) this.last = reply.last;
     this.mayExtend = reply.may_extend;
     this.showProblem(reply.notice);

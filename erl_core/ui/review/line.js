@@ -31,11 +31,6 @@ class Line {
     }
   }
 
-  async check() {
-    const options = { cache: "no-store", signal: AbortSignal.timeout(PATIENCE_MS) };
-    this.setDown(!(await fetch("/_stcore/health", options).then((response) => response.ok, () => false)));
-  }
-
   setDown(down) {
     if (down || this.down) this.onTrouble((this.down = down));
   }

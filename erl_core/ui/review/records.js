@@ -1,7 +1,7 @@
 // Draws a record above its candidates. Users' text only ever reaches the page as text nodes.
 
 const SHORT = 22; // characters that never wrap
-const PROSE = 90; // beyond this, most words differ even between partners, so they get a quieter mark
+const LONG = 90; // characters beyond which a field gets a smaller type
 const MOST_COLUMNS = 11;
 
 function element(tag, attributes = {}, ...children) {
@@ -19,7 +19,9 @@ function value(pieces) {
   const unlike = pieces.some(([, mark]) => mark) && pieces.every(([part, mark]) => mark === "word" || !/[\p{L}\p{N}]/u.test(part));
   if (unlike) return element("div", { class: "value unlike", dir: "auto" }, text);
   const parts = pieces.map(([part, mark]) => (mark ? element("mark", { class: mark }, part) : part));
-  return element("div", { class: text.length > PROSE ? "value prose" : "value", dir: "auto" }, ...parts);
+  // Where most words differ they get a quieter mark, or the least likely candidates would be the loudest.
+  const distant = textOf(pieces.filter(([, mark]) => mark === "word")).length > text.length / 2;
+  return element("div", { class: distant ? "value distant" : "value", dir: "auto" }, ...parts);
 }
 
 class Records {
@@ -47,7 +49,7 @@ class Records {
     const taken = lengths.reduce((sum, length) => sum + (length > SHORT ? 0 : 9 * Math.max(length, 6) + 20), 130);
     const free = Math.max(this.host.clientWidth - taken, 0);
     lengths.forEach((length, f) => {
-      const size = length <= SHORT ? "short" : length > PROSE ? "long" : "medium";
+      const size = length <= SHORT ? "short" : length > LONG ? "long" : "medium";
       for (const row of grid.slice(1)) row[f + 1].classList.add(size);
       if (length > SHORT) grid[0][f + 1].style.cssText = `width: ${Math.min((free * weight(length)) / total, 9 * length + 20)}px; min-width: 130px`;
     });

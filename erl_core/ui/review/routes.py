@@ -24,7 +24,7 @@ Json = dict[str, Any]
 
 class Message(BaseModel):
     desk: Desk
-    do: Literal["show", "answer", "skip", "undo", "revisit", "more", "search", "answers"]
+    do: Literal["show", "answer", "skip", "undo", "revisit", "more", "search", "answers", "check"]
     id: str = ""
     """The lease, or for undo and revisit the earlier answer."""
     chosen: Rows = []
@@ -40,7 +40,7 @@ async def desk_route(request: Request) -> JSONResponse:
         return _reply({"error": "Your session has ended."}, 401)
     try:
         if not 0 < int(request.headers.get("content-length", 0)) <= BODY_BYTES:
-            raise InputError("The card sent too much or nothing. Reload the page.")
+            return _reply({"error": "The card sent too much or nothing. Reload the page."}, 400)
         message = Message.model_validate({**await request.json(), "desk": request.path_params["desk"]})
     except (ValidationError, ValueError, TypeError):
         return _reply({"error": "The server could not read what the card sent. Reload the page."}, 400)
@@ -57,6 +57,9 @@ def _reply(content: Json, status: int = 200) -> JSONResponse:
 
 def _handle(actor: Actor, project_id: str, message: Message) -> Json:
     desk = message.desk
+    if message.do == "check":
+        review.check_seat(actor, project_id, desk)
+        return {}
     if message.do == "search":
         return {"lines": [asdict(line) for line in review.search(actor, project_id, message.id, message.text, desk)]}
     if message.do == "answers":

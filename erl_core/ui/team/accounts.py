@@ -22,28 +22,44 @@ def show_accounts(actor: Actor, project: Project | None) -> None:
     accounts = list_accounts(actor)
     if not accounts:
         st.info(
-            "This workspace has no accounts, so it serves one person on this machine. To work as a team, make the first manager:"
+            "This workspace has no accounts, so it serves one person on this machine. "
+            "To work as a team, make the first manager:"
         )
         st.code("erlink user add NAME --workspace DIR", language=None)
         st.caption("Then reload this page, sign in, and add the others here.")
         return
-    members = project_members(actor, project.id) if project else []
     listing, forms = st.columns(2, gap="large")
     with forms:
         with st.expander("Add an account", expanded=True):
             _add(actor, project)
         with st.expander("Change an account"):
-            _change(actor, project, {account.name: account for account in accounts}, members)
+            _change(actor, {account.name: account for account in accounts})
     table = pd.DataFrame(
         {
             "Name": account.name,
             "Role": account.role,
-            "In this project": "yes" if account.name in members or account.role == Role.MANAGER else "no",
             "Status": "enabled" if account.enabled else "disabled",
         }
         for account in accounts
     )
-    listing.dataframe(table if project else table.drop(columns="In this project"), hide_index=True)
+    with listing:
+        if project:
+            _members(actor, project, accounts)
+        st.dataframe(table, hide_index=True)
+
+
+def _members(actor: Actor, project: Project, accounts: list[Account]) -> None:
+    names = [account.name for account in accounts if account.role != Role.MANAGER]
+    members = [name for name in project_members(actor, project.id) if name in names]
+    with st.form(f"members-{members}", border=False):
+        label = f"Members of {plain(project.name)}"
+        chosen = st.multiselect(label, names, members, help="Managers see every project.", placeholder="Nobody yet")
+        if st.form_submit_button("Save members"):
+            with problems():
+                set_membership(actor, project.id, set(chosen) - set(members))
+                set_membership(actor, project.id, set(members) - set(chosen), member=False)
+                st.toast("Saved the members.")
+                st.rerun()
 
 
 def _add(actor: Actor, project: Project | None) -> None:
@@ -65,18 +81,15 @@ def _add(actor: Actor, project: Project | None) -> None:
                 st.rerun()
 
 
-def _change(actor: Actor, project: Project | None, accounts: dict[str, Account], members: list[str]) -> None:
+def _change(actor: Actor, accounts: dict[str, Account]) -> None:
     account = accounts[st.selectbox("Account", list(accounts), key="account-to-change")]
-    with st.form(f"change-{account}-{account.name in members}", border=False, clear_on_submit=True):
+    with st.form(f"change-{account}", border=False, clear_on_submit=True):
         left, right = st.columns(2)
         role = left.selectbox("New role", ROLES, ROLES.index(account.role), help=ROLE_HELP, key=f"role-{account}")
         password = right.text_input("New password", type="password", placeholder="Unchanged")
-        member = project and st.checkbox("In this project", account.name in members, key=f"in-{account}-{members}")
         enabled = st.checkbox("Enabled", account.enabled, help="Disabling ends their sessions.", key=f"on-{account}")
         if st.form_submit_button("Save account"):
             with problems():
-                if project:
-                    set_membership(actor, project.id, [account.name], member=bool(member))
                 change_account(actor, account.name, role=role, enabled=enabled, password=password or None)
                 st.toast(f"Saved {plain(account.name)}.")
                 st.rerun()
