@@ -7,7 +7,7 @@ import numpy as np
 
 from erl_core.domain.stages import Floats, Pairs, Rows
 
-REACH = 8
+REACH = 4
 """Between two clusters, each member of the smaller is expected to support at most this many pairs.
 
 Blocks are bounded, so large clusters never have all their pairs among the candidates.

@@ -1,6 +1,6 @@
 """What labels add: a second model that starts from the label-free odds and learns how far they are off.
 
-It models the chance of a match given the pair, so it does not matter that the labelled pairs were chosen for being hard.
+It models the chance of a match given the pair, so it does no harm that labelled pairs are chosen for being hard.
 """
 
 import numpy as np

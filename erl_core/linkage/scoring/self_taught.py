@@ -21,7 +21,7 @@ from erl_core.linkage.threads import chunks
 RANKING_ROUNDS, ODDS_ROUNDS = 2, 2
 COSINE = [column(WHOLE, "trigrams cosine"), "plain"]
 SLOPE, EVEN = 4.0, 0.3
-"""Before it has seen anything, the model believes in the cosine of whole records: its weight, and where odds are even."""
+"""At first the model believes only in the cosine of whole records: its weight, and where odds are even."""
 FEWEST = 8
 """With fewer clear matches than this there is nothing to learn from, and the cosine decides alone."""
 

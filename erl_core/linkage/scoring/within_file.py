@@ -15,6 +15,8 @@ CLASSES = 6
 PRIOR_PAIRS = 3
 MOST_ROUNDS = 60
 USUALLY = 0.65
+TWINS = 0.2
+"""Well above the share of twins among pairs of relatives."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,4 +82,9 @@ def _are_duplicates(classes: Classes, singles_out: Mask, kinds: Sequence[Kind]) 
         return same
     closest = np.argmax(np.where(same, log_shares(classes.shares)[..., Level.EXACT].sum(axis=1), -np.inf))
     stable = np.array([kind == Kind.DATE or not names.any() for kind in kinds]) & ~differs[closest]
-    return same & (differs[:, stable].sum(axis=1) <= (0 if names.any() else stable.sum() // 3))
+    lasting = differs[:, stable].sum(axis=1) <= (0 if names.any() else stable.sum() // 3)
+    same &= lasting
+    # Another name with the same date is a twin or a slip. Twins are few beside other relatives, and slips beside copies.
+    relatives, copies = classes.rates[singles_out & ~lasting].sum(), classes.rates[same].sum()
+    slips = singles_out & lasting & stable.any() & (classes.rates > TWINS * relatives) & (classes.rates < copies / 2)
+    return same | slips
