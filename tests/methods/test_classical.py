@@ -9,6 +9,7 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.settings.classical import Classical
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.stages import Pairs
+from erl_core.intake.example import people
 from erl_core.intake.labels import read_labels
 from erl_core.linkage.blocking.agreeing import AgreeingBlocker
 from erl_core.linkage.comparison.agreement import AGREES, BLANK, CLOSE, DIFFERS, AgreementComparer
@@ -101,7 +102,8 @@ def test_em_recovers_known_parameters_despite_blanks(share):
     np.testing.assert_allclose(fitted["u"], u, atol=0.01)
 
 
-def test_the_band_between_the_two_thresholds_is_unlinked_and_first_in_the_queue(example):
+def test_the_band_between_the_two_thresholds_is_unlinked_and_first_in_the_queue():
+    example = people(300, noise=0.4)
     chosen = Settings(method="fellegi-sunter", threshold=0.9999, classical=Classical(review_from=0.001))
     nobody_else = chosen.routing.but(clerks=chosen.routing.clerks.but(by="none", at_least=0))
     run = link_files(example.a, example.b, chosen.but(routing=nobody_else)).run

@@ -101,6 +101,12 @@ def test_the_index_finds_nearly_all_that_exact_search_does():
     assert (exact[:, :, None] == approximate_neighbours(a, b, 5)[:, None, :]).any(axis=2).mean() > 0.95
 
 
+@pytest.mark.parametrize("k", [1, 3, 40])
+def test_of_equally_near_records_the_earlier_are_kept_whatever_k_is(k):
+    b = np.eye(2, dtype=np.float32)[np.arange(200) % 2]
+    assert exact_neighbours(b[:2], b, k).tolist() == [list(range(first, 2 * k, 2)) for first in (0, 1)]
+
+
 def test_each_distinct_text_is_computed_once_even_across_runs(tmp_path):
     computed = []
 

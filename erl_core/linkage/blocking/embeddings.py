@@ -35,15 +35,15 @@ class EmbeddingBlocker:
 
 
 def exact_neighbours(a: Floats, b: Floats, k: int, progress: Progress = silent) -> Rows:
-    """For each vector of A, the rows of its k nearest in B, nearest first."""
+    """For each vector of A, the rows of its k nearest in B, nearest first. Of equals, the earlier row wins."""
     nearest = np.empty((len(a), k), dtype=np.int32)
     step = max(1, 2**23 // max(len(b), 1))
     for start in range(0, len(a) if k else 0, step):
         progress(STAGE, start / len(a))
         distance = -(a[start : start + step] @ b.T)
-        best = np.sort(np.argpartition(distance, k - 1)[:, :k])
-        order = np.argsort(np.take_along_axis(distance, best, axis=1), kind="stable")
-        nearest[start : start + step] = np.take_along_axis(best, order, axis=1)
+        rows, near = np.nonzero(distance <= np.partition(distance, k - 1)[:, k - 1, None])
+        order = np.lexsort((distance[rows, near], rows))
+        nearest[start : start + step] = near[order][place_in_group(rows) < k].reshape(-1, k)
     return nearest
 
 
