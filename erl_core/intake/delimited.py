@@ -42,9 +42,8 @@ def as_utf8(path: Path, name: str, encoding: str | None) -> tuple[bytes, str]:
         ) from None
     del data
     # Old exports end with Ctrl-Z, and some pad their cells with NUL.
-    return text.lstrip("\ufeff").removesuffix("\x1a").replace("\0", "").encode(errors="replace"), encoding.replace(
-        "ascii", "utf-8"
-    )
+    text = text.lstrip("\ufeff").removesuffix("\x1a").replace("\0", "")
+    return text.encode(errors="replace"), encoding.replace("ascii", "utf-8")
 
 
 def read_fixed_width(data: bytes, name: str, options: ReadOptions) -> Grid:

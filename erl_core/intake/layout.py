@@ -66,12 +66,19 @@ def find_header(head: Sequence[Row], options: ReadOptions) -> int:
         # A title stops well short of the rows below it, or somewhat short and with a gap before the real header.
         gap = next((n for n in numbers[at + 1 : at + 8] if n - 1 not in reach), None)
         set_apart = gap is not None and all(reach[n] < len(filled[gap]) for n in numbers[at:] if n < gap)
-        if not (2 * reach[number] <= median_low(below) or set_apart):
+        if not (2 * reach[number] <= median_low(below) or set_apart or _heads_groups(head, numbers[at:])):
             break
     else:
         number = numbers[-1]
     # A row that starts with a number is a record, so the short row above it was the header after all.
     return numbers[0] if head[number - 1][filled[number][0]].strip().isdecimal() else number
+
+
+def _heads_groups(head: Sequence[Row], numbers: Sequence[int]) -> bool:
+    """Whether the first of these rows has a few headings over groups of columns, and the second the true names."""
+    first, second, *records = ([cell for cell in head[number - 1] if cell.strip()] for number in numbers)
+    digits = [any(map(str.isdecimal, "".join(cells))) for cells in (second, *records)]
+    return 2 * len(first) <= len(second) and not digits[0] and len(digits) > 1 and all(digits[1:])
 
 
 def columns_of(rows: Iterable[Row], width: int) -> list[pa.ChunkedArray]:

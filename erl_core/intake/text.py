@@ -1,4 +1,4 @@
-"""Text in one form, so that letter case, spacing, accents and encoding accidents make no difference."""
+"""Text in one form, so that letter case, spacing, accents, HTML and encoding accidents make no difference."""
 
 import contextlib
 import html
@@ -10,8 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
-_NEEDS_CARE = r"[^ -~]|&#?\w+;|  "
+_NEEDS_CARE = r"[^ -~]|&#?\w+;|  |<[/a-zA-Z]"
 _ENTITY = re.compile(r"&#?\w+;")
+_TAG = re.compile(r"</?(?:[abipu]|br|div|em|font|h\d|li|ol|span|strong|su[bp]|ul)(?: \w+=[^<>]*)? ?/?>", re.IGNORECASE)
+_CONTROL = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f]")
 _MISREAD_UTF8 = re.compile("[Â-Åâ][^\x00-\x7f]{1,2}")
 _MARKS_ON_LATIN = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _NOT_ASCII = re.compile("[^\x00-\x7f]")
@@ -28,6 +30,7 @@ def fold(values: pa.Array) -> pa.Array:
 
 
 def _fold_one(value: str) -> str:
+    value = _TAG.sub(" ", _CONTROL.sub("", value))
     value = _ENTITY.sub(lambda entity: html.unescape(entity[0]), value)
     value = _MISREAD_UTF8.sub(_reread, value)
     value = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", value).casefold())

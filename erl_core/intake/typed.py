@@ -79,7 +79,7 @@ def read_json_lines(data: bytes, name: str, options: ReadOptions) -> Grid:
     """A nested object becomes columns such as address.town. Numbers keep the digits that they were written with."""
     columns: dict[str, list[str]] = {}
     number = 0
-    for number, line in enumerate(io.BytesIO(data), 1):
+    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"), 1):
         try:
             record = json.loads(line, parse_int=str, parse_float=str) if line.strip() else {}
             cells = _flatten(record) if isinstance(record, dict) else None

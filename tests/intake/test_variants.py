@@ -72,6 +72,7 @@ TEXTS = {
     "old mac line ends": text(lineterminator="\r"),
     "title": "Members, as of March\n\n" + text(),
     "padded title": "Members,,,,,,,\n,,,,,,,\n" + text(),
+    "headings over groups of columns": "Person,,,,Home,,,Tax\n" + text(),
     "title above semicolons": "Members, March, all branches\n" + text(sep=";"),
     "empty rows and columns": "".join(f",{line},,\n,,,,,,,,,,\n\n" for line in text().splitlines()),
     "delimiter ending each line": text().replace("\n", ",\n"),
@@ -79,6 +80,7 @@ TEXTS = {
     "odd column names": odd_names(),
     "upper case": text(each(str.upper)),
     "stray spaces": text(each(lambda cell: f"  {cell.replace(' ', chr(0xA0) + ' ')}\xa0")),
+    "html": text(each(lambda cell: cell and f"<b>{cell}</b><br />")),
     "decomposed accents": unicodedata.normalize("NFD", text()),
     "day first": text(born(lambda date: f"{date:%d/%m/%Y}")),
     "month first": text(born(lambda date: f"{date.month}/{date.day}/{date.year}")),
@@ -86,6 +88,9 @@ TEXTS = {
     "excel day counts": text(born(lambda date: str((date - dt.date(1899, 12, 30)).days))),
     "placeholders": text(born(str).replace({"date_of_birth": {"": "1900-01-01"}}).replace("", "unknown")),
     "json lines": "\n".join(json.dumps({k: v or None for k, v in row.items()}) for row in B.to_dict("records")),
+    "json lines padded with nul, with old mac line ends": each(lambda cell: cell + "\0")
+    .to_json(orient="records", lines=True)
+    .replace("\n", "\r"),
 }
 WRITERS = {"workbook": workbook, "parquet": B.to_parquet}
 LAYOUTS = {
