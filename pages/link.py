@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from erl_core.domain.errors import InputError
 from erl_core.services.jobs import job_status
 from erl_core.services.link_plans import plan_link
 from erl_core.services.linking import start_link, start_link_without_models
@@ -10,11 +11,17 @@ from erl_core.ui.jobs import job_panel
 from erl_core.ui.link_settings import advanced_settings
 from erl_core.ui.past_runs import past_runs
 from erl_core.ui.problems import problems
-from erl_core.ui.shell import go, open_page
-from erl_core.ui.text import count, plain
+from erl_core.ui.shell import go, link_to, open_page
+from erl_core.ui.text import count, duration, memory, plain
 
 actor, project = open_page("link", needs="files")
-plan, runs, status = plan_link(actor, project.id), list_runs(actor, project.id), job_status(actor, project.id)
+try:
+    plan = plan_link(actor, project.id)
+except InputError as error:
+    st.error(plain(str(error)))
+    link_to("data", "Go to the Data screen")
+    st.stop()
+runs, status = list_runs(actor, project.id), job_status(actor, project.id)
 run = next((one for one in runs if one.id == project.run_id), None)
 
 files = [f"**{plain(file.name)}** ({count(file.size, 'record')})" for file in plan.files]
@@ -23,11 +30,19 @@ st.markdown(
     if project.one_file
     else f"Looks for the partner of each record of {files[0]} in {files[1]}."
 )
-fields = ", ".join(field.name for field in project.settings.fields) or "the suggested fields"
+fields = ", ".join(field.name for field in plan.fields)
 learning = f"Learns from {count(plan.labelled, 'labelled record')}." if plan.labelled else "Needs no labels."
-st.caption(f"Compares {plain(fields)}. {learning}")
+needs = memory(plan.estimate.megabytes)
+st.caption(
+    f"Compares {plain(fields)}.  \n{learning} Takes about {duration(plan.estimate.seconds)} and {needs} of memory."
+)
 
 busy = bool(status and status.job.state == "running")
+if plan.estimate.megabytes > plan.free_megabytes and not busy:
+    st.warning(
+        f"A run may need {needs} of memory, and only {memory(plan.free_megabytes)} is free. "
+        "Close other programs, compare fewer fields, or ask for fewer candidates under Advanced settings."
+    )
 start = "Find duplicates" if project.one_file else "Link the files"
 with st.container(horizontal=True, vertical_alignment="center"):
     linking = st.button(start, type="secondary" if plan.up_to_date else "primary", disabled=busy)

@@ -96,7 +96,7 @@ class Trials:
                 until(self._job_has_ended, job)
                 self._seconds[job] = time.monotonic() - started
                 state, message = self._ask("job_state")
-                assert state == "done", message
+                assert state == "done", f"{message}\n{self._server.log}"
             self._ask("start", job=job)
             workers = until(lambda: self._server.workers, "the worker")
             # A worker is always hit alive. The server is sometimes hit as it commits the result.

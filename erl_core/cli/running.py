@@ -1,7 +1,9 @@
 """What `link` and `dedupe` share: check the targets, run on the chosen engine, and write."""
 
+import gc
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,9 +26,10 @@ def run_linkage(a: Path, b: Path | None, out: Path, given: Mapping[str, Any]) ->
         _run_on_spark(a, b, out, given)
         return None
 
-    from erl_core.intake.writing import check_target, write_table
-    from erl_core.linkage.saving import load_model, save_model
-    from erl_core.workflows.file_linking import link_files
+    with _importing():
+        from erl_core.intake.writing import check_target, write_table
+        from erl_core.linkage.saving import load_model, save_model
+        from erl_core.workflows.file_linking import link_files
 
     check_target(out)
     if given["save_model"]:
@@ -46,10 +49,21 @@ def run_linkage(a: Path, b: Path | None, out: Path, given: Mapping[str, Any]) ->
     return linked
 
 
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Modules last until the end, so the garbage collector need not look through them again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _how_read(records: "Records") -> str:
     from erl_core.intake.profiles import reading_in_words
 
-    known_by = f"the id {' + '.join(records.id_columns)}" if records.id_columns else "row numbers as ids"
+    known_by = f"ids in “{' + '.join(records.id_columns)}”" if records.id_columns else "row numbers as ids"
     read_as = reading_in_words(records.format, records.read, records.sheets)
     return f"Read {len(records):,} records from {records.name}, with {known_by}: {read_as}."
 

@@ -22,6 +22,10 @@ def duration(seconds: float) -> str:
     return count(round(seconds / 60), "minute") if seconds < 5400 else f"{seconds / 3600:.1f} hours"
 
 
+def memory(megabytes: float) -> str:
+    return f"{max(100, round(megabytes, -2)):.0f} MB" if megabytes < 950 else f"{megabytes / 1000:.1f} GB"
+
+
 def moment(time: datetime) -> str:
     """A stored time, in the server's time zone."""
     return f"{time.astimezone():%Y-%m-%d %H:%M}"
