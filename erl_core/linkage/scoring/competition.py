@@ -26,6 +26,7 @@ class Sizes:
     b: float
     pairs: float
     """The number of pairs against which the evidence was measured: all of A × B, or only the candidates."""
+    one_file: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ def compete(pairs: Pairs, evidence: Floats, sizes: Sizes, known: tuple[int, floa
         b.listen(prior * ratio * a.room)
         odds = prior * ratio * a.room * b.room
         links = float((odds / (1 + odds)).sum())
-        cleaner = a if a.linked.sum() > b.linked.sum() else b
+        cleaner = None if sizes.one_file else a if a.linked.sum() > b.linked.sum() else b
         a.update(links, a is cleaner)
         b.update(links, b is cleaner)
         before, prior = prior, (links + 0.1) / sizes.pairs / (a.mean_room * b.mean_room)

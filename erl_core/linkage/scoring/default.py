@@ -36,7 +36,8 @@ class Extent:
     one_file: bool
 
     def sizes(self, state: State) -> Sizes:
-        return Sizes(max(self.a, 1), max(self.b, 1), max(self.a * self.b if "mixture" in state else self.candidates, 1))
+        pairs = self.a * self.b if "mixture" in state else self.candidates
+        return Sizes(max(self.a, 1), max(self.b, 1), max(pairs, 1), self.one_file)
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,8 @@ class DefaultScorer:
         if is_structured(inputs):
             return {"mixture": self._fit_mixture(inputs, compared, extent, rng)}
         sample, cases = _sampled_cases(inputs, compared, rng)
-        sizes = Sizes(max(cases, 1), max(extent.b, 1), max(len(sample.pairs), 1))
-        return {"text": self_taught.fit(sample.pairs, sample.outcomes, sizes, extent.one_file)}
+        sizes = Sizes(max(cases, 1), max(extent.b, 1), max(len(sample.pairs), 1), extent.one_file)
+        return {"text": self_taught.fit(sample.pairs, sample.outcomes, sizes)}
 
     def fit_to_labels(self, state: State, live: Compared, evidence: Floats, target: Floats, extent: Extent) -> State:
         """`live` are plausible pairs, and `target` is 1, 0 or NaN for each."""

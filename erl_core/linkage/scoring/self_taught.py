@@ -20,24 +20,30 @@ from erl_core.linkage.threads import chunks
 
 RANKING_ROUNDS, ODDS_ROUNDS = 2, 2
 COSINE = [column(WHOLE, "trigrams cosine"), "plain"]
-SLOPE, EVEN = 4.0, 0.3
-"""At first the model believes only in the cosine of whole records: its weight, and where odds are even."""
+FIRST_COSINE, FIRST_CODES = (16.0, 0.2), (12.0, 0.8)
+"""The first belief is in the cosine of whole records and in equal codes: each one's weight and neutral value."""
+KEPT = 0.25
+"""The share of that first belief in the cosine that later weights are shrunk towards."""
 FEWEST = 8
-"""With fewer clear matches than this there is nothing to learn from, and the cosine decides alone."""
+"""With fewer clear matches than this there is nothing to learn from, and the first belief stands."""
 
 
-def fit(pairs: Pairs, outcomes: pd.DataFrame, sizes: Sizes, one_file: bool) -> State:
+def fit(pairs: Pairs, outcomes: pd.DataFrame, sizes: Sizes) -> State:
     measures = features.measures(outcomes)
     raw = features.raw(outcomes, measures)
-    cosine = measures.index(COSINE)
-    prior, centre = np.zeros(len(measures) + 1), np.zeros(len(measures))
-    prior[cosine], centre[cosine] = SLOPE, EVEN
-    weights = 4 * prior
-    score = features.around(raw, centre) @ weights
+    cosine, codes = measures.index(COSINE), [n for n, (_, form) in enumerate(measures) if form == "exact"]
+    weights, prior, centre = np.zeros(len(measures) + 1), np.zeros(len(measures) + 1), np.zeros(len(measures))
+    weights[cosine], centre[cosine] = FIRST_COSINE
+    weights[codes], centre[codes] = FIRST_CODES[0] / len(codes), FIRST_CODES[1]
+    prior[cosine] = KEPT * weights[cosine]
     penalty = np.append(np.ones(len(measures)), 0.01)
-    for turn in range(RANKING_ROUNDS + ODDS_ROUNDS):
-        if turn < RANKING_ROUNDS:
-            match, other = (mask.astype(float) for mask in _clear_cases(pairs, score, one_file))
+
+    # Within one file a record's rivals may all be its duplicates, so there is no ranking to learn from them.
+    ranking = 0 if sizes.one_file else RANKING_ROUNDS
+    score = np.nan_to_num(raw[:, cosine]) if ranking else features.around(raw, centre) @ weights
+    for turn in range(ranking + ODDS_ROUNDS):
+        if turn < ranking:
+            match, other = (mask.astype(float) for mask in _clear_cases(pairs, score))
         else:
             other = 1 - (match := expit(compete_checked(pairs, score, sizes).log_odds))
         if min(match.sum(), other.sum()) < FEWEST:
@@ -61,7 +67,7 @@ def weights(state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
     return terms.groupby([field_and_measure(name)[0] for name, _ in state["measures"]], sort=False).sum().T
 
 
-def _clear_cases(pairs: Pairs, score: Floats, one_file: bool) -> tuple[Mask, Mask]:
+def _clear_cases(pairs: Pairs, score: Floats) -> tuple[Mask, Mask]:
     """The better half of the mutual best pairs, and those of their rivals that can be taken for non-matches."""
     by_a, by_b = (best_rival(rows, score, -np.inf) for rows in (pairs.a, pairs.b))
     mutual = (score >= by_a) & (score >= by_b)
@@ -72,8 +78,5 @@ def _clear_cases(pairs: Pairs, score: Floats, one_file: bool) -> tuple[Mask, Mas
     match = mutual & (clarity >= np.median(clarity[mutual]))
     low = score < np.quantile(score[match], 0.02)
     rivals = [np.isin(rows, rows[match]) & ~mutual for rows in (pairs.a, pairs.b)]
-    other = (rivals[0] | rivals[1]) & low
-    if not one_file:
-        # A close rival is either a duplicate or the best lesson there is. The file with fewer is taken to have none.
-        other |= min(rivals, key=lambda side: (side & ~low).sum())
-    return match, other
+    # A close rival is either a duplicate or the best lesson there is. The file with fewer is taken to have none.
+    return match, (rivals[0] | rivals[1]) & low | min(rivals, key=lambda side: (side & ~low).sum())

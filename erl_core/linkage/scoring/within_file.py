@@ -84,7 +84,7 @@ def _are_duplicates(classes: Classes, singles_out: Mask, kinds: Sequence[Kind]) 
     stable = np.array([kind == Kind.DATE or not names.any() for kind in kinds]) & ~differs[closest]
     lasting = differs[:, stable].sum(axis=1) <= (0 if names.any() else stable.sum() // 3)
     same &= lasting
-    # Another name with the same date is a twin or a slip. Twins are few beside other relatives, and slips beside copies.
+    # Another name with the same date is a twin or a slip. Twins are few among relatives, and slips among copies.
     relatives, copies = classes.rates[singles_out & ~lasting].sum(), classes.rates[same].sum()
     slips = singles_out & lasting & stable.any() & (classes.rates > TWINS * relatives) & (classes.rates < copies / 2)
     return same | slips
