@@ -7,7 +7,18 @@ import importlib
 import json
 import sys
 
-NAMES = ("accuracy", "audit", "embedding", "faults", "fine-tune", "reference", "review-load", "review-loop", "scale")
+NAMES = (
+    "accuracy",
+    "audit",
+    "embedding",
+    "faults",
+    "fine-tune",
+    "limits",
+    "reference",
+    "review-load",
+    "review-loop",
+    "scale",
+)
 
 
 def main() -> None:

@@ -86,11 +86,15 @@ def read_delimited(data: bytes, name: str, options: ReadOptions) -> Grid:
 
 
 def _check_lines(path: Path, name: str) -> None:
-    """Refuse too many lines, or an endless one, before the file is held in memory."""
+    """Refuse too many lines or columns, or an endless line, before the file is held in memory."""
     if path.stat().st_size <= min(limits.ROWS, _CHUNK):
         return
     lines = 0
     with path.open("rb") as file:
+        first = re.sub(rb'"[^"]*"', b"", file.readline(_CHUNK).partition(b"\r")[0])
+        if not first.lstrip().startswith(b"{"):
+            limits.check_shape(name, columns=max(first.count(delimiter.encode()) for delimiter in DELIMITERS))
+        file.seek(0)
         while chunk := file.read(_CHUNK):
             ends = chunk.count(b"\n") or chunk.count(b"\r")
             if not ends and len(chunk) == _CHUNK:

@@ -1,5 +1,7 @@
 """From a file to its records: read, prepare, identify."""
 
+import pyarrow as pa
+
 from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.settings.files import Source
@@ -11,7 +13,9 @@ from erl_core.intake.reading import Data, read_table
 
 def load_records(data: Data, source: Source | None = None, name: str | None = None) -> Records:
     source = source or Source()
-    return make_records(read_table(data, source.read, name), source)
+    records = make_records(read_table(data, source.read, name), source)
+    pa.default_memory_pool().release_unused()  # NumPy, which does the work that follows, cannot use Arrow's spare room.
+    return records
 
 
 def make_records(table: Table, source: Source) -> Records:

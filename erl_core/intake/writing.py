@@ -92,6 +92,8 @@ def _csv_lines(columns: list[pa.Array], guard: bool) -> bytes:
 
 def _where(text: pa.Array, pattern: str, rewrite: str) -> pa.Array:
     found = pc.match_substring_regex(text, pattern)
+    if not found.true_count:
+        return text
     changed = pc.replace_substring_regex(text.filter(found), "(?s)^.+$", rewrite, max_replacements=1)
     return pc.replace_with_mask(text, found, changed)
 
