@@ -17,6 +17,8 @@ RARITY = np.array([0, 0, 0.25, 0.25, 0.5, 0.5, 0.7, 1], np.float32)
 AGREES = np.array([0, 0.01, 0.01, 0.01, 0.02, 0.01, 0.09, 0.85])
 DIFFERS = np.array([0, 0.88, 0.03, 0.01, 0.02, 0.005, 0.02, 0.035])
 """Where a class starts on a field that it agrees on, and on one that it does not."""
+LONE_FIELD = 4.0
+"""One field cannot tell namesakes from copies. Whoever links on it alone means that rare, equal values match."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,8 @@ def patterns(outcomes: pd.DataFrame, fields: Sequence[str], log_chance: Floats) 
         levels[:, n] = level
         # Near agreement is never more surprising than exact agreement on the same value.
         surprise[:, n] = -np.clip(log_chance[n][level] + RARITY[level] * frequency, frequency, 0)
+    if len(fields) == 1:
+        surprise[:, 0] += LONE_FIELD * (levels[:, 0] == Level.EXACT)
     levels[:, -1] = np.where(outcomes[SWAPPED], Level.DIFFERENT, Level.EXACT)
     return Patterns(levels, surprise)
 

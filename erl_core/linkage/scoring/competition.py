@@ -7,8 +7,7 @@ The share of records with a partner and both factors are estimated by EM, with b
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import expit
+from scipy.special import expit, lambertw
 
 from erl_core.domain.stages import Floats, Pairs, Rows
 
@@ -101,8 +100,13 @@ class _Side:
         linked = float(self.linked.sum())
         share = float(np.clip(linked / self.size, 1e-9, 1 - LEAST_FREE))
         mean = (max(links, linked) + 1.01) / (linked + 1)
-        rate = brentq(lambda rate: rate / -np.expm1(-rate) - mean, 1e-12, mean + 1)
+        rate = _poisson_rate(mean)
         most = min((mean - 1) / 2, 1) if cleaner else 1
         repeat = max(min(float(np.expm1(min(rate, 50))) * (1 - share) / share, most), LEAST_REPEAT)
         self.moved, self.repeat = abs(np.log(repeat / self.repeat)), repeat
         self.mean_room = 1 - share + share * repeat
+
+
+def _poisson_rate(mean: float) -> float:
+    """The rate at which a Poisson count that is not zero has this mean. Lambert's W loses its digits near 1."""
+    return 2 * (mean - 1) if mean < 1.001 else mean + float(lambertw(-mean * np.exp(-mean)).real)

@@ -91,9 +91,7 @@ class DefaultScorer:
     def _fit_mixture(self, inputs: Inputs, compared: Compared, extent: Extent, rng: np.random.Generator) -> State:
         fields, kinds = [f.name for f in inputs.fields], [f.kind for f in inputs.fields]
         comparer = replace(self.comparer, text_measures=False)
-        a, b = (rng.integers(len(side), size=RANDOM_PAIRS) for side in (inputs.a, inputs.b))
-        random_pairs = comparer.compare(inputs, Pairs(a, b)[a != b] if inputs.one_file else Pairs(a, b))
-        log_chance = agreement.chance(random_pairs, fields)
+        log_chance = agreement.chance(comparer.compare(inputs, _random_pairs(inputs, compared.pairs, rng)), fields)
         sample, cases = _sampled_cases(inputs, compared, rng)
         candidates = agreement.patterns(sample.outcomes, fields, log_chance)
         if extent.one_file:
@@ -166,6 +164,14 @@ def _extent(inputs: Inputs, compared: Compared) -> Extent:
 
 def _part(compared: Compared, where: Mask) -> Compared:
     return Compared(compared.pairs[where], compared.outcomes[where].reset_index(drop=True))
+
+
+def _random_pairs(inputs: Inputs, candidates: Pairs, rng: np.random.Generator) -> Pairs:
+    """Without each record's nearest candidate: in small files, matches are a good part of all that agrees by chance."""
+    a, b = (rng.integers(len(side), size=RANDOM_PAIRS) for side in (inputs.a, inputs.b))
+    nearest = np.full(len(inputs.a), -1)
+    nearest[candidates.a[::-1]] = candidates.b[::-1]
+    return Pairs(a, b)[(b != nearest[a]) & ~(inputs.one_file & (a == b))]
 
 
 def _some(size: int, most: int, rng: np.random.Generator) -> Rows:

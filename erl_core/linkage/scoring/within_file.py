@@ -52,8 +52,11 @@ def near_classes(near: Patterns, possible: float, size: float, kinds: Sequence[K
         before = likelihood
     evidence = log_ratios(indicators, surprise, classes.shares)
     mean_evidence = (membership * evidence).sum(axis=0) / np.maximum(membership.sum(axis=0), 1e-300)
-    same = _are_duplicates(classes, mean_evidence > np.log(size), kinds)
-    return classes[same], classes[~same]
+    differs = classes.shares[:, :-1, Level.DIFFERENT : Level.SIMILAR + 1].sum(axis=-1) > USUALLY
+    same = _are_duplicates(classes, differs, mean_evidence > np.log(size), kinds)
+    # A class that often agrees on everything holds duplicates, even where the fields are too few to prove it.
+    copies = classes.shares[:, :-1, Level.EXACT].min(axis=1) > 0.25
+    return classes[same], classes[~same & ~copies]
 
 
 def _common_patterns(near: Patterns, weight: Floats) -> Floats:
@@ -70,12 +73,11 @@ def _common_patterns(near: Patterns, weight: Floats) -> Floats:
     return np.array(chosen)
 
 
-def _are_duplicates(classes: Classes, singles_out: Mask, kinds: Sequence[Kind]) -> Mask:
+def _are_duplicates(classes: Classes, differs: Mask, singles_out: Mask, kinds: Sequence[Kind]) -> Mask:
     """Duplicates agree on enough to single out a record, and do not usually differ in who the record is about.
 
     A name says who. So does a date or a code, if the closest class agrees on it; if not, it is the date of an event.
     """
-    differs = classes.shares[:, :-1, Level.DIFFERENT : Level.SIMILAR + 1].sum(axis=-1) > USUALLY
     names = np.array([kind == Kind.NAME for kind in kinds])
     same = singles_out & ~differs[:, names].any(axis=1)
     if not same.any():
