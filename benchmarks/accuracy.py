@@ -131,7 +131,7 @@ def seconds(names: list[str]) -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as folder:
             files = [DATA / name / "a.csv", DATA / name / "b.csv", "--out", Path(folder) / "links.csv"]
             start = time.perf_counter()
-            subprocess.run([sys.executable, "-m", "erl_core.cli", "link", *files], check=True, capture_output=True)
+            subprocess.run([sys.executable, "-m", "erl_core", "link", *files], check=True, capture_output=True)
             yield {"set": name, "seconds": time.perf_counter() - start}
 
 

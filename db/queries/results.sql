@@ -13,14 +13,16 @@ SELECT
     coalesce(overlay.decided_by::TEXT, cases.decided_by) AS decided_by,
     coalesce(overlay.rank, 1) AS rank,
     best_b_id,
+    waits,
     CASE
-        WHEN cases.a_id IN (SELECT a_id::TEXT FROM waiting) THEN 'awaiting review'
+        WHEN waits THEN 'awaiting review'
         WHEN coalesce(overlay.b_id::TEXT, cases.b_id) <> '' THEN 'linked'
         WHEN overlay.answered AND overlay.decided_by::TEXT = 'clerk' THEN 'confirmed non-match'
         ELSE 'unlinked'
     END AS status
 FROM (
-    SELECT *, file_row_number AS place FROM read_parquet($cases, file_row_number = true)
+    SELECT *, file_row_number AS place, a_id IN (SELECT a_id::TEXT FROM waiting) AS waits
+    FROM read_parquet($cases, file_row_number = true)
     UNION ALL BY NAME
     SELECT NULL::TEXT AS cluster_id WHERE false
 ) AS cases
@@ -54,62 +56,100 @@ WITH RECURSIVE
     reached(id) AS (SELECT id::TEXT FROM a_ids UNION SELECT b_id FROM reached JOIN edges ON a_id = id)
 FROM reached;
 
--- name: counts
+-- name: listing
+-- The final result in numbers alone. It is kept in memory, so that counting, filtering and sorting read no text.
 WITH final AS (
     -- include: final
 )
 SELECT
-    count(*) FILTER (rank = 1) AS records,
-    count(*) FILTER (rank = 1 AND b_id <> '') AS linked,
-    count(DISTINCT coalesce(cluster_id, b_id)) FILTER (b_id <> '') AS partners,
-    count(*) FILTER (rank = 1 AND status = 'awaiting review') AS waiting,
-    count(*) FILTER (rank = 1 AND decided_by = 'clerk') AS by_clerk
+    place::INTEGER AS place,
+    rank::INTEGER AS rank,
+    b_id <> '' AS linked,
+    waits,
+    decided_by = 'clerk' AS by_clerk,
+    decided_by = 'rule' AS by_rule,
+    probability, gap, risk,
+    if(b_id = '' AND best_b_id = '', 0, hash(if(b_id = '', best_b_id, b_id))) AS other,
+    hash(cluster_id) AS cluster
 FROM final;
 
--- name: page
-WITH
-    final AS (
-        -- include: final
-    ),
-    found_in_a AS (
-        SELECT id FROM read_parquet($a)
-        WHERE CASE WHEN contains(search, $longest) THEN list_bool_and([contains(search, w) FOR w IN $words::TEXT[]]) END
-    ),
-    found_in_b AS (
-        SELECT id FROM read_parquet($b)
-        WHERE CASE WHEN contains(search, $longest) THEN list_bool_and([contains(search, w) FOR w IN $words::TEXT[]]) END
-    ),
-    shown AS (SELECT *, if(b_id = '', best_b_id, b_id) AS other_id FROM final),
-    matching AS (
-        FROM shown
-        WHERE CASE $show
-                WHEN 'linked' THEN b_id <> ''
-                WHEN 'unlinked' THEN b_id = ''
-                WHEN 'waiting' THEN status = 'awaiting review'
-                ELSE $show IN ('all', decided_by)
-            END
-            AND probability BETWEEN $least AND $most
-            AND ($longest = '' OR a_id IN (FROM found_in_a) OR other_id IN (FROM found_in_b))
-    ),
-    keyed AS (
-        SELECT *, CASE $order WHEN 'risk' THEN -risk WHEN 'gap' THEN gap ELSE place END::DOUBLE AS sort_key FROM matching
-    ),
-    -- The records of a cluster stay together, where the first of them would stand.
-    clusters AS (SELECT cluster_id, min(sort_key) AS cluster_key FROM keyed WHERE $one_file GROUP BY cluster_id)
-SELECT * EXCLUDE (sort_key, cluster_key), (SELECT count(*) FROM keyed) AS total
-FROM keyed LEFT JOIN clusters USING (cluster_id)
-ORDER BY coalesce(cluster_key, sort_key), cluster_id, place, rank
-LIMIT $limit OFFSET $offset;
+-- name: counts
+SELECT
+    count(*) FILTER (rank = 1) AS records,
+    count(*) FILTER (rank = 1 AND linked) AS linked,
+    count(DISTINCT if($one_file, cluster, other)) FILTER (linked) AS partners,
+    count(*) FILTER (rank = 1 AND waits) AS waiting,
+    count(*) FILTER (rank = 1 AND by_clerk) AS by_clerk
+FROM listing;
 
--- name: of_records
--- With one file, also the other records of their clusters.
+-- name: keys
+SELECT hash(id) AS key FROM read_parquet($records);
+
+-- name: holding
+-- The test on the longest word is the quick one, and leaves few rows for the test on all of them.
+SELECT row, key FROM texts
+WHERE CASE WHEN contains(search, $longest) THEN
+    CASE WHEN len($words::TEXT[]) = 1 THEN true ELSE list_bool_and([contains(search, w) FOR w IN $words::TEXT[]]) END
+END;
+
+-- name: matching
+SELECT place, rank, cluster, CASE $order WHEN 'risk' THEN -risk WHEN 'gap' THEN gap ELSE place END::DOUBLE AS sort_key
+FROM listing
+WHERE CASE $show
+        WHEN 'linked' THEN linked
+        WHEN 'unlinked' THEN NOT linked
+        WHEN 'waiting' THEN waits
+        WHEN 'clerk' THEN by_clerk
+        WHEN 'rule' THEN by_rule
+        ELSE true
+    END
+    AND probability BETWEEN $least AND $most
+
+-- name: page_of_links
+WITH matching AS NOT MATERIALIZED (
+    -- include: matching
+)
+SELECT place, rank, (SELECT count(*) FROM matching) AS total
+FROM matching ORDER BY sort_key, place, rank LIMIT $limit OFFSET $offset;
+
+-- name: page_of_clusters
+-- The records of a cluster stay together, where the first of them would stand.
+WITH
+    matching AS NOT MATERIALIZED (
+        -- include: matching
+    ),
+    leading_clusters AS (
+        SELECT cluster, min(sort_key) AS cluster_key FROM matching GROUP BY cluster
+        ORDER BY cluster_key, cluster LIMIT $limit + $offset
+    )
+SELECT place, rank, (SELECT count(*) FROM matching) AS total
+FROM matching JOIN leading_clusters USING (cluster)
+ORDER BY cluster_key, cluster, place LIMIT $limit OFFSET $offset;
+
+-- name: at_places
 WITH final AS (
     -- include: final
 )
-FROM final
-WHERE a_id IN (SELECT id::TEXT FROM a_ids)
-    OR cluster_id IN (SELECT cluster_id FROM final WHERE a_id IN (SELECT id::TEXT FROM a_ids))
-ORDER BY place, rank;
+SELECT *, if(b_id = '', best_b_id, b_id) AS other_id FROM final WHERE place IN $places;
+
+-- name: of_records
+WITH final AS (
+    -- include: final
+)
+FROM final WHERE a_id IN $a_ids ORDER BY place, rank;
+
+-- name: of_clusters
+WITH final AS (
+    -- include: final
+)
+FROM final WHERE cluster_id IN $cluster_ids ORDER BY place;
+
+-- name: true_candidates
+SELECT a_id, b_id, block_rank FROM read_parquet($candidates)
+SEMI JOIN (SELECT a_id::TEXT AS a_id, b_id::TEXT AS b_id FROM partners) USING (a_id, b_id);
+
+-- name: deepest
+SELECT coalesce(max(block_rank), 1) FROM read_parquet($candidates);
 
 -- name: histogram
 SELECT
@@ -126,9 +166,7 @@ ORDER BY ALL;
 -- Cases at even steps through each quartile, with its size and cut-offs.
 WITH
     ordered AS (
-        SELECT
-            a_id, b_id, best_b_id, probability, gap,
-            ntile(4) OVER by_gap AS quartile, row_number() OVER by_gap AS position
+        SELECT file_row_number AS place, gap, ntile(4) OVER by_gap AS quartile, row_number() OVER by_gap AS position
         FROM read_parquet($cases, file_row_number = true)
         WINDOW by_gap AS (ORDER BY gap, file_row_number)
     ),
@@ -140,19 +178,18 @@ WITH
         SELECT DISTINCT low + floor((step + 0.5) * cases / $each)::BIGINT AS position, cases, gap_from, gap_to
         FROM quartiles, range($each) AS steps(step)
     )
-SELECT quartile, cases, gap_from, gap_to, a_id, b_id, if(b_id = '', best_b_id, b_id) AS other_id, probability, gap
+SELECT
+    quartile, cases, gap_from, gap_to, place, a_id, b_id, if(b_id = '', best_b_id, b_id) AS other_id, probability, run.gap
 FROM ordered JOIN wanted USING (position)
+JOIN read_parquet($cases, file_row_number = true) AS run ON file_row_number = place
 ORDER BY position;
 
 -- name: crossing
 -- The cases that the model decides whose best probability lies between two thresholds, nearest the new one first.
-WITH final AS (
-    -- include: final
-)
-SELECT *, if(b_id = '', best_b_id, b_id) AS other_id, count(*) OVER () AS total
-FROM final
-WHERE rank = 1 AND decided_by NOT IN ('clerk', 'rule') AND best_b_id <> ''
-    AND if(b_id = '', probability >= $new AND probability < $old, probability < $new AND $new > $old)
+SELECT place, rank, count(*) OVER () AS total
+FROM listing
+WHERE rank = 1 AND NOT (by_clerk OR by_rule) AND other <> 0
+    AND if(linked, probability < $new AND $new > $old, probability >= $new AND probability < $old)
 ORDER BY abs(probability - $new), place
 LIMIT $limit;
 
@@ -160,7 +197,7 @@ LIMIT $limit;
 WITH final AS (
     -- include: final
 )
-SELECT final.* EXCLUDE (place, best_b_id), COLUMNS(lambda name: name IN $columns)
+SELECT final.* EXCLUDE (place, best_b_id, waits), COLUMNS(lambda name: name IN $columns)
 FROM final
 JOIN (SELECT COLUMNS('(.*)') AS 'in_a_\1' FROM read_parquet($a)) ON in_a_id = a_id
 LEFT JOIN (SELECT COLUMNS('(.*)') AS 'in_b_\1' FROM read_parquet($b)) ON in_b_id = b_id
@@ -211,7 +248,7 @@ WHERE now.place IS NULL OR before.place IS NULL
 ORDER BY coalesce(now.place, before.place), b_id;
 
 -- name: absent
-SELECT id::TEXT AS id FROM ids WHERE id::TEXT NOT IN (SELECT id FROM read_parquet($records));
+SELECT id::TEXT AS id FROM ids EXCEPT SELECT id FROM read_parquet($records) WHERE id IN (SELECT id::TEXT FROM ids);
 
 -- name: holder
 WITH final AS (

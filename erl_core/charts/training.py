@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
+from plotly.colors import hex_to_rgb
 
 from erl_core.charts.style import BLUE, GREEN, GREY, ORANGE, PURPLE, figure, line
 
@@ -17,7 +18,7 @@ def loss_curve(losses: Sequence[float]) -> go.Figure:
     chart.add_scatter(x=loss.index, y=loss, name="Each step", mode="markers", marker={"color": GREY, "size": 4})
     average = loss.rolling(max(1, len(loss) // 10), min_periods=1).mean()
     chart.add_scatter(x=loss.index, y=average, name="Moving average", mode="lines", **line(0))
-    return chart.update_yaxes(rangemode="tozero")
+    return chart.update_xaxes(dtick=1 if len(loss) < 12 else None).update_yaxes(rangemode="tozero")
 
 
 def case_flow(flow: pd.DataFrame) -> go.Figure:
@@ -31,7 +32,7 @@ def case_flow(flow: pd.DataFrame) -> go.Figure:
     names, colours = [f"{name}: {cases:,}" for name, cases, _ in nodes], [colour for *_, colour in nodes]
     return figure(height=260).add_sankey(
         node={"label": names, "color": colours, "pad": 22, "thickness": 14, "line": {"width": 0}},
-        link={"source": source, "target": target, "value": value, "color": "rgba(140, 140, 140, 0.3)"},
+        link={"source": source, "target": target, "value": value, "color": [_faint(colours[end]) for end in target]},
         textfont={"size": 14, "shadow": "none"},
         valueformat=",d",
         arrangement="fixed",
@@ -44,3 +45,7 @@ def errors_left(rounds: pd.DataFrame) -> go.Figure:
     for series, (order, table) in enumerate(rounds.groupby("order", sort=False)):
         chart.add_scatter(x=table["reviewed"], y=table["errors"], name=f"{order} order", **line(series))
     return chart.update_yaxes(rangemode="tozero")
+
+
+def _faint(colour: str) -> str:
+    return f"rgba{(*hex_to_rgb(colour), 0.3)}"

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def dedupe(
-    a: Annotated[Path, typer.Argument(help="The file in which duplicates are looked for.")],
+    a: Annotated[str, typer.Argument(help="The file in which duplicates are looked for.")],
     out: options.Out,
     merged: Annotated[
         Path | None,
@@ -44,7 +44,7 @@ def dedupe(
 ) -> None:
     """Group the records of one file into clusters of duplicates."""
     if merged:
-        _check_merged(merged, out, [a, labels], engine)
+        _check_merged(merged, Path(out), [Path(a), labels], engine)
     if linked := run_linkage(a, None, out, locals()):
         clusters = linked.table["cluster_id"].nunique()
         typer.echo(f"Grouped {len(linked.a):,} records into {clusters:,} clusters. Wrote {out}.", err=True)

@@ -1,6 +1,5 @@
 """`erlink link`: the links between two files."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,8 +9,8 @@ from erl_core.cli.running import run_linkage
 
 
 def link(
-    a: Annotated[Path, typer.Argument(help="The file whose records each look for a partner.")],
-    b: Annotated[Path, typer.Argument(help="The file in which partners are looked for.")],
+    a: Annotated[str, typer.Argument(help="The file whose records each look for a partner.")],
+    b: Annotated[str, typer.Argument(help="The file in which partners are looked for.")],
     out: options.Out,
     labels: options.LabelFile = None,
     id: options.Id = None,

@@ -11,7 +11,7 @@ from erl_core.domain.errors import InputError
 if TYPE_CHECKING:
     from erl_core.domain.settings import Settings
 
-Out = Annotated[Path, Option(metavar="FILE", help="Where to write the result: .csv, .parquet or .xlsx.")]
+Out = Annotated[str, Option(metavar="FILE", help="Where to write the result: .csv, .parquet or .xlsx.")]
 LabelFile = Annotated[Path | None, Option(metavar="FILE", help="Known pairs of ids, which teach and beat the model.")]
 Method = Annotated[str | None, Option(metavar="NAME", help="The linkage method.  [default: auto]")]
 K = Annotated[int | None, Option("-k", metavar="N", help="The number of candidates for each record.")]

@@ -11,6 +11,7 @@ import typer
 
 from erl_core.cli.options import settings_from
 from erl_core.cli.progress import progress_bar
+from erl_core.cli.spark import run_on_spark
 from erl_core.cli.terminal import printable
 from erl_core.domain.errors import InputError
 
@@ -19,11 +20,14 @@ if TYPE_CHECKING:
     from erl_core.workflows.file_linking import Linked
 
 
-def run_linkage(a: Path, b: Path | None, out: Path, given: Mapping[str, Any]) -> "Linked | None":
-    """Run with a command's options. Spark keeps its result out of this process, so it gives None."""
-    keep_inputs(out, [a, b, given["labels"]])
+def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> "Linked | None":
+    """Run with a command's options. Spark keeps its result out of this process, so it gives None.
+
+    The paths are text, since for Spark they may be URLs.
+    """
+    keep_inputs(Path(out), [a, b, given["labels"]])
     if given["engine"] == "spark":
-        _run_on_spark(a, b, out, given)
+        run_on_spark(a, b, out, given)
         return None
 
     with _importing():
@@ -68,8 +72,9 @@ def _how_read(records: "Records") -> str:
     return f"Read {len(records):,} records from {records.name}, with {known_by}: {read_as}."
 
 
-def keep_inputs(out: Path, inputs: Iterable[Path | None]) -> None:
-    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+def keep_inputs(out: Path, inputs: Iterable[Path | str | None]) -> None:
+    existing = [Path(path).resolve() for path in inputs if path and Path(path).exists()]
+    if out.exists() and any(out.samefile(path) or (out.suffix and out.resolve() in path.parents) for path in existing):
         raise InputError(f"{out} is one of the input files, and would be overwritten. Choose another name.")
 
 
@@ -77,14 +82,3 @@ def _check_folder(folder: Path) -> None:
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise InputError(f"The model cannot be saved in {folder}. Name a folder that you may write to.")
-
-
-def _run_on_spark(a: Path, b: Path | None, out: Path, given: Mapping[str, Any]) -> None:
-    for option in ("model", "save_model", "fine_tune"):
-        if given[option]:
-            raise InputError(f"--{option.replace('_', '-')} needs the local engine. Leave it out, or --engine spark.")
-    from erl_core.workflows.spark import link_on_spark
-
-    with progress_bar() as progress:
-        link_on_spark(a, b, out, settings_from(given), given["labels"], progress)
-    typer.echo(f"Wrote {out}.", err=True)

@@ -31,6 +31,8 @@ def read_table(data: Data, options: ReadOptions | None = None, name: str | None 
         return tabulate(name, typed.read_frame(data, name, options))
     path = Path(data)
     name = name or path.name or str(path)
+    if parts := sorted(path.glob("part-*.parquet")):
+        return tabulate(name, typed.read_parquet(parts, name, options))
     if not path.is_file():
         problem = "is not an ordinary file" if path.exists() else "does not exist"
         raise InputError(f"{path} {problem}. Give the path of a CSV, Excel, Parquet or JSON Lines file.")
@@ -50,7 +52,7 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Grid:
         if re.match(signature, start):
             raise InputError(f"{name} is {what}, not a table. Save the data as CSV, Excel, Parquet or JSON Lines.")
     if start.startswith(b"PAR1\x15") or (start.startswith(b"PAR1") and b"\0" in start):
-        return typed.read_parquet(path, name, options)
+        return typed.read_parquet([path], name, options)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from erl_core.intake.workbooks import read_workbook
 

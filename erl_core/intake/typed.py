@@ -3,6 +3,7 @@
 import datetime as dt
 import io
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -50,29 +51,41 @@ def read_frame(frame: pd.DataFrame, name: str, options: ReadOptions) -> Grid:
     return Grid("DataFrame", [cell_text(label) for label in frame.columns], columns, options.but(header_row=None))
 
 
-def read_parquet(path: Path, name: str, options: ReadOptions) -> Grid:
+def read_arrow(table: pa.Table, options: ReadOptions) -> Grid:
+    kept = [place for place, label in enumerate(table.column_names) if not label.startswith("__index_level_")]
+    columns = [pa.chunked_array([*map(_arrow_text, table.column(place).chunks)], TEXT) for place in kept]
+    return Grid("Parquet", [table.column_names[place] for place in kept], columns, options.but(header_row=None))
+
+
+def read_parquet(paths: Sequence[Path], name: str, options: ReadOptions) -> Grid:
+    """One file, or the parts of a folder such as Spark writes."""
     import pyarrow.parquet as pq
 
+    parts: list[pa.Table] = []
+    rows = size = 0
     try:
-        with pq.ParquetFile(path) as file:
-            limits.check_shape(name, rows=file.metadata.num_rows, columns=len(file.schema_arrow))
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            limits.check_size(name, sum(group.total_byte_size for group in groups))
-            header = file.schema_arrow.names
-            chunks: list[list[pa.Array]] = [[] for _ in header]
-            size = 0
-            # Parquet packs repeated values so well that only reading it shows how large it is.
-            for number, batch in enumerate(file.iter_batches(2048)):
-                limits.check_size(name, size := size + batch.nbytes)
-                for chunk, column in zip(chunks, batch.columns, strict=True):
-                    chunk.append(text := _arrow_text(column))
-                    if (long := pc.index(pc.greater(pc.utf8_length(text), limits.CELL_CHARACTERS), True).as_py()) >= 0:
-                        raise limits.long_cell(name, number * 2048 + long + 1)
+        for path in paths:
+            with pq.ParquetFile(path) as file:
+                header = file.schema_arrow.names
+                limits.check_shape(name, rows=rows + file.metadata.num_rows, columns=len(header))
+                groups = map(file.metadata.row_group, range(file.num_row_groups))
+                limits.check_size(name, size + sum(group.total_byte_size for group in groups))
+                parts.append(pa.table([pa.array([], TEXT)] * len(header), header))
+                # Parquet packs repeated values so well that only reading it shows how large it is.
+                for batch in file.iter_batches(2048):
+                    limits.check_size(name, size := size + batch.nbytes)
+                    parts.append(pa.table([_checked_text(name, column, rows) for column in batch.columns], header))
+                    rows += len(batch)
+        return read_arrow(pa.concat_tables(parts), options)
     except (pa.ArrowException, OSError):
         raise InputError(f"{name} is a damaged or incomplete Parquet file. Export it again.") from None
-    keep = [i for i, label in enumerate(header) if not label.startswith("__index_level_")]
-    columns = [pa.chunked_array(chunks[i], TEXT) for i in keep]
-    return Grid("Parquet", [header[i] for i in keep], columns, options.but(header_row=None))
+
+
+def _checked_text(name: str, column: pa.Array, rows_before: int) -> pa.Array:
+    text = _arrow_text(column)
+    if (long := pc.index(pc.greater(pc.utf8_length(text), limits.CELL_CHARACTERS), True).as_py()) >= 0:
+        raise limits.long_cell(name, rows_before + long + 1)
+    return text
 
 
 def read_json_lines(data: bytes, name: str, options: ReadOptions) -> Grid:

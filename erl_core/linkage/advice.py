@@ -16,25 +16,24 @@ class Advice:
     message: str
 
 
-def advise(corrected: Mask, learned: int, errors_ahead: float) -> Advice:
+def advise(corrected: Mask, from_queue: Mask, learned: int, errors_ahead: float) -> Advice:
     """`corrected` says of each label that is new to the model, riskiest case first, whether the model was wrong.
 
-    `errors_ahead` is the number that the model expects in its next WINDOW cases. What clerks have just found counts for
-    more than that, since a model can be sure and wrong.
+    `errors_ahead` is the number that the model expects in its next WINDOW cases. What clerks have just found in the
+    queue counts for more than that, since a model can be sure and wrong. Other labels say little about hard cases.
     """
-    new, latest = len(corrected), int(corrected[-WINDOW:].sum())
+    new, latest = len(corrected), int(corrected[from_queue][-WINDOW:].sum())
     refit = new >= max(ROUND, learned // 10) and bool(corrected.any() or not learned)
-    if new >= WINDOW:
+    if from_queue.sum() >= WINDOW:
         review = latest > 0
-        evidence = f"The least risky {WINDOW} of the new labels corrected {latest or 'none'} of the model's decisions."
+        evidence = f"The least risky {WINDOW} of the new answers corrected {latest or 'none'} of the model's decisions."
     else:
         review = errors_ahead >= 1 or latest > 0
         expected = f"about {errors_ahead:.0f}" if errors_ahead >= 1 else "less than one"
         evidence = f"The model expects {expected} of its {WINDOW} riskiest open cases to be wrong."
     if refit:
-        step = (
-            f"Refit now: {new:,} labels are new, and they corrected {int(corrected.sum()):,} of the model's decisions."
-        )
+        found = f"{corrected.sum():,}" if corrected.any() else "none"
+        step = f"Refit now: {new:,} labels are new, and they corrected {found} of the model's decisions."
         return Advice(refit, review, step if review else f"{step} More review has stopped paying.")
     if review:
         return Advice(refit, review, f"More review will pay. {evidence}")

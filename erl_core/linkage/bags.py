@@ -83,4 +83,5 @@ def _bags(fields: tuple[Values, ...], cut: Cutter, one_file: bool) -> Bags:
     a = records(lambda f: f.a)
     b = a if one_file else records(lambda f: f.b)
     counts = sum(np.bincount(side.indices, minlength=len(terms)) for side in ([a] if one_file else [a, b]))
-    return Bags(cut.__name__, terms, {f.name: matrices[f.vocabulary] for f in fields}, a, b, np.asarray(counts))
+    subject = f"\0{cut.__name__}"  # No field can have this name.
+    return Bags(subject, terms, {f.name: matrices[f.vocabulary] for f in fields}, a, b, np.asarray(counts))

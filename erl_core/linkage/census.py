@@ -31,13 +31,22 @@ class Tally:
 
 
 @dataclass(frozen=True, eq=False)
-class Counted:
-    """For each subject: its commoner terms, sorted, their counts, and the total. Any other term counts as one."""
+class Commonest:
+    """The commoner terms of one subject, sorted, with their counts."""
 
-    subjects: dict[str, tuple[Hashes, Rows, int]]
+    terms: Hashes
+    counts: Rows
+    total: int
+    otherwise: int
+    """The count of a term that is not listed."""
+
+
+@dataclass(frozen=True, eq=False)
+class Counted:
+    subjects: dict[str, Commonest]
 
     def __call__(self, subject: str, terms: Hashes, counts: Rows, total: int) -> tuple[Rows, int]:
-        known, known_counts, total = self.subjects[subject]
-        place = np.searchsorted(known, terms)
-        found = np.append(known, np.uint64(0))[place] == terms
-        return np.where(found, np.append(known_counts, 1)[place], 1), total
+        known = self.subjects[subject]
+        place = np.searchsorted(known.terms, terms)
+        found = np.append(known.terms, np.uint64(0))[place] == terms
+        return np.where(found, np.append(known.counts, known.otherwise)[place], known.otherwise), known.total

@@ -15,6 +15,8 @@ Piece = tuple[str, Mark]
 
 ALIKE = 0.6
 """Two words this similar are read as one word with a slip in it."""
+ALIKE_IN_PROSE = 0.75
+"""Among the many words of a text, "shell" would be taken for a slip of "steel"."""
 MOST_WORDS = 400
 """The rest of a longer text is left unmarked."""
 
@@ -38,7 +40,7 @@ def differences(value: str, other: str, kind: Kind) -> list[Piece]:
     if not value.strip() or not other.strip() or same(value, other, kind):
         return [(value, "")]
     if kind in _SINGLE_WORD:
-        return _merged([(value, "word")] if kind is Kind.NUMBER else _word(value, [_key(other)[0]]))
+        return _merged([(value, "word")] if kind is Kind.NUMBER else _word(value, [_key(other)[0]], ALIKE))
     theirs = [_key(word)[0] for word in _WORD.findall(other)[:MOST_WORDS]]
     mine = list(_WORD.finditer(value))[:MOST_WORDS]
     keys = [_key(word[0])[0] for word in mine]
@@ -51,14 +53,15 @@ def differences(value: str, other: str, kind: Kind) -> list[Piece]:
     end = 0
     for place, (word, key) in enumerate(zip(mine, keys, strict=True)):
         plain = not key or key in shared or place in split
-        pieces += [(value[end : word.start()], ""), *([(word[0], "")] if plain else _word(word[0], unmatched))]
+        alike = ALIKE_IN_PROSE if len(theirs) > 4 and key.isalpha() else ALIKE
+        pieces += [(value[end : word.start()], ""), *([(word[0], "")] if plain else _word(word[0], unmatched, alike))]
         end = word.end()
     return _merged([*pieces, (value[end:], "")])
 
 
-def _word(word: str, rivals: list[str]) -> list[Piece]:
+def _word(word: str, rivals: list[str], alike: float) -> list[Piece]:
     key, places = _key(word)
-    best = process.extractOne(key, rivals, scorer=OSA.normalized_similarity, score_cutoff=ALIKE - 1e-9)
+    best = process.extractOne(key, rivals, scorer=OSA.normalized_similarity, score_cutoff=alike - 1e-9)
     if best is None:
         return [(word, "word")]
     changed, gaps = set(), set()

@@ -16,6 +16,8 @@ FEWEST_CASES = 20
 GATE_SHARE = 5
 """One labelled record in so many is a gate label."""
 SAMPLES = 2_000
+MARGIN = 0.001
+"""The least fall in the mean Brier score that is a win. Making near certainties nearer is not worth a transformer."""
 PAIR = ["a_id", "b_id"]
 
 
@@ -25,7 +27,7 @@ class Verdict:
     message: str
     cases: int = 0
     wins: float = 0
-    """The share of bootstrap samples in which the challenger has the lower Brier score."""
+    """The share of bootstrap samples in which the challenger has the lower Brier score, by the margin."""
     errors_before: int = 0
     errors_after: int = 0
     brier_before: float = 0
@@ -101,7 +103,7 @@ def judge(before: pd.DataFrame, after: pd.DataFrame, confidence: float, seed: in
     size = len(before)
     gain = (before["brier"] - after["brier"]).to_numpy()
     rng = np.random.default_rng(seed)
-    wins = float(np.mean([rng.choice(gain, size).sum() > 1e-9 for _ in range(SAMPLES)])) if size else 0.0
+    wins = float(np.mean([rng.choice(gain, size).mean() > MARGIN for _ in range(SAMPLES)])) if size else 0.0
     errors = int(before["wrong"].sum()), int(after["wrong"].sum())
     briers = (float(table["brier"].sum() / max(size, 1)) for table in (before, after))
     facts = (

@@ -1,5 +1,7 @@
 """The stages in order: block, compare, fit, score, decide."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -42,8 +44,12 @@ def compare_candidates(inputs: Inputs, settings: Settings, method: Method, progr
     return Compared(pairs, method.comparer.compare(inputs, pairs, within(progress, 0.5, 1)))
 
 
+def block_size(settings: Settings, usual: int, one_file: bool) -> int:
+    return settings.k or usual * (1 + one_file)  # Within one file, a record's duplicates share its block.
+
+
 def find_candidates(inputs: Inputs, settings: Settings, method: Method, progress: Progress = silent) -> Pairs:
-    k = settings.k or method.k * (1 + inputs.one_file)  # Within one file, a record's duplicates share its block.
+    k = block_size(settings, method.k, inputs.one_file)
     blocker = Constrained(method.blocker, settings.blocking.same) if settings.blocking.same else method.blocker
     pairs = blocker.block(inputs, k, progress)
     if named := [rules.pairs_named_by(inputs, rule, k) for rule in settings.rules if rule.action == "always"]:
@@ -52,30 +58,42 @@ def find_candidates(inputs: Inputs, settings: Settings, method: Method, progress
 
 
 def decide(inputs: Inputs, settings: Settings, compared: Compared, scores: Scores, state: State, labels: Labels) -> Run:
-    """Rank each case's candidates, apply the rules, and resolve."""
-    pairs, probability = compared.pairs, scores.probability
+    """Apply the rules, and resolve."""
+    model = Model(settings.but(fields=tuple(field.pair for field in inputs.fields)), state)
+    rule = rules.actions(inputs, settings.rules, compared.pairs)
+    run = resolved(inputs.a.ids, None if inputs.one_file else inputs.b.ids, compared.pairs, scores, rule, model)
+    notes = scores.notes + few_links(int((run.cases["b_id"] != "").sum()), len(inputs.a), len(inputs.b), inputs)
+    return replace(run, learned_from=labels.a_ids, notes=notes, compared=compared)
+
+
+def resolved(
+    a_ids: pd.Index, b_ids: pd.Index | None, pairs: Pairs, scores: Scores, rule: pd.Categorical, model: Model
+) -> Run:
+    """Rank each case's candidates and decide it, with no need of the records' values. One file has no `b_ids`."""
+    one_file, b_ids = b_ids is None, a_ids if b_ids is None else b_ids
+    probability = scores.probability
     order = probability if scores.order is None else scores.order
     wants_review = np.zeros(len(pairs), dtype=bool) if scores.review is None else scores.review
-    if inputs.one_file:
+    if one_file:
         pairs, source = both_ways(pairs)
-        probability, order, wants_review = probability[source], order[source], wants_review[source]
+        probability, order, wants_review, rule = probability[source], order[source], wants_review[source], rule[source]
     by_rank = best_first(pairs.a, order)
     block_rank = place_in_group(pairs.a)[by_rank] + 1
     pairs = pairs[by_rank]
-    ranked = Ranked(pairs, probability[by_rank], rules.actions(inputs, settings.rules, pairs))
+    ranked = Ranked(pairs, probability[by_rank], rule[by_rank])
     rank = place_in_group(pairs.a) + 1
 
-    threshold = scores.threshold if settings.threshold is None else settings.threshold
-    how = "clusters" if inputs.one_file else settings.resolve
-    cases = resolve(inputs.a.ids, inputs.b.ids, ranked, scores.any_partner, threshold, how)
+    threshold = scores.threshold if model.settings.threshold is None else model.settings.threshold
+    how = "clusters" if one_file else model.settings.resolve
+    cases = resolve(a_ids, b_ids, ranked, scores.any_partner, threshold, how)
     cases.loc[pairs.a[wants_review[by_rank] & (rank == 1)], "review"] = True
     if scores.cross_encoded is not None:
         encoded = scores.cross_encoded & (cases["decided_by"] == DecidedBy.SCORER)
         cases.loc[encoded, "decided_by"] = DecidedBy.CROSS_ENCODER.value
     candidates = pd.DataFrame(
         {
-            "a_id": inputs.a.ids.take(pairs.a),
-            "b_id": inputs.b.ids.take(pairs.b),
+            "a_id": a_ids.take(pairs.a),
+            "b_id": b_ids.take(pairs.b),
             "rank": rank,
             "block_rank": block_rank,
             "probability": ranked.probability,
@@ -83,18 +101,16 @@ def decide(inputs: Inputs, settings: Settings, compared: Compared, scores: Score
         },
         copy=False,
     )
-    model = Model(settings.but(fields=tuple(field.pair for field in inputs.fields)), state)
-    notes = scores.notes + _few_links(cases, inputs)
-    return Run(model, cases, candidates, threshold, inputs.one_file, labels.a_ids, scores.figures, notes, compared)
+    return Run(model, cases, candidates, threshold, one_file, a_ids[:0], scores.figures)
 
 
-def _few_links(cases: pd.DataFrame, inputs: Inputs) -> tuple[str, ...]:
-    linked = int((cases["b_id"] != "").sum())
+def few_links(linked: int, a_size: int, b_size: int, inputs: Inputs) -> tuple[str, ...]:
+    """A note for the user, if next to nothing was linked."""
     if inputs.one_file:
         return () if linked else (f"No duplicates were found in {inputs.a.name}.",)
-    if linked > 0.01 * min(len(inputs.a), len(inputs.b)):
+    if linked > 0.01 * min(a_size, b_size):
         return ()
     return (
         f"{inputs.a.name} and {inputs.b.name} seem to have next to no records in common: {linked:,} of "
-        f"{len(cases):,} were linked. If you expected more, check which fields are paired.",
+        f"{a_size:,} were linked. If you expected more, check which fields are paired.",
     )

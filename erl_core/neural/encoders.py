@@ -50,7 +50,7 @@ class _Encoder:
         network = self._pretrained(max_tokens)
         from erl_core.neural.training import train
 
-        change = train(network, examples, recipe, seed, f"Fine-tuning the {self.role}", progress)
+        change = train(network, examples, recipe, seed, f"Training the {self.role}", progress)
         tuning = {
             "base": self._base_version,
             "version": hashlib.sha256(self._base_version.encode() + change.tobytes()).hexdigest()[:16],

@@ -43,11 +43,10 @@ def by_threshold(evidence: Evidence, candidates: pd.DataFrame | None = None) -> 
     return threshold_table(probability, ones, correct, float(_partner_counts(evidence).sum()))
 
 
-def by_k(evidence: Evidence, candidates: pd.DataFrame) -> pd.DataFrame:
-    """The floor MMR against k: the share of true matches that no block of k candidates holds."""
+def by_k(evidence: Evidence, candidates: pd.DataFrame, deepest: int) -> pd.DataFrame:
+    """The floor MMR for k up to `deepest`: the share of true matches that no block of k candidates holds."""
     found = _in_block(evidence, candidates)
     first = found["block_rank"] if "cluster_id" in evidence.cases else found.groupby("a_id")["block_rank"].min()
-    deepest = int(candidates["block_rank"].max()) if len(candidates) else 1
     return floor_table(first.value_counts(), int(_partner_counts(evidence).sum()), deepest)
 
 

@@ -147,13 +147,17 @@ def is_true(pairs: pd.DataFrame, truth: Labels) -> Mask:
 
 
 def among_pairs(pairs: pd.DataFrame, pool: pd.DataFrame) -> Mask:
+    if 0 < len(pairs) < len(pool) // 4:  # Hashing the pool is most of the cost.
+        pool = pool[among(pool["a_id"], pairs["a_id"])]
     return among(_keys(pairs), _keys(pool))
 
 
 def among(values: pd.Series | pd.Index, pool: pd.Series | pd.Index) -> Mask:
     """`isin` for ids. pandas walks a pool of Arrow strings in Python, which takes seconds for a million."""
-    text = pa.large_string()
-    return np.asarray(pc.is_in(pa.array(values, text), pa.array(pool, text)), dtype=bool)
+    sought, known = (pa.chunked_array(pa.array(ids, pa.large_string())) for ids in (values, pool))
+    if sought.equals(known):
+        return np.ones(len(values), dtype=bool)
+    return np.asarray(pc.is_in(sought, known), dtype=bool)
 
 
 def share(part: float, whole: float) -> float:

@@ -68,7 +68,7 @@ def audit_status(actor: Actor, project_id: str) -> AuditStatus | None:
 @allow(Role.MANAGER)
 def plan_audit(actor: Actor, project_id: str) -> planner.Forecast:
     """The margins that each size promises, for a new audit or for enlarging the open one."""
-    return _forecast(assess(actor.ws, run_in_force(actor.ws, project_id)))
+    return _forecast(assess(actor.ws, run_in_force(actor.ws, project_id)).before_labels)
 
 
 @allow(Role.MANAGER)

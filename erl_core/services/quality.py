@@ -1,6 +1,6 @@
 """How wrong a project's result is, and where."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -14,7 +14,7 @@ from erl_core.quality.evidence import Evidence, Source
 from erl_core.quality.verdicts import Targets, Verdict
 from erl_core.services.access import Actor, Role, allow
 from erl_core.store.assessments import Assessment, Known, assess, known_of
-from erl_core.store.final import candidates_of
+from erl_core.store.final import candidates_of, true_candidates
 from erl_core.store.runs import StoredRun, all_runs, run_in_force
 from erl_core.store.signoffs import get_targets
 from erl_core.store.versions import get_version
@@ -92,32 +92,25 @@ def trend(actor: Actor, project_id: str) -> pd.DataFrame:
     """
     runs = all_runs(actor.ws, project_id)[:TREND_RUNS][::-1]
     teachers = tuple(run for run in runs if run.labels)
-    return pd.DataFrame([_trend_row(actor.ws, run, known_of(actor.ws, run), teachers) for run in runs])
+    known = (replace(known_of(actor.ws, run), labels="") for run in runs)
+    return pd.DataFrame([_trend_row(actor.ws, *pair, teachers) for pair in zip(runs, known, strict=True)])
 
 
 @allow(Role.ANALYST)
 def by_quartile(actor: Actor, project_id: str) -> Figures:
-    evidence = _assessment(actor, project_id).automatic[0]
-    return Figures(evidence.source, breakdowns.by_quartile(evidence))
+    return _by_quartile(_assessment(actor, project_id).before_labels)
 
 
 @allow(Role.ANALYST)
 def by_threshold(actor: Actor, project_id: str) -> Figures:
     """Never from an audit: one that had chosen the threshold could no longer measure it."""
-    assessment = _assessment(actor, project_id)
-    evidence = next(one for one in assessment.automatic if one.source != Source.AUDIT)
-    candidates = assessment.candidates() if assessment.run.one_file else None
-    return Figures(evidence.source, breakdowns.by_threshold(evidence, candidates))
+    return _by_threshold(_assessment(actor, project_id).before_labels)
 
 
 @allow(Role.ANALYST)
 def by_k(actor: Actor, project_id: str) -> Figures | None:
     """None without the truth."""
-    assessment = _assessment(actor, project_id)
-    evidence = assessment.automatic[0]
-    if evidence.source != Source.TRUTH:
-        return None
-    return Figures(evidence.source, breakdowns.by_k(evidence, assessment.candidates()))
+    return _by_k(_assessment(actor, project_id).before_labels)
 
 
 @allow(Role.ANALYST)
@@ -167,6 +160,28 @@ def by_column(actor: Actor, project_id: str, column: str) -> Figures:
 
 def _assessment(actor: Actor, project_id: str) -> Assessment:
     return assess(actor.ws, run_in_force(actor.ws, project_id))
+
+
+@lru_cache(maxsize=1)
+def _by_quartile(assessment: Assessment) -> Figures:
+    evidence = assessment.automatic[0]
+    return Figures(evidence.source, breakdowns.by_quartile(evidence))
+
+
+@lru_cache(maxsize=1)
+def _by_threshold(assessment: Assessment) -> Figures:
+    evidence = next(one for one in assessment.automatic if one.source != Source.AUDIT)
+    candidates = assessment.candidates() if assessment.run.one_file else None
+    return Figures(evidence.source, breakdowns.by_threshold(evidence, candidates))
+
+
+@lru_cache(maxsize=1)
+def _by_k(assessment: Assessment) -> Figures | None:
+    evidence = assessment.automatic[0]
+    if evidence.source != Source.TRUTH or evidence.partners is None:
+        return None
+    found, deepest = true_candidates(assessment.ws, assessment.run, evidence.partners)
+    return Figures(evidence.source, breakdowns.by_k(evidence, found, deepest))
 
 
 def _blocks_of_missed(assessment: Assessment, evidence: Evidence) -> pd.DataFrame:

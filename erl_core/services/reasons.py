@@ -6,13 +6,14 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from erl_core.domain.errors import InputError
+from erl_core.domain.errors import ErlinkError, InputError
 from erl_core.domain.records import Inputs
-from erl_core.domain.results import Model
 from erl_core.domain.settings.blocking import Constraint
 from erl_core.domain.settings.rules import Condition, Rule
 from erl_core.domain.stages import Pairs
 from erl_core.intake.inputs import make_inputs
+from erl_core.jobs.supervisor import Supervisor
+from erl_core.jobs.task import Task
 from erl_core.linkage.rules import actions, holds
 from erl_core.linkage.saving import load_model
 from erl_core.linkage.verdicts import PairFacts, why
@@ -55,17 +56,13 @@ def pair_verdict(actor: Actor, project_id: str, a_id: str, b_id: str) -> Verdict
 @allow(Role.ANALYST)
 def pair_evidence(actor: Actor, project_id: str, a_id: str, b_id: str) -> Evidence:
     """For any pair, whether or not it was a candidate. The first call on a run loads both files."""
-    from erl_core.linkage.explain import explain
-    from erl_core.workflows.linker import Linker, transformers
-
     run = run_in_force(actor.ws, project_id)
-    inputs, model = _loaded(actor.ws, run)
-    linker = Linker.of(inputs, model.settings, transformers(model), None)
+    inputs = _inputs(actor.ws, run)
     pair = Pairs(inputs.a.ids.get_indexer([a_id]), inputs.b.ids.get_indexer([b_id]))
     if np.any((pair.a < 0) | (pair.b < 0)):
         raise InputError("One of these records is not in the run's files. Choose it again.")
     return Evidence(
-        explain(inputs, linker.method, model.state, int(pair.a[0]), int(pair.b[0])),
+        _weights(actor.ws, run, (int(pair.a[0]), int(pair.b[0]))),
         [rule for rule in run.settings.rules if actions(inputs, [rule], pair)[0]],
         [one for one in run.settings.blocking.same if holds(inputs, [Condition(a=one.a, op="!=", b=one.b)], pair)[0]],
     )
@@ -115,7 +112,29 @@ def _record(ws: Workspace, version: Version, record_id: str) -> pd.Series:
     return found.iloc[0]
 
 
+@lru_cache(maxsize=16)
+def _weights(ws: Workspace, run: StoredRun, rows: tuple[int, int]) -> pd.DataFrame:
+    from erl_core.workflows.explaining import compares_by_transformer, field_weights
+
+    if not compares_by_transformer(run.settings):
+        return field_weights(_inputs(ws, run), load_model(run.folder / "model"), rows)
+    # With torch in the server, every clerk would wait.
+    with ws.scratch() as scratch:
+        task = Task(
+            folder=scratch / "task",
+            project_folder=ws.folder(run.project_id),
+            settings=run.settings,
+            a_version=run.a_version,
+            b_version=run.b_version,
+            options={"run": run.id, "rows": rows},
+        )
+        task.write({})
+        if failure := Supervisor("erl_core.jobs.explain", task.folder).run():
+            raise ErlinkError(failure.message)
+        return pd.read_parquet(task.folder / "weights.parquet")
+
+
 @lru_cache(maxsize=1)
-def _loaded(ws: Workspace, run: StoredRun) -> tuple[Inputs, Model]:
+def _inputs(ws: Workspace, run: StoredRun) -> Inputs:
     a, b = (loaded_records(get_version(ws, run.project_id, key)) for key in (run.a_version, run.b_version))
-    return make_inputs(a, b, run.settings), load_model(run.folder / "model")
+    return make_inputs(a, b, run.settings)

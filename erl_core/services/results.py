@@ -10,7 +10,7 @@ from erl_core.store import results
 from erl_core.store.final import Final, final_of
 from erl_core.store.results import Counts, LinkFilter
 from erl_core.store.runs import StoredRun, run_in_force
-from erl_core.store.versions import Side, Version, fetch_records, get_version, search_records
+from erl_core.store.versions import Side, Version, fetch_records, get_version, records_at, search_records
 
 EXAMPLES = 3
 LONGEST = 300
@@ -86,12 +86,13 @@ def _links(actor: Actor, final: Final, table: pd.DataFrame) -> Links:
 def _with_records(actor: Actor, final: Final, table: pd.DataFrame) -> pd.DataFrame:
     """Each record as one line of its compared values, in the same order for both files."""
 
-    def lines(version: Version, side: str, ids: pd.Series) -> pd.Series:
+    def lines(found: pd.DataFrame, side: str, ids: pd.Series) -> pd.Series:
         columns = list(dict.fromkeys(name for pair in final.run.settings.fields for name in getattr(pair, side)))
-        records = fetch_records(actor.ws, version, ids)[columns]
+        records = found[columns]
         text = {
             key: " · ".join(value.strip() or "–" for value in values)[:LONGEST] for key, *values in records.itertuples()
         }
         return ids.map(text).astype("str").fillna("")
 
-    return table.assign(a_text=lines(final.a, "a", table["a_id"]), b_text=lines(final.b, "b", table["other_id"]))
+    a, b = records_at(actor.ws, final.a, table["place"].tolist()), fetch_records(actor.ws, final.b, table["other_id"])
+    return table.assign(a_text=lines(a, "a", table["a_id"]), b_text=lines(b, "b", table["other_id"]))

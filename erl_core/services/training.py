@@ -42,7 +42,8 @@ def learning_state(actor: Actor, project_id: str) -> Learning:
     labelled = pd.DataFrame({"a_id": labels.a_ids})
     new = ws.table("training.unlearned", cases=run.cases, learned_from=run.learned_from, labelled=labelled)
     ahead = ws.value("training.errors_ahead", cases=run.cases, labelled=labelled, most=WINDOW)
-    advice = advise(wrong_decisions(new.astype("str"), labels), run.labels, ahead)
+    from_queue = new["a_id"].isin(labels.pairs.loc[labels.pairs["origin"] == "queue", "a_id"]).to_numpy()
+    advice = advise(wrong_decisions(new.astype("str"), labels), from_queue, run.labels, ahead)
     return Learning(len(labels), labels.matches["a_id"].nunique(), len(new), int(is_gate(labels.a_ids).sum()), advice)
 
 

@@ -1,6 +1,6 @@
 """A stored run beside all that is known of its errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -58,6 +58,8 @@ class Assessment:
     def overlay(self) -> pd.DataFrame:
         """The decisions that labels may have changed, with their rows."""
         overlay = final_of(self.ws, self.run).overlay.query("rank == 1")
+        if overlay.empty:
+            return overlay.assign(row=np.zeros(0, dtype=int))
         text = pa.large_string()
         place = pc.index_in(pa.array(self.cases["a_id"], text), pa.array(overlay["a_id"], text)).fill_null(-1)
         rows = np.flatnonzero(np.asarray(place) >= 0)
@@ -72,18 +74,25 @@ class Assessment:
         return answers_of(self.ws, self.known.audit) if self.known.audit else None
 
     @cached_property
+    def before_labels(self) -> "Assessment":
+        """The same, for figures in which labels play no part. It is shared, so new labels do not undo its work."""
+        return _assessment(self.ws, self.run, replace(self.known, labels=""))
+
+    @cached_property
     def automatic(self) -> list[Evidence]:
         """On the run's own decisions. The truth leaves out the records whose labels the run learned from."""
+        if self.known.labels:
+            return self.before_labels.automatic
         by_truth, *others = self._of_run
         return _usable([by_truth and by_truth.without(self.learned_from), *others])
 
     @cached_property
     def final(self) -> list[Evidence]:
         """On the result as it is exported, and over all records."""
-        return _usable(self._of_run if self.final_cases is self.cases else self._evidence(self.final_cases))
+        return _usable(self.before_labels._of_run if self.overlay.empty else self._evidence(self.final_cases))
 
     def candidates(self) -> pd.DataFrame:
-        return pd.read_parquet(self.run.candidates, columns=["a_id", "b_id", "block_rank", "probability"])
+        return pd.read_parquet(self.run.candidates, columns=["a_id", "b_id", "probability"])
 
     @cached_property
     def _of_run(self) -> list[Evidence | None]:
@@ -115,7 +124,7 @@ def _usable(evidence: list[Evidence | None]) -> list[Evidence]:
     return [one for one in evidence if one and one.usable]
 
 
-_assessment = lru_cache(maxsize=2)(Assessment)
+_assessment = lru_cache(maxsize=3)(Assessment)
 _table = lru_cache(maxsize=3)(pd.read_parquet)
 
 

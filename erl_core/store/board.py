@@ -153,9 +153,7 @@ class Board:
         if not answers:
             return "first"
         once = [answer[1:] for answer in answers] == [(Purpose.REVIEW, "answered")]
-        # A hash picks the cases for a second review, so neither the clerk nor the answer has a say.
-        drawn = _draw(entry.key.a_id) < self.policy.second_share
-        return "second" if ordinary and once and drawn else "nothing"
+        return "second" if ordinary and once and is_drawn(entry.key.a_id, self.policy.second_share) else "nothing"
 
 
 @contextmanager
@@ -165,5 +163,6 @@ def board_of(ws: Workspace, project_id: str) -> Iterator[Board]:
         yield ws.remembered(("board", project_id), lambda: Board(ws, project_id))
 
 
-def _draw(a_id: str) -> float:
-    return int.from_bytes(hashlib.blake2b(a_id.encode(), digest_size=4).digest()) / 2**32
+def is_drawn(a_id: str, share: float) -> bool:
+    """Whether a case gets a second review. A hash decides, so neither the clerk nor the answer has a say."""
+    return int.from_bytes(hashlib.blake2b(a_id.encode(), digest_size=4).digest()) < share * 2**32

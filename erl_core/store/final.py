@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -22,13 +22,15 @@ _OVERLAY = {"a_id": "str", "b_id": "str", "cluster_id": "str", "decided_by": "st
 _OVERLAY |= {"probability": "float64", "risk": "float64", "rank": "int64"}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Final:
     run: StoredRun
     a: Version
     b: Version
-    overlay: pd.DataFrame
-    waiting: pd.DataFrame
+    overlay: pd.DataFrame = field(compare=False)
+    waiting: pd.DataFrame = field(compare=False)
+    stamp: tuple[str, ...]
+    """Stands for the two tables when results are compared, as caches do."""
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -39,13 +41,19 @@ class Final:
 def final_of(ws: Workspace, run: StoredRun, waiting: Iterable[str] = ()) -> Final:
     """The run under the project's labels as they are now. `waiting` are the A ids that await review."""
     a, b = (get_version(ws, run.project_id, version) for version in (run.a_version, run.b_version))
-    overlay = _overlay(ws, run.project_id, run.id, labels_stamp(ws, run.project_id))
-    return Final(run, a, b, overlay, id_table(waiting).rename(columns={"id": "a_id"}))
+    stamp, queued = labels_stamp(ws, run.project_id), id_table(waiting).rename(columns={"id": "a_id"})
+    return Final(run, a, b, _overlay(ws, run.project_id, run.id, stamp), queued, (stamp, *queued["a_id"].tolist()))
 
 
 def candidates_of(ws: Workspace, run: StoredRun, a_ids: Iterable[str]) -> pd.DataFrame:
     table = ws.table("results.candidates_of", candidates=run.candidates, a_ids=id_table(a_ids))
     return table.astype({"a_id": "str", "b_id": "str", "rule": "str"})
+
+
+def true_candidates(ws: Workspace, run: StoredRun, partners: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+    """The candidates that are among these pairs, with their block ranks, and the size of the largest block."""
+    table = ws.table("results.true_candidates", candidates=run.candidates, partners=partners)
+    return table.astype({"a_id": "str", "b_id": "str"}), ws.value("results.deepest", candidates=run.candidates)
 
 
 def id_table(ids: Iterable[str]) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Counts, pages and summaries of a final result. DuckDB does the work, so none of them loads a whole run."""
+"""Counts, pages and summaries of a final result. DuckDB does the work, on tables of a few columns kept in memory."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,10 +6,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
-from erl_core.store.final import Final, id_table
-from erl_core.store.versions import search_words
+from erl_core.store.final import Final
+from erl_core.store.versions import Version, search_words
 from erl_core.store.workspace import Workspace
 
 PAGE_SIZE = 50
@@ -39,21 +40,23 @@ class LinkFilter:
     probability: tuple[float, float] = (0.0, 1.0)
 
 
+@lru_cache(maxsize=4)
 def count_links(ws: Workspace, final: Final) -> Counts:
-    return Counts(**ws.rows("results.counts", **final.parameters)[0])
+    return Counts(**ws.rows("results.counts", listing=_listing(ws, final), one_file=final.run.one_file)[0])
 
 
+@lru_cache(maxsize=4)
 def link_page(ws: Workspace, final: Final, wanted: LinkFilter, page: int) -> pd.DataFrame:
     """One page, counted from 0. other_id is the linked record or else the best candidate; total counts all pages."""
-    words = search_words(wanted.text) or [""]
-    return ws.table(
-        "results.page",
-        **final.parameters,
-        a=final.a.records,
-        b=final.b.records,
-        one_file=final.run.one_file,
-        longest=words[0],
-        words=words,
+    listing = _listing(ws, final)
+    if words := search_words(wanted.text):
+        in_a = _holding(ws, final.a, words)
+        in_b = in_a if final.run.one_file else _holding(ws, final.b, words)
+        by_a = np.isin(listing["place"], in_a["row"], kind="table")
+        listing = listing[by_a | listing["other"].isin(in_b["key"]).to_numpy()]
+    places = ws.table(
+        "results.page_of_clusters" if final.run.one_file else "results.page_of_links",
+        listing=listing,
         show=wanted.show,
         order=wanted.order,
         least=wanted.probability[0],
@@ -61,11 +64,21 @@ def link_page(ws: Workspace, final: Final, wanted: LinkFilter, page: int) -> pd.
         limit=PAGE_SIZE,
         offset=page * PAGE_SIZE,
     )
+    return _in_full(ws, final, places)
+
+
+def load_texts(ws: Workspace, final: Final) -> None:
+    """Do now what would otherwise slow the first search."""
+    for version in (final.a, final.b):
+        _texts(ws, version.records)
 
 
 def links_of(ws: Workspace, final: Final, a_ids: Iterable[str]) -> pd.DataFrame:
     """The rows of these records and, with one file, of all that share their clusters."""
-    return ws.table("results.of_records", **final.parameters, a_ids=id_table(a_ids))
+    rows = ws.table("results.of_records", **final.parameters, a_ids=list(a_ids) or [""])
+    if final.run.one_file and len(rows):
+        return ws.table("results.of_clusters", **final.parameters, cluster_ids=rows["cluster_id"].tolist())
+    return rows
 
 
 def holder_of(ws: Workspace, final: Final, b_id: str) -> str:
@@ -75,7 +88,8 @@ def holder_of(ws: Workspace, final: Final, b_id: str) -> str:
 
 def crossing(ws: Workspace, final: Final, threshold: float, limit: int) -> pd.DataFrame:
     """The cases that would fall on the other side of another threshold; total counts them all."""
-    return ws.table("results.crossing", **final.parameters, old=final.run.threshold, new=threshold, limit=limit)
+    between = {"old": final.run.threshold, "new": threshold}
+    return _in_full(ws, final, ws.table("results.crossing", listing=_listing(ws, final), **between, limit=limit))
 
 
 def final_cluster_ids(ws: Workspace, final: Final) -> pd.Series:
@@ -93,3 +107,22 @@ def histograms(ws: Workspace, cases: Path) -> pd.DataFrame:
 @lru_cache(maxsize=16)
 def quartile_examples(ws: Workspace, cases: Path, each: int) -> pd.DataFrame:
     return ws.table("results.quartile_examples", cases=cases, each=each)
+
+
+def _in_full(ws: Workspace, final: Final, places: pd.DataFrame) -> pd.DataFrame:
+    rows = ws.table("results.at_places", **final.parameters, places=places["place"].tolist() or [-1])
+    return places.merge(rows, on=["place", "rank"])
+
+
+def _holding(ws: Workspace, version: Version, words: list[str]) -> pd.DataFrame:
+    return ws.table("results.holding", texts=_texts(ws, version.records), longest=words[0], words=words)
+
+
+@lru_cache(maxsize=2)
+def _listing(ws: Workspace, final: Final) -> pd.DataFrame:
+    return ws.table("results.listing", **final.parameters)
+
+
+@lru_cache(maxsize=2)
+def _texts(ws: Workspace, records: Path) -> pd.DataFrame:
+    return pd.read_parquet(records, columns=["row", "search"]).join(ws.table("results.keys", records=records))

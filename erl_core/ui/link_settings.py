@@ -13,6 +13,7 @@ from erl_core.services.access import Actor
 from erl_core.services.projects import change_setting
 from erl_core.store.projects import Project
 from erl_core.store.versions import Version
+from erl_core.ui.base_models import model_box
 from erl_core.ui.downloads import download_link
 from erl_core.ui.problems import problems
 from erl_core.ui.rules import rules_editor
@@ -30,13 +31,15 @@ _SCHEMES = {"II": "II: by similarity alone", "I": "I: with the true partner adde
 
 
 def advanced_settings(actor: Actor, project: Project, files: Sequence[Version]) -> None:
-    names = ["Method", "Candidates", "Rules", "Nicknames"]
-    method, candidates, rules, nicknames = st.tabs(names, key="advanced-tab")
+    names = ["Method", "Candidates", "Models", "Rules", "Nicknames"]
+    method, candidates, models, rules, nicknames = st.tabs(names, key="advanced-tab")
     with method:
         _method(project)
     with candidates:
         _candidates(project)
         _constraints(project, files[0].layout.columns, files[-1].layout.columns)
+    with models:
+        _models(project)
     with rules, problems():
         rules_editor(actor, project)
     with nicknames:
@@ -102,6 +105,14 @@ def _candidates(project: Project) -> None:
     if settings.method in REFERENCE:
         with columns[3]:
             _choice(project, "blocking.scheme", "Candidates to train on", _SCHEMES)
+
+
+def _models(project: Project) -> None:
+    st.caption("Used for embeddings, by the published methods and in fine-tuning. A default run needs neither.")
+    labels = {"bi_encoder": "Bi-encoder, which embeds values", "cross_encoder": "Cross-encoder, which reads pairs"}
+    for column, (setting, label) in zip(st.columns(2), labels.items(), strict=True):
+        with column:
+            _bound(project, f"neural.{setting}", st.selectbox, label, **model_box(setting, project.settings.neural))
 
 
 def _constraints(project: Project, a_columns: Sequence[str], b_columns: Sequence[str]) -> None:

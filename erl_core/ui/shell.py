@@ -6,8 +6,9 @@ from typing import Literal, NoReturn, overload
 import streamlit as st
 
 from erl_core.domain.errors import Forbidden
-from erl_core.services.access import Actor, actor_for
+from erl_core.services.access import Actor, Role, actor_for
 from erl_core.services.projects import list_projects, open_project
+from erl_core.services.reading_ahead import read_ahead
 from erl_core.store.projects import Project
 from erl_core.ui import running
 from erl_core.ui.account import account_menu, ask_to_sign_in
@@ -38,6 +39,8 @@ def show_screen() -> None:
             _menu(actor)
             account_menu(actor)
         page.run()
+        if (project_id := st.session_state.get("project")) and actor.may(Role.ANALYST):
+            read_ahead(actor, project_id)
 
 
 def current_actor() -> Actor:

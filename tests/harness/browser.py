@@ -67,7 +67,7 @@ def click(page, label):
 
 
 def unfold(page, label):
-    page.get_by_test_id("stExpander").locator("summary").filter(has_text=label).last.click()
+    page.get_by_test_id("stExpander").locator("summary").filter(has_text=label, visible=True).last.click()
     settle(page)
 
 

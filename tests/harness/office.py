@@ -11,7 +11,7 @@ from erl_core.services import review
 from erl_core.services.access import COOKIE, local_actor
 from erl_core.services.accounts import add_account, set_membership
 from erl_core.services.labels import labels_of
-from erl_core.services.projects import create_project, list_projects
+from erl_core.services.projects import create_project, list_projects, open_project
 from erl_core.services.queueing import change_policy
 from erl_core.store.workspace import Workspace
 from tests.harness.projects import make_project
@@ -50,6 +50,7 @@ class Office:
             setattr(self, name, signed_in(self.ws, name))
         ids = {project.name: project.id for project in list_projects(self.maria)}
         self.id, self.duplicates, self.elsewhere = ids["People"], ids["Duplicates"], ids["Elsewhere"]
+        self.run_id = open_project(self.maria, self.id).run_id
 
     def card(self, actor, desk="review"):
         return review.next_card(actor, self.id, desk)

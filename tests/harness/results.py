@@ -1,6 +1,7 @@
 """Steps on the Results screen."""
 
 from tests.harness.browser import settle
+from tests.harness.review import card_text
 
 HEADER, ROW = 35, 30
 
@@ -23,3 +24,13 @@ def tick(page, *rows):
 def metric(page, label):
     value = page.get_by_test_id("stMetric").filter(has_text=label).first.get_by_test_id("stMetricValue")
     return int(value.inner_text().replace(",", ""))
+
+
+def on_card(page, a, b):
+    """The ids behind a card, which shows only values."""
+
+    def find(file, values):
+        return next(row[0] for row in file.to_numpy() if set(values) - {"blank"} <= set(row))
+
+    record, candidates = card_text(page)
+    return find(a, record), [find(b, values) for values in candidates]

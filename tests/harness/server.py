@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-ERLINK = (sys.executable, "-m", "erl_core.cli")
+ERLINK = (sys.executable, "-m", "erl_core")
 
 
 def until(condition, what="the condition", seconds=120):

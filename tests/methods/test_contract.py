@@ -98,7 +98,8 @@ def test_a_method_links_explains_its_fit_in_plain_data_and_repeats(name, files, 
     for values in (run.candidates["probability"], run.cases["gap"], run.cases["risk"]):
         assert values.between(0, 1).all()
     rates = link_rates(run.cases, test)
-    assert rates.flr < 0.3
+    # In one file the simpler methods join relatives, who share an address, so the bounds only rule out nonsense.
+    assert rates.flr < (0.5 if inputs.one_file else 0.3)
     assert rates.mmr < (0.8 if name == "exact" else 0.4)
 
     some = np.random.default_rng(0).permutation(len(compared.pairs))[:15]

@@ -37,6 +37,10 @@ def test_an_equal_challenger_is_not_adopted():
     assert judge(grades([0.3] * 40), grades([0.3] * 40), 0.8, 1).outcome == "kept"
 
 
+def test_a_challenger_that_is_only_surer_of_the_easy_cases_is_not_adopted():
+    assert judge(grades([0.0004] * 40), grades([0.0002] * 40), 0.8, 1).outcome == "kept"
+
+
 def test_better_probabilities_do_not_excuse_more_wrong_decisions():
     assert judge(grades([0.3] * 40, wrong=1), grades([0.1] * 40, wrong=2), 0.8, 1).outcome == "kept"
 

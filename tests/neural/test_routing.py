@@ -87,5 +87,10 @@ def test_a_value_that_does_not_suit_its_route_is_refused(by, value):
     ],
 )
 def test_advice_follows_what_clerks_found_before_what_the_model_expects(corrected, learned, ahead, refit, review):
-    advice = advise(np.array(corrected, dtype=bool), learned, ahead)
+    advice = advise(np.array(corrected, dtype=bool), np.ones(len(corrected), dtype=bool), learned, ahead)
     assert (advice.refit, advice.review) == (refit, review)
+
+
+def test_imported_labels_that_correct_nothing_do_not_end_the_review_of_hard_cases():
+    nothing = np.zeros(60, dtype=bool)
+    assert advise(nothing, nothing, 100, 9.0).review

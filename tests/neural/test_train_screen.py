@@ -9,6 +9,8 @@ from tests.harness.browser import choose, click, download, fill, goto, settle, u
 from tests.harness.projects import make_project
 
 SHOPS = products(60)
+TRAINING = {"timeout": 300_000}
+"""A worker has low priority, and must import torch first."""
 
 
 @pytest.fixture
@@ -51,7 +53,7 @@ def test_a_clerks_answers_fine_tune_each_model_and_rolling_back_restores_the_lin
 
     for number, role in ((2, "cross-encoder"), (3, "bi-encoder")):
         start(page, role)
-        expect(page.get_by_text(f"The gate's verdict on the {role}: too few labels to tell")).to_be_visible()
+        expect(page.get_by_text(f"The gate's verdict on the {role}: too few labels to tell")).to_be_visible(**TRAINING)
         expect(page.locator(".js-plotly-plot").filter(has_text="Training step").locator(".point")).to_have_count(4)
         expect(page.get_by_text("Version 1 is in force.")).to_be_visible()
 
@@ -78,7 +80,7 @@ def test_killing_the_worker_during_training_changes_nothing_and_the_screen_says_
     fill(page, "Epochs", 100)
     fill(page, "Most training pairs", 100_000)
     start(page, "cross-encoder")
-    expect(page.locator(".js-plotly-plot").filter(has_text="Training step")).to_be_visible()
+    expect(page.locator(".js-plotly-plot").filter(has_text="Training step")).to_be_visible(**TRAINING)
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     (worker,) = opened.workers
     worker.kill()

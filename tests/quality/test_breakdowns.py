@@ -63,7 +63,7 @@ def test_a_lower_threshold_trades_missed_matches_for_false_links():
 
 
 def test_the_floor_falls_as_blocks_reach_each_records_nearest_partner():
-    assert breakdowns.by_k(EXACT, CANDIDATES)["floor_mmr"].tolist() == [3 / 4, 2 / 4, 1 / 4]
+    assert breakdowns.by_k(EXACT, CANDIDATES, 3)["floor_mmr"].tolist() == [3 / 4, 2 / 4, 1 / 4]
 
 
 def test_each_error_is_laid_to_blocking_scoring_or_a_clerk():

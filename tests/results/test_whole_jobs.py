@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 from erl_core.intake.example import duplicates, people, products
 from erl_core.intake.writing import write_table
 from tests.harness.browser import choose, click, download, fill, goto, settle, unfold, upload, visit
-from tests.harness.results import metric, tab, tick
-from tests.harness.review import card_text, press
+from tests.harness.results import metric, on_card, tab, tick
+from tests.harness.review import press
 from tests.harness.server import Server
 
 
@@ -59,16 +59,6 @@ def waiting(links):
     return set(links["a_id"][links["status"] == "awaiting review"])
 
 
-def on_card(page, a, b):
-    """The ids behind a card, which shows only values."""
-
-    def find(file, values):
-        return next(row[0] for row in file.to_numpy() if set(values) - {"blank"} <= set(row))
-
-    record, candidates = card_text(page)
-    return find(a, record), [find(b, values) for values in candidates]
-
-
 def test_a_registry_is_asked_again_only_when_the_missing_death_arrives(page, server, saved):
     world, rng = people(160, noise=0.05), random.Random(1)
 
@@ -106,13 +96,17 @@ def test_a_registry_is_asked_again_only_when_the_missing_death_arrives(page, ser
         late += [patient] * (death in unreported.array)
 
     goto(page, "Results")
-    arrived = pd.concat([deaths.loc[reported], deaths[deaths["id"] == death_of[late[0]]]]).sample(frac=1, random_state=1)
+    arrived = pd.concat([deaths.loc[reported], deaths[deaths["id"] == death_of[late[0]]]]).sample(
+        frac=1, random_state=1
+    )
     repeat(page, "New version of file B", saved(arrived, "deaths, June.csv"))
     expect(page.get_by_text("Reopened 1: a plausible new candidate arrived.")).to_be_visible()
     links = table(page, "Download links")
     assert waiting(links) & answered == {late[0]}
     assert links.set_index("a_id")["b_id"][namesake] == ""
     goto(page, "Review")
+    if on_card(page, patients, deaths)[0] not in answered:  # The clerk still holds the case that was on the screen.
+        press(page, "s")
     patient, candidates = on_card(page, patients, deaths)
     assert (patient, death_of[patient] in candidates) == (late[0], True)
     expect(page.locator("#context")).to_contain_text("a plausible new candidate arrived")

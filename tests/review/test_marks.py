@@ -14,6 +14,7 @@ from erl_core.linkage.differences import differences, same
         ("Jon Smith Jr", "john smith", Kind.NAME, [("Jo", ""), ("", "gap"), ("n Smith ", ""), ("Jr", "word")]),
         ("Smyth, Zoë", "zoe smith", Kind.NAME, [("Sm", ""), ("y", "letter"), ("th, Zoë", "")]),
         ("Sony KDL 40V", "sony tv KDL40V", Kind.TEXT, [("Sony KDL 40V", "")]),
+        ("shell", "made of the best steel", Kind.TEXT, [("shell", "word")]),
         ("1984-03-27", "1984-08-27", Kind.DATE, [("1984-0", ""), ("3", "letter"), ("-27", "")]),
         ("$15.00", "15", Kind.NUMBER, [("$15.00", "")]),
         ("1.5", "15", Kind.NUMBER, [("1.5", "word")]),

@@ -14,7 +14,7 @@ class ReadOptions(Frozen):
     """Corrections to how a file is read. Whatever is left unset is detected."""
 
     encoding: str | None = None
-    delimiter: str | None = Field(None, pattern=r'^[\t\x01-\x08\x1c-\x21\x23-\x7e]$')
+    delimiter: str | None = Field(None, pattern=r"^[\t\x01-\x08\x1c-\x21\x23-\x7e]$")
     sheet: str | None = None
     header_row: int | None = Field(None, ge=0, le=1000)
     """The row that holds the column names, counted from 1. 0 means that there is none."""

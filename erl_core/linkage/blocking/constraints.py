@@ -22,9 +22,7 @@ class Constrained:
 
     def block(self, inputs: Inputs, k: int, progress: Progress = silent) -> Pairs:
         # A record with a blank belongs to no group, so a search of the whole file finds its candidates.
-        anywhere = self.blocker.block(inputs, k, within(progress, 0, 0.5))
-        for constraint in self.same:
-            anywhere = anywhere[~rules.holds(inputs, [Condition(a=constraint.a, op="!=", b=constraint.b)], anywhere)]
+        anywhere = satisfying(inputs, self.same, self.blocker.block(inputs, k, within(progress, 0, 0.5)))
 
         a_keys, b_keys = rules.equality_keys(inputs, [Condition(a=c.a, b=c.b) for c in self.same])
         a_groups, b_groups = (pd.Series(keys).groupby(keys).indices for keys in (a_keys, b_keys))
@@ -40,3 +38,9 @@ class Constrained:
         grouped = concatenate(parts)
         grouped = grouped[np.argsort(grouped.a, kind="stable")]
         return interleave([anywhere, grouped[grouped.a != grouped.b] if inputs.one_file else grouped], k)
+
+
+def satisfying(inputs: Inputs, same: Sequence[Constraint], pairs: Pairs) -> Pairs:
+    for constraint in same:
+        pairs = pairs[~rules.holds(inputs, [Condition(a=constraint.a, op="!=", b=constraint.b)], pairs)]
+    return pairs

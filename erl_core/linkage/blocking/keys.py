@@ -36,11 +36,9 @@ Family = tuple[tuple[Column, ...], ...]
 
 @dataclass(frozen=True)
 class KeyBlocker:
-    census: Census = at_hand
-
     def block(self, inputs: Inputs, k: int, progress: Progress = silent) -> Pairs:
         progress("Counting values", 0)
-        fields = self.informative(inputs)
+        fields = informative(inputs)
         query, index = _incidence(families(list(fields)), inputs)
         likeness = Likeness(fields)
 
@@ -55,10 +53,11 @@ class KeyBlocker:
             progress("Finding candidates", 0.5 + 0.5 * len(found) / len(parts))
         return concatenate(found)
 
-    def informative(self, inputs: Inputs) -> dict[Values, float]:
-        """The fields that say most about a record, each with its entropy in nats."""
-        weights = {f: entropy(f, self.census) for f in field_values(inputs)}
-        return {f: weights[f] for f in sorted(weights, key=weights.__getitem__, reverse=True)[:MOST_FIELDS]}
+
+def informative(inputs: Inputs, census: Census = at_hand) -> dict[Values, float]:
+    """The fields that say most about a record, each with its entropy in nats."""
+    weights = {f: entropy(f, census) for f in field_values(inputs)}
+    return {f: weights[f] for f in sorted(weights, key=weights.__getitem__, reverse=True)[:MOST_FIELDS]}
 
 
 def entropy(f: Values, census: Census = at_hand) -> float:
@@ -92,10 +91,6 @@ def keys(name: str, family: Family, side: str) -> tuple[Rows, Hashes]:
             key += hashes[column[rows]] * (terms.hashed(pa.array([_space(f)]))[0] | np.uint64(1))
         found.append((rows, key))
     return np.concatenate([rows for rows, _ in found]), np.concatenate([key for _, key in found])
-
-
-def key_weight(postings: Floats) -> Floats:
-    return 1 / postings
 
 
 class Likeness:
@@ -154,7 +149,7 @@ def _incidence(key_families: dict[str, Family], inputs: Inputs) -> tuple[csr_arr
     for numbers, start in zip(a_keys, np.cumsum([0, *map(len, postings)]).tolist(), strict=False):
         numbers += start
     a_rows, a_keys, postings, b_rows = (np.concatenate(parts) for parts in (a_rows, a_keys, postings, b_rows))
-    weights = key_weight(postings.astype(np.float32))
+    weights = 1 / postings.astype(np.float32)
     query = csr_array((weights[a_keys], (a_rows, a_keys)), (len(inputs.a), len(postings)))
     starts = np.concatenate([[0], np.cumsum(postings)]).astype(np.int32)
     return query, csr_array((np.ones(len(b_rows), np.float32), b_rows, starts), (len(postings), len(inputs.b)))

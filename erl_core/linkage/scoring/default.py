@@ -34,10 +34,13 @@ class Extent:
     b: float
     candidates: float
     one_file: bool
+    share: float = 1.0
+    """How much of it is being scored, as a random sample of its connected groups."""
 
     def sizes(self, state: State) -> Sizes:
         pairs = self.a * self.b if "mixture" in state else self.candidates
-        return Sizes(max(self.a, 1), max(self.b, 1), max(pairs, 1), self.one_file)
+        a, b, pairs = (max(size * self.share, 1) for size in (self.a, self.b, pairs))
+        return Sizes(a, b, pairs, self.one_file)
 
 
 @dataclass(frozen=True)
@@ -48,51 +51,42 @@ class DefaultScorer:
     def fit(self, inputs: Inputs, compared: Compared, labels: Labels, progress: Progress = silent) -> State:
         progress("Learning what a match looks like", 0)
         extent = _extent(inputs, compared)
-        state = self.fit_without_labels(inputs, compared, extent)
-        if len(labels):
-            progress("Learning from the labels", 0.6)
-            evidence = pair_evidence(state, compared.outcomes)
-            live = _part(compared, where := plausible(state, evidence, extent))
-            target = known_matches(inputs, live.pairs, labels)
-            state = self.fit_to_labels(state, live, evidence[where], target, extent)
-        return state
+        state = self.fit_without_labels(inputs, compared, extent, np.arange(len(inputs.a)))
+        if not len(labels):
+            return state
+        progress("Learning from the labels", 0.6)
+        evidence = pair_evidence(state, compared.outcomes)
+        live = _part(compared, where := first_odds(state, evidence, extent) > NEGLIGIBLE)
+        target = known_matches(inputs, live.pairs, labels)
+        if np.isnan(target).all():
+            return state
+        log_odds = _beliefs(state, live.pairs, evidence[where], extent).log_odds
+        return with_correction(state, live, evidence[where], log_odds, target, self.seed)
 
-    def fit_without_labels(self, inputs: Inputs, compared: Compared, extent: Extent) -> State:
+    def fit_without_labels(self, inputs: Inputs, compared: Compared, extent: Extent, blocked: Rows) -> State:
+        """`inputs` may be a random sample of each file. `compared` holds the candidates of the `blocked` rows of A."""
         rng = np.random.default_rng(self.seed)
         if is_structured(inputs):
-            return {"mixture": self._fit_mixture(inputs, compared, extent, rng)}
-        sample, cases = _sampled_cases(inputs, compared, rng)
+            return {"mixture": self._fit_mixture(inputs, compared, extent, blocked, rng)}
+        sample, cases = _sampled_cases(blocked, compared, rng)
         sizes = Sizes(max(cases, 1), max(extent.b, 1), max(len(sample.pairs), 1), extent.one_file)
         return {"text": self_taught.fit(sample.pairs, sample.outcomes, sizes)}
 
-    def fit_to_labels(self, state: State, live: Compared, evidence: Floats, target: Floats, extent: Extent) -> State:
-        """`live` are plausible pairs, and `target` is 1, 0 or NaN for each."""
-        if np.isnan(target).all():
-            return state
-        log_odds = _beliefs(state, live.pairs, evidence, extent).log_odds
-        fitted = correction.fit(live, evidence, log_odds, target, self.seed)
-        return state | {"correction": fitted} if fitted else state
-
     def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
-        extent = _extent(inputs, compared)
-        evidence = pair_evidence(state, compared.outcomes)
-        where = plausible(state, evidence, extent)
-        live = _part(compared, where) if "correction" in state else Compared(compared.pairs[where], pd.DataFrame())
-        scores = score_plausible(state, live, evidence[where], extent, len(inputs.a))
-        order = np.minimum(evidence + _first_prior(state, extent), NEGLIGIBLE).astype(np.float32)
-        order[where] = scores.order
-        return replace(scores, probability=expit(order), order=order)
+        return score_groups(state, compared, _extent(inputs, compared), len(inputs.a))
 
     def weights(self, state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
         if "mixture" in state:
             return mixture.weights(state["mixture"], outcomes)
         return self_taught.weights(state["text"], outcomes)
 
-    def _fit_mixture(self, inputs: Inputs, compared: Compared, extent: Extent, rng: np.random.Generator) -> State:
+    def _fit_mixture(
+        self, inputs: Inputs, compared: Compared, extent: Extent, blocked: Rows, rng: np.random.Generator
+    ) -> State:
         fields, kinds = [f.name for f in inputs.fields], [f.kind for f in inputs.fields]
         comparer = replace(self.comparer, text_measures=False)
         log_chance = agreement.chance(comparer.compare(inputs, _random_pairs(inputs, compared.pairs, rng)), fields)
-        sample, cases = _sampled_cases(inputs, compared, rng)
+        sample, cases = _sampled_cases(blocked, compared, rng)
         candidates = agreement.patterns(sample.outcomes, fields, log_chance)
         if extent.one_file:
             matches, decoys = near_classes(candidates, cases * extent.b, extent.b, kinds)
@@ -106,8 +100,7 @@ class DefaultScorer:
         self, inputs: Inputs, comparer: FieldComparer, log_chance: Floats, extent: Extent, rng: np.random.Generator
     ) -> Classes:
         """Link a sample of each file to itself. Its near pairs, duplicates apart, show what a false link looks like."""
-        # A sample holds a number of related pairs that goes with its size squared over the size of the file.
-        most = int(max(6_000, 25 * np.sqrt(max(extent.a, extent.b))))
+        most = decoy_sample_size(max(extent.a, extent.b))
         parts = [one_side(inputs, side, _some(len(getattr(inputs, side)), most, rng)) for side in "ab"]
         outcomes = pd.concat([comparer.compare(part, TermBlocker().block(part, 3)) for part in parts])
         near = agreement.patterns(outcomes, [f.name for f in inputs.fields], log_chance)
@@ -126,36 +119,51 @@ def pair_evidence(state: State, outcomes: pd.DataFrame) -> Floats:
         raise InputError("The model was fitted on other fields. Keep its fields, or link without it.") from None
 
 
-def plausible(state: State, evidence: Floats, extent: Extent) -> Mask:
-    return evidence + _first_prior(state, extent) > NEGLIGIBLE
+def first_odds(state: State, evidence: Floats, extent: Extent) -> Floats:
+    """Log odds before any competition, were every record of the smaller file to have a partner."""
+    sizes = extent.sizes(state)
+    return evidence + float(np.log(min(sizes.a, sizes.b) / sizes.pairs))
 
 
-def score_plausible(state: State, live: Compared, evidence: Floats, extent: Extent, rows: int) -> Scores:
-    """Scores of plausible pairs. Pairs that share a record must be given together. A has so many rows."""
-    beliefs = _beliefs(state, live.pairs, evidence, extent)
+def decoy_sample_size(records: float) -> int:
+    """A sample holds a number of related pairs that goes with its size squared over the size of the file."""
+    return int(max(6_000, 25 * np.sqrt(records)))
+
+
+def with_correction(
+    state: State, live: Compared, evidence: Floats, log_odds: Floats, target: Floats, seed: int
+) -> State:
+    """`live` are the labelled pairs with their rivals, and `target` is 1, 0 or NaN for each."""
+    fitted = correction.fit(live, evidence, log_odds, target, seed)
+    return state | {"correction": fitted} if fitted else state
+
+
+def score_groups(state: State, compared: Compared, extent: Extent, rows: int) -> Scores:
+    """Plausible pairs that share a record must be given together. They come from so many rows of A."""
+    evidence = pair_evidence(state, compared.outcomes)
+    order = first_odds(state, evidence, extent).astype(np.float32)
+    where = order > NEGLIGIBLE
+    pairs, evidence = compared.pairs[where], evidence[where]
+    beliefs = _beliefs(state, pairs, evidence, extent)
     log_odds, any_partner = beliefs.log_odds, np.zeros(rows)
-    any_partner[live.pairs.a] = beliefs.any_partner
+    any_partner[pairs.a] = beliefs.any_partner
     if "correction" in state:
-        log_odds = correction.corrected(state["correction"], live, evidence, log_odds)
+        log_odds = correction.corrected(state["correction"], _part(compared, where), evidence, log_odds)
         # The chance of any partner lies between that of independent candidates and that of exclusive ones.
-        independent = -np.expm1(-np.bincount(live.pairs.a, np.logaddexp(0, log_odds), rows))
-        any_partner = (independent + np.minimum(np.bincount(live.pairs.a, expit(log_odds), rows), 1)) / 2
+        independent = -np.expm1(-np.bincount(pairs.a, np.logaddexp(0, log_odds), rows))
+        any_partner = (independent + np.minimum(np.bincount(pairs.a, expit(log_odds), rows), 1)) / 2
+    order[where] = log_odds
     figures = {
         "model": "mixture" if "mixture" in state else "text",
-        "share_with_partner": float(any_partner.sum() / max(extent.a, 1)),
+        "share_with_partner": float(any_partner.sum() / extent.sizes(state).a),
     }
-    return Scores(expit(log_odds), order=log_odds, any_partner=any_partner, figures=figures)
+    return Scores(expit(order), order=order, any_partner=any_partner, figures=figures)
 
 
 def _beliefs(state: State, pairs: Pairs, evidence: Floats, extent: Extent) -> Beliefs:
     if "text" in state:
         return compete_checked(pairs, evidence, extent.sizes(state))
     return (stand_alone if extent.one_file else compete)(pairs, evidence, extent.sizes(state))
-
-
-def _first_prior(state: State, extent: Extent) -> float:
-    sizes = extent.sizes(state)
-    return float(np.log(min(sizes.a, sizes.b) / sizes.pairs))
 
 
 def _extent(inputs: Inputs, compared: Compared) -> Extent:
@@ -178,7 +186,6 @@ def _some(size: int, most: int, rng: np.random.Generator) -> Rows:
     return np.sort(rng.choice(size, min(size, most), replace=False))
 
 
-def _sampled_cases(inputs: Inputs, compared: Compared, rng: np.random.Generator) -> tuple[Compared, int]:
-    chosen = np.zeros(len(inputs.a), bool)
-    chosen[_some(len(chosen), SAMPLED_CASES, rng)] = True
-    return _part(compared, chosen[compared.pairs.a]), int(chosen.sum())
+def _sampled_cases(blocked: Rows, compared: Compared, rng: np.random.Generator) -> tuple[Compared, int]:
+    chosen = blocked[_some(len(blocked), SAMPLED_CASES, rng)]
+    return _part(compared, np.isin(compared.pairs.a, chosen)), len(chosen)

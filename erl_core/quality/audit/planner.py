@@ -48,7 +48,7 @@ def forecast(records: pd.DataFrame, findings: pd.DataFrame | None = None) -> For
     strata = tally(records)
     order = turns(strata["records"].to_numpy(), np.bincount(records["stratum"], records["need"]), LARGEST)
     kinds = _expected_kinds(records, strata, findings)
-    sizes = np.geomspace(min(SMALLEST, len(order)), len(order), 16).round().astype(int)
+    sizes = np.geomspace(min(SMALLEST, len(order)), len(order), 10).round().astype(int)
     rows = []
     for size in np.unique(sizes):
         taken = np.bincount(order[:size])

@@ -68,6 +68,9 @@ def plan_form(actor: Actor, project: Project, last: Experiment | None, busy: boo
             st.caption("Trials that were run before are reused.")
         with st.popover("What the methods do"):
             st.table(pd.Series(DESCRIPTIONS, name="What it does"))
+        if "truth" not in sources:
+            with st.popover("Load a truth file"):
+                truth_panel(actor, project)
 
 
 def _numbers(label: str, usual: tuple[float, ...], chosen: tuple[float, ...], help: str | None = None) -> list[str]:

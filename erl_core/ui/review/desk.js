@@ -251,8 +251,8 @@ class Desk {
 
   answer(chosen, unsure = false) {
     const { id, lines } = this.card;
-    const numbers = chosen.map((row) => lines.findIndex((line) => line.row === row) + 1).sort((x, y) => x - y);
-    const said = `Saved: ${unsure ? "unsure" : chosen.length ? `match with ${numbers.join(", ")}` : "no match"}.`;
+    const numbers = this.numbers(({ row }) => chosen.includes(row));
+    const said = `Saved: ${unsure ? "unsure" : chosen.length ? `match with ${numbers}` : "no match"}.`;
     const found = lines.filter((line) => line.found).map((line) => line.row);
     this.exchange({ do: "answer", id, chosen, unsure, found, note: this.$("note").value }, { said });
   }
@@ -343,7 +343,8 @@ class Desk {
   drawState() {
     const { card, ticked } = this;
     this.records.mark(this.current, this.hits ? new Set() : ticked);
-    for (const button of this.$("choices").children) button.inert = Boolean(this.hits);
+    this.$("choices").inert = Boolean(this.hits);
+    this.$("records").classList.toggle("hits", Boolean(this.hits));
     if (this.hits) return;
     card.lines.forEach((line, n) => {
       this.heads[n].querySelector("input").checked = ticked.has(line.row);
@@ -377,18 +378,25 @@ class Desk {
   confirming() {
     const { card, ticked } = this;
     if (card.one_file && !card.audit && !this.settling) {
-      const split = card.lines.filter((line) => line.member && !ticked.has(line.row)).length;
-      const merged = card.lines.filter((line) => !line.member && ticked.has(line.row)).length;
-      const changes = [split && `split off ${split}`, merged && `merge ${merged}`].filter(Boolean).join(", ");
+      const split = this.numbers((line) => line.member && !ticked.has(line.row));
+      const merged = this.numbers((line) => !line.member && ticked.has(line.row));
+      const changes = [split && `split off ${split}`, merged && `merge with ${merged}`].filter(Boolean).join("; ");
       return changes ? changes[0].toUpperCase() + changes.slice(1) : ticked.size ? "Confirm cluster" : "Confirm: no duplicate";
     }
-    if (ticked.size || card.one_file) return `Save ${ticked.size} ticked`;
+    if (ticked.size) return `Match with ${this.numbers(({ row }) => ticked.has(row))}`;
+    if (card.one_file) return "Confirm: no duplicate";
     return this.current >= 0 ? `Match with ${this.current + 1}` : "";
+  }
+
+  // Such as "1, 3".
+  numbers(wanted) {
+    return this.card.lines.flatMap((line, n) => (wanted(line) ? n + 1 : [])).join(", ");
   }
 
   question() {
     const { card } = this;
     if (!card) return this.locked ? "Review is closed to you" : this.settling ? "No dispute is waiting" : "Nothing is left to review";
+    if (this.hits) return "Search the whole file for the record's partner.";
     if (!card.lines.length) return "This record has no candidates. Search for its partner, or answer “no match”.";
     if (!card.one_file) return "Which candidate is the same as the record? Press its number.";
     if (card.lines.some((line) => line.member) && !this.settling) return "Are the ticked records all the same as the top one?";
@@ -403,7 +411,7 @@ class Desk {
   }
 
   opinion({ clerk, unsure, chosen, note }) {
-    const numbers = chosen.map((row) => this.card.lines.findIndex((line) => line.row === row) + 1).sort((x, y) => x - y).join(", ");
+    const numbers = this.numbers(({ row }) => chosen.includes(row));
     const said = unsure ? `unsure${numbers && `, perhaps ${numbers}`}` : numbers ? `match with ${numbers}` : "no match";
     return element("li", {}, element("b", {}, clerk), `: ${said}${note && ` — “${note}”`}`);
   }

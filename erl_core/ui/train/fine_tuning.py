@@ -5,13 +5,13 @@ from typing import Any
 import streamlit as st
 
 from erl_core.charts.training import loss_curve
-from erl_core.domain.settings.neural import PRESETS
 from erl_core.domain.training import Transformer
 from erl_core.linkage.gate import FEWEST_CASES, labels_needed
 from erl_core.services.access import Actor
 from erl_core.services.jobs import JobStatus
 from erl_core.services.training import Learning, start_fine_tuning
 from erl_core.store.projects import Project
+from erl_core.ui.base_models import model_box
 from erl_core.ui.text import count
 
 _ABOUT: dict[Transformer, str] = {
@@ -34,16 +34,9 @@ def fine_tuning(actor: Actor, project: Project, state: Learning, busy: bool) -> 
     options: dict[str, Any] = {}
     for column, (role, about) in zip(st.columns(2), _ABOUT.items(), strict=True):
         setting = role.replace("-", "_")
-        presets = {getattr(preset, setting): name for name, preset in PRESETS.items()}
         with column.container(border=True, height="stretch"):
             st.markdown(f"**{role.capitalize()}.** {about}")
-            options[setting] = st.selectbox(
-                f"Base model of the {role}",
-                dict.fromkeys([getattr(neural, setting), *presets]),
-                format_func=lambda name, presets=presets: f"{presets[name]}: {name}" if name in presets else name,
-                accept_new_options=True,
-                help="Or type any name on the Hugging Face hub, or a folder on the server. It is downloaded once.",
-            )
+            options[setting] = st.selectbox(f"Base model of the {role}", **model_box(setting, neural))
             if st.button(f"Fine-tune the {role}", disabled=busy or not state.labelled):
                 options["role"] = role
     with st.expander("Training settings"):

@@ -1,0 +1,35 @@
+"""`--engine spark` of `link` and `dedupe`."""
+
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from erl_core.cli.options import settings_from
+from erl_core.cli.progress import progress_bar
+from erl_core.cli.terminal import printable
+from erl_core.domain.errors import InputError
+
+
+def run_on_spark(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> None:
+    for option in ("model", "save_model", "fine_tune"):
+        if given[option]:
+            raise InputError(f"--{option.replace('_', '-')} needs the local engine. Leave it out, or --engine spark.")
+    if Path(out).suffix != ".parquet":
+        raise InputError(f"Spark writes a Parquet folder, so {out} must end with .parquet.")
+    if find_spec("pyspark") is None:
+        raise InputError("--engine spark needs PySpark. Install erlink with its extra, as in: pip install '.[spark]'")
+    from erl_core.workflows.spark.linking import check_settings, link_on_spark
+    from erl_core.workflows.spark.session import session
+
+    check_settings(settings := settings_from(given))
+    name = f"{Path(out).stem}-review"
+    extract = Path(out).with_name(name) if Path(out).parent.is_dir() else Path(name)
+    with session() as spark, progress_bar() as progress:
+        summary = link_on_spark(spark, a, b, out, extract, settings, given["labels"], progress)
+    fields = ", ".join(f"{pair.name} ({pair.kind})" for pair in summary.settings.fields)
+    found = f"Found a partner for {summary.linked:,} of {summary.records:,} records. Wrote {out}."
+    for line in (f"Compared {fields}.", *summary.notes, found, f"To review and audit it: erlink open {extract}"):
+        typer.echo(printable(line), err=True)

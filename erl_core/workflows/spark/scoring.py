@@ -1,0 +1,96 @@
+"""Fitting on the driver from a sample, and scoring in the tasks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from erl_core.domain.labels import Labels
+from erl_core.domain.stages import Compared, Pairs, State
+from erl_core.linkage.known import known_matches
+from erl_core.linkage.scoring import default
+from erl_core.linkage.scoring.default import DefaultScorer, Extent
+from erl_core.workflows.spark.candidates import outcomes_of
+from erl_core.workflows.spark.groups import deal
+from erl_core.workflows.spark.plan import Part, Plan
+from erl_core.workflows.spark.session import by_part, kept
+
+RIVAL = -4.0
+"""Pairs with higher first log odds tie their records into one group. Weaker ones would tie everything together."""
+MOST_LABELLED = 20_000
+IN_BLOCK_ORDER = [("a", "ascending"), ("place", "ascending")]
+
+_SCORED = pa.schema(
+    {"a": pa.int64(), "b": pa.int64(), "place": pa.int32(), "rule": pa.int8()}
+    | {"log_odds": pa.float32(), "any_partner": pa.float64()}
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    plan: Plan
+    records: DataFrame
+    compared: DataFrame
+    outcomes: Sequence[str]
+    extent: Extent
+
+    def fit(self, sample: Part) -> State:
+        rng = np.random.default_rng(self.plan.settings.seed)
+        rows = np.sort(rng.permutation(len(sample.a_rows))[: default.SAMPLED_CASES])
+        blocked = self.records.sparkSession.createDataFrame(pa.table({"a": sample.a_rows[rows]}))
+        table = self.compared.join(F.broadcast(blocked), "a").toArrow().sort_by(IN_BLOCK_ORDER)
+        # Candidates from outside the sample are numbered on from its last record.
+        b_rows = pd.Index(sample.b_rows).append(pd.Index(np.setdiff1d(table["b"], sample.b_rows)))
+        pairs = Pairs(sample.pairs(table).a, b_rows.get_indexer(table["b"].to_numpy()))
+        scorer = DefaultScorer(self.plan.comparer, self.plan.settings.seed)
+        compared = Compared(pairs, outcomes_of(table, self.outcomes))
+        return scorer.fit_without_labels(sample.inputs, compared, self.extent, rows)
+
+    def deal(self, state: State) -> DataFrame:
+        """Each record's part, such that rivals meet."""
+        names, extent = self.outcomes, self.extent
+
+        def rivals(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            for batch in batches:
+                odds = default.first_odds(state, default.pair_evidence(state, outcomes_of(batch, names)), extent)
+                yield batch.select(["a", "b"]).filter(odds > RIVAL)
+
+        return deal(self.plan, self.records, self.compared.mapInArrow(rivals, "a long, b long"))
+
+    def score(self, state: State, dealt: DataFrame) -> DataFrame:
+        """The candidates: a, b, place, rule, log_odds, and the chance that `a` has any partner."""
+        names, extent = self.outcomes, self.extent
+
+        def scored(table: pa.Table, cases: pa.Table) -> pa.Table:
+            table = table.sort_by(IN_BLOCK_ORDER)
+            pairs = _renumbered(table)
+            share = replace(extent, share=len(cases) / extent.a)
+            scores = default.score_groups(state, Compared(pairs, outcomes_of(table, names)), share, len(cases))
+            table = table.append_column("log_odds", pa.array(scores.order))
+            return table.append_column("any_partner", pa.array(np.asarray(scores.any_partner)[pairs.a]))
+
+        cases = dealt.filter(self.plan.in_a()).select(F.col("row").alias("a"), "part")
+        return kept(by_part(scored, _SCORED, self.compared.join(cases, "a"), cases.toDF("row", "part")))
+
+    def corrected(self, state: State, scored: DataFrame, labels: Labels, labelled: DataFrame) -> State:
+        """The state with what the labels add. Only labelled cases and their rivals come to the driver."""
+        cases = labelled.filter(self.plan.in_a()).orderBy(F.xxhash64("row")).limit(MOST_LABELLED).select("row")
+        live = scored.filter(F.col("log_odds") > default.NEGLIGIBLE).select("a", "b", "log_odds")
+        own = live.join(cases.toDF("a"), "a", "semi")
+        near = own.unionByName(live.join(own.select("b"), "b", "semi")).distinct().join(self.compared, ["a", "b"])
+        table = near.toArrow().sort_by(IN_BLOCK_ORDER)
+        ends = near.select(F.explode(F.array("a", "b")).alias("row"))
+        part = self.plan.part(self.records.join(ends, "row", "semi").toArrow())
+        compared = Compared(part.pairs(table), outcomes_of(table, self.outcomes))
+        evidence = default.pair_evidence(state, compared.outcomes)
+        target, log_odds = known_matches(part.inputs, compared.pairs, labels), table["log_odds"].to_numpy()
+        return default.with_correction(state, compared, evidence, log_odds, target, self.plan.settings.seed)
+
+
+def _renumbered(table: pa.Table) -> Pairs:
+    a, b = (np.unique(table[end], return_inverse=True)[1].astype(np.int32) for end in "ab")
+    return Pairs(a, b)

@@ -1,0 +1,77 @@
+"""The Spark session, and passing Arrow tables to and from its tasks."""
+
+import os
+import re
+import shutil
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import pandas as pd
+import pyarrow as pa
+from pyspark.errors import PythonException
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from erl_core.domain.errors import InputError
+
+_CONFIGURED_BY = ("PYSPARK_GATEWAY_PORT", "PYSPARK_SUBMIT_ARGS", "SPARK_CONF_DIR", "SPARK_HOME")
+_ON_THIS_MACHINE = {
+    "spark.driver.memory": "4g",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.log.level": "OFF",
+}
+
+
+@contextmanager
+def session() -> Iterator[SparkSession]:
+    """The session that spark-submit or the environment describes, or else one that only this machine can reach."""
+    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
+        raise InputError("--engine spark needs Java 17 or later. Install it, or set JAVA_HOME.")
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    builder = SparkSession.builder.config("spark.sql.autoBroadcastJoinThreshold", "-1")
+    if not any(name in os.environ for name in _CONFIGURED_BY):
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        builder = builder.appName("erlink").config(map=_ON_THIS_MACHINE)
+    # Only Arrow tables pass between Spark and pandas, so PySpark's doubts about the version of pandas do not apply.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+    spark = builder.getOrCreate()
+    try:
+        with input_errors():
+            yield spark
+    finally:
+        spark.stop()
+
+
+@contextmanager
+def input_errors() -> Iterator[None]:
+    """Spark passes on a task's error only as text."""
+    try:
+        yield
+    except PythonException as error:
+        if raised := re.search(r"erl_core\.[\w.]+\.(?:InputError|Ambiguous): (.*)", str(error)):
+            raise InputError(raised[1]) from None
+        raise
+
+
+def kept(frame: DataFrame) -> DataFrame:
+    """Worked out now, once. It survives the loss of an executor only where spark.checkpoint.dir is set."""
+    return frame.checkpoint() if frame.sparkSession.sparkContext.getCheckpointDir() else frame.localCheckpoint()
+
+
+def by_part(work: Callable[..., pd.DataFrame | pa.Table], schema: pa.Schema, *frames: DataFrame) -> DataFrame:
+    """Give `work` each part's rows of one frame, or of two, as Arrow tables. The frames have a column `part`."""
+
+    def conformed(table: pd.DataFrame | pa.Table) -> pa.Table:
+        table = pa.Table.from_pandas(table, preserve_index=False) if isinstance(table, pd.DataFrame) else table
+        return table.select(schema.names).cast(schema)
+
+    # Left to itself, Spark would put small parts into one task, though the work on each is heavy.
+    tasks = max(int(frames[0].sparkSession.conf.get("spark.sql.shuffle.partitions")), 1)
+    # Naming the columns afresh lets Spark tell two frames apart when one was made from the other.
+    first, *second = (frame.toDF(*frame.columns).repartition(tasks, "part").groupBy("part") for frame in frames)
+    if second:
+        return first.cogroup(*second).applyInArrow(lambda x, y: conformed(work(x, y)), from_arrow_schema(schema))
+    return first.applyInArrow(lambda x: conformed(work(x)), from_arrow_schema(schema))

@@ -1,0 +1,103 @@
+"""Keep a small workspace, backup, model and settings file of this version, which every later version must open."""
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+
+import erl_core
+from erl_core.domain.settings import Settings
+from erl_core.intake.example import Example, duplicates, people, products
+from erl_core.services import accounts, review, signoffs
+from erl_core.services.access import Actor, local_actor
+from erl_core.services.backups import back_up
+from erl_core.services.control import open_workspace
+from erl_core.services.exports import result_tables
+from erl_core.services.truth import load_truth
+from tests.harness.auditing import answer_audit, draw_audit, true_pairs
+from tests.harness.projects import make_project
+from tests.harness.review import PASSWORD
+from tests.harness.surface import surface
+
+FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
+SIZE = 80
+
+# Written by hand, so that it holds the kinds of setting that a default run leaves out.
+SETTINGS = {
+    "k": 8,
+    "resolve": "one-to-one",
+    "nicknames": [["robert", "bob"]],
+    "a": {"id": ["id"], "read": {"date_order": "day-first"}, "prepare": [{"do": "missing", "values": ["refused"]}]},
+    "fields": [
+        {"a": ["first_name", "surname"], "b": ["first_name", "surname"], "kind": "name"},
+        {"a": "date_of_birth", "b": "date_of_birth", "kind": "date"},
+        {"a": "street", "b": "street", "kind": "address"},
+        {"a": "postcode", "b": "postcode", "kind": "code"},
+    ],
+    "rules": [{"action": "review", "when": [{"a": "town", "op": "!=", "b": "town"}]}],
+    "merge": [{"column": "street", "keep": "fullest"}],
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m scripts.keep_formats", description=__doc__)
+    parser.add_argument("--out", type=Path, default=FIXTURES / version("erlink"))
+    out = parser.parse_args().out.resolve()
+    if out.exists():
+        sys.exit(f"{out} exists. The fixtures of a released version must never change: raise the version first.")
+    out.mkdir(parents=True)
+    examples = {"people": people(SIZE), "products": products(SIZE), "duplicates": duplicates(SIZE)}
+    for name, example in examples.items():
+        _keep_model(example, out / name)
+    (out / "settings.toml").write_text(Settings.model_validate(SETTINGS).to_toml(), encoding="utf-8")
+    public = {section: sorted(entries) for section, entries in surface().items()}
+    (out / "surface.json").write_text(json.dumps(public, indent=1) + "\n", encoding="utf-8")
+    with tempfile.TemporaryDirectory() as folder:
+        with open_workspace(Path(folder)) as ws:
+            actor = local_actor(ws)
+            for name, example in examples.items():
+                _keep_project(actor, name, example, out / name)
+            accounts.add_account(actor, "ada", "manager", PASSWORD)
+            back_up(actor, out / "backup.zip")
+        shutil.make_archive(str(out / "workspace"), "zip", folder)
+
+
+def _files(example: Example) -> dict[str, pd.DataFrame]:
+    return {"a": example.a} if example.b is example.a else {"a": example.a, "b": example.b}
+
+
+def _keep_model(example: Example, out: Path) -> None:
+    out.mkdir()
+    files = _files(example)
+    for side, table in files.items():
+        table.to_csv(out / f"{side}.csv", index=False)
+    labels = example.truth[:10]
+    result = (erl_core.link if "b" in files else erl_core.dedupe)(*files.values(), labels=labels)
+    result.save_model(out / "model")
+    (erl_core.link if "b" in files else erl_core.dedupe)(*files.values(), model=out / "model").write(
+        out / "applied.csv"
+    )
+
+
+def _keep_project(actor: Actor, name: str, example: Example, out: Path) -> None:
+    """With answers, an audit and a signed-off result."""
+    project, pairs = make_project(actor, *_files(example).values(), name=name), true_pairs(example.truth)
+    for _ in range(3):
+        card = review.next_card(actor, project.id)
+        review.answer(actor, project.id, card.lease.id, [b_id for b_id in card.shown if (card.a_id, b_id) in pairs])
+    if name == "people":
+        draw_audit(actor, project.id, 20)
+        answer_audit(actor, project.id, example.truth)
+        signoffs.sign_off(actor, project.id, "First release")
+    else:
+        load_truth(actor, project.id, example.truth)
+    pd.concat(result_tables(actor, project.id)).to_csv(out / "exported.csv", index=False)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,146 @@
+"""The Spark engine, held against the local one. The files are small, but cut into several parts."""
+
+import subprocess
+
+import pandas as pd
+import pytest
+from pyspark.sql.classic.dataframe import DataFrame
+
+import erl_core
+from erl_core.domain.errors import InputError
+from erl_core.domain.settings import Settings
+from erl_core.intake.example import duplicates, people, products
+from erl_core.services.extracts import open_extract
+from erl_core.services.projects import list_projects
+from erl_core.workflows.extracts import read_extract
+from erl_core.workflows.spark import extract, linking, session
+from erl_core.workflows.spark.groups import _lowest_rows
+from tests.harness.server import ERLINK
+
+
+@pytest.fixture(scope="module")
+def spark():
+    with session.session() as started:
+        started.conf.set("spark.sql.shuffle.partitions", "2")
+        yield started
+
+
+@pytest.fixture
+def on_spark(spark, tmp_path):
+    def link(a, b=None, *, pairs_per_task=10**6, labels=None, settings=""):
+        spark.conf.set("spark.erlink.pairsPerTask", str(pairs_per_task))
+        a.to_parquet(tmp_path / "a.parquet")
+        if b is not None:  # A folder of two files.
+            (tmp_path / "b.parquet").mkdir()
+            for n, rows in enumerate((b[:100], b[100:])):
+                rows.to_parquet(tmp_path / "b.parquet" / f"part-{n}.parquet", index=False)
+        if labels is not None:
+            labels.to_csv(tmp_path / "labels.csv", index=False)
+        a_path, b_path, out = (str(tmp_path / f"{name}.parquet") for name in ("a", "b", "out"))
+        files = a_path, None if b is None else b_path, out, tmp_path / "review"
+        with session.input_errors():
+            labels_file = None if labels is None else tmp_path / "labels.csv"
+            linking.link_on_spark(spark, *files, Settings.from_toml(settings), labels_file)
+        return pd.read_parquet(out)
+
+    return link
+
+
+def partners(table):
+    return table.set_index("a_id")["b_id"].sort_index()
+
+
+def test_people_get_the_local_links_and_the_driver_sees_only_samples(on_spark, monkeypatch, tmp_path, actor):
+    monkeypatch.setattr(linking, "sample_size", lambda records: 1_500)
+    monkeypatch.setattr(extract, "SAMPLED", 30)
+    collected, to_arrow = [], DataFrame.toArrow
+
+    def watched(frame):
+        table = to_arrow(frame)
+        collected.extend(table["id"].to_pylist() if "cells" in table.column_names else [])
+        return table
+
+    monkeypatch.setattr(DataFrame, "toArrow", watched)
+    files = people(6_000)
+
+    links = on_spark(files.a, files.b, pairs_per_task=50_000)
+
+    local = erl_core.link(files.a, files.b).table
+    assert list(links.columns) == list(local.columns)
+    assert (partners(links) == partners(local)).mean() > 0.995
+    assert (
+        erl_core.evaluate(tmp_path / "out.parquet", files.truth).f1 > erl_core.evaluate(local, files.truth).f1 - 0.003
+    )
+    assert 0 < len(set(collected)) < 6_000
+
+    a, b, run = read_extract(tmp_path / "review")
+    assert 10 < run.cases["sampled"].sum() < 60
+    assert set(links.nlargest(20, "risk")["a_id"]) <= set(run.cases.loc[run.cases["review"], "a_id"])
+    assert partners(run.cases).equals(partners(links)[a.ids].sort_index().rename_axis("a_id"))
+    assert set(run.candidates["b_id"]) <= set(b.ids)
+    assert open_extract(actor, tmp_path / "review") == "review"
+    assert [project.name for project in list_projects(actor)] == ["review"]
+
+
+def test_text_is_linked_one_to_one_with_labels_filters_and_rules(on_spark, tmp_path):
+    files = products(300)
+    shop, other = files.a.assign(region="north"), files.b.assign(region="north")
+    barred, wrong = files.truth.iloc[0], files.truth.iloc[1]
+    other.loc[other["id"] == barred["b_id"], "region"] = "south"
+    labels = pd.concat([files.truth[2:60], pd.DataFrame({"a_id": [wrong["a_id"]], "b_id": [""]})])
+    (tmp_path / "settings.toml").write_text(
+        settings := f"""
+        resolve = "one-to-one"
+        a.prepare = [{{do = "filter", column = "id", test = "is not", value = "{files.truth["a_id"].iloc[-1]}"}}]
+        rules = [{{action = "never", when = [{{a = "region", op = "!=", b = "region"}}]}}]
+        """
+    )
+
+    links = on_spark(shop, other, labels=labels, settings=settings, pairs_per_task=15_000)
+
+    local = erl_core.link(shop, other, labels=labels, config=tmp_path / "settings.toml").table
+    assert len(links) == 299
+    assert (partners(links) == partners(local)).mean() > 0.97
+    assert links.loc[links["b_id"] != "", "b_id"].is_unique
+    assert partners(links)[barred["a_id"]] != barred["b_id"]
+    assert links.set_index("a_id").loc[wrong["a_id"], ["b_id", "decided_by"]].tolist() == ["", "clerk"]
+
+
+def test_duplicates_form_the_local_clusters_under_row_numbers(on_spark, tmp_path):
+    table = duplicates(1_200).a.drop(columns="id")
+
+    clusters = on_spark(table, pairs_per_task=20_000).set_index("id")["cluster_id"]
+
+    local = erl_core.dedupe(table).table.set_index("id")["cluster_id"]
+    assert local.nunique() < 900
+    assert (clusters[local.index] == local).mean() > 0.99
+    a, b, run = read_extract(tmp_path / "review")
+    assert a is b and set(run.cases["cluster_id"]) <= set(a.ids)
+
+
+@pytest.mark.parametrize(
+    ("ids", "message"),
+    [
+        (["1", "2", "1"], "a.parquet, row 3: the id .*repeats that of row 1"),
+        (["1", "", "3"], "a.parquet, row 2: .* blank"),
+    ],
+)
+def test_bad_ids_are_refused_with_their_row(on_spark, monkeypatch, ids, message):
+    monkeypatch.setattr("erl_core.workflows.spark.files.ROWS_READ_AT_ONCE", 2)
+    with pytest.raises(InputError, match=message):
+        on_spark(pd.DataFrame({"id": ids, "name": ["ann", "bob", "cy"]}))
+
+
+def test_a_long_chain_is_one_group(spark):
+    chain = [7, 3, 9, 1, 8, 2, 6, 4, 5]
+    edges = spark.createDataFrame([*zip(chain, chain[1:], strict=False), (21, 20)], "a long, b long")
+    assert dict(_lowest_rows(edges).collect()) == dict.fromkeys(chain, 1) | {20: 20, 21: 20}
+
+
+def test_the_command_names_a_file_that_is_not_parquet(tmp_path):
+    (tmp_path / "a.csv").write_text("id,name\n1,ann\n")
+    command = [*ERLINK, "dedupe", "a.csv", "--out", "o.parquet", "--engine", "spark"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "Error: Spark cannot read a.csv as Parquet" in done.stderr
+    assert "Traceback" not in done.stderr and "\tat " not in done.stderr

@@ -1,0 +1,77 @@
+"""What each released version wrote still opens. `python -m scripts.keep_formats` adds a version."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import erl_core
+from erl_core.services import accounts, quality, review, signoffs
+from erl_core.services.access import local_actor
+from erl_core.services.control import open_workspace
+from erl_core.services.exports import result_tables
+from erl_core.services.projects import list_projects
+from erl_core.store.backups import restore_backup
+from tests.harness.projects import link_here
+from tests.harness.surface import surface
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+PROJECTS = ("people", "products", "duplicates")
+
+
+@pytest.fixture(params=sorted(path.name for path in FIXTURES.iterdir()))
+def kept(request):
+    return FIXTURES / request.param
+
+
+def decisions(table):
+    return (
+        table[[name for name in ("a_id", "b_id", "decided_by", "id", "cluster_id") if name in table]]
+        .to_numpy()
+        .tolist()
+    )
+
+
+def read(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+def test_no_public_name_has_gone(kept):
+    now = surface()
+    for section, entries in json.loads((kept / "surface.json").read_text(encoding="utf-8")).items():
+        assert set(entries) - now[section] == set()
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_a_saved_model_decides_as_it_did(kept, name):
+    files = sorted((kept / name).glob("[ab].csv"))
+    result = (erl_core.link if files[1:] else erl_core.dedupe)(*files, model=kept / name / "model")
+    assert decisions(result.table) == decisions(read(kept / name / "applied.csv"))
+
+
+def test_a_settings_file_is_obeyed(kept):
+    result = erl_core.link(kept / "people" / "a.csv", kept / "people" / "b.csv", config=kept / "settings.toml")
+    linked = result.table["b_id"][result.table["b_id"] != ""]
+    assert linked.is_unique and len(linked) > 40
+    assert "k = 8\n" in result.settings
+
+
+@pytest.mark.parametrize("source", ["workspace", "backup"])
+def test_a_workspace_gives_the_same_results_and_work_goes_on_in_it(kept, source, tmp_path):
+    (shutil.unpack_archive if source == "workspace" else restore_backup)(kept / f"{source}.zip", tmp_path / "opened")
+    with open_workspace(tmp_path / "opened") as ws:
+        actor = local_actor(ws)
+        projects = {project.name: project.id for project in list_projects(actor)}
+        assert [account.name for account in accounts.list_accounts(actor)] == ["ada"]
+        for name in PROJECTS:
+            exported = pd.concat(result_tables(actor, projects[name]))
+            assert decisions(exported) == decisions(read(kept / name / "exported.csv"))
+            assert len(quality.trend(actor, projects[name])) == 1
+        (signed,) = signoffs.list_signoffs(actor, projects["people"])
+        assert signoffs.export_signoff(actor, projects["people"], signed.id).content
+        card = review.next_card(actor, projects["products"])
+        review.answer(actor, projects["products"], card.lease.id, [])
+        link_here(actor, projects["products"])
+        assert (pd.concat(result_tables(actor, projects["products"]))["decided_by"] == "clerk").sum() == 4
