@@ -43,7 +43,7 @@ PEOPLE = "people-20000-households-0.2"
 SETS = ("abt-buy", "dblp-scholar", "amazon-google", PEOPLE)
 RATES = ("flr", "mmr")
 CASES, PILOT, SLIPS = 200, 50, 0.02
-PILOTS = 40
+PILOTS = 20
 """The repeats in which the planner is asked again, after the first cases."""
 
 

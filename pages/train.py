@@ -1,5 +1,7 @@
 """Labels so far, refitting and fine-tuning on them, the model's versions, and routing."""
 
+from typing import Literal
+
 import streamlit as st
 
 from erl_core.services.training import learning_state, start_refit
@@ -24,7 +26,7 @@ st.markdown(f"{labelled}  \n{state.advice.message}")
 actions = st.container(horizontal=True)
 busy = job_panel(actor, project.id, kinds=("train", "link"), live=live_loss)
 about = "Learns from all the labels so far, and makes a new run and a new queue. It needs no download."
-kind = "primary" if state.new else "secondary"
+kind: Literal["primary", "secondary"] = "primary" if state.new else "secondary"
 with problems():
     if actions.button("Refit the scorer", type=kind, help=about, disabled=busy or not state.labelled):
         start_refit(actor, project.id)

@@ -28,15 +28,15 @@ class Purpose(StrEnum):
 class Policy(Frozen):
     """What clerks see, and how their work is checked."""
 
-    instructions: str = Field("", max_length=10_000)
+    instructions: str = Field(default="", max_length=10_000)
     a_columns: tuple[str, ...] | None = None
     b_columns: tuple[str, ...] | None = None
     """The columns that clerks may see and search. None is the compared ones."""
-    candidates: int = Field(5, ge=1, le=MOST_CANDIDATES)
+    candidates: int = Field(default=5, ge=1, le=MOST_CANDIDATES)
     show_scores: bool = False
-    second_share: float = Field(0.1, ge=0, le=1)
-    known_share: float = Field(0.05, ge=0, le=0.5)
-    lease_minutes: int = Field(10, ge=1, le=24 * 60)
+    second_share: float = Field(default=0.1, ge=0, le=1)
+    known_share: float = Field(default=0.05, ge=0, le=0.5)
+    lease_minutes: int = Field(default=10, ge=1, le=24 * 60)
 
 
 class CaseKey(NamedTuple):

@@ -6,6 +6,8 @@ taken as a bag of words, whatever their columns.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 import pyarrow as pa
@@ -42,12 +44,12 @@ def find_anchors(a: Sequence[Coded], b: Sequence[Coded]) -> Anchors:
     rows = _sample_rows(a)
     cells = [column.values.take(column.codes[rows]) for column in a]
     vocabulary = pc.unique(pa.concat_arrays([_words(values)[0] for values in cells]))
-    asked = sum(_incidence(values, vocabulary) for values in cells).astype(bool)
+    asked = reduce(add, (_incidence(values, vocabulary) for values in cells)).astype(bool)
 
     by_value = [_incidence(column.values, vocabulary) for column in b]
-    holders = sum(words.T @ column.counts for words, column in zip(by_value, b, strict=True))
+    holders = reduce(add, (words.T @ column.counts for words, column in zip(by_value, b, strict=True)))
     rare = np.flatnonzero((holders > 0) & (holders <= _MOST_RECORDS_OF_A_WORD))
-    held = sum(words[:, rare][column.codes] for words, column in zip(by_value, b, strict=True)).astype(bool)
+    held = reduce(add, (words[:, rare][c.codes] for words, c in zip(by_value, b, strict=True))).astype(bool)
     weight = np.log1p(len(b[0].codes) / holders[rare])
     scores = sparse.csr_array(asked[:, rare] * weight) @ sparse.csr_array(held.T)
 

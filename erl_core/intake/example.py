@@ -79,7 +79,7 @@ def products(size: int = 500, seed: int = 42, *, overlap: float = 0.8) -> Exampl
 
 
 def _population(rng: random.Random, size: int) -> list[Record]:
-    given = rng.choices(list(Names.first_names), list(Names.first_names.values()), k=size)  # type: ignore[attr-defined]
+    given = rng.choices(list(Names.first_names), list(Names.first_names.values()), k=size)
     surnames = list(Names.last_names)
     towns = [name + rng.choice(Places.city_suffixes) for name in rng.sample(surnames, 80)]
     everyone: list[Record] = []

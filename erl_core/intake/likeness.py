@@ -48,9 +48,9 @@ def agreement(a: Sequence[Cells], b: Sequence[Cells]) -> Agreement:
     def in_place(cells: Cells) -> Vector:
         return {(row, word): len(words) ** -0.5 for row, words in enumerate(cells) for word in words}
 
-    def anywhere(vector: Vector) -> Vector:
+    def anywhere(vector: Mapping) -> Vector:
         total: dict[Hashable, float] = {}
-        for (_, word), weight in vector.items():  # type: ignore[misc]
+        for (_, word), weight in vector.items():
             total[word] = total.get(word, 0) + weight
         return total
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, compress
 from statistics import fmean
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -96,7 +97,8 @@ def _pair_columns(left: list[Column], right: list[Column]) -> list[FieldPair]:
 
     pairs = []
     for x, y in couples:
-        kind, combine = common_kind(x.column.kind, y.column.kind), "join"
+        kind = common_kind(x.column.kind, y.column.kind)
+        combine: Literal["join", "any"] = "join"
         xs, ys = _alternatives(y, x, spare_a), _alternatives(x, y, spare_b)
         if xs[1:] or ys[1:]:
             combine = "any"

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from erl_core.domain.settings.files import ReadOptions
 from erl_core.intake import delimited, limits, typed
 from erl_core.intake.layout import Grid, Table, tabulate
 
-Data = Path | str | pd.DataFrame
+Data: TypeAlias = Path | str | pd.DataFrame
 
 _NOT_TABLES = {
     rb"%PDF-": "a PDF document",

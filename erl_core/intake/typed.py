@@ -110,7 +110,7 @@ def read_json_lines(data: bytes, name: str, options: ReadOptions) -> Grid:
 
 
 def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    cells = {}
+    cells: dict[str, str] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             cells |= _flatten(value, f"{prefix}{key}.")

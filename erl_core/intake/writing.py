@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from erl_core.domain.errors import InputError
 
-AnyTable = pd.DataFrame | pa.Table | pa.RecordBatch
+AnyTable: TypeAlias = pd.DataFrame | pa.Table | pa.RecordBatch
 FORMATS = (".csv", ".parquet", ".xlsx")
 
 _SHEET_ROWS, _CELL_CHARACTERS = 1_048_576, 32_767

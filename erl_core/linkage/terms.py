@@ -15,7 +15,7 @@ Hashes = NDArray[np.uint64]
 
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}])"
 _NOT_A_LETTER = r"[^\pL\pN\pM]+"
-_UNITS = {
+_UNITS: dict[str, dict[str, float]] = {
     "ml": {"ml": 1, "cl": 10, "dl": 100, "l": 1000, "ltr": 1000, "litre": 1000, "liter": 1000},
     "g": {"mg": 0.001, "g": 1, "gr": 1, "gram": 1, "kg": 1000, "kilo": 1000},
     "mm": {"mm": 1, "cm": 10, "m": 1000, "metre": 1000, "meter": 1000},

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from sentence_transformers.util import batch_to_device, get_device_name
 from erl_core.domain.errors import ModelUnavailable
 from erl_core.domain.stages import Floats, Progress, Rows, silent
 
-Network = SentenceTransformer | CrossEncoder
+Network: TypeAlias = SentenceTransformer | CrossEncoder
 Columns = Sequence[Sequence[str]]
 """One column of texts for a bi-encoder, two for a cross-encoder."""
 

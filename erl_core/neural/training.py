@@ -1,6 +1,7 @@
 """Fine-tunes a network, and carries the result as the change in its weights."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -28,8 +29,9 @@ def train(network: Network, examples: Examples, recipe: Recipe, seed: int, stage
     targets = torch.tensor(np.asarray(examples.match, dtype=np.float32), device=network.device)
     network.train()
     for step, rows in enumerate(batches, start=1):
+        left, right = ([side[row] for row in rows] for side in columns)
         with torch.autocast(network.device.type, torch.bfloat16, enabled=_has_bfloat16(network.device)):
-            loss = _loss(network, *([side[row] for row in rows] for side in columns), targets[rows])
+            loss = _loss(network, left, right, targets[rows])
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights, 1.0)
         optimiser.step()
@@ -58,7 +60,7 @@ def _has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies in it. That trains about three times as fast, but emulating it is slow."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # Older versions of torch cannot say.
+    capabilities: dict = getattr(torch.cpu, "get_capabilities", dict)()  # Older versions of torch cannot say.
     return device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
 
 
@@ -66,7 +68,7 @@ def _trainable(network: Network, frozen_layers: int | None) -> list[torch.nn.Par
     if frozen_layers is not None:
         model = network.transformers_model
         getattr(model.base_model, "embeddings", model.get_input_embeddings()).requires_grad_(False)
-        layers = next((module for module in model.modules() if isinstance(module, torch.nn.ModuleList)), [])
+        layers: Sequence = next((module for module in model.modules() if isinstance(module, torch.nn.ModuleList)), [])
         for layer in layers[: min(frozen_layers, len(layers) - 1)]:
             layer.requires_grad_(False)
     # Sorted by name, so that a saved change still fits when a library lists the weights in another order.

@@ -58,7 +58,7 @@ class Seat:
         if key and not key.audit_id and (known := self._known_case()):
             return new_lease(known.but(reason=""), Purpose.KNOWN)
         case = key and self.board.case(key)
-        return case and new_lease(case, Purpose.REVIEW)
+        return new_lease(case, Purpose.REVIEW) if case else None
 
     def left(self) -> int:
         """The cases that this user could still be given, the one in hand included."""

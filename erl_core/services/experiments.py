@@ -57,7 +57,7 @@ def start_experiment(actor: Actor, project_id: str, plan: Plan, source: Source) 
         raise InputError("Those labelled records are not there for the present files. Choose others, or load a truth.")
     truth = truth_for(ws, project_id, project)
     labels = truth.load() if truth and source == "truth" else _samples(ws, project_id)[source]
-    options = {"experiment": new_id(), "plan": plan.model_dump()}
+    options: dict = {"experiment": new_id(), "plan": plan.model_dump()}
     with ws.transaction():
         store.add_experiment(ws, project, options["experiment"], plan, source, len(labels.complete), actor.name)
         return start_job(actor, project_id, EXPERIMENT, "Comparing methods", labels={"labels": labels}, options=options)

@@ -27,6 +27,6 @@ def open_extract(actor: Actor, folder: Path | str, name: str | None = None) -> s
             source = getattr(run.settings, side)
             versions.append(add_version(ws, project.id, cast(Side, side), upload, records, source, actor.name).id)
         update_settings(actor, project.id, **dict(run.settings))
-        files = {"a_version": versions[0], "b_version": versions[-1]}
+        files: dict = {"a_version": versions[0], "b_version": versions[-1]}
         commit_run(ws, project.id, scratch / "run", **files, reason="spark", seconds=0, user=actor.name)
     return project.name

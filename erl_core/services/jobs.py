@@ -99,7 +99,7 @@ def job_status(actor: Actor, project_id: str) -> JobStatus | None:
     """The project's latest job."""
     job = latest_job(actor.ws, project_id)
     if job is None or job.state != "running" or not (live := _live.get(job.id)):
-        return job and JobStatus(job)
+        return JobStatus(job) if job else None
     if live.unsaved:
         return JobStatus(replace(job, state="failed", message=live.unsaved.message, error=live.unsaved.error))
     worker = live.supervisor

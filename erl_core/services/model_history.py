@@ -45,7 +45,9 @@ def model_versions(actor: Actor, project_id: str) -> list[ModelVersion]:
     for run, previous in zip(runs, [*runs[1:], None], strict=False):
         # A moved threshold keeps the figures of the run that it was cut from, whose story they tell.
         figures = {} if run.reason == "threshold" else run.figures
-        versions.append(ModelVersion(run, by_id.get(figures.get("follows"), previous), figures.get("training", [])))
+        versions.append(
+            ModelVersion(run, by_id.get(figures.get("follows", "")) or previous, figures.get("training", []))
+        )
     return versions
 
 

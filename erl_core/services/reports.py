@@ -109,7 +109,7 @@ def as_json(report: Report) -> bytes:
 
 
 def _figures(figures: quality.Figures | None) -> dict[str, Any] | None:
-    return figures and {"source": figures.source.value, "table": figures.table}
+    return {"source": figures.source.value, "table": figures.table} if figures else None
 
 
 def _ids(file: Version) -> pd.Index:

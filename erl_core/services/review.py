@@ -171,7 +171,7 @@ def my_answers(actor: Actor, project_id: str, page: int = 0, desk: Desk = "revie
     """A page of the user's own answers, newest first."""
     ws, purposes = actor.ws, purposes_at(actor, desk)
     judgements = own_judgements(ws, project_id, actor.name, purposes, limit=PAGE, offset=PAGE * max(page, 0))
-    records = {}
+    records: dict[tuple[str, str], list[str]] = {}
     for versions in {(one.a_version, one.b_version) for one in judgements}:
         view = view_between(ws, project_id, *versions)
         rows = rows_of(ws, view.a, [one.a_id for one in judgements if one.a_version == view.a.id])

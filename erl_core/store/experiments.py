@@ -64,8 +64,10 @@ def all_experiments(ws: Workspace, project_id: str) -> list[Experiment]:
     """Newest first."""
     return [
         Experiment(
-            **row | {"plan": Plan.model_validate_json(row["plan"]), "settings": parse_settings(row["settings"])},
+            plan=Plan.model_validate_json(row.pop("plan")),
+            settings=parse_settings(row.pop("settings")),
             folder=ws.folder(project_id) / "experiments" / row["id"],
+            **row,
         )
         for row in ws.rows("experiments.all", project_id=project_id)
     ]

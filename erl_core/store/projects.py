@@ -73,4 +73,5 @@ def finish_deletions(ws: Workspace) -> None:
 
 
 def _project(row: Row) -> Project:
-    return Project(**row | {"settings": parse_settings(row["settings"])})
+    parsed: Row = {"settings": parse_settings(row["settings"])}
+    return Project(**row | parsed)

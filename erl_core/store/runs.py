@@ -118,4 +118,5 @@ def _facts(folder: Path) -> dict[str, Any]:
 
 def _run(ws: Workspace, row: Row) -> StoredRun:
     folder = ws.folder(row["project_id"]) / "runs" / row["id"]
-    return StoredRun(**row | {"settings": parse_settings(row["settings"])}, folder=folder)
+    parsed: Row = {"settings": parse_settings(row["settings"])}
+    return StoredRun(**row | parsed, folder=folder)

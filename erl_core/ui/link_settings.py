@@ -58,7 +58,7 @@ def _method(project: Project) -> None:
         _choice(project, "method", "Method", {name: name for name in DESCRIPTIONS}, help=about)
     with columns[1]:
         about = "The least probability of a link. Raising it trades false links for missed ones."
-        limits = {"min_value": 0.0, "max_value": 1.0, "step": 0.05}
+        limits: dict = {"min_value": 0.0, "max_value": 1.0, "step": 0.05}
         _bound(
             project,
             "threshold",
@@ -91,7 +91,7 @@ def _candidates(project: Project) -> None:
     settings, columns = project.settings, st.columns(4)
     with columns[0]:
         about = "Each record is compared only with this many likely partners. More find more, and take longer."
-        limits = {"min_value": 1, "max_value": 10_000, "value": None, "placeholder": "Automatic"}
+        limits: dict = {"min_value": 1, "max_value": 10_000, "value": None, "placeholder": "Automatic"}
         _bound(project, "k", st.number_input, "Candidates for each record (k)", help=about, **limits)
     with columns[1]:
         about = (

@@ -53,7 +53,7 @@ def rules_editor(actor: Actor, project: Project) -> None:
         tests = []
         for place in range(size):
             first, left, middle, right = st.columns(4, vertical_alignment="bottom")
-            shown = {"label_visibility": "collapsed" if place else "visible"}
+            shown: dict = {"label_visibility": "collapsed" if place else "visible"}
             if place:
                 first.markdown("and", text_alignment="right")
             else:

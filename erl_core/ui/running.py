@@ -59,8 +59,8 @@ def _keep_values_out_of_logs() -> None:
 
     def record(*args: Any, **kwargs: Any) -> logging.LogRecord:
         entry = logging.LogRecord(*args, **kwargs)
-        if entry.exc_info and entry.exc_info[1]:
-            entry.exc_info, entry.exc_text = None, trace_for_log(entry.exc_info[1])
+        if entry.exc_info and (error := entry.exc_info[1]):
+            entry.exc_info, entry.exc_text = None, trace_for_log(error)
         return entry
 
     logging.setLogRecordFactory(record)

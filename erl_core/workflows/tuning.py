@@ -85,8 +85,8 @@ def challenge(
     # A new cross-encoder sits behind the same first stage; new embeddings need that stage fitted again.
     state = None if role == "bi-encoder" else before.model.state | challenger.tuned
     after = challenger.link(fitting, within(progress, 0.9, 1), state=state, only=gate_labels.a_ids)
-    graded = (gate.graded(run, gate_labels) for run in (before, after))
-    verdict = gate.judge(*graded, confidence=neural.confidence, seed=incumbent.settings.seed)
+    old, new = (gate.graded(run, gate_labels) for run in (before, after))
+    verdict = gate.judge(old, new, neural.confidence, incumbent.settings.seed)
     training = trainer.record | {"labels": len(fitting), "verdict": asdict(verdict)}
     if role == "cross-encoder":
         training["pairs_read"] = challenger.tuned[BLEND]["pairs"] + after.figures["cross_encoder"]["pairs"]

@@ -24,6 +24,7 @@ from erl_core.services.link_plans import plan_link
 from erl_core.services.overview import overview
 from erl_core.services.projects import change_setting, create_project, list_projects, open_project
 from erl_core.services.review import answer, next_card
+from erl_core.store.accounts import add_member
 from erl_core.store.labels import project_labels
 from erl_core.ui.text import plain
 from erl_core.workflows.extracts import write_extract
@@ -57,7 +58,8 @@ def test_the_next_step_follows_the_work(actor, example):
 
 
 def test_a_clerk_is_led_to_review_and_told_nothing_of_the_files(actor, linked):
-    state = overview(replace(actor, role=Role.CLERK), linked.id)
+    add_member(actor.ws, linked.id, "carl")
+    state = overview(replace(actor, name="carl", role=Role.CLERK), linked.id)
     assert (state.step.screen, state.files, state.run) == ("review", (), None)
 
 

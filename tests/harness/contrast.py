@@ -16,7 +16,8 @@ _LOW_CONTRAST = """() => {
     for (const node of within(document.body)) {
         const text = [...node.childNodes].filter((child) => child.nodeType === 3).map((child) => child.data).join("");
         const control = node.matches("#desk button, #desk input") && !node.closest("#tools");
-        if (!(text.trim() || control) || !node.checkVisibility({ opacityProperty: true, visibilityProperty: true })) continue;
+        const visible = node.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+        if (!(text.trim() || control) || !visible) continue;
         if (node.closest(":disabled, [inert]")) continue;
         const layers = [];
         let opacity = 1;

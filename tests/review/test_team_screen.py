@@ -4,6 +4,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from erl_core.services.queueing import change_policy
+from erl_core.store.labels import project_labels
 from erl_core.store.runs import run_in_force
 from erl_core.store.workspace import Workspace
 from tests.harness.browser import choose, click, download, fill, goto, unfold, visit
@@ -47,9 +48,9 @@ def test_two_clerks_disagree_and_the_managers_decision_reaches_the_export_and_th
         assert (link["b_id"], link["decided_by"]) == (settled, "clerk")
         maria.context.close()
     with Workspace(office.ws.path) as ws:
-        run = run_in_force(ws, office.id).load()
+        run, labels = run_in_force(ws, office.id).load(), project_labels(ws, office.id)
     assert list(run.learned_from) == [a_id]
-    assert run.cases.set_index("a_id")["b_id"][a_id] == settled != rejected
+    assert labels.pairs.set_index("b_id")["match"][[rejected, settled]].tolist() == [False, True]
 
 
 def test_a_manager_runs_the_team_from_the_team_screen(office, browser, page):

@@ -1,6 +1,7 @@
 """The Spark engine, held against the local one. The files are small, but cut into several parts."""
 
 import subprocess
+from itertools import pairwise
 
 import pandas as pd
 import pytest
@@ -133,7 +134,7 @@ def test_bad_ids_are_refused_with_their_row(on_spark, monkeypatch, ids, message)
 
 def test_a_long_chain_is_one_group(spark):
     chain = [7, 3, 9, 1, 8, 2, 6, 4, 5]
-    edges = spark.createDataFrame([*zip(chain, chain[1:], strict=False), (21, 20)], "a long, b long")
+    edges = spark.createDataFrame([*pairwise(chain), (21, 20)], "a long, b long")
     assert dict(_lowest_rows(edges).collect()) == dict.fromkeys(chain, 1) | {20: 20, 21: 20}
 
 

@@ -20,11 +20,11 @@ from erl_core.domain.settings.rules import Rule
 class Settings(Frozen):
     format: Literal[1] = 1
     method: str = "auto"
-    k: int | None = Field(None, ge=1, le=10_000)
+    k: int | None = Field(default=None, ge=1, le=10_000)
     """Candidates for each A record. None leaves the choice to the method."""
-    seed: int = Field(42, ge=0, lt=2**32)
+    seed: int = Field(default=42, ge=0, lt=2**32)
     resolve: Literal["best", "one-to-one", "all-partners"] = "best"
-    threshold: float | None = Field(None, ge=0, le=1)
+    threshold: float | None = Field(default=None, ge=0, le=1)
     """The least probability of a link. None leaves the choice to the scorer."""
     nicknames: tuple[tuple[str, ...], ...] | None = None
     """Groups of given names that stand for one another. None is the built-in list."""

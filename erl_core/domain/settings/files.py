@@ -14,13 +14,13 @@ class ReadOptions(Frozen):
     """Corrections to how a file is read. Whatever is left unset is detected."""
 
     encoding: str | None = None
-    delimiter: str | None = Field(None, pattern=r"^[\t\x01-\x08\x1c-\x21\x23-\x7e]$")
+    delimiter: str | None = Field(default=None, pattern=r"^[\t\x01-\x08\x1c-\x21\x23-\x7e]$")
     sheet: str | None = None
-    header_row: int | None = Field(None, ge=0, le=1000)
+    header_row: int | None = Field(default=None, ge=0, le=1000)
     """The row that holds the column names, counted from 1. 0 means that there is none."""
     names: tuple[str, ...] | None = None
     """The column names of a file without a header."""
-    widths: tuple[PositiveInt, ...] | None = Field(None, min_length=1)
+    widths: tuple[PositiveInt, ...] | None = Field(default=None, min_length=1)
     """The number of characters in each column of a fixed-width file."""
     date_order: Literal["day-first", "month-first"] | None = None
     """For columns whose own values do not show the order."""

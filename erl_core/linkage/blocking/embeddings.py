@@ -57,7 +57,7 @@ def approximate_neighbours(a: Floats, b: Floats, k: int, progress: Progress = si
     progress(STAGE, 0)
     index.train(b[np.random.default_rng(0).permutation(len(b))[: 50 * lists]])
     index.add(b)
-    index.nprobe = PROBES
+    faiss.extract_index_ivf(index).nprobe = PROBES
     nearest = np.empty((len(a), k), dtype=np.int32)
     for start in range(0, len(a), 8192):
         progress(STAGE, 0.3 + 0.7 * start / len(a))

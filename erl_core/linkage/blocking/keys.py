@@ -145,10 +145,12 @@ def _incidence(key_families: dict[str, Family], inputs: Inputs) -> tuple[csr_arr
             posted = posted[place_in_group(posted.a) < MOST_POSTINGS]
         return a_rows[in_a], number[a_codes[in_a]], np.bincount(posted.a).astype(np.int32), posted.b
 
-    a_rows, a_keys, postings, b_rows = zip(*in_threads(usable, key_families), strict=True)
-    for numbers, start in zip(a_keys, np.cumsum([0, *map(len, postings)]).tolist(), strict=False):
+    by_family, start = list(in_threads(usable, key_families)), 0
+    for _, numbers, counts, _ in by_family:
         numbers += start
-    a_rows, a_keys, postings, b_rows = (np.concatenate(parts) for parts in (a_rows, a_keys, postings, b_rows))
+        start += len(counts)
+    a_rows, a_keys, postings, b_rows = (np.concatenate(parts) for parts in zip(*by_family, strict=True))
+    del by_family
     weights = 1 / postings.astype(np.float32)
     query = csr_array((weights[a_keys], (a_rows, a_keys)), (len(inputs.a), len(postings)))
     starts = np.concatenate([[0], np.cumsum(postings)]).astype(np.int32)

@@ -53,7 +53,7 @@ def _in_doubt(log_odds: Floats) -> Mask:
 
 def _standing(live: Compared, evidence: Floats, log_odds: Floats, which: Rows) -> Floats:
     """How some pairs stand against their rivals, from each side: their margins, and the number of strong claims."""
-    columns = [log_odds[which] / 5]
+    columns: list[Floats] = [log_odds[which] / 5]
     strength = expit(evidence - 2)
     for rows in (live.pairs.a, live.pairs.b):
         margin = np.clip(evidence - best_rival(rows, evidence, -np.inf), -10, 10)[which]

@@ -32,7 +32,8 @@ def fit(pairs: Pairs, outcomes: pd.DataFrame, sizes: Sizes) -> State:
     measures = features.measures(outcomes)
     raw = features.raw(outcomes, measures)
     cosine, codes = measures.index(COSINE), [n for n, (_, form) in enumerate(measures) if form == "exact"]
-    weights, prior, centre = np.zeros(len(measures) + 1), np.zeros(len(measures) + 1), np.zeros(len(measures))
+    weights, prior = np.zeros((2, len(measures) + 1))
+    centre: Floats = np.zeros(len(measures))
     weights[cosine], centre[cosine] = FIRST_COSINE
     weights[codes], centre[codes] = FIRST_CODES[0] / len(codes), FIRST_CODES[1]
     prior[cosine] = KEPT * weights[cosine]

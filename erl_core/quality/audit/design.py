@@ -12,11 +12,14 @@ from erl_core.domain.stages import Floats, Mask, Rows
 
 CARD = 9
 """The records shown for one case, each with a number key."""
-BANDS = 5
+BANDS = 10
 """The most strata that the linked records are cut into, and likewise the unlinked."""
-FLOOR = 0.01
-TEMPER = 0.6
-UNLINKED = 1.0
+FLOOR = 0.02
+"""The chance of an error that the allocation allows for where the model sees none."""
+TEMPER = 0.85
+"""The factor on the model's log odds of an error."""
+UNLINKED = 0.55
+"""The weight of an unlinked record, which bears on MMR alone, against a link, which bears on both rates."""
 
 
 def link_counts(cases: pd.DataFrame) -> Rows:
@@ -70,7 +73,7 @@ def turns(sizes: Rows, needs: Floats, most: int | None = None) -> Rows:
 def draw(stratified: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Add each record's position in the audit's order, from 0."""
     stratum = stratified["stratum"].to_numpy()
-    order = turns(np.bincount(stratum), np.bincount(stratum, stratified["need"]))
+    order = turns(np.bincount(stratum), stratified.groupby("stratum")["need"].sum().to_numpy())
     position = np.empty(len(stratum), dtype=np.int64)
     shuffled = np.random.default_rng(seed).permutation(len(stratum))
     position[shuffled[np.argsort(stratum[shuffled], kind="stable")]] = np.argsort(order, kind="stable")

@@ -14,8 +14,8 @@ import pandas as pd
 from erl_core.domain.stages import Floats
 
 DRAWS = 4000
-CAUTION = 0.7
-"""The part of a case that is added. A whole one gives the exact binomial interval, which is wider than it need be."""
+CAUTION = 0.5
+"""The part of a case that is added, as in Jeffreys's interval. A whole one gives the wider, exact binomial interval."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def intervals(least: list[Stratum], most: list[Stratum], links: int, draws: int 
     """The lower limits take every doubtful record as right and the upper as wrong; the estimate lies halfway."""
     random = np.random.default_rng(0)
     lows, highs = ([_simulate(stratum, random, draws) for stratum in side] for side in (least, most))
-    value = _rates((sum(map(_expected, least)) + sum(map(_expected, most))) / 2, links)
+    value = _rates(np.sum([_expected(stratum) for stratum in (*least, *most)], axis=0) / 2, links)
     limits = []
     for rate in (0, 1):
         down = int(np.argmax([s.weight * s.found[rate] / s.cases.sum() for s in least]))
@@ -116,7 +116,7 @@ def _strata(strata: pd.DataFrame, findings: pd.DataFrame, columns: list[str]) ->
     for row in strata.itertuples():
         here = of == row.Index
         kinds, kind = np.unique(errors[here] @ [1, 1j], return_inverse=True)
-        cases = np.bincount(kind, counts[here])
+        cases = np.bincount(kind, counts[here]).astype(float)
         rest, unaudited_links = row.records - round(cases.sum()), max(0, row.links - links[here] @ counts[here])
         size = row.squares / row.links if row.links else 0
         room = np.array([unaudited_links, np.inf if row.members and rest else 0])

@@ -17,8 +17,9 @@ SMALLEST, LARGEST = 20, 5000
 """The sizes that an audit may have, unless the file is smaller."""
 PRIOR_CASES = 4
 """In each stratum, the model's risks count for this many answers."""
-SURPRISE = 0.002
-"""The chance of an error where the model sees none."""
+UNEASE, MOST_SURPRISE = 8, 0.15
+"""A model that doubts many of its links is also wrong about some that it is sure of. That share is taken to be UNEASE
+times the square of the links' mean risk: next to nothing at 1%, and 8% at 10%."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Forecast:
 def forecast(records: pd.DataFrame, findings: pd.DataFrame | None = None) -> Forecast:
     """For a stratified population and any findings so far. See `design.stratify` and `findings.judge`."""
     strata = tally(records)
-    order = turns(strata["records"].to_numpy(), np.bincount(records["stratum"], records["need"]), LARGEST)
+    order = turns(strata["records"].to_numpy(), records.groupby("stratum")["need"].sum().to_numpy(), LARGEST)
     kinds = _expected_kinds(records, strata, findings)
     sizes = np.geomspace(min(SMALLEST, len(order)), len(order), 10).round().astype(int)
     rows = []
@@ -61,7 +62,8 @@ def forecast(records: pd.DataFrame, findings: pd.DataFrame | None = None) -> For
 def _expected_kinds(records: pd.DataFrame, strata: pd.DataFrame, findings: pd.DataFrame | None) -> pd.DataFrame:
     """Kinds of finding, each with its share of its stratum."""
     linked = records["links"].to_numpy() > 0
-    wrong = SURPRISE + (1 - 2 * SURPRISE) * doubt(records["risk"])
+    surprise = min(UNEASE * (records["risk"] @ linked / max(linked.sum(), 1)) ** 2, MOST_SURPRISE) * linked
+    wrong = surprise + (1 - surprise) * doubt(records["risk"])
     chances = pd.DataFrame({"linked": linked, "false": wrong * linked, "missed": wrong * ~linked})
     chances = chances.groupby(records["stratum"].to_numpy()).mean()
     # A falsely linked record has a partner elsewhere about as often as any record has one.

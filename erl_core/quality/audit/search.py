@@ -4,6 +4,9 @@ An audit that offered only the run's own candidates could never find a match tha
 is also compared with every record of B, by character trigrams, with none of the shortcuts that a whole linkage needs.
 """
 
+from functools import reduce
+from operator import add
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -73,7 +76,7 @@ class _Vectors:
             analyzer="char_wb", ngram_range=(3, 3), n_features=TERMS, binary=True, norm=None, alternate_sign=False
         )
         spread = np.unique(np.linspace(0, len(inputs.b) - 1, CHUNK).astype(int))
-        holders = np.bincount(sum(self._terms("b", spread)).indices, minlength=TERMS)
+        holders = np.bincount(reduce(add, self._terms("b", spread)).indices, minlength=TERMS)
         self.rarity = sparse.diags(np.log((len(spread) + 2) / (holders + 1)))
 
     def of(self, side: str, rows: Rows) -> sparse.csr_matrix:

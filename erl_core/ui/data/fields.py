@@ -96,7 +96,9 @@ def _row(
 
     def pick(cell: st.delta_generator.DeltaGenerator, label: str, names: dict, now: str) -> str:
         index = [*names].index(now)
-        return cell.selectbox(label, names, index, names.get, key=f"{key}-{label}", label_visibility="collapsed")
+        return cell.selectbox(
+            label, names, index, names.__getitem__, key=f"{key}-{label}", label_visibility="collapsed"
+        )
 
     kind, combine = pick(kind_cell, f"Kind of field {number}", KINDS, pair.kind), pair.combine
     if max(map(len, columns)) > 1:

@@ -55,7 +55,10 @@ def reading_form(
         def pick(label: str, option: str, names: Mapping[Any, str], tip: str | None = None) -> Any:
             now = getattr(read, option)
             choices = {"": "Detect", **({now: now} if now else {}), **names}
-            return next(place).selectbox(label, choices, [*choices].index(now or ""), choices.get, help=tip) or None
+            return (
+                next(place).selectbox(label, choices, [*choices].index(now or ""), choices.__getitem__, help=tip)
+                or None
+            )
 
         chosen: dict[str, Any] = {}
         if sheets:

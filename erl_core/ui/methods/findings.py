@@ -31,7 +31,9 @@ _WIDTHS = (2.6, 2, 2, 1, 1, 1.1, 1.3, 1.4)
 def findings(actor: Actor, project: Project, finished: list[Experiment], busy: bool) -> None:
     names = {one.id: f"Comparison {one.number}, {moment(one.created_at)}" for one in finished}
     with st.container(horizontal=True, vertical_alignment="center"):
-        chosen = st.selectbox("Comparison", names, format_func=names.get, label_visibility="collapsed", width=290)
+        chosen = st.selectbox(
+            "Comparison", names, format_func=names.__getitem__, label_visibility="collapsed", width=290
+        )
         experiment = next(one for one in finished if one.id == chosen)
         splits = count(len(experiment.plan.seeds), "split")
         st.caption(f"{SOURCES[experiment.source]}: {count(experiment.records, 'record')}, {splits} into halves.")

@@ -88,7 +88,8 @@ def _planner(actor: Actor, run: StoredRun, so_far: int) -> None:
         flr, mmr = (f"±{percent(margin)}" for margin in forecast.margins(size))
         names = rate_names(run.one_file)
         st.markdown(
-            f"**{count(size, 'case')}** should give these margins. {names['flr']}: **{flr}**. {names['mmr']}: **{mmr}**."
+            f"**{count(size, 'case')}** should give these margins. "
+            f"{names['flr']}: **{flr}**. {names['mmr']}: **{mmr}**."
         )
         st.caption(
             "The margin is half the width of the 95% interval. It grows with the error rate, so this is a forecast, "

@@ -21,7 +21,7 @@ def choose_format() -> str:
 def draw(actor: Actor, project: Project, result: Overview) -> None:
     fmt = choose_format()
     if project.one_file:
-        columns = {"a": _columns("Columns to include", result.a)}
+        columns: dict = {"a": _columns("Columns to include", result.a)}
     else:
         left, right = st.columns(2)
         with left:

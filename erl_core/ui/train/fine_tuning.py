@@ -41,7 +41,7 @@ def fine_tuning(actor: Actor, project: Project, state: Learning, busy: bool) -> 
                 options["role"] = role
     with st.expander("Training settings"):
         epochs, rate, pairs, confidence = st.columns(4)
-        automatic = {"placeholder": "Automatic"}
+        automatic: dict = {"placeholder": "Automatic"}
         options["epochs"] = epochs.number_input("Epochs", 1, 100, neural.epochs, **automatic)
         options["learning_rate"] = rate.number_input(
             "Learning rate", 1e-7, 0.1, neural.learning_rate, 1e-5, "%.1e", **automatic

@@ -70,7 +70,7 @@ def _route(label: str, now: Route) -> Route:
     name, usual, about, limits = _VALUES[by]
     shown = type(usual)(now.value if by == now.by else usual)
     value = amount.number_input(name, value=shown, key=f"{label}-{by}", help=about, **limits)
-    route = now if (by, value) == (now.by, now.value) else Route(by=by, value=value)
+    route = now if (by, value) == (now.by, now.value) else Route().but(by=by, value=value)
     if route.at_least:
         st.caption(f"Until you change this, the {route.at_least} hardest go too, even if they seem easy.")
     return route

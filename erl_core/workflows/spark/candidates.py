@@ -58,7 +58,7 @@ def with_records(pairs: DataFrame, records: DataFrame) -> DataFrame:
 
 
 def outcomes_of(table: pa.Table, names: Sequence[str]) -> pd.DataFrame:
-    return pd.DataFrame({name: table[f"x{n}"].to_numpy() for n, name in enumerate(names)})
+    return pd.DataFrame({name: table[f"x{n}"].to_numpy(zero_copy_only=False) for n, name in enumerate(names)})
 
 
 def _sharing_keys(plan: Plan, records: DataFrame) -> DataFrame:
