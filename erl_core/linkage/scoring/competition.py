@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, lambertw
 
-from erl_core.domain.stages import Floats, Pairs, Rows
+from erl_core.domain.stages import Floats, Mask, Pairs, Rows
 
 ROUNDS = 40
 LEAST_FREE = 0.02
@@ -26,6 +26,14 @@ class Sizes:
     pairs: float
     """The number of pairs against which the evidence was measured: all of A × B, or only the candidates."""
     one_file: bool = False
+    in_part: bool = False
+    """The rows below `a` and `b` are a part of the files. Later rows are their rivals, and count in no estimate."""
+
+    def counted(self, side: int) -> int | None:
+        return int((self.a, self.b)[side]) if self.in_part else None
+
+    def of_part(self, pairs: Pairs, side: int) -> Mask | slice:
+        return (pairs.a, pairs.b)[side] < (self.a, self.b)[side] if self.in_part else slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +47,8 @@ class Beliefs:
 
 def compete(pairs: Pairs, evidence: Floats, sizes: Sizes, known: tuple[int, float] | None = None) -> Beliefs:
     """`evidence` is each pair's log likelihood ratio. `known` is a side, 0 for A, and its share with a partner."""
-    a, b = _Side(pairs.a, sizes.a), _Side(pairs.b, sizes.b)
+    a, b = _Side(pairs.a, sizes.a, sizes.counted(0)), _Side(pairs.b, sizes.b, sizes.counted(1))
+    own = sizes.of_part(pairs, 0)
     evidence = np.minimum(evidence, EXTREME + np.log(sizes.pairs) + np.log1p(np.maximum(evidence, 0)))
     ratio = np.exp(evidence.astype(np.float64))
     prior = 0.5 * min(sizes.a, sizes.b) / sizes.pairs
@@ -47,7 +56,7 @@ def compete(pairs: Pairs, evidence: Floats, sizes: Sizes, known: tuple[int, floa
         a.listen(prior * ratio * b.room)
         b.listen(prior * ratio * a.room)
         odds = prior * ratio * a.room * b.room
-        links = float((odds / (1 + odds)).sum())
+        links = float((odds / (1 + odds))[own].sum())
         cleaner = None if sizes.one_file else a if a.linked.sum() > b.linked.sum() else b
         a.update(links, a is cleaner)
         b.update(links, b is cleaner)
@@ -59,26 +68,26 @@ def compete(pairs: Pairs, evidence: Floats, sizes: Sizes, known: tuple[int, floa
         if turn > 3 and abs(np.log(prior / before)) < 0.003 and max(a.moved, b.moved) < 0.01:
             break
     log_odds = np.log(np.maximum(odds, 1e-300))
-    return Beliefs(log_odds, a.linked[pairs.a], (float(a.linked.sum() / sizes.a), float(b.linked.sum() / sizes.b)))
+    return Beliefs(log_odds, a.any_partner[pairs.a], (float(a.linked.sum() / sizes.a), float(b.linked.sum() / sizes.b)))
 
 
 def stand_alone(pairs: Pairs, evidence: Floats, sizes: Sizes) -> Beliefs:
     """Within one file a record may have any number of partners, so only the share of matches is estimated."""
     prior = np.log(0.5 * sizes.a / sizes.pairs)
     for _ in range(ROUNDS):
-        before, prior = prior, np.log((expit(evidence + prior).sum() + 0.1) / sizes.pairs)
+        before, prior = prior, np.log((expit(evidence + prior)[sizes.of_part(pairs, 0)].sum() + 0.1) / sizes.pairs)
         if abs(prior - before) < 0.003:
             break
     log_odds = evidence + prior
     linked = -np.expm1(-np.bincount(pairs.a, np.logaddexp(0, log_odds), 1))
-    return Beliefs(log_odds, linked[pairs.a], (float(linked.sum() / sizes.a),) * 2)
+    return Beliefs(log_odds, linked[pairs.a], (float(linked[: sizes.counted(0)].sum() / sizes.a),) * 2)
 
 
 class _Side:
     """The records of one file."""
 
-    def __init__(self, rows: Rows, size: float) -> None:
-        self.rows, self.size = rows.astype(np.intp), size
+    def __init__(self, rows: Rows, size: float, counted: int | None) -> None:
+        self.rows, self.size, self.counted = rows.astype(np.intp), size, counted
         self.repeat, self.mean_room, self.moved = 0.05, 1.0, 0.0
         self.room = np.ones(len(rows))
         """For each pair, the factor by which the record's other candidates lower its odds."""
@@ -89,7 +98,8 @@ class _Side:
         others = np.maximum(total[self.rows] - pull, 0)
         self.room = self.repeat / (self.repeat - (1 - self.repeat) * np.expm1(-others))
         taken = np.expm1(np.minimum(total, 500))
-        self.linked = taken / (self.repeat + taken)
+        self.any_partner = taken / (self.repeat + taken)
+        self.linked = self.any_partner[: self.counted]
 
     def update(self, links: float, cleaner: bool) -> None:
         """Fit the share with a partner, and a Poisson number of partners for those that have any.

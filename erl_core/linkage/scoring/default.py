@@ -34,13 +34,13 @@ class Extent:
     b: float
     candidates: float
     one_file: bool
-    share: float = 1.0
-    """How much of it is being scored, as a random sample of its connected groups."""
+    part: tuple[int, int] | None = None
+    """The numbers of A and B records being scored, when they are a random sample of the connected groups."""
 
     def sizes(self, state: State) -> Sizes:
         pairs = self.a * self.b if "mixture" in state else self.candidates
-        a, b, pairs = (max(size * self.share, 1) for size in (self.a, self.b, pairs))
-        return Sizes(a, b, pairs, self.one_file)
+        a, b = self.part or (self.a, self.b)
+        return Sizes(max(a, 1), max(b, 1), max(pairs * a / max(self.a, 1), 1), self.one_file, self.part is not None)
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def pair_evidence(state: State, outcomes: pd.DataFrame) -> Floats:
 
 def first_odds(state: State, evidence: Floats, extent: Extent) -> Floats:
     """Log odds before any competition, were every record of the smaller file to have a partner."""
-    sizes = extent.sizes(state)
+    sizes = replace(extent, part=None).sizes(state)
     return evidence + float(np.log(min(sizes.a, sizes.b) / sizes.pairs))
 
 
@@ -139,7 +139,7 @@ def with_correction(
 
 
 def score_groups(state: State, compared: Compared, extent: Extent, rows: int) -> Scores:
-    """Plausible pairs that share a record must be given together. They come from so many rows of A."""
+    """Scores of pairs that come with their rivals, from so many rows of A."""
     evidence = pair_evidence(state, compared.outcomes)
     order = first_odds(state, evidence, extent).astype(np.float32)
     where = order > NEGLIGIBLE

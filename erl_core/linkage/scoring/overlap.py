@@ -19,8 +19,10 @@ MOST = 0.985
 def compete_checked(pairs: Pairs, evidence: Floats, sizes: Sizes) -> Beliefs:
     """Competition, run again at another share of partners if the runners-up contradict the share that it found."""
     beliefs = compete(pairs, evidence, sizes)
-    sides = zip((pairs.a, pairs.b), (sizes.a, sizes.b), beliefs.shares, strict=True)
-    checked = [checked_share(rows, evidence, beliefs.log_odds > 0, size, share) for rows, size, share in sides]
+    checked = []
+    for side, (rows, size) in enumerate(((pairs.a, sizes.a), (pairs.b, sizes.b))):
+        own = sizes.of_part(pairs, side)
+        checked.append(checked_share(rows[own], evidence[own], beliefs.log_odds[own] > 0, size, beliefs.shares[side]))
     change = np.divide(checked, np.maximum(beliefs.shares, 1e-9))
     # Duplicates that were not recognised pass for runners-up, so it takes both sides to lower the share.
     side = int(np.argmax(change))

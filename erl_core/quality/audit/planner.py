@@ -17,9 +17,9 @@ SMALLEST, LARGEST = 20, 5000
 """The sizes that an audit may have, unless the file is smaller."""
 PRIOR_CASES = 4
 """In each stratum, the model's risks count for this many answers."""
-UNEASE, MOST_SURPRISE = 8, 0.15
-"""A model that doubts many of its links is also wrong about some that it is sure of. That share is taken to be UNEASE
-times the square of the links' mean risk: next to nothing at 1%, and 8% at 10%."""
+AT_EASE = 0.04
+"""A model that doubts many of its links is also wrong about some that it is sure of. That share is taken to be what the
+links' mean risk exceeds this by."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ def forecast(records: pd.DataFrame, findings: pd.DataFrame | None = None) -> For
 def _expected_kinds(records: pd.DataFrame, strata: pd.DataFrame, findings: pd.DataFrame | None) -> pd.DataFrame:
     """Kinds of finding, each with its share of its stratum."""
     linked = records["links"].to_numpy() > 0
-    surprise = min(UNEASE * (records["risk"] @ linked / max(linked.sum(), 1)) ** 2, MOST_SURPRISE) * linked
+    surprise = max(records["risk"] @ linked / max(linked.sum(), 1) - AT_EASE, 0) * linked
     wrong = surprise + (1 - surprise) * doubt(records["risk"])
     chances = pd.DataFrame({"linked": linked, "false": wrong * linked, "missed": wrong * ~linked})
     chances = chances.groupby(records["stratum"].to_numpy()).mean()

@@ -76,11 +76,11 @@ def link_on_spark(
     state = scoring.fit(sample)
     progress("Scoring", 0.7)
     dealt = scoring.deal(state)
-    scored = scoring.score(state, dealt)
+    scored = scoring.score(state, *dealt)
     if len(labels):
         progress("Learning from the labels", 0.8)
         state = scoring.corrected(state, scored, labels, labelled)
-        scored = scoring.score(state, dealt)
+        scored = scoring.score(state, *dealt)
 
     progress("Deciding", 0.85)
     deciding = Deciding.of(plan, Model(plan.settings, state), records, scored, same)

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from erl_core.domain.labels import Labels
-from erl_core.domain.stages import Compared, Pairs, State
+from erl_core.domain.stages import Compared, Pairs, Rows, State
 from erl_core.linkage.known import known_matches
 from erl_core.linkage.scoring import default
 from erl_core.linkage.scoring.default import DefaultScorer, Extent
@@ -19,7 +19,7 @@ from erl_core.workflows.spark.groups import deal
 from erl_core.workflows.spark.plan import Part, Plan
 from erl_core.workflows.spark.session import by_part, kept
 
-RIVAL = -4.0
+CLOSE_RIVAL = -4.0
 """Pairs with higher first log odds tie their records into one group. Weaker ones would tie everything together."""
 MOST_LABELLED = 20_000
 IN_BLOCK_ORDER = [("a", "ascending"), ("place", "ascending")]
@@ -43,38 +43,47 @@ class Scoring:
         rows = np.sort(rng.permutation(len(sample.a_rows))[: default.SAMPLED_CASES])
         blocked = self.records.sparkSession.createDataFrame(pa.table({"a": sample.a_rows[rows]}))
         table = self.compared.join(F.broadcast(blocked), "a").toArrow().sort_by(IN_BLOCK_ORDER)
-        # Candidates from outside the sample are numbered on from its last record.
-        b_rows = pd.Index(sample.b_rows).append(pd.Index(np.setdiff1d(table["b"], sample.b_rows)))
-        pairs = Pairs(sample.pairs(table).a, b_rows.get_indexer(table["b"].to_numpy()))
+        pairs = Pairs(_numbered(table["a"], sample.a_rows), _numbered(table["b"], sample.b_rows))
         scorer = DefaultScorer(self.plan.comparer, self.plan.settings.seed)
         compared = Compared(pairs, outcomes_of(table, self.outcomes))
         return scorer.fit_without_labels(sample.inputs, compared, self.extent, rows)
 
-    def deal(self, state: State) -> DataFrame:
-        """Each record's part, such that rivals meet."""
+    def deal(self, state: State) -> tuple[DataFrame, DataFrame]:
+        """Each record's part, and for each part its records' pairs, with the best pair of each outside rival."""
         names, extent = self.outcomes, self.extent
 
-        def rivals(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        def with_odds(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for batch in batches:
                 odds = default.first_odds(state, default.pair_evidence(state, outcomes_of(batch, names)), extent)
-                yield batch.select(["a", "b"]).filter(odds > RIVAL)
+                yield batch.select(["a", "b"]).append_column("odds", pa.array(odds, pa.float32()))
 
-        return deal(self.plan, self.records, self.compared.mapInArrow(rivals, "a long, b long"))
+        pairs = kept(self.compared.mapInArrow(with_odds, "a long, b long, odds float"))
+        dealt = deal(self.plan, self.records, pairs.filter(F.col("odds") > CLOSE_RIVAL)).select("row", "part")
+        live = pairs.filter(F.col("odds") > default.NEGLIGIBLE)
+        columns = ["a", "b", "part"]
+        own = pairs.join(dealt.toDF("a", "part"), "a").unionByName(live.join(dealt.toDF("b", "part"), "b"))
+        given = own.select(columns)
+        for end, other in ("ab", "ba"):
+            best = live.groupBy(end).agg(F.max_by(other, F.struct("odds", other)).alias(other))
+            rivals = own.filter(F.col("odds") > default.NEGLIGIBLE).select(end, "part")
+            given = given.union(rivals.join(best, end).select(columns))
+        return dealt, kept(given.distinct())
 
-    def score(self, state: State, dealt: DataFrame) -> DataFrame:
+    def score(self, state: State, dealt: DataFrame, given: DataFrame) -> DataFrame:
         """The candidates: a, b, place, rule, log_odds, and the chance that `a` has any partner."""
-        names, extent = self.outcomes, self.extent
+        names, extent, plan = self.outcomes, self.extent, self.plan
 
-        def scored(table: pa.Table, cases: pa.Table) -> pa.Table:
-            table = table.sort_by(IN_BLOCK_ORDER)
-            pairs = _renumbered(table)
-            share = replace(extent, share=len(cases) / extent.a)
-            scores = default.score_groups(state, Compared(pairs, outcomes_of(table, names)), share, len(cases))
+        def scored(table: pa.Table, records: pa.Table) -> pa.Table:
+            table, rows = table.sort_by(IN_BLOCK_ORDER), np.sort(records["row"])
+            a_rows, b_rows = (rows[(rows >= file.rows.start) & (rows < file.rows.stop)] for file in (plan.a, plan.b))
+            pairs = Pairs(_numbered(table["a"], a_rows), _numbered(table["b"], b_rows))
+            compared, part = Compared(pairs, outcomes_of(table, names)), (len(a_rows), len(b_rows))
+            scores = default.score_groups(state, compared, replace(extent, part=part), pairs.a.max(initial=0) + 1)
             table = table.append_column("log_odds", pa.array(scores.order))
-            return table.append_column("any_partner", pa.array(np.asarray(scores.any_partner)[pairs.a]))
+            table = table.append_column("any_partner", pa.array(np.asarray(scores.any_partner)[pairs.a]))
+            return table.filter(pairs.a < len(a_rows))
 
-        cases = dealt.filter(self.plan.in_a()).select(F.col("row").alias("a"), "part")
-        return kept(by_part(scored, _SCORED, self.compared.join(cases, "a"), cases.toDF("row", "part")))
+        return kept(by_part(scored, _SCORED, self.compared.join(given, ["a", "b"]), dealt))
 
     def corrected(self, state: State, scored: DataFrame, labels: Labels, labelled: DataFrame) -> State:
         """The state with what the labels add. Only labelled cases and their rivals come to the driver."""
@@ -91,6 +100,6 @@ class Scoring:
         return default.with_correction(state, compared, evidence, log_odds, target, self.plan.settings.seed)
 
 
-def _renumbered(table: pa.Table) -> Pairs:
-    a, b = (np.unique(table[end], return_inverse=True)[1].astype(np.int32) for end in "ab")
-    return Pairs(a, b)
+def _numbered(rows: pa.ChunkedArray, own: Rows) -> Rows:
+    """Places among the rows `own`. Any other rows are numbered on from there."""
+    return pd.Index(np.concatenate([own, np.setdiff1d(rows, own)])).get_indexer(rows.to_numpy()).astype(np.int32)
