@@ -59,7 +59,7 @@ def _client(trusted: Provider) -> Any:
     try:
         from authlib.integrations.starlette_client import OAuth
     except ImportError:
-        raise ErlinkError("OIDC needs an extra. The operator can run: pip install 'erlink[oidc]'") from None
+        raise ErlinkError("OIDC needs an extra. The operator can install erlink with: pip install '.[oidc]'") from None
     return OAuth().register(
         "provider",
         client_id=trusted.client_id,

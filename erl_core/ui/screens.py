@@ -36,5 +36,4 @@ SCREENS = {
         Screen("quality", Role.ANALYST, ":material/verified:"),
         Screen("team", Role.MANAGER, ":material/group:"),
     )
-    if screen.script.exists()
 }

@@ -85,6 +85,15 @@ def test_one_stratum_gives_nearly_the_exact_binomial_interval(errors):
     assert exact.high - 0.013 <= flr.high <= exact.high + 0.001
 
 
+def test_a_stratum_that_is_all_wrong_does_not_use_up_the_caution():
+    records = pd.DataFrame({"stratum": np.repeat([0, 1], [1000, 60]), "links": np.repeat([1, 0], [1000, 60])})
+    findings = pd.concat([records[:100], records[-5:]]).assign(false=0, false_at_most=0)
+    findings["missed"] = findings["missed_at_most"] = findings["stratum"]
+    mmr = estimate(tally(records), findings).mmr
+    assert mmr.value == pytest.approx(60 / 1060)
+    assert mmr.high > 75 / 1060  # No error in 100 of the 1,000 links leaves room for about 22.
+
+
 def test_there_is_no_estimate_while_a_stratum_has_no_answer():
     records = world(300, 0.8, 0.1)
     assert estimate(tally(records), records[records["stratum"] > 0]) is None

@@ -62,6 +62,10 @@ class Stratum:
         return self.cases @ self.errors
 
     @property
+    def mean(self) -> Floats:
+        return self.found / self.cases.sum()
+
+    @property
     def weight(self) -> float:
         """How many unaudited records each audited one stands for."""
         return self.rest / (self.cases.sum() + CAUTION)
@@ -98,8 +102,8 @@ def intervals(least: list[Stratum], most: list[Stratum], links: int, draws: int 
     value = _rates(np.sum([_expected(stratum) for stratum in (*least, *most)], axis=0) / 2, links)
     limits = []
     for rate in (0, 1):
-        down = int(np.argmax([s.weight * s.found[rate] / s.cases.sum() for s in least]))
-        up = int(np.argmax([min(s.weight * s.error[rate], s.room[rate]) for s in most]))
+        down = int(np.argmax([s.weight * s.mean[rate] for s in least]))
+        up = int(np.argmax([min(s.weight * (s.error[rate] - s.mean[rate]), s.room[rate]) for s in most]))
         low = sum(lows) - lows[down] + _simulate(least[down], random, draws, extra=np.zeros(2))
         high = sum(highs) - highs[up] + _simulate(most[up], random, draws, extra=most[up].error)
         lower, upper = np.quantile(_rates(low, links)[rate], 0.025), np.quantile(_rates(high, links)[rate], 0.975)
@@ -125,7 +129,7 @@ def _strata(strata: pd.DataFrame, findings: pd.DataFrame, columns: list[str]) ->
 
 
 def _expected(stratum: Stratum) -> Floats:
-    return stratum.found + np.minimum(stratum.found / stratum.cases.sum() * stratum.rest, stratum.room)
+    return stratum.found + np.minimum(stratum.mean * stratum.rest, stratum.room)
 
 
 def _simulate(stratum: Stratum, random: np.random.Generator, draws: int, extra: Floats | None = None) -> Floats:

@@ -4,6 +4,7 @@ import streamlit as st
 
 from erl_core.charts import rates as charts
 from erl_core.charts import tables
+from erl_core.quality.audit.planner import SMALLEST
 from erl_core.quality.evidence import Source
 from erl_core.quality.verdicts import percent, rate_names
 from erl_core.services import audits
@@ -47,7 +48,7 @@ def _progress(actor: Actor, run: StoredRun, status: audits.AuditStatus) -> None:
     unsure = f", {status.unsure:,} of them unsure" * bool(status.unsure)
     st.progress(done / audit.size, f"Audit {audit.number}: {done:,} of {count(audit.size, 'case')} answered{unsure}")
     if status.waiting or status.second_looks:
-        first = " The first figures appear once every stratum has an answer." * (done < 10)
+        first = " The first figures appear once every stratum has an answer." * (done < SMALLEST)
         link_to("review", f"{count(status.waiting + status.second_looks, 'case')} in the clerks' queue")
         st.caption(f"Audit cases come first there, with no sign of the model's answer.{first}")
     if status.unsure:
