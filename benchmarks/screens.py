@@ -118,7 +118,7 @@ def _open(page: Page, title: str) -> float:
 
 
 def _search(page: Page, text: str) -> float:
-    page.get_by_label("Search", exact=True).fill(text)
+    page.get_by_role("textbox", name="Search", exact=True).fill(text)
     page.keyboard.press("Enter")
     return _until_drawn(page)
 

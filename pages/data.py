@@ -33,10 +33,11 @@ with st.container(), problems():
 
 if versions:
     titles = ["Fields"] * project.has_files + [file_title(project, version.side) for version in versions]
-    tabs = st.tabs(titles, key=f"data-tabs-{len(titles)}")
-    if project.has_files:
+    tabs = st.tabs(titles, key=f"data-tabs-{len(titles)}", on_change="rerun")
+    if project.has_files and tabs[0].open:
         with tabs[0]:
             fields_editor(actor, project, fields, versions[0], versions[-1])
     for tab, version in zip(tabs[project.has_files :], versions, strict=True):
-        with tab:
-            file_contents(actor, version)
+        if tab.open:
+            with tab:
+                file_contents(actor, version)

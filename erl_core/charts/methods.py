@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from erl_core.charts.style import GREY, RATE_NAMES, bar, escape, figure, line
+from erl_core.charts.style import GREY, RATE_NAMES, bar, escape, figure, line, quartile_name
 
 
 def rates(table: pd.DataFrame, k: int) -> go.Figure:
@@ -87,7 +87,7 @@ def quartiles(table: pd.DataFrame) -> go.Figure:
     chart = _rate_panels("Gap quartile, hardest first")
     for series, (decider, rows) in enumerate(table.groupby("decided_by", sort=False)):
         name = rows["method"].iloc[0] if decider == "scorer" else decider
-        x = [f"Q{row.quartile}<br>{row.gap_from:.2f} to {row.gap_to:.2f}" for row in rows.itertuples()]
+        x = [quartile_name(row.quartile, row.gap_from, row.gap_to) for row in rows.itertuples()]
         for column, rate in enumerate(RATE_NAMES, 1):
             legend = {"name": name, "legendgroup": name, "showlegend": column == 1}
             chart.add_bar(x=x, y=rows[rate], error_y=_mcse(rows, rate), row=1, col=column, **legend, **bar(series))

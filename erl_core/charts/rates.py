@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from erl_core.charts.style import GREY, bar, escape, figure, line
+from erl_core.charts.style import GREY, bar, escape, figure, line, quartile_name
 from erl_core.quality.verdicts import rate_names
 
 
@@ -24,7 +24,7 @@ def by_run(table: pd.DataFrame, one_file: bool = False) -> go.Figure:
 
 
 def by_quartile(table: pd.DataFrame, one_file: bool = False) -> go.Figure:
-    names = [f"Q{row.quartile}<br>{row.gap_from:.2f} to {row.gap_to:.2f}" for row in table.itertuples()]
+    names = [quartile_name(row.quartile, row.gap_from, row.gap_to) for row in table.itertuples()]
     return _bars(figure("Gap quartile, hardest first", "Error rate", percent="y"), names, table, one_file)
 
 

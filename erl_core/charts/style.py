@@ -64,3 +64,8 @@ def bar(series: int) -> dict[str, Any]:
 def escape(text: object) -> str:
     """Users' text for a label or a name. Plotly reads tags in those, and %{...} in templates."""
     return html.escape(str(text), quote=False).replace("%{", "%&#123;")
+
+
+def quartile_name(number: int, low: float, high: float) -> str:
+    ends = dict.fromkeys(f"{gap:.2f}" for gap in (low, high))
+    return f"Q{number}<br>{'about ' * (len(ends) == 1)}{' to '.join(ends)}"

@@ -64,6 +64,8 @@ class Compared:
     pairs: Pairs
     outcomes: pd.DataFrame
     """Numeric columns, one row for each pair."""
+    memo: State = field(default_factory=dict)
+    """Where a scorer may keep what it has worked out from the pairs without labels, to spare a refit that work."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,6 +47,8 @@ def day_is_first(values: pa.Array) -> bool | None:
 
 def to_iso(values: pa.Array, day_first: bool) -> pa.Array:
     """YYYY-MM-DD, or YYYY-MM or YYYY where the rest is not known."""
+    if isinstance(values, pa.ChunkedArray):
+        values = values.combine_chunks()
     packed = pc.and_(pc.equal(pc.binary_length(values), 8), pc.ascii_is_decimal(values))
     if _packed_year_last(values):
         dashed = pc.binary_replace_slice(pc.binary_replace_slice(values, 4, 4, "-"), 2, 2, "-")

@@ -6,7 +6,7 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Progress, within
 from erl_core.intake.pairing import suggest_fields
 from erl_core.jobs.task import Task
-from erl_core.linkage.run_files import read_compared, read_learned_from, write_run
+from erl_core.linkage.run_files import read_compared, read_figures, read_learned_from, write_run
 from erl_core.linkage.saving import load_model
 from erl_core.workflows.linking import link_records
 
@@ -15,14 +15,16 @@ def work(task: Task, progress: Progress) -> None:
     """Options: `earlier`, a run to build on; `same_files` as that run; and `keep_model`, to apply its model."""
     progress("Reading the records", 0)
     a, b = task.records()
-    settings = task.settings.but(fields=task.settings.fields or suggest_fields(a, b))
-    keep_model, earlier, compared = task.options["keep_model"], None, None
-    if task.options["earlier"]:
-        folder = task.project_folder / "runs" / task.options["earlier"]
-        earlier = load_model(folder / "model")
-        pairs_hold = keep_model or not _pairs_depend_on_labels(settings)
-        if task.options["same_files"] and pairs_hold and _same_pairs(earlier.settings, settings):
-            compared = read_compared(folder)
+    folder = task.project_folder / "runs" / (task.options["earlier"] or "")
+    earlier = load_model(folder / "model") if task.options["earlier"] else None
+    keep_model, fields, compared = task.options["keep_model"], task.settings.fields, None
+    on_these_files = earlier if task.options["same_files"] else None
+    if on_these_files and read_figures(folder).get("suggested"):
+        fields = fields or on_these_files.settings.fields
+    settings = task.settings.but(fields=fields or suggest_fields(a, b))
+    pairs_hold = keep_model or not _pairs_depend_on_labels(settings)
+    if on_these_files and pairs_hold and _same_pairs(on_these_files.settings, settings):
+        compared = read_compared(folder)
     run = link_records(
         a,
         None if b is a else b,
@@ -38,7 +40,8 @@ def work(task: Task, progress: Progress) -> None:
     if earlier and (keep_model or "transformers" in run.figures):
         # What is carried over has seen the earlier labels, so error rates must go on leaving them out.
         run = replace(run, learned_from=run.learned_from.union(read_learned_from(folder)))
-    write_run(replace(run, figures=run.figures | {"follows": task.options["earlier"]}), task.folder / "run")
+    figures = run.figures | {"follows": task.options["earlier"], "suggested": not task.settings.fields}
+    write_run(replace(run, figures=figures), task.folder / "run", folder if run.compared is compared else None)
 
 
 def _same_pairs(earlier: Settings, settings: Settings) -> bool:

@@ -14,4 +14,4 @@ def work(task: Task, progress: Progress) -> None:
     folder = task.project_folder / "runs" / task.options["run"]
     run = rethreshold(read_run(folder), task.options["threshold"])
     progress("Saving", 0.6)
-    write_run(replace(run, compared=read_compared(folder)), task.folder / "run")
+    write_run(replace(run, compared=read_compared(folder)), task.folder / "run", folder)

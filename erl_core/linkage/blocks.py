@@ -52,11 +52,14 @@ def interleave(parts: Sequence[Pairs], k: int) -> Pairs:
 
 def best_rival(rows: Rows, score: Floats, default: float) -> Floats:
     """For each pair, the highest score among its record's other pairs."""
-    rank = ranks(rows, score)
-    first, second = np.full((2, int(rows.max(initial=0)) + 1), default)
-    first[rows[rank == 0]] = score[rank == 0]
-    second[rows[rank == 1]] = score[rank == 1]
-    return np.where(rank == 0, second[rows], first[rows])
+    score = score.astype(float)
+    first, second = np.full((2, int(rows.max(initial=0)) + 1), -np.inf)
+    np.maximum.at(first, rows, score)
+    best = score == first[rows]
+    np.maximum.at(second, rows[~best], score[~best])
+    alone = np.bincount(rows, minlength=1) == 1
+    second = np.where(np.bincount(rows, best, 1) > 1, first, np.where(alone, default, second))
+    return np.where(best, second[rows], first[rows])
 
 
 def equal_keys(a_keys: Rows, b_keys: Rows, most: int) -> Pairs:

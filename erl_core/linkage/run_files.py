@@ -1,28 +1,44 @@
 """A run as a folder: Parquet tables that DuckDB can query in place, the model, and run.json."""
 
 import json
+import shutil
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from erl_core.domain.results import Run
+from erl_core.domain.results import Model, Run
 from erl_core.domain.stages import Compared, Pairs
 from erl_core.linkage.saving import load_model, save_model
+from erl_core.linkage.threads import in_threads
 
 ROW_GROUP = 65_536
+UNIQUE = ("probability", "gap", "risk", "_b")
 
 
-def write_run(run: Run, folder: Path) -> None:
-    """Write cases.parquet, candidates.parquet, learned_from.parquet, compared.parquet, model/ and run.json."""
+def write_run(run: Run, folder: Path, compared_in: Path | None = None) -> None:
+    """Write cases.parquet, candidates.parquet, learned_from.parquet, compared.parquet, memo/, model/ and run.json.
+
+    `compared_in` is the folder that the run's comparisons were read from.
+    """
     save_model(run.model, folder / "model")
     learned_from = pd.DataFrame({"a_id": run.learned_from}, dtype="str")
-    tables = {"cases": run.cases, "candidates": run.candidates, "learned_from": learned_from}
+    tables = {"candidates": run.candidates, "cases": run.cases, "learned_from": learned_from}
     if run.compared is not None:
-        tables["compared"] = run.compared.outcomes.assign(_a=run.compared.pairs.a, _b=run.compared.pairs.b)
-    for name, table in tables.items():
-        table.to_parquet(folder / f"{name}.parquet", index=False, row_group_size=ROW_GROUP)
+        save_model(Model(run.settings, run.compared.memo), folder / "memo")
+        if compared_in:
+            shutil.copyfile(compared_in / "compared.parquet", folder / "compared.parquet")
+        else:
+            tables["compared"] = run.compared.outcomes.assign(_a=run.compared.pairs.a, _b=run.compared.pairs.b)
+    list(in_threads(lambda name: _write(tables[name], folder / f"{name}.parquet"), tables))
     facts = {"threshold": run.threshold, "one_file": run.one_file, "figures": run.figures, "notes": run.notes}
     (folder / "run.json").write_text(json.dumps(facts, default=lambda value: value.tolist()), encoding="utf-8")
+
+
+def _write(table: pd.DataFrame, path: Path) -> None:
+    # Ids and scores seldom repeat within a row group, and building dictionaries of them is most of the time.
+    repeating = [name for name in table if not name.endswith("_id") and name not in UNIQUE]
+    table.to_parquet(path, index=False, row_group_size=ROW_GROUP, use_dictionary=repeating)
 
 
 def read_run(folder: Path) -> Run:
@@ -40,6 +56,10 @@ def read_run(folder: Path) -> Run:
     )
 
 
+def read_figures(folder: Path) -> dict[str, Any]:
+    return json.loads((folder / "run.json").read_text(encoding="utf-8"))["figures"]
+
+
 def read_learned_from(folder: Path) -> pd.Index:
     return pd.Index(pd.read_parquet(folder / "learned_from.parquet")["a_id"])
 
@@ -48,4 +68,5 @@ def read_compared(folder: Path) -> Compared | None:
     if not (folder / "compared.parquet").exists():
         return None
     outcomes = pd.read_parquet(folder / "compared.parquet")
-    return Compared(Pairs(outcomes.pop("_a").to_numpy(), outcomes.pop("_b").to_numpy()), outcomes)
+    pairs = Pairs(outcomes.pop("_a").to_numpy(), outcomes.pop("_b").to_numpy())
+    return Compared(pairs, outcomes, load_model(folder / "memo").state)

@@ -28,7 +28,7 @@ def save_model(model: Model, folder: Path) -> None:
     # The JSON goes first and comes back last, so a save that is cut short never passes for a model.
     (folder / "model.json").unlink(missing_ok=True)
     (folder / "settings.toml").write_text(model.settings.to_toml(), encoding="utf-8")
-    np.savez_compressed(folder / "arrays.npz", allow_pickle=False, **arrays)
+    np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
     (folder / "model.json").write_text(text, encoding="utf-8")
 
 

@@ -142,9 +142,10 @@ def calibration(actor: Actor, project_id: str) -> Figures | None:
 
 @allow(Role.ANALYST)
 def columns(actor: Actor, project_id: str) -> list[str]:
-    """The columns of A that can form groups."""
+    """The columns of A that can form groups, those with the fewest values first."""
     layout = get_version(actor.ws, project_id, run_in_force(actor.ws, project_id).a_version).layout
-    return [name for name in layout.columns if (name,) != layout.id_columns]
+    profiles = sorted(layout.profiles, key=lambda column: (column.distinct < 2, column.distinct))
+    return [column.name for column in profiles if (column.name,) != layout.id_columns]
 
 
 @allow(Role.ANALYST)

@@ -1,9 +1,9 @@
-"""Loading what the Results and Quality screens need of a large run, while the user is still on another screen."""
+"""Loading what Results, Train and Quality need of a large run, while the user is still on another screen."""
 
 import threading
 from contextlib import suppress
 
-from erl_core.services import audits, quality
+from erl_core.services import audits, model_history, quality
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.results import final_result
 from erl_core.store.projects import get_project
@@ -39,4 +39,6 @@ def _load(actor: Actor, project_id: str) -> None:
             audits.plan_audit(actor, project_id)
         for figures in (quality.by_quartile, quality.trend, quality.by_threshold, quality.by_k):
             figures(actor, project_id)
+        if (newest := model_history.model_versions(actor, project_id)[0]).before:
+            model_history.version_changes(actor, project_id, newest.before.id, newest.run.id)
     _reading.release()

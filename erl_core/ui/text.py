@@ -27,5 +27,5 @@ def memory(megabytes: float) -> str:
 
 
 def moment(time: datetime) -> str:
-    """A stored time, in the server's time zone."""
-    return f"{time.astimezone():%Y-%m-%d %H:%M}"
+    """A stored time, in the server's time zone. pandas's timestamps have no `astimezone()` without an argument."""
+    return f"{datetime.fromtimestamp(time.timestamp()):%Y-%m-%d %H:%M}"

@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.settings import Settings
+from erl_core.domain.settings.fields import FieldPair
 from erl_core.domain.stages import silent
 from erl_core.intake.records import load_records
 from erl_core.jobs import link
@@ -18,6 +19,7 @@ from erl_core.jobs.task import Task
 from erl_core.linkage import pipeline
 from erl_core.linkage.run_files import read_run
 from erl_core.services.access import Role
+from erl_core.services.cards import view_between
 from erl_core.services.exports import result_tables
 from erl_core.services.extracts import open_extract
 from erl_core.services.link_plans import plan_link
@@ -26,10 +28,10 @@ from erl_core.services.projects import change_setting, create_project, list_proj
 from erl_core.services.review import answer, next_card
 from erl_core.store.accounts import add_member
 from erl_core.store.labels import project_labels
-from erl_core.ui.text import plain
+from erl_core.ui.text import moment, plain
 from erl_core.workflows.extracts import write_extract
 from erl_core.workflows.linking import link_records
-from tests.harness.projects import add_file, link_here
+from tests.harness.projects import add_file, link_here, make_project
 
 
 def test_the_next_step_follows_the_work(actor, example):
@@ -139,3 +141,16 @@ def test_markdown_shows_escaped_text_as_it_was_typed(text):
     opening, inline, _ = MarkdownIt().enable(["table", "strikethrough"]).parse(plain(text))
     assert (opening.type, {token.type for token in inline.children}) == ("paragraph_open", {"text"})
     assert inline.children[0].content.replace("\u2060", "") == " ".join(text.split())
+
+
+def test_a_card_shows_the_dates_of_a_file_that_is_stored_in_several_parts(actor):
+    days = pd.date_range("1980-01-13", periods=9_000)
+    table = pd.DataFrame({"id": range(len(days)), "born": days.strftime("%d/%m/%Y")})
+    project = make_project(actor, table, table, link=False, fields=(FieldPair(a="born", b="born", kind="date"),))
+    view = view_between(actor.ws, project.id, project.a_version, project.b_version)
+    assert [values[0] for values in view.values("a", [0, 8_999])] == ["1980-01-13", "2004-09-02"]
+
+
+def test_a_time_is_shown_alike_whether_it_comes_from_a_table_or_a_row():
+    time = pd.Timestamp("2024-03-07 12:30", tz="UTC")
+    assert moment(time) == moment(time.to_pydatetime()) == f"{time.to_pydatetime().astimezone():%Y-%m-%d %H:%M}"

@@ -85,7 +85,9 @@ def xgboost() -> ModuleType:
     try:
         import xgboost
     except ImportError:
-        raise InputError('The method cosine-xgboost needs an extra. Install erlink with: pip install ".[xgboost]"') from None
+        raise InputError(
+            'The method cosine-xgboost needs an extra. Install erlink with: pip install ".[xgboost]"'
+        ) from None
     return xgboost
 
 

@@ -10,7 +10,7 @@ from erl_core.domain.stages import Compared, Floats, Mask, Rows, State
 from erl_core.linkage.blocks import best_rival
 from erl_core.linkage.scoring import features, trees
 from erl_core.linkage.scoring.logistic import fit_logistic
-from erl_core.linkage.threads import chunks
+from erl_core.linkage.threads import chunks, in_threads
 
 LOWEST, HIGHEST = -9.0, 18.0
 """Pairs with log odds outside these are left as they are. Look-alikes score high, so the range is lopsided."""
@@ -41,9 +41,12 @@ def fit(live: Compared, evidence: Floats, log_odds: Floats, target: Floats, seed
 def corrected(state: State, live: Compared, evidence: Floats, log_odds: Floats) -> Floats:
     doubtful = np.flatnonzero(_in_doubt(log_odds))
     standing, result = _standing(live, evidence, log_odds, doubtful), log_odds.copy()
-    for part in chunks(len(doubtful), 50_000):
+
+    def change(part: slice) -> Floats:
         matrix = np.column_stack([standing[part], features.centred(state, live.outcomes.iloc[doubtful[part]])])
-        result[doubtful[part]] += state["trust"] * (matrix @ state["weights"] + trees.change(state["trees"], matrix))
+        return matrix @ state["weights"] + trees.change(state["trees"], matrix)
+
+    result[doubtful] += state["trust"] * np.concatenate(list(in_threads(change, chunks(len(doubtful), 20_000))))
     return result
 
 

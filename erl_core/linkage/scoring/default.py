@@ -50,12 +50,14 @@ class DefaultScorer:
 
     def fit(self, inputs: Inputs, compared: Compared, labels: Labels, progress: Progress = silent) -> State:
         progress("Learning what a match looks like", 0)
-        extent = _extent(inputs, compared)
-        state = self.fit_without_labels(inputs, compared, extent, np.arange(len(inputs.a)))
+        extent, memo = _extent(inputs, compared), compared.memo
+        if memo.get("seed") != self.seed:
+            fitted = self.fit_without_labels(inputs, compared, extent, np.arange(len(inputs.a)))
+            memo.update(seed=self.seed, state=fitted, evidence=pair_evidence(fitted, compared.outcomes))
+        state, evidence = memo["state"], memo["evidence"]
         if not len(labels):
             return state
         progress("Learning from the labels", 0.6)
-        evidence = pair_evidence(state, compared.outcomes)
         live = _part(compared, where := first_odds(state, evidence, extent) > NEGLIGIBLE)
         target = known_matches(inputs, live.pairs, labels)
         if np.isnan(target).all():
@@ -140,7 +142,9 @@ def with_correction(
 
 def score_groups(state: State, compared: Compared, extent: Extent, rows: int) -> Scores:
     """Scores of pairs that come with their rivals, from so many rows of A."""
-    evidence = pair_evidence(state, compared.outcomes)
+    known = compared.memo.get("state")
+    same = known and all(state.get(name) is part for name, part in known.items())
+    evidence = compared.memo["evidence"] if same else pair_evidence(state, compared.outcomes)
     order = first_odds(state, evidence, extent).astype(np.float32)
     where = order > NEGLIGIBLE
     pairs, evidence = compared.pairs[where], evidence[where]

@@ -37,5 +37,5 @@ def show_history(actor: Actor, project_id: str) -> None:
     if history is None or history.empty:
         st.info("Nobody has answered this case." if a_id else "Each answer, change and undo will be listed here.")
         return
-    history["created_at"] = history["created_at"].map(lambda time: moment(time.to_pydatetime()))
+    history["created_at"] = history["created_at"].map(moment)
     st.dataframe(history[list(COLUMNS)].rename(columns=COLUMNS), hide_index=True, placeholder="")
