@@ -57,7 +57,7 @@ class Route(Frozen):
 class Routing(Frozen):
     cross_encoder: Route = Route(by="risk", value=0.03)
     """Applies once a fine-tuned cross-encoder is in force."""
-    near_best: float = Field(default=0.1, ge=0, le=1)
+    near_best: float = Field(default=0.01, ge=0, le=1)
     """The cross-encoder reads a candidate only if its probability is at least this share of the best one's."""
     cross_encoder_pairs: int | None = Field(default=None, ge=1)
     """The most pairs that it reads. None is a quarter of the candidate pairs, or 10,000 if that is fewer."""

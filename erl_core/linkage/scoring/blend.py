@@ -69,10 +69,10 @@ class Blender:
         ids = pd.DataFrame({"a_id": self.inputs.a.ids.take(pairs.a), "b_id": self.inputs.b.ids.take(pairs.b)})
         truth = known_truth(ids, held_out)
         known = ~np.isnan(truth)
-        raw = self._read(fields, pairs[known], progress)
+        raw = self._read(fields, pairs, progress)
         centre, spread = (float(raw.mean()), float(raw.std()) or 1.0) if len(raw) else (0.0, 1.0)
-        features = _features(self.scores.probability[read[known]], (raw - centre) / spread)
-        weights = fit_correction(features, truth[known])
+        features = _features(pairs.a, self.scores.probability[read], (raw - centre) / spread)
+        weights = fit_correction(features[known], truth[known])
         scale = {"centre": centre, "spread": spread}
         return {"fields": fields, "quartiles": quartiles, **scale, "weights": weights, "pairs": len(raw)}
 
@@ -81,7 +81,7 @@ class Blender:
         scores, pairs = self.scores, self.compared.pairs
         rows, read = self._route(blend["quartiles"], only)
         raw = self._read(blend["fields"], pairs[read], progress)
-        features = _features(scores.probability[read], (raw - blend["centre"]) / blend["spread"])
+        features = _features(pairs.a[read], scores.probability[read], (raw - blend["centre"]) / blend["spread"])
         log_odds = features[:, 1] + features @ blend["weights"]
         probability = scores.probability.copy()
         order = logit(probability) if scores.order is None else scores.order.copy()
@@ -148,5 +148,7 @@ def fit_correction(features: Floats, truth: Floats) -> list[float]:
     return minimize(loss, np.zeros(features.shape[1]), jac=True).x.tolist()
 
 
-def _features(probability: Floats, score: Floats) -> Floats:
-    return np.column_stack([np.ones(len(score)), logit(probability.astype(float).clip(SURE, 1 - SURE)), score])
+def _features(case: Rows, probability: Floats, score: Floats) -> Floats:
+    """A cross-encoder ranks a case's candidates better than it judges one, so it also says how far each is behind."""
+    behind = score - pd.Series(score).groupby(case).transform("max").to_numpy()
+    return np.column_stack([np.ones(len(score)), logit(probability.astype(float).clip(SURE, 1 - SURE)), score, behind])

@@ -84,7 +84,7 @@ def _details(now: Routing) -> dict[str, Any]:
     return {
         "order": st.selectbox("The hardest case has", orders, list(orders).index(now.order), orders.__getitem__),
         "sample": st.number_input("Random sample for clerks", 0, None, now.sample, 50, help=sample),
-        "near_best": st.number_input("Nearness to the best candidate", 0.0, 1.0, now.near_best, 0.05, help=near),
+        "near_best": st.number_input("Nearness to the best candidate", 0.0, 1.0, now.near_best, 0.01, help=near),
         "cross_encoder_pairs": st.number_input(
             "Most pairs for the cross-encoder",
             1,
