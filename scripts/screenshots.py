@@ -24,6 +24,7 @@ def main() -> None:
         page = new_page(browser)
         visit(page, server)
         for screen in ("Data", "Results", "Quality", "Review"):
+            page.set_viewport_size({"width": 1366, "height": 1060 if screen == "Results" else 768})
             goto(page, screen)
             if screen == "Results":
                 tick(page, 0)

@@ -9,12 +9,14 @@ from erl_core.linkage.threads import cores
 
 # Measured on the files of the accuracy and scale benchmarks. Time is in seconds on one core, and memory in megabytes.
 START = 2.0, 300.0
-SHORT_VALUE = 7e-6, 1.9e-4
+SHORT_VALUE = 3.5e-6, 1.1e-4
 TEXT_VALUE = 4e-5, 3e-3
 TEXT_PAIR = 3e-5, 2e-4
 TORCH = 10.0, 700.0
 EMBEDDED_VALUE = 6e-3, 2e-3
 CROSS_ENCODED_PAIR = 3e-2, 0.0
+ONE_FILE = 4
+"""One file has twice the candidates, and is clustered. That costs about as much as a B of so many times its size."""
 PARALLEL = 0.7
 """The share of the work that spreads over the cores."""
 
@@ -27,7 +29,7 @@ class Estimate:
 
 def estimate(rows_a: int, rows_b: int, settings: Settings) -> Estimate:
     """With one file, `rows_b` is 0. The settings should list their fields. Cached embeddings make a run quicker."""
-    rows, pairs = rows_a + rows_b, rows_a * (settings.k or 20)
+    rows, pairs = rows_a + (rows_b or ONE_FILE * rows_a), rows_a * (settings.k or 20)
     texts = sum(field.kind == Kind.TEXT for field in settings.fields)
     embedded = sum(field.embed or settings.method.startswith("cosine") for field in settings.fields)
     embedded = max(embedded, settings.method in REFERENCE or settings.blocking.by in ("embeddings", "both"))

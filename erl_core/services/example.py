@@ -24,7 +24,9 @@ def create_example(actor: Actor) -> Project:
     with ws.transaction():
         project = create_project(actor, NAME)
         for side, name in _FILES.items():
-            upload = save_upload(ws, project.id, name, getattr(example, side).to_csv(index=False).encode())
+            # Shuffled, because the people without a partner are made first and would fill the first page of Results.
+            table = getattr(example, side).sample(frac=1, random_state=0)
+            upload = save_upload(ws, project.id, name, table.to_csv(index=False).encode())
             add_version(ws, project.id, side, upload, load_records(upload, name=name), Source(), actor.name)
         load_truth(actor, project.id, example.truth, "truth.csv")
     start_link(actor, project.id)

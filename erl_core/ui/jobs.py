@@ -12,14 +12,14 @@ from erl_core.ui.text import duration, plain
 Live = Callable[[JobStatus], object]
 
 
-def job_panel(actor: Actor, project_id: str, kinds: Sequence[str] = (), live: Live | None = None) -> bool:
+def job_panel(actor: Actor, project_id: str, kinds: Sequence[str], live: Live | None = None) -> bool:
     """Whether a job is running. Any job is shown while it runs, since it holds up the others.
 
-    `live` and the outcome are drawn only for jobs of these kinds; no kinds means all.
+    `live` and the outcome are drawn only for jobs of these kinds.
     """
     if (status := job_status(actor, project_id)) is None:
         return False
-    job, ours = status.job, not kinds or status.job.kind in kinds
+    job, ours = status.job, status.job.kind in kinds
     if job.state == "running":
         _follow(project_id, live if ours else None)
     elif ours:

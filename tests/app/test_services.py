@@ -19,6 +19,7 @@ from erl_core.jobs.task import Task
 from erl_core.linkage import pipeline
 from erl_core.linkage.run_files import read_run
 from erl_core.services.access import Role
+from erl_core.services.accounts import add_account, set_membership
 from erl_core.services.cards import view_between
 from erl_core.services.exports import result_tables
 from erl_core.services.extracts import open_extract
@@ -26,12 +27,12 @@ from erl_core.services.link_plans import plan_link
 from erl_core.services.overview import overview
 from erl_core.services.projects import change_setting, create_project, list_projects, open_project
 from erl_core.services.review import answer, next_card
-from erl_core.store.accounts import add_member
 from erl_core.store.labels import project_labels
 from erl_core.ui.text import moment, plain
 from erl_core.workflows.extracts import write_extract
 from erl_core.workflows.linking import link_records
 from tests.harness.projects import add_file, link_here, make_project
+from tests.harness.review import PASSWORD
 
 
 def test_the_next_step_follows_the_work(actor, example):
@@ -60,7 +61,8 @@ def test_the_next_step_follows_the_work(actor, example):
 
 
 def test_a_clerk_is_led_to_review_and_told_nothing_of_the_files(actor, linked):
-    add_member(actor.ws, linked.id, "carl")
+    add_account(actor, "ada", "manager", PASSWORD)
+    set_membership(actor, linked.id, [add_account(actor, "carl", "clerk", PASSWORD)])
     state = overview(replace(actor, name="carl", role=Role.CLERK), linked.id)
     assert (state.step.screen, state.files, state.run) == ("review", (), None)
 
@@ -146,7 +148,9 @@ def test_markdown_shows_escaped_text_as_it_was_typed(text):
 def test_a_card_shows_the_dates_of_a_file_that_is_stored_in_several_parts(actor):
     days = pd.date_range("1980-01-13", periods=9_000)
     table = pd.DataFrame({"id": range(len(days)), "born": days.strftime("%d/%m/%Y")})
-    project = make_project(actor, table, table, link=False, fields=(FieldPair(a="born", b="born", kind="date"),))
+    project = make_project(
+        actor, table, table[:9], method="exact", fields=(FieldPair(a="born", b="born", kind="date"),)
+    )
     view = view_between(actor.ws, project.id, project.a_version, project.b_version)
     assert [values[0] for values in view.values("a", [0, 8_999])] == ["1980-01-13", "2004-09-02"]
 

@@ -81,7 +81,10 @@ def fill(page, label, text):
 def choose(page, label, option):
     """Pick an option of a select box."""
     boxes = page.get_by_test_id("stSelectbox").or_(page.get_by_test_id("stMultiSelect"))
-    boxes.filter(has=page.get_by_text(label, exact=True), visible=True).get_by_role("combobox").click()
+    box = boxes.filter(has=page.get_by_text(label, exact=True), visible=True).get_by_role("combobox")
+    box.scroll_into_view_if_needed()
+    settle(page)  # Scrolling closes an open list.
+    box.click()
     page.get_by_role("option", name=option, exact=True).click()
     settle(page)
 

@@ -15,8 +15,8 @@ TRAINING = {"timeout": 300_000}
 
 @pytest.fixture
 def opened(actor, serve, page):
-    """A served project of two shops, in which the cross-encoder would read the five hardest cases."""
-    routing = Routing(cross_encoder=Route(by="budget", value=5))
+    """A served project of two shops, in which the cross-encoder would read the 15 hardest cases."""
+    routing = Routing(cross_encoder=Route(by="budget", value=15))
     project = make_project(actor, SHOPS.a, SHOPS.b, routing=routing, neural=Neural(epochs=2, training_pairs=40))
     actor.ws.close()
     server = serve(actor.ws.path)
@@ -86,6 +86,7 @@ def test_killing_the_worker_during_training_changes_nothing_and_the_screen_says_
     worker.kill()
 
     expect(page.get_by_text("The worker process was stopped before it finished")).to_be_visible()
+    tab(page, "Versions")
     expect(page.get_by_text("Version 1 is in force.")).to_be_visible()
     expect(page.get_by_text("20 labelled records")).to_be_visible()
     assert links(page) == original

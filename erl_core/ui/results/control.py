@@ -41,7 +41,7 @@ def draw_threshold(actor: Actor, project: Project, result: Overview) -> None:
 
 
 def draw_rules(actor: Actor, project: Project, result: Overview) -> None:
-    if job_panel(actor, project.id):
+    if job_panel(actor, project.id, kinds=("link",)):
         return
     rules_editor(actor, project)
     if project.settings.rules != result.run.settings.rules:
