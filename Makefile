@@ -19,7 +19,9 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	@# On every core, unlike pip. A few files that libraries ship but never import do not compile.
+	$(BIN)/python -m compileall -qq -j 0 .venv/lib erl_core 2>/dev/null || true
 	touch $@
 
 # The browser tests use a Chromium on PATH, or else Playwright's own.

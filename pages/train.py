@@ -35,9 +35,11 @@ with problems():
 if actions.button("Review the hard cases", type="primary" if not state.new and state.advice.review else "secondary"):
     go("review")
 
+# A new key opens the first tab. Setting the old key's value could be undone by a rerun already on its way.
 if st.session_state.pop("show-versions", False):
-    st.session_state["train-tab"] = "Versions"
-tabs = st.tabs(["Versions", "Fine-tune", "Routing", "Import labels"], key="train-tab", on_change="rerun")
+    st.session_state["trainings"] = st.session_state.get("trainings", 0) + 1
+key = f"train-tabs-{st.session_state.get('trainings', 0)}"
+tabs = st.tabs(["Versions", "Fine-tune", "Routing", "Import labels"], key=key, on_change="rerun")
 with tabs[0], problems():
     if tabs[0].open:
         versions(actor, project, busy)

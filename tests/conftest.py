@@ -6,6 +6,10 @@ import pytest
 
 DATA = Path(os.environ.get("ERLINK_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
+# Tests run side by side in short-lived processes, where spinning threads and an optimising compiler only cost time.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+
 pytest.register_assert_rewrite("tests.harness")
 
 

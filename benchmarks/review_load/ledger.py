@@ -12,7 +12,7 @@ def harms(sent: pd.DataFrame, stored: pd.DataFrame, second_share: float) -> dict
     answered that case before. A collision is a case in two hands at once, or with more reviews than it was due.
     """
     stored = stored[stored["purpose"] != "import"]
-    kept = sent.merge(stored.drop_duplicates("id"), on=["id", "chosen"]).sort_values("shown")
+    kept = sent.merge(stored.drop_duplicates("id")[["id", "chosen", "a_id"]], on=["id", "chosen"]).sort_values("shown")
     held_until = kept.groupby("a_id")["sent"].cummax().groupby(kept["a_id"]).shift()
     reviews = stored[stored["purpose"] == "review"].groupby("a_id")["clerk"].nunique()
     surplus = {a_id for a_id, clerks in reviews.items() if clerks > 1 + is_drawn(a_id, second_share)}

@@ -24,9 +24,9 @@ _SETTLED = """() => {
 
 @contextmanager
 def chromium():
-    """The Chromium on PATH, or else Playwright's own."""
+    """The Chromium on PATH, whose headless shell is the lightest, or else Playwright's own."""
     with sync_playwright() as playwright:
-        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        path = next(filter(None, map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))), None)
         with playwright.chromium.launch(executable_path=path) as browser:
             yield browser
 

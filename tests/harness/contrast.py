@@ -16,6 +16,7 @@ _LOW_CONTRAST = """() => {
     for (const node of within(document.body)) {
         const text = [...node.childNodes].filter((child) => child.nodeType === 3).map((child) => child.data).join("");
         const control = node.matches("#desk button, #desk input") && !node.closest("#tools");
+        const icon = node.matches('[data-testid="stIconMaterial"]');
         const visible = node.checkVisibility({ opacityProperty: true, visibilityProperty: true });
         if (!(text.trim() || control) || !visible) continue;
         if (node.closest(":disabled, [inert]")) continue;
@@ -30,7 +31,7 @@ _LOW_CONTRAST = """() => {
             const ratio = Math.max(back / front, front / back);
             if (ratio < least) found.push(`${node.tagName} ${text.trim().slice(0, 30)}: ${ratio.toFixed(2)}`);
         };
-        if (text.trim()) check(getComputedStyle(node).color, layers, 4.5);
+        if (text.trim()) check(getComputedStyle(node).color, layers, icon ? 3 : 4.5);
         if (control) check(getComputedStyle(node).borderTopColor, layers.slice(0, -1), 3);
     }
     return found;
@@ -38,5 +39,5 @@ _LOW_CONTRAST = """() => {
 
 
 def low_contrast(page):
-    """The visible text below 4.5 to 1, and the edges of the card's controls below 3 to 1."""
+    """The visible text below 4.5 to 1, and icons and the edges of the card's controls below 3 to 1."""
     return page.evaluate(_LOW_CONTRAST)

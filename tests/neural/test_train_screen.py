@@ -39,6 +39,7 @@ def links(page):
 def start(page, role):
     tab(page, "Fine-tune")
     page.get_by_role("button", name=f"Fine-tune the {role}").click()
+    expect(page.get_by_role("tab", name="Versions", selected=True)).to_be_visible()
 
 
 @pytest.mark.models

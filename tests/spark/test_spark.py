@@ -23,6 +23,7 @@ from tests.harness.server import ERLINK
 def spark():
     with session.session() as started:
         started.conf.set("spark.sql.shuffle.partitions", "2")
+        started.conf.set("spark.sql.codegen.wholeStage", "false")  # On files this small it costs more than it saves.
         yield started
 
 
