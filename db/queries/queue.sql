@@ -5,8 +5,13 @@ SELECT policy FROM review_policies WHERE project_id = $project_id;
 INSERT OR REPLACE INTO review_policies VALUES ($project_id, $policy);
 
 -- name: state
-SELECT p.run_id, if(q.run_id = p.run_id, depth, 0) AS depth, coalesce(q.run_id = p.run_id AND NOT stale, false) AS fresh
-FROM projects p LEFT JOIN queues q ON q.project_id = p.id WHERE p.id = $project_id;
+-- A queue is usable while nothing has changed but the run, and that is on the same files.
+SELECT
+    p.run_id, if(q.run_id = p.run_id, depth, 0) AS depth, coalesce(q.run_id = p.run_id AND NOT stale, false) AS fresh,
+    coalesce(NOT stale AND built.a_version = current.a_version AND built.b_version = current.b_version, false) AS usable
+FROM projects p LEFT JOIN queues q ON q.project_id = p.id
+LEFT JOIN runs built ON built.id = q.run_id LEFT JOIN runs current ON current.id = p.run_id
+WHERE p.id = $project_id;
 
 -- name: mark_stale
 UPDATE queues SET stale = true WHERE project_id = $project_id;

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 from rapidfuzz import process
@@ -80,6 +81,7 @@ def _word(word: str, rivals: list[str], alike: float) -> list[Piece]:
     return pieces
 
 
+@lru_cache(maxsize=512)  # A card asks about each of its values many times.
 def _key(text: str) -> tuple[str, list[int]]:
     """The letters and digits that count, and the place in the text of each. A mark between digits counts: 1.5, 15."""
     kept = [

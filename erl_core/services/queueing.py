@@ -1,5 +1,6 @@
 """Which cases are asked and by what rules, and how far the work has come."""
 
+import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,15 +16,17 @@ from erl_core.services.cards import allowed_columns
 from erl_core.store.board import board_of
 from erl_core.store.judgements import disputed_cases
 from erl_core.store.labels import project_labels
-from erl_core.store.queue import add_cases, get_policy, run_candidates, set_policy
-from erl_core.store.runs import StoredRun, run_in_force
+from erl_core.store.queue import add_cases, get_policy, run_candidates, set_policy, with_cards
+from erl_core.store.runs import StoredRun, get_run, run_in_force
 from erl_core.store.versions import get_version
-from erl_core.store.workspace import Workspace
+from erl_core.store.workspace import Row, Workspace
 
 KNOWN_CASES = 500
 """The most cases with a known answer that are kept ready for mixing in."""
 ANALYSTS_SET = frozenset({"instructions", "a_columns", "b_columns", "candidates"})
 """What is on the card is the analyst's choice. Scores and checks on clerks are the manager's."""
+
+_preparing = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -103,20 +106,46 @@ def change_policy(actor: Actor, project_id: str, **changes: object) -> Policy:
     return policy
 
 
-def refresh_queue(ws: Workspace, project_id: str) -> None:
-    """Build the queue again if the run in force, or anything else that it follows from, has changed."""
+def refresh_queue(ws: Workspace, project_id: str, *, wait: bool = True) -> None:
+    """Build the queue again if the run in force, or anything else that it follows from, has changed.
 
-    def due() -> int | None:
+    The queue of a new run on the same files is prepared without the write lock. Callers that need not `wait` go on
+    with the old one meanwhile, so that a run does not hold up the whole team.
+    """
+
+    def due() -> Row | None:
         state = ws.remembered(("queue", project_id), lambda: ws.one("queue.state", project_id=project_id))
-        return state["depth"] if state and state["run_id"] and not state["fresh"] else None
+        return state if state and state["run_id"] and not state["fresh"] else None
 
-    if due() is not None:
+    if (state := due()) and state["usable"]:
+        if _preparing.acquire(blocking=False):
+            try:
+                run = get_run(ws, project_id, state["run_id"])
+                cards = _cards(ws, run, state["depth"])
+                with ws.transaction():
+                    if due() == state:
+                        _replace(ws, run, state["depth"], cards)
+            finally:
+                _preparing.release()
+        elif not wait:
+            return
+    if due():
         with ws.transaction():
-            if (depth := due()) is not None:
-                _build(ws, run_in_force(ws, project_id), depth)
+            if state := due():
+                _build(ws, run_in_force(ws, project_id), state["depth"])
 
 
 def _build(ws: Workspace, run: StoredRun, depth: int) -> None:
+    _replace(ws, run, depth, _cards(ws, run, depth))
+
+
+def _replace(ws: Workspace, run: StoredRun, depth: int, cards: pd.DataFrame) -> None:
+    ws.run("queue.clear", project_id=run.project_id, run_id=run.id, depth=depth)
+    ws.run("leases.withdraw_outdated", project_id=run.project_id, a_version=run.a_version, b_version=run.b_version)
+    add_cases(ws, run.project_id, "", (run.a_version, run.b_version), cards)
+
+
+def _cards(ws: Workspace, run: StoredRun, depth: int) -> pd.DataFrame:
     """Reopened cases first, then the run's, then those that were answered before, and the known ones."""
     project = {"project_id": run.project_id}
     earlier = ws.table("queue.earlier_cases", **project).astype("str")
@@ -126,9 +155,7 @@ def _build(ws: Workspace, run: StoredRun, depth: int) -> None:
     asked = pd.concat([wanted, known.assign(origin="queue", reason="", wanted=False)]).drop_duplicates("a_id")
     asked = asked.assign(look=0, position=np.arange(len(asked)))
     shown = run_candidates(ws, run, asked, get_policy(ws, run.project_id).candidates)
-    ws.run("queue.clear", **project, run_id=run.id, depth=depth)
-    ws.run("leases.withdraw_outdated", **project, a_version=run.a_version, b_version=run.b_version)
-    add_cases(ws, run.project_id, "", (run.a_version, run.b_version), asked, shown)
+    return with_cards(ws, run.project_id, (run.a_version, run.b_version), asked, shown)
 
 
 def _routed(ws: Workspace, run: StoredRun, depth: int, earlier: pd.Series) -> pd.DataFrame:

@@ -57,7 +57,7 @@ class Earlier:
 @allow(Role.CLERK)
 def next_card(actor: Actor, project_id: str, desk: Desk = "review") -> Card | None:
     """The case that the user holds, or else the next one for them. None when nothing is left."""
-    refresh_queue(actor.ws, project_id)
+    refresh_queue(actor.ws, project_id, wait=False)
     with seated(actor, project_id, desk) as seat:
         if not (lease := seat.kept_lease() or seat.next_lease()):
             seat.release()
@@ -98,7 +98,7 @@ def answer(
     `chosen` names the partners, by id or by row; none means "no match". `found` has the rows that were added to the
     card from a search.
     """
-    refresh_queue(actor.ws, project_id)
+    refresh_queue(actor.ws, project_id, wait=False)
     with seated(actor, project_id, desk) as seat:
         lease = seat.lease
         if lease is None or lease.id != lease_id:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from erl_core.domain.labels import Labels
 from erl_core.store.labels import add_import
-from erl_core.store.queue import add_cases
+from erl_core.store.queue import add_cases, with_cards
 from erl_core.store.workspace import Workspace
 
 _IDS = {"a_id": "str", "b_id": "str"}
@@ -28,7 +28,8 @@ def ask_audit(
             origin="sample",
         )
         shown = cases.assign(probability=np.nan, member=False, others=0)
-        add_cases(ws, project_id, audit_id, (a_version, b_version), asked, shown)
+        versions = a_version, b_version
+        add_cases(ws, project_id, audit_id, versions, with_cards(ws, project_id, versions, asked, shown))
 
 
 def audit_asked(ws: Workspace, project_id: str, audit_id: str) -> pd.DataFrame:

@@ -33,11 +33,16 @@ def run_candidates(ws: Workspace, run: StoredRun, asked: pd.DataFrame, size: int
     return ws.table(query, cases=run.cases, candidates=run.candidates, asked=asked, size=size, most=MOST_CANDIDATES)
 
 
-def add_cases(
-    ws: Workspace, project_id: str, audit_id: str, versions: tuple[str, str], asked: pd.DataFrame, shown: pd.DataFrame
-) -> None:
-    """Queue cases (a_id, look, position, origin, and optionally reason and wanted) with the candidates in `shown`."""
+def with_cards(
+    ws: Workspace, project_id: str, versions: tuple[str, str], asked: pd.DataFrame, shown: pd.DataFrame
+) -> pd.DataFrame:
+    """Cases (a_id, look, position, origin, and optionally reason and wanted) with their candidates in `shown`."""
     a, b = (get_version(ws, project_id, version) for version in versions)
     shown = shown.astype({"a_id": "str", "b_id": "str"}).assign(place=np.arange(len(shown)))
-    cards = ws.table("queue.cards", asked=asked, shown=shown, a_records=a.records, b_records=b.records)
-    ws.run("queue.add", project_id=project_id, audit_id=audit_id, a_version=a.id, b_version=b.id, cards=cards)
+    return ws.table("queue.cards", asked=asked, shown=shown, a_records=a.records, b_records=b.records)
+
+
+def add_cases(ws: Workspace, project_id: str, audit_id: str, versions: tuple[str, str], cards: pd.DataFrame) -> None:
+    """Queue what `with_cards` made."""
+    a, b = versions
+    ws.run("queue.add", project_id=project_id, audit_id=audit_id, a_version=a, b_version=b, cards=cards)

@@ -100,16 +100,9 @@ class Workspace:
         """What `read` gave last time, unless anything was written since. For what is read on every key press."""
         if getattr(self._thread, "changed", False):
             return read()
+        # A commit replaces the whole memory, so a value that was read during a write is dropped with the old one.
         memory = self._memory
-        if key in memory:
-            return memory[key]
-        # A value is kept only if no write can be under way, and a reader never waits for one.
-        if not self._writing.acquire(blocking=False):
-            return read()
-        try:
-            return self._memory.setdefault(key, read())
-        finally:
-            self._writing.release()
+        return memory[key] if key in memory else memory.setdefault(key, read())
 
     def rows(self, query: str, /, **parameters: Any) -> list[Row]:
         with self._executed(query, parameters) as result:
@@ -147,9 +140,9 @@ class Workspace:
             self._thread.changed = False
             try:
                 yield self
+                cursor.commit()
                 if self._thread.changed:
                     self._memory = {}
-                cursor.commit()
             except BaseException as error:
                 self._memory = {}
                 # After a fatal error the commit may be on disk all the same.

@@ -1,8 +1,10 @@
 """Runs app.py under uvicorn."""
 
 import errno
+import gc
 import runpy
 import socket
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -20,6 +22,10 @@ def serve(path: Path, host: str, port: int, prepare: Callable[[Workspace, str], 
         ws = running.start(path, host, port)
         with _listen(host, port) as listener:
             app = runpy.run_path(str(SITE / "app.py"))["app"]
+            # A full collection that looked through every module would hold up all users.
+            gc.freeze()
+            # Each query hands over the interpreter, and by default waits 5 ms to get it back, write lock in hand.
+            sys.setswitchinterval(0.0005)
             prepare(ws, f"http://{f'[{host}]' if ':' in host else host}:{port}")
             # No access log, since an address can hold what was searched for.
             config = uvicorn.Config(

@@ -10,7 +10,7 @@ import pytest
 
 from erl_core.domain.errors import Forbidden, InputError
 from erl_core.domain.review import Purpose
-from erl_core.services import review, team
+from erl_core.services import queueing, review, team
 from erl_core.services.accounts import add_account, change_account, set_membership, sign_out
 from erl_core.services.labels import import_labels, labels_of
 from erl_core.services.overview import overview
@@ -111,6 +111,28 @@ def test_a_new_run_neither_loses_nor_repeats_work(office):
     assert office.answer(office.carl, 0).lease.id == held.lease.id
     rest = answer_all(office.cleo, office.id)
     assert len(rest) == CASES - 11 and not {*answered, held.a_id} & set(rest)
+
+
+def test_clerks_go_on_while_a_new_runs_queue_is_prepared_and_a_change_meanwhile_is_not_lost(office, monkeypatch):
+    office.card(office.carl)
+    link_here(office.ana, office.id)
+    prepare, answered = queueing._cards, []
+
+    def meanwhile():
+        answered.append(office.answer(office.cleo, 0).a_id)
+        change_policy(office.ana, office.id, candidates=2)
+
+    def slowly(*arguments):
+        monkeypatch.setattr(queueing, "_cards", prepare)
+        cards = prepare(*arguments)
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(meanwhile).result(60)
+        return cards
+
+    monkeypatch.setattr(queueing, "_cards", slowly)
+    assert queue_progress(office.carl, office.id).left == CASES - 1
+    card = office.card(office.cleo)
+    assert len(card.shown) == 2 and [card.a_id] != answered
 
 
 def test_a_card_of_an_earlier_version_of_the_file_is_withdrawn(office, example):

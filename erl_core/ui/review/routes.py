@@ -1,6 +1,5 @@
 """The card's requests. They are private to the card, and speak of rows, never of record ids."""
 
-from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, StrictInt, ValidationError
@@ -12,6 +11,7 @@ from erl_core.domain.errors import Forbidden, InputError
 from erl_core.domain.review import Desk
 from erl_core.services import review
 from erl_core.services.access import Actor, Role, actor_for
+from erl_core.services.cards import Line
 from erl_core.services.queueing import keep_going
 from erl_core.ui import running
 from erl_core.ui.problems import explain
@@ -61,7 +61,7 @@ def _handle(actor: Actor, project_id: str, message: Message) -> Json:
         review.check_seat(actor, project_id, desk)
         return {}
     if message.do == "search":
-        return {"lines": [asdict(line) for line in review.search(actor, project_id, message.id, message.text, desk)]}
+        return {"lines": [_line(line) for line in review.search(actor, project_id, message.id, message.text, desk)]}
     if message.do == "answers":
         answers = review.my_answers(actor, project_id, message.page, desk)
         return {"answers": list(map(_earlier, answers)), "more": len(answers) == review.PAGE}
@@ -113,13 +113,18 @@ def _card(card: review.Card) -> Json:
         "reason": case.reason,
         "fields": card.fields,
         "record": card.record,
-        "lines": [asdict(line) for line in card.lines],
+        "lines": [_line(line) for line in card.lines],
         "chosen": None if lease.chosen is None else at(lease.chosen),
         "note": lease.note,
         "instructions": card.instructions,
         "left": card.left,
         "answers": answers,
     }
+
+
+def _line(line: Line) -> Json:
+    """`asdict` would copy every piece of every cell, which takes milliseconds."""
+    return vars(line) | {"cells": [vars(cell) for cell in line.cells]}
 
 
 def _earlier(earlier: review.Earlier) -> Json:
