@@ -1,6 +1,6 @@
 """Loads the sentence-transformers models and runs them. Importing this module imports torch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -17,6 +17,7 @@ from erl_core.domain.stages import Floats, Progress, Rows, silent
 Network: TypeAlias = SentenceTransformer | CrossEncoder
 Columns = Sequence[Sequence[str]]
 """One column of texts for a bi-encoder, two for a cross-encoder."""
+CPU_BATCH_TOKENS = 1024
 
 
 def on_cpu() -> bool:
@@ -55,10 +56,15 @@ def for_inference(network: Network) -> Network:
     """On x86, send the linear layers through oneDNN. The numbers stay the same, and AMD's cores run far faster."""
     if network.device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX"):
         for layer in network.modules():
-            if type(layer) is torch.nn.Linear and torch.backends.mkldnn.is_available():
-                layer.register_forward_pre_hook(lambda _, inputs: inputs[0].to_mkldnn())
-                layer.register_forward_hook(lambda _, inputs, output: output.to_dense())
+            if type(layer) is torch.nn.Linear and hasattr(torch.ops.mkldnn, "_reorder_linear_weight"):
+                layer.forward = _packed(layer)
     return network
+
+
+def _packed(layer: torch.nn.Linear) -> Callable[[torch.Tensor], torch.Tensor]:
+    """The operators that torch.compile would choose: the weights are laid out once, and no input is copied."""
+    weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), CPU_BATCH_TOKENS)
+    return lambda inputs: torch.ops.mkldnn._linear_pointwise(inputs, weight, layer.bias, "none", [], "")
 
 
 def token_counts(network: Network, columns: Columns) -> Rows:
@@ -71,7 +77,7 @@ def forward(network: Network, columns: Columns, stage: str = "", progress: Progr
     counts = token_counts(network, columns)
     order, outputs, done = np.argsort(-counts, kind="stable"), [], 0
     # A CPU is fastest when a batch's activations fit its cache; a GPU wants large batches.
-    tokens = 32_768 if network.device.type != "cpu" else 512 if network.training else 1024
+    tokens = 32_768 if network.device.type != "cpu" else 512 if network.training else CPU_BATCH_TOKENS
     for rows in _batches(order, counts, tokens):
         texts = [[column[row] for row in rows] for column in columns]
         inputs = texts[0] if len(texts) == 1 else list(zip(*texts, strict=True))

@@ -65,8 +65,8 @@ class Board:
             self.entries[entry.key] = entry
             self._of_record[entry.key.a_id].append(entry)
         for row in ws.rows("queue.answers", **self._project):
-            if entry := self.entries.get(CaseKey(row["audit_id"], row["look"], row["a_id"])):
-                entry.answers[row["id"]] = Answer(row["clerk"], row["purpose"], row["verdict"])
+            if (key := CaseKey(row["audit_id"], row["look"], row["a_id"])) in self.entries:
+                self.entries[key].answers[row["id"]] = Answer(row["clerk"], row["purpose"], row["verdict"])
         self.open: list[Entry] = []
         """The cases that need an answer, in the order to ask."""
         answered = {key.a_id for key, entry in self.entries.items() if entry.answers}
