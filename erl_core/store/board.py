@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from itertools import count
 from typing import Literal, NamedTuple
 
 from erl_core.domain.review import Case, CaseKey, Desk, Judgement, Lease, Purpose
@@ -59,23 +58,17 @@ class Board:
             self._skips[row.pop("clerk")].append(CaseKey(**row))
         self.entries: dict[CaseKey, Entry] = {}
         self._of_record: defaultdict[str, list[Entry]] = defaultdict(list)
-        queued = ws.table("queue.entries", **self._project)
-        keys = map(CaseKey, *(queued[name].tolist() for name in CaseKey._fields))
-        for entry in map(Entry, keys, count(), queued["wanted"].tolist(), queued["imported"].tolist()):
-            self.entries[entry.key] = entry
-            self._of_record[entry.key.a_id].append(entry)
+        for place, row in enumerate(ws.rows("queue.entries", **self._project)):
+            key = CaseKey(row["audit_id"], row["look"], row["a_id"])
+            self.entries[key] = Entry(key, place, row["wanted"], row["imported"])
+            self._of_record[key.a_id].append(self.entries[key])
         for row in ws.rows("queue.answers", **self._project):
-            if (key := CaseKey(row["audit_id"], row["look"], row["a_id"])) in self.entries:
-                self.entries[key].answers[row["id"]] = Answer(row["clerk"], row["purpose"], row["verdict"])
+            if entry := self.entries.get(CaseKey(row["audit_id"], row["look"], row["a_id"])):
+                entry.answers[row["id"]] = Answer(row["clerk"], row["purpose"], row["verdict"])
         self.open: list[Entry] = []
         """The cases that need an answer, in the order to ask."""
-        answered = {key.a_id for key, entry in self.entries.items() if entry.answers}
         for entry in self.entries.values():
-            if entry.imported or not entry.wanted or entry.key.a_id in answered:
-                self._update(entry)
-            else:  # Most cases are untouched, and every clerk waits while the board is read.
-                entry.needs = "first"
-                self.open.append(entry)
+            self._update(entry)
         self.known = [entry for entry in self.entries.values() if entry.needs == "known"]
 
     def record(self, judgement: Judgement) -> None:
