@@ -94,6 +94,7 @@ def _work(
         linker = pool.submit(_keep_linking, server, project_id, shift)
         others = [pool.submit(over_http, server, project_id, cookie, shift, n) for n, cookie in enumerate(cookies)]
         answers = in_browser(page, shift) + [answer for other in others for answer in other.result()]
+        time.sleep(max(shift.start + seconds - time.monotonic(), 0))
         ask_server(server.workspace, "cancel", {"project_id": project_id})
         return pd.DataFrame(answers), *linker.result()
 

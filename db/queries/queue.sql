@@ -87,6 +87,8 @@ LEFT JOIN (
 
 -- name: clear
 DELETE FROM queued_cases WHERE project_id = $project_id AND audit_id = '';
+
+-- name: mark_built
 INSERT OR REPLACE INTO queues VALUES ($project_id, $run_id, $depth, false);
 
 -- name: add

@@ -16,7 +16,7 @@ from erl_core.services.cards import allowed_columns
 from erl_core.store.board import board_of
 from erl_core.store.judgements import disputed_cases
 from erl_core.store.labels import project_labels
-from erl_core.store.queue import add_cases, get_policy, run_candidates, set_policy, with_cards
+from erl_core.store.queue import get_policy, run_candidates, set_policy, with_cards
 from erl_core.store.runs import StoredRun, get_run, run_in_force
 from erl_core.store.versions import get_version
 from erl_core.store.workspace import Row, Workspace
@@ -122,9 +122,9 @@ def refresh_queue(ws: Workspace, project_id: str, *, wait: bool = True) -> None:
             try:
                 run = get_run(ws, project_id, state["run_id"])
                 cards = _cards(ws, run, state["depth"])
-                with ws.transaction():
+                with board_of(ws, project_id) as board:
                     if due() == state:
-                        _replace(ws, run, state["depth"], cards)
+                        board.replace_cases(run, state["depth"], cards)
             finally:
                 _preparing.release()
         elif not wait:
@@ -136,13 +136,8 @@ def refresh_queue(ws: Workspace, project_id: str, *, wait: bool = True) -> None:
 
 
 def _build(ws: Workspace, run: StoredRun, depth: int) -> None:
-    _replace(ws, run, depth, _cards(ws, run, depth))
-
-
-def _replace(ws: Workspace, run: StoredRun, depth: int, cards: pd.DataFrame) -> None:
-    ws.run("queue.clear", project_id=run.project_id, run_id=run.id, depth=depth)
-    ws.run("leases.withdraw_outdated", project_id=run.project_id, a_version=run.a_version, b_version=run.b_version)
-    add_cases(ws, run.project_id, "", (run.a_version, run.b_version), cards)
+    with board_of(ws, run.project_id) as board:
+        board.replace_cases(run, depth, _cards(ws, run, depth))
 
 
 def _cards(ws: Workspace, run: StoredRun, depth: int) -> pd.DataFrame:

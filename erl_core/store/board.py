@@ -1,7 +1,8 @@
 """The live state of a project's queue: what each case still needs, and who holds which.
 
 Even a small query costs milliseconds, and twenty clerks ask ten times a second. So this is kept in memory. The writes
-of the answering loop go through it to the database; any other write makes the workspace forget it, and it is read anew.
+of the answering loop go through it to the database. Any other write but those of `_UNRELATED` makes the workspace
+forget it, and it is read anew.
 """
 
 import bisect
@@ -14,12 +15,17 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
+import pandas as pd
+
 from erl_core.domain.review import Case, CaseKey, Desk, Judgement, Lease, Purpose
 from erl_core.store.queue import get_policy
+from erl_core.store.runs import StoredRun
 from erl_core.store.workspace import Workspace
 
 Need = Literal["first", "second", "known", "nothing"]
 """An answer, a blind second answer, or none. A case whose answer is known can be asked to check a clerk."""
+_UNRELATED = frozenset({"jobs.add", "jobs.end", "runs.add", "projects.set_run", "queue.mark_built"})
+"""What linking the same files again writes. The board outlasts it, so that clerks do not wait for it to be read."""
 
 
 class Answer(NamedTuple):
@@ -49,27 +55,22 @@ class Board:
         self.policy = get_policy(ws, project_id)
         self.set_aside = {row["clerk"] for row in ws.rows("judgements.clerks_set_aside", **self._project)}
         self._clerks = {row["name"] for row in ws.rows("queue.clerks", **self._project)} - self.set_aside
-        self._leases = {
-            (row["clerk"], row["desk"]): (Lease.model_validate_json(row["lease"]), row["expires_at"])
-            for row in ws.rows("leases.all", **self._project)
-        }
         self._skips: defaultdict[str, list[CaseKey]] = defaultdict(list)
         for row in ws.rows("queue.skips", **self._project):
             self._skips[row.pop("clerk")].append(CaseKey(**row))
         self.entries: dict[CaseKey, Entry] = {}
-        self._of_record: defaultdict[str, list[Entry]] = defaultdict(list)
-        for place, row in enumerate(ws.rows("queue.entries", **self._project)):
-            key = CaseKey(row["audit_id"], row["look"], row["a_id"])
-            self.entries[key] = Entry(key, place, row["wanted"], row["imported"])
-            self._of_record[key.a_id].append(self.entries[key])
-        for row in ws.rows("queue.answers", **self._project):
-            if entry := self.entries.get(CaseKey(row["audit_id"], row["look"], row["a_id"])):
-                entry.answers[row["id"]] = Answer(row["clerk"], row["purpose"], row["verdict"])
         self.open: list[Entry] = []
         """The cases that need an answer, in the order to ask."""
-        for entry in self.entries.values():
-            self._update(entry)
-        self.known = [entry for entry in self.entries.values() if entry.needs == "known"]
+        self._read_cases()
+
+    def replace_cases(self, run: StoredRun, depth: int, cards: pd.DataFrame) -> None:
+        """Make these the queue, apart from its audits. See `queue.with_cards`."""
+        versions = {"a_version": run.a_version, "b_version": run.b_version}
+        self._ws.run("queue.mark_built", **self._project, run_id=run.id, depth=depth)
+        self._ws.run_and_remember("queue.clear", **self._project)
+        self._ws.run_and_remember("queue.add", **self._project, **versions, audit_id="", cards=cards)
+        self._ws.run_and_remember("leases.withdraw_outdated", **self._project, **versions)
+        self._read_cases()
 
     def record(self, judgement: Judgement) -> None:
         query = "judgements.add_to_audit" if judgement.audit_id else "judgements.add"
@@ -80,8 +81,7 @@ class Board:
             entry.answers.pop(judgement.replaces or "", None)
             if judgement.verdict != "undone":
                 entry.answers[judgement.id] = Answer(judgement.clerk, judgement.purpose, judgement.verdict)
-            for other in self._of_record[judgement.a_id]:
-                self._update(other)
+            self._update_record(judgement.a_id)
 
     def case(self, key: CaseKey) -> Case | None:
         """A queued case with its candidates."""
@@ -130,6 +130,33 @@ class Board:
         if self._leases.pop((clerk, desk), None):
             self._ws.run_and_remember("leases.release", **self._project, clerk=clerk, desk=desk)
 
+    def _read_cases(self) -> None:
+        """An entry that stands as it did is kept. After a new run, nearly all do."""
+        self._leases = {
+            (row["clerk"], row["desk"]): (Lease.model_validate_json(row["lease"]), row["expires_at"])
+            for row in self._ws.rows("leases.all", **self._project)
+        }
+        before, self.entries, new = self.entries, {}, {}
+        self._of_record: defaultdict[str, list[Entry]] = defaultdict(list)
+        for place, row in enumerate(self._ws.rows("queue.entries", **self._project)):
+            key, state = CaseKey(row["audit_id"], row["look"], row["a_id"]), (row["wanted"], row["imported"])
+            entry = before.pop(key, None)
+            if entry is None or (entry.wanted, entry.imported) != state:
+                entry = new[key] = Entry(key, place, *state)
+            entry.place, self.entries[key] = place, entry
+            self._of_record[key.a_id].append(entry)
+        for row in self._ws.rows("queue.answers", **self._project):
+            if entry := new.get(CaseKey(row["audit_id"], row["look"], row["a_id"])):
+                entry.answers[row["id"]] = Answer(row["clerk"], row["purpose"], row["verdict"])
+        self.open = [entry for entry in self.entries.values() if entry.needs in ("first", "second")]
+        for key in (*new, *before):
+            self._update_record(key.a_id)
+        self.known = [entry for entry in self.entries.values() if entry.needs == "known"]
+
+    def _update_record(self, a_id: str) -> None:
+        for entry in self._of_record[a_id]:
+            self._update(entry)
+
     def _update(self, entry: Entry) -> None:
         was_open, entry.needs = entry.needs in ("first", "second"), self._needs(entry)
         if entry.needs not in ("first", "second"):
@@ -160,7 +187,7 @@ class Board:
 def board_of(ws: Workspace, project_id: str) -> Iterator[Board]:
     """The project's board, in a transaction."""
     with ws.transaction():
-        yield ws.remembered(("board", project_id), lambda: Board(ws, project_id))
+        yield ws.remembered(("board", project_id), lambda: Board(ws, project_id), despite=_UNRELATED)
 
 
 def is_drawn(a_id: str, share: float) -> bool:

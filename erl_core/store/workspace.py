@@ -53,7 +53,7 @@ class Workspace:
         self._writing = threading.RLock()
         self._broken = False
         self._thread = threading.local()
-        self._memory: dict[Hashable, Any] = {}
+        self._memory: dict[Hashable, tuple[Any, frozenset[str]]] = {}
         self._lock = filelock.FileLock(self.path / "erlink.lock", thread_local=False)
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -96,13 +96,16 @@ class Workspace:
         self.run(query, **parameters)
         self._thread.changed = changed
 
-    def remembered(self, key: Hashable, read: Callable[[], Value]) -> Value:
-        """What `read` gave last time, unless anything was written since. For what is read on every key press."""
-        if getattr(self._thread, "changed", False):
+    def remembered(self, key: Hashable, read: Callable[[], Value], despite: frozenset[str] = frozenset()) -> Value:
+        """What `read` gave last time, unless anything was written since. For what is read on every key press.
+
+        `despite` names the queries that are known not to affect it.
+        """
+        if not getattr(self._thread, "changed", set()) <= despite:
             return read()
         # A commit replaces the whole memory, so a value that was read during a write is dropped with the old one.
         memory = self._memory
-        return memory[key] if key in memory else memory.setdefault(key, read())
+        return (memory.get(key) or memory.setdefault(key, (read(), despite)))[0]
 
     def rows(self, query: str, /, **parameters: Any) -> list[Row]:
         with self._executed(query, parameters) as result:
@@ -137,12 +140,12 @@ class Workspace:
                 return
             # Closing the cursor rolls back whatever was not committed.
             self._thread.cursor, self._thread.placed = cursor.begin(), []
-            self._thread.changed = False
+            self._thread.changed = frozenset()
             try:
                 yield self
                 cursor.commit()
-                if self._thread.changed:
-                    self._memory = {}
+                if changed := self._thread.changed:
+                    self._memory = {key: kept for key, kept in self._memory.copy().items() if changed <= kept[1]}
             except BaseException as error:
                 self._memory = {}
                 # After a fatal error the commit may be on disk all the same.
@@ -150,7 +153,7 @@ class Workspace:
                     self._discard(self._thread.placed)
                 raise
             finally:
-                self._thread.cursor, self._thread.changed = None, False
+                self._thread.cursor, self._thread.changed = None, frozenset()
 
     def folder(self, project_id: str) -> Path:
         """Where all of a project's files lie. It is backed up and deleted with the project."""
@@ -260,7 +263,7 @@ class Workspace:
                 cursor.register(name, table)
             for statement in block:
                 if statement.writes:
-                    self._thread.changed = True
+                    self._thread.changed |= {query}
                 cursor.execute(statement.sql, {name: values[name] for name in statement.parameters})
             yield cursor
             for name in tables:

@@ -10,10 +10,14 @@ import pytest
 
 from erl_core.domain.errors import Forbidden, InputError
 from erl_core.domain.review import Purpose
+from erl_core.domain.settings.neural import Route, Routing
 from erl_core.services import queueing, review, team
 from erl_core.services.accounts import add_account, change_account, set_membership, sign_out
+from erl_core.services.jobs import wait_for_job
 from erl_core.services.labels import import_labels, labels_of
+from erl_core.services.linking import start_link
 from erl_core.services.overview import overview
+from erl_core.services.projects import update_settings
 from erl_core.services.queueing import change_policy, keep_going, queue_progress
 from erl_core.store import board
 from erl_core.store.audit_cases import ask_audit
@@ -229,7 +233,26 @@ def test_an_audited_record_is_reviewed_by_another_clerk_where_there_is_one(offic
 def snapshot(office):
     with board.board_of(office.ws, office.id) as live:
         leases = {name: live.lease(name, "review") for name in ("ana", "carl", "cleo")}
-        return [(one.key, one.needs, one.barred) for one in live.open], leases
+        return [(one.key, one.needs, one.barred) for one in live.open + live.known], leases
+
+
+def test_the_board_outlasts_a_new_run_and_agrees_with_the_database(office):
+    change_policy(office.maria, office.id, second_share=0.5)
+    cards = [office.answer(clerk, 0) for clerk in (office.carl, office.cleo) * 5]
+    case, pairs = cards[0].lease.case, pd.DataFrame({"a_id": cards[0].a_id, "b_id": cards[0].shown})
+    ask_audit(office.ws, office.id, "audit", case.a_version, case.b_version, pairs)
+    for budget in (CASES // 2, CASES + 20):
+        update_settings(office.ana, office.id, routing=Routing(clerks=Route(by="budget", value=budget)))
+        with board.board_of(office.ws, office.id) as before:
+            keys = set(before.entries)
+        start_link(office.ana, office.id)
+        wait_for_job(office.ana, office.id)
+        office.answer(office.cleo, 0)
+        with board.board_of(office.ws, office.id) as after:
+            assert after is before and set(after.entries) != keys
+        remembered = snapshot(office)
+        signed_in(office.ws, "otto")
+        assert snapshot(office) == remembered
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -239,7 +262,7 @@ def test_any_order_of_work_keeps_the_rules(office, seed):
     change_policy(office.maria, office.id, second_share=0.6)
     for _ in range(70):
         clerk = rng.choice([office.ana, office.carl, office.cleo])
-        card, step = office.card(clerk), rng.choice(["answer"] * 5 + ["skip", "undo", "revisit", "settle"])
+        card, step = office.card(clerk), rng.choice(["answer"] * 5 + ["skip", "undo", "revisit", "settle", "more"])
         last = review.last_answer(clerk, office.id)
         leases = [lease for name, lease in snapshot(office)[1].items() if lease and name != clerk.name]
         fresh = [lease.case.a_id for lease in leases if not (lease.undone or lease.replaces)]
@@ -257,6 +280,8 @@ def test_any_order_of_work_keeps_the_rules(office, seed):
         elif step == "settle" and office.card(office.maria, "disputes"):
             dispute = office.answer(office.maria, 0, desk="disputes")
             settled[dispute.a_id] = dispute.shown[:1]
+        elif step == "more":
+            keep_going(office.ana, office.id, 3)
         else:
             review.skip(clerk, office.id, card.lease.id)
     opinions = {a_id: set(answers.values()) for a_id, answers in said.items() if answers and a_id not in settled}
