@@ -107,6 +107,17 @@ def test_of_equally_near_records_the_earlier_are_kept_whatever_k_is(k):
     assert exact_neighbours(b[:2], b, k).tolist() == [list(range(first, 2 * k, 2)) for first in (0, 1)]
 
 
+@pytest.mark.parametrize("size", [1, 7, 130])
+def test_copies_of_a_vector_are_equally_near_wherever_they_stand(size):
+    rng = np.random.default_rng(size)
+    vectors, which = rng.normal(size=(20, 384)).astype(np.float32), rng.integers(20, size=2003)
+    asked = np.arange(size) % 20
+    near = vectors[asked] + 0.1 * rng.normal(size=(size, 384)).astype(np.float32)
+    for one, nearest in zip(asked, exact_neighbours(near, vectors[which], 200), strict=True):
+        copies = np.flatnonzero(which == one)
+        assert nearest[: len(copies)].tolist() == copies.tolist()
+
+
 def test_each_distinct_text_is_computed_once_even_across_runs(tmp_path):
     computed = []
 

@@ -38,9 +38,13 @@ def exact_neighbours(a: Floats, b: Floats, k: int, progress: Progress = silent) 
     """For each vector of A, the rows of its k nearest in B, nearest first. Of equals, the earlier row wins."""
     nearest = np.empty((len(a), k), dtype=np.int32)
     step = max(1, 2**23 // max(len(b), 1))
+    # A matrix product rounds by position and by processor, so each copy of a vector takes the first one's distance.
+    _, first, same = np.unique([hash(vector.tobytes()) for vector in b], return_index=True, return_inverse=True)
+    copies = np.flatnonzero(first[same] != np.arange(len(b)))
     for start in range(0, len(a) if k else 0, step):
         progress(STAGE, start / len(a))
         distance = -(a[start : start + step] @ b.T)
+        distance[:, copies] = distance[:, first[same[copies]]]
         rows, near = np.nonzero(distance <= np.partition(distance, k - 1)[:, k - 1, None])
         order = np.lexsort((distance[rows, near], rows))
         nearest[start : start + step] = near[order][place_in_group(rows) < k].reshape(-1, k)
