@@ -32,7 +32,7 @@ from erl_core.quality.audit.findings import judge, links_of
 from erl_core.quality.audit.planner import forecast
 from erl_core.quality.evidence import from_model, from_truth
 from erl_core.quality.rates import among, among_pairs
-from erl_core.services.review import PAGE
+from erl_core.services.review.review import PAGE
 from erl_core.store.projects import add_project
 from erl_core.store.versions import add_version, search_records, search_words
 from erl_core.store.workspace import Workspace

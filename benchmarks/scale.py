@@ -21,7 +21,7 @@ from benchmarks.commands import Cost, cost_of
 from benchmarks.outcome import OUT, Outcome
 from benchmarks.sets import TOOLS, people
 from erl_core.domain.settings import Settings
-from erl_core.intake.writing import write_table
+from erl_core.intake.formats.writing import write_table
 from erl_core.workflows.file_linking import link_files
 
 Row = dict[str, Any]

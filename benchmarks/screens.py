@@ -12,13 +12,14 @@ import pandas as pd
 import psutil
 from playwright.sync_api import Page
 
-from erl_core.services import files, linking, training
 from erl_core.services.access import Actor, local_actor
 from erl_core.services.control import open_workspace
+from erl_core.services.data import files
 from erl_core.services.jobs import wait_for_job
-from erl_core.services.labels import correct
 from erl_core.services.projects import create_project
-from erl_core.services.results import find_links
+from erl_core.services.results.results import find_links
+from erl_core.services.review.labels import correct
+from erl_core.services.runs import linking, training
 from erl_core.store.results import LinkFilter
 from erl_core.store.runs import run_in_force
 from erl_core.store.versions import save_upload

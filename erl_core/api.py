@@ -9,8 +9,8 @@ import pandas as pd
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.results import Model
-from erl_core.intake.reading import Data
-from erl_core.intake.writing import write_table
+from erl_core.intake.formats.reading import Data
+from erl_core.intake.formats.writing import write_table
 from erl_core.linkage.saving import load_model, save_model
 from erl_core.quality.clusters import ClusterRates
 from erl_core.workflows import evaluating

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from erl_core.domain.settings.fields import FieldPair
-from erl_core.services.fields import project_fields
-from erl_core.services.files import current_files
-from erl_core.services.linking import start_link
+from erl_core.services.data.fields import project_fields
+from erl_core.services.data.files import current_files
+from erl_core.services.runs.linking import start_link
 from erl_core.ui.data.contents import file_contents
 from erl_core.ui.data.fields import fields_editor
 from erl_core.ui.data.upload import file_card, file_title

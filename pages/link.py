@@ -4,9 +4,9 @@ import streamlit as st
 
 from erl_core.domain.errors import InputError
 from erl_core.services.jobs import job_status
-from erl_core.services.link_plans import plan_link
-from erl_core.services.linking import start_link, start_link_without_models
-from erl_core.services.runs import list_runs
+from erl_core.services.runs.link_plans import plan_link
+from erl_core.services.runs.linking import start_link, start_link_without_models
+from erl_core.services.runs.runs import list_runs
 from erl_core.ui.jobs import job_panel
 from erl_core.ui.link_settings import advanced_settings
 from erl_core.ui.past_runs import past_runs

@@ -5,7 +5,7 @@ import streamlit as st
 
 from erl_core.charts.experiments import M_AND_U
 from erl_core.charts.methods import m_and_u
-from erl_core.services import experiments as service
+from erl_core.services.runs import experiments as service
 from erl_core.ui.jobs import job_panel
 from erl_core.ui.methods.findings import findings
 from erl_core.ui.methods.planning import plan_form

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from erl_core.services.access import Role
-from erl_core.services.example import create_example
+from erl_core.services.data.example import create_example
 from erl_core.services.projects import NAME_LENGTH, create_project, list_projects
 from erl_core.ui.problems import problems
 from erl_core.ui.project_card import project_card

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from erl_core.quality.evidence import Source
-from erl_core.services import quality
+from erl_core.services.quality import quality
 from erl_core.ui.quality.audit import show_audit
 from erl_core.ui.quality.breakdowns import show_causes, show_groups, show_rates
 from erl_core.ui.quality.signing import show_signing

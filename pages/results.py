@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from erl_core.services.results import overview
+from erl_core.services.results.results import overview
 from erl_core.ui.results import control, exports, links, merging, reasons, repeat, scores, summary
 from erl_core.ui.shell import open_page
 

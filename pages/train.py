@@ -4,7 +4,7 @@ from typing import Literal
 
 import streamlit as st
 
-from erl_core.services.training import learning_state, start_refit
+from erl_core.services.runs.training import learning_state, start_refit
 from erl_core.ui.jobs import job_panel
 from erl_core.ui.problems import problems
 from erl_core.ui.shell import go, open_page

@@ -7,8 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from erl_core.cli.main import main
-from erl_core.services import control, exports, files, jobs, linking, projects, queueing, review, training
+from erl_core.services import control, jobs, projects
 from erl_core.services.access import Actor
+from erl_core.services.data import files
+from erl_core.services.results import exports
+from erl_core.services.review import queueing, review
+from erl_core.services.runs import linking, training
 from erl_core.store import workspace
 from erl_core.store.runs import all_runs
 from erl_core.store.versions import all_versions

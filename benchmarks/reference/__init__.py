@@ -22,7 +22,7 @@ from erl_core.domain.experiments import Trial
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair
 from erl_core.intake.records import load_records
-from erl_core.linkage.auto import usual_k
+from erl_core.linkage.scoring.auto.method import usual_k
 from erl_core.neural.encoders import on_cpu
 from erl_core.workflows.experiments.tables import summarise
 from erl_core.workflows.experiments.trials import Bench

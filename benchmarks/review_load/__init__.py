@@ -16,9 +16,13 @@ from erl_core.domain.errors import ErlinkError
 from erl_core.domain.review import Policy
 from erl_core.domain.settings.neural import Route, Routing
 from erl_core.intake.example import people
-from erl_core.services import accounts, files, jobs, labels, linking, projects, team
+from erl_core.services import jobs, projects
 from erl_core.services.access import local_actor
+from erl_core.services.accounts import accounts
 from erl_core.services.control import ask_server
+from erl_core.services.data import files
+from erl_core.services.review import labels, team
+from erl_core.services.runs import linking
 from erl_core.store.versions import Side
 from erl_core.store.workspace import Workspace
 from tests.harness.browser import chromium, new_page

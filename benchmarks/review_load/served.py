@@ -5,7 +5,7 @@ from erl_core.services import control
 
 if __name__ == "__main__":
     control.COMMANDS |= {
-        "link": "erl_core.services.linking:start_link",
+        "link": "erl_core.services.runs.linking:start_link",
         "wait": "erl_core.services.jobs:wait_for_job",
         "cancel": "erl_core.services.jobs:cancel_job",
     }

@@ -57,7 +57,7 @@ def _retired(merged: Path) -> Path:
 
 
 def _check_merged(merged: Path, out: Path, inputs: list[Path | None], engine: str) -> None:
-    from erl_core.intake.writing import check_target
+    from erl_core.intake.formats.writing import check_target
 
     if engine == "spark":
         raise InputError("--merged needs the local engine. Leave it out, or --engine spark.")
@@ -68,9 +68,9 @@ def _check_merged(merged: Path, out: Path, inputs: list[Path | None], engine: st
 
 
 def _write_merged(linked: "Linked", path: Path) -> None:
-    from erl_core.intake.writing import write_table
-    from erl_core.linkage.merge_rules import complete_rules
-    from erl_core.linkage.merging import merge_records
+    from erl_core.entities.merge_rules import complete_rules
+    from erl_core.entities.merging import merge_records
+    from erl_core.intake.formats.writing import write_table
 
     rules = complete_rules(linked.a, linked.run.settings.merge)
     merged = merge_records(linked.a, linked.table["cluster_id"], rules)

@@ -95,7 +95,7 @@ def experiment(
 def _write(tables: "dict[str, pd.DataFrame]", out: Path) -> None:
     from erl_core.charts.experiments import as_html
     from erl_core.domain.experiments import SUBSAMPLE_CAVEAT, TABLES
-    from erl_core.intake.writing import write_table
+    from erl_core.intake.formats.writing import write_table
     from erl_core.workflows.experiments.tables import failures
 
     for name in TABLES:

@@ -27,9 +27,9 @@ def inspect(
 ) -> None:
     """Show how a file is read, and what each column holds."""
     source = options.settings_from(locals()).a
-    from erl_core.intake.profiles import describe_reading, profile
+    from erl_core.intake.formats.writing import write_csv
     from erl_core.intake.records import load_records
-    from erl_core.intake.writing import write_csv
+    from erl_core.intake.values.profiles import describe_reading, profile
 
     records = load_records(file, source.but(id=()) if rows else source)
     if rows:

@@ -31,7 +31,7 @@ def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> "L
         return None
 
     with _importing():
-        from erl_core.intake.writing import check_target, write_table
+        from erl_core.intake.formats.writing import check_target, write_table
         from erl_core.linkage.saving import load_model, save_model
         from erl_core.workflows.file_linking import link_files
 
@@ -65,7 +65,7 @@ def _importing() -> Iterator[None]:
 
 
 def _how_read(records: "Records") -> str:
-    from erl_core.intake.profiles import reading_in_words
+    from erl_core.intake.values.profiles import reading_in_words
 
     known_by = f"ids in “{' + '.join(records.id_columns)}”" if records.id_columns else "row numbers as ids"
     read_as = reading_in_words(records.format, records.read, records.sheets)

@@ -21,8 +21,8 @@ def run_on_spark(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> N
         raise InputError(f"Spark writes a Parquet folder, so {out} must end with .parquet.")
     if find_spec("pyspark") is None:
         raise InputError("--engine spark needs PySpark. Install erlink with its extra, as in: pip install '.[spark]'")
-    from erl_core.workflows.spark.linking import check_settings, link_on_spark
-    from erl_core.workflows.spark.session import session
+    from erl_core.spark.linking import check_settings, link_on_spark
+    from erl_core.spark.session import session
 
     check_settings(settings := settings_from(given))
     name = f"{Path(out).stem}-review"

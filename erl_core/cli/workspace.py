@@ -28,7 +28,7 @@ def serve(workspace: WorkspaceOption = DEFAULT_WORKSPACE, host: Host = "127.0.0.
 def demo(workspace: WorkspaceOption = DEFAULT_WORKSPACE, port: Port = 8501) -> None:
     """Serve the app, with an example project of made-up people."""
     from erl_core.services.access import local_actor
-    from erl_core.services.example import ensure_example
+    from erl_core.services.data.example import ensure_example
     from erl_core.ui import serving
 
     def prepare(ws: "Workspace", url: str) -> None:

@@ -6,9 +6,9 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.records import Field, Inputs, Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair, Kind
-from erl_core.intake.columns import column_of
 from erl_core.intake.headers import require_columns
-from erl_core.intake.pairing import common_kind, suggest_fields
+from erl_core.intake.pairing.suggesting import common_kind, suggest_fields
+from erl_core.intake.values.columns import column_of
 
 
 def make_inputs(a: Records, b: Records, settings: Settings) -> Inputs:

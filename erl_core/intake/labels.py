@@ -6,9 +6,9 @@ import pyarrow.compute as pc
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
-from erl_core.intake.layout import Table
-from erl_core.intake.reading import Data, read_table
-from erl_core.intake.writing import unguard
+from erl_core.intake.formats.layout import Table
+from erl_core.intake.formats.reading import Data, read_table
+from erl_core.intake.formats.writing import unguard
 
 _ANSWERS = dict.fromkeys(("1", "1.0", "true", "yes"), True) | dict.fromkeys(("0", "0.0", "false", "no"), False)
 

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.files import Extract, Filter, Join, Missing, ReadOptions, Replace, Split, Step
-from erl_core.intake import dates, numbers
+from erl_core.intake.formats.layout import Table
 from erl_core.intake.headers import require_columns
-from erl_core.intake.layout import Table
-from erl_core.intake.standard import standardise
-from erl_core.intake.text import fold
+from erl_core.intake.values import dates, numbers
+from erl_core.intake.values.standard import standardise
+from erl_core.intake.values.text import fold
 
 
 def prepare(table: Table, steps: Sequence[Step]) -> pd.DataFrame:

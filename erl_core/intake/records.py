@@ -5,10 +5,10 @@ import pyarrow as pa
 from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.settings.files import Source
+from erl_core.intake.formats.layout import Table
+from erl_core.intake.formats.reading import Data, read_table
 from erl_core.intake.ids import find_id, record_ids
-from erl_core.intake.layout import Table
 from erl_core.intake.prepare import prepare
-from erl_core.intake.reading import Data, read_table
 
 
 def load_records(data: Data, source: Source | None = None, name: str | None = None) -> Records:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Progress, within
-from erl_core.intake.pairing import suggest_fields
+from erl_core.intake.pairing.suggesting import suggest_fields
 from erl_core.jobs.task import Task
 from erl_core.linkage.run_files import read_compared, read_figures, read_learned_from, write_run
 from erl_core.linkage.saving import load_model

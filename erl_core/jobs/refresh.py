@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from erl_core.domain.records import Records
 from erl_core.domain.stages import Progress, within
-from erl_core.intake.record_files import read_records
+from erl_core.entities.reopening import deltas, still_to_ask
+from erl_core.intake.formats.record_files import read_records
 from erl_core.jobs.task import Task
-from erl_core.linkage.reopening import deltas, still_to_ask
-from erl_core.linkage.routing import send_to_clerks
+from erl_core.linkage.routing.routes import send_to_clerks
 from erl_core.linkage.run_files import read_run, write_run
 from erl_core.workflows.linking import link_records
 

@@ -9,7 +9,7 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.base import Frozen
-from erl_core.intake.record_files import read_records
+from erl_core.intake.formats.record_files import read_records
 
 
 class Task(Frozen):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from erl_core.domain.stages import Progress, within
 from erl_core.intake.inputs import make_inputs
 from erl_core.jobs.task import Task
-from erl_core.linkage.routing import send_to_clerks
+from erl_core.linkage.routing.routes import send_to_clerks
 from erl_core.linkage.run_files import read_compared, read_learned_from, write_run
 from erl_core.linkage.saving import load_model
 from erl_core.neural.encoders import load_encoders

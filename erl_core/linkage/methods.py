@@ -6,9 +6,9 @@ from erl_core.domain.catalogue import REFERENCE
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Encoders, Method
-from erl_core.linkage.auto import auto
-from erl_core.linkage.classical import all_but, fellegi_sunter
-from erl_core.linkage.reference import reference_method
+from erl_core.linkage.scoring.auto.method import auto
+from erl_core.linkage.scoring.classical.methods import all_but, fellegi_sunter
+from erl_core.linkage.scoring.published.methods import reference_method
 
 METHODS: dict[str, Callable[[Settings, Encoders], Method]] = {
     "auto": auto,

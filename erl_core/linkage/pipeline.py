@@ -10,10 +10,10 @@ from erl_core.domain.records import Inputs
 from erl_core.domain.results import DecidedBy, Model, Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, Method, Pairs, Progress, Scores, State, silent, within
-from erl_core.linkage import rules
 from erl_core.linkage.blocking.constraints import Constrained
 from erl_core.linkage.blocks import best_first, both_ways, interleave, place_in_group
-from erl_core.linkage.resolving import Ranked, resolve
+from erl_core.linkage.deciding import rules
+from erl_core.linkage.deciding.resolving import Ranked, resolve
 
 
 def link(

@@ -20,11 +20,11 @@ from erl_core.store.workspace import Workspace, WorkspaceInUse
 
 COMMANDS = {
     "backup": "erl_core.services.backups:back_up",
-    "refresh": "erl_core.services.scheduled:refresh_project",
-    "user-add": "erl_core.services.accounts:add_account",
-    "user-change": "erl_core.services.accounts:change_account",
-    "user-list": "erl_core.services.accounts:list_accounts",
-    "open": "erl_core.services.extracts:open_extract",
+    "refresh": "erl_core.services.refresh.scheduled:refresh_project",
+    "user-add": "erl_core.services.accounts.accounts:add_account",
+    "user-change": "erl_core.services.accounts.accounts:change_account",
+    "user-list": "erl_core.services.accounts.accounts:list_accounts",
+    "open": "erl_core.services.data.extracts:open_extract",
 }
 """Services, as "module:function". Their arguments and results must fit JSON."""
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.jobs import job_status
-from erl_core.services.queueing import queue_progress
+from erl_core.services.review.queueing import queue_progress
 from erl_core.store.audits import open_audit
 from erl_core.store.jobs import Job
 from erl_core.store.projects import get_project

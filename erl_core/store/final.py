@@ -11,8 +11,8 @@ from typing import Any
 import pandas as pd
 
 from erl_core.domain.labels import Labels
-from erl_core.linkage.clustering import FAINT
-from erl_core.linkage.final import final_clusters, final_links
+from erl_core.entities.clustering import FAINT
+from erl_core.linkage.deciding.final import final_clusters, final_links
 from erl_core.store.labels import labels_stamp, project_labels
 from erl_core.store.runs import StoredRun, get_run
 from erl_core.store.versions import Version, get_version

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from erl_core.linkage.merging import Override
+from erl_core.entities.merging import Override
 from erl_core.store.workspace import Workspace
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from erl_core.intake.writing import write_table
-from erl_core.linkage.changes import link_changes
+from erl_core.entities.changes import link_changes
+from erl_core.intake.formats.writing import write_table
 from erl_core.store.final import Final
 from erl_core.store.runs import StoredRun
 from erl_core.store.workspace import Workspace

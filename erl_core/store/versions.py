@@ -16,7 +16,7 @@ import pyarrow as pa
 from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.settings.files import Source
-from erl_core.intake.record_files import RECORDS, Layout, fold, read_layout, read_records, write_records
+from erl_core.intake.formats.record_files import RECORDS, Layout, fold, read_layout, read_records, write_records
 from erl_core.store.projects import change_settings
 from erl_core.store.workspace import Row, Workspace, new_id
 

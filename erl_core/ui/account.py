@@ -6,7 +6,7 @@ import streamlit as st
 
 from erl_core.domain.errors import InputError
 from erl_core.services.access import Actor
-from erl_core.services.accounts import change_own_password, sign_out
+from erl_core.services.accounts.accounts import change_own_password, sign_out
 from erl_core.ui.problems import problems
 from erl_core.ui.text import plain
 

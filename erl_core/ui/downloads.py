@@ -17,10 +17,15 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 
 from erl_core.domain.errors import Forbidden, InputError
-from erl_core.intake.writing import csv_chunks, write_table
-from erl_core.services import experiments, exports, labels, merging, projects, repeating, reports, signoffs, team
+from erl_core.intake.formats.writing import csv_chunks, write_table
+from erl_core.services import projects
 from erl_core.services.access import actor_for
 from erl_core.services.downloads import Download
+from erl_core.services.quality import reports, signoffs
+from erl_core.services.refresh import repeating
+from erl_core.services.results import exports, merging
+from erl_core.services.review import labels, team
+from erl_core.services.runs import experiments
 from erl_core.store.workspace import Workspace
 from erl_core.ui import running
 from erl_core.ui.problems import explain

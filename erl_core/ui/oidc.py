@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from erl_core.domain.errors import ErlinkError, Forbidden
-from erl_core.services.sessions import sign_in_vouched_for
+from erl_core.services.accounts.sessions import sign_in_vouched_for
 from erl_core.ui import running
 from erl_core.ui.provider import Provider, provider
 from erl_core.ui.sign_in import form, is_tls, safe_destination, signed_in

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from erl_core.services.access import Actor
-from erl_core.services.runs import use_run
+from erl_core.services.runs.runs import use_run
 from erl_core.store.projects import Project
 from erl_core.store.runs import StoredRun
 from erl_core.ui.downloads import download_link

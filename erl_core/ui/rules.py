@@ -4,8 +4,8 @@ import streamlit as st
 
 from erl_core.domain.settings.rules import Rule
 from erl_core.services.access import Actor
-from erl_core.services.files import current_files
-from erl_core.services.rules import add_rule, remove_rule
+from erl_core.services.data.files import current_files
+from erl_core.services.data.rules import add_rule, remove_rule
 from erl_core.store.projects import Project
 from erl_core.ui.problems import problems
 from erl_core.ui.shell import current_actor

@@ -8,7 +8,7 @@ import streamlit as st
 from erl_core.domain.errors import Forbidden
 from erl_core.services.access import Actor, Role, actor_for
 from erl_core.services.projects import list_projects, open_project
-from erl_core.services.reading_ahead import read_ahead
+from erl_core.services.results.reading_ahead import read_ahead
 from erl_core.store.projects import Project
 from erl_core.ui import running
 from erl_core.ui.account import account_menu, ask_to_sign_in

@@ -11,8 +11,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from erl_core.domain.errors import Forbidden
-from erl_core.services import sessions
 from erl_core.services.access import COOKIE, has_accounts
+from erl_core.services.accounts import sessions
 from erl_core.ui import running
 from erl_core.ui.problems import explain
 from erl_core.ui.provider import provider

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from erl_core.services import truth as service
 from erl_core.services.access import Actor
+from erl_core.services.data import truth as service
 from erl_core.store.projects import Project
 from erl_core.ui.problems import problems
 from erl_core.ui.text import count, moment, plain

@@ -7,10 +7,10 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import DecidedBy
+from erl_core.intake.formats.layout import Table
+from erl_core.intake.formats.reading import Data, read_table
+from erl_core.intake.formats.writing import unguard
 from erl_core.intake.labels import read_labels
-from erl_core.intake.layout import Table
-from erl_core.intake.reading import Data, read_table
-from erl_core.intake.writing import unguard
 from erl_core.quality.clusters import ClusterRates, cluster_rates
 from erl_core.quality.rates import LinkRates, among, link_rates
 

@@ -7,7 +7,7 @@ import pandas as pd
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import Model
 from erl_core.domain.settings import Settings
-from erl_core.linkage.explain import explain
+from erl_core.linkage.scoring.explain import explain
 from erl_core.workflows.linker import Linker, transformers
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.results import Run
-from erl_core.intake.record_files import read_records, write_records
+from erl_core.intake.formats.record_files import read_records, write_records
 from erl_core.linkage.run_files import read_run, write_run
 
 

@@ -10,10 +10,10 @@ from erl_core.domain.records import Records
 from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Progress, silent, within
+from erl_core.intake.formats.reading import Data
 from erl_core.intake.labels import read_labels
-from erl_core.intake.reading import Data
 from erl_core.intake.records import load_records
-from erl_core.linkage.final import final_result
+from erl_core.linkage.deciding.final import final_result
 from erl_core.workflows.linking import link_records
 
 

@@ -14,7 +14,7 @@ from erl_core.domain.stages import Compared, Encoders, Method, Progress, State, 
 from erl_core.domain.training import Transformer
 from erl_core.linkage.methods import method_for
 from erl_core.linkage.pipeline import link
-from erl_core.linkage.scoring.blend import BLEND, WithTransformers
+from erl_core.linkage.tuning.blend import BLEND, WithTransformers
 from erl_core.neural.encoders import load_encoders
 
 BI_KEYS = ("bi-encoder", "bi-encoder-weights")

@@ -9,8 +9,8 @@ from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, Progress, silent, within
 from erl_core.intake.inputs import make_inputs
-from erl_core.linkage.reference_tuning import fine_tune
-from erl_core.linkage.routing import send_to_clerks
+from erl_core.linkage.routing.routes import send_to_clerks
+from erl_core.linkage.tuning.published import fine_tune
 from erl_core.workflows.linker import Linker, inherited, transformers
 from erl_core.workflows.tuning import link_fine_tuned
 

@@ -12,11 +12,11 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.settings.neural import Neural
 from erl_core.domain.stages import Encoders, Mask, Pairs, Progress, State, Tunable, silent, within
 from erl_core.domain.training import Examples, Recipe, Transformer
-from erl_core.linkage import gate
 from erl_core.linkage.pipeline import compare_candidates
-from erl_core.linkage.scoring.blend import BLEND, Blender
-from erl_core.linkage.texts import brief_fields, column_text, serialise, text_field
-from erl_core.linkage.tuning_pairs import tuning_pairs
+from erl_core.linkage.terms.texts import brief_fields, column_text, serialise, text_field
+from erl_core.linkage.tuning import gate
+from erl_core.linkage.tuning.blend import BLEND, Blender
+from erl_core.linkage.tuning.pairs import tuning_pairs
 from erl_core.neural.encoders import on_cpu
 from erl_core.workflows.linker import Linker
 

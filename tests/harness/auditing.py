@@ -1,8 +1,8 @@
 """An audit with a simulated clerk, through the services that the screens use."""
 
-from erl_core.services import review
-from erl_core.services.audits import audit_status, start_audit
 from erl_core.services.jobs import wait_for_job
+from erl_core.services.quality.audits import audit_status, start_audit
+from erl_core.services.review import review
 from erl_core.store.versions import get_version, rows_of
 
 

@@ -5,14 +5,15 @@ import json
 import shutil
 
 import pandas as pd
+import pytest
 
 from erl_core.domain.settings.neural import Route, Routing
-from erl_core.services import review
 from erl_core.services.access import COOKIE, local_actor
-from erl_core.services.accounts import add_account, set_membership
-from erl_core.services.labels import labels_of
+from erl_core.services.accounts.accounts import add_account, set_membership
 from erl_core.services.projects import create_project, list_projects, open_project
-from erl_core.services.queueing import change_policy
+from erl_core.services.review import review
+from erl_core.services.review.labels import labels_of
+from erl_core.services.review.queueing import change_policy
 from erl_core.store.workspace import Workspace
 from tests.harness.projects import make_project
 from tests.harness.review import PASSWORD, signed_in
@@ -86,3 +87,24 @@ class Office:
         status, _, body = self.request(self.maria, f"/download/{project_id or self.id}/{name}")
         assert status == 200, body
         return pd.read_csv(io.BytesIO(body), dtype=str, keep_default_na=False)
+
+
+@pytest.fixture(scope="session")
+def furnished(tmp_path_factory, example, one_file_example):
+    return furnish(tmp_path_factory.mktemp("furnished") / "workspace", example, one_file_example)
+
+
+@pytest.fixture
+def office(furnished, tmp_path):
+    """A copy of the team's workspace, open in this process."""
+    office = Office(furnished, tmp_path)
+    with office.ws:
+        yield office
+
+
+@pytest.fixture(scope="module")
+def served(furnished, tmp_path_factory):
+    """A copy that a server has open, for all the tests of a file."""
+    office = Office(furnished, tmp_path_factory.mktemp("served"))
+    with office.serve():
+        yield office

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import xlsxwriter
 
-from erl_core.intake import limits
+from erl_core.intake.formats import limits
 
 
 def too_large(path):

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from erl_core.services.access import COOKIE, actor_for
-from erl_core.services.sessions import sign_in_vouched_for
+from erl_core.services.accounts.sessions import sign_in_vouched_for
 from tests.harness.browser import new_page, settle
 
 PASSWORD = "correct horse battery"

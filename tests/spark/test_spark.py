@@ -11,11 +11,11 @@ import erl_core
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
 from erl_core.intake.example import duplicates, people, products
-from erl_core.services.extracts import open_extract
+from erl_core.services.data.extracts import open_extract
 from erl_core.services.projects import list_projects
+from erl_core.spark import extract, linking, session
+from erl_core.spark.groups import _lowest_rows
 from erl_core.workflows.extracts import read_extract
-from erl_core.workflows.spark import extract, linking, session
-from erl_core.workflows.spark.groups import _lowest_rows
 from tests.harness.server import ERLINK
 
 
@@ -128,7 +128,7 @@ def test_duplicates_form_the_local_clusters_under_row_numbers(on_spark, tmp_path
     ],
 )
 def test_bad_ids_are_refused_with_their_row(on_spark, monkeypatch, ids, message):
-    monkeypatch.setattr("erl_core.workflows.spark.files.ROWS_READ_AT_ONCE", 2)
+    monkeypatch.setattr("erl_core.spark.files.ROWS_READ_AT_ONCE", 2)
     with pytest.raises(InputError, match=message):
         on_spark(pd.DataFrame({"id": ids, "name": ["ann", "bob", "cy"]}))
 

@@ -8,10 +8,10 @@ from erl_core.domain.errors import InputError, WorkspaceError
 from erl_core.services.access import local_actor
 from erl_core.services.backups import back_up
 from erl_core.services.control import open_workspace
-from erl_core.services.exports import result_tables
+from erl_core.services.data.truth import load_truth
 from erl_core.services.projects import create_project, delete_project, list_projects
-from erl_core.services.review import answer, next_card
-from erl_core.services.truth import load_truth
+from erl_core.services.results.exports import result_tables
+from erl_core.services.review.review import answer, next_card
 from erl_core.store import projects
 from erl_core.store.backups import restore_backup
 from erl_core.store.workspace import DATABASE

@@ -8,11 +8,13 @@ import pandas as pd
 import pytest
 
 import erl_core
-from erl_core.services import accounts, quality, review, signoffs
 from erl_core.services.access import local_actor
+from erl_core.services.accounts import accounts
 from erl_core.services.control import open_workspace
-from erl_core.services.exports import result_tables
 from erl_core.services.projects import list_projects
+from erl_core.services.quality import quality, signoffs
+from erl_core.services.results.exports import result_tables
+from erl_core.services.review import review
 from erl_core.store.backups import restore_backup
 from tests.harness.projects import link_here
 from tests.harness.surface import surface

@@ -10,8 +10,8 @@ from erl_core.domain.records import Inputs
 from erl_core.domain.settings.blocking import Constraint
 from erl_core.domain.settings.rules import Condition
 from erl_core.domain.stages import Blocker, Pairs, Progress, silent, within
-from erl_core.linkage import rules
 from erl_core.linkage.blocks import concatenate, equal_keys, interleave
+from erl_core.linkage.deciding import rules
 from erl_core.linkage.subsets import subset
 
 

@@ -10,7 +10,7 @@ from erl_core.domain.stages import Blocker, Pairs, Progress, silent, within
 from erl_core.linkage.blocking.keys import KeyBlocker, entropy
 from erl_core.linkage.blocking.tfidf import TfIdfBlocker
 from erl_core.linkage.blocks import interleave
-from erl_core.linkage.values import field_values
+from erl_core.linkage.terms.values import field_values
 
 SMALL = 2_000
 """Up to so many records, a second search costs too little to go without."""

@@ -7,7 +7,7 @@ import numpy as np
 from erl_core.domain.records import Inputs
 from erl_core.domain.stages import BiEncoder, Floats, Pairs, Progress, Rows, silent, within
 from erl_core.linkage.blocks import place_in_group
-from erl_core.linkage.texts import column_text, text_field
+from erl_core.linkage.terms.texts import column_text, text_field
 
 MOST_EXACT = 2 * 10**9
 """Pairs of records. Beyond about 45,000 a side, building an index is quicker than comparing everything."""

@@ -14,14 +14,14 @@ from scipy.sparse import csr_array
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Progress, Rows, silent
-from erl_core.linkage import terms
 from erl_core.linkage.blocking.tfidf import top_products
 from erl_core.linkage.blocks import concatenate, keep_best, place_in_group
-from erl_core.linkage.census import Census, at_hand
 from erl_core.linkage.comparison.levels import day_and_month_in_any_order
-from erl_core.linkage.terms import Hashes
+from erl_core.linkage.terms import cutting
+from erl_core.linkage.terms.census import Census, at_hand
+from erl_core.linkage.terms.cutting import Hashes
+from erl_core.linkage.terms.values import Values, field_values
 from erl_core.linkage.threads import chunks, in_threads
-from erl_core.linkage.values import Values, field_values
 
 MOST_POSTINGS = 30
 """A key that more B records hold is not used, which bounds the work for each record whatever the skew."""
@@ -88,7 +88,7 @@ def keys(name: str, family: Family, side: str) -> tuple[Rows, Hashes]:
         key = np.zeros(len(rows), np.uint64)
         for f, column in codes:
             hashes = f.vocabulary.derived(day_and_month_in_any_order) if f.kind == Kind.DATE else f.vocabulary.hashes
-            key += hashes[column[rows]] * (terms.hashed(pa.array([_space(f)]))[0] | np.uint64(1))
+            key += hashes[column[rows]] * (cutting.hashed(pa.array([_space(f)]))[0] | np.uint64(1))
         found.append((rows, key))
     return np.concatenate([rows for rows, _ in found]), np.concatenate([key for _, key in found])
 
@@ -123,7 +123,7 @@ def _signatures(f: Values, side: str) -> list[Hashes]:
 
 def _character_pairs(texts: pa.Array) -> Hashes:
     padded = pc.replace_substring_regex(texts, r"^(.{1,30}).*", r" \1 ")
-    return terms.signatures(terms.runs(padded, 2), len(texts))
+    return cutting.signatures(cutting.runs(padded, 2), len(texts))
 
 
 def _incidence(key_families: dict[str, Family], inputs: Inputs) -> tuple[csr_array, csr_array]:

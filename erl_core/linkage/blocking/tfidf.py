@@ -8,11 +8,11 @@ from sparse_dot_topn import sp_matmul_topn
 
 from erl_core.domain.records import Inputs
 from erl_core.domain.stages import Floats, Pairs, Progress, Rows, silent
-from erl_core.linkage import terms
-from erl_core.linkage.bags import bags_of
 from erl_core.linkage.blocks import best_first, concatenate, keep_best
-from erl_core.linkage.census import Census, at_hand
-from erl_core.linkage.terms import Hashes
+from erl_core.linkage.terms import cutting
+from erl_core.linkage.terms.bags import bags_of
+from erl_core.linkage.terms.census import Census, at_hand
+from erl_core.linkage.terms.cutting import Hashes
 from erl_core.linkage.threads import chunks, in_threads
 
 WIDER = 2
@@ -54,7 +54,7 @@ class TfIdfBlocker:
         return concatenate(found)
 
     def vectors(self, inputs: Inputs) -> Vectors:
-        bags = [bags_of(inputs, cut) for cut in (terms.trigrams, terms.words)]
+        bags = [bags_of(inputs, cut) for cut in (cutting.trigrams, cutting.words)]
         rarity = np.concatenate([bag.rarity(self.census) for bag in bags])
 
         def unit(parts: list[csr_array]) -> csr_array:

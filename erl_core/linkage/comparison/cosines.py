@@ -5,7 +5,7 @@ import numpy as np
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings.fields import FieldPair
 from erl_core.domain.stages import BiEncoder, Floats, Pairs, Progress, silent
-from erl_core.linkage.texts import distinct_texts
+from erl_core.linkage.terms.texts import distinct_texts
 
 CHUNK = 16_384
 

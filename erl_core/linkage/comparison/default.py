@@ -9,11 +9,11 @@ import pandas as pd
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Progress, Rows, silent
-from erl_core.linkage.census import Census, at_hand
 from erl_core.linkage.comparison.levels import Level, Nicknames, as_numbers, levels
 from erl_core.linkage.comparison.texts import TextMeasures
+from erl_core.linkage.terms.census import Census, at_hand
+from erl_core.linkage.terms.values import Values, field_values
 from erl_core.linkage.threads import chunks, in_threads
-from erl_core.linkage.values import Values, field_values
 
 LEVEL, FREQUENCY = "level", "log frequency"
 SWAPPED = "names: swapped"

@@ -17,9 +17,9 @@ from rapidfuzz.process import cpdist
 
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
-from erl_core.intake.text import fold
-from erl_core.linkage import terms
-from erl_core.linkage.values import Vocabulary
+from erl_core.intake.values.text import fold
+from erl_core.linkage.terms import cutting
+from erl_core.linkage.terms.values import Vocabulary
 
 Nicknames = tuple[tuple[str, ...], ...]
 
@@ -175,8 +175,8 @@ _TESTS: dict[Kind, Callable[[_Two], Tests]] = {
 }
 
 
-def day_and_month_in_any_order(dates: pa.Array) -> terms.Hashes:
-    return terms.hashed(dates) + terms.hashed(pc.replace_substring_regex(dates, r"^(....)(..)(..)$", r"\1\3\2"))
+def day_and_month_in_any_order(dates: pa.Array) -> cutting.Hashes:
+    return cutting.hashed(dates) + cutting.hashed(pc.replace_substring_regex(dates, r"^(....)(..)(..)$", r"\1\3\2"))
 
 
 def _may_agree(vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nicknames) -> Mask:
@@ -209,8 +209,8 @@ def _beginnings(texts: pa.Array) -> np.ndarray:
     return pc.utf8_slice_codeunits(texts, 0, 150).to_numpy(zero_copy_only=False)
 
 
-def _characters(texts: pa.Array) -> terms.Hashes:
-    return terms.signatures(terms.runs(texts, 1), len(texts))
+def _characters(texts: pa.Array) -> cutting.Hashes:
+    return cutting.signatures(cutting.runs(texts, 1), len(texts))
 
 
 def _has_space(texts: pa.Array) -> Mask:
@@ -221,20 +221,20 @@ def _first_of_january(dates: pa.Array) -> Mask:
     return np.asarray(pc.ends_with(dates, "0101"))
 
 
-def _words_in_any_order(texts: pa.Array) -> terms.Hashes:
-    found, result = terms.words(texts), np.zeros(len(texts), np.uint64)
+def _words_in_any_order(texts: pa.Array) -> cutting.Hashes:
+    found, result = cutting.words(texts), np.zeros(len(texts), np.uint64)
     np.add.at(result, found.rows, found.hashes)
     return result
 
 
-def _initials(names: pa.Array) -> terms.Hashes:
+def _initials(names: pa.Array) -> cutting.Hashes:
     """The first letter and the last word, as in "J. Smith"."""
-    return terms.hashed(pc.replace_substring_regex(names, r"^(.).* ", r"\1 "))
+    return cutting.hashed(pc.replace_substring_regex(names, r"^(.).* ", r"\1 "))
 
 
 def _sound(names: pa.Array) -> Rows:
     return pd.factorize(np.array(["", *map(jellyfish.metaphone, names.to_pylist())], object))[0][1:]
 
 
-def _mailbox(emails: pa.Array) -> terms.Hashes:
-    return terms.hashed(pc.replace_substring_regex(emails, r"[+@].*|\.", ""))
+def _mailbox(emails: pa.Array) -> cutting.Hashes:
+    return cutting.hashed(pc.replace_substring_regex(emails, r"[+@].*|\.", ""))

@@ -10,7 +10,7 @@ from rapidfuzz.process import cpdist
 from erl_core.domain.records import Inputs
 from erl_core.domain.stages import BiEncoder, CrossEncoder, Floats, Pairs, Progress, silent, within
 from erl_core.linkage.comparison.cosines import embedding_cosines
-from erl_core.linkage.texts import distinct_texts, serialise
+from erl_core.linkage.terms.texts import distinct_texts, serialise
 
 CHUNK = 2048
 """Pairs that the cross-encoder reads at a time. Its cache is written after each, so a stopped job loses little."""

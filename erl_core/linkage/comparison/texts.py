@@ -11,10 +11,10 @@ from scipy.sparse import csr_array
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Rows
-from erl_core.linkage import terms
-from erl_core.linkage.bags import Bags, bags_of, beginnings
-from erl_core.linkage.census import Census
-from erl_core.linkage.values import Values, field_values
+from erl_core.linkage.terms import cutting
+from erl_core.linkage.terms.bags import Bags, bags_of, beginnings
+from erl_core.linkage.terms.census import Census
+from erl_core.linkage.terms.values import Values, field_values
 
 WHOLE = "whole record"
 
@@ -25,7 +25,7 @@ class TextMeasures:
     def __init__(self, inputs: Inputs, census: Census) -> None:
         fields = field_values(inputs)
         self.texts = [f for f in fields if f.kind == Kind.TEXT]
-        self.bags = {cut.__name__: bags_of(inputs, cut) for cut in (terms.trigrams, terms.words, terms.numbers)}
+        self.bags = {cut.__name__: bags_of(inputs, cut) for cut in (cutting.trigrams, cutting.words, cutting.numbers)}
         self.rarity = {name: bags.rarity(census) for name, bags in self.bags.items()}
         self.records = {side: _joined(fields, side) for side in "ab"}
 
@@ -90,11 +90,11 @@ def _found(codes: np.ndarray, records: np.ndarray) -> Floats:
 
 
 def _codes(texts: pa.Array) -> np.ndarray:
-    return terms.longest_code(beginnings(texts)).to_numpy(zero_copy_only=False)
+    return cutting.longest_code(beginnings(texts)).to_numpy(zero_copy_only=False)
 
 
 def _squeezed(texts: pa.Array) -> np.ndarray:
-    return terms.squeezed(beginnings(texts)).to_numpy(zero_copy_only=False)
+    return cutting.squeezed(beginnings(texts)).to_numpy(zero_copy_only=False)
 
 
 def _joined(fields: tuple[Values, ...], side: str) -> np.ndarray:

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from erl_core.services.access import Actor
-from erl_core.services.files import first_records
+from erl_core.services.data.files import first_records
 from erl_core.store.versions import Version
 from erl_core.ui.data.fields import KINDS
 from erl_core.ui.data.prepare import prepare_panel

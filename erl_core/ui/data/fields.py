@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import streamlit as st
 
 from erl_core.domain.settings.fields import FieldPair, Kind
-from erl_core.intake.pairing import common_kind
+from erl_core.intake.pairing.suggesting import common_kind
 from erl_core.services.access import Actor
-from erl_core.services.fields import set_fields
+from erl_core.services.data.fields import set_fields
 from erl_core.store.projects import Project
 from erl_core.store.versions import Version
 from erl_core.ui.problems import problems

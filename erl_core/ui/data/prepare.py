@@ -8,7 +8,7 @@ import streamlit as st
 from erl_core.domain.settings.files import Extract, Filter, Join, Missing, Replace, Split, Step
 from erl_core.intake.prepare import describe_step
 from erl_core.services.access import Actor
-from erl_core.services.files import try_step
+from erl_core.services.data.files import try_step
 from erl_core.store.versions import Version
 from erl_core.ui.data.reading import read_again
 from erl_core.ui.problems import problems

@@ -10,9 +10,9 @@ from pydantic import ValidationError
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import first_problem
 from erl_core.domain.settings.files import ReadOptions, Source
-from erl_core.intake.delimited import DELIMITERS
+from erl_core.intake.formats.delimited import DELIMITERS
 from erl_core.services.access import Actor
-from erl_core.services.files import Upload, use_upload
+from erl_core.services.data.files import Upload, use_upload
 from erl_core.store.versions import Version
 from erl_core.ui.problems import problems
 

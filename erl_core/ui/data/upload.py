@@ -7,9 +7,9 @@ import streamlit as st
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.files import Source
-from erl_core.intake.profiles import Profile, reading_in_words
+from erl_core.intake.values.profiles import Profile, reading_in_words
 from erl_core.services.access import Actor
-from erl_core.services.files import Upload, folder_files, keep_from_folder, keep_upload, peek, use_upload
+from erl_core.services.data.files import Upload, folder_files, keep_from_folder, keep_upload, peek, use_upload
 from erl_core.store.projects import Project
 from erl_core.store.versions import Side, Version
 from erl_core.ui.data.reading import read_again, reading_form

@@ -5,8 +5,8 @@ import streamlit as st
 
 from erl_core.charts.experiments import RATES, VIEWS, View
 from erl_core.domain.experiments import adopted
-from erl_core.services import experiments as service
 from erl_core.services.access import Actor
+from erl_core.services.runs import experiments as service
 from erl_core.store.experiments import Experiment
 from erl_core.store.projects import Project
 from erl_core.ui.downloads import download_link

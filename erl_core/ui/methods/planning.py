@@ -5,8 +5,8 @@ import streamlit as st
 
 from erl_core.domain.catalogue import CLASSICAL, DESCRIPTIONS
 from erl_core.domain.experiments import Plan
-from erl_core.services import experiments as service
 from erl_core.services.access import Actor
+from erl_core.services.runs import experiments as service
 from erl_core.store.experiments import Experiment
 from erl_core.store.projects import Project
 from erl_core.ui.problems import problems

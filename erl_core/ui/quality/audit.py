@@ -7,8 +7,8 @@ from erl_core.charts import tables
 from erl_core.quality.audit.planner import SMALLEST
 from erl_core.quality.evidence import Source
 from erl_core.quality.verdicts import percent, rate_names
-from erl_core.services import audits
 from erl_core.services.access import Actor, Role
+from erl_core.services.quality import audits
 from erl_core.store.runs import StoredRun
 from erl_core.ui.jobs import job_panel
 from erl_core.ui.quality.marks import chart, heading, table

@@ -5,8 +5,8 @@ import streamlit as st
 from erl_core.charts import rates as charts
 from erl_core.charts import tables
 from erl_core.quality.evidence import Source
-from erl_core.services import quality
 from erl_core.services.access import Actor
+from erl_core.services.quality import quality
 from erl_core.store.runs import StoredRun
 from erl_core.ui.quality.marks import chart, heading, table
 

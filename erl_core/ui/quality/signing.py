@@ -4,8 +4,8 @@ import streamlit as st
 
 from erl_core.quality.evidence import Source
 from erl_core.quality.verdicts import rate_names
-from erl_core.services import quality, signoffs
 from erl_core.services.access import Actor, Role
+from erl_core.services.quality import quality, signoffs
 from erl_core.ui.downloads import download_link
 from erl_core.ui.problems import problems
 from erl_core.ui.text import moment, plain

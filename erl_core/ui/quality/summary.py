@@ -5,7 +5,7 @@ import streamlit as st
 from erl_core.charts import tables
 from erl_core.quality.evidence import Source
 from erl_core.quality.verdicts import Verdict, rate_names
-from erl_core.services.quality import Overview
+from erl_core.services.quality.quality import Overview
 from erl_core.ui.quality.marks import MARKS, table
 
 _VERDICTS = {

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from erl_core.services.access import Actor
-from erl_core.services.linking import start_link
-from erl_core.services.results import Overview, threshold_effect
-from erl_core.services.thresholds import start_threshold
+from erl_core.services.results.results import Overview, threshold_effect
+from erl_core.services.runs.linking import start_link
+from erl_core.services.runs.thresholds import start_threshold
 from erl_core.store.projects import Project
 from erl_core.ui.jobs import job_panel
 from erl_core.ui.results.tables import show_cases

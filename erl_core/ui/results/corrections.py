@@ -5,8 +5,8 @@ from collections.abc import Callable
 import streamlit as st
 
 from erl_core.services.access import Actor
-from erl_core.services.correcting import Pair, accept_links, give_partner, reject_links
-from erl_core.services.labels import corrections, undo_correction
+from erl_core.services.review.correcting import Pair, accept_links, give_partner, reject_links
+from erl_core.services.review.labels import corrections, undo_correction
 from erl_core.store.projects import Project
 from erl_core.ui.results.picking import pick_record
 from erl_core.ui.shell import current_actor

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from erl_core.services.access import Actor
-from erl_core.services.results import Overview
+from erl_core.services.results.results import Overview
 from erl_core.store.projects import Project
 from erl_core.store.versions import Version
 from erl_core.ui.downloads import download_link

@@ -5,7 +5,7 @@ import math
 import streamlit as st
 
 from erl_core.services.access import Actor
-from erl_core.services.results import Overview, find_links
+from erl_core.services.results.results import Overview, find_links
 from erl_core.store.projects import Project
 from erl_core.store.results import PAGE_SIZE, LinkFilter, Order, Show
 from erl_core.ui.results import corrections

@@ -7,8 +7,8 @@ import streamlit as st
 
 from erl_core.domain.settings.merge import Keep, MergeRule
 from erl_core.services.access import Actor
-from erl_core.services.merging import Merge, date_columns, merge, merge_rules, override_value, set_merge_rule
-from erl_core.services.results import Overview
+from erl_core.services.results.merging import Merge, date_columns, merge, merge_rules, override_value, set_merge_rule
+from erl_core.services.results.results import Overview
 from erl_core.store.projects import Project
 from erl_core.store.results import PAGE_SIZE
 from erl_core.ui.downloads import download_link

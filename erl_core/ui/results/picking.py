@@ -3,7 +3,7 @@
 import streamlit as st
 
 from erl_core.services.access import Actor
-from erl_core.services.results import find_records
+from erl_core.services.results.results import find_records
 from erl_core.store.versions import Side
 
 

@@ -4,9 +4,9 @@ import streamlit as st
 
 from erl_core.charts.scores import evidence
 from erl_core.services.access import Actor
-from erl_core.services.labels import case_history
-from erl_core.services.reasons import pair_evidence, pair_verdict
-from erl_core.services.results import Overview
+from erl_core.services.results.reasons import pair_evidence, pair_verdict
+from erl_core.services.results.results import Overview
+from erl_core.services.review.labels import case_history
 from erl_core.store.projects import Project
 from erl_core.ui.problems import problems
 from erl_core.ui.results.picking import pick_record

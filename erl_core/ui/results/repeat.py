@@ -3,9 +3,9 @@
 import streamlit as st
 
 from erl_core.services.access import Actor
-from erl_core.services.files import folder_files, folder_path
-from erl_core.services.repeating import AnswersCannotFollow, Changes, NewFile, latest_changes, start_refresh
-from erl_core.services.results import Overview
+from erl_core.services.data.files import folder_files, folder_path
+from erl_core.services.refresh.repeating import AnswersCannotFollow, Changes, NewFile, latest_changes, start_refresh
+from erl_core.services.results.results import Overview
 from erl_core.store.projects import Project
 from erl_core.store.results import PAGE_SIZE
 from erl_core.store.versions import Version

@@ -5,8 +5,8 @@ import streamlit as st
 from erl_core.charts.rates import by_quartile
 from erl_core.charts.scores import histogram
 from erl_core.services.access import Actor
-from erl_core.services.results import Overview, quartile_examples, score_histograms
-from erl_core.services.truth import quartile_table
+from erl_core.services.data.truth import quartile_table
+from erl_core.services.results.results import Overview, quartile_examples, score_histograms
 from erl_core.store.projects import Project
 from erl_core.ui.results.tables import show_cases
 from erl_core.ui.shell import link_to

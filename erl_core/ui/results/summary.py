@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from erl_core.services.results import Overview
+from erl_core.services.results.results import Overview
 from erl_core.store.projects import Project
 from erl_core.ui.downloads import download_link
 from erl_core.ui.shell import link_to

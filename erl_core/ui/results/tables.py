@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from erl_core.services.results import Overview
+from erl_core.services.results.results import Overview
 
 ROW_HEIGHT = 30
 DECIDERS = {"clerk": "a person", "rule": "a rule", "scorer": "the model", "cross-encoder": "the cross-encoder"}

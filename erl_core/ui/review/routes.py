@@ -9,10 +9,10 @@ from starlette.responses import JSONResponse
 
 from erl_core.domain.errors import Forbidden, InputError
 from erl_core.domain.review import Desk
-from erl_core.services import review
 from erl_core.services.access import Actor, Role, actor_for
-from erl_core.services.cards import Line
-from erl_core.services.queueing import keep_going
+from erl_core.services.review import review
+from erl_core.services.review.cards import Line
+from erl_core.services.review.queueing import keep_going
 from erl_core.ui import running
 from erl_core.ui.problems import explain
 from erl_core.ui.text import moment

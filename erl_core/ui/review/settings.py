@@ -3,7 +3,7 @@
 import streamlit as st
 
 from erl_core.domain.review import MOST_CANDIDATES
-from erl_core.services.queueing import card_choices, change_policy, review_policy
+from erl_core.services.review.queueing import card_choices, change_policy, review_policy
 from erl_core.ui.problems import problems
 from erl_core.ui.review.card import redraw_card
 from erl_core.ui.shell import current_actor

@@ -4,7 +4,13 @@ import pandas as pd
 import streamlit as st
 
 from erl_core.services.access import Actor, Role
-from erl_core.services.accounts import add_account, change_account, list_accounts, project_members, set_membership
+from erl_core.services.accounts.accounts import (
+    add_account,
+    change_account,
+    list_accounts,
+    project_members,
+    set_membership,
+)
 from erl_core.store.accounts import Account
 from erl_core.store.projects import Project
 from erl_core.ui.problems import problems

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from erl_core.services.access import Actor
-from erl_core.services.queueing import change_policy, review_policy
+from erl_core.services.review.queueing import change_policy, review_policy
 
 
 def show_checks(actor: Actor, project_id: str) -> None:

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from erl_core.services.access import Actor
-from erl_core.services.labels import case_history
-from erl_core.services.team import recent_cases
+from erl_core.services.review.labels import case_history
+from erl_core.services.review.team import recent_cases
 from erl_core.ui.downloads import download_link
 from erl_core.ui.text import moment
 

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from erl_core.services.access import Actor
-from erl_core.services.team import LONGEST_SECONDS, TeamReport, set_aside, team_report
+from erl_core.services.review.team import LONGEST_SECONDS, TeamReport, set_aside, team_report
 from erl_core.ui.shell import link_to
 from erl_core.ui.text import count, duration, plain
 

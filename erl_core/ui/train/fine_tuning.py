@@ -6,10 +6,10 @@ import streamlit as st
 
 from erl_core.charts.training import loss_curve
 from erl_core.domain.training import Transformer
-from erl_core.linkage.gate import FEWEST_CASES, labels_needed
+from erl_core.linkage.tuning.gate import FEWEST_CASES, labels_needed
 from erl_core.services.access import Actor
 from erl_core.services.jobs import JobStatus
-from erl_core.services.training import Learning, start_fine_tuning
+from erl_core.services.runs.training import Learning, start_fine_tuning
 from erl_core.store.projects import Project
 from erl_core.ui.base_models import model_box
 from erl_core.ui.text import count

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from erl_core.services.access import Actor
-from erl_core.services.labels import import_labels, label_imports, withdraw_import
+from erl_core.services.review.labels import import_labels, label_imports, withdraw_import
 from erl_core.store.projects import Project
 from erl_core.ui.problems import problems
 from erl_core.ui.text import count, moment, plain

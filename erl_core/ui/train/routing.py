@@ -7,7 +7,7 @@ import streamlit as st
 from erl_core.charts.training import case_flow
 from erl_core.domain.settings.neural import Route, Routing
 from erl_core.services.access import Actor
-from erl_core.services.routing import preview_routing, start_routing
+from erl_core.services.runs.routing import preview_routing, start_routing
 from erl_core.store.projects import Project
 from erl_core.ui.text import count, duration
 

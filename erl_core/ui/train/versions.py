@@ -7,7 +7,7 @@ import streamlit as st
 
 from erl_core.charts.training import loss_curve
 from erl_core.services.access import Actor
-from erl_core.services.model_history import EXAMPLES, ModelVersion, model_versions, use_version, version_changes
+from erl_core.services.runs.history import EXAMPLES, ModelVersion, model_versions, use_version, version_changes
 from erl_core.store.projects import Project
 from erl_core.store.runs import StoredRun
 from erl_core.ui.downloads import download_link

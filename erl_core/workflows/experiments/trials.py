@@ -19,9 +19,10 @@ from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, Encoders, Method, Progress, silent, within
 from erl_core.intake.inputs import make_inputs
-from erl_core.linkage import pipeline, reference_tuning
+from erl_core.linkage import pipeline
 from erl_core.linkage.methods import METHODS
 from erl_core.linkage.saving import load_model, save_model
+from erl_core.linkage.tuning import published
 from erl_core.neural.encoders import load_encoders
 from erl_core.quality.rates import among
 from erl_core.workflows.experiments import measures
@@ -152,7 +153,7 @@ class Bench:
             self._stopwatch.charge(state["seconds"])
         else:
             pretrained = self._stopwatch.watching(self._pretrained)
-            state = reference_tuning.fine_tune(self.inputs, settings, training, pretrained, progress)
+            state = published.fine_tune(self.inputs, settings, training, pretrained, progress)
             save_model(Model(settings, state | {"seconds": self._stopwatch.seconds}), folder.with_suffix(".draft"))
             folder.with_suffix(".draft").replace(folder)
         tuned = load_encoders(settings.neural, folder).tuned(state)

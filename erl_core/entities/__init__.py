@@ -1,0 +1,1 @@
+"""Clusters and their ids, merged records, and changes between runs."""

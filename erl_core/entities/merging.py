@@ -1,0 +1,160 @@
+"""One record for each cluster of duplicates."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import MAX_PREC, Decimal, localcontext
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.records import Records
+from erl_core.domain.settings.fields import Kind
+from erl_core.domain.settings.merge import MergeRule
+from erl_core.domain.stages import Rows
+from erl_core.entities.merge_rules import NO, YES, complete_rules
+from erl_core.intake.values.columns import column_of
+from erl_core.intake.values.numbers import PLAIN
+
+DATE = r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?"
+
+
+@dataclass(frozen=True)
+class Override:
+    """The analyst's value for one column of the cluster that holds a record."""
+
+    record_id: str
+    column: str
+    value: str
+    seen: str
+    """The `fingerprint` of the values that it replaced. Once they change it lapses, so it never hides a new opt-out."""
+
+
+@dataclass(frozen=True, eq=False)
+class Merged:
+    """The first three tables have one row for each cluster."""
+
+    clusters: pd.DataFrame
+    """cluster_id, surviving_id, and the number of records."""
+    values: pd.DataFrame
+    """The columns of the file, merged."""
+    sources: pd.DataFrame
+    """The id of the record that gave each value; blank for a sum of several, a typed value, or no value."""
+    retired: pd.DataFrame
+    """retired_id and surviving_id, for each record that does not survive."""
+    overrides: tuple[Override, ...] = ()
+    """Those that still apply."""
+
+    def table(self, sources: bool = False) -> pd.DataFrame:
+        """The merged file. The columns of the input keep their names, and ours give way."""
+        parts = [self.clusters, self.values, *[self.sources.add_suffix("_from")] * sources]
+        ours = {name: f"erlink_{name}" for part in parts[::2] for name in part if name in self.values}
+        return pd.concat([part if part is self.values else part.rename(columns=ours) for part in parts], axis=1)
+
+
+def merge_records(
+    records: Records, cluster_ids: Iterable[str], rules: Sequence[MergeRule] = (), overrides: Sequence[Override] = ()
+) -> Merged:
+    """Merge the original values of each cluster. The cluster ids run beside the records.
+
+    Columns without a rule get a suggested one. The record that a cluster is named after survives and wins ties.
+    """
+    cluster, names = pd.factorize(pd.Series(cluster_ids, dtype="str").array)
+    ids = records.ids
+    namesake = np.asarray(ids == names[cluster])
+    survivor = _best(cluster, namesake)
+    sizes = np.bincount(cluster)
+    values, sources = records.original.iloc[survivor].reset_index(drop=True), {}
+    duplicates = np.flatnonzero(sizes[cluster] > 1)
+    rules = complete_rules(records, rules)
+    for rule in rules:
+        column, rows = records.original[rule.column], survivor.copy()
+        if rule.keep == "sum":
+            values[rule.column], rows[sizes > 1] = _sums(records, rule.column, cluster, len(names)), -1
+        else:
+            keys = _preferences(records, rule, duplicates, cluster[duplicates])
+            rows[sizes > 1] = duplicates[_best(cluster[duplicates], *keys, namesake[duplicates])]
+            values[rule.column] = column.array[rows]
+        sources[rule.column] = pd.Series(ids[rows]).where((rows >= 0) & (values[rule.column] != ""), "")
+    merged_sources, applied = pd.DataFrame(sources, index=values.index), []
+    by_column = {rule.column: rule for rule in rules}
+    for override, row in zip(overrides, ids.get_indexer([o.record_id for o in overrides]), strict=True):
+        if row < 0 or override.column not in by_column:
+            continue
+        members = duplicates[cluster[duplicates] == cluster[row]]
+        held = records.original[override.column].iloc[members]
+        if fingerprint(held, by_column[override.column]) == override.seen:
+            values.loc[cluster[row], override.column] = override.value
+            givers = ids[members[np.asarray(held == override.value)]]
+            merged_sources.loc[cluster[row], override.column] = next(iter(givers), "")
+            applied.append(override)
+    retired = survivor[cluster] != np.arange(len(ids))
+    return Merged(
+        pd.DataFrame({"cluster_id": names, "surviving_id": ids[survivor], "records": sizes}),
+        values,
+        merged_sources,
+        pd.DataFrame({"retired_id": ids[retired], "surviving_id": ids[survivor[cluster[retired]]]}),
+        tuple(applied),
+    )
+
+
+def fingerprint(values: Iterable[str], rule: MergeRule) -> str:
+    """Stands for a cluster's values in one column. Another copy of a known value matters only if values are counted."""
+    held = [value for value in values if value]
+    counted = rule.keep in ("sum", "any-true", "any-false")
+    return hashlib.sha256(json.dumps(sorted(held if counted else set(held))).encode()).hexdigest()
+
+
+def _best(cluster: Rows, *preferences: NDArray) -> Rows:
+    """The position in each cluster with the greatest preferences, the first of them deciding; then file order."""
+    order = np.lexsort([*(-np.asarray(key, dtype=np.int64) for key in reversed(preferences)), cluster])
+    return order[np.flatnonzero(np.diff(cluster[order], prepend=-1))]
+
+
+def _preferences(records: Records, rule: MergeRule, rows: Rows, cluster: Rows) -> list[NDArray]:
+    """What makes one record's value better than another's. Any value beats a blank or a placeholder."""
+    text = column_of(records, rule.column).standard(Kind.TEXT).categorical()[rows]
+    filled = np.asarray(text != "")
+    match rule.keep:
+        case "any-true":
+            # Whatever is not a plain "no" is a mark: people write a date or "asked by phone" in an opt-out column.
+            return [filled, ~text.isin(NO), text.isin(YES)]
+        case "any-false":
+            return [filled, text.isin(NO), ~text.isin(YES)]
+        case "fullest":
+            return [filled, records.original[rule.column].iloc[rows].str.strip().str.len().to_numpy()]
+    votes = pd.DataFrame({"cluster": cluster, "value": text.codes}).groupby(["cluster", "value"]).transform("size")
+    if rule.by is None:
+        return [filled, votes.to_numpy()]
+    dates = _standard(records, rule.by, Kind.DATE).iloc[rows]
+    return [filled, pd.factorize(dates.where(dates.str.fullmatch(DATE)), sort=True)[0], votes.to_numpy()]
+
+
+def _standard(records: Records, name: str, kind: Kind) -> pd.Series:
+    """A column as prepared, so that values declared missing count as blank."""
+    return pd.Series(column_of(records, name).standard(kind).categorical()).astype("str")
+
+
+def _sums(records: Records, name: str, cluster: Rows, count: int) -> pd.Series:
+    """Exact totals. A cell that is no number stops the merge, because skipping it would lose money unnoticed."""
+    numbers = _standard(records, name, Kind.NUMBER)
+    filled = np.asarray(numbers != "")
+    unreadable = np.flatnonzero(filled & ~np.asarray(numbers.str.fullmatch(PLAIN)))
+    if len(unreadable):
+        raise InputError(
+            f"{records.name}: the column “{name}” of record {records.ids[unreadable[0]]} is not a number, so it cannot "
+            "be summed. Correct the cell, declare its value as missing, or choose another merge rule for the column."
+        )
+    amounts = {text: Decimal(text) for text in numbers[filled].unique()}
+    totals: dict[int, Decimal] = {}
+    with localcontext(prec=MAX_PREC):
+        for place, text in zip(cluster[filled].tolist(), numbers[filled].tolist(), strict=True):
+            totals[place] = totals.get(place, 0) + amounts[text]
+    places = max((len(text.partition(".")[2]) for text in amounts), default=0)
+    if records.values[name].str.contains(r"[.,]\d\d\D*$").any():  # Money keeps its pence, even when they are zero.
+        places = max(places, 2)
+    written = {place: f"{total:.{places}f}" for place, total in totals.items()}
+    return pd.Series(written, dtype="str").reindex(range(count), fill_value="")

@@ -1,0 +1,134 @@
+"""Sources whose cells have types: DataFrames, Parquet and JSON Lines. Each cell becomes the text that a person sees."""
+
+import datetime as dt
+import io
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.settings.files import ReadOptions
+from erl_core.intake.formats import limits
+from erl_core.intake.formats.layout import Grid
+
+TEXT = pa.large_string()
+
+
+def cell_text(value: Any) -> str:
+    """Whole numbers have no ".0" and dates no midnight, since neither was ever typed."""
+    match value:
+        case str():
+            return value
+        case list() | tuple() | np.ndarray():
+            return ", ".join(filter(None, map(cell_text, value)))
+        case dict():
+            return ", ".join(filter(None, map(cell_text, value.values())))
+        case bytes():
+            return value.decode(errors="backslashreplace")
+        case _ if pd.isna(value):
+            return ""
+        case bool() | np.bool_():
+            return str(value).lower()
+        case float() | np.floating():
+            digits = None if float(value).is_integer() else 15
+            return np.format_float_positional(value, digits, fractional=False, trim="-")
+        case dt.datetime():
+            return value.date().isoformat() if value.time() == dt.time() else value.isoformat(" ")
+    return str(value)
+
+
+def read_frame(frame: pd.DataFrame, name: str, options: ReadOptions) -> Grid:
+    if any(level is not None and level not in frame.columns for level in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    limits.check_shape(name, rows=len(frame), columns=frame.shape[1])
+    columns = [_series_text(column) for _, column in frame.items()]
+    return Grid("DataFrame", [cell_text(label) for label in frame.columns], columns, options.but(header_row=None))
+
+
+def read_arrow(table: pa.Table, options: ReadOptions) -> Grid:
+    kept = [place for place, label in enumerate(table.column_names) if not label.startswith("__index_level_")]
+    columns = [pa.chunked_array([*map(_arrow_text, table.column(place).chunks)], TEXT) for place in kept]
+    return Grid("Parquet", [table.column_names[place] for place in kept], columns, options.but(header_row=None))
+
+
+def read_parquet(paths: Sequence[Path], name: str, options: ReadOptions) -> Grid:
+    """One file, or the parts of a folder such as Spark writes."""
+    import pyarrow.parquet as pq
+
+    parts: list[pa.Table] = []
+    rows = size = 0
+    try:
+        for path in paths:
+            with pq.ParquetFile(path) as file:
+                header = file.schema_arrow.names
+                limits.check_shape(name, rows=rows + file.metadata.num_rows, columns=len(header))
+                groups = map(file.metadata.row_group, range(file.num_row_groups))
+                limits.check_size(name, size + sum(group.total_byte_size for group in groups))
+                parts.append(pa.table([pa.array([], TEXT)] * len(header), header))
+                # Parquet packs repeated values so well that only reading it shows how large it is.
+                for batch in file.iter_batches(2048):
+                    limits.check_size(name, size := size + batch.nbytes)
+                    parts.append(pa.table([_checked_text(name, column, rows) for column in batch.columns], header))
+                    rows += len(batch)
+        return read_arrow(pa.concat_tables(parts), options)
+    except (pa.ArrowException, OSError):
+        raise InputError(f"{name} is a damaged or incomplete Parquet file. Export it again.") from None
+
+
+def _checked_text(name: str, column: pa.Array, rows_before: int) -> pa.Array:
+    text = _arrow_text(column)
+    if (long := pc.index(pc.greater(pc.utf8_length(text), limits.CELL_CHARACTERS), True).as_py()) >= 0:
+        raise limits.long_cell(name, rows_before + long + 1)
+    return text
+
+
+def read_json_lines(data: bytes, name: str, options: ReadOptions) -> Grid:
+    """A nested object becomes columns such as address.town. Numbers keep the digits that they were written with."""
+    columns: dict[str, list[str]] = {}
+    number = 0
+    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"), 1):
+        try:
+            record = json.loads(line, parse_int=str, parse_float=str) if line.strip() else {}
+            cells = _flatten(record) if isinstance(record, dict) else None
+        except (ValueError, RecursionError):
+            cells = None
+        if cells is None:
+            raise InputError(f"{name}, line {number}: this is not a JSON object. Put one whole record on each line.")
+        for label, cell in cells.items():
+            column = columns.setdefault(label, [])
+            column.extend([""] * (number - 1 - len(column)))
+            column.append(cell)
+        limits.check_shape(name, columns=len(columns))
+    arrays = [pa.chunked_array([column + [""] * (number - len(column))], TEXT) for column in columns.values()]
+    return Grid("JSON Lines", list(columns), arrays, options.but(header_row=None))
+
+
+def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    cells: dict[str, str] = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            cells |= _flatten(value, f"{prefix}{key}.")
+        else:
+            cells[prefix + key] = cell_text(value)
+    return cells
+
+
+def _series_text(column: pd.Series) -> pa.ChunkedArray:
+    if isinstance(column.dtype, pd.StringDtype) or pd.api.types.is_integer_dtype(column.dtype):
+        text = _arrow_text(pa.array(column))
+        return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
+    return pa.chunked_array([[cell_text(value) for value in column.array]], TEXT)
+
+
+def _arrow_text(column: pa.Array) -> pa.Array:
+    kind = column.type
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_integer(kind) or kind == pa.date32():
+        return column.cast(TEXT).fill_null("")
+    values = column.to_numpy(zero_copy_only=False) if pa.types.is_floating(kind) else column.to_pylist()
+    return pa.array([cell_text(value) for value in values], TEXT)

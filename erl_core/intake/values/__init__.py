@@ -1,0 +1,1 @@
+"""What a column holds, and its values in standard form."""

@@ -1,0 +1,83 @@
+"""A column of a file with all that is worked out about it, each thing once."""
+
+from functools import cached_property
+from weakref import WeakKeyDictionary, ref
+
+import numpy as np
+import pandas as pd
+
+from erl_core.domain.records import Records
+from erl_core.domain.settings.fields import Kind
+from erl_core.intake.prepare import join_filled
+from erl_core.intake.values.kinds import detect_kind, may_be_no_name
+from erl_core.intake.values.proper_names import Naming, has_whole_names
+from erl_core.intake.values.standard import Ambiguous, Coded, as_kind
+
+SAMPLE = 400
+
+
+class Column:
+    def __init__(self, records: Records, names: tuple[str, ...], cells: pd.Series) -> None:
+        self.file, self.names, self.read = records.name, names, records.read
+        self._records = ref(records)
+        self.name = " + ".join(names)
+        self.folded = Coded.of(cells)
+        self._standard: dict[Kind, Coded] = {}
+        self._guessed: dict[Kind, Coded] = {}
+
+    @cached_property
+    def kind(self) -> Kind:
+        """Words among which no name is common, such as trades, are no names once the file's names are found."""
+        doubtful = self._kind_alone is Kind.NAME and may_be_no_name(self.name, self._naming, self.folded.counts)
+        if doubtful and (records := self._records()):
+            columns = (column_of(records, name) for name in records.values.columns if name not in records.id_columns)
+            if has_whole_names([column._naming for column in columns if column._kind_alone is Kind.NAME]):
+                return Kind.CATEGORY
+        return self._kind_alone
+
+    @cached_property
+    def _kind_alone(self) -> Kind:
+        return detect_kind(self.name, sample(self.folded), self.folded.counts)
+
+    @cached_property
+    def _naming(self) -> Naming:
+        return Naming.of(sample(self.folded))
+
+    def standard(self, kind: Kind) -> Coded:
+        """Raises Ambiguous when the user must say how dates or numbers are written."""
+        if kind not in self._standard:
+            try:
+                self._standard[kind] = as_kind(self.folded, kind, self.read, self.name)
+            except Ambiguous as error:
+                raise Ambiguous(f"{self.file}, {error}") from None
+        return self._standard[kind]
+
+    def guessed(self, kind: Kind) -> Coded:
+        """The standard form with any ambiguity settled one way, for uses in which either way will do."""
+        try:
+            return self.standard(kind)
+        except Ambiguous:
+            if kind not in self._guessed:
+                either = self.read.but(date_order="day-first", decimal=".")
+                self._guessed[kind] = as_kind(self.folded, kind, either, self.name)
+            return self._guessed[kind]
+
+
+_COLUMNS: WeakKeyDictionary[Records, dict[tuple[str, ...], Column]] = WeakKeyDictionary()
+
+
+def column_of(records: Records, *names: str) -> Column:
+    """One column, or several joined. It is kept for as long as the records are."""
+    known = _COLUMNS.setdefault(records, {})
+    if names not in known:
+        cells = join_filled([records.values[name] for name in names]) if names[1:] else records.values[names[0]]
+        known[names] = Column(records, names, cells)
+    return known[names]
+
+
+def sample(column: Coded, size: int = SAMPLE) -> list[str]:
+    """The values of evenly spaced filled rows, were the column sorted. The order of the file plays no part."""
+    ends = np.cumsum(column.counts)
+    size = min(size, int(ends[-1]))
+    places = (np.arange(size) + 0.5) * ends[-1] / max(size, 1)
+    return list(column.values.take(np.searchsorted(ends, places, side="right")).to_pylist())

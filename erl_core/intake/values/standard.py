@@ -1,0 +1,127 @@
+"""A column in the standard form of its kind. All work is done once for each distinct value."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.settings.fields import Kind
+from erl_core.domain.settings.files import ReadOptions
+from erl_core.domain.stages import Rows
+from erl_core.intake.values import dates, numbers
+from erl_core.intake.values.text import fold
+
+_PLACEHOLDER = (
+    r"^[\[(<]?(?:unknown|unk|missing|blank|empty|undefined|unspecified|tbc|tbd|#?n/a|n\.a\.|n/k|\\n|no data|x{3,}"
+    r"|not (?:known|available|applicable|given|stated|provided|recorded|specified)|#(?:value!|ref!|name\?|div/0!)"
+    r"|unbekannt|k\.a\.|inconnue?|desconocid[oa]|desconhecido|sconosciuto|onbekend|неизвестно|нет данных|غير معروف"
+    r"|未知|不详|不明|[-?.*_/ ]*)[\])>]?$"
+)
+_PLACEHOLDER_OR_NAME = pa.array(["na", "null", "nil", "nan", "none", "nat"], pa.large_string())
+_PLACEHOLDER_OF = {
+    Kind.DATE: r"^(?:1900-01-01|1899-12-3[01]|1753-01-01|000[01].*|9999.*|0)$",
+    Kind.CODE: r"^(?:0+|9{5,})$",
+    Kind.PHONE: r"^(?:0*|9+|1+|123456789|234567890)$",
+    Kind.EMAIL: r"^(?:no|none|no-?e?mail|no-?reply|unknown|na|null)@",
+}
+
+
+class Ambiguous(InputError):
+    """The values of a column can be read in two ways, and only the user knows which is right."""
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A column as its distinct values, sorted, so that nothing depends on the order of the rows. Code 0 is blank."""
+
+    values: pa.Array
+    codes: Rows
+
+    @classmethod
+    def of(cls, column: pd.Series) -> Self:
+        """The folded text of a column, with placeholders made blank."""
+        cells = pa.array(column.astype("str"), pa.large_string()).fill_null("")
+        encoded = pc.dictionary_encode(cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells)
+        folded = fold(encoded.dictionary)
+        blank = pc.match_substring_regex(folded, _PLACEHOLDER)
+        return cls(folded, encoded.indices.to_numpy()).mapped(pc.if_else(blank, "", folded))
+
+    def mapped(self, values: pa.Array) -> Self:
+        """The same rows, with each distinct value replaced by its counterpart."""
+        if values.equals(self.values) and values[0:1].to_pylist() == [""] and _is_sorted(values):
+            return self
+        with_blank = pa.concat_arrays([pa.array([""], values.type), values])
+        rank = pc.rank(with_blank, tiebreaker="dense").to_numpy().astype(np.int32) - 1
+        first = np.empty(rank.max() + 1, np.int32)
+        first[rank] = np.arange(len(rank), dtype=np.int32)
+        return type(self)(with_blank.take(first), rank[1:][self.codes])
+
+    @property
+    def counts(self) -> Rows:
+        """The number of rows that hold each value, and 0 for the blank."""
+        counts = np.bincount(self.codes, minlength=len(self.values))
+        counts[0] = 0
+        return counts
+
+    def categorical(self) -> pd.Categorical:
+        return pd.Categorical.from_codes(self.codes, pd.Index(pd.array(self.values, dtype="str")), validate=False)
+
+
+def standardise(column: pd.Series, kind: Kind, read: ReadOptions) -> pd.Categorical:
+    """The categories are sorted and begin with "", which stands for blanks and placeholders."""
+    return as_kind(Coded.of(column), kind, read, str(column.name)).categorical()
+
+
+def as_kind(column: Coded, kind: Kind, read: ReadOptions, name: str) -> Coded:
+    values = column.values
+    doubtful = pc.is_in(values, _PLACEHOLDER_OR_NAME)
+    if kind is Kind.NAME:  # Na and Null are names, unless far too many people bear them.
+        doubtful = pc.and_(doubtful, pa.array(column.counts > max(4, 0.02 * len(column.codes))))
+    values = pc.if_else(doubtful, "", values)
+    match kind:
+        case Kind.DATE:
+            values = _dates(values, read, name)
+        case Kind.NUMBER:
+            values = _numbers(values, read, name)
+        case Kind.CODE:
+            # Spreadsheets drop leading zeros and may add ".0", so neither can count as a difference.
+            values = pc.replace_substring_regex(values, r"\.0$|[^\pL\pN]+", "")
+            values = pc.if_else(pc.ascii_is_decimal(values), pc.ascii_ltrim(values, "0"), values)
+        case Kind.PHONE:
+            # The last nine digits are the same with a country code, a trunk prefix or neither.
+            values = pc.utf8_slice_codeunits(pc.replace_substring_regex(values, r"\.0$|(?:x|ext).*|\D", ""), -9)
+        case Kind.EMAIL:
+            values = pc.replace_substring_regex(values, r"^.*<|>.*$|^mailto:| ", "")
+    if kind in _PLACEHOLDER_OF:
+        values = pc.if_else(pc.match_substring_regex(values, _PLACEHOLDER_OF[kind]), "", values)
+    return column.mapped(values)
+
+
+def _is_sorted(values: pa.Array) -> bool:
+    return pc.less(values[:-1], values[1:]).false_count == 0
+
+
+def _dates(values: pa.Array, read: ReadOptions, name: str) -> pa.Array:
+    day_first = dates.day_is_first(values)
+    if day_first is None and read.date_order is None:
+        raise Ambiguous(
+            f"column “{name}”: day and month cannot be told apart, as in 07/03/1984. Choose the date order, "
+            "day-first or month-first, on the Data screen or with --date-order."
+        )
+    return dates.to_iso(values, read.date_order == "day-first" if day_first is None else day_first)
+
+
+def _numbers(values: pa.Array, read: ReadOptions, name: str) -> pa.Array:
+    bare = numbers.bare(values)
+    mark = numbers.decimal_mark(bare) or read.decimal
+    # Programs set to decimal commas do not separate cells with commas, and a typed cell has a decimal point.
+    if mark is None and read.delimiter not in (None, ","):
+        raise Ambiguous(
+            f"column “{name}”: a number such as 1,234 or 1.234 could be about one or about a thousand. "
+            "Choose the decimal mark on the Data screen or with --decimal."
+        )
+    return pc.coalesce(numbers.to_plain(bare, mark or "."), values)

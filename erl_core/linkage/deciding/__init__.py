@@ -1,0 +1,1 @@
+"""From scores to links: rules, resolving, and the labels laid on top."""

@@ -1,0 +1,135 @@
+"""From scored candidates to one decision for each case."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+from erl_core.domain.results import DecidedBy, Run
+from erl_core.domain.stages import Floats, Mask, Pairs, Rows
+from erl_core.entities.clustering import cluster
+from erl_core.linkage.blocks import place_in_group
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """Candidate pairs in the order of A and then of rank."""
+
+    pairs: Pairs
+    probability: Floats
+    rule: pd.Categorical
+
+    @property
+    def ruled(self) -> Floats:
+        """The probability once the rules have spoken: an "always" beats any score, and a "never" fails any cut."""
+        return np.select([self.rule == "always", self.rule == "never"], [1 + self.probability, -1.0], self.probability)
+
+
+def resolve(
+    a_ids: pd.Index, b_ids: pd.Index, ranked: Ranked, any_partner: Floats | None, threshold: float, how: str
+) -> pd.DataFrame:
+    """The cases of a run. `how` is a resolving setting, or "clusters" for one file."""
+    pairs, probability, ruled = ranked.pairs, ranked.probability, ranked.ruled
+    linkable = ruled >= threshold
+    clusters = None
+    if how == "clusters":
+        clusters = cluster_ranked(len(a_ids), ranked, threshold)
+        linkable = clusters[pairs.a] == clusters[pairs.b]
+    elif how == "one-to-one":
+        linkable = _assign(pairs, ruled - threshold, linkable)
+
+    def first(where: Mask) -> Rows:
+        return _first_of_each(len(a_ids), pairs.a, where)
+
+    def at(values: Floats | Rows | Mask, position: Rows, otherwise: float) -> Floats:
+        return np.append(values, otherwise)[position]
+
+    def b_id(position: Rows) -> pd.Index:
+        return b_ids.append(pd.Index([""], dtype="str")).take(at(pairs.b, position, -1))
+
+    allowed = ranked.rule != "never"
+    place = place_in_group(pairs.a)
+    best, forced = first(allowed), first(linkable & (ranked.rule == "always"))
+    chosen = np.where(forced >= 0, forced, first(linkable))
+    top = at(probability, best, 0.0)
+    if any_partner is None:
+        any_partner = top
+    shown = np.where(chosen >= 0, at(probability, chosen, 0.0), top)
+    scorers_choice = first((place == 0) & (probability >= threshold))
+    vetoed = at(~allowed, scorers_choice, False).astype(bool)
+    risk = np.where(chosen >= 0, 1 - shown, np.where(vetoed, top, np.maximum(any_partner, top)))
+    cases = pd.DataFrame(
+        {
+            "a_id": a_ids,
+            "b_id": b_id(chosen),
+            "probability": shown,
+            "gap": at(probability, first(place == 0), 0.0) - at(probability, first(place == 1), 0.0),
+            "risk": np.where(forced >= 0, 0.0, risk).clip(0, 1),
+            "decided_by": pd.Index([DecidedBy.SCORER.value, DecidedBy.RULE.value]).take((forced >= 0) | vetoed),
+            "best_b_id": b_id(best),
+            "review": at(ranked.rule == "review", np.where(chosen >= 0, chosen, best), False).astype(bool),
+        }
+    )
+    return cases if clusters is None else cases.assign(cluster_id=a_ids.take(clusters))
+
+
+def rethreshold(run: Run, threshold: float) -> Run:
+    """The same scores, cut elsewhere. Cases that were sent to review stay there."""
+    old = run.cases
+    a_ids = pd.Index(old["a_id"])
+    b_ids = a_ids if run.one_file else pd.Index(run.candidates["b_id"].unique(), dtype="str")
+    any_partner = np.where(old["b_id"] == "", old["risk"], old["probability"])
+    how = "clusters" if run.one_file else run.settings.resolve
+    cases = resolve(a_ids, b_ids, as_ranked(run.candidates, a_ids, b_ids), any_partner, threshold, how)
+    cases["review"] |= old["review"].to_numpy()
+    encoded = (old["decided_by"] == DecidedBy.CROSS_ENCODER).to_numpy() & (cases["decided_by"] == DecidedBy.SCORER)
+    cases.loc[encoded, "decided_by"] = DecidedBy.CROSS_ENCODER.value
+    model = replace(run.model, settings=run.settings.but(threshold=threshold))
+    return replace(run, model=model, cases=cases, threshold=threshold)
+
+
+def as_ranked(candidates: pd.DataFrame, a_ids: pd.Index, b_ids: pd.Index) -> Ranked:
+    """A run's candidates by row, without those whose records are not among the ids."""
+    a, b = a_ids.get_indexer(candidates["a_id"]), b_ids.get_indexer(candidates["b_id"])
+    order = np.lexsort((candidates["rank"], a))
+    order = order[(a[order] >= 0) & (b[order] >= 0)]
+    probability = candidates["probability"].to_numpy(dtype=float)[order]
+    return Ranked(Pairs(a, b)[order], probability, pd.Categorical(candidates["rule"])[order])
+
+
+def cluster_ranked(size: int, ranked: Ranked, threshold: float, labelled: tuple[Pairs, Pairs] | None = None) -> Rows:
+    """Clusters that obey the rules, and the pairs labelled "same" and "different", which beat the rules."""
+    once = ranked.pairs.a < ranked.pairs.b
+    pairs = ranked.pairs[once]
+    same, different = (pairs[ranked.rule[once] == action].keys for action in ("always", "never"))
+    if labelled:
+        yes, no = (Pairs(np.minimum(p.a, p.b), np.maximum(p.a, p.b)).keys for p in labelled)
+        same, different = np.concatenate([yes, same]), np.concatenate([no, np.setdiff1d(different, yes)])
+    return cluster(size, pairs, ranked.probability[once], threshold, Pairs.from_keys(same), Pairs.from_keys(different))
+
+
+def _first_of_each(size: int, rows: Rows, where: Mask) -> Rows:
+    """For each record, the position of its first pair that meets the condition, or -1."""
+    positions = np.flatnonzero(where)
+    positions = positions[np.diff(rows[positions], prepend=-1) != 0]
+    result = np.full(size, -1)
+    result[rows[positions]] = positions
+    return result
+
+
+def _assign(pairs: Pairs, gain: Floats, linkable: Mask) -> Mask:
+    """The pairs, no two sharing a record, with the greatest total gain."""
+    a, b = pairs.a, pairs.b
+    contested = linkable & ((np.bincount(a, linkable)[a] > 1) | (np.bincount(b, linkable)[b] > 1))
+    result = linkable & ~contested
+    if contested.any():
+        rows, columns = pd.factorize(a[contested])[0], pd.factorize(b[contested])[0]
+        height, width = rows.max() + 1, columns.max() + 1
+        # Each A record also has a column of its own, which stands for staying unlinked.
+        own = np.arange(height)
+        weights = np.concatenate([1 + 1e-9 + gain[contested].astype(float), np.ones(height)])
+        graph = coo_array((weights, (np.concatenate([rows, own]), np.concatenate([columns, width + own]))))
+        result[contested] = min_weight_full_bipartite_matching(graph.tocsr(), maximize=True)[1][rows] == columns
+    return result

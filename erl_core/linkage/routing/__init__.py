@@ -1,0 +1,1 @@
+"""Which cases go to the cross-encoder and to clerks, and in what order."""

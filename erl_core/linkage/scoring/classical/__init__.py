@@ -1,0 +1,1 @@
+"""Exact, all-but-one and Fellegi–Sunter linkage."""

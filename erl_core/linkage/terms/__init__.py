@@ -1,0 +1,1 @@
+"""Records as the stages read them: distinct values, their terms, and how common each is."""

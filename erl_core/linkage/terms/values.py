@@ -1,0 +1,135 @@
+"""The fields of both files as codes into shared lists of distinct values, so that each value is worked on once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from erl_core.domain.records import Field, Inputs
+from erl_core.domain.settings.fields import Kind
+from erl_core.domain.stages import Rows
+from erl_core.linkage.terms import cutting
+from erl_core.linkage.terms.cutting import Hashes
+
+T = TypeVar("T")
+
+
+def once_for_inputs(work: Callable[[Inputs], T]) -> Callable[[Inputs], T]:
+    """Keep a result for as long as its inputs live. The result must not refer to them."""
+    results: WeakKeyDictionary[Inputs, T] = WeakKeyDictionary()
+
+    @wraps(work)
+    def remembered(inputs: Inputs) -> T:
+        if inputs not in results:
+            results[inputs] = work(inputs)
+        return results[inputs]
+
+    return remembered
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Distinct values. The first is the blank."""
+
+    texts: pa.Array
+    _derived: dict[Callable[[pa.Array], Any], Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def derived(self, work: Callable[[pa.Array], T]) -> T:
+        """The result of a function of all the values, worked out on first use."""
+        if work not in self._derived:
+            self._derived[work] = work(self.texts)
+        return self._derived[work]
+
+    @cached_property
+    def strings(self) -> np.ndarray:
+        return self.texts.to_numpy(zero_copy_only=False)
+
+    @cached_property
+    def lengths(self) -> Rows:
+        return pc.utf8_length(self.texts).to_numpy().astype(np.int32)
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        return pd.util.hash_array(self.strings, categorize=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """One field. Each side has one column of codes, or several of which any may agree."""
+
+    name: str
+    kind: Kind
+    vocabulary: Vocabulary
+    a: tuple[Rows, ...]
+    b: tuple[Rows, ...]
+
+    @cached_property
+    def counts(self) -> Rows:
+        """How often each value occurs in the two files together. The blank counts 0."""
+        columns = self.a if self.a is self.b else self.a + self.b
+        counts = np.sum([np.bincount(codes, minlength=len(self.vocabulary)) for codes in columns], axis=0)
+        counts[0] = 0
+        return counts
+
+
+@once_for_inputs
+def field_values(inputs: Inputs) -> tuple[Values, ...]:
+    """In the order of the fields. All name fields share one vocabulary, because names get swapped."""
+    names = [f for f in inputs.fields if f.kind == Kind.NAME]
+    coded = dict(zip(names, _coded(_without_repeats(names)), strict=True))
+    return tuple(coded.get(f) or _coded([f])[0] for f in inputs.fields)
+
+
+def _coded(fields: Sequence[Field]) -> list[Values]:
+    columns = [column for f in fields for column in (f.a if f.a is f.b else f.a + f.b)]
+    parts = [pa.chunked_array(pa.array(column.categories, pa.large_string())) for column in columns]
+    texts = pa.concat_arrays([pa.array([""], pa.large_string()), *(chunk for part in parts for chunk in part.chunks)])
+    if fields and fields[0].kind == Kind.TEXT:
+        texts = cutting.in_base_units(texts)
+    elif fields and fields[0].kind == Kind.DATE:
+        texts = cutting.squeezed(texts)
+    encoded = pc.dictionary_encode(texts)
+    lookups = np.split(encoded.indices.to_numpy()[1:], np.cumsum([len(part) for part in parts]))
+    codes = (lookup[column.codes] for lookup, column in zip(lookups, columns, strict=False))
+    vocabulary, result = Vocabulary(encoded.dictionary), []
+    for f in fields:
+        a = tuple(next(codes) for _ in f.a)
+        result.append(Values(f.name, f.kind, vocabulary, a, a if f.a is f.b else tuple(next(codes) for _ in f.b)))
+    return result
+
+
+def _without_repeats(names: Sequence[Field]) -> list[Field]:
+    """A full name without the words that the record's other name fields hold, which would otherwise count twice."""
+
+    def side(columns: tuple[pd.Categorical, ...], others: list[pd.Categorical]) -> tuple[pd.Categorical, ...]:
+        return tuple(_without_words(column, others) for column in columns)
+
+    result = []
+    for f in names:
+        a = side(f.a, [c for other in names if other is not f for c in other.a])
+        b = a if f.a is f.b else side(f.b, [c for other in names if other is not f for c in other.b])
+        result.append(Field(f.pair, a, b))
+    return result
+
+
+def _without_words(column: pd.Categorical, others: Sequence[pd.Categorical]) -> pd.Categorical:
+    rows = np.flatnonzero(np.asarray(column.categories.str.contains(" ", regex=False))[column.codes])
+    if not len(rows) or not others:
+        return column
+    kept = []
+    for value, *beside in zip(*(c.categories.take(c.codes[rows]).tolist() for c in (column, *others)), strict=True):
+        repeated = {word for other in beside if other != value and other in value for word in other.split()}
+        kept.append(" ".join(word for word in value.split() if word not in repeated))
+    categories = column.categories.append(pd.Index(kept, dtype="str")).unique()
+    codes = column.codes.astype(np.int32)
+    codes[rows] = categories.get_indexer(kept)
+    return pd.Categorical.from_codes(codes, categories, validate=False)

@@ -1,0 +1,1 @@
+"""Fine-tuning transformers, and the gate that they must pass."""

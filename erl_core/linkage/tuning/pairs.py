@@ -1,0 +1,43 @@
+"""The labelled pairs on which a transformer is fine-tuned."""
+
+import numpy as np
+import pandas as pd
+
+from erl_core.domain.labels import Labels
+from erl_core.domain.records import Inputs
+from erl_core.domain.stages import Mask, Pairs
+from erl_core.linkage.tuning.gate import PAIR, known_truth
+
+MATCHES = 2
+HARD_NEGATIVES = 2
+RANDOM_SHARE = 0.25
+"""The share of records that also get a random non-match. On hard ones alone, a model forgets what is plainly unlike."""
+
+
+def tuning_pairs(inputs: Inputs, candidates: pd.DataFrame, labels: Labels, most: int, seed: int) -> tuple[Pairs, Mask]:
+    """Pairs and whether each is a match: a record's partners, its most probable non-partners, and a random one.
+
+    Beyond `most` pairs, records are left out at random.
+    """
+    rng = np.random.default_rng(seed)
+    a_ids = labels.a_ids.sort_values()
+    a_ids = a_ids[a_ids.isin(inputs.a.ids)]
+    a_ids = a_ids[rng.permutation(len(a_ids))]
+    ranked = candidates.loc[candidates["a_id"].isin(a_ids), PAIR].astype("str")
+    rejected = pd.concat([ranked[known_truth(ranked, labels) == 0], labels.pairs.loc[~labels.pairs["match"], PAIR]])
+    lucky = a_ids[:: round(1 / RANDOM_SHARE)]
+    drawn = pd.DataFrame({"a_id": lucky, "b_id": inputs.b.ids[rng.integers(len(inputs.b), size=len(lucky))]})
+    # A record that is neither a candidate nor a known partner is next to certain to be no partner.
+    drawn = drawn[~pd.MultiIndex.from_frame(drawn).isin(pd.MultiIndex.from_frame(pd.concat([ranked, labels.matches])))]
+    matches = labels.matches.sort_values(PAIR).sample(frac=1, random_state=rng)
+    table = pd.concat(
+        [
+            matches.groupby("a_id").head(MATCHES).assign(match=True),
+            rejected.drop_duplicates().groupby("a_id").head(HARD_NEGATIVES).assign(match=False),
+            drawn.assign(match=False),
+        ]
+    ).drop_duplicates(PAIR)
+    table = table.iloc[np.argsort(a_ids.get_indexer(table["a_id"]), kind="stable")]
+    pairs = Pairs(inputs.a.ids.get_indexer(table["a_id"]), inputs.b.ids.get_indexer(table["b_id"]))
+    usable = np.flatnonzero((pairs.a >= 0) & (pairs.b >= 0) & ~(inputs.one_file & (pairs.a == pairs.b)))[:most]
+    return pairs[usable], table["match"].to_numpy(dtype=bool)[usable]

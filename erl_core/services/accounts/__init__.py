@@ -1,0 +1,1 @@
+"""Who may sign in, and to which projects."""

@@ -1,0 +1,1 @@
+"""A project's files, fields, rules and truth."""

@@ -1,0 +1,32 @@
+"""Opening the extract of a Spark result as a project."""
+
+from pathlib import Path
+from typing import cast
+
+from erl_core.intake.formats.record_files import RECORDS
+from erl_core.linkage.run_files import write_run
+from erl_core.services.access import Actor, Role, allow
+from erl_core.services.projects import NAME_LENGTH, create_project, update_settings
+from erl_core.services.runs.runs import commit_run
+from erl_core.store.versions import Side, add_version, save_upload
+from erl_core.workflows.extracts import read_extract
+
+
+@allow(Role.MANAGER)
+def open_extract(actor: Actor, folder: Path | str, name: str | None = None) -> str:
+    """Make the project, and return its name."""
+    ws, folder = actor.ws, Path(folder)
+    a, b, run = read_extract(folder)
+    with ws.scratch() as scratch, ws.transaction():
+        write_run(run, scratch / "run")
+        project = create_project(actor, name or folder.name[:NAME_LENGTH], run.one_file)
+        versions = []
+        for side, records in (("a", a), ("b", b))[: 1 if run.one_file else 2]:
+            records.original.to_parquet(scratch / RECORDS, index=False)
+            upload = save_upload(ws, project.id, RECORDS, scratch / RECORDS)
+            source = getattr(run.settings, side)
+            versions.append(add_version(ws, project.id, cast(Side, side), upload, records, source, actor.name).id)
+        update_settings(actor, project.id, **dict(run.settings))
+        files: dict = {"a_version": versions[0], "b_version": versions[-1]}
+        commit_run(ws, project.id, scratch / "run", **files, reason="spark", seconds=0, user=actor.name)
+    return project.name

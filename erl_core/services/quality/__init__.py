@@ -1,0 +1,1 @@
+"""Error rates, audits, reports and sign-offs."""

@@ -1,0 +1,1 @@
+"""Linking new versions of a project's files."""

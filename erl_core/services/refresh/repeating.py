@@ -1,0 +1,180 @@
+"""Next month's files: linking them with the project's settings, model and answers."""
+
+import filecmp
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.labels import Labels
+from erl_core.domain.records import Records
+from erl_core.domain.settings import Settings
+from erl_core.domain.settings.files import Source
+from erl_core.entities.reopening import Delta, compared_columns
+from erl_core.intake.formats.appending import append_rows, require_new_ids
+from erl_core.intake.formats.reading import read_table
+from erl_core.intake.formats.writing import write_table
+from erl_core.intake.headers import require_columns
+from erl_core.intake.records import load_records, make_records
+from erl_core.jobs.task import Task
+from erl_core.services.access import Actor, Role, allow
+from erl_core.services.downloads import Download
+from erl_core.services.jobs import JobKind, start_job
+from erl_core.services.refresh.following import follow_versions, ids_follow
+from erl_core.services.results.exports import Format
+from erl_core.services.runs.linking import commit_job_run
+from erl_core.services.runs.runs import put_in_force
+from erl_core.store.final import final_of
+from erl_core.store.jobs import Job, latest_job
+from erl_core.store.labels import project_labels
+from erl_core.store.projects import Project, get_project
+from erl_core.store.repeats import Repeat, changes_since, repeat_of
+from erl_core.store.runs import StoredRun, run_in_force
+from erl_core.store.versions import Side, Version, add_version, get_version, save_upload
+from erl_core.store.workspace import Workspace
+
+
+class AnswersCannotFollow(InputError):
+    """The project has answers, and nothing says which records of the new file they are about."""
+
+
+@dataclass(frozen=True)
+class NewFile:
+    name: str
+    data: bytes | Path
+    append: bool = False
+    """Its rows are added to the file, rather than taking its place."""
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    repeat: Repeat
+    links: pd.DataFrame
+    """Those that are new, changed or withdrawn since the files before, with the answers given since."""
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {change: int((self.links["change"] == change).sum()) for change in ("new", "changed", "withdrawn")}
+
+
+@allow(Role.ANALYST)
+def start_refresh(
+    actor: Actor, project_id: str, a: NewFile | None = None, b: NewFile | None = None, *, drop_answers: bool = False
+) -> Job:
+    """Take new files and link them. Both are checked before either is stored, so a refused file changes nothing."""
+    ws = actor.ws
+    project, run = get_project(ws, project_id), run_in_force(ws, project_id)
+    if b and project.one_file:
+        raise InputError("This project has only one file. Give its new version as file A.")
+    if not (a or b) and (project.a_version, project.b_version) == (run.a_version, run.b_version):
+        raise InputError("There is nothing new to link. Give a new version of a file, or rows to append.")
+    given: dict[Side, NewFile | None] = {"a": a, "b": b}
+    with ws.scratch() as scratch:
+        read = {side: _read(ws, project, run, side, file, scratch) for side, file in given.items() if file}
+        for side, (copy, records, _) in read.items():
+            if not drop_answers:
+                check_carry_over(actor, project_id, side, copy, records)
+        if (job := latest_job(ws, project_id)) and job.state == "running":
+            raise InputError(f"Another job is running: {job.title}. Wait for it, or cancel it.")
+        for side, (copy, records, source) in read.items():
+            add_version(ws, project_id, side, save_upload(ws, project_id, copy.name, copy), records, source, actor.name)
+    project = get_project(ws, project_id)
+    sides = zip(_versions(ws, project_id, run), _versions(ws, project_id, project), strict=True)
+    follow = all(ids_follow(old, new) for old, new in sides)
+    options = {"run": run.id, "versions": [run.a_version, run.b_version], "ids_follow": follow}
+    labels = {"labels": project_labels(ws, project_id) if follow else Labels.of()}
+    title = "Linking the new version"
+    return start_job(
+        actor, project_id, REFRESH, title, settings=_settings(project, run), labels=labels, options=options
+    )
+
+
+@allow(Role.ANALYST)
+def check_carry_over(actor: Actor, project_id: str, side: Side, upload: Path, records: Records) -> None:
+    """Refuse a file that the project's answers could not follow into."""
+    ws, project = actor.ws, get_project(actor.ws, project_id)
+    if not (version_id := getattr(project, f"{side}_version")):
+        return
+    old = get_version(ws, project_id, version_id)
+    if old.layout.id_columns == records.id_columns and (
+        records.id_columns or filecmp.cmp(old.upload, upload, shallow=False)
+    ):
+        return
+    if answers := len(project_labels(ws, project_id)):
+        known_by = " + ".join(f"“{name}”" for name in old.layout.id_columns)
+        cause = f"by {known_by}, and the new ones would not be"
+        if not known_by:
+            cause = "only by their row numbers, and in a new version a row number may mean someone else"
+        raise AnswersCannotFollow(
+            f"The project's answers ({answers:,}) cannot be carried over: the records of {old.name} are known {cause}. "
+            "Keep the file as it is, or go on without the answers, in the Repeat tab of the Results screen or with "
+            "erlink refresh --drop-answers."
+        )
+
+
+@allow(Role.ANALYST)
+def latest_changes(actor: Actor, project_id: str) -> Changes | None:
+    """None while the run in force is on the project's first files."""
+    run = run_in_force(actor.ws, project_id)
+    repeat = repeat_of(actor.ws, run)
+    return Changes(repeat, changes_since(actor.ws, final_of(actor.ws, run), repeat)) if repeat else None
+
+
+@allow(Role.ANALYST)
+def changes_to_export(actor: Actor, project_id: str) -> Changes:
+    if not (changes := latest_changes(actor, project_id)):
+        raise InputError("Nothing has changed, since these are the project's first files. Download the whole result.")
+    return changes
+
+
+@allow(Role.ANALYST)
+def export_changes(actor: Actor, project_id: str, fmt: Format = "csv") -> Download:
+    return Download(f"changes.{fmt}", changes_to_export(actor, project_id).links)
+
+
+def _settings(project: Project, run: StoredRun) -> Settings:
+    """The project's settings, but for those that the model in force was fitted with."""
+    fitted = ("method", "fields", "neural", "nicknames")
+    return project.settings.but(**{name: getattr(run.settings, name) for name in fitted})
+
+
+def _versions(ws: Workspace, project_id: str, holder: Project | StoredRun) -> tuple[Version, Version]:
+    return get_version(ws, project_id, holder.a_version), get_version(ws, project_id, holder.b_version)
+
+
+def _read(
+    ws: Workspace, project: Project, run: StoredRun, side: Side, file: NewFile, scratch: Path
+) -> tuple[Path, Records, Source]:
+    """A copy of the file that cannot change under us, and its records, read and prepared as the last version was."""
+    old = get_version(ws, project.id, getattr(project, f"{side}_version"))
+    source, copy = old.source.but(id=old.layout.id_columns), scratch / side
+    if isinstance(file.data, bytes):
+        copy.write_bytes(file.data)
+    else:
+        shutil.copyfile(file.data, copy)
+    table = read_table(copy, source.read, file.name)
+    records = make_records(table, source)
+    settings = _settings(project, run)
+    compared = compared_columns(settings, "a", "b") if project.one_file else compared_columns(settings, side)
+    require_columns(file.name, records.values.columns, compared, "to compare, as the last version had")
+    if file.append:
+        require_new_ids(pd.Index(pd.read_parquet(old.records, columns=["id"])["id"]), records, old.name)
+        copy = copy.with_suffix(".parquet")
+        write_table(append_rows(read_table(old.upload, source.read, old.name), table), copy)
+        records = load_records(copy, source, old.name)
+    return copy, records, source
+
+
+def _commit(ws: Workspace, job: Job, task: Task) -> str:
+    run = commit_job_run(ws, job, task, "refresh", use=False)
+    if task.options["ids_follow"]:
+        follow_versions(
+            ws, run, (Delta.read(task.folder / "delta_a.parquet"), Delta.read(task.folder / "delta_b.parquet"))
+        )
+    put_in_force(ws, job.project_id, run.id)
+    return f"Run {run.number} linked the new version with the project's settings, model and answers."
+
+
+REFRESH = JobKind("refresh", "erl_core.jobs.refresh", _commit)

@@ -1,0 +1,68 @@
+"""A refresh from start to finish, for `erlink refresh`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from erl_core.domain.errors import InputError
+from erl_core.intake.formats.limits import check_size
+from erl_core.intake.formats.writing import check_target, write_table
+from erl_core.services.access import Actor, Role, allow
+from erl_core.services.jobs import wait_for_job
+from erl_core.services.projects import list_projects
+from erl_core.services.refresh.repeating import NewFile, changes_to_export, start_refresh
+from erl_core.services.results.exports import result_tables
+from erl_core.services.results.results import overview
+
+
+@allow(Role.MANAGER)
+def refresh_project(
+    actor: Actor,
+    project: str,
+    a: str | None = None,
+    b: str | None = None,
+    append: bool = False,
+    drop_answers: bool = False,
+    out: str | None = None,
+    changes: str | None = None,
+) -> dict[str, Any]:
+    """`project` is a name or an id, and the rest are paths on this machine. Returns a report that fits JSON."""
+    project_id = _find(actor, project)
+    for target in filter(None, (out, changes)):
+        check_target(target)
+    start_refresh(actor, project_id, _new_file(a, append), _new_file(b, append), drop_answers=drop_answers)
+    wait_for_job(actor, project_id)
+    result, since = overview(actor, project_id), changes_to_export(actor, project_id)
+    if out:
+        write_table(result_tables(actor, project_id), out)
+    if changes:
+        write_table(since.links, changes)
+    return {
+        "run": result.run.number,
+        "records": result.counts.records,
+        "linked": result.counts.linked,
+        "awaiting_review": result.counts.waiting,
+        **since.counts,
+        "notes": since.repeat.notes,
+        "warnings": [*since.repeat.warnings, *result.run.notes],
+    }
+
+
+def _find(actor: Actor, wanted: str) -> str:
+    projects = list_projects(actor)
+    found = [one for one in projects if one.id == wanted] or [one for one in projects if one.name == wanted]
+    if len(found) == 1:
+        return found[0].id
+    choices = ", ".join(f"“{one.name}” ({one.id})" for one in found or projects) or "none"
+    problem = "Several projects are" if found else "No project is"
+    raise InputError(f"{problem} called “{wanted}”. Give the name or the id of one of these: {choices}.")
+
+
+def _new_file(given: str | None, append: bool) -> NewFile | None:
+    if given is None:
+        return None
+    path = Path(given)
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        raise InputError(f"{path} is not a file that can be read. Check the path and its permissions.")
+    check_size(path.name, path.stat().st_size)
+    return NewFile(path.name, path, append)

@@ -1,0 +1,1 @@
+"""Reading, explaining and exporting the result."""

@@ -1,0 +1,48 @@
+"""The result and the model as files."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from typing import Literal
+
+import pandas as pd
+
+from erl_core.services.access import Actor, Role, allow
+from erl_core.services.downloads import Download
+from erl_core.services.results.results import final_result
+from erl_core.store.exports import result_batches, unlinked_batches
+from erl_core.store.runs import run_in_force
+from erl_core.store.versions import Side
+
+Format = Literal["csv", "xlsx", "parquet"]
+
+
+@allow(Role.ANALYST)
+def result_tables(
+    actor: Actor, project_id: str, a_columns: tuple[str, ...] = (), b_columns: tuple[str, ...] = ()
+) -> Iterator[pd.DataFrame]:
+    """The final links or clusters in batches, with a status and any original columns."""
+    return result_batches(actor.ws, final_result(actor, project_id), a_columns, b_columns)
+
+
+@allow(Role.ANALYST)
+def export_result(
+    actor: Actor, project_id: str, fmt: Format = "csv", a: tuple[str, ...] = (), b: tuple[str, ...] = ()
+) -> Download:
+    name = "clusters" if run_in_force(actor.ws, project_id).one_file else "links"
+    return Download(f"{name}.{fmt}", result_tables(actor, project_id, a, b))
+
+
+@allow(Role.ANALYST)
+def export_unlinked(actor: Actor, project_id: str, side: Side = "a", fmt: Format = "csv") -> Download:
+    return Download(f"unlinked-{side}.{fmt}", unlinked_batches(actor.ws, final_result(actor, project_id), side))
+
+
+@allow(Role.ANALYST)
+def export_model(actor: Actor, project_id: str) -> Download:
+    """The folder that `--model` takes, zipped."""
+    folder, content = run_in_force(actor.ws, project_id).folder, io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for file in sorted((folder / "model").iterdir()):
+            archive.write(file, f"model/{file.name}")
+    return Download("model.zip", content.getvalue())

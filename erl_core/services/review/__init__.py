@@ -1,0 +1,1 @@
+"""The clerks' work, and the labels that it gives."""

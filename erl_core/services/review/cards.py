@@ -1,0 +1,171 @@
+"""What a clerk sees of the records: only the allowed columns, lined up, with the differences marked."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import pandas as pd
+import pyarrow as pa
+
+from erl_core.domain.review import Candidate, Case, Policy
+from erl_core.domain.settings.fields import FieldPair, Kind
+from erl_core.intake.values import dates
+from erl_core.intake.values.standard import Coded
+from erl_core.linkage.comparison.differences import Piece, differences, same
+from erl_core.store.cells import cells_at
+from erl_core.store.queue import get_policy
+from erl_core.store.runs import run_in_force
+from erl_core.store.versions import Version, get_version
+from erl_core.store.workspace import Workspace
+
+CELL_LENGTH = 5000
+
+
+@dataclass(frozen=True)
+class Column:
+    """One field of the card. An allowed column that is paired with nothing has only one side."""
+
+    name: str
+    a: tuple[str, ...]
+    b: tuple[str, ...]
+    kind: Kind = Kind.TEXT
+    glue: str = " "
+
+
+@dataclass(frozen=True)
+class Cell:
+    pieces: list[Piece]
+    record_pieces: list[Piece]
+    """The A record's value, marked against this one."""
+    same: bool
+
+
+@dataclass(frozen=True)
+class Line:
+    """A candidate on the card. It goes by its row, since its id may be a column that clerks must not see."""
+
+    row: int
+    cells: list[Cell]
+    probability: float | None
+    member: bool
+    others: int
+
+
+@dataclass(frozen=True)
+class View:
+    """Two versions as a project's clerks may see them."""
+
+    a: Version
+    b: Version
+    columns: list[Column]
+    policy: Policy
+
+    @property
+    def b_columns(self) -> list[str]:
+        return [name for column in self.columns for name in column.b]
+
+    def spellings(self, query: str) -> list[str]:
+        """A search as typed and, if it holds a date as the card shows it, with that date as B writes it."""
+        if not (date := re.search(dates.ISO, query)):
+            return [query]
+        dated = [column.b[0] for column in self.columns if column.kind is Kind.DATE and len(column.b) == 1]
+        written = [old for name in dated for old, new in _iso_dates(self.b, name).items() if new == date[0]]
+        return list(dict.fromkeys([query, *(query.replace(date[0], old) for old in written)]))
+
+    def values(self, side: str, rows: Sequence[int]) -> list[list[str]]:
+        """For each row, the text of each field."""
+        version: Version = getattr(self, side)
+        records = cells_at(version, rows)
+        fields = []
+        for column in self.columns:
+            parts = [[record[name] for record in records] for name in getattr(column, side)]
+            if column.kind is Kind.DATE and len(parts) == 1:
+                iso = _iso_dates(version, getattr(column, side)[0])
+                parts = [[iso.get(value, value) for value in parts[0]]]
+            joined = [column.glue.join(filter(str.strip, cells)) for cells in zip(*parts, strict=True)]
+            fields.append([_cut(text) for text in joined] or [""] * len(records))
+        return [[field[place] for field in fields] for place in range(len(records))]
+
+    def lines(self, record: list[str], candidates: Sequence[Candidate], *, scores: bool = False) -> list[Line]:
+        records = self.values("b", [one.row for one in candidates])
+        blanks = _blanks([text for values in (record, *records) for text in values])
+        return [
+            Line(
+                candidate.row,
+                [_cell(b, a, column.kind, blanks) for b, a, column in zip(values, record, self.columns, strict=True)],
+                candidate.probability if scores else None,
+                candidate.member,
+                candidate.others,
+            )
+            for candidate, values in zip(candidates, records, strict=True)
+        ]
+
+
+def view_of(ws: Workspace, project_id: str, case: Case) -> View:
+    return view_between(ws, project_id, case.a_version, case.b_version)
+
+
+def view_between(ws: Workspace, project_id: str, a_version: str, b_version: str) -> View:
+    def read() -> View:
+        a, b = (get_version(ws, project_id, version) for version in (a_version, b_version))
+        policy, pairs = get_policy(ws, project_id), run_in_force(ws, project_id).settings.fields
+        return View(a, b, card_columns(pairs, *allowed_columns(policy, pairs, a, b)), policy)
+
+    return ws.remembered(("view", project_id, a_version, b_version), read)
+
+
+def allowed_columns(policy: Policy, pairs: Sequence[FieldPair], a: Version, b: Version) -> tuple[list[str], list[str]]:
+    """Those of A and of B, in file order. Unless the analyst has chosen, they are the compared ones."""
+
+    def allowed(version: Version, chosen: tuple[str, ...] | None, sides: str) -> list[str]:
+        names = chosen or [name for pair in pairs for side in sides for name in getattr(pair, side)]
+        return [name for name in version.layout.columns if name in names]
+
+    if a.id == b.id:
+        return allowed(a, policy.a_columns, "ab"), allowed(a, policy.a_columns, "ab")
+    return allowed(a, policy.a_columns, "a"), allowed(b, policy.b_columns, "b")
+
+
+def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str]) -> list[Column]:
+    """The compared fields as far as they are allowed, then the other allowed columns, lined up by name."""
+    columns = []
+    for pair in pairs:
+        left, right = tuple(name for name in pair.a if name in a), tuple(name for name in pair.b if name in b)
+        if left or right:
+            name = pair.but(a=left or right, b=right or left).name
+            columns.append(Column(name, left, right, pair.kind, " " if pair.combine == "join" else " / "))
+    a = [name for name in a if not any(name in column.a for column in columns)]
+    b = [name for name in b if not any(name in column.b for column in columns)]
+    return columns + [Column(name, (name,) * (name in a), (name,) * (name in b)) for name in dict.fromkeys(a + b)]
+
+
+def _cell(value: str, record: str, kind: Kind, blanks: set[str]) -> Cell:
+    if value in blanks or record in blanks:
+        return Cell([(value, "")], [(record, "")], False)
+    return Cell(differences(value, record, kind), differences(record, value, kind), same(value, record, kind))
+
+
+def _blanks(texts: list[str]) -> set[str]:
+    """A placeholder such as "N/A" is shown as written, but like a blank it neither agrees nor differs."""
+    return {text for text, code in zip(texts, Coded.of(pd.Series(texts, dtype="str")).codes, strict=True) if not code}
+
+
+def _cut(text: str) -> str:
+    return text.strip() if len(text) <= CELL_LENGTH else f"{text[:CELL_LENGTH]}…"
+
+
+@lru_cache(maxsize=16)
+def _iso_dates(version: Version, column: str) -> dict[str, str]:
+    """A column's dates, each as YYYY-MM-DD, so that two files' dates can be compared digit by digit."""
+    stored = f"v{version.layout.columns.index(column)}"
+    written = pd.read_parquet(version.records, columns=[stored])[stored].drop_duplicates()
+    day_first = dates.day_is_first(Coded.of(written).values)
+    if day_first is None and version.layout.read.date_order:
+        day_first = version.layout.read.date_order == "day-first"
+    if day_first is None:
+        return {}
+    iso = dates.to_iso(pa.array(written.str.strip().str.lower(), pa.large_string()), day_first).to_pylist()
+    both = zip(written, iso, strict=True)
+    # An impossible date keeps the order of its digits, and at most gains hyphens.
+    return {old: new for old, new in both if re.match(dates.POSSIBLE, new) or new.replace("-", "") == old}

@@ -1,0 +1,178 @@
+"""Which cases are asked and by what rules, and how far the work has come."""
+
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.review import Policy
+from erl_core.domain.settings import first_problem
+from erl_core.linkage.routing.queueing import review_order
+from erl_core.services.access import Actor, Role, allow
+from erl_core.services.review.cards import allowed_columns
+from erl_core.store.board import board_of
+from erl_core.store.judgements import disputed_cases
+from erl_core.store.labels import project_labels
+from erl_core.store.queue import get_policy, run_candidates, set_policy, with_cards
+from erl_core.store.runs import StoredRun, get_run, run_in_force
+from erl_core.store.versions import get_version
+from erl_core.store.workspace import Row, Workspace
+
+KNOWN_CASES = 500
+"""The most cases with a known answer that are kept ready for mixing in."""
+ANALYSTS_SET = frozenset({"instructions", "a_columns", "b_columns", "candidates"})
+"""What is on the card is the analyst's choice. Scores and checks on clerks are the manager's."""
+
+_preparing = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Progress:
+    left: int
+    """The cases that nobody has answered."""
+    done: int
+    disputes: int
+    audit: int = 0
+    """Those of `left` that belong to an audit."""
+    second: int = 0
+    """Answered cases that wait for a second review."""
+    mine: int = 0
+    """The cases, second reviews included, that the acting user could be given."""
+
+
+@allow(Role.CLERK)
+def queue_progress(actor: Actor, project_id: str) -> Progress:
+    refresh_queue(actor.ws, project_id)
+    with board_of(actor.ws, project_id) as board:
+        first = [entry.key for entry in board.open if entry.needs == "first"]
+        second, done = len(board.open) - len(first), sum(bool(entry.answers) for entry in board.entries.values())
+        mine = 0 if actor.name in board.set_aside else sum(1 for _ in board.open_to(actor.name))
+    disputes = len(disputed_cases(actor.ws, project_id))
+    return Progress(len(first), done, disputes, sum(bool(key.audit_id) for key in first), second, mine)
+
+
+@allow(Role.ANALYST)
+def awaiting_review(actor: Actor, project_id: str) -> pd.Index:
+    """The A ids that are queued and unanswered, or in dispute."""
+    refresh_queue(actor.ws, project_id)
+    with board_of(actor.ws, project_id) as board:
+        keys = [entry.key for entry in board.open if entry.needs == "first"]
+    return pd.Index([key.a_id for key in keys + disputed_cases(actor.ws, project_id) if not key.audit_id], dtype="str")
+
+
+@allow(Role.ANALYST)
+def keep_going(actor: Actor, project_id: str, more: int = 100) -> None:
+    """Queue the next hardest cases, beyond those that the run sent to review. A new run starts afresh."""
+    ws = actor.ws
+    with ws.transaction():
+        run, depth = run_in_force(ws, project_id), ws.rows("queue.state", project_id=project_id)[0]["depth"]
+        order = review_order(ws.table("queue.run_cases", cases=run.cases, everything=True), run.settings)
+        beyond = order.loc[~order["routed"], "a_id"].iloc[depth:]
+        unlabelled = np.flatnonzero(~beyond.isin(project_labels(ws, project_id).a_ids))[: max(more, 1)]
+        if not len(unlabelled):
+            raise InputError("Every case has been queued or answered already.")
+        _build(ws, run, depth + int(unlabelled[-1]) + 1)
+
+
+@allow(Role.ANALYST)
+def review_policy(actor: Actor, project_id: str) -> Policy:
+    return get_policy(actor.ws, project_id)
+
+
+@allow(Role.ANALYST)
+def card_choices(actor: Actor, project_id: str) -> dict[str, tuple[list[str], list[str]]]:
+    """For each side, the file's columns and those of them that clerks may see."""
+    ws, run = actor.ws, run_in_force(actor.ws, project_id)
+    a, b = (get_version(ws, project_id, version) for version in (run.a_version, run.b_version))
+    in_a, in_b = allowed_columns(get_policy(ws, project_id), run.settings.fields, a, b)
+    return {"a": (list(a.layout.columns), in_a)} | ({} if run.one_file else {"b": (list(b.layout.columns), in_b)})
+
+
+@allow(Role.ANALYST)
+def change_policy(actor: Actor, project_id: str, **changes: object) -> Policy:
+    if changes.keys() - ANALYSTS_SET:
+        actor.require(Role.MANAGER)
+    with actor.ws.transaction():
+        try:
+            policy = get_policy(actor.ws, project_id).but(**changes)
+        except ValidationError as error:
+            raise InputError(f"Nothing was changed, because {first_problem(error)}") from None
+        if () in (policy.a_columns, policy.b_columns):
+            raise InputError("Clerks would see nothing of a record. Allow at least one column of each file.")
+        set_policy(actor.ws, project_id, policy)
+    return policy
+
+
+def refresh_queue(ws: Workspace, project_id: str, *, wait: bool = True) -> None:
+    """Build the queue again if the run in force, or anything else that it follows from, has changed.
+
+    The queue of a new run on the same files is prepared without the write lock. Callers that need not `wait` go on
+    with the old one meanwhile, so that a run does not hold up the whole team.
+    """
+
+    def due() -> Row | None:
+        state = ws.remembered(("queue", project_id), lambda: ws.one("queue.state", project_id=project_id))
+        return state if state and state["run_id"] and not state["fresh"] else None
+
+    if (state := due()) and state["usable"]:
+        if _preparing.acquire(blocking=False):
+            try:
+                run = get_run(ws, project_id, state["run_id"])
+                cards = _cards(ws, run, state["depth"])
+                with board_of(ws, project_id) as board:
+                    if due() == state:
+                        board.replace_cases(run, state["depth"], cards)
+            finally:
+                _preparing.release()
+        elif not wait:
+            return
+    if due():
+        with ws.transaction():
+            if state := due():
+                _build(ws, run_in_force(ws, project_id), state["depth"])
+
+
+def _build(ws: Workspace, run: StoredRun, depth: int) -> None:
+    with board_of(ws, run.project_id) as board:
+        board.replace_cases(run, depth, _cards(ws, run, depth))
+
+
+def _cards(ws: Workspace, run: StoredRun, depth: int) -> pd.DataFrame:
+    """Reopened cases first, then the run's, then those that were answered before, and the known ones."""
+    project = {"project_id": run.project_id}
+    earlier = ws.table("queue.earlier_cases", **project).astype("str")
+    known = ws.table("queue.known_cases", **project, limit=KNOWN_CASES).astype("str")
+    routed = _routed(ws, run, depth, earlier["a_id"])
+    wanted = pd.concat([earlier[earlier["reason"] != ""], routed.assign(reason=""), earlier]).assign(wanted=True)
+    asked = pd.concat([wanted, known.assign(origin="queue", reason="", wanted=False)]).drop_duplicates("a_id")
+    asked = asked.assign(look=0, position=np.arange(len(asked)))
+    shown = run_candidates(ws, run, asked, get_policy(ws, run.project_id).candidates)
+    return with_cards(ws, run.project_id, (run.a_version, run.b_version), asked, shown)
+
+
+def _routed(ws: Workspace, run: StoredRun, depth: int, earlier: pd.Series) -> pd.DataFrame:
+    """The run's cases in the order to ask: a_id and origin."""
+    everything = bool(depth or run.settings.routing.sample or run.one_file)
+    cases = ws.table("queue.run_cases", cases=run.cases, everything=everything)
+    if cases.empty:
+        return pd.DataFrame({"a_id": [], "origin": []}, dtype="str")
+    order = review_order(cases, run.settings)
+    order = order[order["routed"] | ((~order["routed"]).cumsum() <= depth)][["a_id", "origin"]]
+    if run.one_file:
+        seen = ws.table("queue.pairs_seen", project_id=run.project_id).astype({"a_id": "str", "b_id": "str"})
+        order = _without_repeats(order, cases.set_index("a_id"), seen, earlier)
+    return order
+
+
+def _without_repeats(order: pd.DataFrame, cases: pd.DataFrame, seen: pd.DataFrame, earlier: pd.Series) -> pd.DataFrame:
+    """With one file, several records pose the same question. Keep one, or none where another's card has settled it."""
+    ids, best = order["a_id"], cases["best_b_id"].reindex(order["a_id"]).array
+    faced = pd.MultiIndex.from_arrays([best, ids]).isin(pd.MultiIndex.from_frame(seen[["a_id", "b_id"]]))
+    settled = faced | ids.isin(seen.loc[seen["match"], "b_id"]) | ids.isin(earlier)
+    clusters = pd.Series(pd.factorize(cases["cluster_id"])[0], cases.index)
+    ends = np.sort([clusters.reindex(ids), clusters.reindex(best, fill_value=-1)], axis=0)
+    questions = pd.DataFrame(ends.T, order.index)[~settled]
+    return order[order.index.isin(questions.drop_duplicates().index) | ids.isin(earlier)]

@@ -1,0 +1,231 @@
+"""What a clerk does: see a case, search, answer, skip, undo and change an answer. A manager settles in the same way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import pandas as pd
+from rapidfuzz import fuzz, process
+from rapidfuzz.utils import default_process
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.review import NOTE_LENGTH, Candidate, Desk, Judgement, Lease, Purpose
+from erl_core.services.access import Actor, Role, allow
+from erl_core.services.review.cards import Line, view_between, view_of
+from erl_core.services.review.desks import Seat, new_lease, purposes_at, seated
+from erl_core.services.review.queueing import refresh_queue
+from erl_core.store.judgements import judgements_on, own_judgements, stored_answer
+from erl_core.store.versions import get_version, records_at, rows_of, search_records
+from erl_core.store.workspace import new_id
+
+PAGE = 10
+"""Search results, and earlier answers, in one list."""
+RANKED = 100
+"""A search takes so many records in file order, and shows the best of them."""
+
+
+class CaseGone(InputError):
+    """The card that was acted on is no longer the one that the user holds."""
+
+
+@dataclass(frozen=True)
+class Card:
+    lease: Lease
+    fields: list[str]
+    record: list[str]
+    lines: list[Line]
+    instructions: str
+    left: int
+    answers: list[Judgement]
+    """At the disputes desk, what the clerks said. A clerk never sees another's answer."""
+
+    @property
+    def a_id(self) -> str:
+        return self.lease.case.a_id
+
+    @property
+    def shown(self) -> list[str]:
+        return [candidate.id for candidate in self.lease.case.candidates]
+
+
+@dataclass(frozen=True)
+class Earlier:
+    judgement: Judgement
+    record: list[str]
+
+
+@allow(Role.CLERK)
+def next_card(actor: Actor, project_id: str, desk: Desk = "review") -> Card | None:
+    """The case that the user holds, or else the next one for them. None when nothing is left."""
+    refresh_queue(actor.ws, project_id, wait=False)
+    with seated(actor, project_id, desk) as seat:
+        if not (lease := seat.kept_lease() or seat.next_lease()):
+            seat.release()
+            return None
+        view = view_of(actor.ws, project_id, lease.case)
+        fields = [column.name for column in view.columns]
+        lease = lease.but(fields=fields, scores_shown=view.policy.show_scores and not lease.case.audit_id)
+        seat.hold(lease)
+        left = seat.left()
+    [record] = view.values("a", [lease.case.a_row])
+    lines = view.lines(record, lease.case.candidates, scores=lease.scores_shown)
+    answers = judgements_on(actor.ws, project_id, lease.case.key) if desk == "disputes" else []
+    answers = [judgement for judgement in answers if judgement.purpose == Purpose.REVIEW]
+    return Card(lease, fields, record, lines, view.policy.instructions, left, answers)
+
+
+@allow(Role.CLERK)
+def check_seat(actor: Actor, project_id: str, desk: Desk = "review") -> None:
+    """Raise if the user may no longer work here, so that an idle card can hide its records. No lease is renewed."""
+    with seated(actor, project_id, desk):
+        pass
+
+
+@allow(Role.CLERK)
+def answer(
+    actor: Actor,
+    project_id: str,
+    lease_id: str,
+    chosen: Sequence[str | int],
+    *,
+    unsure: bool = False,
+    found: Sequence[int] = (),
+    note: str = "",
+    desk: Desk = "review",
+) -> None:
+    """Store the answer to a card. Sending it again changes nothing.
+
+    `chosen` names the partners, by id or by row; none means "no match". `found` has the rows that were added to the
+    card from a search.
+    """
+    refresh_queue(actor.ws, project_id, wait=False)
+    with seated(actor, project_id, desk) as seat:
+        lease = seat.lease
+        if lease is None or lease.id != lease_id:
+            _accept_repeat(seat, lease_id, chosen, unsure)
+            return
+        if unsure and desk == "disputes":
+            raise InputError("A dispute needs a decision. Choose the partners or “no match”, or skip it.")
+        if lease.replaces:
+            _changeable(actor, seat, lease.replaces)
+        case = lease.case
+        shown = {candidate.row: candidate.id for candidate in case.candidates} | _found(seat, lease, found)
+        partners = {shown.get(one) if isinstance(one, int) else one for one in chosen}
+        if not partners <= set(shown.values()):
+            raise InputError("Only a record on the card can be chosen. Search for it to add it.")
+        judgement = Judgement(
+            **case.model_dump(include={"audit_id", "look", "a_id", "origin", "a_version", "b_version"}),
+            **lease.model_dump(include={"id", "purpose", "replaces", "fields", "scores_shown"}),
+            project_id=project_id,
+            clerk=actor.name,
+            verdict="unsure" if unsure else "answered",
+            shown=tuple(shown.values()),
+            chosen=tuple(sorted(map(str, partners))),
+            note=note.strip()[:NOTE_LENGTH],
+            seconds=max(0, (datetime.now(UTC) - lease.shown_at).total_seconds()),
+        )
+        seat.board.record(judgement)
+        seat.release()
+
+
+@allow(Role.CLERK)
+def skip(actor: Actor, project_id: str, lease_id: str, desk: Desk = "review") -> None:
+    """Hand the case back. Others can take it at once; for this user it goes to the end."""
+    with seated(actor, project_id, desk) as seat:
+        lease = seat.lease
+        if lease and lease.id == lease_id:
+            seat.release()
+            if not lease.replaces:
+                seat.board.skip(actor.name, lease.case.key)
+
+
+@allow(Role.CLERK)
+def last_answer(actor: Actor, project_id: str, desk: Desk = "review") -> Judgement | None:
+    """What `undo` would take back next."""
+    return next(iter(own_judgements(actor.ws, project_id, actor.name, purposes_at(actor, desk))), None)
+
+
+@allow(Role.CLERK)
+def undo(actor: Actor, project_id: str, judgement_id: str, desk: Desk = "review") -> None:
+    """Take back one of the user's own answers, and put its case in front of them again."""
+    with seated(actor, project_id, desk) as seat:
+        earlier = _changeable(actor, seat, judgement_id)
+        undone = {"id": new_id(), "verdict": "undone", "replaces": earlier.id}
+        seat.board.record(earlier.but(**undone, shown=(), chosen=(), fields=(), note="", seconds=None))
+        lease = new_lease(seat.case_of([earlier]), earlier.purpose, note=earlier.note, undone=True)
+        seat.hold(lease)
+
+
+@allow(Role.CLERK)
+def revisit(actor: Actor, project_id: str, judgement_id: str, desk: Desk = "review") -> None:
+    """Put an earlier answer in front of the user. It stands until they give another."""
+    with seated(actor, project_id, desk) as seat:
+        earlier = _changeable(actor, seat, judgement_id)
+        said = {"replaces": earlier.id, "chosen": earlier.chosen, "note": earlier.note}
+        lease = new_lease(seat.case_of([earlier]), earlier.purpose, **said)
+        seat.hold(lease)
+
+
+@allow(Role.CLERK)
+def my_answers(actor: Actor, project_id: str, page: int = 0, desk: Desk = "review") -> list[Earlier]:
+    """A page of the user's own answers, newest first."""
+    ws, purposes = actor.ws, purposes_at(actor, desk)
+    judgements = own_judgements(ws, project_id, actor.name, purposes, limit=PAGE, offset=PAGE * max(page, 0))
+    records: dict[tuple[str, str], list[str]] = {}
+    for versions in {(one.a_version, one.b_version) for one in judgements}:
+        view = view_between(ws, project_id, *versions)
+        rows = rows_of(ws, view.a, [one.a_id for one in judgements if one.a_version == view.a.id])
+        records |= {
+            (view.a.id, a_id): text for a_id, text in zip(rows, view.values("a", [*rows.values()]), strict=True)
+        }
+    return [Earlier(one, records[one.a_version, one.a_id]) for one in judgements]
+
+
+@allow(Role.CLERK)
+def search(actor: Actor, project_id: str, lease_id: str, text: str, desk: Desk = "review") -> list[Line]:
+    """Records of B whose allowed columns hold every word, those most like the record on the card first."""
+    with seated(actor, project_id, desk) as seat:
+        lease = seat.lease
+    if lease is None or lease.id != lease_id:
+        raise CaseGone("That case is no longer yours.")
+    if not text.strip():
+        return []
+    view, case = view_of(actor.ws, project_id, lease.case), lease.case
+    [record] = view.values("a", [case.a_row])
+    hits = pd.concat(
+        search_records(actor.ws, view.b, spelling, limit=RANKED, columns=view.b_columns)
+        for spelling in view.spellings(text[:200])
+    )
+    texts = {b_id: " ".join(values) for b_id, *values in hits.itertuples() if not (case.one_file and b_id == case.a_id)}
+    best = process.extract(" ".join(record), texts, scorer=fuzz.token_set_ratio, processor=default_process, limit=PAGE)
+    rows = rows_of(actor.ws, view.b, [str(b_id) for *_, b_id in best])
+    return view.lines(record, [Candidate(id=b_id, row=row) for b_id, row in rows.items()])
+
+
+def _accept_repeat(seat: Seat, lease_id: str, chosen: Sequence[str | int], unsure: bool) -> None:
+    """A card that is not in hand can only be answered as it already was."""
+    stored = stored_answer(seat.ws, seat.project_id, seat.clerk, lease_id)
+    if stored is None:
+        raise CaseGone("That case was withdrawn or replaced, so the answer was not saved.")
+    rows = rows_of(seat.ws, get_version(seat.ws, seat.project_id, stored.b_version), stored.chosen)
+    if set(chosen) not in ({*rows}, {*rows.values()}) or unsure != (stored.verdict == "unsure"):
+        raise CaseGone("You had already answered that case, perhaps in another tab. The first answer stands.")
+
+
+def _changeable(actor: Actor, seat: Seat, judgement_id: str) -> Judgement:
+    found = own_judgements(seat.ws, seat.project_id, seat.clerk, purposes_at(actor, seat.desk), only=judgement_id)
+    if not found:
+        raise CaseGone("That answer has already been changed or undone.")
+    if lock := seat.lock_on(found[0]):
+        raise InputError(f"That answer can no longer be changed. {lock}")
+    return found[0]
+
+
+def _found(seat: Seat, lease: Lease, rows: Sequence[int]) -> dict[int, str]:
+    if not rows:
+        return {}
+    case, rows = lease.case, sorted(set(rows))
+    b = get_version(seat.ws, seat.project_id, case.b_version)
+    if rows[0] < 0 or rows[-1] >= b.size or (case.one_file and case.a_row in rows):
+        raise InputError("Only a record that the search found can be added to the card.")
+    return dict(zip(rows, records_at(seat.ws, b, rows).index, strict=True))

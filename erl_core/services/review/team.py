@@ -1,0 +1,98 @@
+"""What a manager sees of the clerks' work, and what they can do about it."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from erl_core.domain.errors import InputError
+from erl_core.quality.agreement import krippendorff_alpha
+from erl_core.services.access import Actor, Role, allow
+from erl_core.services.downloads import Download
+from erl_core.services.review.queueing import Progress, queue_progress
+from erl_core.store.accounts import members_of
+from erl_core.store.judgements import clerks_set_aside, set_clerk_aside
+from erl_core.store.labels import project_labels
+from erl_core.store.projects import get_project
+from erl_core.store.workspace import Workspace
+
+LONGEST_SECONDS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class TeamReport:
+    progress: Progress
+    clerks: pd.DataFrame
+    """By clerk: cases, cases_an_hour, median_seconds, unsure, at_work, compared, agreed, known, right and set_aside."""
+    to_answer: int
+    """First answers, and second ones where there is somebody to give them."""
+    work_seconds: float | None
+    """What those would take one clerk, at the team's pace so far."""
+    compared: int
+    """Cases that two clerks answered, of which `agreed` got the same answer. Clerks who are set aside do not count."""
+    agreed: int
+    alpha: float | None
+
+
+@allow(Role.MANAGER)
+def team_report(actor: Actor, project_id: str) -> TeamReport:
+    ws, progress = actor.ws, queue_progress(actor, project_id)
+    aside = clerks_set_aside(ws, project_id)
+    clerks = ws.table("team.pace", project_id=project_id, longest=LONGEST_SECONDS).set_index("clerk")
+    doubles = ws.table("team.double_reviews", project_id=project_id)
+    agreeing = doubles.groupby("a_id")["code"].transform("nunique") == 1
+    checks = [
+        agreeing.groupby(doubles["clerk"]).agg(compared="size", agreed="sum"),
+        _known_answers(ws, project_id).groupby("clerk")["right"].agg(known="size", right="sum"),
+    ]
+    clerks = clerks.reindex(clerks.index.union(list(aside)), fill_value=0)
+    clerks = pd.concat([clerks, *(check.reindex(clerks.index, fill_value=0) for check in checks)], axis=1)
+    clerks["set_aside"] = clerks.index.isin(aside)
+
+    counted = doubles[~doubles["clerk"].isin(aside)]
+    counted = counted[counted.duplicated("a_id", keep=False)]
+    codes = counted.groupby("a_id")["code"].nunique()
+    trusted = clerks[~clerks["set_aside"]]
+    several = len({*trusted.index, *members_of(ws, project_id)} - aside) > 1
+    to_answer = progress.left + several * progress.second
+    hours = (trusted["cases"] / trusted["cases_an_hour"]).sum()
+    work = 3600 * to_answer * hours / trusted["cases"].sum() if len(trusted) else None
+    alpha = krippendorff_alpha(counted["a_id"], counted["code"])
+    return TeamReport(progress, clerks, to_answer, work, len(codes), int((codes == 1).sum()), alpha)
+
+
+@allow(Role.MANAGER)
+def set_aside(actor: Actor, project_id: str, clerk: str, *, aside: bool = True) -> None:
+    """Stop counting a clerk's answers, or count them again. Meanwhile their cases go back to the other clerks."""
+    if aside and not actor.ws.rows("queue.seen_by", project_id=project_id, clerk=clerk):
+        raise InputError(f"{clerk} has given no answers in this project.")
+    set_clerk_aside(actor.ws, project_id, clerk, actor.name, aside=aside)
+
+
+@allow(Role.MANAGER)
+def recent_cases(actor: Actor, project_id: str, limit: int = 200) -> list[str]:
+    """The A ids that were last worked on."""
+    return [row["a_id"] for row in actor.ws.rows("team.recent_cases", project_id=project_id, limit=limit)]
+
+
+@allow(Role.MANAGER)
+def export_judgements(actor: Actor, project_id: str) -> Download:
+    """The whole history: who answered what and when, and which records and fields they were shown."""
+    history = actor.ws.table("judgements.history", project_id=project_id, a_id=None, with_audits=True)
+    history["created_at"] = history["created_at"].dt.strftime("%Y-%m-%dT%H:%M:%SZ")
+    return Download(f"{get_project(actor.ws, project_id).name} judgements.csv", history)
+
+
+def _known_answers(ws: Workspace, project_id: str) -> pd.DataFrame:
+    """An answer is right when it picks just those records on its card that are partners. "Unsure" is not right."""
+    answers = ws.rows("team.known_answers", project_id=project_id)
+    marked = []
+    if answers:
+        labels = project_labels(ws, project_id)
+        known, partners = set(labels.a_ids), set(labels.matches.itertuples(index=False, name=None))
+        if get_project(ws, project_id).one_file:
+            partners |= {(b_id, a_id) for a_id, b_id in partners}
+        for one in answers:
+            expected = sorted(b_id for b_id in one["shown"] if (one["a_id"], b_id) in partners)
+            if one["a_id"] in known:
+                marked.append((one["clerk"], one["verdict"] == "answered" and one["chosen"] == expected))
+    return pd.DataFrame(marked, columns=["clerk", "right"]).astype({"right": bool})

@@ -1,0 +1,1 @@
+"""Making runs, and choosing the one in force."""

@@ -1,0 +1,98 @@
+"""The versions of a project's model. Each run holds one, so going back to a version restores its links exactly."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from erl_core.services.access import Actor, Role, allow
+from erl_core.services.runs.runs import put_in_force
+from erl_core.store.projects import change_settings, get_project
+from erl_core.store.runs import StoredRun, all_runs, get_run, run_in_force
+from erl_core.store.versions import fetch_records, get_version
+from erl_core.store.workspace import Workspace
+
+EXAMPLES = 100
+KINDS = ("new", "changed", "withdrawn")
+
+
+@dataclass(frozen=True)
+class ModelVersion:
+    run: StoredRun
+    before: StoredRun | None
+    """The run that was in force when this one was made."""
+    trainings: list[dict[str, Any]]
+    """For each transformer that was tuned for it: role, base_model, labels, pairs, the recipe, losses and verdict."""
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The model's own decisions, before labels overrule them, against those of the version before."""
+
+    counts: dict[str, int]
+    examples: pd.DataFrame
+    """change, record, before and after, each record as a line of text."""
+    expected_errors: tuple[float, float]
+
+
+@allow(Role.ANALYST)
+def model_versions(actor: Actor, project_id: str) -> list[ModelVersion]:
+    """Newest first."""
+    runs = all_runs(actor.ws, project_id)
+    by_id, versions = {run.id: run for run in runs}, []
+    for run, previous in zip(runs, [*runs[1:], None], strict=False):
+        # A moved threshold keeps the figures of the run that it was cut from, whose story they tell.
+        figures = {} if run.reason == "threshold" else run.figures
+        versions.append(
+            ModelVersion(run, by_id.get(figures.get("follows", "")) or previous, figures.get("training", []))
+        )
+    return versions
+
+
+@allow(Role.ANALYST)
+def version_changes(actor: Actor, project_id: str, before_id: str, after_id: str) -> Changes:
+    ws = actor.ws
+    before, after = (get_run(ws, project_id, run_id) for run_id in (before_id, after_id))
+    table, errors = _differences(ws, before.cases, after.cases)
+
+    def lines(run: StoredRun, side: str, ids: pd.Series) -> pd.Series:
+        columns = list(dict.fromkeys(name for pair in run.settings.fields for name in getattr(pair, side)))
+        records = fetch_records(ws, get_version(ws, project_id, getattr(run, f"{side}_version")), ids)[columns]
+        text = {key: " · ".join(filter(None, values))[:200] for key, *values in records.itertuples()}
+        return pd.Series([text.get(key, "") for key in ids], dtype="str")
+
+    examples = table[["change"]].assign(
+        record=lines(after, "a", table["a_id"]),
+        before=lines(before, "b", table["previous_b_id"]),
+        after=lines(after, "b", table["b_id"]),
+    )
+    return Changes({kind: int(table[kind].iloc[0]) if len(table) else 0 for kind in KINDS}, examples, errors)
+
+
+@allow(Role.ANALYST)
+def use_version(actor: Actor, project_id: str, run_id: str) -> None:
+    """Roll back, or overrule the gate. Labels stay as they are."""
+    switch_to(actor.ws, get_run(actor.ws, project_id, run_id))
+
+
+def switch_to(ws: Workspace, run: StoredRun) -> None:
+    """Put a run in force, with the settings that go with its models unless the analyst has changed those since."""
+    with ws.transaction():
+        old, project = run_in_force(ws, run.project_id), get_project(ws, run.project_id)
+        if run.is_on_files_of(project):
+            current = project.settings.but(fields=project.settings.fields or old.settings.fields)
+            names = ("fields", "blocking", "neural", "routing")
+            same = [name for name in names if getattr(current, name) == getattr(old.settings, name)]
+            change_settings(ws, run.project_id, **{name: getattr(run.settings, name) for name in same})
+        put_in_force(ws, run.project_id, run.id)
+
+
+@lru_cache(maxsize=8)
+def _differences(ws: Workspace, before: Path, after: Path) -> tuple[pd.DataFrame, tuple[float, float]]:
+    table = ws.table("training.changes", before=before, after=after, most=EXAMPLES)
+    return table, (
+        ws.value("training.expected_errors", cases=before),
+        ws.value("training.expected_errors", cases=after),
+    )

@@ -1,0 +1,45 @@
+"""What the Link screen says before a run starts."""
+
+from dataclasses import dataclass
+
+import psutil
+
+from erl_core.domain.settings import Settings
+from erl_core.domain.settings.fields import FieldPair
+from erl_core.linkage.estimate import Estimate, estimate
+from erl_core.services.access import Actor, Role, allow
+from erl_core.services.data.fields import project_fields
+from erl_core.store.labels import project_labels
+from erl_core.store.projects import get_project
+from erl_core.store.runs import get_run
+from erl_core.store.versions import Version, get_version
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the next run would work on, and roughly what it would take."""
+
+    files: tuple[Version, ...]
+    fields: tuple[FieldPair, ...]
+    estimate: Estimate
+    free_megabytes: float
+    labelled: int
+    up_to_date: bool
+    """Whether the run in force was made with these files and settings."""
+
+
+@allow(Role.ANALYST)
+def plan_link(actor: Actor, project_id: str) -> Plan:
+    ws, project = actor.ws, get_project(actor.ws, project_id)
+    files = tuple(get_version(ws, project_id, one) for one in dict.fromkeys((project.a_version, project.b_version)))
+    run = get_run(ws, project_id, project.run_id) if project.run_id else None
+    up_to_date = run is not None and run.is_on_files_of(project) and _same_settings(run.settings, project.settings)
+    fields = project_fields(actor, project_id)
+    cost = estimate(files[0].size, 0 if project.one_file else files[-1].size, project.settings.but(fields=fields))
+    free = psutil.virtual_memory().available / 1e6
+    return Plan(files, fields, cost, free, len(project_labels(ws, project_id)), up_to_date)
+
+
+def _same_settings(used: Settings, wanted: Settings) -> bool:
+    """Merging comes after a run, and training has a screen of its own."""
+    return used == wanted.but(fields=wanted.fields or used.fields, merge=used.merge, neural=used.neural)

@@ -1,0 +1,51 @@
+"""A project's runs, and which of them is in force."""
+
+from pathlib import Path
+
+from erl_core.services.access import Actor, Role, allow
+from erl_core.services.refresh.following import follow_versions, name_clusters
+from erl_core.store.runs import StoredRun, add_run, all_runs, get_run
+from erl_core.store.workspace import Workspace
+
+
+@allow(Role.ANALYST)
+def list_runs(actor: Actor, project_id: str) -> list[StoredRun]:
+    """Newest first."""
+    return all_runs(actor.ws, project_id)
+
+
+@allow(Role.ANALYST)
+def use_run(actor: Actor, project_id: str, run_id: str) -> None:
+    """Go back to an earlier run, or forward again. Labels stay as they are."""
+    put_in_force(actor.ws, project_id, run_id)
+
+
+def commit_run(
+    ws: Workspace,
+    project_id: str,
+    written: Path,
+    *,
+    a_version: str,
+    b_version: str,
+    reason: str,
+    seconds: float,
+    user: str,
+    use: bool = True,
+) -> StoredRun:
+    """Store a folder that `write_run` filled and, with `use`, put the run in force."""
+    with ws.transaction():
+        name_clusters(ws, project_id, written, a_version)
+        run = add_run(
+            ws, project_id, written, a_version=a_version, b_version=b_version, reason=reason, seconds=seconds, user=user
+        )
+        if use:
+            put_in_force(ws, project_id, run.id)
+    return run
+
+
+def put_in_force(ws: Workspace, project_id: str, run_id: str) -> None:
+    """The one place where the run in force changes. Whatever follows from it changes in the same transaction."""
+    with ws.transaction():
+        run = get_run(ws, project_id, run_id)
+        follow_versions(ws, run)
+        ws.run("projects.set_run", id=project_id, run=run.id)

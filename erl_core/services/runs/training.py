@@ -1,0 +1,87 @@
+"""Learning from the labels: what there is to learn, refitting, and fine-tuning."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+from pydantic import ValidationError
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.labels import is_gate
+from erl_core.domain.settings import first_problem
+from erl_core.domain.training import Transformer
+from erl_core.jobs.task import Task
+from erl_core.linkage.routing.advice import WINDOW, Advice, advise
+from erl_core.linkage.tuning.gate import wrong_decisions
+from erl_core.services.access import Actor, Role, allow
+from erl_core.services.jobs import JobKind, start_job
+from erl_core.services.runs.history import switch_to
+from erl_core.services.runs.linking import commit_job_run, start_link
+from erl_core.store.jobs import Job
+from erl_core.store.labels import project_labels
+from erl_core.store.projects import get_project
+from erl_core.store.runs import run_in_force
+from erl_core.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Learning:
+    """Counts of labelled A records."""
+
+    labelled: int
+    matched: int
+    new: int
+    """Those that the model in force has not learned from."""
+    gate: int
+    advice: Advice
+
+
+@allow(Role.ANALYST)
+def learning_state(actor: Actor, project_id: str) -> Learning:
+    ws = actor.ws
+    run, labels = run_in_force(ws, project_id), project_labels(ws, project_id)
+    labelled = pd.DataFrame({"a_id": labels.a_ids})
+    new = ws.table("training.unlearned", cases=run.cases, learned_from=run.learned_from, labelled=labelled)
+    ahead = ws.value("training.errors_ahead", cases=run.cases, labelled=labelled, most=WINDOW)
+    from_queue = new["a_id"].isin(labels.pairs.loc[labels.pairs["origin"] == "queue", "a_id"]).to_numpy()
+    advice = advise(wrong_decisions(new.astype("str"), labels), from_queue, run.labels, ahead)
+    return Learning(len(labels), labels.matches["a_id"].nunique(), len(new), int(is_gate(labels.a_ids).sum()), advice)
+
+
+@allow(Role.ANALYST)
+def start_refit(actor: Actor, project_id: str) -> Job:
+    """Fit the scorer again on all the labels. Fine-tuned transformers in force stay as they are."""
+    return start_link(actor, project_id, reason="refit")
+
+
+@allow(Role.ANALYST)
+def start_fine_tuning(actor: Actor, project_id: str, role: Transformer, **options: object) -> Job:
+    """Train a challenger, which comes into force if it passes the gate. `options` change the neural settings."""
+    ws = actor.ws
+    run, labels = run_in_force(ws, project_id), project_labels(ws, project_id)
+    if run.settings.method != "auto":
+        raise InputError(
+            "Only auto is fine-tuned here. The other methods have “Fine-tune” in the Link screen's settings."
+        )
+    if not run.is_on_files_of(get_project(ws, project_id)):
+        raise InputError("The files have changed since the run in force. Link them again first.")
+    if not len(labels.split_gate()[0].pairs):
+        raise InputError("There are no labelled pairs to fine-tune on yet. Review some cases, or import labels.")
+    try:
+        settings = run.settings.but(neural=dict(run.settings.neural) | options)
+    except ValidationError as error:
+        raise InputError(f"Nothing was started, because {first_problem(error)}") from None
+    task = {"run": run.id, "role": role}
+    title = f"Fine-tuning the {role}"
+    return start_job(actor, project_id, TRAIN, title, settings=settings, labels={"labels": labels}, options=task)
+
+
+def _commit(ws: Workspace, job: Job, task: Task) -> str:
+    role = task.options["role"]
+    run = commit_job_run(ws, job, task, f"fine-tuned {role}", use=False)
+    verdict = run.figures["training"][0]["verdict"]
+    if verdict["outcome"] == "adopted":
+        switch_to(ws, run)
+    return f"The fine-tuned {role} is version {run.number}. {verdict['message']}"
+
+
+TRAIN = JobKind("train", "erl_core.jobs.train", _commit)

@@ -1,0 +1,120 @@
+"""Parquet files as one table of records: `row`, `id`, and `cells`, the original values as text. B's rows follow A's."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import PurePosixPath
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.records import Records
+from erl_core.domain.settings.files import Source
+from erl_core.domain.stages import Rows
+from erl_core.intake.formats.layout import Table, tabulate
+from erl_core.intake.formats.typed import read_arrow
+from erl_core.intake.headers import require_columns
+from erl_core.intake.ids import find_id, record_ids
+from erl_core.intake.prepare import apply_step, columns_needed
+from erl_core.spark.session import by_part, kept
+
+RECORDS = pa.schema({"row": pa.int64(), "id": pa.string(), "cells": pa.list_(pa.string())})
+ROWS_READ_AT_ONCE = 100_000
+FIRST_ROWS = 5_000
+
+
+@dataclass(frozen=True)
+class File:
+    """What a task must know of a file to make records of its cells."""
+
+    name: str
+    source: Source
+    """With the id columns filled in."""
+    columns: tuple[str, ...]
+    rows: range
+    size: int = 0
+    """The number of records, after any filter."""
+
+    def records(self, table: pa.Table) -> tuple[Records, Rows]:
+        """Those of the table that are this file's, and their rows, in order."""
+        table = table.filter((pc.field("row") >= self.rows.start) & (pc.field("row") < self.rows.stop)).sort_by("row")
+        cells = {name: pc.list_element(table["cells"], place) for place, name in enumerate(self.columns)}
+        original = pd.DataFrame({name: pd.array(column, dtype="str") for name, column in cells.items()})
+        ids, values = pd.Index(pd.array(table["id"], dtype="str")), self.prepared(original)
+        records = Records(self.name, ids, values, original, self.source.id or (), self.source.read, "Parquet")
+        return records, table["row"].to_numpy()
+
+    def prepared(self, cells: pd.DataFrame) -> pd.DataFrame:
+        """Unlike a whole file, a part may have no row that passes a filter."""
+        for number, step in enumerate(self.source.prepare, 1):
+            require_columns(self.name, cells.columns, columns_needed(step), f"for preparation step {number}")
+            cells = apply_step(step, cells, self.source.read)
+        return cells
+
+
+def read_file(spark: SparkSession, path: str, source: Source, first_row: int) -> tuple[File, DataFrame]:
+    name = PurePosixPath(path).name
+    header, typed, count = _numbered(spark, path)
+    start = _as_text(name, header, source, typed.filter(F.col("number") < FIRST_ROWS).toArrow())
+    file = File(name, source, tuple(start.cells.columns), range(first_row, first_row + count))
+    if source.id is None:
+        values = file.prepared(start.cells)
+        file = replace(file, source=source.but(id=find_id(values) if len(values) else ()))
+    parts = typed.withColumn("part", F.floor(F.col("number") / ROWS_READ_AT_ONCE))
+    records = kept(by_part(partial(_identified, file, header), RECORDS, parts))
+    if not (size := records.count()):
+        raise InputError(f"{name} has no records, or none that passes its filters. Choose another file or filter.")
+    _refuse_repeats(file, records)
+    return replace(file, size=size), records
+
+
+def _numbered(spark: SparkSession, path: str) -> tuple[list[str], DataFrame, int]:
+    """The names of the columns, and the rows numbered from 0 through all the files of a folder."""
+    try:
+        frame = spark.read.parquet(path)
+    except (AnalysisException, Py4JJavaError) as error:
+        if isinstance(error, AnalysisException) and error.getCondition() == "PATH_NOT_FOUND":
+            raise InputError(f"{path} does not exist. Give a Parquet file or folder that Spark can reach.") from None
+        problem = error.getCondition() if isinstance(error, AnalysisException) else "it is damaged, or another format"
+        raise InputError(f"Spark cannot read {path} as Parquet ({problem}). Export it as Parquet again.") from None
+    header = frame.columns
+    frame = frame.select("*", "_metadata.file_path", "_metadata.row_index")
+    frame = frame.toDF(*(f"c{place}" for place in range(len(header))), "file", "index")
+    sizes = frame.groupBy("file").count().toArrow().sort_by("file")
+    if not len(sizes):
+        raise InputError(f"{path} has a header but no records. Choose a file with at least one record.")
+    ends = np.cumsum(sizes["count"])
+    starts = spark.createDataFrame(pa.table({"file": sizes["file"], "start": ends - sizes["count"]}))
+    frame = frame.join(F.broadcast(starts), "file").withColumn("number", F.col("start") + F.col("index"))
+    return header, frame.drop("file", "start", "index"), int(ends[-1])
+
+
+def _as_text(name: str, header: list[str], source: Source, typed: pa.Table) -> Table:
+    cells = typed.sort_by("number").select([f"c{place}" for place in range(len(header))]).rename_columns(header)
+    return tabulate(name, read_arrow(cells, source.read))
+
+
+def _identified(file: File, header: list[str], typed: pa.Table) -> pa.Table:
+    table = _as_text(file.name, header, file.source, typed)
+    values = file.prepared(table.cells)
+    numbers = table.rows[values.index].astype(np.int64) + pc.min(typed["number"]).as_py()
+    ids = record_ids(file.name, values, file.source.id or (), numbers, numbers)
+    cells = pa.array(table.cells.loc[values.index].to_numpy(object).ravel(), pa.string())
+    lists = pa.FixedSizeListArray.from_arrays(cells, len(file.columns))
+    return pa.table({"row": file.rows.start + numbers - 1, "id": ids, "cells": lists})
+
+
+def _refuse_repeats(file: File, records: DataFrame) -> None:
+    places = records.groupBy("id").agg(F.min("row").alias("first"), F.max("row").alias("last"))
+    if repeat := places.filter("first < last").first():
+        first, last = (repeat[end] - file.rows.start + 1 for end in ("first", "last"))
+        raise InputError(
+            f"{file.name}, row {last}: the id repeats that of row {first}. "
+            "Give each record its own id, choose other id columns, or use row numbers."
+        )

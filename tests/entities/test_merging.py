@@ -1,0 +1,117 @@
+from decimal import Decimal
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.settings.merge import MergeRule
+from erl_core.entities.merge_rules import complete_rules
+from erl_core.entities.merging import Override, fingerprint, merge_records
+from erl_core.intake.records import load_records
+
+
+def records(**columns):
+    size = len(next(iter(columns.values())))
+    return load_records(pd.DataFrame({"id": [f"r{n}" for n in range(1, size + 1)], **columns}))
+
+
+def kept(values, keep, dates=None):
+    """The value and its source when all the records are one cluster, named after the first."""
+    file = records(x=values, day=dates or ["2020-01-01"] * len(values))
+    rule = MergeRule(column="x", keep=keep, by="day" if dates else None)
+    merged = merge_records(file, ["r1"] * len(values), [rule])
+    return merged.values["x"][0], merged.sources["x"][0]
+
+
+@pytest.mark.parametrize(
+    ("values", "keep", "expected"),
+    [
+        (["Leeds", "York", "YORK"], "most-common", ("York", "r2")),
+        (["", "unknown", "n/a", "York"], "most-common", ("York", "r4")),
+        (["Leeds", "York"], "most-common", ("Leeds", "r1")),
+        (["J", "not available", "Joanna"], "fullest", ("Joanna", "r3")),
+        (["0.1", "0.2", ""], "sum", ("0.3", "")),
+        (["£1,200.50", "(20)", "3"], "sum", ("1183.50", "")),
+        (["", ""], "sum", ("", "")),
+        (["no", "no", "Yes"], "any-true", ("Yes", "r3")),
+        (["no", "asked by phone"], "any-true", ("asked by phone", "r2")),
+        (["unknown", "maybe", "TRUE"], "any-true", ("TRUE", "r3")),
+        (["", "0"], "any-true", ("0", "r2")),
+        (["yes", "No", ""], "any-false", ("No", "r2")),
+    ],
+)
+def test_each_rule_keeps_its_value(values, keep, expected):
+    assert kept(values, keep) == expected
+
+
+def test_the_newest_value_goes_by_date_and_skips_blanks():
+    dates = ["25/12/2019", "03/01/2020", "14/06/2021", ""]
+    assert kept(["old", "new", "", "undated"], "newest", dates) == ("new", "r2")
+
+
+def test_a_cell_that_is_no_number_stops_a_sum():
+    with pytest.raises(InputError, match="“x” of record r2 is not a number"):
+        kept(["10", "a tenner"], "sum")
+
+
+def test_rules_are_suggested_from_names_and_contents():
+    file = records(
+        name=["Ann Lee", "Bo Li"],
+        TotalGifts=["10.5", "3"],
+        last_gift=["10.5", "3"],
+        do_not_mail=["", "x"],
+        email_consent=["yes", "no"],
+        updated=["2020-01-05", "2021-11-23"],
+    )
+    assert {rule.column: (rule.keep, rule.by) for rule in complete_rules(file)} == {
+        "name": ("newest", "updated"),
+        "TotalGifts": ("sum", None),
+        "last_gift": ("newest", "updated"),
+        "do_not_mail": ("any-true", None),
+        "email_consent": ("any-false", None),
+        "updated": ("newest", "updated"),
+    }
+
+
+def test_a_rule_for_an_absent_column_names_it():
+    with pytest.raises(InputError, match=r"no column “gift” for a merge rule\. Did you mean “gifts”"):
+        complete_rules(records(gifts=["1"]), [MergeRule(column="gift")])
+
+
+def test_an_override_lapses_rather_than_hide_a_new_opt_out():
+    rule = MergeRule(column="opt_out", keep="any-true")
+    override = Override("r1", "opt_out", "no", fingerprint(["no", "yes"], rule))
+    before = merge_records(records(opt_out=["no", "yes"]), ["r1"] * 2, [rule], [override])
+    after = merge_records(records(opt_out=["no", "yes", "yes"]), ["r1"] * 3, [rule], [override])
+    assert (before.values["opt_out"][0], before.sources["opt_out"][0]) == ("no", "r1")
+    assert (after.values["opt_out"][0], after.overrides) == ("yes", ())
+
+
+def test_the_files_own_columns_keep_their_names():
+    table = merge_records(records(records=["a", "b"], cluster_id=["c", "d"]), ["r1", "r1"]).table()
+    assert table.iloc[0].to_dict() == {
+        "erlink_cluster_id": "r1",
+        "surviving_id": "r1",
+        "erlink_records": 2,
+        "id": "r1",
+        "records": "a",
+        "cluster_id": "c",
+    }
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(
+    st.lists(st.tuples(st.integers(0, 5), st.integers(-(10**9), 10**9), st.sampled_from(["", "no", "yes"])), min_size=1)
+)
+def test_no_money_opt_out_or_id_is_lost(rows):
+    file = records(gifts=[str(Decimal(pence).scaleb(-2)) for _, pence, _ in rows], opt_out=[out for *_, out in rows])
+    clusters = [f"c{cluster}" for cluster, *_ in rows]
+    merged = merge_records(file, clusters)
+    table = merged.table()
+    assert sum(map(Decimal, table["gifts"])) * 100 == sum(pence for _, pence, _ in rows)
+    assert set(table["cluster_id"][table["opt_out"] == "yes"]) == {f"c{n}" for n, _, out in rows if out == "yes"}
+    assert sorted([*table["surviving_id"], *merged.retired["retired_id"]]) == sorted(file.ids)
+    cluster_of = dict(zip(file.ids, clusters, strict=True))
+    assert all(cluster_of[old] == cluster_of[new] for old, new in merged.retired.itertuples(index=False))

@@ -1,0 +1,153 @@
+"""New versions of a project's files, through real workers."""
+
+import io
+import json
+import subprocess
+import zipfile
+
+import pandas as pd
+import pytest
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.settings.files import Source
+from erl_core.intake.formats.writing import write_table
+from erl_core.linkage.saving import load_model
+from erl_core.services.data.files import keep_upload, use_upload
+from erl_core.services.jobs import wait_for_job
+from erl_core.services.projects import open_project
+from erl_core.services.refresh.repeating import AnswersCannotFollow, NewFile, latest_changes, start_refresh
+from erl_core.services.results.exports import export_model, result_tables
+from erl_core.services.review.correcting import accept_links
+from erl_core.services.review.labels import labels_of
+from erl_core.services.runs.runs import use_run
+from erl_core.store.runs import run_in_force
+from tests.harness.projects import add_file, link_here, make_project
+from tests.harness.server import ERLINK
+
+
+def file(table, append=False):
+    return NewFile("next.csv", table.to_csv(index=False).encode(), append)
+
+
+def refresh(actor, project, **files):
+    start_refresh(actor, project.id, **files)
+    wait_for_job(actor, project.id)
+    return latest_changes(actor, project.id)
+
+
+def result(actor, project):
+    return pd.concat(result_tables(actor, project.id), ignore_index=True)
+
+
+def edited(table, record_id, column):
+    return table.assign(**{column: table[column].mask(table["id"] == record_id, "Quite Another")})
+
+
+def test_a_refresh_keeps_the_model_and_the_answers_that_still_hold(actor, linked, example, tmp_path):
+    (renamed, _), (_, dropped), (noted, _) = answers = list(example.truth.head(3).itertuples(index=False))
+    accept_links(actor, linked.id, answers)
+    link_here(actor, linked.id, labels_of(actor, linked.id))
+    before, links = run_in_force(actor.ws, linked.id), result(actor, linked)
+    files = {path: path.read_bytes() for path in before.folder.rglob("*.*")}
+
+    a = edited(edited(example.a.assign(note=""), renamed, "surname"), noted, "note").sample(frac=1, random_state=1)
+    b = example.b[example.b["id"] != dropped].head(220)
+    b = pd.concat([b, example.b[example.b["id"].isin([answers[0][1], answers[2][1]])]]).drop_duplicates()
+    changes = refresh(actor, linked, a=file(a), b=file(b))
+
+    assert list(labels_of(actor, linked.id).a_ids) == [noted]
+    now = result(actor, linked).set_index("a_id")
+    assert set(now["status"][[renamed, answers[1][0]]]) == {"awaiting review"}
+    old = links.set_index("a_id")["b_id"]
+    assert set(changes.links["a_id"]) == set(old.index[old != now["b_id"][old.index]])
+    assert changes.counts["withdrawn"] > 40
+    assert ["new columns" in changes.repeat.warnings[0], "link rate fell" in changes.repeat.warnings[1]] == [True, True]
+    assert "Answers kept: 1 of 3." in changes.repeat.notes
+
+    after = run_in_force(actor.ws, linked.id)
+    zipfile.ZipFile(io.BytesIO(export_model(actor, linked.id).content)).extractall(tmp_path)
+    assert repr(load_model(tmp_path / "model").state) == repr(before.load().model.state)
+    assert after.labels == before.labels == 3
+    assert files == {path: path.read_bytes() for path in files}
+
+    accept_links(actor, linked.id, answers[:1])
+    use_run(actor, linked.id, before.id)
+    use_run(actor, linked.id, after.id)
+    assert set(labels_of(actor, linked.id).a_ids) == {noted, renamed}
+
+
+def test_answers_are_checked_when_a_new_file_comes_in_by_the_data_screen(actor, linked, example):
+    (renamed, _), (kept, _) = answers = list(example.truth.head(2).itertuples(index=False))
+    accept_links(actor, linked.id, answers)
+    add_file(actor, linked.id, "a", edited(example.a, renamed, "surname"))
+    link_here(actor, linked.id)
+    assert list(labels_of(actor, linked.id).a_ids) == [kept]
+
+
+def test_cluster_ids_survive_another_order_and_new_rows(actor, one_file_example):
+    table = one_file_example.a.assign(branch="north")
+    project = make_project(actor, table.head(270), a=Source(id=("branch", "id")))
+    first = result(actor, project)
+    accept_links(actor, project.id, [tuple(first.drop_duplicates("cluster_id", keep=False)["id"].tail(2))])
+    before = result(actor, project).set_index("id")["cluster_id"]
+
+    def assert_ids_kept():
+        now = result(actor, project).set_index("id")["cluster_id"][before.index]
+        ids = before.index.to_series()
+        same_members = ids.groupby(before).transform(" ".join) == ids.groupby(now).transform(" ".join)
+        assert same_members.mean() > 0.9
+        assert list(now[same_members]) == list(before[same_members])
+
+    refresh(actor, project, a=file(table.iloc[::-1]))
+    assert_ids_kept()
+    link_here(actor, project.id)
+    assert_ids_kept()
+
+
+def test_answers_do_not_follow_row_numbers(actor, example):
+    project = make_project(actor, example.a.drop(columns="id"), example.b)
+    accept_links(actor, project.id, [("1", "b1")])
+    shuffled = file(example.a.drop(columns="id").iloc[::-1])
+    with pytest.raises(AnswersCannotFollow, match=r"a\.csv are known only by their row numbers"):
+        start_refresh(actor, project.id, a=shuffled)
+    with pytest.raises(AnswersCannotFollow):
+        use_upload(actor, project.id, "a", keep_upload(actor, project.id, shuffled.name, shuffled.data))
+    assert open_project(actor, project.id).a_version == project.a_version
+
+    changes = refresh(actor, project, a=shuffled, drop_answers=True)
+    assert not len(labels_of(actor, project.id))
+    assert "may mislead" in changes.repeat.warnings[-1]
+
+
+def test_a_refused_file_changes_nothing(actor, linked, example):
+    stored = set(actor.ws.folder(linked.id).rglob("*"))
+    refusals = {
+        "no column “surname” to compare": {"a": file(example.a), "b": file(example.b.drop(columns="surname"))},
+        "no column “id”": {"a": file(example.a.drop(columns="id"))},
+        "2 of its ids, such as “b1”, are in b.csv already": {"b": file(example.b.head(2), append=True)},
+        "is empty": {"a": NewFile("next.csv", b"")},
+        "nothing new": {},
+    }
+    for words, files in refusals.items():
+        with pytest.raises(InputError, match=words):
+            start_refresh(actor, linked.id, **files)
+    assert (open_project(actor, linked.id), set(actor.ws.folder(linked.id).rglob("*"))) == (linked, stored)
+
+
+def test_the_command_appends_rows_and_writes_the_changes(actor, example, tmp_path):
+    make_project(actor, example.a.head(280), example.b, name="Monthly")
+    actor.ws.close()
+    write_table(example.a.tail(20).iloc[:, ::-1], tmp_path / "more.xlsx")
+
+    def run(project):
+        options = ["--a", "more.xlsx", "--append", "--changes", "changes.csv", "--out", "links.csv", "--json"]
+        command = [*ERLINK, "refresh", project, *options, "--workspace", actor.ws.path]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    done = run("Monthly")
+    assert done.returncode == 0, done.stderr
+    changes = pd.read_csv(tmp_path / "changes.csv").query("change == 'new'")
+    assert len(changes.merge(example.truth.tail(20))) >= 18
+    assert (json.loads(done.stdout)["new"], len(pd.read_csv(tmp_path / "links.csv"))) == (len(changes), 300)
+    unknown = run("Weekly")
+    assert (unknown.returncode, "“Monthly”" in unknown.stderr) == (2, True)

@@ -1,0 +1,95 @@
+import tomllib
+
+import pytest
+from playwright.sync_api import expect
+
+from erl_core.intake.example import products
+from erl_core.services.access import local_actor
+from erl_core.services.data.files import FOLDER_VARIABLE
+from erl_core.services.projects import create_project
+from erl_core.store.workspace import Workspace
+from tests.harness.browser import choose, click, fill, settle, unfold, upload, visit
+from tests.harness.server import Server
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, example):
+    """A server, a folder of files that it may read, and an empty project for each test."""
+    home = tmp_path_factory.mktemp("data-screen")
+    (files := home / "files").mkdir()
+    example.a.to_csv(files / "a.csv", index=False)
+    example.b.to_csv(files / "b.csv", index=False)
+    with Workspace(home / "workspace") as ws:
+        projects = [create_project(local_actor(ws), f"Project {number}").id for number in range(3)]
+    with Server(home / "workspace", env={FOLDER_VARIABLE: str(files)}) as server:
+        yield server, files, projects
+
+
+def saved_settings(server, project):
+    return tomllib.loads(server.request(f"/download/{project}/settings")[2].decode())
+
+
+def test_files_that_cannot_be_linked_each_get_one_message(site, page):
+    server, files, (project, _, _) = site
+    (files / "empty.csv").write_text("")
+    (files / "header.csv").write_text("id,name\n")
+    products(100).b.to_csv(files / "shop.csv", index=False)
+    visit(page, server, "data", project)
+    for label, name, message in (
+        ("File A", "empty.csv", "empty.csv is empty"),
+        ("File A", "header.csv", "header.csv has a header but no records"),
+    ):
+        upload(page, label, files / name)
+        expect(page.get_by_test_id("stAlert")).to_contain_text(message)
+    upload(page, "File A", files / "a.csv")
+    upload(page, "File B", files / "shop.csv")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("a.csv and shop.csv have no field in common")
+    expect(page.get_by_role("button", name="Link the files")).to_have_count(0)
+
+    choose(page, "Add a column of A", "surname")
+    choose(page, "Add a column of B", "name")
+    expect(page.get_by_role("button", name="Link the files")).to_be_visible()
+
+
+def test_an_analyst_mends_the_reading_and_prepares_a_column(site, page):
+    server, files, (_, project, _) = site
+    (files / "odd.csv").write_text("id;<b>who</b> ![](x);born\n1;Lee, Ann;07/03/1984\n1;Chen, Bo;01/02/1990\n")
+    visit(page, server, "data", project)
+    upload(page, "File A", files / "odd.csv")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("row 3: the id “id” repeats that of row 2")
+    unfold(page, "Read it in another way")
+    page.get_by_text("Use row numbers as ids").click()
+    click(page, "Read again")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("day and month cannot be told apart")
+    click(page, "Month first")
+    expect(page.get_by_test_id("stAlert")).to_have_count(0)
+
+    unfold(page, "Prepare")
+    choose(page, "New step", "Split a column")
+    choose(page, "Column", "<b>who</b> ![](x)")
+    fill(page, "Split at", ",")
+    fill(page, "New columns", "last, first")
+    expect(page.get_by_text("Preview: this changes 2 of 2 records.")).to_be_visible()
+    click(page, "Add step")
+    expect(page.get_by_text("1. Split “<b>who</b> ![](x)” at “,” into “last”, “first”")).to_be_visible()
+    expect(page.get_by_text("2 records · 5 columns · ids: row numbers")).to_be_visible()
+    assert not page.get_by_test_id("stMain").locator("b, img").count()
+    source = saved_settings(server, project)["a"]
+    assert (source["id"], source["read"], len(source["prepare"])) == ([], {"date_order": "month-first"}, 1)
+    click(page, "Remove step")
+    expect(page.get_by_text("2 records · 3 columns")).to_be_visible()
+
+
+def test_an_analyst_changes_the_fields_and_links_with_one_press(site, page):
+    server, files, (_, _, project) = site
+    visit(page, server, "data", project)
+    upload(page, "File A", files / "a.csv")
+    choose(page, "Or take file B from the server's folder", "b.csv")
+    choose(page, "Kind of field 5", "Category")
+    page.get_by_role("button", name="Remove", exact=True).nth(3).click()
+    expect(page.get_by_text("Not compared in b.csv: street")).to_be_visible()
+    settle(page)
+    kinds = {field["a"][0]: field["kind"] for field in saved_settings(server, project)["fields"]}
+    assert (kinds["town"], len(kinds)) == ("category", 5)
+    page.get_by_role("button", name="Link the files").click()
+    expect(page.get_by_text("Run 1 linked")).to_be_visible()
