@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError
 
-from erl_core.domain.catalogue import CLASSICAL, DESCRIPTIONS, REFERENCE
+from erl_core.domain.catalogue import DESCRIPTIONS, Traits, traits_of
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings, first_problem
 from erl_core.domain.settings.base import Frozen
@@ -49,6 +49,10 @@ class Trial(Frozen):
     def name(self) -> str:
         return self.method + TUNED * self.tuned
 
+    @property
+    def traits(self) -> Traits:
+        return traits_of(self.method)
+
     def applied_to(self, settings: Settings) -> Settings:
         """The analyst's fields, rules and constraints stay. A threshold or routing made for another method does not."""
         return adopted(settings, self.name, self.k).but(seed=self.seed, routing=Routing())
@@ -78,16 +82,17 @@ class Plan(Frozen):
     def trials(self) -> list[Trial]:
         """Pretrained forms come first, since they are quick."""
         forms = [Trial(method=method, k=max(self.ks)) for method in self.methods]
-        forms += [form.but(tuned=True) for form in forms if self.fine_tune and form.method not in CLASSICAL]
+        forms += [form.but(tuned=True) for form in forms if self.fine_tune and form.traits.tuning]
         trials = [form.but(k=k, seed=seed) for form, k, seed in product(forms, self.ks, self.seeds)]
-        for blocking in (("auto", "fellegi-sunter"), tuple(REFERENCE)):
-            trials += [Trial(kind="floor", method=method) for method in self.methods if method in blocking][:1]
-        if "cross-encoder" in self.methods:
-            # A rule has no gap, and the fine-tuned form of auto routes to a cross-encoder of its own.
-            unrouted = ("cross-encoder", "cross-encoder" + TUNED, "exact", "all-but-one", "auto" + TUNED)
-            scorers = [form for form in forms if form.name not in unrouted]
+        for blocking in ("terms", "embeddings"):
+            trials += [Trial(kind="floor", method=form.method) for form in forms if form.traits.blocking == blocking][
+                :1
+            ]
+        if any(form.traits.reads_pairs for form in forms):
+            # Gated fine-tuning routes to a cross-encoder of its own.
+            scorers = [one for one in forms if one.traits.routable and not (one.tuned and one.traits.tuning == "gated")]
             trials += [form.but(kind="routing", seed=seed) for form, seed in product(scorers, self.seeds)]
-        learners = [form for form in forms if form.method not in CLASSICAL]
+        learners = [form for form in forms if form.traits.learns]
         for form, fraction, seed in product(learners, self.fractions, self.subsample_seeds):
             trials.append(form.but(kind="subsample", fraction=fraction, seed=seed))
         return sorted(trials, key=lambda trial: trial.tuned)

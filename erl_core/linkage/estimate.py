@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from erl_core.domain.catalogue import REFERENCE
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import Kind
 from erl_core.linkage.threads import cores
@@ -31,8 +30,8 @@ def estimate(rows_a: int, rows_b: int, settings: Settings) -> Estimate:
     """With one file, `rows_b` is 0. The settings should list their fields. Cached embeddings make a run quicker."""
     rows, pairs = rows_a + (rows_b or ONE_FILE * rows_a), rows_a * (settings.k or 20)
     texts = sum(field.kind == Kind.TEXT for field in settings.fields)
-    embedded = sum(field.embed or settings.method.startswith("cosine") for field in settings.fields)
-    embedded = max(embedded, settings.method in REFERENCE or settings.blocking.by in ("embeddings", "both"))
+    embedded = sum(field.embed or settings.traits.comparison == "cosine" for field in settings.fields)
+    embedded = max(embedded, settings.traits.embeds or settings.blocking.by in ("embeddings", "both"))
     work = [
         (START, 1),
         (SHORT_VALUE, rows * max(len(settings.fields) - texts, 1)),
@@ -40,7 +39,7 @@ def estimate(rows_a: int, rows_b: int, settings: Settings) -> Estimate:
         (TEXT_PAIR, pairs * texts),
         (TORCH, embedded > 0),
         (EMBEDDED_VALUE, rows * embedded),
-        (CROSS_ENCODED_PAIR, pairs * (settings.method == "cross-encoder")),
+        (CROSS_ENCODED_PAIR, pairs * settings.traits.reads_pairs),
     ]
     seconds = sum(cost[0] * times for cost, times in work) * (1 - PARALLEL + PARALLEL / cores())
     return Estimate(seconds, sum(cost[1] * times for cost, times in work))

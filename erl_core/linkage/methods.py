@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from erl_core.domain.catalogue import REFERENCE
+from erl_core.domain.catalogue import CATALOGUE
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Encoders, Method
@@ -15,7 +15,7 @@ METHODS: dict[str, Callable[[Settings, Encoders], Method]] = {
     "exact": lambda settings, encoders: all_but(0),
     "all-but-one": lambda settings, encoders: all_but(settings.classical.n),
     "fellegi-sunter": fellegi_sunter,
-    **dict.fromkeys(REFERENCE, reference_method),
+    **{name: reference_method for name, traits in CATALOGUE.items() if traits.tuning == "published"},
 }
 
 

@@ -93,7 +93,7 @@ def link_on_spark(
 
 
 def check_settings(settings: Settings) -> None:
-    if settings.method != "auto":
+    if not settings.traits.on_spark:
         raise InputError(f"Spark runs only the method auto. Use the local engine for {settings.method}.")
     if (
         settings.neural.fine_tune

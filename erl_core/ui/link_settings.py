@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from erl_core.domain.catalogue import DESCRIPTIONS, REFERENCE
+from erl_core.domain.catalogue import DESCRIPTIONS
 from erl_core.domain.settings.blocking import Constraint
 from erl_core.linkage.comparison.nicknames import BUILT_IN
 from erl_core.services.access import Actor
@@ -76,14 +76,14 @@ def _method(project: Project) -> None:
         if not project.one_file:
             about = "One to one uses each record of B at most once. Every partner allows several links for one record."
             _choice(project, "resolve", "Links to keep", _RESOLVE, help=about)
-    st.caption(DESCRIPTIONS.get(settings.method, "") + " Needs labels." * (settings.method in REFERENCE))
+    st.caption(settings.traits.about + " Needs labels." * settings.traits.needs_labels)
     with st.container(width=260):
-        if settings.method == "all-but-one":
+        if "classical.n" in settings.traits.options:
             _bound(project, "classical.n", st.number_input, "Fields that may differ", min_value=0)
-        if settings.method == "fellegi-sunter":
+        if "classical.review_from" in settings.traits.options:
             about = "Cases between this probability and the threshold go to the clerks."
             _bound(project, "classical.review_from", st.number_input, "Review from", help=about, **limits)
-        if settings.neural.fine_tune or settings.method in REFERENCE:
+        if settings.neural.fine_tune or settings.traits.tuning == "published":
             _bound(project, "neural.fine_tune", st.checkbox, "Fine-tune on the labels first")
 
 
@@ -98,11 +98,11 @@ def _candidates(project: Project) -> None:
             "This step is called blocking. Embeddings need a model, which is downloaded once, and are slow on a CPU."
         )
         _choice(project, "blocking.by", "Find candidates by", _BLOCKING, help=about)
-    if settings.method in REFERENCE or settings.blocking.by in ("embeddings", "both"):
+    if settings.traits.embeds or settings.blocking.by in ("embeddings", "both"):
         with columns[2]:
             fields = {"": "The first text field"} | {field.name: field.name for field in settings.fields}
             _choice(project, "blocking.field", "Field to embed", fields)
-    if settings.method in REFERENCE:
+    if settings.traits.needs_labels:
         with columns[3]:
             _choice(project, "blocking.scheme", "Candidates to train on", _SCHEMES)
 

@@ -19,4 +19,4 @@ def field_weights(inputs: Inputs, model: Model, rows: tuple[int, int], models_di
 
 
 def compares_by_transformer(settings: Settings) -> bool:
-    return settings.method.startswith(("cosine", "cross-encoder")) or any(field.embed for field in settings.fields)
+    return settings.traits.compares_by_transformer or any(field.embed for field in settings.fields)

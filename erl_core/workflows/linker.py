@@ -72,7 +72,7 @@ def transformers(model: Model) -> State:
 def inherited(model: Model, settings: Settings) -> State:
     """The transformers that a model earned at the gate, as far as they still fit these settings."""
     old = model.settings
-    if (old.method, settings.method) != ("auto", "auto"):
+    if old.method != settings.method or settings.traits.tuning != "gated":
         return {}
     keys: list[str] = []
     if old.neural.bi_encoder == settings.neural.bi_encoder:

@@ -47,7 +47,7 @@ def link_records(
 def _fit(linker: Linker, labels: Labels, progress: Progress) -> Run:
     if not linker.settings.neural.fine_tune:
         return linker.link(labels, progress)
-    if linker.settings.method == "auto":
+    if linker.settings.traits.tuning == "gated":
         return link_fine_tuned(linker, labels, progress)
     state = fine_tune(linker.inputs, linker.settings, labels, linker.encoders, within(progress, 0, 0.7))
     return replace(linker.with_tuned(state), compared=None).link(labels, within(progress, 0.7, 1))

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import erl_core.linkage
-from erl_core.domain.catalogue import DESCRIPTIONS, REFERENCE
+from erl_core.domain.catalogue import DESCRIPTIONS, traits_of
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.settings.blocking import Constraint
@@ -131,7 +131,7 @@ def test_a_fitted_scorer_copes_with_no_candidates(name, two_files, encoders):
 def test_a_method_runs_without_labels_or_says_that_it_needs_them(name, two_files, encoders):
     settings = two_files.settings.but(method=name, k=2)
     method = METHODS[name](settings, encoders)
-    if name in REFERENCE:
+    if traits_of(name).needs_labels:
         with pytest.raises(InputError, match=f"{name} learns from labels, and there are none"):
             link(two_files.inputs, settings, method, Labels.of())
     else:

@@ -6,6 +6,7 @@ from typing import Literal, Self
 import tomli_w
 from pydantic import Field, ValidationError
 
+from erl_core.domain.catalogue import DEFAULT, Traits, traits_of
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings.base import Frozen
 from erl_core.domain.settings.blocking import Blocking
@@ -19,7 +20,7 @@ from erl_core.domain.settings.rules import Rule
 
 class Settings(Frozen):
     format: Literal[1] = 1
-    method: str = "auto"
+    method: str = DEFAULT
     k: int | None = Field(default=None, ge=1, le=10_000)
     """Candidates for each A record. None leaves the choice to the method."""
     seed: int = Field(default=42, ge=0, lt=2**32)
@@ -39,6 +40,10 @@ class Settings(Frozen):
     routing: Routing = Routing()
     merge: tuple[MergeRule, ...] = ()
     """How duplicates become one record. A column that is left out gets a suggested rule."""
+
+    @property
+    def traits(self) -> Traits:
+        return traits_of(self.method)
 
     @classmethod
     def from_toml(cls, text: str, name: str = "settings") -> Self:

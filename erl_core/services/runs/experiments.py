@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from erl_core.domain.catalogue import REFERENCE
 from erl_core.domain.errors import InputError
 from erl_core.domain.experiments import Plan, adopted
 from erl_core.domain.labels import Labels
@@ -84,7 +83,7 @@ def adopt_method(actor: Actor, project_id: str, name: str, k: int) -> Job | None
         settings = adopted(get_project(ws, project_id).settings, name, k)
         Plan.of(methods=[settings.method])
         change_settings(ws, project_id, **dict(settings))
-        if (settings.method in REFERENCE or settings.neural.fine_tune) and not len(project_labels(ws, project_id)):
+        if (settings.traits.needs_labels or settings.neural.fine_tune) and not len(project_labels(ws, project_id)):
             return None
         return start_link(actor, project_id)
 

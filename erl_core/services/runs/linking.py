@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from erl_core.domain.catalogue import DEFAULT
 from erl_core.domain.settings import Settings
 from erl_core.jobs.task import Task
 from erl_core.services.access import Actor, Role, allow
@@ -43,12 +44,12 @@ def start_link(
 def start_link_without_models(actor: Actor, project_id: str) -> Job:
     """Turn off every setting that needs a pretrained model, and link."""
     settings = get_project(actor.ws, project_id).settings
-    method = "auto" if settings.method.startswith(("cosine", "cross-encoder")) else settings.method
+    method = DEFAULT if settings.traits.compares_by_transformer else settings.method
     update_settings(
         actor,
         project_id,
         method=method,
-        blocking=settings.blocking.but(by=None if method == "auto" else "terms"),
+        blocking=settings.blocking.but(by=None if method == DEFAULT else "terms"),
         fields=tuple(field.but(embed=False) for field in settings.fields),
         neural=settings.neural.but(fine_tune=False),
     )

@@ -58,7 +58,7 @@ def start_fine_tuning(actor: Actor, project_id: str, role: Transformer, **option
     """Train a challenger, which comes into force if it passes the gate. `options` change the neural settings."""
     ws = actor.ws
     run, labels = run_in_force(ws, project_id), project_labels(ws, project_id)
-    if run.settings.method != "auto":
+    if run.settings.traits.tuning != "gated":
         raise InputError(
             "Only auto is fine-tuned here. The other methods have “Fine-tune” in the Link screen's settings."
         )

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from erl_core.domain.catalogue import CLASSICAL, DESCRIPTIONS
+from erl_core.domain.catalogue import DESCRIPTIONS, traits_of
 from erl_core.domain.experiments import Plan
 from erl_core.services.access import Actor
 from erl_core.services.runs import experiments as service
@@ -50,7 +50,7 @@ def plan_form(actor: Actor, project: Project, last: Experiment | None, busy: boo
             plan.fractions,
             "For a subsample assessment: each method that learns is fitted on ten random samples of each size.",
         )
-    tunable = any(method not in CLASSICAL for method in methods)
+    tunable = any(traits_of(method).tuning for method in methods)
     fine_tune = st.checkbox("Also run the fine-tuned forms", plan.fine_tune, disabled=not tunable)
     if source in _CAUTIONS:
         st.caption(_CAUTIONS[source])

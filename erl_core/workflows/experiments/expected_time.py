@@ -7,16 +7,13 @@ from typing import Self
 
 import pandas as pd
 
-from erl_core.domain.catalogue import REFERENCE
 from erl_core.domain.experiments import Trial
 from erl_core.domain.settings.fields import FieldPair, Kind
 
 # Seconds of one 2 GHz core, measured on the public sets.
 START, MODEL_LOAD = 3, 15
 TOKEN, TRAINING_TOKEN = 3.7e-4, 1.4e-3
-RECORD = {"exact": 1e-5, "all-but-one": 2e-5, "fellegi-sunter": 1e-4, "auto": 2e-4}
 SEARCHED_PAIR, COMPARED_FIELD = 2e-8, 4e-6
-TRAINING_PAIR = {"cosine-svm": 3e-4, "cosine-mlp": 2e-4, "cosine-xgboost": 3e-5}
 FIT, AUTO_TUNING = 0.7, 900
 
 
@@ -61,28 +58,28 @@ def trial_seconds(trials: Sequence[Trial], sizes: Sizes) -> list[float]:
         training, pair_tokens = sizes.labelled * trial.fraction * trial.k, min(128, 2 * whole)
         split = (trial.k, trial.seed, trial.fraction) if trial.tuned else None
         seconds = once(("blocks", None), records * sizes.blocking_tokens * TOKEN)
-        if trial.method.startswith(("jw", "cosine")) and trial.tuned:
+        if trial.traits.comparison and trial.tuned:
             seconds += once(("bi-encoder", split), training * 2 * whole * TRAINING_TOKEN)
             seconds += once(("blocks", split), records * sizes.blocking_tokens * TOKEN)
-        if trial.method.startswith("cosine") and trial.kind != "floor":
+        if trial.traits.comparison == "cosine" and trial.kind != "floor":
             compared = sizes.a + min(sizes.b, sizes.a * trial.k)
             seconds += once(("fields", split), compared * (whole - sizes.blocking_tokens) * TOKEN)
-        if trial.kind == "routing" or (trial.method == "cross-encoder" and trial.kind != "floor"):
+        if trial.kind == "routing" or (trial.traits.reads_pairs and trial.kind != "floor"):
             seconds += once(("cross-encoder", split), trial.tuned * training * 0.8 * 5 * pair_tokens * TRAINING_TOKEN)
             # The pretrained model soon has read every labelled case. A fine-tuned one reads only its test cases.
             read = sizes.labelled * trial.k - 0.8 * training * trial.tuned
-            seconds += once(("reading", split, trial.method in REFERENCE), read * pair_tokens * TOKEN)
+            seconds += once(("reading", split, trial.traits.embeds), read * pair_tokens * TOKEN)
         return seconds
 
     def seconds(trial: Trial) -> float:
         cores = min(os.cpu_count() or 1, 8) ** 0.8
         comparing = sizes.a * trial.k * len(sizes.tokens) * COMPARED_FIELD
-        neural = trial.method in REFERENCE or trial.kind == "routing"
-        total = once("start", START) + comparing + FIT * (trial.method not in ("exact", "all-but-one"))
+        neural = trial.traits.embeds or trial.kind == "routing"
+        total = once("start", START) + comparing + FIT * (trial.traits.blocking is not None)
         total += once("models", MODEL_LOAD) + transformers(trial) / cores if neural else 0
-        if trial.method in RECORD:
-            return total + ((sizes.a + sizes.b) * RECORD[trial.method] + AUTO_TUNING * trial.tuned) / cores
+        if not trial.traits.embeds:
+            return total + ((sizes.a + sizes.b) * trial.traits.record_seconds + AUTO_TUNING * trial.tuned) / cores
         searching = min(sizes.a * sizes.b, 2e4 * (sizes.a + sizes.b)) * SEARCHED_PAIR / cores
-        return total + searching + sizes.labelled * trial.fraction * trial.k * TRAINING_PAIR.get(trial.method, 0)
+        return total + searching + sizes.labelled * trial.fraction * trial.k * trial.traits.training_pair_seconds
 
     return [seconds(trial) for trial in trials]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from erl_core.domain.catalogue import REFERENCE
+from erl_core.domain.catalogue import traits_of
 from erl_core.domain.experiments import SUBSAMPLE_CAVEAT, TUNED, Trial
 from erl_core.domain.settings import Settings
 from erl_core.quality.replications import over_splits
@@ -58,16 +58,14 @@ def _methods(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _floors(rows: pd.DataFrame, settings: Settings) -> pd.DataFrame:
-    blocking = rows["method"].map(
-        lambda method: settings.blocking.by or ("embeddings" if method in REFERENCE else "terms")
-    )
+    blocking = rows["method"].map(lambda method: settings.blocking.by or traits_of(method).blocking)
     table = rows.assign(blocking=blocking)[["blocking", "k", "floor_mmr"]].drop_duplicates()
     zero = table["k"].where(table["floor_mmr"] == 0).groupby(table["blocking"]).transform("min")
     return table.assign(zero_floor_k=zero.astype("Int64"))
 
 
 def _densities(rows: pd.DataFrame) -> pd.DataFrame:
-    comparison = rows["method"].str.split("-").str[0].map({"jw": "Jaro–Winkler", "cosine": "cosine"})
+    comparison = rows["method"].str.removesuffix(TUNED).map(lambda method: traits_of(method).comparison)
     encoder = rows["method"].str.endswith(TUNED).map({False: "pretrained", True: "fine-tuned"})
     rows = _at_largest_k(rows.assign(comparison=comparison, encoder=encoder))
     return (

@@ -10,7 +10,6 @@ from typing import Any
 
 import pandas as pd
 
-from erl_core.domain.catalogue import REFERENCE
 from erl_core.domain.errors import InputError
 from erl_core.domain.experiments import Trial
 from erl_core.domain.labels import Labels
@@ -83,20 +82,20 @@ class Bench:
         training, test = split(inputs, self.sample, trial.fraction, trial.seed)
         if trial.kind == "routing":
             return self._route(trial, training, test, progress)
-        tuning = 0.8 * (trial.tuned and trial.method in REFERENCE)
+        tuning = 0.8 * (trial.tuned and trial.traits.tuning == "published")
         method = self._method(trial, training, within(progress, 0, tuning))
-        if trial.method == "cross-encoder":
+        if trial.traits.reads_pairs:
             run = self._read(trial, method, training, test, within(progress, tuning, 1))
-        elif trial.method == "auto" and trial.tuned:
+        elif trial.tuned and trial.traits.tuning == "gated":
             b = None if inputs.one_file else inputs.b
             run = link_records(inputs.a, b, settings, training, models_dir=self._cache_dir, progress=progress)
         else:
             run = pipeline.link(inputs, settings, method, training, progress=within(progress, tuning, 1))
         seconds = self._stopwatch.seconds
         result = {"rates": measures.error_rates(run, test, len(inputs.b)).assign(seconds=seconds)}
-        if trial.method not in ("exact", "all-but-one", "cross-encoder"):
+        if trial.traits.routable:
             result["quartiles"] = measures.quartiles(run, test, {"scorer": run})
-        if trial.method in REFERENCE and trial.method != "cross-encoder":
+        if trial.traits.comparison:
             result["densities"] = measures.densities(inputs, method.comparer, run, test)
         if "fellegi_sunter" in run.figures:
             result["fellegi-sunter"] = pd.DataFrame(run.figures["fellegi_sunter"]["parameters"])
@@ -139,13 +138,13 @@ class Bench:
         return pipeline.link(inputs, settings, method, training, state=state, compared=compared)
 
     def _method(self, trial: Trial, training: Labels, progress: Progress) -> Method:
-        tuned = trial.tuned and trial.method in REFERENCE
+        tuned = trial.tuned and trial.traits.tuning == "published"
         encoders = self._tuned(trial, training, progress) if tuned else self._stopwatch.watching(self._pretrained)
         return METHODS[trial.method](trial.applied_to(self.settings), encoders)
 
     def _tuned(self, trial: Trial, training: Labels, progress: Progress) -> Encoders:
         """All the methods on a bi-encoder share one fine-tuning for each split."""
-        cross = trial.method == "cross-encoder"
+        cross = trial.traits.reads_pairs
         name = self._path(trial.but(kind="split", method="cross-encoder" if cross else "cosine-mec")).stem
         folder, settings = self._folder / "tuned" / name, trial.applied_to(self.settings)
         if folder.exists():

@@ -14,12 +14,12 @@ K = 50
 def reference_method(settings: Settings, encoders: Encoders) -> Method:
     """The method that the settings name: cross-encoder, or a comparison and a scorer, as in cosine-mec."""
     blocker = blocker_for(settings.blocking, encoders, "embeddings")
+    traits = settings.traits
     comparer: Comparer
-    if settings.method == "cross-encoder":
+    if traits.reads_pairs:
         comparer = CrossEncoderComparer(encoders.cross)
         return Method(blocker, comparer, CrossEncoderScorer(comparer, settings), K)
-    comparison, scorer = settings.method.split("-")
-    comparer = JaroWinklerComparer() if comparison == "jw" else CosineComparer(encoders.bi)
-    if scorer == "mec":
+    comparer = CosineComparer(encoders.bi) if traits.comparison == "cosine" else JaroWinklerComparer()
+    if traits.classifier is None:
         return Method(blocker, comparer, MecScorer(comparer, settings), K)
-    return Method(blocker, comparer, ClassifierScorer(CLASSIFIERS[scorer], comparer, settings), K)
+    return Method(blocker, comparer, ClassifierScorer(CLASSIFIERS[traits.classifier], comparer, settings), K)
