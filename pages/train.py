@@ -1,4 +1,4 @@
-"""Labels so far, refitting and fine-tuning on them, the model's versions, and routing."""
+"""Labels so far, refitting and fine-tuning on them, the runs, and routing."""
 
 from typing import Literal
 
@@ -12,7 +12,7 @@ from erl_core.ui.text import count
 from erl_core.ui.train.fine_tuning import fine_tuning, live_loss
 from erl_core.ui.train.imports import label_files
 from erl_core.ui.train.routing import routing
-from erl_core.ui.train.versions import versions
+from erl_core.ui.train.runs import runs
 
 actor, project = open_page("train", needs="run")
 state = learning_state(actor, project.id)
@@ -30,19 +30,19 @@ kind: Literal["primary", "secondary"] = "primary" if state.new else "secondary"
 with problems():
     if actions.button("Refit the scorer", type=kind, help=about, disabled=busy or not state.labelled):
         start_refit(actor, project.id)
-        st.session_state["show-versions"] = True
+        st.session_state["show-runs"] = True
         st.rerun()
 if actions.button("Review the hard cases", type="primary" if not state.new and state.advice.review else "secondary"):
     go("review")
 
 # A new key opens the first tab. Setting the old key's value could be undone by a rerun already on its way.
-if st.session_state.pop("show-versions", False):
+if st.session_state.pop("show-runs", False):
     st.session_state["trainings"] = st.session_state.get("trainings", 0) + 1
 key = f"train-tabs-{st.session_state.get('trainings', 0)}"
-tabs = st.tabs(["Versions", "Fine-tune", "Routing", "Import labels"], key=key, on_change="rerun")
+tabs = st.tabs(["Runs", "Fine-tune", "Routing", "Import labels"], key=key, on_change="rerun")
 with tabs[0], problems():
     if tabs[0].open:
-        versions(actor, project, busy)
+        runs(actor, project, busy)
 with tabs[1], problems():
     if tabs[1].open:
         fine_tuning(actor, project, state, busy)

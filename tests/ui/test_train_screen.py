@@ -39,7 +39,7 @@ def links(page):
 def start(page, role):
     tab(page, "Fine-tune")
     page.get_by_role("button", name=f"Fine-tune the {role}").click()
-    expect(page.get_by_role("tab", name="Versions", selected=True)).to_be_visible()
+    expect(page.get_by_role("tab", name="Runs", selected=True)).to_be_visible()
 
 
 @pytest.mark.models
@@ -56,15 +56,15 @@ def test_a_clerks_answers_fine_tune_each_model_and_rolling_back_restores_the_lin
         start(page, role)
         expect(page.get_by_text(f"The gate's verdict on the {role}: too few labels to tell")).to_be_visible(**TRAINING)
         expect(page.locator(".js-plotly-plot").filter(has_text="Training step").locator(".point")).to_have_count(4)
-        expect(page.get_by_text("Version 1 is in force.")).to_be_visible()
+        expect(page.get_by_text("Run 1 is in force.")).to_be_visible()
 
-        click(page, f"Use version {number} anyway")
-        expect(page.get_by_text(f"Version {number} is in force, with a fine-tuned {role}.")).to_be_visible()
+        click(page, f"Use run {number} anyway")
+        expect(page.get_by_text(f"Run {number} is in force, with a fine-tuned {role}.")).to_be_visible()
         changed = links(page)
         assert changed != original
         assert ("cross-encoder" in changed) == (role == "cross-encoder")
 
-        click(page, "Roll back to version 1")
+        click(page, "Roll back to run 1")
         assert links(page) == original
 
 
@@ -87,8 +87,8 @@ def test_killing_the_worker_during_training_changes_nothing_and_the_screen_says_
     worker.kill()
 
     expect(page.get_by_text("The worker process was stopped before it finished")).to_be_visible()
-    tab(page, "Versions")
-    expect(page.get_by_text("Version 1 is in force.")).to_be_visible()
+    tab(page, "Runs")
+    expect(page.get_by_text("Run 1 is in force.")).to_be_visible()
     expect(page.get_by_text("20 labelled records")).to_be_visible()
     assert links(page) == original
 

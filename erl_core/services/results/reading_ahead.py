@@ -40,6 +40,6 @@ def _load(actor: Actor, project_id: str) -> None:
             audits.plan_audit(actor, project_id)
         for figures in (quality.by_quartile, quality.trend, quality.by_threshold, quality.by_k):
             figures(actor, project_id)
-        if (newest := history.model_versions(actor, project_id)[0]).before:
-            history.version_changes(actor, project_id, newest.before.id, newest.run.id)
+        if (newest := history.run_history(actor, project_id)[0]).before:
+            history.run_changes(actor, project_id, newest.before.id, newest.run.id)
     _reading.release()

@@ -1,4 +1,4 @@
-"""The versions of a project's model. Each run holds one, so going back to a version restores its links exactly."""
+"""A project's runs, one after another. Each holds its model, so going back to one restores its links exactly."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,7 +19,7 @@ KINDS = ("new", "changed", "withdrawn")
 
 
 @dataclass(frozen=True)
-class ModelVersion:
+class Step:
     run: StoredRun
     before: StoredRun | None
     """The run that was in force when this one was made."""
@@ -29,7 +29,7 @@ class ModelVersion:
 
 @dataclass(frozen=True)
 class Changes:
-    """The model's own decisions, before labels overrule them, against those of the version before."""
+    """The model's own decisions, before labels overrule them, against those of the run before."""
 
     counts: dict[str, int]
     examples: pd.DataFrame
@@ -38,21 +38,19 @@ class Changes:
 
 
 @allow(Role.ANALYST)
-def model_versions(actor: Actor, project_id: str) -> list[ModelVersion]:
+def run_history(actor: Actor, project_id: str) -> list[Step]:
     """Newest first."""
     runs = all_runs(actor.ws, project_id)
-    by_id, versions = {run.id: run for run in runs}, []
+    by_id, steps = {run.id: run for run in runs}, []
     for run, previous in zip(runs, [*runs[1:], None], strict=False):
         # A moved threshold keeps the figures of the run that it was cut from, whose story they tell.
         figures = {} if run.reason == "threshold" else run.figures
-        versions.append(
-            ModelVersion(run, by_id.get(figures.get("follows", "")) or previous, figures.get("training", []))
-        )
-    return versions
+        steps.append(Step(run, by_id.get(figures.get("follows", "")) or previous, figures.get("training", [])))
+    return steps
 
 
 @allow(Role.ANALYST)
-def version_changes(actor: Actor, project_id: str, before_id: str, after_id: str) -> Changes:
+def run_changes(actor: Actor, project_id: str, before_id: str, after_id: str) -> Changes:
     ws = actor.ws
     before, after = (get_run(ws, project_id, run_id) for run_id in (before_id, after_id))
     table, errors = _differences(ws, before.cases, after.cases)
@@ -72,7 +70,7 @@ def version_changes(actor: Actor, project_id: str, before_id: str, after_id: str
 
 
 @allow(Role.ANALYST)
-def use_version(actor: Actor, project_id: str, run_id: str) -> None:
+def roll_to(actor: Actor, project_id: str, run_id: str) -> None:
     """Roll back, or overrule the gate. Labels stay as they are."""
     switch_to(actor.ws, get_run(actor.ws, project_id, run_id))
 

@@ -81,7 +81,7 @@ def _commit(ws: Workspace, job: Job, task: Task) -> str:
     verdict = run.figures["training"][0]["verdict"]
     if verdict["outcome"] == "adopted":
         switch_to(ws, run)
-    return f"The fine-tuned {role} is version {run.number}. {verdict['message']}"
+    return f"The fine-tuned {role} is in run {run.number}. {verdict['message']}"
 
 
 TRAIN = JobKind("train", "erl_core.jobs.train", _commit)

@@ -54,7 +54,7 @@ def fine_tuning(actor: Actor, project: Project, state: Learning, busy: bool) -> 
         options["confidence"] = confidence.number_input("Share to win", 0.5, 1.0, neural.confidence, 0.05, help=about)
     if "role" in options:
         start_fine_tuning(actor, project.id, **options)
-        st.session_state["show-versions"] = True
+        st.session_state["show-runs"] = True
         st.rerun()
 
 

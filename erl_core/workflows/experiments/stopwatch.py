@@ -25,8 +25,8 @@ class Stopwatch:
     def seconds(self) -> float:
         return perf_counter() - self._start
 
-    def watching(self, encoders: Encoders, bi_version: str = "", cross_version: str = "") -> Encoders:
-        bi, cross = _Watched(encoders.bi, bi_version, self), _Watched(encoders.cross, cross_version, self)
+    def watching(self, encoders: Encoders, bi_model: str = "", cross_model: str = "") -> Encoders:
+        bi, cross = _Watched(encoders.bi, bi_model, self), _Watched(encoders.cross, cross_model, self)
         return Encoders(cast(Any, bi), cast(Any, cross))
 
     def outputs(self, inputs: Iterable[Hashable], compute: Callable[[], Floats]) -> Floats:
@@ -43,15 +43,15 @@ class Stopwatch:
 @dataclass(frozen=True)
 class _Watched:
     encoder: Any
-    version: str
+    model: str
     stopwatch: Stopwatch
 
     def embed(self, texts: Sequence[str], progress: Progress = silent) -> Floats:
-        inputs = ((self.version, text) for text in texts)
+        inputs = ((self.model, text) for text in texts)
         return self.stopwatch.outputs(inputs, lambda: self.encoder.embed(texts, progress))
 
     def predict(self, left: Sequence[str], right: Sequence[str], progress: Progress = silent) -> Floats:
-        inputs = ((self.version, *texts) for texts in zip(left, right, strict=True))
+        inputs = ((self.model, *texts) for texts in zip(left, right, strict=True))
         return self.stopwatch.outputs(inputs, lambda: self.encoder.predict(left, right, progress))
 
     def __getattr__(self, name: str) -> Any:

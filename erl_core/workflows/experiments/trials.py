@@ -157,8 +157,8 @@ class Bench:
             folder.with_suffix(".draft").replace(folder)
         tuned = load_encoders(settings.neural, folder).tuned(state)
         if cross:
-            return self._stopwatch.watching(replace(self._pretrained, cross=tuned.cross), cross_version=name)
-        return self._stopwatch.watching(replace(self._pretrained, bi=tuned.bi), bi_version=name)
+            return self._stopwatch.watching(replace(self._pretrained, cross=tuned.cross), cross_model=name)
+        return self._stopwatch.watching(replace(self._pretrained, bi=tuned.bi), bi_model=name)
 
     def _path(self, trial: Trial) -> Path:
         """Named after everything that decides the result. A subsample of one half is the same work as a split."""

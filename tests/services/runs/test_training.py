@@ -6,7 +6,7 @@ from erl_core.services.jobs import wait_for_job
 from erl_core.services.projects import open_project, update_settings
 from erl_core.services.review.labels import correct, import_labels
 from erl_core.services.review.queueing import queue_progress
-from erl_core.services.runs.history import model_versions, use_version, version_changes
+from erl_core.services.runs.history import roll_to, run_changes, run_history
 from erl_core.services.runs.routing import preview_routing, start_routing
 from erl_core.services.runs.training import learning_state, start_fine_tuning, start_refit
 from erl_core.store.runs import run_in_force
@@ -21,14 +21,14 @@ def test_a_refit_learns_the_new_labels_and_the_history_says_what_changed(actor, 
 
     start_refit(actor, linked.id)
     wait_for_job(actor, linked.id)
-    newest = model_versions(actor, linked.id)[0]
+    newest = run_history(actor, linked.id)[0]
     assert (newest.run.reason, newest.run.labels, newest.before.id) == ("refit", 60, first.id)
     assert learning_state(actor, linked.id).new == 0
     before, after = (run.load().cases["b_id"] for run in (first, newest.run))
-    changes = version_changes(actor, linked.id, first.id, newest.run.id)
+    changes = run_changes(actor, linked.id, first.id, newest.run.id)
     assert sum(changes.counts.values()) == len(changes.examples) == (before != after).sum()
 
-    use_version(actor, linked.id, first.id)
+    roll_to(actor, linked.id, first.id)
     assert open_project(actor, linked.id).run_id == first.id
 
 
@@ -36,7 +36,7 @@ def test_changes_are_counted_by_kind_and_shown_with_their_records(actor, linked)
     first = run_in_force(actor.ws, linked.id)
     update_settings(actor, linked.id, threshold=0.0)
     second = run_in_force(actor.ws, link_here(actor, linked.id).id)
-    changes = version_changes(actor, linked.id, first.id, second.id)
+    changes = run_changes(actor, linked.id, first.id, second.id)
     assert changes.counts == {"new": second.links - first.links, "changed": 0, "withdrawn": 0}
     assert len(changes.examples) > 10
     assert (changes.examples[["record", "after"]] != "").all(axis=None)
@@ -74,4 +74,4 @@ def test_a_missing_model_fails_the_job_with_its_name_and_changes_nothing(actor, 
     start_fine_tuning(actor, linked.id, "cross-encoder", cross_encoder=str(tmp_path / "absent"), training_pairs=8)
     with pytest.raises(ErlinkError, match="absent is not a folder"):
         wait_for_job(actor, linked.id)
-    assert len(model_versions(actor, linked.id)) == 1
+    assert len(run_history(actor, linked.id)) == 1

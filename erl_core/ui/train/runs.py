@@ -1,4 +1,4 @@
-"""The model's history: what each version changed, how it was trained, and the way back."""
+"""The model's history: what each run changed, how it was trained, and the way back."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import streamlit as st
 
 from erl_core.charts.training import loss_curve
 from erl_core.services.access import Actor
-from erl_core.services.runs.history import EXAMPLES, ModelVersion, model_versions, use_version, version_changes
+from erl_core.services.runs.history import EXAMPLES, Step, roll_to, run_changes, run_history
 from erl_core.store.projects import Project
 from erl_core.store.runs import StoredRun
 from erl_core.ui.downloads import download_link
@@ -16,44 +16,42 @@ from erl_core.ui.text import count, duration, moment, plain
 _VERDICTS = {"adopted": "Adopted", "kept": "Not clearly better", "too few": "Too few labels to tell"}
 
 
-def versions(actor: Actor, project: Project, busy: bool) -> None:
-    history = {version.run.id: version for version in model_versions(actor, project.id)}
+def runs(actor: Actor, project: Project, busy: bool) -> None:
+    history = {step.run.id: step for step in run_history(actor, project.id)}
     in_force = history[project.run_id or ""].run
-    names = {key: f"Version {one.run.number}: {one.run.reason}" for key, one in history.items()}
+    names = {key: f"Run {one.run.number}: {one.run.reason}" for key, one in history.items()}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        # The key changes with each new version, so that the newest is the one shown.
-        chosen = st.selectbox("Show", names, format_func=names.__getitem__, key=f"version-{len(history)}", width=330)
-        version = history[chosen]
-        _way_to(actor, version, in_force, busy)
-        st.markdown(f"Version {in_force.number} is in force{_transformers(in_force)}.", width="content")
-    if version.before:
-        _changes(actor, version.before, version.run)
-    for training in version.trainings:
+        # The key changes with each new run, so that the newest is the one shown.
+        chosen = st.selectbox("Show", names, format_func=names.__getitem__, key=f"run-{len(history)}", width=330)
+        step = history[chosen]
+        _way_to(actor, step, in_force, busy)
+        st.markdown(f"Run {in_force.number} is in force{_transformers(in_force)}.", width="content")
+    if step.before:
+        _changes(actor, step.before, step.run)
+    for training in step.trainings:
         _training(training)
     st.subheader("History", anchor=False)
     st.dataframe(pd.DataFrame(_row(one, in_force) for one in history.values()), hide_index=True)
-    download_link(f"Settings of version {version.run.number}", project.id, "settings", run=chosen)
+    download_link(f"Settings of run {step.run.number}", project.id, "settings", run=chosen)
 
 
-def _way_to(actor: Actor, version: ModelVersion, in_force: StoredRun, busy: bool) -> None:
-    target = version.before if version.run.id == in_force.id else version.run
+def _way_to(actor: Actor, step: Step, in_force: StoredRun, busy: bool) -> None:
+    target = step.before if step.run.id == in_force.id else step.run
     if target is None:
         return
-    refused = target is version.run and any(one["verdict"]["outcome"] != "adopted" for one in version.trainings)
-    label = f"Use version {target.number}{' anyway' * refused}"
+    refused = target is step.run and any(one["verdict"]["outcome"] != "adopted" for one in step.trainings)
+    label = f"Use run {target.number}{' anyway' * refused}"
     if target.number < in_force.number and not refused:
-        label = f"Roll back to version {target.number}"
+        label = f"Roll back to run {target.number}"
     if st.button(label, help="Its links replace the current ones. Labels stay as they are.", disabled=busy):
-        use_version(actor, target.project_id, target.id)
+        roll_to(actor, target.project_id, target.id)
         st.rerun()
 
 
 def _changes(actor: Actor, before: StoredRun, after: StoredRun) -> None:
-    changes = version_changes(actor, after.project_id, before.id, after.id)
+    changes = run_changes(actor, after.project_id, before.id, after.id)
     errors_before, errors = changes.expected_errors
-    st.caption(
-        f"What changed since version {before.number}, in the model's own decisions. A label overrules any of them."
-    )
+    st.caption(f"What changed since run {before.number}, in the model's own decisions. A label overrules any of them.")
     columns = st.columns(5)
     linked = "Records with a duplicate" if after.one_file else "Links"
     columns[0].metric(linked, f"{after.links:,}", f"from {before.links:,}", delta_color="off", delta_arrow="off")
@@ -87,10 +85,10 @@ def _training(training: dict[str, Any]) -> None:
     curve.plotly_chart(loss_curve(training["losses"]), config={"displayModeBar": False}, alt="Loss curve")
 
 
-def _row(version: ModelVersion, in_force: StoredRun) -> dict[str, object]:
-    run, trainings = version.run, version.trainings
+def _row(step: Step, in_force: StoredRun) -> dict[str, object]:
+    run, trainings = step.run, step.trainings
     return {
-        "Version": f"{run.number} (in force)" if run.id == in_force.id else str(run.number),
+        "Run": f"{run.number} (in force)" if run.id == in_force.id else str(run.number),
         "Made": moment(run.created_at),
         "Why": run.reason,
         "Base model": ", ".join(one["base_model"] for one in trainings),
