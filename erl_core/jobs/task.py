@@ -26,6 +26,10 @@ class Task(Frozen):
     def read(cls, folder: Path) -> Self:
         return cls.model_validate_json((folder / "task.json").read_bytes())
 
+    def table(self, name: str) -> pd.DataFrame:
+        """One that the worker wrote."""
+        return pd.read_parquet(self.folder / f"{name}.parquet")
+
     def write(self, labels: dict[str, Labels]) -> None:
         self.folder.mkdir()
         (self.folder / "task.json").write_text(self.model_dump_json(), encoding="utf-8")

@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any, TypeVar, cast
 
 from erl_core.domain.errors import Forbidden
-from erl_core.store.accounts import members_of, session_holder
+from erl_core.store.accounts import any_accounts, members_of, session_holder
 from erl_core.store.workspace import Workspace
 
 Service = TypeVar("Service", bound=Callable[..., Any])
@@ -62,7 +62,7 @@ def local_actor(ws: Workspace) -> Actor:
 
 
 def has_accounts(ws: Workspace) -> bool:
-    return ws.remembered("accounts", lambda: ws.value("accounts.any"))
+    return any_accounts(ws)
 
 
 def actor_for(ws: Workspace, cookies: Mapping[str, str]) -> Actor | None:

@@ -8,7 +8,15 @@ from erl_core.services.access import Actor, Role, allow
 from erl_core.services.downloads import Download
 from erl_core.services.jobs import cancel_job
 from erl_core.store.accounts import add_member
-from erl_core.store.projects import Project, add_project, all_projects, change_settings, get_project, remove_project
+from erl_core.store.projects import (
+    Project,
+    add_project,
+    all_projects,
+    change_settings,
+    get_project,
+    remove_project,
+    set_project_name,
+)
 from erl_core.store.runs import get_run
 
 NAME_LENGTH = 80
@@ -35,7 +43,7 @@ def open_project(actor: Actor, project_id: str) -> Project:
 
 @allow(Role.ANALYST)
 def rename_project(actor: Actor, project_id: str, name: str) -> None:
-    actor.ws.run("projects.rename", id=project_id, name=_checked(name))
+    set_project_name(actor.ws, project_id, _checked(name))
 
 
 @allow(Role.ANALYST)

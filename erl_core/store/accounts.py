@@ -24,6 +24,34 @@ def all_accounts(ws: Workspace) -> list[Account]:
     return [Account(**row) for row in ws.rows("accounts.all")]
 
 
+def any_accounts(ws: Workspace) -> bool:
+    return ws.remembered("accounts", lambda: ws.value("accounts.any"))
+
+
+def any_manager(ws: Workspace) -> bool:
+    return bool(ws.value("accounts.managers"))
+
+
+def get_account(ws: Workspace, name: str) -> Row | None:
+    """name, role, enabled and password_hash."""
+    return ws.one("accounts.get", name=name)
+
+
+def insert_account(ws: Workspace, name: str, role: str, password_hash: str | None, user: str) -> None:
+    ws.run("accounts.add", name=name, role=role, password_hash=password_hash, user=user)
+
+
+def update_account(
+    ws: Workspace, name: str, role: str | None = None, enabled: bool | None = None, password_hash: str | None = None
+) -> None:
+    """None leaves a part as it is."""
+    ws.run("accounts.change", name=name, role=role, enabled=enabled, password_hash=password_hash)
+
+
+def remove_member(ws: Workspace, project_id: str, name: str) -> None:
+    ws.run("accounts.remove_member", project_id=project_id, name=name)
+
+
 def add_member(ws: Workspace, project_id: str, name: str) -> None:
     """Does nothing for a name without an account, such as that of the local user."""
     ws.run("accounts.add_member", project_id=project_id, name=name)

@@ -28,7 +28,10 @@ class Audit:
     released_at: datetime | None
     size: int
     order: Path
-    """Parquet, with the row, stratum, need and position of every A record."""
+
+    def load_order(self) -> pd.DataFrame:
+        """The row, stratum, need and position of every A record."""
+        return pd.read_parquet(self.order)
 
 
 def add_audit(ws: Workspace, run: StoredRun, order: Path, seed: int, user: str) -> Audit:
@@ -42,6 +45,10 @@ def add_audit(ws: Workspace, run: StoredRun, order: Path, seed: int, user: str) 
 def add_sample(ws: Workspace, audit: Audit, cases: pd.DataFrame) -> None:
     """The next cases of the order: a_id, row, stratum, position and inclusion."""
     ws.run("audits.add_sample", id=audit.id, project_id=audit.project_id, added=cases)
+
+
+def mark_released(ws: Workspace, audit: Audit, user: str) -> None:
+    ws.run("audits.release", id=audit.id, user=user)
 
 
 def latest_audit(ws: Workspace, project_id: str) -> Audit | None:

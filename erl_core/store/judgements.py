@@ -60,6 +60,18 @@ def add_corrections(ws: Workspace, project_id: str, pairs: pd.DataFrame, user: s
     return batch
 
 
+def all_corrections(ws: Workspace, project_id: str) -> pd.DataFrame:
+    return ws.table("judgements.corrections", project_id=project_id)
+
+
+def history(ws: Workspace, project_id: str, a_id: str | None = None, *, with_audits: bool) -> pd.DataFrame:
+    return ws.table("judgements.history", project_id=project_id, a_id=a_id, with_audits=with_audits)
+
+
+def cases_seen_by(ws: Workspace, project_id: str, clerk: str) -> set[str]:
+    return {row["a_id"] for row in ws.rows("queue.seen_by", project_id=project_id, clerk=clerk)}
+
+
 def undo_corrections(ws: Workspace, project_id: str, batch: str, user: str) -> None:
     ws.run("judgements.undo_corrections", id=new_id(), project_id=project_id, batch=batch, user=user)
 

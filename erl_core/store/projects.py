@@ -49,6 +49,10 @@ def all_projects(ws: Workspace) -> list[Project]:
     return [_project(row) for row in ws.rows("projects.all")]
 
 
+def set_project_name(ws: Workspace, project_id: str, name: str) -> None:
+    ws.run("projects.rename", id=project_id, name=name)
+
+
 def change_settings(ws: Workspace, project_id: str, **changes: object) -> Settings:
     """Change some settings and leave the others as they are now, whoever saved them last."""
     with ws.transaction():

@@ -8,7 +8,7 @@ import pandas as pd
 from erl_core.domain.review import MOST_CANDIDATES, Policy
 from erl_core.store.runs import StoredRun
 from erl_core.store.versions import get_version
-from erl_core.store.workspace import Workspace
+from erl_core.store.workspace import Row, Workspace
 
 _parse_policy = lru_cache(maxsize=256)(Policy.model_validate_json)
 
@@ -25,6 +25,29 @@ def set_policy(ws: Workspace, project_id: str, policy: Policy) -> None:
 
 def mark_stale(ws: Workspace, project_id: str) -> None:
     ws.run("queue.mark_stale", project_id=project_id)
+
+
+def queue_state(ws: Workspace, project_id: str) -> Row:
+    """run_id, depth, and whether the queue is fresh, or else usable until it is built again."""
+    return ws.remembered(("queue", project_id), lambda: ws.one("queue.state", project_id=project_id) or {})
+
+
+def run_cases(ws: Workspace, run: StoredRun, *, everything: bool) -> pd.DataFrame:
+    """What `review_order` takes: every case of a run, or only those that it sent to review."""
+    return ws.table("queue.run_cases", cases=run.cases, everything=everything)
+
+
+def earlier_cases(ws: Workspace, project_id: str) -> pd.DataFrame:
+    """Those that were answered or reopened before: a_id, origin and reason."""
+    return ws.table("queue.earlier_cases", project_id=project_id).astype("str")
+
+
+def known_cases(ws: Workspace, project_id: str, limit: int) -> pd.DataFrame:
+    return ws.table("queue.known_cases", project_id=project_id, limit=limit).astype("str")
+
+
+def pairs_seen(ws: Workspace, project_id: str) -> pd.DataFrame:
+    return ws.table("queue.pairs_seen", project_id=project_id).astype({"a_id": "str", "b_id": "str"})
 
 
 def run_candidates(ws: Workspace, run: StoredRun, asked: pd.DataFrame, size: int) -> pd.DataFrame:

@@ -7,11 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow.parquet as pq
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.results import Run
+from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
+from erl_core.entities.cluster_ids import keep_ids
 from erl_core.store.projects import Project, get_project, parse_settings
 from erl_core.store.workspace import Row, Workspace, new_id
 
@@ -54,6 +56,10 @@ class StoredRun:
         return self.folder / "learned_from.parquet"
 
     @property
+    def model_folder(self) -> Path:
+        return self.folder / "model"
+
+    @property
     def figures(self) -> dict[str, Any]:
         return self._facts["figures"]
 
@@ -64,6 +70,17 @@ class StoredRun:
     def is_on_files_of(self, project: Project) -> bool:
         """False once the project has another version of either file."""
         return (self.a_version, self.b_version) == (project.a_version, project.b_version)
+
+    def a_ids(self) -> pd.Series:
+        return pd.read_parquet(self.cases, columns=["a_id"])["a_id"]
+
+    def learned_ids(self) -> pd.Series:
+        return pd.read_parquet(self.learned_from)["a_id"]
+
+    def load_model(self) -> Model:
+        from erl_core.linkage.saving import load_model
+
+        return load_model(self.model_folder)
 
     def load(self) -> Run:
         """The whole run. Screens query `cases` and `candidates` in place instead."""
@@ -110,6 +127,20 @@ def run_in_force(ws: Workspace, project_id: str) -> StoredRun:
 def all_runs(ws: Workspace, project_id: str) -> list[StoredRun]:
     """Newest first."""
     return [_run(ws, row) for row in ws.rows("runs.all", project_id=project_id)]
+
+
+def set_run_in_force(ws: Workspace, run: StoredRun) -> None:
+    ws.run("projects.set_run", id=run.project_id, run=run.id)
+
+
+def keep_cluster_ids(written: Path, known: pd.Series) -> None:
+    """Give the clusters of a run that is about to be stored the ids that their records are `known` by."""
+    from erl_core.linkage.run_files import ROW_GROUP
+
+    cases = pd.read_parquet(written / "cases.parquet")
+    cases["known_as"] = known.reindex(cases["a_id"]).array
+    cases["cluster_id"] = keep_ids(cases.set_index("a_id")["cluster_id"], known).array
+    cases.to_parquet(written / "cases.parquet", index=False, row_group_size=ROW_GROUP)
 
 
 def _facts(folder: Path) -> dict[str, Any]:

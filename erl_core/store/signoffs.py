@@ -7,7 +7,7 @@ from pathlib import Path
 
 from erl_core.quality.verdicts import Targets
 from erl_core.store.runs import StoredRun
-from erl_core.store.workspace import Workspace, new_id
+from erl_core.store.workspace import Row, Workspace, new_id
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,15 @@ def all_signoffs(ws: Workspace, project_id: str) -> list[Signoff]:
 
 def get_targets(ws: Workspace, project_id: str) -> Targets:
     return Targets(**ws.one("signoffs.targets", project_id=project_id) or {})
+
+
+def put_targets(ws: Workspace, project_id: str, targets: Targets) -> None:
+    ws.run("signoffs.set_targets", project_id=project_id, flr=targets.flr, mmr=targets.mmr)
+
+
+def review_effort(ws: Workspace, project_id: str) -> Row:
+    """How many cases people answered, settled, corrected and imported, and the time that it took."""
+    return ws.rows("signoffs.effort", project_id=project_id)[0]
 
 
 def _file(ws: Workspace, project_id: str, signoff_id: str) -> Path:

@@ -53,6 +53,13 @@ class Version:
     def layout(self) -> Layout:
         return read_layout(self.folder)
 
+    def ids(self) -> pd.Index:
+        return pd.Index(pd.read_parquet(self.records, columns=["id"])["id"]).rename(None)
+
+    def column(self, name: str) -> pd.Series:
+        stored = f"v{self.layout.columns.index(name)}"
+        return pd.read_parquet(self.records, columns=[stored])[stored]
+
     def load(self) -> Records:
         """The whole file. Screens use `fetch_records` and `search_records` instead."""
         return read_records(self.folder)

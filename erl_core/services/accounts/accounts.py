@@ -10,10 +10,15 @@ from erl_core.store.accounts import (
     Account,
     add_member,
     all_accounts,
+    any_manager,
     clear_attempts,
     end_session,
     end_sessions,
+    get_account,
+    insert_account,
     members_of,
+    remove_member,
+    update_account,
 )
 from erl_core.store.projects import get_project
 from erl_core.store.workspace import Workspace
@@ -34,9 +39,9 @@ def add_account(actor: Actor, name: str, role: str, password: str | None) -> str
     with actor.ws.transaction():
         if role != Role.MANAGER and not has_accounts(actor.ws):
             raise InputError("The first account must be a manager, who then adds the others.")
-        if actor.ws.one("accounts.get", name=name):
+        if get_account(actor.ws, name):
             raise InputError(f"There is already an account named {name}. Choose another name.")
-        actor.ws.run("accounts.add", name=name, role=role, password_hash=password_hash, user=actor.name)
+        insert_account(actor.ws, name, role, password_hash, actor.name)
     return name
 
 
@@ -49,8 +54,8 @@ def change_account(
     password_hash = None if password is None else hash_password(password)
     with ws.transaction():
         name = _existing(ws, name)
-        ws.run("accounts.change", name=name, role=role, enabled=enabled, password_hash=password_hash)
-        if not ws.value("accounts.managers"):
+        update_account(ws, name, role, enabled, password_hash)
+        if not any_manager(ws):
             raise InputError(f"{name} is the only manager. Make another one first.")
         if enabled is False or password_hash:
             end_sessions(ws, name, keep=actor.session if name == actor.name and enabled is not False else None)
@@ -63,7 +68,7 @@ def change_own_password(actor: Actor, current: str, new: str) -> None:
     password_hash = hash_password(new)
     check_password(actor.ws, actor.name, current)
     with actor.ws.transaction():
-        actor.ws.run("accounts.change", name=actor.name, role=None, enabled=None, password_hash=password_hash)
+        update_account(actor.ws, actor.name, password_hash=password_hash)
         end_sessions(actor.ws, actor.name, keep=actor.session)
 
 
@@ -88,11 +93,11 @@ def set_membership(actor: Actor, project_id: str, names: Iterable[str], *, membe
             if member:
                 add_member(ws, project_id, _existing(ws, name))
             else:
-                ws.run("accounts.remove_member", project_id=project_id, name=_existing(ws, name))
+                remove_member(ws, project_id, _existing(ws, name))
 
 
 def _existing(ws: Workspace, name: str) -> str:
-    if not (account := ws.one("accounts.get", name=plain_name(name))):
+    if not (account := get_account(ws, plain_name(name))):
         raise InputError(f"There is no account named {name}. `erlink user list` shows those that exist.")
     return account["name"]
 

@@ -8,7 +8,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
 from erl_core.domain.errors import Forbidden, InputError
-from erl_core.store.accounts import add_attempt, attempts, clear_attempts, start_session
+from erl_core.store.accounts import add_attempt, attempts, clear_attempts, get_account, start_session
 from erl_core.store.workspace import Workspace
 
 SESSION_SECONDS = 12 * 3600
@@ -31,7 +31,7 @@ def sign_in(ws: Workspace, name: str, password: str, address: str = "") -> str:
 
 def sign_in_vouched_for(ws: Workspace, name: str) -> str:
     """The token of a new session, for a name that the OIDC provider has confirmed."""
-    account = ws.one("accounts.get", name=plain_name(name))
+    account = get_account(ws, plain_name(name))
     # In lower case the Kelvin sign is a plain k, so a look-alike address would get into somebody else's account.
     if not (account and account["enabled"] and name.isascii() == account["name"].isascii()):
         raise Forbidden(f"There is no enabled account named {name}. Ask a manager for one.")
@@ -52,7 +52,7 @@ def check_password(ws: Workspace, name: str, password: str, address: str = "") -
         raise Forbidden(
             f"Too many failed attempts. Wait {PAUSE_SECONDS // 60} minutes, or ask a manager for a new password."
         )
-    account = ws.one("accounts.get", name=name)
+    account = get_account(ws, name)
     stored = account["password_hash"] if account and account["enabled"] else None
     if not (_matches(stored or _decoy(), password) and stored):
         add_attempt(ws, "address", address, PAUSE_SECONDS)

@@ -22,8 +22,7 @@ from erl_core.store.versions import get_version
 def load_truth(actor: Actor, project_id: str, data: pd.DataFrame | Path | bytes, name: str = "truth.csv") -> None:
     """Take every true pair of the project's files, in place of any earlier truth."""
     ws, project = actor.ws, get_project(actor.ws, project_id)
-    files = (get_version(ws, project_id, version).records for version in (project.a_version, project.b_version))
-    a_ids, b_ids = (pd.Index(pd.read_parquet(file, columns=["id"])["id"]) for file in files)
+    a_ids, b_ids = (get_version(ws, project_id, version).ids() for version in (project.a_version, project.b_version))
     with ws.scratch() as scratch:
         if isinstance(data, bytes):
             (scratch / "truth").write_bytes(data)

@@ -113,7 +113,7 @@ def release_audit(actor: Actor, project_id: str) -> None:
     with actor.ws.transaction():
         audit, _ = _open(actor, project_id)
         audit_cases.release_audit(actor.ws, project_id, audit.id, actor.name)
-        actor.ws.run("audits.release", id=audit.id, user=actor.name)
+        audits.mark_released(actor.ws, audit, actor.name)
 
 
 def _open(actor: Actor, project_id: str) -> tuple[Audit, Assessment]:
@@ -143,7 +143,7 @@ def _strata(assessment: Assessment, sample: pd.DataFrame) -> pd.DataFrame:
 
 def _stratified(assessment: Assessment) -> pd.DataFrame:
     if audit := assessment.known.audit:
-        order = pd.read_parquet(audit.order)
+        order = audit.load_order()
         rows = order["row"].to_numpy()
         return order.assign(
             risk=assessment.cases["risk"].to_numpy()[rows], links=design.link_counts(assessment.cases)[rows]
@@ -170,7 +170,7 @@ def _commit(ws: Workspace, job: Job, task: Task) -> str:
         audit = audits.add_audit(ws, run, task.folder / "order.parquet", options["seed"], job.created_by)
     if audit is None or audit.released_at:
         raise InputError("The audit was released in the meantime. Plan a new one.")
-    sample, cards = (pd.read_parquet(task.folder / f"{name}.parquet") for name in ("sample", "cards"))
+    sample, cards = task.table("sample"), task.table("cards")
     audits.add_sample(ws, audit, sample)
     audit_cases.ask_audit(ws, job.project_id, audit.id, audit.a_version, audit.b_version, cards)
     return f"Added {len(sample):,} audit {'case' if len(sample) == 1 else 'cases'} to the clerks' queue."

@@ -16,7 +16,7 @@ from erl_core.services.access import Actor, Role, allow
 from erl_core.store.assessments import Assessment, Known, assess, known_of
 from erl_core.store.final import candidates_of, true_candidates
 from erl_core.store.runs import StoredRun, all_runs, run_in_force
-from erl_core.store.signoffs import get_targets
+from erl_core.store.signoffs import get_targets, put_targets
 from erl_core.store.versions import get_version
 from erl_core.store.workspace import Workspace
 
@@ -80,7 +80,7 @@ def overview(actor: Actor, project_id: str) -> Overview:
 def set_targets(actor: Actor, project_id: str, flr: float | None, mmr: float | None) -> None:
     if any(target is not None and not 0 <= target <= 1 for target in (flr, mmr)):
         raise InputError("A target is a share from 0% to 100%. Correct it, or leave it empty.")
-    actor.ws.run("signoffs.set_targets", project_id=project_id, flr=flr, mmr=mmr)
+    put_targets(actor.ws, project_id, Targets(flr, mmr))
 
 
 @allow(Role.ANALYST)
@@ -154,8 +154,7 @@ def by_column(actor: Actor, project_id: str, column: str) -> Figures:
     assessment = _assessment(actor, project_id)
     version, evidence = get_version(actor.ws, project_id, assessment.run.a_version), assessment.final[0]
     require_columns(version.name, version.layout.columns, [column], "to group by")
-    stored = next(key for key, name in version.layout.stored().items() if name == column)
-    groups = breakdowns.groups_of(pd.read_parquet(version.records, columns=[stored])[stored])
+    groups = breakdowns.groups_of(version.column(column))
     return Figures(evidence.source, evidence.rates_by(groups).eval("link_rate = linked / records"))
 
 
@@ -194,7 +193,7 @@ def _blocks_of_missed(assessment: Assessment, evidence: Evidence) -> pd.DataFram
 def _trend_row(ws: Workspace, run: StoredRun, known: Known, teachers: tuple[StoredRun, ...]) -> dict[str, object]:
     evidence = Assessment(ws, run, known).automatic[0]
     if evidence.source == Source.TRUTH and teachers:
-        common = evidence.without(pd.concat([pd.read_parquet(one.learned_from)["a_id"] for one in teachers]))
+        common = evidence.without(pd.concat([one.learned_ids() for one in teachers]))
         evidence = common if common.usable else evidence
     return {"run": run.number, "source": evidence.source.value, "labels": run.labels, **evidence.overall.flat()}
 

@@ -19,6 +19,7 @@ from erl_core.services.quality import audits, quality
 from erl_core.services.review.queueing import awaiting_review
 from erl_core.store.assessments import assess
 from erl_core.store.projects import get_project
+from erl_core.store.signoffs import review_effort
 from erl_core.store.versions import Version, get_version
 
 FORMAT = 1
@@ -43,9 +44,9 @@ def build_report(actor: Actor, project_id: str, by: tuple[str, ...] = ()) -> Rep
     files = [get_version(ws, project_id, one) for one in dict.fromkeys([run.a_version, run.b_version])]
     rows_linked = [linked]
     if not run.one_file:
-        rows_linked.append(_ids(files[1]).get_indexer_for(cases["b_id"][linked]))
+        rows_linked.append(files[1].ids().get_indexer_for(cases["b_id"][linked]))
     waiting = len(awaiting_review(actor, project_id))
-    effort = ws.rows("signoffs.effort", project_id=project_id)[0] | {"awaiting_review": waiting}
+    effort = review_effort(ws, project_id) | {"awaiting_review": waiting}
     audit = _audit(actor, project_id)
     return {
         "format": FORMAT,
@@ -112,17 +113,13 @@ def _figures(figures: quality.Figures | None) -> dict[str, Any] | None:
     return {"source": figures.source.value, "table": figures.table} if figures else None
 
 
-def _ids(file: Version) -> pd.Index:
-    return pd.Index(pd.read_parquet(file.records, columns=["id"])["id"])
-
-
 def _input(file: Version, linked_rows: np.ndarray) -> dict[str, Any]:
     """A file, with each column's share of missing values among all, the linked and the unlinked records."""
     linked = np.zeros(file.size, dtype=bool)
     linked[linked_rows] = True
     columns = []
-    for stored, name in file.layout.stored().items():
-        missing = pd.Series(Coded.of(pd.read_parquet(file.records, columns=[stored])[stored]).codes == 0)
+    for name in file.layout.columns:
+        missing = pd.Series(Coded.of(file.column(name)).codes == 0)
         shares = {"missing_linked": missing[linked].mean(), "missing_unlinked": missing[~linked].mean()}
         columns.append({"column": name, "missing": missing.mean(), **shares})
     facts = {"name": file.name, "version": file.number, "sha256": file.sha256, "records": file.size}

@@ -34,7 +34,7 @@ def sign_off(actor: Actor, project_id: str, name: str, by: tuple[str, ...] = ())
         inputs = "".join(f"{file['sha256']}  {' '.join(file['name'].splitlines())}\n" for file in report["inputs"])
         (folder / "inputs.sha256").write_bytes(inputs.encode())
         files = {file.name: file for file in sorted(folder.iterdir())}
-        files["settings.toml"] = run.folder / "model" / "settings.toml"
+        files["settings.toml"] = run.model_folder / "settings.toml"
         _pack(files, scratch / "archive.zip")
         with ws.transaction():
             # Clerks were not held up meanwhile, so the report and the links could be of different moments.

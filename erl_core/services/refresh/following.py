@@ -4,9 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from erl_core.entities.cluster_ids import keep_ids
 from erl_core.entities.reopening import Delta, deltas, reopened
-from erl_core.linkage.run_files import ROW_GROUP
 from erl_core.services.refresh.repeat_notes import column_warnings, file_notes, rate_warnings, reopening_notes
 from erl_core.store.final import candidates_of, final_of
 from erl_core.store.judgements import reopen
@@ -14,7 +12,7 @@ from erl_core.store.labels import project_labels
 from erl_core.store.projects import get_project
 from erl_core.store.repeats import add_repeat, is_followed
 from erl_core.store.results import final_cluster_ids
-from erl_core.store.runs import StoredRun, get_run
+from erl_core.store.runs import StoredRun, get_run, keep_cluster_ids
 from erl_core.store.versions import Version, get_version
 from erl_core.store.workspace import Workspace
 
@@ -41,10 +39,7 @@ def name_clusters(ws: Workspace, project_id: str, written: Path, version_id: str
         return
     before = final_of(ws, get_run(ws, project_id, project.run_id))
     if ids_follow(before.a, get_version(ws, project_id, version_id)):
-        known, cases = final_cluster_ids(ws, before), pd.read_parquet(written / "cases.parquet")
-        cases["known_as"] = known.reindex(cases["a_id"]).array
-        cases["cluster_id"] = keep_ids(cases.set_index("a_id")["cluster_id"], known).array
-        cases.to_parquet(written / "cases.parquet", index=False, row_group_size=ROW_GROUP)
+        keep_cluster_ids(written, final_cluster_ids(ws, before))
 
 
 def follow_versions(ws: Workspace, run: StoredRun, changes: tuple[Delta, Delta] | None = None) -> None:

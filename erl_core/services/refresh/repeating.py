@@ -160,7 +160,7 @@ def _read(
     compared = compared_columns(settings, "a", "b") if project.one_file else compared_columns(settings, side)
     require_columns(file.name, records.values.columns, compared, "to compare, as the last version had")
     if file.append:
-        require_new_ids(pd.Index(pd.read_parquet(old.records, columns=["id"])["id"]), records, old.name)
+        require_new_ids(old.ids(), records, old.name)
         copy = copy.with_suffix(".parquet")
         write_table(append_rows(read_table(old.upload, source.read, old.name), table), copy)
         records = load_records(copy, source, old.name)

@@ -41,8 +41,8 @@ def export_unlinked(actor: Actor, project_id: str, side: Side = "a", fmt: Format
 @allow(Role.ANALYST)
 def export_model(actor: Actor, project_id: str) -> Download:
     """The folder that `--model` takes, zipped."""
-    folder, content = run_in_force(actor.ws, project_id).folder, io.BytesIO()
+    folder, content = run_in_force(actor.ws, project_id).model_folder, io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        for file in sorted((folder / "model").iterdir()):
+        for file in sorted(folder.iterdir()):
             archive.write(file, f"model/{file.name}")
     return Download("model.zip", content.getvalue())

@@ -16,7 +16,6 @@ from erl_core.jobs.supervisor import Supervisor
 from erl_core.jobs.task import Task
 from erl_core.linkage.deciding.rules import actions, holds
 from erl_core.linkage.deciding.verdicts import PairFacts, why
-from erl_core.linkage.saving import load_model
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.results.results import final_result
 from erl_core.store.final import Final, candidates_of
@@ -117,7 +116,7 @@ def _weights(ws: Workspace, run: StoredRun, rows: tuple[int, int]) -> pd.DataFra
     from erl_core.workflows.explaining import compares_by_transformer, field_weights
 
     if not compares_by_transformer(run.settings):
-        return field_weights(_inputs(ws, run), load_model(run.folder / "model"), rows)
+        return field_weights(_inputs(ws, run), run.load_model(), rows)
     # With torch in the server, every clerk would wait.
     with ws.scratch() as scratch:
         task = Task(
@@ -131,7 +130,7 @@ def _weights(ws: Workspace, run: StoredRun, rows: tuple[int, int]) -> pd.DataFra
         task.write({})
         if failure := Supervisor("erl_core.jobs.explain", task.folder).run():
             raise ErlinkError(failure.message)
-        return pd.read_parquet(task.folder / "weights.parquet")
+        return task.table("weights")
 
 
 @lru_cache(maxsize=1)

@@ -158,8 +158,7 @@ def _cut(text: str) -> str:
 @lru_cache(maxsize=16)
 def _iso_dates(version: Version, column: str) -> dict[str, str]:
     """A column's dates, each as YYYY-MM-DD, so that two files' dates can be compared digit by digit."""
-    stored = f"v{version.layout.columns.index(column)}"
-    written = pd.read_parquet(version.records, columns=[stored])[stored].drop_duplicates()
+    written = version.column(column).drop_duplicates()
     day_first = dates.day_is_first(Coded.of(written).values)
     if day_first is None and version.layout.read.date_order:
         day_first = version.layout.read.date_order == "day-first"

@@ -11,7 +11,7 @@ from erl_core.domain.errors import Forbidden
 from erl_core.domain.review import Candidate, Case, CaseKey, Desk, Judgement, Lease, Purpose
 from erl_core.services.access import Actor, Role, has_accounts
 from erl_core.store.board import Board, board_of
-from erl_core.store.judgements import disputed_cases, judgements_on
+from erl_core.store.judgements import cases_seen_by, disputed_cases, judgements_on
 from erl_core.store.versions import get_version, rows_of
 from erl_core.store.workspace import Workspace, new_id
 
@@ -95,7 +95,7 @@ class Seat:
         """Now and then, a case with a known answer that this clerk has not seen. A lone user gets none."""
         if not (self.board.known and random.random() < self.board.policy.known_share and has_accounts(self.ws)):
             return None
-        seen = {row["a_id"] for row in self.ws.rows("queue.seen_by", project_id=self.project_id, clerk=self.clerk)}
+        seen = cases_seen_by(self.ws, self.project_id, self.clerk)
         unseen: list[CaseKey] = [entry.key for entry in self.board.known if entry.key.a_id not in seen]
         key = self.board.pick(self.clerk, iter(random.sample(unseen, len(unseen))))
         return key and self.board.case(key)

@@ -9,7 +9,7 @@ from erl_core.domain.review import NOTE_LENGTH
 from erl_core.intake.labels import read_labels
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.downloads import Download
-from erl_core.store.judgements import add_corrections, undo_corrections
+from erl_core.store.judgements import add_corrections, all_corrections, history, undo_corrections
 from erl_core.store.labels import Import, add_import, all_imports, project_labels, remove_import
 from erl_core.store.projects import get_project
 from erl_core.store.versions import get_version
@@ -34,7 +34,7 @@ def import_labels(actor: Actor, project_id: str, name: str, data: bytes | Path) 
     """Add a file of labels. It overrules clerks' answers and earlier imports on the records that it lists."""
     project = get_project(actor.ws, project_id)
     files = [get_version(actor.ws, project_id, version) for version in (project.a_version, project.b_version)]
-    a_ids, b_ids = (pd.Index(pd.read_parquet(file.records, columns=["id"])["id"]).rename(None) for file in files)
+    a_ids, b_ids = (file.ids() for file in files)
     with actor.ws.scratch() as scratch:
         if isinstance(data, bytes):
             (scratch / "labels").write_bytes(data)
@@ -63,7 +63,7 @@ def correct(actor: Actor, project_id: str, pairs: pd.DataFrame, note: str = "") 
 @allow(Role.ANALYST)
 def corrections(actor: Actor, project_id: str) -> pd.DataFrame:
     """The batches in force, newest first: batch, clerk, created_at, note and cases."""
-    return actor.ws.table("judgements.corrections", project_id=project_id)
+    return all_corrections(actor.ws, project_id)
 
 
 @allow(Role.ANALYST)
@@ -74,4 +74,4 @@ def undo_correction(actor: Actor, project_id: str, batch: str) -> None:
 @allow(Role.ANALYST)
 def case_history(actor: Actor, project_id: str, a_id: str) -> pd.DataFrame:
     """Every answer, import, undo and reopening of one case, oldest first. Only managers see audit answers."""
-    return actor.ws.table("judgements.history", project_id=project_id, a_id=a_id, with_audits=actor.may(Role.MANAGER))
+    return history(actor.ws, project_id, a_id, with_audits=actor.may(Role.MANAGER))

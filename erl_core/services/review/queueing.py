@@ -16,7 +16,17 @@ from erl_core.services.review.cards import allowed_columns
 from erl_core.store.board import board_of
 from erl_core.store.judgements import disputed_cases
 from erl_core.store.labels import project_labels
-from erl_core.store.queue import get_policy, run_candidates, set_policy, with_cards
+from erl_core.store.queue import (
+    earlier_cases,
+    get_policy,
+    known_cases,
+    pairs_seen,
+    queue_state,
+    run_candidates,
+    run_cases,
+    set_policy,
+    with_cards,
+)
 from erl_core.store.runs import StoredRun, get_run, run_in_force
 from erl_core.store.versions import get_version
 from erl_core.store.workspace import Row, Workspace
@@ -68,8 +78,8 @@ def keep_going(actor: Actor, project_id: str, more: int = 100) -> None:
     """Queue the next hardest cases, beyond those that the run sent to review. A new run starts afresh."""
     ws = actor.ws
     with ws.transaction():
-        run, depth = run_in_force(ws, project_id), ws.rows("queue.state", project_id=project_id)[0]["depth"]
-        order = review_order(ws.table("queue.run_cases", cases=run.cases, everything=True), run.settings)
+        run, depth = run_in_force(ws, project_id), queue_state(ws, project_id)["depth"]
+        order = review_order(run_cases(ws, run, everything=True), run.settings)
         beyond = order.loc[~order["routed"], "a_id"].iloc[depth:]
         unlabelled = np.flatnonzero(~beyond.isin(project_labels(ws, project_id).a_ids))[: max(more, 1)]
         if not len(unlabelled):
@@ -114,8 +124,8 @@ def refresh_queue(ws: Workspace, project_id: str, *, wait: bool = True) -> None:
     """
 
     def due() -> Row | None:
-        state = ws.remembered(("queue", project_id), lambda: ws.one("queue.state", project_id=project_id))
-        return state if state and state["run_id"] and not state["fresh"] else None
+        state = queue_state(ws, project_id)
+        return state if state.get("run_id") and not state["fresh"] else None
 
     if (state := due()) and state["usable"]:
         if _preparing.acquire(blocking=False):
@@ -142,9 +152,8 @@ def _build(ws: Workspace, run: StoredRun, depth: int) -> None:
 
 def _cards(ws: Workspace, run: StoredRun, depth: int) -> pd.DataFrame:
     """Reopened cases first, then the run's, then those that were answered before, and the known ones."""
-    project = {"project_id": run.project_id}
-    earlier = ws.table("queue.earlier_cases", **project).astype("str")
-    known = ws.table("queue.known_cases", **project, limit=KNOWN_CASES).astype("str")
+    earlier = earlier_cases(ws, run.project_id)
+    known = known_cases(ws, run.project_id, KNOWN_CASES)
     routed = _routed(ws, run, depth, earlier["a_id"])
     wanted = pd.concat([earlier[earlier["reason"] != ""], routed.assign(reason=""), earlier]).assign(wanted=True)
     asked = pd.concat([wanted, known.assign(origin="queue", reason="", wanted=False)]).drop_duplicates("a_id")
@@ -156,13 +165,13 @@ def _cards(ws: Workspace, run: StoredRun, depth: int) -> pd.DataFrame:
 def _routed(ws: Workspace, run: StoredRun, depth: int, earlier: pd.Series) -> pd.DataFrame:
     """The run's cases in the order to ask: a_id and origin."""
     everything = bool(depth or run.settings.routing.sample or run.one_file)
-    cases = ws.table("queue.run_cases", cases=run.cases, everything=everything)
+    cases = run_cases(ws, run, everything=everything)
     if cases.empty:
         return pd.DataFrame({"a_id": [], "origin": []}, dtype="str")
     order = review_order(cases, run.settings)
     order = order[order["routed"] | ((~order["routed"]).cumsum() <= depth)][["a_id", "origin"]]
     if run.one_file:
-        seen = ws.table("queue.pairs_seen", project_id=run.project_id).astype({"a_id": "str", "b_id": "str"})
+        seen = pairs_seen(ws, run.project_id)
         order = _without_repeats(order, cases.set_index("a_id"), seen, earlier)
     return order
 

@@ -10,9 +10,10 @@ from erl_core.services.access import Actor, Role, allow
 from erl_core.services.downloads import Download
 from erl_core.services.review.queueing import Progress, queue_progress
 from erl_core.store.accounts import members_of
-from erl_core.store.judgements import clerks_set_aside, set_clerk_aside
+from erl_core.store.judgements import cases_seen_by, clerks_set_aside, history, set_clerk_aside
 from erl_core.store.labels import project_labels
 from erl_core.store.projects import get_project
+from erl_core.store.team import clerks_pace, double_reviews, known_answers, last_worked_on
 from erl_core.store.workspace import Workspace
 
 LONGEST_SECONDS = 300
@@ -37,12 +38,12 @@ class TeamReport:
 def team_report(actor: Actor, project_id: str) -> TeamReport:
     ws, progress = actor.ws, queue_progress(actor, project_id)
     aside = clerks_set_aside(ws, project_id)
-    clerks = ws.table("team.pace", project_id=project_id, longest=LONGEST_SECONDS).set_index("clerk")
-    doubles = ws.table("team.double_reviews", project_id=project_id)
+    clerks = clerks_pace(ws, project_id, LONGEST_SECONDS)
+    doubles = double_reviews(ws, project_id)
     agreeing = doubles.groupby("a_id")["code"].transform("nunique") == 1
     checks = [
         agreeing.groupby(doubles["clerk"]).agg(compared="size", agreed="sum"),
-        _known_answers(ws, project_id).groupby("clerk")["right"].agg(known="size", right="sum"),
+        _marks(ws, project_id).groupby("clerk")["right"].agg(known="size", right="sum"),
     ]
     clerks = clerks.reindex(clerks.index.union(list(aside)), fill_value=0)
     clerks = pd.concat([clerks, *(check.reindex(clerks.index, fill_value=0) for check in checks)], axis=1)
@@ -63,7 +64,7 @@ def team_report(actor: Actor, project_id: str) -> TeamReport:
 @allow(Role.MANAGER)
 def set_aside(actor: Actor, project_id: str, clerk: str, *, aside: bool = True) -> None:
     """Stop counting a clerk's answers, or count them again. Meanwhile their cases go back to the other clerks."""
-    if aside and not actor.ws.rows("queue.seen_by", project_id=project_id, clerk=clerk):
+    if aside and not cases_seen_by(actor.ws, project_id, clerk):
         raise InputError(f"{clerk} has given no answers in this project.")
     set_clerk_aside(actor.ws, project_id, clerk, actor.name, aside=aside)
 
@@ -71,20 +72,20 @@ def set_aside(actor: Actor, project_id: str, clerk: str, *, aside: bool = True) 
 @allow(Role.MANAGER)
 def recent_cases(actor: Actor, project_id: str, limit: int = 200) -> list[str]:
     """The A ids that were last worked on."""
-    return [row["a_id"] for row in actor.ws.rows("team.recent_cases", project_id=project_id, limit=limit)]
+    return last_worked_on(actor.ws, project_id, limit)
 
 
 @allow(Role.MANAGER)
 def export_judgements(actor: Actor, project_id: str) -> Download:
     """The whole history: who answered what and when, and which records and fields they were shown."""
-    history = actor.ws.table("judgements.history", project_id=project_id, a_id=None, with_audits=True)
-    history["created_at"] = history["created_at"].dt.strftime("%Y-%m-%dT%H:%M:%SZ")
-    return Download(f"{get_project(actor.ws, project_id).name} judgements.csv", history)
+    table = history(actor.ws, project_id, with_audits=True)
+    table["created_at"] = table["created_at"].dt.strftime("%Y-%m-%dT%H:%M:%SZ")
+    return Download(f"{get_project(actor.ws, project_id).name} judgements.csv", table)
 
 
-def _known_answers(ws: Workspace, project_id: str) -> pd.DataFrame:
+def _marks(ws: Workspace, project_id: str) -> pd.DataFrame:
     """An answer is right when it picks just those records on its card that are partners. "Unsure" is not right."""
-    answers = ws.rows("team.known_answers", project_id=project_id)
+    answers = known_answers(ws, project_id)
     marked = []
     if answers:
         labels = project_labels(ws, project_id)

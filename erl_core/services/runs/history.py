@@ -1,8 +1,6 @@
 """A project's runs, one after another. Each holds its model, so going back to one restores its links exactly."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -11,6 +9,7 @@ from erl_core.services.access import Actor, Role, allow
 from erl_core.services.runs.runs import put_in_force
 from erl_core.store.projects import change_settings, get_project
 from erl_core.store.runs import StoredRun, all_runs, get_run, run_in_force
+from erl_core.store.training import changed_cases, expected_errors
 from erl_core.store.versions import fetch_records, get_version
 from erl_core.store.workspace import Workspace
 
@@ -53,7 +52,10 @@ def run_history(actor: Actor, project_id: str) -> list[Step]:
 def run_changes(actor: Actor, project_id: str, before_id: str, after_id: str) -> Changes:
     ws = actor.ws
     before, after = (get_run(ws, project_id, run_id) for run_id in (before_id, after_id))
-    table, errors = _differences(ws, before.cases, after.cases)
+    table, errors = (
+        changed_cases(ws, before, after, EXAMPLES),
+        (expected_errors(ws, before), expected_errors(ws, after)),
+    )
 
     def lines(run: StoredRun, side: str, ids: pd.Series) -> pd.Series:
         columns = list(dict.fromkeys(name for pair in run.settings.fields for name in getattr(pair, side)))
@@ -85,12 +87,3 @@ def switch_to(ws: Workspace, run: StoredRun) -> None:
             same = [name for name in names if getattr(current, name) == getattr(old.settings, name)]
             change_settings(ws, run.project_id, **{name: getattr(run.settings, name) for name in same})
         put_in_force(ws, run.project_id, run.id)
-
-
-@lru_cache(maxsize=8)
-def _differences(ws: Workspace, before: Path, after: Path) -> tuple[pd.DataFrame, tuple[float, float]]:
-    table = ws.table("training.changes", before=before, after=after, most=EXAMPLES)
-    return table, (
-        ws.value("training.expected_errors", cases=before),
-        ws.value("training.expected_errors", cases=after),
-    )

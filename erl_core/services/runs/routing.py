@@ -1,8 +1,6 @@
 """Seeing what a routing would send where, and putting it in force."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,7 +14,8 @@ from erl_core.services.runs.linking import start_link
 from erl_core.store.jobs import Job
 from erl_core.store.labels import project_labels
 from erl_core.store.runs import run_in_force
-from erl_core.store.workspace import Workspace
+from erl_core.store.team import seconds_an_answer
+from erl_core.store.training import count_candidates, labelled_rows, routing_cases
 
 PAIRS_A_SECOND = 100
 """The default cross-encoder on two cores."""
@@ -49,26 +48,23 @@ def preview_routing(actor: Actor, project_id: str, routing: Routing) -> Flow:
     """Where the cases of the run in force would go."""
     ws = actor.ws
     run, labels = run_in_force(ws, project_id), project_labels(ws, project_id)
-    cases = _cases(ws, run.cases, run.candidates, routing.near_best)
+    cases = routing_cases(ws, run, routing.near_best, routes.MOST_CANDIDATES)
     quartiles = run.figures.get(routes.QUARTILES) or np.quantile(cases["gap"], [0.25, 0.5, 0.75]).tolist()
     settled, read = np.zeros((2, len(cases)), dtype=bool)
-    settled[
-        ws.table("training.labelled_rows", cases=run.cases, labelled=pd.DataFrame({"a_id": labels.a_ids}))["row"]
-    ] = True
+    settled[labelled_rows(ws, run, labels.a_ids)] = True
 
-    candidate_pairs, pairs = ws.value("training.candidate_pairs", candidates=run.candidates), cases["pairs"].to_numpy()
+    candidate_pairs, pairs = count_candidates(ws, run), cases["pairs"].to_numpy()
     hard = routes.hard_cases(cases, routing.cross_encoder, routing.order, quartiles)
     read[routes.within_allowance(hard, pairs, routing, candidate_pairs)] = True
     asked = cases["by_rule"].to_numpy(copy=True)
     asked[routes.clerks_cases(cases, routing, quartiles, settled, routes.answered_in_queue(labels))] = True
     if routing.sample:
-        ids = pd.read_parquet(run.cases, columns=["a_id"])["a_id"]
-        asked[random_sample(ids, routing.sample, run.settings.seed)] = True
+        asked[random_sample(run.a_ids(), routing.sample, run.settings.seed)] = True
     asked &= ~settled
 
     ends = {"automatic": ~asked & ~settled, "clerks": asked, "labelled": settled}
     counts = [(flag, end, int((there & (read == flag)).sum())) for flag in (False, True) for end, there in ends.items()]
-    pace = ws.value("training.seconds_an_answer", project_id=project_id) or SECONDS_AN_ANSWER
+    pace = seconds_an_answer(ws, project_id) or SECONDS_AN_ANSWER
     return Flow(
         pd.DataFrame(counts, columns=["read", "end", "cases"]),
         int(pairs[read].sum()),
@@ -86,9 +82,3 @@ def start_routing(actor: Actor, project_id: str, routing: Routing) -> Job:
     job = start_link(actor, project_id, reason="routing", settings=settings, keep_model=True)
     update_settings(actor, project_id, routing=routing)
     return job
-
-
-@lru_cache(maxsize=1)
-def _cases(ws: Workspace, cases: Path, candidates: Path, near_best: float) -> pd.DataFrame:
-    most = routes.MOST_CANDIDATES
-    return ws.table("training.routing_cases", cases=cases, candidates=candidates, near_best=near_best, most=most)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.refresh.following import follow_versions, name_clusters
-from erl_core.store.runs import StoredRun, add_run, all_runs, get_run
+from erl_core.store.runs import StoredRun, add_run, all_runs, get_run, set_run_in_force
 from erl_core.store.workspace import Workspace
 
 
@@ -48,4 +48,4 @@ def put_in_force(ws: Workspace, project_id: str, run_id: str) -> None:
     with ws.transaction():
         run = get_run(ws, project_id, run_id)
         follow_versions(ws, run)
-        ws.run("projects.set_run", id=project_id, run=run.id)
+        set_run_in_force(ws, run)

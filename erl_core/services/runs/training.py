@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
 from pydantic import ValidationError
 
 from erl_core.domain.errors import InputError
@@ -20,6 +19,7 @@ from erl_core.store.jobs import Job
 from erl_core.store.labels import project_labels
 from erl_core.store.projects import get_project
 from erl_core.store.runs import run_in_force
+from erl_core.store.training import errors_ahead, unlearned
 from erl_core.store.workspace import Workspace
 
 
@@ -39,9 +39,7 @@ class Learning:
 def learning_state(actor: Actor, project_id: str) -> Learning:
     ws = actor.ws
     run, labels = run_in_force(ws, project_id), project_labels(ws, project_id)
-    labelled = pd.DataFrame({"a_id": labels.a_ids})
-    new = ws.table("training.unlearned", cases=run.cases, learned_from=run.learned_from, labelled=labelled)
-    ahead = ws.value("training.errors_ahead", cases=run.cases, labelled=labelled, most=WINDOW)
+    new, ahead = unlearned(ws, run, labels.a_ids), errors_ahead(ws, run, labels.a_ids, WINDOW)
     from_queue = new["a_id"].isin(labels.pairs.loc[labels.pairs["origin"] == "queue", "a_id"]).to_numpy()
     advice = advise(wrong_decisions(new.astype("str"), labels), from_queue, run.labels, ahead)
     return Learning(len(labels), labels.matches["a_id"].nunique(), len(new), int(is_gate(labels.a_ids).sum()), advice)
