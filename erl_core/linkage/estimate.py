@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from erl_core.domain.settings import Settings
-from erl_core.domain.settings.fields import Kind
 from erl_core.linkage.threads import cores
 
 # Measured on the files of the accuracy and scale benchmarks. Time is in seconds on one core, and memory in megabytes.
@@ -29,7 +28,7 @@ class Estimate:
 def estimate(rows_a: int, rows_b: int, settings: Settings) -> Estimate:
     """With one file, `rows_b` is 0. The settings should list their fields. Cached embeddings make a run quicker."""
     rows, pairs = rows_a + (rows_b or ONE_FILE * rows_a), rows_a * (settings.k or 20)
-    texts = sum(field.kind == Kind.TEXT for field in settings.fields)
+    texts = sum(field.kind.is_text for field in settings.fields)
     embedded = sum(field.embed or settings.traits.comparison == "cosine" for field in settings.fields)
     embedded = max(embedded, settings.traits.embeds or settings.blocking.by in ("embeddings", "both"))
     work = [

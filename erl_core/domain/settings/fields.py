@@ -22,6 +22,15 @@ class Kind(StrEnum):
     EMAIL = "email"
     PHONE = "phone"
     ADDRESS = "address"
+    ORGANISATION = "organisation"
+    PLACE = "place"
+    """A point on the map: latitude and longitude, in two joined columns or in one."""
+    TIME = "time"
+
+    @property
+    def is_text(self) -> bool:
+        """Whether values are also compared by the words and trigrams that they share."""
+        return self in (Kind.TEXT, Kind.ORGANISATION)
 
 
 class FieldPair(Frozen):

@@ -23,8 +23,8 @@ from erl_core.intake.values.columns import Column, column_of, sample
 
 MOST_FIELDS = 24
 
-_WORDS = (Kind.ADDRESS, Kind.TEXT, Kind.NAME, Kind.CATEGORY)
-_DIGITS = (Kind.DATE, Kind.PHONE, Kind.NUMBER, Kind.CODE, Kind.CATEGORY)
+_WORDS = (Kind.ORGANISATION, Kind.ADDRESS, Kind.TEXT, Kind.NAME, Kind.CATEGORY)
+_DIGITS = (Kind.DATE, Kind.TIME, Kind.PHONE, Kind.NUMBER, Kind.CODE, Kind.CATEGORY)
 _ALTERNATIVE = {"maiden", "nee", "former", "previous", "alias", "aka", "alt", "alternative", "other"}
 
 

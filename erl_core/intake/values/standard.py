@@ -12,7 +12,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.files import ReadOptions
 from erl_core.domain.stages import Rows
-from erl_core.intake.values import dates, numbers
+from erl_core.intake.values import dates, numbers, places, times
 from erl_core.intake.values.text import fold
 
 _PLACEHOLDER = (
@@ -85,6 +85,10 @@ def as_kind(column: Coded, kind: Kind, read: ReadOptions, name: str) -> Coded:
     match kind:
         case Kind.DATE:
             values = _dates(values, read, name)
+        case Kind.TIME:
+            values = times.to_utc(values, lambda days: _dates(days, read, name))
+        case Kind.PLACE:
+            values = places.to_degrees(values)
         case Kind.NUMBER:
             values = _numbers(values, read, name)
         case Kind.CODE:

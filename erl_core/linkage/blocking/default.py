@@ -38,12 +38,12 @@ def searches(inputs: Inputs, size: int) -> tuple[KeyBlocker | TfIdfBlocker, ...]
     if not is_structured(inputs):
         return (TfIdfBlocker(),)
     # Keys need two fields that agree exactly. That is all but certain only when there are fields to spare.
-    spare = sum(entropy(f) > 1 for f in field_values(inputs) if f.kind != Kind.TEXT) >= 5
+    spare = sum(entropy(f) > 1 for f in field_values(inputs) if not f.kind.is_text) >= 5
     return (KeyBlocker(),) if spare and size > SMALL else (KeyBlocker(), TfIdfBlocker())
 
 
 def is_structured(inputs: Inputs) -> bool:
     """Whether the fields other than free text are enough to single out a record."""
     fields = field_values(inputs)
-    short = [entropy(f) for f in fields if f.kind not in (Kind.TEXT, Kind.NUMBER, Kind.CATEGORY)]
-    return all(f.kind != Kind.TEXT for f in fields) or sum(short) > 1.5 * np.log(len(inputs.a) + len(inputs.b))
+    short = [entropy(f) for f in fields if f.kind not in (Kind.TEXT, Kind.ORGANISATION, Kind.NUMBER, Kind.CATEGORY)]
+    return all(not f.kind.is_text for f in fields) or sum(short) > 1.5 * np.log(len(inputs.a) + len(inputs.b))

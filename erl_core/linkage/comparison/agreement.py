@@ -42,7 +42,7 @@ def _close(kind: Kind, left: np.ndarray, right: np.ndarray) -> Mask:
     match kind:
         case Kind.NAME | Kind.CATEGORY:
             return cpdist(left, right, scorer=JaroWinkler.similarity, workers=-1) >= 0.9
-        case Kind.TEXT | Kind.ADDRESS:
+        case Kind.TEXT | Kind.ADDRESS | Kind.ORGANISATION:
             return cpdist(left, right, scorer=token_set_ratio, score_cutoff=85, workers=-1) > 0
         case _:
             return cpdist(left, right, scorer=OSA.distance, score_cutoff=1, workers=-1) <= 1

@@ -40,7 +40,7 @@ class FieldComparer:
         progress("Comparing", 0)
         fields = field_values(inputs)
         frequencies = {f: self._log_frequencies(f) for f in fields}
-        has_text = self.text_measures and any(f.kind == Kind.TEXT for f in fields)
+        has_text = self.text_measures and any(f.kind.is_text for f in fields)
         texts = TextMeasures(inputs, self.census) if has_text else None
 
         def work(part: slice) -> dict[str, np.ndarray]:

@@ -21,7 +21,7 @@ ALIKE_IN_PROSE = 0.75
 MOST_WORDS = 400
 """The rest of a longer text is left unmarked."""
 
-_SINGLE_WORD = (Kind.CODE, Kind.PHONE, Kind.DATE, Kind.NUMBER)
+_SINGLE_WORD = (Kind.CODE, Kind.PHONE, Kind.DATE, Kind.TIME, Kind.NUMBER)
 _WORD = re.compile(r"[^\s,;/()]+")
 
 

@@ -9,7 +9,6 @@ from rapidfuzz.process import cpdist
 from scipy.sparse import csr_array
 
 from erl_core.domain.records import Inputs
-from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Rows
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.bags import Bags, bags_of, beginnings
@@ -24,7 +23,7 @@ class TextMeasures:
 
     def __init__(self, inputs: Inputs, census: Census) -> None:
         fields = field_values(inputs)
-        self.texts = [f for f in fields if f.kind == Kind.TEXT]
+        self.texts = [f for f in fields if f.kind.is_text]
         self.bags = {cut.__name__: bags_of(inputs, cut) for cut in (cutting.trigrams, cutting.words, cutting.numbers)}
         self.rarity = {name: bags.rarity(census) for name, bags in self.bags.items()}
         self.records = {side: _joined(fields, side) for side in "ab"}

@@ -44,7 +44,7 @@ def brief_fields(inputs: Inputs) -> list[int]:
     fields = [field.pair for field in inputs.fields]
     prose = [max(length(inputs.a, field.a), length(inputs.b, field.b)) > PROSE for field in fields]
     short = [place for place in range(len(fields)) if not prose[place]]
-    leading = [place for place in short if fields[place].kind in (Kind.TEXT, Kind.NAME)]
+    leading = [place for place in short if fields[place].kind in (Kind.TEXT, Kind.ORGANISATION, Kind.NAME)]
     if not leading:
         return short + [place for place in range(len(fields)) if prose[place]]
     return leading + [place for place in short if place not in leading]
@@ -55,7 +55,7 @@ def text_field(inputs: Inputs, name: str | None = None) -> FieldPair:
     fields = [field.pair for field in inputs.fields]
     if name is None:
         whole = FieldPair(a=sum((f.a for f in fields), ()), b=sum((f.b for f in fields), ()))
-        return next((field for field in fields if field.kind == Kind.TEXT), whole)
+        return next((field for field in fields if field.kind.is_text), whole)
     for field in fields:
         if name == field.name or name in field.a:
             return field

@@ -22,7 +22,10 @@ KINDS = {
     Kind.CATEGORY: "Category",
     Kind.EMAIL: "Email",
     Kind.PHONE: "Phone",
-    Kind.ADDRESS: "Address or place",
+    Kind.ADDRESS: "Address or town",
+    Kind.ORGANISATION: "Organisation",
+    Kind.PLACE: "Coordinates",
+    Kind.TIME: "Date and time",
 }
 _COMBINE = {"join": "Joined", "any": "Any may agree"}
 _WIDTHS = (4, 4, 2.6, 1.6, 2.7, 1.2)

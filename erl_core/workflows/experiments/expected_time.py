@@ -8,7 +8,7 @@ from typing import Self
 import pandas as pd
 
 from erl_core.domain.experiments import Trial
-from erl_core.domain.settings.fields import FieldPair, Kind
+from erl_core.domain.settings.fields import FieldPair
 
 # Seconds of one 2 GHz core, measured on the public sets.
 START, MODEL_LOAD = 3, 15
@@ -40,7 +40,7 @@ class Sizes:
             return 2 + sum(lengths) / len(lengths) / 4
 
         lengths = tuple(map(tokens, fields))
-        blocking = next((n for n, field in zip(lengths, fields, strict=True) if field.kind == Kind.TEXT), sum(lengths))
+        blocking = next((n for n, field in zip(lengths, fields, strict=True) if field.kind.is_text), sum(lengths))
         return cls(rows[0], rows[1], labelled, lengths, blocking)
 
 

@@ -29,7 +29,9 @@ def field_comparer(settings: Settings) -> FieldComparer:
 
 def usual_k(settings: Settings) -> int:
     """A few short fields put the partner first or nearly so. Free text is less sure."""
-    short = sum(field.kind not in (Kind.TEXT, Kind.NUMBER, Kind.CATEGORY) for field in settings.fields)
+    short = sum(
+        field.kind not in (Kind.TEXT, Kind.ORGANISATION, Kind.NUMBER, Kind.CATEGORY) for field in settings.fields
+    )
     return 5 if short >= 3 else 20
 
 

@@ -1,0 +1,89 @@
+"""Moments as ISO text in UTC. A time without a zone is left as it stands."""
+
+import re
+import zoneinfo
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from erl_core.domain.stages import Floats
+
+CLOCK = r"(?:^|[t ])\d\d?[:h]\d\d"
+EPOCH = r"^1\d{9}(?:\d{3}|\.\d+)?$"
+"""Seconds or milliseconds since 1970."""
+
+_MOMENT = (
+    r"^(?:(?P<day>.*?)(?:t|,? |,| at ))??(?P<hour>[01]?\d|2[0-4])[:h](?P<minute>[0-5]\d)"
+    r"(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?(?: ?(?P<half>[ap])\.?m\.?)? ?(?P<zone>[-+\[(a-z].*)?$"
+)
+_OFFSET = re.compile(r"(?:utc|gmt)? ?([-+])(\d\d?):?(\d\d)?\b")
+# CST and IST each stand for several zones, so they are not here.
+_HOURS = {"wet": 0, "west": 1, "bst": 1, "cet": 1, "mez": 1, "cest": 2, "mesz": 2, "eet": 2, "sast": 2, "eest": 3}
+_HOURS |= {"msk": 3, "hkt": 8, "sgt": 8, "awst": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13}
+_HOURS |= {"brt": -3, "edt": -4, "est": -5, "cdt": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8, "hst": -10}
+
+
+def to_utc(values: pa.Array, to_dates: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """YYYY-MM-DDThh:mm:ss with any milliseconds, or hh:mm:ss without a day. A date alone stays a date."""
+    parts = pc.extract_regex(values, _MOMENT)
+    day, hour, minute, second, half, zone = (part.fill_null("") for part in parts.flatten())
+    timed, counted = np.asarray(parts.is_valid()), pc.match_substring_regex(values, EPOCH)
+    days = pc.dictionary_encode(pc.if_else(pc.or_(timed, counted), day, values))
+    dates = to_dates(days.dictionary)
+    midnight = _parsed(dates, "%Y-%m-%d")[days.indices.to_numpy()]
+    hours = np.where(pc.equal(half, ""), _number(hour), _number(hour) % 12 + 12 * np.asarray(pc.equal(half, "p")))
+    no_day = timed & np.asarray(pc.equal(day, ""))
+    local = np.where(no_day, 0, midnight) + 3600 * hours + 60 * _number(minute) + _number(second)
+    epoch = _number(pc.if_else(counted, values, ""))
+    moment = np.where(counted, np.where(epoch > 1e11, epoch / 1000, epoch), local - _offsets(zone, local))
+    known = (timed | np.asarray(counted)) & ~np.isnan(moment)
+    stamps = pa.array(np.round(np.where(known, moment, 0) * 1000).astype(np.int64), pa.timestamp("ms"))
+    text = pc.replace_substring(pc.utf8_rtrim(pc.utf8_rtrim(stamps.cast(values.type), "0"), "."), " ", "T")
+    text = pc.if_else(no_day, pc.utf8_slice_codeunits(text, 11), text)
+    return pc.if_else(known, text, pc.if_else(timed, values, dates.take(days.indices)))
+
+
+def seconds(standard: pa.Array) -> Floats:
+    """Since 1970, or since midnight for a time without a day. NaN for anything but a time."""
+    dated = pc.replace_substring_regex(standard, r"^\d\d:", r"1970-01-01T\0")
+    fraction = pc.utf8_slice_codeunits(dated, 19)
+    fraction = pc.if_else(pc.match_substring_regex(fraction, r"^\.\d+$"), fraction, "")
+    return _parsed(pc.utf8_slice_codeunits(dated, 0, 19), "%Y-%m-%dT%H:%M:%S") + _number(fraction)
+
+
+def _parsed(texts: pa.Array, layout: str) -> Floats:
+    stamps = pc.strptime(texts, layout, "s", error_is_null=True)
+    return stamps.cast(pa.int64()).to_numpy(zero_copy_only=False).astype(float)
+
+
+def _number(digits: pa.Array) -> Floats:
+    return pc.if_else(pc.equal(digits, ""), "0", pc.replace_substring(digits, ",", ".")).cast(pa.float64()).to_numpy()
+
+
+def _offsets(zones: pa.Array, local: Floats) -> Floats:
+    """The seconds by which each clock is ahead of UTC."""
+    coded = pc.dictionary_encode(zones)
+    codes, names = coded.indices.to_numpy(), [zone.strip("[]() ") for zone in coded.dictionary.to_pylist()]
+    result = np.array([_fixed_offset(name) for name in names], float)[codes]
+    for code, name in enumerate(names):
+        if "/" in name and name in _named_zones():
+            rows = np.flatnonzero((codes == code) & ~np.isnan(local))
+            clock = pd.DatetimeIndex(local[rows].astype("datetime64[s]"))
+            zoned = clock.tz_localize(_named_zones()[name], np.ones(len(rows), bool), "shift_forward")
+            result[rows] = (clock - zoned.tz_convert(None)).total_seconds()
+    return result
+
+
+def _fixed_offset(zone: str) -> int:
+    if found := _OFFSET.match(zone):
+        return int(found[1] + "1") * (3600 * int(found[2]) + 60 * int(found[3] or 0))
+    return 3600 * _HOURS.get(zone, 0)
+
+
+@cache
+def _named_zones() -> dict[str, str]:
+    return {name.lower(): name for name in zoneinfo.available_timezones()}

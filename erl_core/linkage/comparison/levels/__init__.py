@@ -1,0 +1,135 @@
+"""How well two values agree, as one of a few levels. Each kind of field has its own tests."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from erl_core.domain.settings.fields import Kind
+from erl_core.domain.stages import Floats, Mask, Pairs, Rows
+from erl_core.linkage.comparison.levels import identifiers, measures, people, phrases
+from erl_core.linkage.comparison.levels.measures import as_numbers, day_and_month_in_any_order
+from erl_core.linkage.comparison.levels.two import Level, Nicknames, Tests, Two
+from erl_core.linkage.terms import cutting
+from erl_core.linkage.terms.cutting import Hashes
+from erl_core.linkage.terms.values import Vocabulary
+
+__all__ = [
+    "Level",
+    "Nicknames",
+    "as_numbers",
+    "cells",
+    "clashes",
+    "day_and_month_in_any_order",
+    "distances",
+    "in_words",
+    "levels",
+]
+
+_TESTS: dict[Kind, Callable[[Two], Tests]] = {
+    Kind.NAME: people.names,
+    Kind.ORGANISATION: phrases.phrases,
+    Kind.ADDRESS: phrases.phrases,
+    Kind.TEXT: phrases.phrases,
+    Kind.CATEGORY: phrases.categories,
+    Kind.CODE: identifiers.codes,
+    Kind.PHONE: identifiers.codes,
+    Kind.EMAIL: identifiers.emails,
+    Kind.NUMBER: measures.numbers,
+    Kind.DATE: measures.dates,
+    Kind.TIME: measures.moments,
+    Kind.PLACE: measures.points,
+}
+_CLASHES: dict[Kind, Callable[[Vocabulary, Rows, Rows], Mask]] = {}
+_DISTANCES = {
+    Kind.NUMBER: measures.numbers_apart,
+    Kind.DATE: measures.days_apart,
+    Kind.TIME: measures.seconds_apart,
+    Kind.PLACE: measures.metres_apart,
+}
+_CELLS = {Kind.PLACE: measures.place_cells, Kind.TIME: measures.time_cells}
+
+_WORDS = {
+    Level.BLANK: "blank",
+    Level.DIFFERENT: "different",
+    Level.SIMILAR: "a little alike",
+    Level.PARTIAL: "one is part of the other",
+    Level.CLOSE: "close",
+    Level.VARIANT: "another form",
+    Level.ONE_EDIT: "one character apart",
+    Level.EXACT: "the same",
+}
+_OWN_WORDS = {
+    Kind.NAME: {Level.VARIANT: "a nickname or another form", Level.PARTIAL: "an initial or a part of the name"},
+    Kind.ORGANISATION: {Level.VARIANT: "another form of the name", Level.PARTIAL: "a longer name or an acronym"},
+    Kind.ADDRESS: {Level.PARTIAL: "one has parts that the other lacks"},
+    Kind.CODE: {Level.VARIANT: "one of several"},
+    Kind.PHONE: {Level.VARIANT: "one of several"},
+    Kind.EMAIL: {Level.VARIANT: "the same mailbox name, or one of several"},
+    Kind.NUMBER: {Level.ONE_EDIT: "off by one, or in one digit"},
+    Kind.DATE: {Level.VARIANT: "day and month swapped", Level.SIMILAR: "the same year"},
+    Kind.PLACE: {level: f"within {most:,} m" for level, most in measures.METRES.items()}
+    | {Level.DIFFERENT: "far apart"},
+    Kind.TIME: {level: f"within {most} seconds" for level, most in measures.SECONDS.items()}
+    | {Level.PARTIAL: "within 10 minutes", Level.SIMILAR: "within an hour, or whole hours apart"},
+}
+_CLASH_WORDS = {
+    Kind.NAME: "another given name or generation, as a relative has",
+    Kind.ORGANISATION: "another number, country or part of a group",
+    Kind.ADDRESS: "another house or flat number",
+    Kind.CODE: "consecutive numbers",
+}
+
+
+def levels(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nicknames) -> Rows:
+    """The level of each pair of codes. Each distinct pair of values is compared once."""
+    result = np.where(a == b, np.int8(Level.EXACT), np.int8(Level.DIFFERENT))
+    result[(a == 0) | (b == 0)] = Level.BLANK
+    open_ = np.flatnonzero(result == Level.DIFFERENT)
+    if kind in (Kind.NAME, Kind.ADDRESS, Kind.CATEGORY):
+        open_ = open_[_may_agree(vocabulary, a[open_], b[open_], nicknames if kind == Kind.NAME else ())]
+    if len(open_):
+        which, distinct = pd.factorize(Pairs(a[open_], b[open_]).keys)
+        tests = _TESTS[kind](Two(vocabulary, Pairs.from_keys(distinct), nicknames))
+        result[open_] = np.select(list(tests.values()), list(tests), Level.DIFFERENT)[which]
+        alike = open_[result[open_] > Level.SIMILAR]
+        result[alike[clashes(kind, vocabulary, a[alike], b[alike])]] = Level.SIMILAR
+    return result
+
+
+def clashes(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows) -> Mask:
+    """Where two values name different things however alike they look, as Jr and Sr or two house numbers do."""
+    result = np.zeros(len(a), bool)
+    if kind in _CLASHES:
+        open_ = np.flatnonzero((a != b) & (a != 0) & (b != 0))
+        result[open_] = _CLASHES[kind](vocabulary, a[open_], b[open_])
+    return result
+
+
+def distances(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows) -> Floats | None:
+    """Metres, seconds, days or the difference of two numbers. NaN where a value is blank or cannot be read."""
+    return _DISTANCES[kind](vocabulary, a, b) if kind in _DISTANCES else None
+
+
+def cells(kind: Kind, texts: pa.Array) -> list[Hashes]:
+    """For places and times, each value's cell in several grids, so that near values share some. A blank has 0."""
+    return _CELLS[kind](texts) if kind in _CELLS else []
+
+
+def in_words(kind: Kind, level: int, clash: bool = False) -> str:
+    if clash and kind in _CLASH_WORDS:
+        return _CLASH_WORDS[kind]
+    return (_WORDS | _OWN_WORDS.get(kind, {}))[Level(level)]
+
+
+def _may_agree(vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nicknames) -> Mask:
+    """False for values with so few characters in common that no test could hold."""
+    letters = vocabulary.derived(_characters)
+    fewer = np.minimum(np.bitwise_count(letters[a]), np.bitwise_count(letters[b]))
+    alike = np.bitwise_count(letters[a] & letters[b]) >= np.minimum(0.7 * fewer, np.maximum(fewer, 2) - 1)
+    return alike | people.nicknamed(vocabulary, Pairs(a, b), nicknames) if nicknames else alike
+
+
+def _characters(texts: pa.Array) -> Hashes:
+    return cutting.signatures(cutting.runs(texts, 1), len(texts))

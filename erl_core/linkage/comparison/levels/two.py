@@ -1,0 +1,82 @@
+"""Pairs of values under test, and the levels at which they can agree."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from rapidfuzz.distance import OSA, Prefix
+from rapidfuzz.process import cpdist
+
+from erl_core.domain.stages import Floats, Mask, Pairs, Rows
+from erl_core.linkage.terms import cutting
+from erl_core.linkage.terms.values import Vocabulary
+
+Nicknames = tuple[tuple[str, ...], ...]
+
+
+class Level(IntEnum):
+    BLANK = 0
+    DIFFERENT = 1
+    SIMILAR = 2
+    PARTIAL = 3
+    """One value is a part of the other: an initial, a year alone, the start of a code."""
+    CLOSE = 4
+    VARIANT = 5
+    """Another form of the same value: a nickname, swapped day and month, words in another order."""
+    ONE_EDIT = 6
+    EXACT = 7
+
+
+@dataclass(frozen=True, eq=False)
+class Two:
+    """Pairs of unequal, filled values."""
+
+    vocabulary: Vocabulary
+    codes: Pairs
+    nicknames: Nicknames
+
+    @cached_property
+    def strings(self) -> list[list[str]]:
+        return [side.tolist() for side in self.both(self.vocabulary.derived(_beginnings))]
+
+    @cached_property
+    def shorter(self) -> Rows:
+        return np.minimum(*self.both(self.vocabulary.lengths))
+
+    @cached_property
+    def edits(self) -> Floats:
+        return self.measure(OSA.distance, score_cutoff=2)
+
+    @cached_property
+    def common_start(self) -> Floats:
+        return self.measure(Prefix.similarity)
+
+    def both(self, of_value: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return of_value[self.codes.a], of_value[self.codes.b]
+
+    def measure(self, scorer: Callable[..., float], **options: Any) -> Floats:
+        return cpdist(*self.strings, scorer=scorer, dtype=np.float32, **options)
+
+    def same(self, form: Callable[[pa.Array], np.ndarray]) -> Mask:
+        """Whether both values have the same form. A form of 0 equals nothing."""
+        a, b = self.both(self.vocabulary.derived(form))
+        return (a == b) & (a != 0)
+
+
+Tests = dict[Level, Mask]
+"""The first test that holds gives the level."""
+
+
+def _beginnings(texts: pa.Array) -> np.ndarray:
+    return pc.utf8_slice_codeunits(texts, 0, 150).to_numpy(zero_copy_only=False)
+
+
+def words_in_any_order(texts: pa.Array) -> cutting.Hashes:
+    found, result = cutting.words(texts), np.zeros(len(texts), np.uint64)
+    np.add.at(result, found.rows, found.hashes)
+    return result
