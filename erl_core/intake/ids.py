@@ -9,7 +9,7 @@ from erl_core.domain.stages import Rows
 from erl_core.intake.headers import require_columns, words
 
 _CERTAIN = ("id", "recordid", "recid", "uniqueid", "rowid", "uid", "uuid", "guid")
-_SHARED_WITH_THE_WORLD = {"national", "social", "soc", "tax", "vat", "passport", "email"}
+SHARED_WITH_THE_WORLD = {"national", "social", "soc", "tax", "vat", "passport", "email"}
 """Such numbers mean the same in any file, so they are worth more as evidence than as record ids."""
 
 
@@ -27,7 +27,7 @@ def find_id(values: pd.DataFrame) -> tuple[str, ...]:
     likely = [
         column
         for column, parts in named.items()
-        if {"id", "uuid", "guid", "identifier"} & {*parts[:1], *parts[-1:]} and not _SHARED_WITH_THE_WORLD & set(parts)
+        if {"id", "uuid", "guid", "identifier"} & {*parts[:1], *parts[-1:]} and not SHARED_WITH_THE_WORLD & set(parts)
     ]
     distinct = {column: values[column][values[column] != ""].nunique() / len(values) for column in likely}
     best = max(likely, key=distinct.__getitem__, default=None)
