@@ -50,7 +50,7 @@ def places(rng: random.Random, size: int) -> World:
         name = joined(place["name"], place["kind"] * (not source.tends("bare", 0.4) and not source.slips(2)))
         if source.slips(2):
             name = _OTHERS.once(rng, name.removeprefix("The "))
-        if source.slips(1.5):
+        if source.tends("branches", 0.3) or source.slips(1.5):
             name = joined(name, rng.choice((place["locality"], f"({place['street']})", "Ltd", f"& {kind()}")))
         if source.slips(0.2):
             name = f"{words.surname()} Catering Ltd"

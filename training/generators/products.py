@@ -68,13 +68,15 @@ def products(rng: random.Random, size: int) -> World:
             model = model.replace("-", rng.choice(("", "", " "))).replace("/", "")
         if model and source.slips():
             model = rng.choice((model + code(rng, "??"), model.partition("/")[0], code(rng, "#######")))
-        if source.slips(3):
+        if source.tends("fewer words") or source.slips(3):
             what = word_dropped(rng, what)
-        if source.slips(2):
+        if source.tends("blurb", 0.3):
+            what = joined(what, words.phrase(rng.randint(1, 5)).title())
+        if source.tends("more words") or source.slips(2):
             what = joined(trait() if sort == "goods" else words.noun().title(), what)
         parts = {
             "brand": item["brand"] * (not source.tends("no brand", 0.25)),
-            "model": model * (not source.slips(1.2)),
+            "model": model * (not source.slips(1.2) and not source.tends("no codes", 0.1)),
             "what": reordered(rng, what) if source.slips(0.7) else what,
             "colour": item["colour"] * (not source.slips(2 if model else 0.7)),
             "size": item["size"].replace(" ", source.style("units", (" ", "")))

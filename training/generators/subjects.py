@@ -12,7 +12,8 @@ _FEW, _SOME, _MOST = (0.03, 0.1, 0.25), (0.15, 0.35, 0.6), (0.6, 0.8, 0.92)
 
 @dataclass(frozen=True)
 class Subject:
-    """Lists of forms with {slots}. A slot that ends in 2 is a second one of its kind."""
+    """Lists of forms with {slots}. A slot that ends in 2 is a second one of its kind; `next` follows from `year`,
+    and `nation` from `country`."""
 
     forms: str
     """Of titles in the reference list, the usual one first."""
@@ -41,7 +42,7 @@ SUBJECTS = (
         "{year} {nation} {sport} {contest}|{year} {nation} {sex}'s {sport} {contest}|{year} {nation} {contest} Final",
         "{nation} {sport} {contest} {year}|{year} {sponsor} {sport} {contest}|{year} {nation} {sport} {contest} season"
         "|{year} {contest} of {country} in {sport}",
-        "{sex}|Division {number}", "year|year|year|sport|sex|nation", _MOST,
+        "{sex}|Division {number}", "year|year|year|sport|sex|country", _MOST,
     ),
     Subject(
         "{place} {office} election, {year}|{year} {place} {office} election|{place} {office} by-election, {year}",
@@ -206,6 +207,7 @@ def slots(words: Lexicon) -> dict[str, Callable[[], str]]:
     """For each slot, a function that draws a value."""
     rng = words.rng
     years, sex = rng.choice((12, 30, 100)), one(rng, "M|M|F")
+    shared_places = rng.choice((0.1, 0.3, 0.7))
 
     def ordinal() -> str:
         number = 1 + int(rng.expovariate(1 / rng.choice((3, 3, 30))))
@@ -217,10 +219,9 @@ def slots(words: Lexicon) -> dict[str, Callable[[], str]]:
         "ordinal": ordinal,
         "digits": lambda: str(rng.randint(10, 999)),
         "letters": lambda: code(rng, one(rng, "??|???")),
-        "place": words.place,
+        "place": lambda: words.town() if rng.random() < shared_places else words.place(),
         "town": words.town,
         "country": words.country,
-        "nation": lambda: words.country().rstrip("aeiouy") + "ian",
         "given": lambda: words.given(sex if rng.random() < 0.8 else "F"),
         "surname": words.surname,
         "name": lambda: coined(rng),
@@ -230,5 +231,5 @@ def slots(words: Lexicon) -> dict[str, Callable[[], str]]:
         "phrase": lambda: words.phrase(rng.choice((1, 2, 2, 3, 3, 4))).title(),
         "genus": lambda: words.term() + one(rng, "us|a|ella|ops|ys"),
         "epithet": lambda: words.term().lower() + one(rng, "i|ensis|us|ata|icus|oides"),
-        "stem": lambda: coined(rng),
+        "stem": lambda: words.term() + coined(rng, 1).lower(),
     }

@@ -12,8 +12,13 @@ from training.generators.subjects import ORDINALS, SUBJECTS, SYNONYMS, Subject, 
 from training.generators.words import Lexicon, one, options
 from training.generators.world import Record, Source, World, populate, sources
 
-_SLOT = re.compile(r"\{(\w+)")
 _BRACKETS = re.compile(r" \(([^)]*)\)")
+_DERIVED = {"next": "year", "nation": "country"}
+_PROPER_NAMES = set(options("place|name|sponsor|surname|phrase|stem|genus|epithet|adjective|noun|letters|team"))
+
+
+def _slots(form: str) -> list[str]:
+    return [_DERIVED.get(slot, slot) for slot in re.findall(r"\{(\w+)", form)]
 
 
 class _Catalogue:
@@ -22,6 +27,7 @@ class _Catalogue:
         self.subjects = rng.sample(SUBJECTS, rng.choice((1, 1, 1, 1, 2, 5)))
         self._unrelated = rng.choice((0.03, 0.1, 0.15, 0.2, 0.25))
         self._unchanged, self._tagged = rng.choice((0, 0, 0, 0.2, 0.6)), rng.choice((0.03, 0.1, 0.3))
+        self._titles: set[str] = set()
         self._variety = rng.choice((0.1, 0.3, 0.6))
         self._edits: list[Callable[[Record, str], str]] = [
             self._reworded,
@@ -39,13 +45,15 @@ class _Catalogue:
 
     def _filled(self, thing: Record, form: str) -> str:
         """The form with the thing's slots, which are drawn when first needed."""
-        for slot in _SLOT.findall(form):
-            if slot not in thing and slot != "next":
+        for slot in _slots(form):
+            if slot not in thing:
                 thing[slot] = self._draw[slot.rstrip("2")]()
-        return form.format_map(thing | {"next": f"{(int(thing.get('year', 0)) + 1) % 100:02}"})
+        next_year = f"{(int(thing.get('year', 0)) + 1) % 100:02}"
+        return form.format(**thing, next=next_year, nation=thing.get("country", "").rstrip("aeiouy") + "ian")
 
     def _titled(self, thing: Record) -> Record:
         thing["title"] = self._filled(thing, thing["form"])
+        self._titles.add(thing["title"])
         return thing
 
     def fresh(self) -> Record:
@@ -60,43 +68,44 @@ class _Catalogue:
     def sibling(self, thing: Record) -> Record:
         """The next of a series, or a namesake that a tag tells apart."""
         rng, subject = self._rng, self._subject(thing)
-        slot = one(rng, subject.series)
-        other = thing | {slot: self._draw[slot.rstrip("2")]()}
-        if slot == "year" and "year" in thing:
+        slot, form = one(rng, subject.series), thing["form"]
+        if slot not in _slots(form):
+            forms = [other for other in options(subject.forms) if slot in _slots(other)]
+            tag = one(rng, subject.tags)
+            form = rng.choice(forms) if forms else f"{_BRACKETS.sub('', form)} ({tag})"
+            slot = slot if forms else rng.choice(_slots(tag) or [slot])
+        other = thing | {"form": form, slot: self._draw[slot.rstrip("2")]()}
+        if slot == "year" and "year" in thing and "(" not in form:
             other["year"] = str(int(thing["year"]) + rng.choice((-4, -2, -1, -1, -1, 1)))
-        if f"{{{slot}}}" not in thing["form"]:
-            other["form"] = f"{_BRACKETS.sub('', thing['form'])} ({{{slot}}})"
         return self._titled(other)
 
     def alternative(self, thing: Record) -> str:
-        rng, title = self._rng, thing["title"]
+        """Another name for the thing, which is never the title of something else."""
+        rng, text = self._rng, thing["title"]
         if rng.random() < self._unchanged:
-            return title
+            return text
         if rng.random() < self._unrelated:
-            return self._renamed(thing)
-        text = title
-        for _ in range(12):
+            text = self._renamed(thing)
+        while text in self._titles or rng.random() < 0.2:
             text = rng.choices(self._edits, self._weights)[0](thing, text)
-            if text.lower() != title.lower() and rng.random() < 0.72:
-                break
         return text
 
     def _renamed(self, thing: Record) -> str:
-        """A name that shares only generic words with the title, if any."""
+        """An acronym, or a name that keeps only the year, the country and such."""
         rng, subject = self._rng, self._subject(thing)
         letters = acronym(_BRACKETS.sub("", thing["title"]))
-        if len(letters) > 2 and rng.random() < 0.15:
+        if len(letters) > 2 and "year" not in thing and rng.random() < 0.2:
             return letters
-        kept = {slot: thing[slot] for slot in ("year", "draw", "sex", rng.choice(list(thing))) if slot in thing}
-        return self._filled(kept, one(rng, subject.forms if rng.random() < 0.6 else subject.others))
+        kept = {slot: value for slot, value in thing.items() if slot.rstrip("2") not in _PROPER_NAMES}
+        return self._filled(kept, one(rng, subject.forms if rng.random() < 0.4 else subject.others))
 
     def _reworded(self, thing: Record, _: str) -> str:
         """Another form that still names what the title names, or all but one thing of it."""
         subject = self._subject(thing)
-        named = set(_SLOT.findall(_BRACKETS.sub("", thing["form"]))) - {"next"}
+        named = set(_slots(_BRACKETS.sub("", thing["form"])))
         for attempt in range(6):
             form = one(self._rng, f"{subject.forms}|{subject.others}")
-            if len(named - set(_SLOT.findall(form))) <= (attempt > 1 and len(named) > 1):
+            if len(named - set(_slots(form))) <= (attempt > 2 and len(named) > 1):
                 return self._filled(thing, form)
         return thing["title"]
 

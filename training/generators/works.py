@@ -102,9 +102,9 @@ def music(rng: random.Random, size: int) -> World:
             glued = (
                 (f"{by} - {title}", "", album),
                 (f"{title} - {album}", by, ""),
-                (f"0{work['number']}-{title}", by, album),
+                (f"{work['number']:0>2}-{title}", by, album),
             )
-            title, by, album = source.style("glue", glued)
+            title, by, album = source.style("glue", glued if sort == "songs" else glued[:1])
         row = {"!title|name": title, "director|made_by" if sort == "films" else "artist|performer": by}
         seconds = int(work["seconds"]) + rng.randint(-3, 3) * source.slips(3)
         length = source.layout.pick("length", (str(seconds), f"{seconds // 60}:{seconds % 60:02}", f"{seconds}000"))

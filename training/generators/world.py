@@ -2,6 +2,7 @@
 
 import datetime as dt
 import random
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -15,6 +16,8 @@ Record = dict[str, str]
 T = TypeVar("T")
 
 _DATES = ("%Y-%m-%d",) * 5 + ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%Y%m%d")
+_CASES: tuple[Callable[[str], str], ...] = (str,) * 6 + (str.upper, str.upper, str.lower)
+_TIME = re.compile(r"\dT\d\d:")
 
 
 class Habits:
@@ -79,14 +82,15 @@ class Source:
     def written(self, record: Record) -> Record:
         """The record with this source's headers, case, gaps and extra columns. Keys list the possible headers, and
         those that begin with ! are hardly ever blank."""
-        case = self.own.pick("case", (str,) * 6 + (str.upper, str.upper, str.lower))
+        case = self.own.pick("case", _CASES)
         plain, gappy = self.own.has("ascii", 0.3), self.own.has("gaps", 0.75 if self.noise else 0.3)
         row = {}
         for headers, value in (record | self._extras()).items():
             rates = (0, 0, 0, 0, 0.01) if headers[0] == "!" else (0, 0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.7)
             blank = gappy and len(record) > 1 and self.rng.random() < self.layout.pick(f"gaps {headers}", rates)
             header = self.layout.pick(headers, options(headers.lstrip("!")))
-            row[header] = "" if blank else case(anyascii(value) if plain else value).strip()
+            text = value if _TIME.search(value) else case(anyascii(value) if plain else value)
+            row[header] = "" if blank else text.strip()
         return row
 
     def _extras(self) -> Record:
