@@ -1,4 +1,9 @@
-"""What the labels say about candidate pairs."""
+"""What the labels say about any pair: 1 for a match, 0 for a non-match, and NaN where they do not say.
+
+In one file a pair has no direction, and what holds for a record holds for all that are labelled the same as it.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -6,23 +11,56 @@ import pandas as pd
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.stages import Floats, Pairs, Rows
+from erl_core.entities.components import components
+
+Finder = Callable[[pd.Index], Rows]
+"""For one end of each pair, its place among some ids, or -1."""
 
 
 def known_matches(inputs: Inputs, pairs: Pairs, labels: Labels) -> Floats:
-    """1 for a match, 0 for a non-match, and NaN for a pair that is not known."""
-    listed = Pairs(_rows(inputs.a.ids, labels.pairs["a_id"]), _rows(inputs.b.ids, labels.pairs["b_id"]))
-    present, match = (listed.a >= 0) & (listed.b >= 0), labels.pairs["match"].to_numpy()
-    complete = _rows(inputs.a.ids, labels.complete)
-    result = np.full(len(pairs), np.nan)
-    views = [pairs, Pairs(pairs.b, pairs.a)] if inputs.one_file else [pairs]
-    for view in views:
-        result[np.isin(view.a, complete) | np.isin(view.keys, listed[present & ~match].keys)] = 0
-    for view in views:
-        result[np.isin(view.keys, listed[present & match].keys)] = 1
+    """For pairs of rows."""
+    return _known(
+        lambda ids: _places(inputs.a.ids, ids)[pairs.a],
+        lambda ids: _places(inputs.b.ids, ids)[pairs.b],
+        labels,
+        inputs.one_file,
+    )
+
+
+def known_truth(pairs: pd.DataFrame, labels: Labels, one_file: bool) -> Floats:
+    """For a table of a_id and b_id."""
+    return _known(
+        lambda ids: ids.get_indexer(pairs["a_id"]), lambda ids: ids.get_indexer(pairs["b_id"]), labels, one_file
+    )
+
+
+def with_partners(labels: Labels, one_file: bool) -> pd.Index:
+    """The A ids that are known to have a partner."""
+    return pd.Index(pd.concat([labels.matches["a_id"], labels.matches["b_id"]][: 1 + one_file]))
+
+
+def _known(find_a: Finder, find_b: Finder, labels: Labels, one_file: bool) -> Floats:
+    a_ids, b_ids = labels.a_ids, pd.Index(labels.pairs["b_id"]).unique()
+    if one_file:
+        a_ids = b_ids = a_ids.append(b_ids).unique()
+    listed = Pairs(a_ids.get_indexer(labels.pairs["a_id"]), b_ids.get_indexer(labels.pairs["b_id"]))
+    asked, complete = Pairs(find_a(a_ids), find_b(b_ids)), a_ids.get_indexer(labels.complete)
+    match = labels.pairs["match"].to_numpy()
+    if one_file:
+        group = np.append(components(len(a_ids), listed[match]), -1)
+        asked, listed = (Pairs(*np.sort([group[ends.a], group[ends.b]], axis=0)) for ends in (asked, listed))
+        closed = np.isin(asked.a, group[complete]) | np.isin(asked.b, group[complete])
+    else:
+        closed = np.isin(asked.a, complete)
+    result = np.where(closed, 0, np.nan)
+    both = np.flatnonzero((asked.a >= 0) & (asked.b >= 0))
+    for value in (False, True):
+        result[both[np.isin(asked[both].keys, listed[match == value].keys)]] = value
     return result
 
 
-def _rows(ids: pd.Index, sought: pd.Index | pd.Series) -> Rows:
-    """Like `get_indexer`, but hashes only the few ids that are sought."""
-    found = np.flatnonzero(ids.isin(sought)) if len(sought) < len(ids) / 100 else np.arange(len(ids))
-    return np.append(found, -1)[ids[found].get_indexer(sought)]
+def _places(ids: pd.Index, among: pd.Index) -> Rows:
+    """Like `among.get_indexer(ids)`, but of a file's ids it hashes only the few that are found."""
+    places, found = np.full(len(ids), -1, dtype=np.int32), np.flatnonzero(ids.isin(among))
+    places[found] = among.get_indexer(ids[found])
+    return places

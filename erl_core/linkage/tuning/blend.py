@@ -16,10 +16,10 @@ from erl_core.domain.records import Inputs
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, CrossEncoder, Floats, Pairs, Progress, Rows, Scorer, Scores, State, silent
 from erl_core.linkage.blocks import both_ways, ranks
+from erl_core.linkage.known import known_matches
 from erl_core.linkage.pipeline import decide
 from erl_core.linkage.routing import routes
 from erl_core.linkage.terms.texts import serialise
-from erl_core.linkage.tuning.gate import known_truth
 
 BLEND = "blend"
 SURE = 1e-3
@@ -66,8 +66,7 @@ class Blender:
         quartiles = routes.gap_quartiles(self._cases(), held_out)
         _, read = self._route(quartiles, held_out.a_ids)
         pairs = self.compared.pairs[read]
-        ids = pd.DataFrame({"a_id": self.inputs.a.ids.take(pairs.a), "b_id": self.inputs.b.ids.take(pairs.b)})
-        truth = known_truth(ids, held_out)
+        truth = known_matches(self.inputs, pairs, held_out)
         known = ~np.isnan(truth)
         raw = self._read(fields, pairs, progress)
         centre, spread = (float(raw.mean()), float(raw.std()) or 1.0) if len(raw) else (0.0, 1.0)

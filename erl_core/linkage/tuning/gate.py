@@ -11,6 +11,7 @@ import pandas as pd
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import Run
 from erl_core.domain.stages import Floats, Mask
+from erl_core.linkage.known import known_truth, with_partners
 
 FEWEST_CASES = 20
 GATE_SHARE = 5
@@ -57,25 +58,20 @@ def graded(run: Run, labels: Labels) -> pd.DataFrame:
     ids = pd.Index(cases["a_id"])
     pairs = run.candidates.loc[run.candidates["a_id"].isin(ids), [*PAIR, "probability"]]
     pairs = pairs.astype({"a_id": "str", "b_id": "str"})
-    truth = known_truth(pairs, labels)
+    truth = known_truth(pairs, labels, run.one_file)
 
     def highest(value: int) -> Floats:
         return pairs[truth == value].groupby("a_id")["probability"].max().reindex(ids, fill_value=0).to_numpy(float)
 
-    matchable = ids.isin(labels.matches["a_id"])
+    matchable = ids.isin(with_partners(labels, run.one_file))
     brier = matchable * (1 - highest(1)) ** 2 + highest(0) ** 2
-    return pd.DataFrame({"wrong": wrong_decisions(cases, labels), "brier": brier}, index=ids)
+    return pd.DataFrame({"wrong": wrong_decisions(cases, labels, run.one_file), "brier": brier}, index=ids)
 
 
-def wrong_decisions(cases: pd.DataFrame, labels: Labels) -> Mask:
+def wrong_decisions(cases: pd.DataFrame, labels: Labels, one_file: bool = False) -> Mask:
     """Whether each case is linked to a known non-partner, or unlinked though it has a partner."""
-    return np.where(cases["b_id"] == "", cases["a_id"].isin(labels.matches["a_id"]), known_truth(cases, labels) == 0)
-
-
-def known_truth(pairs: pd.DataFrame, labels: Labels) -> Floats:
-    """1 for a match, 0 for a non-match, and NaN where the labels do not say."""
-    match = pairs[PAIR].merge(labels.pairs.drop_duplicates(PAIR), how="left")["match"].to_numpy(float, na_value=np.nan)
-    return np.where(np.isnan(match) & pairs["a_id"].isin(labels.complete).to_numpy(), 0, match)
+    missed = cases["a_id"].isin(with_partners(labels, one_file))
+    return np.where(cases["b_id"] == "", missed, known_truth(cases, labels, one_file) == 0)
 
 
 def labels_needed(gate_cases: int) -> int:

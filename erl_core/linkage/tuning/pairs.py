@@ -6,7 +6,8 @@ import pandas as pd
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.stages import Mask, Pairs
-from erl_core.linkage.tuning.gate import PAIR, known_truth
+from erl_core.linkage.known import known_truth
+from erl_core.linkage.tuning.gate import PAIR
 
 MATCHES = 2
 HARD_NEGATIVES = 2
@@ -24,11 +25,13 @@ def tuning_pairs(inputs: Inputs, candidates: pd.DataFrame, labels: Labels, most:
     a_ids = a_ids[a_ids.isin(inputs.a.ids)]
     a_ids = a_ids[rng.permutation(len(a_ids))]
     ranked = candidates.loc[candidates["a_id"].isin(a_ids), PAIR].astype("str")
-    rejected = pd.concat([ranked[known_truth(ranked, labels) == 0], labels.pairs.loc[~labels.pairs["match"], PAIR]])
+    rejected = pd.concat([ranked, labels.pairs[PAIR]])
+    rejected = rejected[known_truth(rejected, labels, inputs.one_file) == 0]
     lucky = a_ids[:: round(1 / RANDOM_SHARE)]
     drawn = pd.DataFrame({"a_id": lucky, "b_id": inputs.b.ids[rng.integers(len(inputs.b), size=len(lucky))]})
     # A record that is neither a candidate nor a known partner is next to certain to be no partner.
-    drawn = drawn[~pd.MultiIndex.from_frame(drawn).isin(pd.MultiIndex.from_frame(pd.concat([ranked, labels.matches])))]
+    candidate = pd.MultiIndex.from_frame(drawn).isin(pd.MultiIndex.from_frame(ranked))
+    drawn = drawn[~candidate & (known_truth(drawn, labels, inputs.one_file) != 1)]
     matches = labels.matches.sort_values(PAIR).sample(frac=1, random_state=rng)
     table = pd.concat(
         [

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from erl_core.domain.errors import InputError
+from erl_core.linkage.known import known_truth
 from erl_core.quality.agreement import krippendorff_alpha
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.downloads import Download
@@ -85,15 +86,10 @@ def export_judgements(actor: Actor, project_id: str) -> Download:
 
 def _marks(ws: Workspace, project_id: str) -> pd.DataFrame:
     """An answer is right when it picks just those records on its card that are partners. "Unsure" is not right."""
-    answers = known_answers(ws, project_id)
-    marked = []
-    if answers:
-        labels = project_labels(ws, project_id)
-        known, partners = set(labels.a_ids), set(labels.matches.itertuples(index=False, name=None))
-        if get_project(ws, project_id).one_file:
-            partners |= {(b_id, a_id) for a_id, b_id in partners}
-        for one in answers:
-            expected = sorted(b_id for b_id in one["shown"] if (one["a_id"], b_id) in partners)
-            if one["a_id"] in known:
-                marked.append((one["clerk"], one["verdict"] == "answered" and one["chosen"] == expected))
-    return pd.DataFrame(marked, columns=["clerk", "right"]).astype({"right": bool})
+    answers = pd.DataFrame(known_answers(ws, project_id), columns=["a_id", "clerk", "verdict", "shown", "chosen"])
+    labels = project_labels(ws, project_id)
+    answers = answers[answers["a_id"].isin(labels.a_ids)]
+    pairs = answers.explode("shown").dropna().rename(columns={"shown": "b_id"})
+    truth = known_truth(pairs, labels, get_project(ws, project_id).one_file) == 1
+    chosen = [b_id in chosen for b_id, chosen in zip(pairs["b_id"], pairs["chosen"], strict=True)]
+    return answers.assign(right=(answers["verdict"] == "answered") & ~answers.index.isin(pairs.index[truth != chosen]))

@@ -19,6 +19,7 @@ def test_cases_are_graded_only_on_what_the_labels_say():
     candidates += [("unseen", "x", 0.8), ("unseen", "y", 0.1), ("lost", "x", 0.3), ("unlabelled", "x", 1.0)]
     links = {"right": "x", "missed": "", "false": "x", "unseen": "x", "lost": "", "unlabelled": "x"}
     run = SimpleNamespace(
+        one_file=False,
         cases=pd.DataFrame(links.items(), columns=["a_id", "b_id"]),
         candidates=pd.DataFrame(candidates, columns=["a_id", "b_id", "probability"]),
     )

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
@@ -13,6 +11,7 @@ from erl_core.domain.records import Inputs
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Mask, Pairs, Rows
 from erl_core.linkage.blocks import concatenate, place_in_group
+from erl_core.linkage.known import known_matches
 
 FEWEST = 5
 """Of matches and of non-matches. With fewer, a fifth for validation would hold none."""
@@ -46,19 +45,18 @@ def require_labels(labels: Labels, method: str) -> None:
 def training_pairs(inputs: Inputs, blocks: Pairs, labels: Labels, settings: Settings) -> TrainingPairs:
     """One retained partner for each matchable record, retrieved or not, and the candidates known to be no partner."""
     require_labels(labels, settings.method)
-    matches, rejected = _as_rows(inputs, labels)
+    matches = _matches(inputs, labels)
     drawn = matches[np.random.default_rng(settings.seed).permutation(len(matches))]
     retained = drawn[np.unique(drawn.a, return_index=True)[1]]
 
-    labelled, complete = inputs.a.ids.isin(labels.a_ids), inputs.a.ids.isin(labels.complete)
-    blocks = blocks[labelled[blocks.a]]
+    blocks = blocks[inputs.a.ids.isin(labels.a_ids)[blocks.a]]
     if settings.blocking.scheme == "I":
         lost = retained.a[~np.isin(retained.keys, blocks.keys)]
         blocks = blocks[
             ~(np.isin(blocks.a, lost) & (place_in_group(blocks.a) == place_in_group(blocks.a).max(initial=0)))
         ]
     # A candidate that no clerk saw stays unknown, unless the record has all its partners listed.
-    negatives = blocks[(complete[blocks.a] | np.isin(blocks.keys, rejected.keys)) & ~_partners(inputs, blocks, matches)]
+    negatives = blocks[known_matches(inputs, blocks, labels) == 0]
 
     if min(len(retained), len(negatives)) < FEWEST:
         raise InputError(
@@ -70,21 +68,11 @@ def training_pairs(inputs: Inputs, blocks: Pairs, labels: Labels, settings: Sett
     return TrainingPairs(pairs, np.arange(len(pairs)) < len(retained))
 
 
-def _as_rows(inputs: Inputs, labels: Labels) -> tuple[Pairs, Pairs]:
-    """The matches and non-matches among these files' records, sorted so that the labels' order is of no account."""
-    a, b = inputs.a.ids.get_indexer(labels.pairs["a_id"]), inputs.b.ids.get_indexer(labels.pairs["b_id"])
-    match = labels.pairs["match"].to_numpy()
+def _matches(inputs: Inputs, labels: Labels) -> Pairs:
+    """Those of the labelled records of these files, sorted so that the labels' order is of no account."""
+    a, b = inputs.a.ids.get_indexer(labels.matches["a_id"]), inputs.b.ids.get_indexer(labels.matches["b_id"])
     if inputs.one_file:
-        a, b, match = np.concatenate([a, b]), np.concatenate([b, a]), np.tile(match, 2)
+        a, b = np.concatenate([a, b]), np.concatenate([b, a])
     present = (a >= 0) & (b >= 0)
     present[present] = inputs.a.ids.isin(labels.a_ids)[a[present]]
-    matches, rejected = (Pairs.from_keys(np.unique(Pairs(a, b)[present & side].keys)) for side in (match, ~match))
-    return matches, rejected
-
-
-def _partners(inputs: Inputs, pairs: Pairs, matches: Pairs) -> Mask:
-    if not inputs.one_file:
-        return np.isin(pairs.keys, matches.keys)
-    graph = coo_array((np.ones(len(matches)), (matches.a, matches.b)), shape=(len(inputs.a),) * 2)
-    cluster = connected_components(graph, directed=False)[1]
-    return cluster[pairs.a] == cluster[pairs.b]
+    return Pairs.from_keys(np.unique(Pairs(a, b)[present].keys))
