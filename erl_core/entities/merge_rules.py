@@ -30,7 +30,7 @@ def complete_rules(records: Records, chosen: Sequence[MergeRule] = ()) -> tuple[
     require_columns(records.name, records.values.columns, [rule.by for rule in chosen if rule.by], "for a merge rule")
     given = {rule.column: rule for rule in chosen}
     names = [name for name in records.original if name not in records.id_columns]
-    updates = (name for name in names if _named(name, UPDATED) and column_of(records, name).kind is Kind.DATE)
+    updates = (name for name in names if _named(name, UPDATED) and column_of(records, name).kind.is_dated)
     updated = next(updates, None)
     return tuple(given.get(name) or _suggest(column_of(records, name), updated) for name in names)
 
@@ -39,7 +39,7 @@ def _suggest(column: Column, updated: str | None) -> MergeRule:
     name, cells = column.name, sample(column.folded)
     if _named(name, REFUSAL):
         return MergeRule(column=name, keep="any-true")
-    if column.kind is Kind.DATE:
+    if column.kind.is_dated:
         return MergeRule(column=name, keep="newest", by=name) if _named(name, UPDATED) else MergeRule(column=name)
     if _named(name, AMOUNT) and not _named(name, NOT_ADDITIVE) and _mostly_numbers(column):
         return MergeRule(column=name, keep="sum")

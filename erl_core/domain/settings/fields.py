@@ -32,6 +32,10 @@ class Kind(StrEnum):
         """Whether values are also compared by the words and trigrams that they share."""
         return self in (Kind.TEXT, Kind.ORGANISATION)
 
+    @property
+    def is_dated(self) -> bool:
+        return self in (Kind.DATE, Kind.TIME)
+
 
 class FieldPair(Frozen):
     """Columns of A and of B that hold the same thing."""

@@ -3,28 +3,18 @@
 import datetime as dt
 import re
 from collections.abc import Sequence
+from functools import cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from erl_core.intake.values.text import fold
+
 ISO = r"\d{4}-\d\d-\d\d"
 POSSIBLE = r"^(?:1\d|20|21)\d\d-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12]\d|3[01]))?$"
 
-_MONTHS = (
-    "jan ene gen янв",
-    "feb fev фев",
-    "mar mrt maa mae мар",
-    "apr avr abr апр",
-    "may mai mag mei мая май",
-    "jun juin giu июн",
-    "jul juil lug июл",
-    "aug aou ago авг",
-    "sep set сен",
-    "oct okt ott out окт",
-    "nov ноя",
-    "dec dez dic дек",
-)
-_MONTH_OF = {start: str(number) for number, starts in enumerate(_MONTHS, 1) for start in starts.split()}
+_LANGUAGES = ["en", "de", "fr", "es", "pt", "it", "nl", "sv", "da", "nb", "fi", "pl", "cs", "hu", "ro", "tr", "ru"]
+_LANGUAGES += ["uk", "el", "id", "ar"]
 _TIME = re.compile(r"(?:[t ]|, ?| at )\d\d?:\d\d.*$")
 _FILLER = re.compile(
     r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de|del|г|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*)\b|[年月日년월일]"
@@ -70,8 +60,8 @@ def _parse(value: str, day_first: bool) -> str:
         return (dt.date(1899, 12, 30) + dt.timedelta(int(value[:5]))).isoformat()
     parts = re.findall(r"\d+|[^\W\d_]+", _FILLER.sub(" ", _TIME.sub("", value)))
     digits = [part for part in parts if part.isdigit()]
-    names = [_MONTH_OF.get(part[:4]) or _MONTH_OF.get(part[:3]) for part in parts if not part.isdigit()]
-    if not digits or len(parts) > 3 or len(names) > 1 or not all(names) or max(map(len, digits)) > 4:
+    words = [part for part in parts if not part.isdigit()]
+    if not digits or len(parts) > 3 or len(words) > 1 or max(map(len, digits)) > 4:
         return value
     if len(digits[0]) == 4:
         year, *rest = digits
@@ -82,7 +72,28 @@ def _parse(value: str, day_first: bool) -> str:
         return value
     if len(year) == 2:
         year = ("20" if year < "30" else "19") + year  # As spreadsheets do.
-    return _join([year, *filter(None, names), *rest])
+    months = [_month(word) for word in words if "1500" <= year < "2200"]
+    return _join([year, *months, *rest]) if all(months) and len(months) == len(words) else value
+
+
+def _month(word: str) -> str:
+    """The number of the month whose name begins so, in the first language that has one. Else an English misspelling."""
+    found = (_months(language).get(word) for language in _LANGUAGES)
+    return next(filter(None, found), "") or _months("en").get(word[:3], "")
+
+
+@cache
+def _months(language: str) -> dict[str, str]:
+    from babel import Locale
+
+    contexts = Locale(language).months.values()
+    months = [month for names in contexts for width in ("wide", "abbreviated") for month in names[width].items()]
+    words = fold(pa.array([name.rstrip(".") for _, name in months])).to_pylist()
+    return {
+        word[:length]: str(number)
+        for (number, _), word in zip(months, words, strict=True)
+        for length in range(3, len(word) + 1)
+    }
 
 
 def _join(parts: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.files import ReadOptions
 from erl_core.domain.stages import Rows
-from erl_core.intake.values import dates, numbers, places, times
+from erl_core.intake.values import addresses, dates, identifiers, numbers, organisations, people, places, times
 from erl_core.intake.values.text import fold
 
 _PLACEHOLDER = (
@@ -22,11 +22,15 @@ _PLACEHOLDER = (
     r"|未知|不详|不明|[-?.*_/ ]*)[\])>]?$"
 )
 _PLACEHOLDER_OR_NAME = pa.array(["na", "null", "nil", "nan", "none", "nat"], pa.large_string())
-_PLACEHOLDER_OF = {
-    Kind.DATE: r"^(?:1900-01-01|1899-12-3[01]|1753-01-01|000[01].*|9999.*|0)$",
-    Kind.CODE: r"^(?:0+|9{5,})$",
-    Kind.PHONE: r"^(?:0*|9+|1+|123456789|234567890)$",
-    Kind.EMAIL: r"^(?:no|none|no-?e?mail|no-?reply|unknown|na|null)@",
+_PLACEHOLDER_DATE = r"^(?:1900-01-01|1899-12-3[01]|1753-01-01|000[01].*|9999.*|0)$"
+_STANDARD = {
+    Kind.NAME: people.standard_names,
+    Kind.ORGANISATION: organisations.standard_organisations,
+    Kind.ADDRESS: addresses.standard_addresses,
+    Kind.PLACE: places.to_degrees,
+    Kind.CODE: identifiers.standard_codes,
+    Kind.PHONE: identifiers.standard_phones,
+    Kind.EMAIL: identifiers.standard_emails,
 }
 
 
@@ -87,21 +91,10 @@ def as_kind(column: Coded, kind: Kind, read: ReadOptions, name: str) -> Coded:
             values = _dates(values, read, name)
         case Kind.TIME:
             values = times.to_utc(values, lambda days: _dates(days, read, name))
-        case Kind.PLACE:
-            values = places.to_degrees(values)
         case Kind.NUMBER:
             values = _numbers(values, read, name)
-        case Kind.CODE:
-            # Spreadsheets drop leading zeros and may add ".0", so neither can count as a difference.
-            values = pc.replace_substring_regex(values, r"\.0$|[^\pL\pN]+", "")
-            values = pc.if_else(pc.ascii_is_decimal(values), pc.ascii_ltrim(values, "0"), values)
-        case Kind.PHONE:
-            # The last nine digits are the same with a country code, a trunk prefix or neither.
-            values = pc.utf8_slice_codeunits(pc.replace_substring_regex(values, r"\.0$|(?:x|ext).*|\D", ""), -9)
-        case Kind.EMAIL:
-            values = pc.replace_substring_regex(values, r"^.*<|>.*$|^mailto:| ", "")
-    if kind in _PLACEHOLDER_OF:
-        values = pc.if_else(pc.match_substring_regex(values, _PLACEHOLDER_OF[kind]), "", values)
+        case _ if kind in _STANDARD:
+            values = _STANDARD[kind](values)
     return column.mapped(values)
 
 
@@ -116,7 +109,8 @@ def _dates(values: pa.Array, read: ReadOptions, name: str) -> pa.Array:
             f"column “{name}”: day and month cannot be told apart, as in 07/03/1984. Choose the date order, "
             "day-first or month-first, on the Data screen or with --date-order."
         )
-    return dates.to_iso(values, read.date_order == "day-first" if day_first is None else day_first)
+    iso = dates.to_iso(values, read.date_order == "day-first" if day_first is None else day_first)
+    return pc.if_else(pc.match_substring_regex(iso, _PLACEHOLDER_DATE), "", iso)
 
 
 def _numbers(values: pa.Array, read: ReadOptions, name: str) -> pa.Array:

@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 
 from erl_core.domain.stages import Floats
 
-CLOCK = r"(?:^|[t ])\d\d?[:h]\d\d"
 EPOCH = r"^1\d{9}(?:\d{3}|\.\d+)?$"
 """Seconds or milliseconds since 1970."""
 
@@ -33,8 +32,8 @@ def to_utc(values: pa.Array, to_dates: Callable[[pa.Array], pa.Array]) -> pa.Arr
     day, hour, minute, second, half, zone = (part.fill_null("") for part in parts.flatten())
     timed, counted = np.asarray(parts.is_valid()), pc.match_substring_regex(values, EPOCH)
     days = pc.dictionary_encode(pc.if_else(pc.or_(timed, counted), day, values))
-    dates = to_dates(days.dictionary)
-    midnight = _parsed(dates, "%Y-%m-%d")[days.indices.to_numpy()]
+    dates = to_dates(days.dictionary).take(days.indices)
+    midnight = _parsed(dates, "%Y-%m-%d")
     hours = np.where(pc.equal(half, ""), _number(hour), _number(hour) % 12 + 12 * np.asarray(pc.equal(half, "p")))
     no_day = timed & np.asarray(pc.equal(day, ""))
     local = np.where(no_day, 0, midnight) + 3600 * hours + 60 * _number(minute) + _number(second)
@@ -44,7 +43,8 @@ def to_utc(values: pa.Array, to_dates: Callable[[pa.Array], pa.Array]) -> pa.Arr
     stamps = pa.array(np.round(np.where(known, moment, 0) * 1000).astype(np.int64), pa.timestamp("ms"))
     text = pc.replace_substring(pc.utf8_rtrim(pc.utf8_rtrim(stamps.cast(values.type), "0"), "."), " ", "T")
     text = pc.if_else(no_day, pc.utf8_slice_codeunits(text, 11), text)
-    return pc.if_else(known, text, pc.if_else(timed, values, dates.take(days.indices)))
+    unread = timed & np.asarray(pc.not_equal(dates, ""))
+    return pc.if_else(known, text, pc.if_else(unread, values, dates))
 
 
 def seconds(standard: pa.Array) -> Floats:

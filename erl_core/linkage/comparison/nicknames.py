@@ -1,22 +1,37 @@
-"""English given names that stand for one another. The settings can replace this list."""
+"""Given names that stand for one another. The settings can replace this list."""
 
+from nicknames import name_triplets
+
+# The library's names are English, and each comes with one nickname at a time. These are the other languages, the
+# spellings that it lacks, and the nicknames that also stand for each other.
 _GROUPS = """
-abigail abby gail; albert al bert bertie; alexander alex alec sandy sasha; alexandra alex sandra sasha; alfred alf
-alfie fred; amanda mandy; andrew andy drew; ann anne anna annie nancy; anthony tony; arthur art artie; barbara barb
-babs; benjamin ben benny; catherine katherine kathryn kathleen cathy kathy kate katie kitty; charles charlie chuck
-chas; charlotte lottie; christine christina chris tina; christopher chris kit; cynthia cindy; daniel dan danny; david
-dave davy; deborah debra deb debbie; donald don donnie; dorothy dot dolly; douglas doug; edward ed eddie ted ned;
-eleanor ellen ellie nell nora; elizabeth liz lizzie beth betty betsy eliza libby; eugene gene; florence flo; frances
-fran fanny; francis frank; frederick fred freddie; geoffrey jeffrey geoff jeff; gerald gerry jerry; gregory greg;
-harold hal harry; helen nell; henry harry hank; herbert herb bert; isabel isabella bella izzy; jacob jake; jacqueline
-jackie; james jim jimmy jamie; jennifer jen jenny; jessica jess jessie; john jack johnny; jonathan jon; joseph joe
-joey; josephine jo josie; joshua josh; judith judy; kenneth ken kenny; lawrence laurence larry laurie; leonard len
-lenny leo; margaret maggie meg peggy marge madge; martha marty mattie; mary molly polly mae; matthew matt; michael
-mike mick mickey; nathaniel nathan nat nate; nicholas nick nicky; oliver ollie; pamela pam; patricia pat patty trish;
-patrick pat paddy; peter pete; philip phillip phil; raymond ray; rebecca becky becca; richard dick rick rich richie;
-robert bob bobby rob robbie bert; ronald ron ronnie; samantha sam; samuel sam sammy; sarah sara sally; stephen steven
-steve; susan sue susie; theodore theo ted; theresa teresa terry tess; thomas tom tommy; timothy tim; victoria vicky
-tori; vincent vince; virginia ginny; walter walt wally; william bill billy will willie liam; zachary zach
+albert bert bertie; alexander alex alec sasha; alfred alf alfie; ann anne anna annie; barbara barb babs; catherine
+katherine kathryn kathleen cathy kathy kate katie kitty; charles charlie chuck chas; christine christina; edward ed
+eddie ted ned; elizabeth liz lizzie beth betty betsy eliza libby; geoffrey jeffrey geoff jeff; isabel isabella bella
+izzy; james jim jimmy jamie jas; john jack johnny jno; margaret maggie meg peggy marge madge; michael mike mick mickey;
+richard dick rick rich richie; robert bob bobby rob robbie robt; stephen steven steve; thomas tom tommy thos; william
+bill billy will willie liam wm;
+jose pepe; josefa pepa; francisco paco pancho curro chico; francisca paca; jesus chuy chucho; ignacio nacho; guillermo
+memo; eduardo lalo edu; enrique quique kike; manuel manolo manu; antonio tono toni; alberto beto; roberto beto; luis
+lucho; rafael rafa; fernando nando; guadalupe lupe lupita; dolores lola; concepcion concha conchita; rosario charo;
+mercedes merche; consuelo chelo; graciela chela; jose ze zeca; joao joca; sebastiao tiao;
+giuseppe beppe peppe pino; giovanni gianni nanni; luigi gigi gino; salvatore toto turi; vincenzo enzo; domenico mimmo;
+francesco franco checco; alessandro sandro; antonio tonino nino; giuseppina pina;
+johannes johann hans hannes jan; josef sepp jupp; friedrich fritz; heinrich heinz heiner; wolfgang wolf; wilhelm willi;
+nikolaus klaus; joachim achim jochen; margarete grete gretel; elisabeth liesel lisbeth else; ursula uschi ulla;
+katharina kathi katrin; gabriele gabi; willem wim pim; cornelis kees cor; hendrik henk; gerardus gerard gert; jacobus
+jaap koos; pieter piet; lars lasse; karl kalle; nils nisse; bo bosse;
+jan janek; katarzyna kasia; malgorzata gosia; joanna asia; barbara basia; aleksandra ola; jakub kuba; wojciech wojtek;
+tomasz tomek; jan honza; istvan pista; laszlo laci; erzsebet erzsi;
+aleksandr alexander sasha shura; aleksandra alexandra sasha; dmitri dmitry dima; mikhail misha; vladimir volodya vova;
+nikolai kolya; ivan vanya; yevgeny evgeny zhenya; maria masha; natalia natalya natasha; ekaterina katya; tatiana tanya;
+александр саша шура; александра саша; алексей леша алеша; дмитрий дима; михаил миша; владимир володя вова; николай
+коля; иван ваня; евгений женя; сергей сережа; мария маша; наталья наташа; екатерина катя; татьяна таня; елена лена;
+анастасия настя; ольга оля; konstantinos kostas; ioannis giannis yannis; georgios giorgos; dimitrios dimitris;
+muhammad mohammed mohamed mohammad muhammed mohd md; yusuf youssef yousef; husain hussein hussain; aisha ayesha
 """
 
-BUILT_IN = tuple(tuple(group.split()) for group in _GROUPS.split(";"))
+BUILT_IN = (
+    *(tuple(group.split()) for group in _GROUPS.split(";")),
+    *((name, nickname) for name, _, nickname in name_triplets()),
+)

@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
-from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.merge import MergeRule
 from erl_core.domain.stages import Rows
 from erl_core.entities.merge_rules import complete_rules
@@ -83,7 +82,7 @@ def merge_rules(actor: Actor, project_id: str) -> tuple[MergeRule, ...]:
 def date_columns(actor: Actor, project_id: str) -> list[str]:
     """Those that can say which record is the newest."""
     records = loaded_records(_version(actor.ws, project_id))
-    return [name for name in records.values if column_of(records, name).kind is Kind.DATE]
+    return [name for name in records.values if column_of(records, name).kind.is_dated]
 
 
 @allow(Role.ANALYST)

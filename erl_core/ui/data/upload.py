@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import streamlit as st
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.files import Source
 from erl_core.intake.values.profiles import Profile, reading_in_words
 from erl_core.services.access import Actor
@@ -69,7 +68,7 @@ def _summary(actor: Actor, project: Project, version: Version) -> None:
 
 def _ask(actor: Actor, project: Project, version: Version, column: Profile) -> None:
     example = plain(column.common[0][0])
-    if column.kind is Kind.DATE:
+    if column.kind.is_dated:
         st.warning(f"In “{plain(column.name)}”, day and month cannot be told apart, as in {example}. Which is first?")
         option, answers = "date_order", {"Day first": "day-first", "Month first": "month-first"}
     else:

@@ -132,7 +132,7 @@ def test_people_and_products_have_no_field_in_common(example):
         ("name", lambda fake: fake.name()),
         ("name", lambda fake: fake.last_name()),
         ("name", lambda fake: fake.random_element(["김", "이", "박", "최", "정", "강"])),
-        ("text", lambda fake: fake.company()),
+        ("organisation", lambda fake: fake.company()),
         ("text", lambda fake: fake.sentence(8)),
         ("code", lambda fake: fake.ean13()),
         ("code", lambda fake: fake.bothify("??-####")),

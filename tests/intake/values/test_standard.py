@@ -30,7 +30,7 @@ def standard(cells, kind, **read):
         (Kind.NUMBER, ["(12.00)", "-12", "12-"], "-12"),
         (Kind.CODE, ["SK14 8NW", "sk14-8nw"], "sk148nw"),
         (Kind.CODE, ["00420", "420", "420.0"], "420"),
-        (Kind.PHONE, ["+44 20 7946 0958", "(020) 7946-0958 ext. 2"], "079460958"),
+        (Kind.PHONE, ["+44 20 7946 0958", "(020) 7946-0958 ext. 2"], "2079460958"),
         (Kind.EMAIL, ["Ann Lee <ANN@example.org>", "mailto:ann@example.org"], "ann@example.org"),
     ],
 )

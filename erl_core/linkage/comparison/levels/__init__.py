@@ -1,6 +1,7 @@
 """How well two values agree, as one of a few levels. Each kind of field has its own tests."""
 
 from collections.abc import Callable
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -8,16 +9,18 @@ import pyarrow as pa
 
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
-from erl_core.linkage.comparison.levels import identifiers, measures, people, phrases
+from erl_core.linkage.comparison.levels import addresses, identifiers, measures, organisations, people, phrases
 from erl_core.linkage.comparison.levels.measures import as_numbers, day_and_month_in_any_order
+from erl_core.linkage.comparison.levels.organisations import acronyms
 from erl_core.linkage.comparison.levels.two import Level, Nicknames, Tests, Two
-from erl_core.linkage.terms import cutting
+from erl_core.linkage.comparison.nicknames import BUILT_IN
 from erl_core.linkage.terms.cutting import Hashes
 from erl_core.linkage.terms.values import Vocabulary
 
 __all__ = [
     "Level",
     "Nicknames",
+    "acronyms",
     "as_numbers",
     "cells",
     "clashes",
@@ -29,8 +32,8 @@ __all__ = [
 
 _TESTS: dict[Kind, Callable[[Two], Tests]] = {
     Kind.NAME: people.names,
-    Kind.ORGANISATION: phrases.phrases,
-    Kind.ADDRESS: phrases.phrases,
+    Kind.ORGANISATION: organisations.organisations,
+    Kind.ADDRESS: addresses.addresses,
     Kind.TEXT: phrases.phrases,
     Kind.CATEGORY: phrases.categories,
     Kind.CODE: identifiers.codes,
@@ -41,7 +44,18 @@ _TESTS: dict[Kind, Callable[[Two], Tests]] = {
     Kind.TIME: measures.moments,
     Kind.PLACE: measures.points,
 }
-_CLASHES: dict[Kind, Callable[[Vocabulary, Rows, Rows], Mask]] = {}
+_MAY_AGREE: dict[Kind, Callable[[Two], Mask]] = {
+    Kind.NAME: people.may_agree,
+    Kind.ADDRESS: attrgetter("share_letters"),
+    Kind.CATEGORY: attrgetter("share_letters"),
+}
+"""Quick tests that spare most pairs the slow ones."""
+_CLASHES: dict[Kind, Callable[[Two], Mask]] = {
+    Kind.NAME: people.relatives,
+    Kind.ORGANISATION: organisations.other_members,
+    Kind.ADDRESS: addresses.neighbours,
+    Kind.CODE: identifiers.consecutive,
+}
 _DISTANCES = {
     Kind.NUMBER: measures.numbers_apart,
     Kind.DATE: measures.days_apart,
@@ -62,8 +76,15 @@ _WORDS = {
 }
 _OWN_WORDS = {
     Kind.NAME: {Level.VARIANT: "a nickname or another form", Level.PARTIAL: "an initial or a part of the name"},
-    Kind.ORGANISATION: {Level.VARIANT: "another form of the name", Level.PARTIAL: "a longer name or an acronym"},
-    Kind.ADDRESS: {Level.PARTIAL: "one has parts that the other lacks"},
+    Kind.ORGANISATION: {
+        Level.EXACT: "the same name",
+        Level.VARIANT: "another form of the name",
+        Level.PARTIAL: "a longer name or an acronym",
+    },
+    Kind.ADDRESS: {
+        Level.VARIANT: "the same, in another order or with a part left out",
+        Level.PARTIAL: "partly the same",
+    },
     Kind.CODE: {Level.VARIANT: "one of several"},
     Kind.PHONE: {Level.VARIANT: "one of several"},
     Kind.EMAIL: {Level.VARIANT: "the same mailbox name, or one of several"},
@@ -87,23 +108,23 @@ def levels(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nick
     result = np.where(a == b, np.int8(Level.EXACT), np.int8(Level.DIFFERENT))
     result[(a == 0) | (b == 0)] = Level.BLANK
     open_ = np.flatnonzero(result == Level.DIFFERENT)
-    if kind in (Kind.NAME, Kind.ADDRESS, Kind.CATEGORY):
-        open_ = open_[_may_agree(vocabulary, a[open_], b[open_], nicknames if kind == Kind.NAME else ())]
+    if kind in _MAY_AGREE:
+        open_ = open_[_MAY_AGREE[kind](Two(vocabulary, Pairs(a[open_], b[open_]), nicknames))]
     if len(open_):
         which, distinct = pd.factorize(Pairs(a[open_], b[open_]).keys)
         tests = _TESTS[kind](Two(vocabulary, Pairs.from_keys(distinct), nicknames))
         result[open_] = np.select(list(tests.values()), list(tests), Level.DIFFERENT)[which]
         alike = open_[result[open_] > Level.SIMILAR]
-        result[alike[clashes(kind, vocabulary, a[alike], b[alike])]] = Level.SIMILAR
+        result[alike[clashes(kind, vocabulary, a[alike], b[alike], nicknames)]] = Level.SIMILAR
     return result
 
 
-def clashes(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows) -> Mask:
+def clashes(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nicknames = BUILT_IN) -> Mask:
     """Where two values name different things however alike they look, as Jr and Sr or two house numbers do."""
     result = np.zeros(len(a), bool)
     if kind in _CLASHES:
         open_ = np.flatnonzero((a != b) & (a != 0) & (b != 0))
-        result[open_] = _CLASHES[kind](vocabulary, a[open_], b[open_])
+        result[open_] = _CLASHES[kind](Two(vocabulary, Pairs(a[open_], b[open_]), nicknames))
     return result
 
 
@@ -121,15 +142,3 @@ def in_words(kind: Kind, level: int, clash: bool = False) -> str:
     if clash and kind in _CLASH_WORDS:
         return _CLASH_WORDS[kind]
     return (_WORDS | _OWN_WORDS.get(kind, {}))[Level(level)]
-
-
-def _may_agree(vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nicknames) -> Mask:
-    """False for values with so few characters in common that no test could hold."""
-    letters = vocabulary.derived(_characters)
-    fewer = np.minimum(np.bitwise_count(letters[a]), np.bitwise_count(letters[b]))
-    alike = np.bitwise_count(letters[a] & letters[b]) >= np.minimum(0.7 * fewer, np.maximum(fewer, 2) - 1)
-    return alike | people.nicknamed(vocabulary, Pairs(a, b), nicknames) if nicknames else alike
-
-
-def _characters(texts: pa.Array) -> Hashes:
-    return cutting.signatures(cutting.runs(texts, 1), len(texts))

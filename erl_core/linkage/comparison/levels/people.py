@@ -1,63 +1,155 @@
-"""People's names."""
+"""People's names: forms of one name, and the names of relatives, which look alike and are not."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
+from itertools import product
 
 import jellyfish
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from rapidfuzz import fuzz
 from rapidfuzz.distance import JaroWinkler
 
-from erl_core.domain.stages import Mask, Pairs, Rows
+from erl_core.domain.stages import Mask, Rows
+from erl_core.intake.values.people import GENERATIONS, MAN, WOMAN
+from erl_core.intake.values.proper_names import Use, common_names
 from erl_core.intake.values.text import fold
-from erl_core.linkage.comparison.levels.two import Level, Nicknames, Tests, Two, words_in_any_order
-from erl_core.linkage.terms import cutting
+from erl_core.linkage.comparison.levels.two import Level, Nicknames, Tests, Two, letters, share_letters
+from erl_core.linkage.comparison.levels.wording import Wording, kept, last, size, unshared
 from erl_core.linkage.terms.values import Vocabulary
 
 
+@dataclass(frozen=True, eq=False)
+class _Names:
+    wording: Wording
+    vocabulary: Vocabulary
+    """The distinct words. All that follows is of each value."""
+    rows: Rows
+    """The words of the name itself, without title or generation."""
+    count: Rows
+    given: Rows
+    """The first of several words, or a lone word that is known as a given name."""
+    family: Rows
+    """The last of several words."""
+    generation: Rows
+    sex: Rows
+    """MALE or FEMALE where the title or the given name leaves no doubt, or else 0."""
+
+
 def names(two: Two) -> Tests:
+    parsed = two.vocabulary.derived(_parsed)
     likeness = two.measure(JaroWinkler.similarity)
-    several_words = np.logical_or(*two.both(two.vocabulary.derived(_has_space)))
-    within = np.zeros(len(likeness), bool)
-    if several_words.any():
-        within[several_words] = Two(two.vocabulary, two.codes[several_words], ()).measure(fuzz.token_set_ratio) >= 90
-    return {
+    several = np.flatnonzero(np.logical_or(*two.both(two.vocabulary.derived(_has_space))))
+    tests = {
         Level.ONE_EDIT: (two.edits == 1) & (two.shorter > 1),
-        Level.VARIANT: two.same(words_in_any_order) | nicknamed(two.vocabulary, two.codes, two.nicknames),
+        Level.VARIANT: _nicknamed(two.vocabulary, two.codes.a, two.codes.b, two.nicknames),
         Level.CLOSE: (two.shorter > 2) & ((likeness >= 0.88) | (two.same(_sound) & (likeness >= 0.7))),
-        Level.PARTIAL: (two.common_start >= two.shorter) | within | (two.same(_initials) & several_words),
+        Level.PARTIAL: two.common_start >= two.shorter,
         Level.SIMILAR: likeness >= 0.78,
+    }
+    if len(several):
+        by_word = _word_by_word(parsed, two.codes.a[several], two.codes.b[several], two.nicknames)
+        # A long surname in common makes any two full names alike letter by letter.
+        full = np.minimum(*two.both(parsed.count))[several] > 1
+        tests[Level.CLOSE][several] &= ~full | ((two.edits[several] <= 2) & (two.shorter[several] > 9))
+        for level, holds in by_word.items():
+            tests[level][several] |= holds
+    return tests
+
+
+def may_agree(two: Two) -> Mask:
+    return two.share_letters | _nicknamed(two.vocabulary, two.codes.a, two.codes.b, two.nicknames)
+
+
+def relatives(two: Two) -> Mask:
+    """Jr and Sr; or one surname with given names that are clearly two, or of a man and a woman."""
+    parsed, result = two.vocabulary.derived(_parsed), np.zeros(len(two.codes), bool)
+    told = (parsed.given != 0) | (parsed.generation != 0) | (parsed.sex != 0)
+    pairs = np.flatnonzero(np.logical_and(*two.both(told)) & np.equal(*two.both(parsed.family)))
+    a, b = two.codes.a[pairs], two.codes.b[pairs]
+    x, y = parsed.given[a], parsed.given[b]
+    of_word, lengths = parsed.vocabulary.derived(letters), parsed.wording.lengths
+    initial, other_initial = np.minimum(lengths[x], lengths[y]) == 1, _differ(parsed.wording.initials, x, y)
+    apart = np.where(initial, other_initial, ~share_letters(of_word[x], of_word[y])) & (x != 0) & (y != 0)
+    apart = (apart | _differ(parsed.sex, a, b)) & ~_nicknamed(parsed.vocabulary, x, y, two.nicknames)
+    # Some go by their middle name.
+    middle = np.flatnonzero(apart & (np.maximum(parsed.count[a], parsed.count[b]) > 2))
+    for given, others in ((x[middle], parsed.rows[b[middle], 1:]), (y[middle], parsed.rows[a[middle], 1:])):
+        called = (others == given[:, None]) | _abbreviated(parsed.wording, given[:, None], others)
+        apart[middle] &= ~(called & (others != parsed.family[a[middle], None])).any(axis=1)
+    result[pairs] = apart | _differ(parsed.generation, a, b)
+    return result
+
+
+def _word_by_word(parsed: _Names, a: Rows, b: Rows, nicknames: Nicknames) -> Tests:
+    """Each word of the shorter name needs a partner. The longer may add a middle name or a second surname."""
+    wording, fewer = parsed.wording, np.minimum(parsed.count[a], parsed.count[b])
+    left = unshared(parsed.rows[a], parsed.rows[b])
+    equal = parsed.count[a] - size(left[0])
+    left = unshared(*left, lambda x, y: _nicknamed(parsed.vocabulary, x, y, nicknames))
+    sure = parsed.count[a] - size(left[0])
+    left = unshared(*left, wording.slipped)
+    spelt = parsed.count[a] - size(left[0])
+    left = unshared(*left, lambda x, y: _abbreviated(wording, x, y))
+    all_found = (parsed.count[a] - size(left[0]) == fewer) & (spelt > 0)
+    enough = np.minimum(np.maximum(parsed.count[a], parsed.count[b]), 2)
+    return {
+        Level.VARIANT: all_found & (sure >= enough) & (sure == spelt),
+        Level.CLOSE: all_found & (spelt >= enough),
+        Level.PARTIAL: all_found | ((equal >= 2) & ~_differ(parsed.given, a, b) & _differ(parsed.family, a, b)),
+        Level.SIMILAR: spelt >= 2,
     }
 
 
-def nicknamed(vocabulary: Vocabulary, codes: Pairs, nicknames: Nicknames) -> Mask:
+def _differ(of: np.ndarray, a: Rows, b: Rows) -> Mask:
+    """Both are known, and they are not the same."""
+    return (of[a] != of[b]) & (of[a] != 0) & (of[b] != 0)
+
+
+def _abbreviated(wording: Wording, x: Rows, y: Rows) -> Mask:
+    return (np.minimum(wording.lengths[x], wording.lengths[y]) == 1) & (wording.initials[x] == wording.initials[y])
+
+
+def _parsed(texts: pa.Array) -> _Names:
+    wording = Wording.of(texts, 7)
+    rows, known = wording.rows, common_names()
+    uses = np.array([known.get(word, 0) for word in wording.strings], np.int8)
+    several = size(rows) > 1
+    generation = sum(wording.among([word]) * number for word, number in GENERATIONS.items())
+    title = wording.among([MAN]) * Use.MALE + wording.among([WOMAN]) * Use.FEMALE
+    generation, title = generation[last(rows)] * several, title[rows[:, 0]] * several
+    places = np.arange(rows.shape[1])
+    rows = kept(rows, (places >= (title > 0)[:, None]) & (places < (size(rows) - (generation > 0))[:, None]))
+    count, first = size(rows), rows[:, 0]
+    alone = (uses[first] & Use.FAMILY == 0) & (uses[first] != 0) & ~several
+    given = np.where((count > 1) | alone, first, 0)
+    sex = np.where(title > 0, title, uses[given] & Use.GIVEN) % Use.GIVEN
+    family = np.where(several, last(rows), 0)
+    return _Names(wording, Vocabulary(wording.words), rows, count, given, family, generation, sex)
+
+
+def _nicknamed(vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nicknames) -> Mask:
     names, related = _nickname_table(nicknames)
     place = vocabulary.derived(names)
-    return related[place[codes.a], place[codes.b]]
+    return related[place[a], place[b]]
 
 
 @cache
 def _nickname_table(nicknames: Nicknames) -> tuple[Callable[[pa.Array], Rows], Mask]:
     """A function that gives each value's place in the list, and which places share a group. The last is for none."""
-    groups = [fold(pa.array(group, pa.large_string())).to_pylist() for group in nicknames]
-    names = sorted({name for group in groups for name in group})
-    related = np.zeros((len(names) + 1,) * 2, bool)
-    for group in groups:
-        places = np.searchsorted(names, group)
-        related[np.ix_(places, places)] = True
-    return lambda texts: pc.index_in(texts, pa.array(names, texts.type)).fill_null(-1).to_numpy(), related
+    coded = pc.dictionary_encode(fold(pa.array([name for group in nicknames for name in group], pa.large_string())))
+    places = iter(coded.indices.to_pylist())
+    related = np.zeros((len(coded.dictionary) + 1,) * 2, bool)
+    for group in nicknames:
+        for pair in product([next(places) for _ in group], repeat=2):
+            related[pair] = True
+    return lambda texts: pc.index_in(texts, coded.dictionary).fill_null(-1).to_numpy(), related
 
 
 def _has_space(texts: pa.Array) -> Mask:
     return np.asarray(pc.match_substring(texts, " "))
-
-
-def _initials(names: pa.Array) -> cutting.Hashes:
-    """The first letter and the last word, as in "J. Smith"."""
-    return cutting.hashed(pc.replace_substring_regex(names, r"^(.).* ", r"\1 "))
 
 
 def _sound(names: pa.Array) -> Rows:

@@ -11,7 +11,7 @@ def phrases(two: Two) -> Tests:
     alike = np.flatnonzero((likeness >= 45) & (two.edits > 1))
     shared = np.zeros(len(likeness))
     if len(alike):
-        shared[alike] = Two(two.vocabulary, two.codes[alike], ()).measure(fuzz.token_set_ratio)
+        shared[alike] = two[alike].measure(fuzz.token_set_ratio)
     return {
         Level.ONE_EDIT: two.edits <= 1,
         Level.VARIANT: two.same(words_in_any_order),

@@ -56,6 +56,13 @@ class Two:
     def common_start(self) -> Floats:
         return self.measure(Prefix.similarity)
 
+    @cached_property
+    def share_letters(self) -> Mask:
+        return share_letters(*self.both(self.vocabulary.derived(letters)))
+
+    def __getitem__(self, which: np.ndarray) -> "Two":
+        return Two(self.vocabulary, self.codes[which], self.nicknames)
+
     def both(self, of_value: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return of_value[self.codes.a], of_value[self.codes.b]
 
@@ -70,6 +77,16 @@ class Two:
 
 Tests = dict[Level, Mask]
 """The first test that holds gives the level."""
+
+
+def letters(texts: pa.Array) -> cutting.Hashes:
+    return cutting.signatures(cutting.runs(texts, 1), len(texts))
+
+
+def share_letters(a: cutting.Hashes, b: cutting.Hashes) -> Mask:
+    """False for values with so few characters in common that no test of spelling could hold."""
+    fewer = np.minimum(np.bitwise_count(a), np.bitwise_count(b))
+    return np.bitwise_count(a & b) >= np.minimum(0.7 * fewer, np.maximum(fewer, 2) - 1)
 
 
 def _beginnings(texts: pa.Array) -> np.ndarray:

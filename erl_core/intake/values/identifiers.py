@@ -1,0 +1,70 @@
+"""Codes, telephone numbers and email addresses. A cell may list several, which are sorted with a space between them."""
+
+from collections.abc import Callable
+from functools import cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from erl_core.intake.values.words import replaced, where_found
+
+SEPARATOR = r" ?(?:[;|]|\*\*+|, | or ) ?"
+
+
+def standard_codes(values: pa.Array) -> pa.Array:
+    return _of_members(replaced(values, (r"(\w{3}) / (\w{3})|,(\w{4})", r"\1;\2\3")), _code)
+
+
+def standard_phones(values: pa.Array) -> pa.Array:
+    # A slash after a few digits ends an area code, and after many a number.
+    return _of_members(replaced(values, (r"((?:\d[-. ()]*){8})[/,]([-. (+]*(?:\d[-. ()]*){7})", r"\1;\2")), _phone)
+
+
+def standard_emails(values: pa.Array) -> pa.Array:
+    return _of_members(replaced(values, (r"(@[\w.-]+\.\w+>?)[ ,/]+", r"\1;"), (r"[^;<]*<", "")), _email)
+
+
+def _code(values: pa.Array) -> pa.Array:
+    """Spreadsheets drop leading zeros and may add ".0", so neither can count as a difference. Nor can a mask."""
+    values = replaced(values, (r"^x{3}[-x ]*(\d{4})$", r"\1"), (r"\.0$|[^\pL\pN]+", ""))
+    values = pc.if_else(pc.ascii_is_decimal(values), pc.ascii_ltrim(values, "0"), values)
+    return _blanked(values, r"^(?:9{5,}|1{7,}|1234567890?)$")
+
+
+def _phone(values: pa.Array) -> pa.Array:
+    """The national number: the same with a country's calling code, a trunk prefix or neither."""
+    dialled = replaced(values, (r"\.0$|(\d) ?(?:x|ext|#).*|[^\d+]", r"\1"), (r"^(?:00|011)(\d{10})", r"+\1"))
+    dialled = replaced(dialled, (rf"^\+(?:{_calling_codes()})|\+", ""))
+    # Eleven digits begin with a trunk prefix, or with a calling code whose plus sign a spreadsheet has dropped.
+    long = (rf"^8(\d{{10}})$|^(?:1(\d{{10}})|(?:{_calling_codes()})0?(\d{{9,}}))$", r"\1\2\3")
+    national = pc.ascii_ltrim(dialled, "0")
+    for _ in range(2):
+        national = where_found(national, r"\d{11}", lambda digits: replaced(digits, long))
+    return _blanked(national, r"^(?:9+|1+|1?234567890?)$")
+
+
+def _email(values: pa.Array) -> pa.Array:
+    values = replaced(values, (r">.*$|^ ?mailto:| ", ""), (r"@googlemail\.com$", "@gmail.com"))
+    return _blanked(values, r"^(?:no|none|no-?e?mail|no-?reply|unknown|na|null)@")
+
+
+def _blanked(values: pa.Array, placeholder: str) -> pa.Array:
+    return pc.if_else(pc.match_substring_regex(values, placeholder), "", values)
+
+
+def _of_members(values: pa.Array, standard: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    listed = pc.match_substring_regex(values, rf"\w\w\w.*{SEPARATOR}.*\w\w\w")
+    result = standard(values)
+    if not listed.true_count:
+        return result
+    split = pc.split_pattern_regex(values.filter(listed), SEPARATOR)
+    members = pa.LargeListArray.from_arrays(split.offsets.cast(pa.int64()), standard(split.flatten()))
+    joined = [" ".join(sorted(set(cell) - {""})) for cell in members.to_pylist()]
+    return pc.replace_with_mask(result, listed, pa.array(joined, values.type))
+
+
+@cache
+def _calling_codes() -> str:
+    from phonenumbers import COUNTRY_CODE_TO_REGION_CODE
+
+    return "|".join(map(str, COUNTRY_CODE_TO_REGION_CODE))
