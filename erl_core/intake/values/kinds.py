@@ -28,7 +28,7 @@ _STREET = (
 _BODY = re.compile(
     r"\b(?:limited|incorporated|corporation|company|co|group|holdings|sons|partners|associates|association|bank|services"
     r"|univ\w*|institut\w*|college|school|academy|hospital|clinic|cent(?:er|re)|council|foundation|society|ministry"
-    r"|ооо|оао|зао|пао|شركة)\b|公司|会社"
+    r"|ооо|оао|зао|пао|شركة)\b|公司|会社|^\w+, \w+ (?:and|&) \w+$"
 )
 _SENTENCE = r"\b(?:the|of|in|on|at|to|for|with|is|was|not|my|you|vs?)\b|[():!?]"
 _HINTS = {
