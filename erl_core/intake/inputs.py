@@ -7,7 +7,8 @@ from erl_core.domain.records import Field, Inputs, Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.intake.headers import require_columns
-from erl_core.intake.pairing.suggesting import common_kind, suggest_fields
+from erl_core.intake.pairing.matching import common_kind
+from erl_core.intake.pairing.suggesting import suggest_fields
 from erl_core.intake.values.columns import column_of
 
 

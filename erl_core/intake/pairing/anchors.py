@@ -4,12 +4,12 @@ They show which columns hold the same thing: those that agree on these pairs mor
 taken as a bag of words, whatever their columns.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import add
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
@@ -17,58 +17,92 @@ from scipy import sparse
 from erl_core.domain.stages import Pairs, Rows
 from erl_core.intake.values.standard import Coded
 
-TRIED = 500
+TRIED = 600
 _MOST_RECORDS_OF_A_WORD = 300
 _LEAD = 1.5
-"""A chance likeness has many rivals that are nearly as good. An anchor scores this many times its best rival."""
+"""A chance likeness has many rivals that are nearly as good. An anchor scores this many times its best rival..."""
+_MOST = 0.6
+"""...or else shares this much of all that its record says, as the members of a cluster do."""
+_REPEATED = 5
+"""A value that so many records hold is one fact, however many words it has."""
 
 
-@dataclass(frozen=True, eq=False)
-class Anchors:
-    pairs: Pairs
-    tried: int
+class Search:
+    """Looks in B for a sample of A, through any choice of their columns. With one file, B is A.
 
-    @property
-    def plentiful(self) -> bool:
-        """Whether there are too many to be accidents, so that columns which disagree on them are unrelated."""
-        return len(self.pairs) >= max(30, 0.15 * self.tried)
+    The `basis` of A's columns draws the sample, so that it stays the same when other columns are added.
+    """
+
+    def __init__(self, a: Sequence[Coded], b: Sequence[Coded], basis: Sequence[Coded]) -> None:
+        self._one_file, self._b, self._size = a is b, b, len(b[0].codes)
+        self.rows = _sample_rows(basis, a)
+        cells = [column.values.take(column.codes[self.rows]) for column in a]
+        vocabulary = pc.unique(pa.concat_arrays([_words(values)[0] for values in cells]))
+        self._asked = []
+        for column, values in zip(a, cells, strict=True):
+            words = _incidence(values, vocabulary)
+            repeated = column.counts[column.codes[self.rows]] >= _REPEATED
+            self._asked.append(sparse.csr_array(words / np.where(repeated, words.sum(1).clip(1), 1)[:, None]))
+        self._holders, self._held = [], []
+        for column in b:
+            words = _incidence(column.values, vocabulary)
+            self._holders.append(words.T @ column.counts)
+            rare = sparse.csr_array(words * (self._holders[-1] <= _MOST_RECORDS_OF_A_WORD))
+            rare.eliminate_zeros()
+            self._held.append(sparse.csr_array(rare[column.codes].T))
+
+    def anchors(self, choices: Iterable[Sequence[int]], in_b: Sequence[int], *, close: bool = False) -> list[Pairs]:
+        """The clear matches by each choice of A's columns. With `close`, a lead over all rivals is not enough."""
+        holders = reduce(add, (self._holders[column] for column in in_b))
+        weight = np.log1p(self._size / np.maximum(holders - self._one_file, 1)) * (holders <= _MOST_RECORDS_OF_A_WORD)
+        held = reduce(add, (self._held[column] for column in in_b))[weight > 0].minimum(1)
+        found = []
+        for choice in choices:
+            words = reduce(add, (self._asked[column] for column in choice), 0 * self._asked[0]).minimum(1)
+            asked = sparse.csr_array(words * weight)[:, weight > 0]
+            found.append(self._clear(sparse.coo_array(asked @ held), asked.sum(1), close))
+        return found
+
+    def _clear(self, scores: sparse.coo_array, own: np.ndarray, close: bool) -> Pairs:
+        least = 1.01 * np.log1p(self._size)  # More than any one word can give.
+        kept = (scores.data >= least / _LEAD) & ~(self._one_file & (self.rows[scores.row] == scores.col))
+        asked, b, score = scores.row[kept], scores.col[kept], scores.data[kept].round(4)
+        best, rival = np.zeros((2, len(self.rows)))
+        np.maximum.at(best, asked, score)
+        top = score == best[asked]
+        np.maximum.at(rival, asked[~top], score[~top])
+        leads = (best >= _LEAD * rival) & (np.bincount(asked[top], minlength=len(best)) == 1) & (not close)
+        top &= ((best > least) & (leads | (best >= _MOST * own)))[asked]
+        asked, b = asked[top], b[top]
+        order = np.lexsort((_hashes(self._b, b), asked))
+        first = order[np.unique(asked[order], return_index=True)[1]]
+        a, b = self.rows[asked[first]].astype(np.int64), b[first].astype(np.int64)
+        keys = a << 32 | b
+        if self._one_file:  # Two records that find each other are one anchor.
+            keys = keys[~np.isin(keys, b << 32 | a) | (_hashes(self._b, a) < _hashes(self._b, b))]
+        return Pairs.from_keys(keys)
 
 
-def find_anchors(a: Sequence[Coded], b: Sequence[Coded]) -> Anchors:
-    """Look in the larger file for a sample of the smaller one, whose records are likelier to have a partner."""
-    if not a or not b:
-        return Anchors(Pairs.from_keys(np.empty(0, np.int64)), 0)
-    if len(a[0].codes) > len(b[0].codes):
-        found = find_anchors(b, a)
-        return Anchors(Pairs(found.pairs.b, found.pairs.a), found.tried)
-    rows = _sample_rows(a)
-    cells = [column.values.take(column.codes[rows]) for column in a]
-    vocabulary = pc.unique(pa.concat_arrays([_words(values)[0] for values in cells]))
-    asked = reduce(add, (_incidence(values, vocabulary) for values in cells)).astype(bool)
+def _sample_rows(basis: Sequence[Coded], columns: Sequence[Coded]) -> Rows:
+    """Records chosen by a hash of their values, so that the order of rows and columns plays no part.
 
-    by_value = [_incidence(column.values, vocabulary) for column in b]
-    holders = reduce(add, (words.T @ column.counts for words, column in zip(by_value, b, strict=True)))
-    rare = np.flatnonzero((holders > 0) & (holders <= _MOST_RECORDS_OF_A_WORD))
-    held = reduce(add, (words[:, rare][c.codes] for words, c in zip(by_value, b, strict=True))).astype(bool)
-    weight = np.log1p(len(b[0].codes) / holders[rare])
-    scores = sparse.csr_array(asked[:, rare] * weight) @ sparse.csr_array(held.T)
-
-    pairs = []
-    for row, start, end in zip(rows, scores.indptr, scores.indptr[1:], strict=False):
-        if end > start:
-            rival, best = np.sort(np.append(scores.data[start:end], 0))[-2:]
-            if best >= _LEAD * rival and best > 1.01 * np.log1p(len(b[0].codes)):  # More than any one word can give.
-                pairs.append(int(row) << 32 | int(scores.indices[start + scores.data[start:end].argmax()]))
-    return Anchors(Pairs.from_keys(np.array(pairs, np.int64)), len(rows))
+    Those that differ in the basis come first, and then as many of their likes as there is room for.
+    """
+    hashes = _hashes(basis, slice(None))
+    rows = np.flatnonzero(hashes <= np.unique(hashes)[:TRIED][-1])
+    table = pd.DataFrame({"basis": hashes[rows], "whole": _hashes(columns, rows)}, index=rows)
+    table = table.drop_duplicates().sort_values(["basis", "whole"])
+    return table.index.to_numpy()[np.argsort(table.groupby("basis").cumcount().to_numpy(), kind="stable")[:TRIED]]
 
 
-def _sample_rows(columns: Sequence[Coded]) -> Rows:
-    """Distinct records chosen by a hash of their values, so that the order of rows and columns plays no part."""
-    hashes = np.zeros(len(columns[0].codes), np.uint64)
-    for column in columns:
-        mixed = (column.codes.astype(np.uint64) + np.uint64(len(column.values))) * np.uint64(0x9E3779B97F4A7C15)
-        hashes += (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
-    return np.unique(hashes, return_index=True)[1][:TRIED]
+def _hashes(columns: Sequence[Coded], rows: Rows | slice) -> np.ndarray:
+    def mixed(column: Coded) -> np.ndarray:
+        spread = (column.codes[rows].astype(np.uint64) + np.uint64(len(column.values) << 32)) * np.uint64(
+            0x9E3779B97F4A7C15
+        )
+        return (spread ^ spread >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+
+    return reduce(add, map(mixed, columns))
 
 
 def _words(values: pa.Array) -> tuple[pa.Array, pa.Array]:
@@ -83,4 +117,4 @@ def _incidence(values: pa.Array, vocabulary: pa.Array) -> sparse.csr_array:
     words, owners = _words(values)
     found = pc.index_in(words, vocabulary)
     places = owners.filter(found.is_valid()).to_numpy(), found.drop_null().to_numpy()
-    return sparse.csr_array((np.ones(len(places[0]), np.float32), places), shape=(len(values), len(vocabulary)))
+    return sparse.csr_array((np.ones(len(places[0])), places), shape=(len(values), len(vocabulary) + 1)).minimum(1)

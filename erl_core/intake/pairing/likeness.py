@@ -28,11 +28,30 @@ _AMOUNT = re.compile(r"(?!(?:[12]?\d|3[01]|(?:1[89]|20)\d\d)$)\d+(?:\.\d+)?")
 class Agreement:
     """For each column of A (down) and of B (across), on the anchors in which both are filled."""
 
-    lift: Floats
-    """0 when the values share no more words than those of unrelated records do, and 1 when they are the same."""
-    sigmas: Floats
-    """Roughly how many standard errors that lies above chance."""
+    found: Floats
+    """The mean cosine of the two values' words."""
+    chance: Floats
+    """The same between the values of different anchors."""
     anchors: Floats
+
+    @property
+    def lift(self) -> Floats:
+        """0 when the values share no more words than those of unrelated records do, and 1 when they are the same."""
+        return np.maximum(self.found - self.chance, 0) / np.maximum(1 - self.chance, 0.05)
+
+    def evidence(self, least_lift: Floats | float) -> Floats:
+        """The log of the likelihood ratio of a lift of at least so much to none, with each anchor a Bernoulli trial.
+
+        By Chernoff's bound, unrelated columns reach x with a probability under exp(-x).
+        """
+        chance = np.clip(self.chance, 1 / (self.anchors**2 + 20), 0.98)
+        related = np.clip(self.found, chance + least_lift * (1 - chance), 0.999)
+        each = self.found * np.log(related / chance) + (1 - self.found) * np.log((1 - related) / (1 - chance))
+        return self.anchors * each
+
+    @property
+    def transposed(self) -> "Agreement":
+        return Agreement(self.found.T, self.chance.T, self.anchors.T)
 
 
 def words_of(value: str, kind: Kind) -> list[str]:
@@ -60,8 +79,7 @@ def agreement(a: Sequence[Cells], b: Sequence[Cells]) -> Agreement:
     together = _dots(left, right)
     apart = _dots([*map(anywhere, left)], [*map(anywhere, right)]) - together
     chance = np.clip(apart / np.maximum(np.outer(filled_a.sum(1), filled_b.sum(1)) - both, 1), 0, 1)
-    excess = np.maximum(together / np.maximum(both, 1) - chance, 0)
-    return Agreement(excess / np.maximum(1 - chance, 0.05), excess * np.sqrt(both / (chance + 0.01)), both)
+    return Agreement(np.minimum(together / np.maximum(both, 1), 1), chance, both)
 
 
 def shared_words(a: Sequence[Sequence[str]], b: Sequence[Sequence[str]]) -> Floats:

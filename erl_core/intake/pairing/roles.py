@@ -6,6 +6,7 @@ This is the belief that clear matches then confirm or overturn, and all there is
 import re
 from collections.abc import Collection
 from enum import Enum
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,6 +17,8 @@ from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import Kind
 from erl_core.intake.headers import words
 from erl_core.intake.ids import SHARED_WITH_THE_WORLD, is_called_id
+from erl_core.intake.pairing import titles
+from erl_core.intake.pairing.screening import screened
 from erl_core.intake.values.columns import Column, column_of, sample
 from erl_core.intake.values.kinds import share
 from erl_core.intake.values.places import coordinate_columns
@@ -38,26 +41,6 @@ class Role(Enum):
 
 _LOG_ODDS = {Role.DESCRIBES: 2.0, Role.DOUBTFUL: -6.0, Role.INCIDENTAL: -8.0, Role.SERIAL: -12.0}
 
-_COUNTING = "row line seq sequence running counter index idx rownum record rec entry batch"
-_BOOKKEEPING = """
-created updated modified changed edited entered entry added loaded imported inserted exported extracted synced logged
-source file filename batch note notes remark remarks comment comments memo bemerkung bemerkungen notiz remarque
-remarques commentaire observaciones notas opmerking opmerkingen примечание
-"""
-_MONEY = "amount amt spend spent gift donation balance total paid payment revenue sales limit betrag montant importe"
-_BIRTH = "birth born dob yob birthday birthdate birthyear geburtsdatum geboortedatum naissance nacimiento nascita"
-_NAMING = """
-name surname forename firstname lastname fname mname lname given first last maiden middle nickname title vorname
-nachname nom prenom nombre apellido apellidos nome cognome naam voornaam achternaam имя фамилия
-address addr street building town city suburb village locality
-"""
-_NUMBERING = """
-number no nr num house flat apt apartment unit hausnummer huisnummer numero postcode postal postalcode zip zipcode plz
-sku isbn issn ean upc gtin mpn ssn nhs passport vat
-"""
-_VARYING = "sex gender geschlecht sexe sexo sesso geslacht пол suffix generation colour color size variant edition"
-_MEASURING = "price year age length duration weight height width"
-
 _ROLES: WeakKeyDictionary[Column, Role] = WeakKeyDictionary()
 
 
@@ -70,40 +53,40 @@ def role_of(column: Column) -> Role:
 def identifying_columns(records: Records, used: Collection[str]) -> list[str]:
     """The other columns that say which record this is. Records that differ in them are rivals, and not copies."""
     point = coordinate_columns(records) or ()
-    others = (name for name in records.values.columns if name not in used and name not in records.id_columns)
+    others = screened(records, records, used)[0]
     return [name for name in others if name in point or role_of(column_of(records, name)) is Role.IDENTIFIES]
 
 
 def _role(column: Column) -> Role:
     title, kind, values = set(words(column.name)), column.kind, sample(column.folded, 200)
 
-    def called(*groups: str) -> bool:
-        return any(not title.isdisjoint(group.split()) for group in groups)
-
+    called = partial(titles.is_called, column.name)
     if not values:
         return Role.DOUBTFUL
-    if _is_serial(column, title) or (kind is Kind.CODE and called(_COUNTING) and _all_differ(column)):
+    if _is_serial(column, title) or (kind is Kind.CODE and called(titles.COUNTING) and _all_differ(column)):
         return Role.SERIAL
-    if called(_BIRTH) and kind is not Kind.TEXT:
+    if called(titles.BIRTH) and kind is not Kind.TEXT:
         return Role.IDENTIFIES if kind is Kind.DATE else Role.DISTINGUISHES
-    if called(_BOOKKEEPING) or (called(_MONEY) and kind in (Kind.NUMBER, Kind.CODE, Kind.CATEGORY, Kind.DATE)):
+    if called(titles.BOOKKEEPING) or (
+        called(titles.MONEY) and kind in (Kind.NUMBER, Kind.CODE, Kind.CATEGORY, Kind.DATE)
+    ):
         return Role.INCIDENTAL
-    if called(_VARYING):
+    if called(titles.VARYING):
         return Role.DISTINGUISHES
     match kind:
         case Kind.DATE:
             return Role.IDENTIFIES if _spans_a_lifetime(column) else Role.DOUBTFUL
         case Kind.TIME:
             return Role.DESCRIBES
-        case Kind.NUMBER | Kind.CODE if called(_MEASURING):
+        case Kind.NUMBER | Kind.CODE if called(titles.MEASURING):
             return Role.DESCRIBES
-        case Kind.NUMBER | Kind.CODE if called(_NUMBERING, _NAMING) and len(title) <= 3:
+        case Kind.NUMBER | Kind.CODE if called(titles.NUMBERING, titles.NAMING) and len(title) <= 3:
             return Role.IDENTIFIES
         case Kind.NUMBER:
             return Role.DESCRIBES if share(values, r"^(?:1[5-9]|20)\d\d(?:\.0)?$") >= 0.9 else Role.DOUBTFUL
         case Kind.CODE:
             return _role_of_code(values)
-        case Kind.NAME | Kind.TEXT | Kind.CATEGORY if not called(_NAMING):
+        case Kind.NAME | Kind.TEXT | Kind.CATEGORY if not called(titles.NAMING):
             return _role_of_words(column, values)
     return Role.IDENTIFIES
 

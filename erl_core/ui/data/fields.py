@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from erl_core.domain.settings.fields import FieldPair, Kind
-from erl_core.intake.pairing.suggesting import common_kind
+from erl_core.intake.pairing.matching import common_kind
 from erl_core.services.access import Actor
 from erl_core.services.data.fields import set_fields
 from erl_core.store.projects import Project

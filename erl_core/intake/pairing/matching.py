@@ -1,0 +1,100 @@
+"""Which columns of A and B hold the same thing. Titles and contents propose a pair, and clear matches decide."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from scipy.sparse import csgraph, csr_array
+
+from erl_core.domain.settings.fields import FieldPair, Kind
+from erl_core.domain.stages import Floats, Mask
+from erl_core.intake.headers import name_likeness
+from erl_core.intake.pairing.evidence import WORDS, Evidence
+from erl_core.intake.pairing.grouping import alternatives, parts
+from erl_core.intake.pairing.likeness import shared_form, shared_words
+from erl_core.intake.pairing.roles import Role, role_of
+from erl_core.intake.values.columns import Column, sample
+
+_WORDS = (*WORDS, Kind.CATEGORY)
+_DIGITS = (Kind.DATE, Kind.TIME, Kind.PHONE, Kind.NUMBER, Kind.CODE, Kind.CATEGORY)
+_UNLIKE = -9.0
+"""The log odds that two columns hold the same thing, when neither their titles nor their values suggest it."""
+
+
+def common_kind(a: Kind, b: Kind) -> Kind:
+    """The kind as which two columns are compared: of two related kinds, the one that takes more to detect."""
+    if a == b:
+        return a
+    return next(
+        (kind for family in (_DIGITS, _WORDS) if {a, b} <= {*family} for kind in family if kind in (a, b)), Kind.TEXT
+    )
+
+
+def pair_columns(found: Evidence) -> list[FieldPair]:
+    a, b = found.a, found.b
+    # Each column of A may also stay unpaired, at a score just above none.
+    choices = csr_array(np.hstack([_scores(found), 1e-6 * np.eye(len(a))]))
+    chosen = zip(*csgraph.min_weight_full_bipartite_matching(choices, maximize=True), strict=True)
+    couples = [(a[i], b[j]) for i, j in chosen if j < len(b)]
+    spare_a = [seen for seen in a if all(seen is not x for x, _ in couples)]
+    spare_b = [seen for seen in b if all(seen is not y for _, y in couples)]
+
+    pairs = []
+    for x, y in couples:
+        kind = common_kind(x.column.kind, y.column.kind)
+        combine: Literal["join", "any"] = "join"
+        xs, ys = alternatives(y, x, spare_a), alternatives(x, y, spare_b)
+        if xs[1:] or ys[1:]:
+            combine = "any"
+        elif (ys := parts(x, y, spare_b))[1:]:
+            kind = x.column.kind
+        elif (xs := parts(y, x, spare_a))[1:]:
+            kind = y.column.kind
+        spare_a, spare_b = [s for s in spare_a if s not in xs], [s for s in spare_b if s not in ys]
+        a_names, b_names = (tuple(seen.column.name for seen in side) for side in (xs, ys))
+        pairs.append(FieldPair(a=a_names, b=b_names, kind=kind, combine=combine))
+    return pairs
+
+
+def _scores(found: Evidence) -> Floats:
+    """How well each two columns go together, and 0 for those that may not be paired."""
+    left, right, agree = [seen.column for seen in found.a], [seen.column for seen in found.b], found.agreement
+    samples = [[sample(column.guessed(column.kind), 300) for column in side] for side in (left, right)]
+    vocabulary, form = shared_words(*samples), shared_form(*samples)
+    named = name_likeness([column.name for column in left], [column.name for column in right])
+    kind_a, kind_b = np.array([c.kind for c in left])[:, None], np.array([c.kind for c in right])[None, :]
+
+    def both(*kinds: Kind) -> Mask:
+        return np.isin(kind_a, kinds) & np.isin(kind_b, kinds)
+
+    same_kind, same_name = kind_a == kind_b, named == 1
+    related = same_kind | both(*_WORDS) | both(*_DIGITS)
+    same_words = related & (vocabulary >= np.where(both(*_WORDS), 0.2, 0.5)) & (form >= 0.5)
+    same_form = same_kind & (form >= np.where(both(Kind.EMAIL, Kind.PHONE, Kind.DATE, Kind.TIME), 0.3, 0.75))
+    same_form &= ~both(*_WORDS) | (vocabulary >= 0.1) | np.isnan(named)  # All words look much alike.
+
+    # The anchors may be relatives, and then the columns on which they disagree are the very ones that matter. So the
+    # roles that always count keep their odds when the titles are the same, or the values are and the titles allow it.
+    odds = _odds(left, right)
+    settled = same_name | (same_form & ~(named < 0.5)) | (same_words & both(Kind.NAME))
+    alike = same_words | same_form | (related & (named >= 0.5))
+    doubted = np.where(alike, np.where((named < 0.5) & ~both(*_WORDS), -1.0, 1.0), _UNLIKE)
+    prior = np.where(settled, odds, np.minimum(odds, doubted) + np.minimum(odds, 0) / 2)
+    least = np.where(both(*_WORDS), 0.06, np.where(related & ~both(Kind.DATE), 0.15, 0.35))  # Dates may share a year.
+    nats = np.where(agree.lift >= least, found.nats, np.minimum(found.nats, 0))
+    allowed = prior + nats > 0
+
+    # Any two files may each hold some dates, numbers or prose, so that alone is no field in common.
+    firm = ((nats > 0) & (agree.lift >= 0.25)) | same_name | (same_words & both(*_WORDS))
+    if not (allowed & (firm | (same_form & both(Kind.EMAIL, Kind.PHONE)))).any():
+        return np.zeros_like(form)
+    lift = agree.lift * agree.anchors / (agree.anchors + 3)
+    by_name = 0.4 * np.nan_to_num(named) + 0.8 * same_name
+    return np.where(allowed, 3 * lift**2 + lift + 0.5 * (vocabulary + form) + 0.1 * same_kind + by_name + 0.05, 0)
+
+
+def _odds(left: Sequence[Column], right: Sequence[Column]) -> Floats:
+    """That two columns which hold the same thing are worth comparing."""
+    a, b = (np.array([role_of(column).log_odds for column in side]) for side in (left, right))
+    low, high = np.minimum.outer(a, b), np.maximum.outer(a, b)
+    return np.where(low > 0, high, (low + np.minimum(high, Role.DESCRIBES.log_odds)) / 2)
