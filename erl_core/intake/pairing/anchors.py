@@ -17,7 +17,7 @@ from scipy import sparse
 from erl_core.domain.stages import Pairs, Rows
 from erl_core.intake.values.standard import Coded
 
-TRIED = 600
+TRIED = 1000
 _MOST_RECORDS_OF_A_WORD = 300
 _LEAD = 1.5
 """A chance likeness has many rivals that are nearly as good. An anchor scores this many times its best rival..."""

@@ -53,9 +53,7 @@ def gather_evidence(left: Sequence[Column], right: Sequence[Column]) -> Evidence
     At first all columns look for anchors. Unrelated ones add false anchors, on which related ones disagree, so the
     search is repeated with those that have proved themselves. It then finds what it would without the others.
     """
-    if len(left[0].folded.codes) > len(
-        right[0].folded.codes
-    ):  # The smaller file's records are likelier to have a partner.
+    if len(left[0].folded.codes) > len(right[0].folded.codes):
         found = gather_evidence(right, left)
         return Evidence(Pairs(found.anchors.b, found.anchors.a), found.b, found.a, found.agreement.transposed)
     a = [column.guessed(column.kind) for column in left]
@@ -99,7 +97,7 @@ def _test(
     """Each column of A is judged on the anchors that the other columns find."""
     tested = [n for n in in_a if n not in exempt]
     by_all, *by_others = search.anchors([in_a, *([n for n in in_a if n != out] for out in tested)], in_b)
-    anchors = Pairs.from_keys(np.concatenate([pairs.keys for pairs in (by_all, *by_others)]))
+    anchors = Pairs.from_keys(np.unique(np.concatenate([pairs.keys for pairs in (by_all, *by_others)])))
     anchors = anchors[np.argsort(pd.Index(search.rows).get_indexer(anchors.a), kind="stable")]
     a, b = [Seen.of(column, anchors.a) for column in left], [Seen.of(column, anchors.b) for column in right]
     own = dict(zip(tested, by_others, strict=True))

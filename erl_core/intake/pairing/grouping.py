@@ -18,13 +18,15 @@ def parts(whole: Seen, part: Seen, spare: Sequence[Seen]) -> list[Seen]:
         for seen in spare
         if role_of(seen.column).log_odds > -8 and not titles.is_called(seen.column.name, titles.ALTERNATIVE)
     ]
-    while rest:
+    while True:
         taken = (set(chain(*row)) for row in zip(*(seen.cells for seen in chosen), strict=True))
         missing = [set(words) - known for words, known in zip(whole.cells, taken, strict=True)]
         supplied = {seen: _supplies(seen, missing) for seen in rest}
         if not (rest := sorted(filter(supplied.get, rest), key=lambda seen: (supplied[seen], seen.column.name))):
             break
         chosen.append(rest.pop())
+    if sum(map(len, missing)) > 0.6 * sum(map(len, whole.cells)):  # Prose mentions many things, and is made of none.
+        return [part]
     return sorted(chosen, key=lambda seen: (sum(_follows(seen, other, whole) for other in chosen), seen.column.name))
 
 
@@ -37,12 +39,8 @@ def _supplies(seen: Seen, missing: Sequence[set[str]]) -> float:
 
     shifts = range(1, min(len(rows), 6))
     chance = sum(map(found, shifts)) / max(len(shifts), 1)
-    excess = found(0) - chance
-    return (
-        excess
-        if excess >= max(1.5, 0.25 * (len(rows) - chance), 3 * (chance * (1 - chance / max(len(rows), 1))) ** 0.5)
-        else 0
-    )
+    excess, room = found(0) - chance, len(rows) - chance
+    return excess if excess >= max(1.5, 0.25 * room) and excess**2 * len(rows) >= 9 * chance * room else 0
 
 
 def _follows(seen: Seen, other: Seen, whole: Seen) -> float:

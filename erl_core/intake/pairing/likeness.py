@@ -59,6 +59,8 @@ def words_of(value: str, kind: Kind) -> list[str]:
     if kind is Kind.NUMBER and _AMOUNT.fullmatch(value) and float(value) > 0:
         size = 2 * math.log(min(float(value), 1e300))  # Two shops' prices are near rather than equal.
         return [value, f"<{math.floor(size)}", f">{round(size)}"]
+    if kind is Kind.CODE and len(value) >= 7 and value.isdigit():
+        return [value[-8:].lstrip("0"), value[-4:].lstrip("0")]  # The other file may hold only the last four digits.
     words = (word[-8:].lstrip("0") if word.isdigit() else word for word in _WORD.findall(value[:300]))
     return list(dict.fromkeys(filter(None, words)))
 

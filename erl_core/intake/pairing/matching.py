@@ -44,12 +44,12 @@ def pair_columns(found: Evidence) -> list[FieldPair]:
         kind = common_kind(x.column.kind, y.column.kind)
         combine: Literal["join", "any"] = "join"
         xs, ys = alternatives(y, x, spare_a), alternatives(x, y, spare_b)
-        if xs[1:] or ys[1:]:
+        if (whole_b := parts(x, y, [seen for seen in spare_b if seen not in ys]))[1:]:
+            xs, ys, kind = [x], whole_b, x.column.kind
+        elif (whole_a := parts(y, x, [seen for seen in spare_a if seen not in xs]))[1:]:
+            xs, ys, kind = whole_a, [y], y.column.kind
+        elif xs[1:] or ys[1:]:
             combine = "any"
-        elif (ys := parts(x, y, spare_b))[1:]:
-            kind = x.column.kind
-        elif (xs := parts(y, x, spare_a))[1:]:
-            kind = y.column.kind
         spare_a, spare_b = [s for s in spare_a if s not in xs], [s for s in spare_b if s not in ys]
         a_names, b_names = (tuple(seen.column.name for seen in side) for side in (xs, ys))
         pairs.append(FieldPair(a=a_names, b=b_names, kind=kind, combine=combine))

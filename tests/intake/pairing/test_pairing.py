@@ -150,8 +150,8 @@ def test_a_kind_is_told_from_the_values(kind, make):
 def test_words_that_hold_no_common_name_are_a_category_only_once_the_names_are_found(example):
     trades = [f"{start}{end}" for start in ("boat", "glass", "lock", "rope", "gun") for end in "abcdefghijkl"]
     table = example.a.assign(c9=trades * 5)
-    assert suggested(table)["c9"] == "category"
-    assert suggested(table.drop(columns="surname"))["c9"] == "name"
+    assert profile(load_records(table))[-1].kind == "category"
+    assert profile(load_records(table.drop(columns="surname")))[-1].kind == "name"
 
 
 def test_a_profile_counts_placeholders_as_blank():
