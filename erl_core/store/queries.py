@@ -30,10 +30,15 @@ def statements(query: str) -> tuple[Statement, ...]:
         return re.sub(r"^ *-- include: (\w+) *$", lambda line: expanded(line[1]), blocks[block], flags=re.MULTILINE)
 
     with _parser().cursor() as parser:
-        parsed = parser.extract_statements(expanded(name))
+        parsed = parser.extract_statements(_without_partitions(expanded(name)))
     return tuple(
         Statement(one.query, frozenset(one.named_parameters), one.type != duckdb.StatementType.SELECT) for one in parsed
     )
+
+
+def _without_partitions(sql: str) -> str:
+    """DuckDB takes a folder such as id=7, anywhere above a file, for a column. No setting turns that off."""
+    return re.sub(r"read_parquet\(\$\w+", r"\g<0>, hive_partitioning = false", sql)
 
 
 @cache

@@ -1,5 +1,6 @@
 """A folder with one DuckDB file, which one process owns, and the files of its projects."""
 
+import glob
 import os
 import secrets
 import shutil
@@ -190,7 +191,7 @@ class Workspace:
     def copy_database(self, target: Path) -> None:
         """A snapshot. Copying the file instead would miss the log, and on POSIX would drop DuckDB's lock on it."""
         with self._writing, self._cursor() as cursor:
-            cursor.execute(self.value("workspace.attachment", path=target))
+            cursor.execute(self.value("workspace.attachment", path=str(target)))
             *copying, detach = statements("workspace.copy")
             try:
                 for statement in copying:
@@ -257,7 +258,8 @@ class Workspace:
     def _executed(self, query: str, parameters: dict[str, Any]) -> Iterator[duckdb.DuckDBPyConnection]:
         block = statements(query)
         tables = {name: value for name, value in parameters.items() if isinstance(value, pd.DataFrame)}
-        values = {name: str(value) if isinstance(value, Path) else value for name, value in parameters.items()}
+        # DuckDB reads a file's path as a pattern, in which a folder called [1] would stand for one called 1.
+        values = parameters | {name: glob.escape(str(one)) for name, one in parameters.items() if isinstance(one, Path)}
         with self.transaction() if any(one.writes for one in block) else nullcontext(), self._cursor() as cursor:
             for name, table in tables.items():
                 cursor.register(name, table)

@@ -1,9 +1,16 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.settings.files import Source
+from erl_core.intake.records import load_records
+from erl_core.services.access import local_actor
+from erl_core.services.projects import create_project
 from erl_core.store.projects import get_project
-from erl_core.store.versions import all_versions, fetch_records, get_version, save_upload, search_records
+from erl_core.store.versions import add_version, all_versions, fetch_records, get_version, save_upload, search_records
+from erl_core.store.workspace import Workspace
 from tests.harness.projects import add_file, make_project
 
 PEOPLE = pd.DataFrame(
@@ -53,3 +60,14 @@ def test_a_version_is_not_found_through_another_project(actor, version):
 def test_the_name_of_an_upload_does_not_choose_its_place(ws, version):
     saved = save_upload(ws, version.project_id, "../../x.CSV", b"")
     assert saved == version.upload.with_name("e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855.csv")
+
+
+@pytest.mark.parametrize("folder", ["id=7", "row=1/v0=x", "copy [1]"])
+def test_the_names_of_the_folders_above_a_workspace_change_no_record(folder, tmp_path):
+    table = pd.DataFrame({"id": ["a", "b"], "name": ["Ann", "Bo"]})
+    with Workspace(tmp_path / folder / "workspace") as ws:
+        project = create_project(local_actor(ws), "People").id
+        version = add_version(ws, project, "a", tmp_path / "a.csv", load_records(table), Source(), "ada")
+        (twin := Path(str(version.records).replace("[1]", "1"))).parent.mkdir(parents=True, exist_ok=True)
+        twin.touch()
+        assert fetch_records(ws, version, ["b"]).to_dict("list") == {"id": ["b"], "name": ["Bo"]}
