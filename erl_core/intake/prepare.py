@@ -1,4 +1,4 @@
-"""The analyst's preparation steps, replayed on a table. Patterns run on RE2, whose time is linear in the text."""
+"""The analyst's preparation steps, replayed on a table."""
 
 import re
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.files import Extract, Filter, Join, Missing, ReadOptions, Replace, Split, Step
+from erl_core.intake import patterns
 from erl_core.intake.formats.layout import Table
 from erl_core.intake.headers import require_columns
 from erl_core.intake.values import dates, numbers
@@ -57,13 +58,6 @@ def describe_step(step: Step) -> str:
 
 
 def apply_step(step: Step, values: pd.DataFrame, read: ReadOptions) -> pd.DataFrame:
-    try:
-        return _apply(step, values, read)
-    except pa.ArrowInvalid as error:
-        raise InputError(f"{error}. Correct the pattern.") from None
-
-
-def _apply(step: Step, values: pd.DataFrame, read: ReadOptions) -> pd.DataFrame:
     new: dict[str, pa.Array] = {}
     match step:
         case Split():
@@ -75,7 +69,7 @@ def _apply(step: Step, values: pd.DataFrame, read: ReadOptions) -> pd.DataFrame:
         case Join():
             new[step.into] = pa.array(join_filled([values[column] for column in step.columns], step.separator))
         case Replace():
-            replace = pc.replace_substring_regex if step.regex else pc.replace_substring
+            replace = patterns.replace if step.regex else pc.replace_substring
             new[step.column] = replace(pa.array(values[step.column]), step.find, step.by)
         case Extract():
             new[step.into] = _extract(step, pa.array(values[step.column].str.strip()))
@@ -117,13 +111,9 @@ def _extract(step: Extract, cells: pa.Array) -> pa.Array:
         case "last characters":
             return pc.utf8_slice_codeunits(cells, -step.length)
         case "pattern":
-            # Arrow wants every group named, so the first gets the name and the others stop capturing.
-            names = iter(["(?P<part>"])
-            opening = r"(\\.|\[(?:\\.|[^\]\\])*\])|\((?:\?P?<\w+>|(?!\?))"
-            pattern = re.sub(opening, lambda found: found[1] or next(names, "(?:"), step.pattern)
-            return _part(cells, pattern if "(?P<part>" in pattern else f"(?P<part>{pattern})")
-    patterns = {"first word": r"^\S+", "last word": r"\S+$", "first number": r"\d+(?:[.,]\d+)*"}
-    return _part(cells, f"(?P<part>{patterns[step.part]})")
+            return pc.utf8_trim_whitespace(patterns.extract(cells, step.pattern))
+    parts = {"first word": r"^[^\s\pZ]+", "last word": r"[^\s\pZ]+$", "first number": r"\p{Nd}+(?:[.,]\p{Nd}+)*"}
+    return _part(cells, f"(?P<part>{parts[step.part]})")
 
 
 def _passes(step: Filter, column: pd.Series, read: ReadOptions) -> pd.Series:

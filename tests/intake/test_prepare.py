@@ -73,6 +73,7 @@ def test_steps_replay_from_a_settings_file():
         (Replace(column="cost", find="x"), "has no column “cost” for preparation step 1"),
         (Replace(column="item", find="(", regex=True), "step 1: .*Correct the pattern"),
         (Extract(column="item", into="x", part="pattern", pattern="["), "step 1: .*Correct the pattern"),
+        (Replace(column="item", find="a", by=r"\2", regex=True), "step 1: the replacement cannot be used"),
         (Filter(column="colour", test="is", value="blue"), "step 1: no row passes"),
         (Filter(column="price", test="is at least", value="cheap"), "neither a number"),
         (Split(column="item", at="-", into=("x", "Price")), "only by letter case"),
@@ -81,3 +82,25 @@ def test_steps_replay_from_a_settings_file():
 def test_a_step_that_cannot_run_is_named(step, message):
     with pytest.raises(InputError, match=message):
         prepared(step)
+
+
+@pytest.mark.parametrize(
+    ("find", "by", "expected"),
+    [
+        (r"[^\w ]", "", ["José Müller", "Иван Петров", "St Stéphane ٣"]),
+        (r"\bSt\b\.?", "Saint", ["José Müller!", "Иван Петров", "Saint Stéphane ٣"]),
+        (r"^(\w+)\s(\w+).*", r"\2, \1", ["Müller, José", "Петров, Иван", "St. Stéphane ٣"]),
+        (r"\d|\x{e9}|\Q.\E|\pP\z", r"<\0>", ["Jos<é> Müller<!>", "Иван Петров", "St<.> St<é>phane <٣>"]),
+    ],
+)
+def test_a_pattern_knows_the_letters_of_every_script(find, by, expected):
+    table = pd.DataFrame({"name": ["José Müller!", "Иван Петров", "St. Stéphane ٣"]})
+    step = Replace(column="name", find=find, by=by, regex=True)
+    assert list(load_records(table, Source(prepare=(step,))).values["name"]) == expected
+
+
+def test_a_pattern_that_would_never_end_is_stopped(monkeypatch):
+    monkeypatch.setattr("erl_core.intake.patterns.SECONDS", 0.02)
+    step = Replace(column="name", find="(a|aa)+$", regex=True)
+    with pytest.raises(InputError, match="takes too long"):
+        load_records(pd.DataFrame({"name": ["a" * 80 + "!"]}), Source(prepare=(step,)))

@@ -1,6 +1,5 @@
 """Text in one form, so that letter case, spacing, accents, HTML and encoding accidents make no difference."""
 
-import contextlib
 import html
 import re
 import unicodedata
@@ -14,7 +13,7 @@ _NEEDS_CARE = r"[^ -~]|&#?\w+;|  |<[/a-zA-Z]"
 _ENTITY = re.compile(r"&#?\w+;")
 _TAG = re.compile(r"</?(?:[abipu]|br|div|em|font|h\d|li|ol|span|strong|su[bp]|ul)(?: \w+=[^<>]*)? ?/?>", re.IGNORECASE)
 _CONTROL = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f]")
-_MISREAD_UTF8 = re.compile("[Â-Åâ][^\x00-\x7f]{1,2}")
+_MAY_BE_GARBLED = re.compile("[^\x00-\x7f]{2}")
 _MARKS_ON_LATIN = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _NOT_ASCII = re.compile("[^\x00-\x7f]")
 
@@ -32,17 +31,13 @@ def fold(values: pa.Array) -> pa.Array:
 def _fold_one(value: str) -> str:
     value = _TAG.sub(" ", _CONTROL.sub("", value))
     value = _ENTITY.sub(lambda entity: html.unescape(entity[0]), value)
-    value = _MISREAD_UTF8.sub(_reread, value)
+    if _MAY_BE_GARBLED.search(value):  # Read in a wrong encoding, each accent of UTF-8 becomes several characters.
+        import ftfy
+
+        value = ftfy.fix_encoding(value)
     value = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", value).casefold())
     value = _NOT_ASCII.sub(lambda found: _plain(found[0]), value)
     return " ".join(_MARKS_ON_LATIN.sub("", value).split())
-
-
-def _reread(found: re.Match[str]) -> str:
-    """UTF-8 that was once taken for Windows-1252, as in "SjÃ¶strÃ¶m"."""
-    with contextlib.suppress(UnicodeError):
-        return found[0].encode("cp1252").decode()
-    return found[0]
 
 
 @cache

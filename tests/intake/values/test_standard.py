@@ -19,7 +19,7 @@ def standard(cells, kind, **read):
     [
         (Kind.NAME, ["Jose\u0301  PEÑA", " josé\xa0peña", "JosÃ© PeÃ±a", "Jos&eacute; Pena"], "jose pena"),
         (Kind.NAME, ["STRAẞE", "Straße", "Ｓｔｒａｓｓｅ"], "strasse"),
-        (Kind.NAME, ["ИВАНОВ", "Иванов"], "иванов"),
+        (Kind.NAME, ["ИВАНОВ", "Иванов", "Ð˜Ð²Ð°Ð½Ð¾Ð²"], "иванов"),
         (Kind.TEXT, ["", "unknown", "N/A", "null", "-", "(missing)"], ""),
         (Kind.DATE, ["1984-03-07", "7 Mar 1984", "March 7th, 1984", "19840307", "30748", "1984/3/7"], "1984-03-07"),
         (Kind.DATE, ["1984-03-07T10:30:00Z", "1984年3月7日", "7. März 1984", "7 de marzo de 1984"], "1984-03-07"),
