@@ -20,6 +20,11 @@ from erl_core.intake.formats.layout import HEAD, Grid, Row, columns_of, find_hea
 DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
 _SEP_LINE = re.compile(rb'"?sep=([\t!-~])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _CHUNK = 2**24
+# Those that exports are met in. Each rarer one that is allowed makes a wrong guess at a common one likelier.
+_ENCODINGS = (
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 mac-roman cp850 cp874 cp1250 cp1251 cp1252 cp1253 cp1254 "
+    "cp1255 cp1256 cp1257 cp1258 koi8-r koi8-u gb18030 big5hkscs cp932 euc-jis-2004 cp949"
+)
 
 # Python's own limit is only a little above ours, and would leave less room for a clear message.
 csv.field_size_limit(max(csv.field_size_limit(), 4 * limits.CELL_CHARACTERS))
@@ -29,21 +34,18 @@ def as_utf8(path: Path, name: str, encoding: str | None) -> tuple[bytes, str]:
     """The file's text as UTF-8, and the encoding that it was in."""
     _check_lines(path, name)
     data = path.read_bytes()
-    era = chardet.EncodingEra.MODERN_WEB
-    encoding = encoding or chardet.detect(data, max_bytes=len(data), encoding_era=era)["encoding"]
+    encoding = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS.split())["encoding"]
     if encoding is None:
         raise InputError(f"{name} is not a table of text. Save the data as CSV, Excel, Parquet or JSON Lines.")
     try:
-        text = data.decode(encoding)
+        # Old exports end with Ctrl-Z, and some pad their cells with NUL.
+        data = data.decode(encoding).lstrip("\ufeff").removesuffix("\x1a").replace("\0", "").encode()
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
-            f"{name}, line {line}: the text is not in the encoding {encoding}. Choose another, or save it as UTF-8."
+            f"{name}, line {line}: the text is not in the encoding {encoding}. Mend the line, or choose another."
         ) from None
-    del data
-    # Old exports end with Ctrl-Z, and some pad their cells with NUL.
-    text = text.lstrip("\ufeff").removesuffix("\x1a").replace("\0", "")
-    return text.encode(errors="replace"), encoding.replace("ascii", "utf-8")
+    return data, encoding.replace("ascii", "utf-8")
 
 
 def read_fixed_width(data: bytes, name: str, options: ReadOptions) -> Grid:
@@ -79,7 +81,8 @@ def read_delimited(data: bytes, name: str, options: ReadOptions) -> Grid:
     ends_blank = not any(row[-1].strip() for row in below if len(row) == usual)
     width = max(len(header), len(options.names or ()), usual if ends_blank or not top else 0, 1)
     limits.check_shape(name, columns=width)
-    columns = _read_regular(data, delimiter, top, width)
+    breaks = sum(len(re.findall(r"\r\n?|\n", cell)) for row in head[:top] for cell in row)
+    columns = _read_regular(data, delimiter, top + breaks, width)
     if columns is None:
         columns = columns_of(_records(data, name, delimiter, top, width), width)
     return Grid("delimited text", header, columns, options.but(delimiter=delimiter, header_row=top))
@@ -104,19 +107,20 @@ def _check_lines(path: Path, name: str) -> None:
 
 
 def _detect_delimiter(data: bytes) -> str:
-    head = "".join(line for line in islice(_lines(data[:20_000]), HEAD) if line.strip())
-    lines = re.split(r"[\r\n]+", re.sub(r'"[^"]*"', "", head).strip("\r\n"))
-    present = [d for d in DELIMITERS if d in lines[0] or 2 * sum(d in line for line in lines) >= len(lines)]
-    if len(present) < 2:
-        return present[0] if present else ","
-    import clevercsv  # Slow to import, and most files leave nothing to choose.
+    lines = [line for line in islice(_lines(data), HEAD) if line.strip()]
+    head = "".join(lines)[:20_000]
+    present = [delimiter for delimiter in DELIMITERS if delimiter in head] or [","]
+    throughout = [delimiter for delimiter in present if all(delimiter in line for line in lines)]
+    if present == [","] or len(throughout) == 1:
+        return (throughout or present)[0]
+    import clevercsv  # Importing it takes longer than reading most files, which leave nothing to choose.
 
     dialect = clevercsv.Detector().detect(head, delimiters=present)
-    return dialect.delimiter if dialect and dialect.delimiter else present[0]
+    return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
 def _lines(data: bytes) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="replace", newline="")
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
 
 
 def _rows(data: bytes, name: str, delimiter: str) -> Iterator[Row]:
@@ -159,13 +163,13 @@ def _records(data: bytes, name: str, delimiter: str, top: int, width: int) -> It
         yield row[:width]
 
 
-def _read_regular(data: bytes, delimiter: str, top: int, width: int) -> list[pa.ChunkedArray] | None:
-    """The columns of a file with one full record on each line, read ten times faster. None for any other file."""
+def _read_regular(data: bytes, delimiter: str, skipped: int, width: int) -> list[pa.ChunkedArray] | None:
+    """The columns, read ten times faster, if each line after the skipped ones is one full record. Otherwise None."""
     names = [str(i) for i in range(width)]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=top, use_threads=False),
+            pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
         )
@@ -174,4 +178,4 @@ def _read_regular(data: bytes, delimiter: str, top: int, width: int) -> list[pa.
     lines = data.count(b"\n") + (not data.endswith(b"\n"))
     last = table.slice(max(len(table) - 1, 0)).to_pylist()
     closed = not any("\n" in cell for row in last for cell in row.values())
-    return table.columns if closed and len(table) + top == lines and b"\r" not in data[:1] else None
+    return table.columns if closed and len(table) + skipped == lines and b"\r" not in data[:1] else None

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import TypeAlias
 
+import chardet
 import pandas as pd
 
 from erl_core.domain.errors import InputError
@@ -13,13 +14,11 @@ from erl_core.intake.formats.layout import Grid, Table, tabulate
 
 Data: TypeAlias = Path | str | pd.DataFrame
 
-_NOT_TABLES = {
-    rb"%PDF-": "a PDF document",
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image",
-    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd": "a compressed archive",
-    rb"SQLite format": "a database",
-    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table)": "a web page or XML",
-    rb'(\xef\xbb\xbf)?\s*\[\s*\{\s*"': "one JSON array",
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_CALLED = {"pdf": "a PDF document", "gzip": "a compressed archive", "x-sqlite3": "a database"}
+_OTHER_TEXT = {
+    rb"(?i)\s*<(!doctype|html|\?xml|table)": "a web page or XML",
+    rb'\s*\[\s*\{\s*"': "one JSON array",
     rb"\{\\rtf": "a word-processor document",
 }
 
@@ -46,22 +45,31 @@ def read_table(data: Data, options: ReadOptions | None = None, name: str | None 
 def _read_file(path: Path, name: str, options: ReadOptions) -> Grid:
     limits.check_size(name, path.stat().st_size)
     with path.open("rb") as file:
-        start = file.read(256)
+        start = file.read(512)
     if not start:
         return Grid("empty", (), (), options)
-    for signature, what in _NOT_TABLES.items():
-        if re.match(signature, start):
-            raise InputError(f"{name} is {what}, not a table. Save the data as CSV, Excel, Parquet or JSON Lines.")
-    if start.startswith(b"PAR1\x15") or (start.startswith(b"PAR1") and b"\0" in start):
+    # Other libraries of signatures take a first column called BMI, ID3 or MZ for a picture, a song or a program.
+    found = chardet.detect(start)
+    kind = "" if found["encoding"] else (found["mime_type"] or "").removeprefix("application/")
+    if kind.endswith("parquet"):
         return typed.read_parquet([path], name, options)
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if kind == "zip" or "spreadsheet" in kind or start.startswith(_OLD_EXCEL):
         from erl_core.intake.formats.workbooks import read_workbook
 
         return read_workbook(path, name, options)
+    if kind not in ("", "octet-stream"):
+        raise _not_a_table(name, _CALLED.get(kind, f"a file of the type {kind}"))
     text, encoding = delimited.as_utf8(path, name, options.encoding)
+    for opening, what in _OTHER_TEXT.items():
+        if re.match(opening, text):
+            raise _not_a_table(name, what)
     options = options.but(encoding=encoding)
     if options.widths:
         return delimited.read_fixed_width(text, name, options)
     if re.match(rb'\s*\{\s*["}]', text) and not options.delimiter:
         return typed.read_json_lines(text, name, options)
     return delimited.read_delimited(text, name, options)
+
+
+def _not_a_table(name: str, what: str) -> InputError:
+    return InputError(f"{name} is {what}, not a table. Save the data as CSV, Excel, Parquet or JSON Lines.")

@@ -4,6 +4,7 @@ import datetime as dt
 import io
 import json
 from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -38,8 +39,12 @@ def cell_text(value: Any) -> str:
         case float() | np.floating():
             digits = None if float(value).is_integer() else 15
             return np.format_float_positional(value, digits, fractional=False, trim="-")
+        case Decimal():
+            # Two places are how money is written. More zeros only pad the value to its column's scale.
+            whole, _, places = f"{value:f}".partition(".")
+            return f"{whole}.{places.rstrip('0') if len(places) > 2 else places}" if places.strip("0") else whole
         case dt.datetime():
-            return value.date().isoformat() if value.time() == dt.time() else value.isoformat(" ")
+            return value.isoformat().partition("T")[0] if value.time() == dt.time() else value.isoformat(" ")
     return str(value)
 
 
@@ -65,7 +70,8 @@ def read_parquet(paths: Sequence[Path], name: str, options: ReadOptions) -> Grid
     rows = size = 0
     try:
         for path in paths:
-            with pq.ParquetFile(path) as file:
+            # In nanoseconds, the timestamps of Spark, Hive and Impala would wrap around outside 1677 to 2262.
+            with pq.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
                 header = file.schema_arrow.names
                 limits.check_shape(name, rows=rows + file.metadata.num_rows, columns=len(header))
                 groups = map(file.metadata.row_group, range(file.num_row_groups))
@@ -82,6 +88,7 @@ def read_parquet(paths: Sequence[Path], name: str, options: ReadOptions) -> Grid
 
 
 def _checked_text(name: str, column: pa.Array, rows_before: int) -> pa.Array:
+    column.validate(full=True)
     text = _arrow_text(column)
     if (long := pc.index(pc.greater(pc.utf8_length(text), limits.CELL_CHARACTERS), True).as_py()) >= 0:
         raise limits.long_cell(name, rows_before + long + 1)
@@ -105,7 +112,10 @@ def read_json_lines(data: bytes, name: str, options: ReadOptions) -> Grid:
             column.extend([""] * (number - 1 - len(column)))
             column.append(cell)
         limits.check_shape(name, columns=len(columns))
-    arrays = [pa.chunked_array([column + [""] * (number - len(column))], TEXT) for column in columns.values()]
+    try:
+        arrays = [pa.chunked_array([column + [""] * (number - len(column))], TEXT) for column in columns.values()]
+    except UnicodeError as error:
+        raise InputError(f"{name} holds half a character, in {error.args[1][:50]!a}. Mend that value.") from None
     return Grid("JSON Lines", list(columns), arrays, options.but(header_row=None))
 
 
@@ -120,7 +130,7 @@ def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
 
 
 def _series_text(column: pd.Series) -> pa.ChunkedArray:
-    if isinstance(column.dtype, pd.StringDtype) or pd.api.types.is_integer_dtype(column.dtype):
+    if isinstance(column.dtype, pd.StringDtype | pd.ArrowDtype) or pd.api.types.is_integer_dtype(column.dtype):
         text = _arrow_text(pa.array(column))
         return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
     return pa.chunked_array([[cell_text(value) for value in column.array]], TEXT)
@@ -128,7 +138,30 @@ def _series_text(column: pd.Series) -> pa.ChunkedArray:
 
 def _arrow_text(column: pa.Array) -> pa.Array:
     kind = column.type
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind) or pa.types.is_duration(kind):
+        # Databases write infinity as the largest number that fits.
+        ticks, most = column.cast(f"int{kind.bit_width}"), 2 ** (kind.bit_width - 1) - 1
+        late, early = pc.equal(ticks, most).fill_null(False), pc.less_equal(ticks, -most).fill_null(False)
+        text = _finite_text(pc.if_else(pc.or_(late, early), None, column))
+        return pc.if_else(late, "infinity", pc.if_else(early, "-infinity", text))
+    return _finite_text(column)
+
+
+def _finite_text(column: pa.Array) -> pa.Array:
+    kind = column.type
     if pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_integer(kind) or kind == pa.date32():
         return column.cast(TEXT).fill_null("")
-    values = column.to_numpy(zero_copy_only=False) if pa.types.is_floating(kind) else column.to_pylist()
+    values = column.to_numpy(zero_copy_only=False) if pa.types.is_floating(kind) else map(_python_value, column)
     return pa.array([cell_text(value) for value in values], TEXT)
+
+
+def _python_value(cell: pa.Scalar) -> Any:
+    try:
+        return cell.as_py()
+    except OverflowError:
+        # Python's dates end with the year 9999, and NumPy's do not.
+        if isinstance(cell, pa.StructScalar):
+            return [*map(_python_value, cell.values())]
+        if isinstance(cell, pa.ListScalar):
+            return _arrow_text(cell.values).to_pylist()
+        return str(pa.repeat(cell, 1).to_numpy(zero_copy_only=False)[0]).replace("T", " ")

@@ -3,10 +3,11 @@
 import re
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings.files import ReadOptions
@@ -33,7 +34,7 @@ def read_workbook(path: Path, name: str, options: ReadOptions) -> Grid:
             sheet = next((table for table in tables if table.height > 1 and table.width > 1), None)
             sheet = sheet or book.get_sheet_by_name(choices[0])
             limits.check_shape(name, rows=sheet.height, columns=sheet.width)
-            rows = sheet.to_python(skip_empty_area=False)
+            rows = _cells(sheet, name)
     except (CalamineError, zipfile.BadZipFile, zlib.error, IndexError, RuntimeError):
         raise InputError(
             f"{name} is not a workbook that can be opened: it may be damaged, locked with a password, or another kind "
@@ -44,6 +45,20 @@ def read_workbook(path: Path, name: str, options: ReadOptions) -> Grid:
     columns = columns_of(([cell_text(cell) for cell in row] for row in rows[top:]), len(head[0]) if head else 0)
     header = head[top - 1] if 0 < top <= len(head) else ()
     return Grid("workbook", header, columns, options.but(sheet=sheet.name, header_row=top), sheets)
+
+
+def _cells(sheet: CalamineSheet, name: str) -> list[list[Any]]:
+    try:
+        return sheet.to_python(skip_empty_area=False)
+    except OverflowError:
+        sound = 0
+        with suppress(OverflowError):
+            for _ in sheet.iter_rows():
+                sound += 1
+        raise InputError(
+            f"{name}, row {sound + 1}: a cell is formatted as a duration, but its number is far too large for one. "
+            "Format it as a number or as text."
+        ) from None
 
 
 def _check_archive(path: Path, name: str) -> None:

@@ -1,11 +1,15 @@
 """Tables written as CSV, Parquet or Excel. A file appears whole or not at all, and no cell can run as a formula."""
 
+import io
 import os
+import tempfile
+import traceback
 import uuid
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -109,20 +113,36 @@ def _write_parquet(tables: AnyTable | Iterable[AnyTable], file: BinaryIO) -> Non
 
 
 def _write_workbook(tables: AnyTable | Iterable[AnyTable], file: BinaryIO) -> None:
+    """XlsxWriter drafts the records in temporary files, and tidies up neither them nor its archive after a failure."""
     import xlsxwriter
 
     options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True, "use_zip64": True}
-    with xlsxwriter.Workbook(file, options | {"default_date_format": "yyyy-mm-dd"}) as book:
+    packed = io.BytesIO()
+    with tempfile.TemporaryDirectory(".partial", ".", Path(file.name).parent, ignore_cleanup_errors=True) as drafts:
+        book = xlsxwriter.Workbook(packed, options | {"default_date_format": "yyyy-mm-dd", "tmpdir": drafts})
         sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        for number, row in enumerate(_sheet_rows(tables)):
-            for place, cell in enumerate(row):
-                if not isinstance(cell, str):
-                    sheet.write(number, place, cell)
-                elif len(cell) > _CELL_CHARACTERS:
-                    raise InputError(f"row {number + 1} has a cell too long for Excel. Write CSV or Parquet instead.")
-                elif cell:
-                    sheet.write_string(number, place, cell)
+        try:
+            _fill(sheet, tables)
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            traceback.clear_frames(error.args[0].__traceback__)  # This closes the archive, while `packed` is open.
+            raise error.args[0] from None
+        finally:
+            with suppress(OSError):
+                sheet.row_data_fh.close()
+    file.write(packed.getbuffer())
+
+
+def _fill(sheet: Any, tables: AnyTable | Iterable[AnyTable]) -> None:
+    sheet.freeze_panes(1, 0)
+    for number, row in enumerate(_sheet_rows(tables)):
+        for place, cell in enumerate(row):
+            if not isinstance(cell, str):
+                sheet.write(number, place, cell)
+            elif len(cell) > _CELL_CHARACTERS:
+                raise InputError(f"row {number + 1} has a cell too long for Excel. Write CSV or Parquet instead.")
+            elif cell:
+                sheet.write_string(number, place, cell)
 
 
 def _sheet_rows(tables: AnyTable | Iterable[AnyTable]) -> Iterator[Iterable[object]]:

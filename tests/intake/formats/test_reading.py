@@ -4,7 +4,10 @@ import io
 import zipfile
 from decimal import Decimal
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 from hypothesis import given, settings
@@ -70,6 +73,9 @@ def test_random_tables_in_random_dialects_read_back_equal(
         ('{"id": 1}\n[2]\n', "a.csv, line 2: this is not a JSON object"),
         ('[{"id": 1}]', "a.csv is one JSON array"),
         (b"%PDF-1.7\n1 0 obj", "a.csv is a PDF document"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a.csv is a file of the type image/png"),
+        ("<html><table>".encode("utf-16"), "a.csv is a web page"),
+        ('{"name": "Ann \\ud83d"}', "a.csv holds half a character"),
         (b"PK\x03\x04 cut short", "a.csv is not a workbook that can be opened"),
         (b"PAR1\x15\x04 cut short", "a.csv is a damaged or incomplete Parquet file"),
         (bytes(range(256)) * 9, "a.csv is not a table of text"),
@@ -188,3 +194,52 @@ def test_an_id_may_span_columns_or_be_the_row_number():
     assert list(load_records(table, Source(id=())).ids) == ["1", "2"]
     with pytest.raises(InputError, match=r"no column “Branch” to use as the id\. Did you mean “branch”"):
         load_records(table, Source(id="Branch"))
+
+
+@pytest.mark.parametrize("first", ["BMI", "MZ", "ID3", "PAR1", "ID", "OTTO"])
+def test_a_column_name_is_never_taken_for_a_signature(first, file):
+    assert read_table(file(f"{first};name\n1;Zoë\n")).cells.to_dict("list") == {first: ["1"], "name": ["Zoë"]}
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("above", ["", '"Members\nin March",,\n,,\n'])
+def test_a_line_break_in_or_above_the_header_adds_no_record(above, end, file):
+    table = read_table(file(f'{above}"member\nnumber",name,town\n1,Ann,Ayr\n2,Bo,Ely\n'.replace("\n", end)))
+    assert table.cells.to_dict("list") == {"member number": ["1", "2"], "name": ["Ann", "Bo"], "town": ["Ayr", "Ely"]}
+
+
+def parquet_column(folder, column, **options):
+    pq.write_table(pa.table({"n": range(len(column)), "x": column}), folder / "a.parquet", **options)
+    return list(read_table(folder / "a.parquet").cells["x"])
+
+
+def test_the_timestamps_of_spark_keep_their_year(tmp_path):
+    column = pa.array([dt.datetime(9999, 12, 31), dt.datetime(1, 1, 1), dt.datetime(1984, 3, 7, 10, 30), None])
+    text = parquet_column(tmp_path, column, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert text == ["9999-12-31", "0001-01-01", "1984-03-07 10:30:00", ""]
+
+
+def test_decimals_lose_the_zeros_that_pad_them(tmp_path):
+    written = ["0", "4200", "-12.5", "0.0000000001", "1234567890123456789012345678"]
+    assert parquet_column(tmp_path, pa.array(map(Decimal, written), pa.decimal128(38, 10))) == written
+
+
+@pytest.mark.parametrize("kind", [pa.timestamp("ms"), pa.timestamp("us", "UTC"), pa.timestamp("ns"), pa.date32()])
+def test_an_infinite_date_is_called_so(kind, tmp_path):
+    most = 2 ** (kind.bit_width - 1) - 1
+    column = pa.array([most, -most, 0, None], f"int{kind.bit_width}").cast(kind)
+    assert parquet_column(tmp_path, column) == ["infinity", "-infinity", "1970-01-01", ""]
+
+
+def test_dates_past_the_year_9999_are_read_even_when_nested(tmp_path):
+    far = pa.array(np.array(["12000-01-02T03:04:05"], "datetime64[ms]"))
+    for column in (far, pa.ListArray.from_arrays([0, 1], far), pa.StructArray.from_arrays([far], ["until"])):
+        assert parquet_column(tmp_path, column) == ["12000-01-02 03:04:05.000"]
+
+
+def test_a_huge_duration_in_a_workbook_is_pointed_out(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("B3", ["time", 1, 1e15, 2], book.add_format({"num_format": "[h]:mm"}))
+    with pytest.raises(InputError, match="row 5: a cell is formatted as a duration"):
+        read_table(tmp_path / "a.xlsx")

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from erl_core import InputError
 from erl_core.intake.formats.reading import read_table
 from erl_core.intake.formats.writing import csv_chunks, unguard, write_table
+from tests.harness.disk import no_room
 
 RISKY = ["=1+1", "@SUM(A1)", "+cmd|' /C calc'!A0", "-2+3", " =1", "<b>x</b>", "![](x)", "http://example.org"]
 
@@ -61,3 +62,13 @@ def test_a_failed_write_leaves_the_earlier_file_and_nothing_else(extension, tmp_
 def test_a_cell_too_long_for_excel_is_refused_rather_than_cut(tmp_path):
     with pytest.raises(InputError, match="row 2 has a cell too long for Excel"):
         write_table(pd.DataFrame({"x": ["a" * 40_000]}), tmp_path / "out.xlsx")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("rows", "room"), [(2_000, 10_000), (10, 100), (10, 3_000)])
+def test_a_workbook_on_a_full_disk_leaves_no_record_anywhere(rows, room, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    table = pd.DataFrame({"name": ["Ann Lee"] * rows})
+    with pytest.raises(InputError, match="Check that the disk has room"), no_room(beyond=room):
+        write_table(table, tmp_path / "out.xlsx")
+    assert not list(tmp_path.iterdir())
