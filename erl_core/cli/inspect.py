@@ -32,6 +32,8 @@ def inspect(
     from erl_core.intake.values.profiles import describe_reading, profile
 
     records = load_records(file, source.but(id=()) if rows else source)
+    for note in records.notes:
+        typer.echo(printable(note), err=True)
     if rows:
         write_csv(records.values, sys.stdout.buffer, guard=False)
         return

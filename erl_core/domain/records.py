@@ -1,11 +1,36 @@
 """A file's records, and the standardised fields on which two files are compared."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
 
 from erl_core.domain.settings.fields import FieldPair, Kind
-from erl_core.domain.settings.files import ReadOptions
+from erl_core.domain.settings.files import Filter, ReadOptions
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something in how a file was read that only its owner can judge."""
+
+    text: str
+    leave_out: Filter | None = None
+    """The step that leaves out a row which may be no record. None when the doubt is about the encoding."""
+
+    answered: bool = False
+    """The user chose the encoding."""
+
+    @property
+    def note(self) -> str:
+        """With its cure, for those who have no screen to press it on."""
+        if self.leave_out:
+            return f"{self.text} To leave it out, {self.leave_out.advice}."
+        where = "on the Data screen, with --encoding, or as read.encoding in a settings file"
+        return f"{self.text} If they look wrong, choose the encoding: {where}."
+
+
+def notes_on(doubts: Iterable[Doubt]) -> tuple[str, ...]:
+    return tuple(doubt.note for doubt in doubts if not doubt.answered)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +50,11 @@ class Records:
     format: str = ""
     sheets: tuple[str, ...] = ()
     """All the sheets of a workbook, of which `read` names the one that was read."""
+    doubts: tuple[Doubt, ...] = ()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return notes_on(self.doubts)
 
     def __len__(self) -> int:
         return len(self.ids)

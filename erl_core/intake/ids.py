@@ -5,12 +5,22 @@ import pandas as pd
 import pyarrow as pa
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.settings.files import Filter
 from erl_core.domain.stages import Rows
+from erl_core.intake.doubts import quoted_row
 from erl_core.intake.headers import require_columns, words
 
 _CERTAIN = ("id", "recordid", "recid", "uniqueid", "rowid", "uid", "uuid", "guid")
 SHARED_WITH_THE_WORLD = {"national", "social", "soc", "tax", "vat", "passport", "email"}
 """Such numbers mean the same in any file, so they are worth more as evidence than as record ids."""
+
+
+class BlankIds(InputError):
+    """Rows without an id are often no records at all, but totals, units or notes."""
+
+    def __init__(self, problem: str, cure: str, leave_out: Filter) -> None:
+        super().__init__(f"{problem} To leave them out, {leave_out.advice}. {cure}")
+        self.without_advice, self.leave_out = f"{problem} {cure}", leave_out
 
 
 def is_called_id(header: str) -> bool:
@@ -45,9 +55,16 @@ def record_ids(name: str, values: pd.DataFrame, columns: tuple[str, ...], rows: 
     parts = [values[column].str.strip() for column in columns]
     called = " + ".join(f"“{column}”" for column in columns)
     cure = "Give each record its own id, choose other id columns, or use row numbers."
-    blank = np.logical_and.reduce([(part == "").to_numpy() for part in parts])
-    if blank.any():
-        raise InputError(f"{name}, row {rows[blank.argmax()]}: the id {called} is blank. {cure}")
+    blanks = [(part == "").to_numpy() for part in parts]
+    if (blank := np.logical_and.reduce(blanks)).any():
+        problem = f"{name}, row {rows[blank.argmax()]}: the id {called} is blank (rows like this: {blank.sum():,})."
+        telling = [column for column, own in zip(columns, blanks, strict=True) if own.sum() == blank.sum()]
+        if blank.all() or not telling:
+            raise InputError(f"{problem} {cure}")
+        problem += f" It holds {quoted_row(values.iloc[blank.argmax()])}. Such rows may be totals, units or notes."
+        raise BlankIds(
+            problem, f"If they are records: {cure[0].lower()}{cure[1:]}", Filter(column=telling[0], test="is filled")
+        )
     ids = parts[0]
     if len(parts) > 1:
         ids, *rest = (part.str.replace("\\", "\\\\").str.replace("|", "\\|") for part in parts)

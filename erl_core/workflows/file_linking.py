@@ -1,6 +1,6 @@
 """From files to a result in one call, with no workspace: what `erlink link` and `erl_core.link` share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -44,6 +44,7 @@ def link_files(
     if labels is not None:
         known = read_labels(labels, left.ids, (right or left).ids, name=_name(labels, "The table of labels"))
     run = link_records(left, right, settings, known, model=model, progress=within(progress, 0.1, 0.98))
+    run = replace(run, notes=(*left.notes, *(right.notes if right else ()), *run.notes))
     return Linked(left, right or left, run, final_result(run, known).round(6))
 
 

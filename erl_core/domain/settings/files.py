@@ -1,6 +1,7 @@
 """How one file is read, prepared and identified."""
 
 import codecs
+import json
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt, field_validator
@@ -93,6 +94,11 @@ class Filter(Frozen):
     column: str
     test: Literal["is", "is not", "contains", "does not contain", "is filled", "is blank", "is at least", "is at most"]
     value: str = ""
+
+    @property
+    def advice(self) -> str:
+        given = (f"{key} = {json.dumps(text, ensure_ascii=False)}" for key, text in self if text)
+        return f"add the step {{{', '.join(given)}}} to the file's “prepare” in a settings file"
 
 
 Step = Annotated[Split | Join | Replace | Extract | Missing | Filter, Field(discriminator="do")]

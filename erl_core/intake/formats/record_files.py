@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from erl_core.domain.records import Records
+from erl_core.domain.records import Doubt, Records
 from erl_core.domain.settings.base import Frozen
 from erl_core.domain.settings.files import ReadOptions
 from erl_core.intake.values.profiles import Profile, profile
@@ -32,6 +32,7 @@ class Layout(Frozen):
     format: str
     sheets: tuple[str, ...]
     profiles: tuple[Profile, ...]
+    doubts: tuple[Doubt, ...] = ()
 
     def stored(self, *, original: bool = False) -> dict[str, str]:
         """Each column's name in the Parquet file, with its name for the user."""
@@ -58,6 +59,7 @@ def write_records(records: Records, folder: Path) -> None:
         format=records.format,
         sheets=records.sheets,
         profiles=profile(records),
+        doubts=records.doubts,
     )
     sources = {"v": records.values, "o": records.original}
     stored = layout.stored() | layout.stored(original=True)

@@ -2,7 +2,7 @@
 
 import filecmp
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +13,7 @@ from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
 from erl_core.entities.reopening import Delta, compared_columns
+from erl_core.intake.doubts import encoding_doubts
 from erl_core.intake.formats.appending import append_rows, require_new_ids
 from erl_core.intake.formats.reading import read_table
 from erl_core.intake.formats.writing import write_table
@@ -163,7 +164,8 @@ def _read(
         require_new_ids(old.ids(), records, old.name)
         copy = copy.with_suffix(".parquet")
         write_table(append_rows(read_table(old.upload, source.read, old.name), table), copy)
-        records = load_records(copy, source, old.name)
+        whole = load_records(copy, source, old.name)
+        records = replace(whole, doubts=(*encoding_doubts(table, source.read), *whole.doubts))
     return copy, records, source
 
 

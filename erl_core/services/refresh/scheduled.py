@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.records import notes_on
 from erl_core.intake.formats.limits import check_size
 from erl_core.intake.formats.writing import check_target, write_table
 from erl_core.services.access import Actor, Role, allow
@@ -37,6 +38,7 @@ def refresh_project(
         write_table(result_tables(actor, project_id), out)
     if changes:
         write_table(since.links, changes)
+    doubts = dict.fromkeys(result.a.layout.doubts + result.b.layout.doubts)
     return {
         "run": result.run.number,
         "records": result.counts.records,
@@ -44,7 +46,7 @@ def refresh_project(
         "awaiting_review": result.counts.waiting,
         **since.counts,
         "notes": since.repeat.notes,
-        "warnings": [*since.repeat.warnings, *result.run.notes],
+        "warnings": [*notes_on(doubts), *since.repeat.warnings, *result.run.notes],
     }
 
 

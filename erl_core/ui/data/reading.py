@@ -16,7 +16,7 @@ from erl_core.services.data.files import Upload, use_upload
 from erl_core.store.versions import Version
 from erl_core.ui.problems import problems
 
-_ENCODINGS = {
+ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
     "cp1252": "Western (Windows-1252)",
@@ -64,7 +64,7 @@ def reading_form(
         if sheets:
             chosen["sheet"] = pick("Sheet", "sheet", {sheet: sheet for sheet in sheets})
         if text:
-            chosen["encoding"] = pick("Encoding", "encoding", _ENCODINGS, "Change it if accents look wrong.")
+            chosen["encoding"] = pick("Encoding", "encoding", ENCODINGS, "Change it if accents look wrong.")
             chosen["delimiter"] = pick("Delimiter", "delimiter", {k: v.capitalize() for k, v in DELIMITERS.items()})
         if text or sheets:
             tip = "The row that holds the column names. 0 means that there is none."

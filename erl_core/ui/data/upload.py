@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import streamlit as st
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.settings.files import Source
+from erl_core.domain.records import Doubt
+from erl_core.domain.settings.files import Filter, Source
+from erl_core.intake.ids import BlankIds
 from erl_core.intake.values.profiles import Profile, reading_in_words
 from erl_core.services.access import Actor
 from erl_core.services.data.files import Upload, folder_files, keep_from_folder, keep_upload, peek, use_upload
 from erl_core.store.projects import Project
 from erl_core.store.versions import Side, Version
-from erl_core.ui.data.reading import read_again, reading_form
+from erl_core.ui.data.reading import ENCODINGS, read_again, reading_form
 from erl_core.ui.problems import problems
 from erl_core.ui.shell import link_to
 from erl_core.ui.text import count, plain
@@ -30,6 +32,8 @@ class _Refused:
     upload: Upload
     source: Source
     problem: str
+    leave_out: Filter | None
+    """The step that leaves out the rows for which it was refused."""
     columns: tuple[str, ...]
     sheets: tuple[str, ...]
 
@@ -62,8 +66,19 @@ def _summary(actor: Actor, project: Project, version: Version) -> None:
     known_by = f"id: {' + '.join(layout.id_columns)}" if layout.id_columns else "ids: row numbers"
     st.text(f"{count(version.size, 'record')} · {count(len(layout.columns), 'column')} · {known_by}")
     st.caption(plain(f"Read as {reading_in_words(layout.format, layout.read, layout.sheets)}."))
+    for number, doubt in enumerate(layout.doubts):
+        _point_out(actor, version, doubt, f"doubt-{version.id}-{number}")
     for column in {column.kind: column for column in reversed(layout.profiles) if column.question}.values():
         _ask(actor, project, version, column)
+
+
+def _point_out(actor: Actor, version: Version, doubt: Doubt, key: str) -> None:
+    (st.caption if doubt.answered else st.warning)(plain(doubt.text))
+    if doubt.leave_out:
+        if st.button("Leave this row out", key=key, help="This adds a step under Prepare, where you can remove it."):
+            read_again(actor, version, prepare=(*version.source.prepare, doubt.leave_out))
+    elif encoding := st.selectbox("If they look wrong, read it as", ENCODINGS, None, ENCODINGS.__getitem__, key):
+        read_again(actor, version, read=version.source.read.but(encoding=encoding))
 
 
 def _ask(actor: Actor, project: Project, version: Version, column: Profile) -> None:
@@ -103,12 +118,17 @@ def _try(actor: Actor, project: Project, side: Side, upload: Upload, source: Sou
         st.session_state.pop(f"refused-{side}", None)
     except InputError as error:
         seen = peek(actor, project.id, upload, source)
-        st.session_state[f"refused-{side}"] = _Refused(upload, source, str(error), *seen)
+        problem = (error.without_advice, error.leave_out) if isinstance(error, BlankIds) else (str(error), None)
+        st.session_state[f"refused-{side}"] = _Refused(upload, source, *problem, *seen)
     st.rerun()
 
 
 def _correct(actor: Actor, project: Project, side: Side, refused: _Refused) -> None:
     st.error(plain(refused.problem))
+    if refused.leave_out and st.button("Leave out the rows without an id", key=f"leave-out-{side}"):
+        steps = (*refused.source.prepare, refused.leave_out)
+        with problems():
+            _try(actor, project, side, refused.upload, refused.source.but(prepare=steps))
     with st.expander("Read it in another way"), problems():
         key = f"correct-{side}-{refused.upload.stored_as}"
         if source := reading_form(key, refused.source, refused.columns, refused.sheets, across=2):
