@@ -11,7 +11,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.results import Model
 from erl_core.intake.formats.reading import Data
 from erl_core.intake.formats.writing import write_table
-from erl_core.linkage.saving import load_model, save_model
+from erl_core.linkage.saving import check_model_folder, load_model, save_model
 from erl_core.quality.clusters import ClusterRates
 from erl_core.workflows import evaluating
 from erl_core.workflows.choosing import choose_settings
@@ -39,6 +39,7 @@ class Result:
 
     def save_model(self, folder: Path | str) -> None:
         """Save the fitted model, for `model=` or `--model`."""
+        check_model_folder(Path(folder))
         save_model(self._model, Path(folder))
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from erl_core.cli import options
-from erl_core.cli.running import keep_inputs, run_linkage
+from erl_core.cli.running import run_linkage
 from erl_core.cli.terminal import printable
 from erl_core.domain.errors import InputError
 
@@ -44,8 +44,8 @@ def dedupe(
 ) -> None:
     """Group the records of one file into clusters of duplicates."""
     if merged:
-        _check_merged(merged, Path(out), [Path(a), labels], engine)
-    if linked := run_linkage(a, None, out, locals()):
+        _check_merged(merged, engine)
+    if linked := run_linkage(a, None, out, locals(), [merged, _retired(merged)] if merged else []):
         clusters = linked.table["cluster_id"].nunique()
         typer.echo(f"Grouped {len(linked.a):,} records into {clusters:,} clusters. Wrote {out}.", err=True)
         if merged:
@@ -56,15 +56,12 @@ def _retired(merged: Path) -> Path:
     return merged.with_stem(f"{merged.stem}-retired")
 
 
-def _check_merged(merged: Path, out: Path, inputs: list[Path | None], engine: str) -> None:
+def _check_merged(merged: Path, engine: str) -> None:
     from erl_core.intake.formats.writing import check_target
 
     if engine == "spark":
         raise InputError("--merged needs the local engine. Leave it out, or --engine spark.")
-    for target in (check_target(merged), _retired(merged)):
-        keep_inputs(target, inputs)
-        if target.resolve() == out.resolve():
-            raise InputError(f"--out and --merged would both write {out}. Choose another name for one of them.")
+    check_target(merged)
 
 
 def _write_merged(linked: "Linked", path: Path) -> None:

@@ -9,8 +9,8 @@ import typer
 from typer import Option
 
 from erl_core.cli import options
+from erl_core.cli.outputs import check_outputs
 from erl_core.cli.progress import progress_bar
-from erl_core.cli.running import keep_inputs
 from erl_core.cli.terminal import printable
 from erl_core.domain.errors import InputError
 
@@ -70,10 +70,11 @@ def experiment(
     from erl_core.workflows.experiments.trials import Bench
 
     plan = Plan.of(methods=methods or METHODS, ks=ks, seeds=seeds, fine_tune=both_forms, fractions=fractions)
-    for name in TABLES:
-        keep_inputs(out / f"{name}.csv", [a, b, known])
+    check_outputs([out / "trials", out / CHARTS, *(out / f"{name}.csv" for name in TABLES)], [a, b, known, config])
     left = load_records(a, settings.a, a.name)
     right = left if b is None else load_records(b, settings.b, b.name)
+    for note in dict.fromkeys(left.notes + right.notes):
+        typer.echo(printable(note), err=True)
     sample = read_labels(known, left.ids, right.ids, truth=truth is not None)
     cache = out / "trials" / "cache"
     bench = Bench(left, right, sample, settings, out / "trials", None if os.environ.get("ERLINK_CACHE") else cache)

@@ -1,5 +1,6 @@
 """The `erlink` command. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from erl_core.cli import dedupe, evaluate, experiment, inspect, link, refresh, user, workspace
 from erl_core.cli.terminal import printable
 from erl_core.domain.errors import ErlinkError
+from erl_core.domain.failures import DISK_FULL, is_disk_full
 
 app = typer.Typer(
     help="Link the records of two files, or find the duplicates in one.",
@@ -48,6 +50,9 @@ def _options(
 
 
 def main() -> None:
+    # Redirected output on Windows is in a code page that lacks most letters. Standard error already escapes them.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="erlink")
     except ErlinkError as error:
@@ -55,4 +60,9 @@ def main() -> None:
         sys.exit(2)
     except MemoryError:
         typer.echo("Error: out of memory. Close other programs, compare fewer fields or lower -k.", err=True)
+        sys.exit(1)
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        typer.echo(f"Error: {DISK_FULL}", err=True)
         sys.exit(1)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from erl_core.cli.running import keep_inputs
+from erl_core.cli.outputs import check_outputs
 from erl_core.cli.terminal import printable
 from erl_core.cli.workspace import DEFAULT_WORKSPACE, WorkspaceOption, existing
 
@@ -32,8 +32,7 @@ def refresh(
     """Link new files with a project's settings, model and answers, even while it is served."""
     from erl_core.services.control import run_command
 
-    for target in filter(None, (out, changes)):
-        keep_inputs(target, [a, b])
+    check_outputs([out, changes], [a, b, workspace / "projects"])
     paths = {name: path and path.resolve() for name, path in {"a": a, "b": b, "out": out, "changes": changes}.items()}
     report = run_command(
         existing(workspace), "refresh", project=project, append=append, drop_answers=drop_answers, **paths

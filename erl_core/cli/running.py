@@ -1,8 +1,7 @@
 """What `link` and `dedupe` share: check the targets, run on the chosen engine, and write."""
 
 import gc
-import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,34 +9,37 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from erl_core.cli.options import settings_from
+from erl_core.cli.outputs import check_outputs
 from erl_core.cli.progress import progress_bar
 from erl_core.cli.spark import run_on_spark
 from erl_core.cli.terminal import printable
-from erl_core.domain.errors import InputError
 
 if TYPE_CHECKING:
     from erl_core.domain.records import Records
     from erl_core.workflows.file_linking import Linked
 
 
-def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> "Linked | None":
+def run_linkage(
+    a: str, b: str | None, out: str, given: Mapping[str, Any], more: Sequence[Path] = ()
+) -> "Linked | None":
     """Run with a command's options. Spark keeps its result out of this process, so it gives None.
 
-    The paths are text, since for Spark they may be URLs.
+    The paths are text, since for Spark they may be URLs. `more` are the other files that the command will write.
     """
-    keep_inputs(Path(out), [a, b, given["labels"]])
     if given["engine"] == "spark":
         run_on_spark(a, b, out, given)
         return None
 
     with _importing():
         from erl_core.intake.formats.writing import check_target, write_table
-        from erl_core.linkage.saving import load_model, save_model
+        from erl_core.linkage.saving import MODEL_FILES, check_model_folder, load_model, save_model
         from erl_core.workflows.file_linking import link_files
 
+    model_files = [given["save_model"] / name for name in MODEL_FILES] if given["save_model"] else []
+    check_outputs([out, *more, *model_files], [a, b, given["labels"], given["config"]])
     check_target(out)
     if given["save_model"]:
-        _check_folder(given["save_model"])
+        check_model_folder(given["save_model"])
     model = load_model(given["model"]) if given["model"] else None
     settings = settings_from(given, model.settings if model else None)
     with progress_bar() as progress:
@@ -70,15 +72,3 @@ def _how_read(records: "Records") -> str:
     known_by = f"ids in “{' + '.join(records.id_columns)}”" if records.id_columns else "row numbers as ids"
     read_as = reading_in_words(records.format, records.read, records.sheets)
     return f"Read {len(records):,} records from {records.name}, with {known_by}: {read_as}."
-
-
-def keep_inputs(out: Path, inputs: Iterable[Path | str | None]) -> None:
-    existing = [Path(path).resolve() for path in inputs if path and Path(path).exists()]
-    if out.exists() and any(out.samefile(path) or (out.suffix and out.resolve() in path.parents) for path in existing):
-        raise InputError(f"{out} is one of the input files, and would be overwritten. Choose another name.")
-
-
-def _check_folder(folder: Path) -> None:
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
-        raise InputError(f"The model cannot be saved in {folder}. Name a folder that you may write to.")

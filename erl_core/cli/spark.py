@@ -8,6 +8,7 @@ from typing import Any
 import typer
 
 from erl_core.cli.options import settings_from
+from erl_core.cli.outputs import check_outputs
 from erl_core.cli.progress import progress_bar
 from erl_core.cli.terminal import printable
 from erl_core.domain.errors import InputError
@@ -19,15 +20,19 @@ def run_on_spark(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> N
             raise InputError(f"--{option.replace('_', '-')} needs the local engine. Leave it out, or --engine spark.")
     if Path(out).suffix != ".parquet":
         raise InputError(f"Spark writes a Parquet folder, so {out} must end with .parquet.")
+    name = f"{Path(out).stem}-review"
+    extract = Path(out).with_name(name) if Path(out).parent.is_dir() else Path(name)
+    check_outputs([out, extract], [a, b, given["labels"], given["config"]])
     if find_spec("pyspark") is None:
         raise InputError("--engine spark needs PySpark. Install erlink with its extra, as in: pip install '.[spark]'")
+    from erl_core.spark.files import matching_urls, whole_url
     from erl_core.spark.linking import check_settings, link_on_spark
     from erl_core.spark.session import session
 
     check_settings(settings := settings_from(given))
-    name = f"{Path(out).stem}-review"
-    extract = Path(out).with_name(name) if Path(out).parent.is_dir() else Path(name)
     with session() as spark, progress_bar() as progress:
+        # Only Spark knows which file system a bare path is on, and which files a pattern stands for.
+        check_outputs([whole_url(spark, out)], [url for path in (a, b) if path for url in matching_urls(spark, path)])
         summary = link_on_spark(spark, a, b, out, extract, settings, given["labels"], progress)
     fields = ", ".join(f"{pair.name} ({pair.kind})" for pair in summary.settings.fields)
     found = f"Found a partner for {summary.linked:,} of {summary.records:,} records. Wrote {out}."

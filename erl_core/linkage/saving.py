@@ -1,7 +1,9 @@
 """A model as a folder: settings.toml, model.json and arrays.npz. Nothing in it is pickled."""
 
 import json
+import os
 import zipfile
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,19 @@ from erl_core.domain.results import Model
 from erl_core.domain.settings import Settings
 
 FORMAT = 1
+MODEL_FILES = ("arrays.npz", "settings.toml", "model.json")
+_ALWAYS_SAVED = {"method", "seed", "resolve", "a", "b", "fields", "blocking", "rules", "classical", "neural", "routing"}
+
+
+def check_model_folder(folder: Path) -> None:
+    """Refuse a folder that cannot be written, or in which a file that is no model's would be replaced."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise InputError(f"The model cannot be saved in {folder}. Name a folder that you may write to.")
+    # A save writes the files in this order, so even one that was cut short has left no gap.
+    for earlier, name in pairwise(MODEL_FILES):
+        if (folder / name).exists() and not (folder / earlier).exists():
+            raise InputError(f"Saving the model would overwrite {folder / name}. Name a new folder for it.")
 
 
 def save_model(model: Model, folder: Path) -> None:
@@ -27,8 +42,8 @@ def save_model(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     # The JSON goes first and comes back last, so a save that is cut short never passes for a model.
     (folder / "model.json").unlink(missing_ok=True)
-    (folder / "settings.toml").write_text(model.settings.to_toml(), encoding="utf-8")
     np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
+    (folder / "settings.toml").write_text(model.settings.to_toml(), encoding="utf-8")
     (folder / "model.json").write_text(text, encoding="utf-8")
 
 
@@ -43,4 +58,7 @@ def load_model(folder: Path) -> Model:
         raise InputError(f"{folder} holds no whole saved model. Give a folder that --save-model wrote.") from None
     if version != FORMAT:
         raise InputError(f"{folder} was saved by a newer erlink. Upgrade erlink to use it.")
-    return Model(Settings.from_toml(toml, str(folder / "settings.toml")), state)
+    settings = Settings.from_toml(toml, name := str(folder / "settings.toml"))
+    if lacking := sorted(_ALWAYS_SAVED - settings.model_fields_set):
+        raise InputError(f"{name} is incomplete: it lacks {', '.join(lacking)}. Restore it, or save the model again.")
+    return Model(settings, state)

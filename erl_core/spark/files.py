@@ -1,15 +1,17 @@
 """Parquet files as one table of records: `row`, `id`, and `cells`, the original values as text. B's rows follow A's."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from py4j.protocol import Py4JJavaError
-from pyspark.errors import AnalysisException
+from pyspark.errors.exceptions.captured import CapturedException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -27,6 +29,16 @@ from erl_core.spark.session import by_part, kept
 RECORDS = pa.schema({"row": pa.int64(), "id": pa.string(), "cells": pa.list_(pa.string())})
 ROWS_READ_AT_ONCE = 100_000
 FIRST_ROWS = 5_000
+_PROBLEMS = {
+    "PATH_NOT_FOUND": "{} does not exist. Give a Parquet file or folder that Spark can reach.",
+    "UnsupportedFileSystemException|ClassNotFoundException": (
+        "Spark has no connector for {}. Add the one for this kind of URL, as with spark-submit --packages."
+    ),
+    r"PARQUET_TYPE_\w+.*NANOS": "{} has timestamps in nanoseconds, which Spark cannot read. Write microseconds.",
+    "CANNOT_READ_FILE_FOOTER|UNABLE_TO_INFER_SCHEMA|is not a Parquet file": (
+        "Spark cannot read {} as Parquet: it is damaged, empty or in another format. Export it as Parquet again."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -74,15 +86,42 @@ def read_file(spark: SparkSession, path: str, source: Source, first_row: int) ->
     return replace(file, size=size), records
 
 
+def whole_url(spark: SparkSession, path: str) -> str:
+    system, place = _located(spark, path)
+    return system.makeQualified(place).toString()
+
+
+def matching_urls(spark: SparkSession, path: str) -> list[str]:
+    system, place = _located(spark, path)
+    try:
+        return [found.getPath().toString() for found in system.globStatus(place) or []]
+    except (CapturedException, Py4JJavaError) as error:
+        raise _unreadable(path, error) from None
+
+
+def _located(spark: SparkSession, path: str) -> tuple[Any, Any]:
+    """Hadoop's file system for a path, and the path in it."""
+    try:
+        place = spark._jvm.org.apache.hadoop.fs.Path(path)
+        return place.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf()), place
+    except (CapturedException, Py4JJavaError) as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: str, error: Exception) -> InputError:
+    said = str(error.java_exception.toString() if isinstance(error, Py4JJavaError) else error)
+    for signs, problem in _PROBLEMS.items():
+        if re.search(signs, said):
+            return InputError(problem.format(path))
+    return InputError(f"Spark cannot use {path}. It says: {said.splitlines()[0]}")
+
+
 def _numbered(spark: SparkSession, path: str) -> tuple[list[str], DataFrame, int]:
     """The names of the columns, and the rows numbered from 0 through all the files of a folder."""
     try:
         frame = spark.read.parquet(path)
-    except (AnalysisException, Py4JJavaError) as error:
-        if isinstance(error, AnalysisException) and error.getCondition() == "PATH_NOT_FOUND":
-            raise InputError(f"{path} does not exist. Give a Parquet file or folder that Spark can reach.") from None
-        problem = error.getCondition() if isinstance(error, AnalysisException) else "it is damaged, or another format"
-        raise InputError(f"Spark cannot read {path} as Parquet ({problem}). Export it as Parquet again.") from None
+    except (CapturedException, Py4JJavaError) as error:
+        raise _unreadable(path, error) from None
     header = frame.columns
     frame = frame.select("*", "_metadata.file_path", "_metadata.row_index")
     frame = frame.toDF(*(f"c{place}" for place in range(len(header))), "file", "index")

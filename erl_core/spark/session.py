@@ -7,10 +7,11 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-from pyspark.errors import PythonException
+from pyspark.errors import PySparkRuntimeError, PythonException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
@@ -28,16 +29,25 @@ _ON_THIS_MACHINE = {
 @contextmanager
 def session() -> Iterator[SparkSession]:
     """The session that spark-submit or the environment describes, or else one that only this machine can reach."""
-    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
+    if (home := os.environ.get("JAVA_HOME")) and not shutil.which("java", path=Path(home, "bin")):
+        raise InputError(f"JAVA_HOME is {home}, which holds no bin/java. Correct it, or unset it.")
+    if not (home or shutil.which("java")):
         raise InputError("--engine spark needs Java 17 or later. Install it, or set JAVA_HOME.")
-    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     builder = SparkSession.builder.config("spark.sql.autoBroadcastJoinThreshold", "-1")
     if not any(name in os.environ for name in _CONFIGURED_BY):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         builder = builder.appName("erlink").config(map=_ON_THIS_MACHINE)
     # Only Arrow tables pass between Spark and pandas, so PySpark's doubts about the version of pandas do not apply.
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-    spark = builder.getOrCreate()
+    try:
+        spark = builder.getOrCreate()
+    except PySparkRuntimeError:
+        raise InputError(
+            "Spark did not start, for the reason given above. Check that its Java is version 17 or later."
+        ) from None
+    # This process's Python is the one that has erlink, but on a cluster's other machines its path means nothing.
+    if spark.sparkContext.master.startswith("local") and "PYSPARK_PYTHON" not in os.environ:
+        spark.sparkContext.pythonExec = sys.executable
     try:
         with input_errors():
             yield spark
@@ -51,7 +61,7 @@ def input_errors() -> Iterator[None]:
     try:
         yield
     except PythonException as error:
-        if raised := re.search(r"erl_core\.[\w.]+\.(?:InputError|Ambiguous): (.*)", str(error)):
+        if raised := re.search(r"erl_core\.[\w.]+\.(?:InputError|Ambiguous|BlankIds): (.*)", str(error)):
             raise InputError(raised[1]) from None
         raise
 

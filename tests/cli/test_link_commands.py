@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -109,6 +110,14 @@ def test_dedupe_groups_the_duplicates(erlink, one_file_example):
         ("link a.csv shop.csv --out o.csv", "a.csv and shop.csv have no field in common"),
         ("link a.csv gone.csv --out o.csv", "gone.csv does not exist"),
         ("link a.csv b.csv --out a.csv", "a.csv is one of the input files"),
+        ("link a.csv b.csv --out o.csv --config settings.toml --save-model .", "is one of the input files"),
+        ("link a.csv b.csv --out o.csv --save-model .", "would overwrite settings.toml"),
+        ("link a.csv b.csv --out o.csv --save-model o.csv", "would overwrite each other"),
+        ("refresh People --out x.csv --changes ./X.csv", "would overwrite each other"),
+        ("refresh People --out workspace/projects/x.csv", "which is an input"),
+        ("dedupe file://HERE/a.parquet --out file:HERE/a.parquet --engine spark", "is one of the input files"),
+        ("dedupe a.parquet/part-0.parquet --out file://HERE/a.parquet --engine spark", "which is an input"),
+        ("dedupe hdfs:///x/a.parquet/ --out hdfs:/x/a.parquet --engine spark", "is one of the input files"),
         ("link a.csv b.csv --out o.txt", "End the name with .csv, .parquet or .xlsx"),
         ("link a.csv b.csv --out nowhere/o.csv", "a folder that exists"),
         ("link a.csv b.csv --out o.csv --id town", "the id “town” repeats"),
@@ -118,7 +127,7 @@ def test_dedupe_groups_the_duplicates(erlink, one_file_example):
         ("link a.csv b.csv --out o.csv --config a.csv", "a.csv is not valid TOML"),
         ("link a.csv b.csv --out o.csv --labels shop.csv", "is not an id in file"),
         ("link a.csv b.csv --out o.csv --model .", "holds no whole saved model"),
-        ("link a.csv b.csv --out o.csv --save-model a.csv", "The model cannot be saved in a.csv"),
+        ("link a.csv b.csv --out o.csv --save-model shop.csv", "The model cannot be saved in shop.csv"),
         ("link a.csv b.csv --out o.csv --engine spark --fine-tune", "--fine-tune needs the local engine"),
         ("dedupe empty.csv --out o.csv", "empty.csv is empty"),
         ("inspect a.csv --encoding runes", "the name of an encoding"),
@@ -126,10 +135,11 @@ def test_dedupe_groups_the_duplicates(erlink, one_file_example):
 )
 def test_bad_input_exits_2_with_one_message_and_writes_nothing(line, message, erlink):
     Path("empty.csv").touch()
+    Path("settings.toml").write_text("k = 3")
     Path("header.csv").write_text("id,name\n")
     products(100).b.to_csv("shop.csv", index=False)
     before = {path: path.read_bytes() for path in Path().iterdir()}
-    status, out, err = erlink(line)
+    status, out, err = erlink(line.replace("HERE", str(Path.cwd())))
     assert (status, out) == (2, "")
     assert message in err
     assert err.startswith("Error: ") and err.count("\n") == 1
@@ -142,6 +152,27 @@ def test_inspect_says_how_a_file_is_read_and_prints_its_rows(erlink):
     assert all(fact in out for fact in ("cp1252", "semicolon", "row 3", "Zoë"))
     assert "\x1b" not in out
     assert erlink("inspect odd.csv --rows --encoding cp1252")[1] == "id,name\n007,Zoë \x1b[2J\n008,=1+1\n"
+
+
+def test_a_guessed_encoding_shows_its_words_on_standard_error(erlink):
+    Path("old.csv").write_bytes("id,name\n1,José Müller\n2,Zoë Schäfer\n".encode("cp1252"))
+    for line in ("inspect old.csv --rows", "dedupe old.csv --out o.csv"):
+        assert "“José”, “Müller”" in erlink(line)[2]
+
+
+def test_inspect_escapes_the_letters_that_its_output_lacks(erlink, monkeypatch):
+    Path("polish.csv").write_text("id,name\n1,Łukasz Zoë\n", encoding="utf-8")
+    monkeypatch.setattr(sys, "stdout", output := io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    assert erlink("inspect polish.csv")[0] == 0
+    assert "\\u0141ukasz Zoë" in output.buffer.getvalue().decode("cp1252")
+
+
+def test_a_model_whose_settings_were_cut_short_is_refused(erlink):
+    erlink("link a.csv b.csv --out links.csv --save-model model")
+    whole = Path("model/settings.toml").read_text(encoding="utf-8")
+    for left in ("", whole[: whole.index("[blocking]")]):
+        Path("model/settings.toml").write_text(left, encoding="utf-8")
+        assert "settings.toml is incomplete" in erlink("link a.csv b.csv --out again.csv --model model")[2]
 
 
 def test_help_loads_none_of_the_heavy_libraries():

@@ -28,7 +28,7 @@ def test_dedupe_writes_the_merged_records_and_the_retired_ids(tmp_path, one_file
 
 def test_the_merged_file_overwrites_neither_the_input_nor_the_clusters(tmp_path):
     (tmp_path / "donors.csv").write_text("id,name\n1,Ann\n")
-    for target, words in (("donors.csv", "would be overwritten"), ("clusters.csv", "would both write")):
+    for target, words in (("donors.csv", "would be overwritten"), ("clusters.csv", "would overwrite each other")):
         done = dedupe(tmp_path, "--merged", target)
         assert (done.returncode, words in done.stderr) == (2, True)
     assert [path.name for path in tmp_path.iterdir()] == ["donors.csv"]

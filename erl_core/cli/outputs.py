@@ -1,0 +1,36 @@
+"""The one check that a command's outputs overwrite neither its inputs nor each other."""
+
+import re
+from collections.abc import Iterable
+from itertools import combinations, product
+from pathlib import Path, PurePath, PurePosixPath
+
+from erl_core.domain.errors import InputError
+
+Given = Path | str | None
+"""A file, a folder or a URL, or None for an option that was left out."""
+
+
+def check_outputs(outputs: Iterable[Given], inputs: Iterable[Given]) -> None:
+    written, read = ([(given, _place(str(given))) for given in group if given] for group in (outputs, inputs))
+    for (out, target), (given, source) in product(written, read):
+        if _is_within(target, source) and _is_within(source, target):
+            raise InputError(f"{out} is one of the input files, and would be overwritten. Choose another name.")
+        if _is_within(target, source) or _is_within(source, target):
+            raise InputError(f"Writing {out} would change {given}, which is an input. Write somewhere else.")
+    for (first, one), (second, other) in combinations(written, 2):
+        # Neither need exist yet, and many disks take no notice of letter case.
+        one, other = (PurePath(str(place).casefold()) for place in (one, other))
+        if one.is_relative_to(other) or other.is_relative_to(one):
+            raise InputError(f"The outputs {first} and {second} would overwrite each other. Choose another name.")
+
+
+def _place(given: str) -> PurePath:
+    given = re.sub(r"(?i)^file:(//[^/]*)?(/(?=[a-z]:))?", "", given)
+    return PurePosixPath(given) if re.match(r"[a-zA-Z][\w+.-]+:/", given) else Path(given).resolve()
+
+
+def _is_within(inner: PurePath, outer: PurePath) -> bool:
+    if isinstance(inner, Path) and isinstance(outer, Path) and outer.exists():
+        return any(path.exists() and path.samefile(outer) for path in (inner, *inner.parents))
+    return inner.is_relative_to(outer)
