@@ -1,15 +1,12 @@
-"""Time, peak memory and F1 of whole commands on generated people: beside Splink, under skew, and on Spark."""
+"""Time, peak memory and F1 of whole commands on generated files: beside peers, under skew, and on Spark."""
 
 import argparse
 import os
 import shutil
-import subprocess
 import sys
-import sysconfig
 import time
-import venv
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,51 +14,75 @@ import pandas as pd
 
 import erl_core
 from benchmarks import screens as on_screen
+from benchmarks import sets
 from benchmarks.commands import Cost, cost_of
 from benchmarks.outcome import OUT, Outcome
-from benchmarks.sets import TOOLS, people
+from benchmarks.peers import SPLINK, STRING_GROUPER, Peer
 from erl_core.domain.settings import Settings
 from erl_core.intake.formats.writing import write_table
 from erl_core.workflows.file_linking import link_files
 
 Row = dict[str, Any]
 
-SMALL, LARGE = 100_000, 1_000_000
-REPEATS = 3
 FOLDER = OUT / "scale"
 ERLINK = (sys.executable, "-m", "erl_core")
 
 
-def small() -> Iterator[Row]:
-    """The two take turns, and each one's median is reported."""
-    rows = [row for _ in range(REPEATS) for row in (_erlink(people(SMALL)), _splink(people(SMALL)))]
-    yield from pd.DataFrame(rows).groupby("command").median().reset_index().to_dict("records")
+@dataclass(frozen=True)
+class Files:
+    """Which generated files to measure on, and how often."""
+
+    small: int
+    repeats: int
+    tools: Path | None
+
+    @property
+    def large(self) -> int:
+        return 10 * self.small
+
+    def people(self, size: int) -> Path:
+        return sets.people(size, tools=self.tools)
+
+    def firms(self, register: int) -> Path:
+        return sets.firms(register // 10, register, tools=self.tools)
 
 
-def large() -> Iterator[Row]:
-    yield _erlink(people(LARGE))
+def small(files: Files) -> Iterator[Row]:
+    yield from _in_turns(SPLINK, files.people(files.small), files)
 
 
-def large_splink() -> Iterator[Row]:
-    yield _splink(people(LARGE))
+def firms(files: Files) -> Iterator[Row]:
+    yield from _in_turns(STRING_GROUPER, files.firms(files.small), files)
 
 
-def skew() -> Iterator[Row]:
+def large_firms(files: Files) -> Iterator[Row]:
+    yield from _in_turns(STRING_GROUPER, files.firms(files.large), replace(files, repeats=1))
+
+
+def large(files: Files) -> Iterator[Row]:
+    yield _erlink(files.people(files.large))
+
+
+def large_splink(files: Files) -> Iterator[Row]:
+    yield _peer(SPLINK, files.people(files.large), files)
+
+
+def skew(files: Files) -> Iterator[Row]:
     """F1 is left out, since the changes make true partners indistinguishable."""
     for name, change in {"a third share a surname": _common_surname, "10,000 identical rows": _identical}.items():
         folder = FOLDER / change.__name__
         folder.mkdir(exist_ok=True)
-        for side, table in zip("ab", change(*_tables(people(SMALL))), strict=True):
+        for side, table in zip("ab", change(*_tables(files.people(files.small))), strict=True):
             table.to_csv(folder / f"{side}.csv", index=False)
-        costs = pd.DataFrame(asdict(_link(folder)) for _ in range(REPEATS))
+        costs = pd.DataFrame(asdict(_link(folder)) for _ in range(files.repeats))
         yield {"command": f"erlink, {name}", **costs.median()}
 
 
-def spark() -> Iterator[Row]:
+def spark(files: Files) -> Iterator[Row]:
     """Under spark-submit, with two executor processes of one core each."""
     import pyspark
 
-    source, home = people(SMALL), Path(pyspark.__path__[0])
+    source, home = files.people(files.small), Path(pyspark.__path__[0])
     for side, table in zip("ab", _tables(source), strict=False):
         table.to_parquet(FOLDER / f"{side}.parquet", index=False)
     out = FOLDER / "spark.parquet"
@@ -80,16 +101,16 @@ def spark() -> Iterator[Row]:
     yield {"command": "erlink on Spark", **asdict(cost), "f1": _f1(pd.read_parquet(out), source)}
 
 
-def profile() -> Iterator[Row]:
+def profile(files: Files) -> Iterator[Row]:
     """Seconds by stage, without start-up."""
     times: dict[int, pd.Series] = {}
-    for size in (SMALL, LARGE):
+    for size in (files.small, files.large):
         marks: list[tuple[str, float]] = []
 
         def mark(stage: str, done: float, marks: list = marks, **figures: float) -> None:
             marks.append((stage, time.perf_counter()))
 
-        table = link_files(people(size) / "a.csv", people(size) / "b.csv", Settings(), progress=mark).table
+        table = link_files(files.people(size) / "a.csv", files.people(size) / "b.csv", Settings(), progress=mark).table
         mark("Writing", 1)
         write_table(table, FOLDER / "links.csv")
         mark("", 1)
@@ -98,20 +119,33 @@ def profile() -> Iterator[Row]:
     yield from pd.DataFrame(times).rename(columns=str).rename_axis("stage").reset_index().to_dict("records")
 
 
-def screens() -> Iterator[Row]:
+def screens(files: Files) -> Iterator[Row]:
     """On the project of a million records a side."""
-    timings = pd.json_normalize(asdict(on_screen.measure(people(LARGE) / "a.csv", people(LARGE) / "b.csv")), sep=": ")
+    folder = files.people(files.large)
+    timings = pd.json_normalize(asdict(on_screen.measure(folder / "a.csv", folder / "b.csv")), sep=": ")
     yield from ({"step": step, "seconds": seconds} for step, seconds in timings.iloc[0].items())
 
 
-PARTS = {part.__name__.replace("_", "-"): part for part in (small, skew, large, large_splink, profile, screens, spark)}
+PARTS = {
+    part.__name__.replace("_", "-"): part
+    for part in (small, firms, skew, large, large_splink, large_firms, profile, screens, spark)
+}
 
 
 def run(arguments: list[str]) -> Outcome:
     parser = argparse.ArgumentParser("python -m benchmarks scale", description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument(
+        "--size", type=int, default=100_000, help="records of B; the large parts take ten times as many"
+    )
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument(
+        "--tools", type=Path, help="a folder of generators and peer scripts in place of the project's own"
+    )
+    options = parser.parse_args(arguments)
     FOLDER.mkdir(parents=True, exist_ok=True)
-    figures = {part: list(PARTS[part]()) for part in parser.parse_args(arguments).parts}
+    files = Files(options.size, options.repeats, options.tools)
+    figures = {part: list(PARTS[part](files)) for part in options.parts}
     return Outcome([pd.DataFrame(rows).assign(part=part) for part, rows in figures.items()], figures)
 
 
@@ -123,21 +157,16 @@ def _erlink(folder: Path) -> Row:
     return {"command": "erlink", **asdict(_link(folder)), "f1": _f1(_read(FOLDER / "links.csv"), folder)}
 
 
-def _splink(folder: Path) -> Row:
-    cost = cost_of(_splink_python(), TOOLS / "splink_people.py", folder, FOLDER / "splink.csv")
-    links = _read(folder / "a.csv")[["id"]].set_axis(["a_id"], axis=1).merge(_read(FOLDER / "splink.csv"), how="left")
-    return {"command": "Splink", **asdict(cost), "f1": _f1(links.fillna(""), folder)}
+def _peer(peer: Peer, folder: Path, files: Files) -> Row:
+    cost = cost_of(*peer.command(files.tools), folder, FOLDER / "peer.csv")
+    links = _read(folder / "a.csv")[["id"]].set_axis(["a_id"], axis=1).merge(_read(FOLDER / "peer.csv"), how="left")
+    return {"command": peer.name, **asdict(cost), "f1": _f1(links.fillna(""), folder)}
 
 
-def _splink_python() -> Path:
-    """Splink has an environment of its own, so that it never becomes a dependency."""
-    home = OUT / "splink"
-    python = Path(sysconfig.get_path("scripts", "venv", {"base": home}), "python")
-    if not (home / "installed").exists():
-        venv.create(home, with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", "splink>=5,<6", "pandas", "pyarrow"], check=True)
-        (home / "installed").touch()
-    return python
+def _in_turns(peer: Peer, folder: Path, files: Files) -> Iterator[Row]:
+    """The two take turns, and each one's median is reported."""
+    rows = [row for _ in range(files.repeats) for row in (_erlink(folder), _peer(peer, folder, files))]
+    yield from pd.DataFrame(rows).groupby("command").median().reset_index().to_dict("records")
 
 
 def _f1(links: pd.DataFrame, folder: Path) -> float:

@@ -1,19 +1,23 @@
-"""The public sets and the generated person files, with their truth and their splits."""
+"""The public sets and the generated files, with their truth and their splits."""
 
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.made.firms import firms as made_firms
+from benchmarks.made.people import people as made_people
 from benchmarks.outcome import OUT
 from erl_core.domain.labels import Labels
+from erl_core.intake.example import Example
 
 DATA = Path(os.environ.get("ERLINK_DATA", Path(__file__).parents[2] / "shared" / "data"))
-TOOLS = DATA.parent / "tools"
+MADE = OUT / "made"
 SEEDS = (42, 43, 44)
 
 
@@ -42,10 +46,34 @@ def load(folder: Path | str) -> BenchmarkSet:
     return BenchmarkSet(a, tables.get("b"), truth)
 
 
-def people(size: int, *, households: bool = False, overlap: float = 0.8) -> Path:
-    """The folder of two generated person files, made on first use."""
-    folder = OUT / f"people-{size}-{overlap}{'-households' * households}"
-    if not (folder / "matches.csv").exists():
-        options = [f"--overlap={overlap}", *["--households"] * households]
-        subprocess.run([sys.executable, TOOLS / "make_people.py", str(size), folder, *options], check=True)
+def people(size: int, *, households: bool = False, overlap: float = 0.8, tools: Path | None = None) -> Path:
+    """The folder of two person files, made on first use by the project's generator or by the one among the `tools`."""
+    folder = (OUT if tools else MADE) / f"people-{size}-{overlap}{'-households' * households}"
+    script = tools and [
+        tools / "make_people.py",
+        str(size),
+        folder,
+        f"--overlap={overlap}",
+        *["--households"] * households,
+    ]
+    return _made(folder, script, lambda: made_people(size, households=households, overlap=overlap))
+
+
+def firms(typed: int, register: int, *, tools: Path | None = None) -> Path:
+    """Likewise for typed names of firms, and the register that half of them are in."""
+    folder = (OUT if tools else MADE) / f"firms-{typed}-{register}"
+    script = tools and [tools / "make_firms.py", str(typed), str(register), folder]
+    return _made(folder, script, lambda: made_firms(typed, register))
+
+
+def _made(folder: Path, script: list[Path | str] | None, generate: Callable[[], Example]) -> Path:
+    if (folder / "matches.csv").exists():
+        return folder.resolve()
+    if script:
+        subprocess.run([sys.executable, *script], check=True)
+    else:
+        example = generate()
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, table in (("a", example.a), ("b", example.b), ("matches", example.truth)):
+            table.to_csv(folder / f"{name}.csv", index=False)
     return folder.resolve()
