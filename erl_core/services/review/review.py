@@ -4,24 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-import pandas as pd
-from rapidfuzz import fuzz, process
-from rapidfuzz.utils import default_process
-
 from erl_core.domain.errors import InputError
 from erl_core.domain.review import NOTE_LENGTH, Candidate, Desk, Judgement, Lease, Purpose
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.review.cards import Line, view_between, view_of
 from erl_core.services.review.desks import Seat, new_lease, purposes_at, seated
 from erl_core.services.review.queueing import refresh_queue
+from erl_core.services.review.searching import PAGE, best_matches
 from erl_core.store.judgements import judgements_on, own_judgements, stored_answer
-from erl_core.store.versions import get_version, records_at, rows_of, search_records
+from erl_core.store.versions import get_version, records_at, rows_of
 from erl_core.store.workspace import new_id
-
-PAGE = 10
-"""Search results, and earlier answers, in one list."""
-RANKED = 100
-"""A search takes so many records in file order, and shows the best of them."""
 
 
 class CaseGone(InputError):
@@ -192,13 +184,9 @@ def search(actor: Actor, project_id: str, lease_id: str, text: str, desk: Desk =
         return []
     view, case = view_of(actor.ws, project_id, lease.case), lease.case
     [record] = view.values("a", [case.a_row])
-    hits = pd.concat(
-        search_records(actor.ws, view.b, spelling, limit=RANKED, columns=view.b_columns)
-        for spelling in view.spellings(text[:200])
-    )
-    texts = {b_id: " ".join(values) for b_id, *values in hits.itertuples() if not (case.one_file and b_id == case.a_id)}
-    best = process.extract(" ".join(record), texts, scorer=fuzz.token_set_ratio, processor=default_process, limit=PAGE)
-    rows = rows_of(actor.ws, view.b, [str(b_id) for *_, b_id in best])
+    own_id = case.a_id if case.one_file else None
+    best = best_matches(actor.ws, view.b, view.b_columns, view.spellings(text[:200]), record, own_id)
+    rows = rows_of(actor.ws, view.b, best)
     return view.lines(record, [Candidate(id=b_id, row=row) for b_id, row in rows.items()])
 
 
