@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from erl_core.intake.values.words import by_word, replaced, respelt, spellings
 
 FLAT = "flat"
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]"
 
 # "St" is both a street and a saint, and "Av" an avenue in several languages. Each has one spelling for all its senses.
 _SPELLINGS = spellings(
@@ -16,8 +17,8 @@ _SPELLINGS = spellings(
     building bldg; buildings bldgs; cottage cott; floor flr; centre center ctr; junction jct; upper upr; lower lwr;
     north n nth; south s sth; east e; west w; northeast ne; northwest nw; southeast se; southwest sw;
     flat flt apt apartment aptmt appt appartement apto unit suite ste wohnung whg кв квартира;
-    strasse str straat; platz; route rte; chemin chem; impasse imp; faubourg fbg; calle; plaza pza plza; paseo pso;
-    carretera ctra; piazza pzza; viale vle; corso cso; travessa tv; ulica ul; aleja; улица ул; проспект пр просп;
+    strasse str straat; route rte; chemin chem; impasse imp; faubourg fbg; plaza pza plza; paseo pso;
+    carretera ctra; piazza pzza; viale vle; corso cso; travessa tv; ulica ul; улица ул; проспект пр просп;
     переулок пер; дом д; 1st first; 2nd second; 3rd third; 4th fourth; 5th fifth; 6th sixth; 7th seventh; 8th eighth;
     9th ninth; 10th tenth"""
 )
@@ -36,6 +37,7 @@ def standard_addresses(values: pa.Array) -> pa.Array:
     addresses = replaced(
         respelt(addresses, _SPELLINGS),
         (rf"\b{FLAT} (?:{FLAT} )+", f"{FLAT} "),
+        (r"\b(north|south) (east|west)\b", r"\1\2"),
         (rf"\b{FLAT} (?:(n)orth|(s)outh|(e)ast|(w)est)\b", rf"{FLAT} \1\2\3\4"),
     )
     return pc.if_else(pc.equal(addresses, ""), values, addresses)
@@ -52,6 +54,9 @@ def _unpunctuated(words: pa.Array) -> pa.Array:
         (r"&", " and "),
         (r"[^\pL\pN\pM]+", " "),
         (r"\b(flat|flt|apt|unit|no)(\d)", r"\1 \2"),
+        (r"(\pL{4})(\d+[a-z]?)$", r"\1 \2"),
+        (rf"({_UNSPACED})(\d)", r"\1 \2"),
+        (rf"(\d)({_UNSPACED})", r"\1 \2"),
         (r"(\pL{3})(?:strasse|straat|str)\b", r"\1 strasse"),
         (r"^ | $", ""),
     )

@@ -21,14 +21,16 @@ _YEAR = r"(?:1[89]|20)\d\d\b"
 _STREET = (
     r"\b(?:street|st|road|rd|avenue|ave?|lane|ln|drive|dr|place|pl|court|ct|crescent|close|circuit|way|terrace|square"
     r"|boulevard|blvd|highway|parade|gardens|box|apt|suite|flat|rue|chemin|allee|calle|avenida|plaza|rua|via|viale"
-    r"|calzada|paseo|carrera|travessa|estrada|rodovia|praca|alameda|vicolo|strada|corso|utca|jalan|jl|marg|nagar"
-    r"|piazza|ul|ulica|ул|улица|вул|пр|проспект|пер|переулок|شارع|طريق)\b"
+    r"|callejon|depto|calzada|paseo|carrera|travessa|estrada|rodovia|praca|alameda|vicolo|strada|corso|utca|jalan|jl|marg|nagar"
+    r"|piazza|ul|ulica|ул|улица|вул|пр|проспект|пер|переулок|буд|duong|pho|شارع|طريق)\b"
     r"|(?:strasse|str|weg|gasse|platz|straat|laan|gatan|vagen|gade|vej|veien|katu|tie|kuja)\b|[路街巷道].*\d+[号號]|丁目"
+    r"|[로길가] ?\d|ถนน|ถ\."
 )
 _BODY = re.compile(
     r"\b(?:limited|incorporated|corporation|company|co|group|holdings|sons|partners|associates|association|bank|services"
     r"|univ\w*|institut\w*|college|school|academy|hospital|clinic|cent(?:er|re)|council|foundation|society|ministry"
-    r"|ооо|оао|зао|пао|شركة)\b|公司|会社|^\w+, \w+ (?:and|&) \w+$"
+    r"|groupe|gruppe|groep|grupo|gruppo|tbk|cong ty|ооо|оао|зао|пао|شركة)\b|公司|会社|회사|จํากัด"
+    r"|^\w+, \w+ (?:and|&) \w+$"
 )
 _SENTENCE = r"\b(?:the|of|in|on|at|to|for|with|is|was|not|my|you|vs?)\b|[():!?]"
 _HINTS = {
@@ -90,7 +92,7 @@ def _kind_with_digits(sample: Sequence[str], counts: Rows, hints: set[Kind]) -> 
         return Kind.TIME
     timed = {found[0][-5:] for value in sample if (found := _CLOCK.search(value))}
     # Of a list, the first member stands for the rest.
-    sample = sample if timed else [_SEPARATOR.split(value, maxsplit=1)[0] or value for value in sample]
+    sample = sample if timed else [_first_member(value) for value in sample]
     values = pa.array(sample, pa.large_string())
     serials = share(sample, r"^\d{5}(?:\.\d+)?$") > 0.5
     if Kind.DATE in hints or not serials:
@@ -111,6 +113,12 @@ def _kind_with_digits(sample: Sequence[str], counts: Rows, hints: set[Kind]) -> 
         quantities = share(sample, r"^[\d.,]+ ?(?:[kmc]?[glm]|oz|lbs?|[kmgt]b)$") >= 0.7
         return Kind.TEXT if quantities else Kind.CATEGORY if _is_category(counts) else Kind.CODE
     return None
+
+
+def _first_member(value: str) -> str:
+    """The commas of an address make no list."""
+    members = _SEPARATOR.split(value.strip(",;| "))
+    return members[0] if share(members, r"^(?!.*[^\W\d]{4}).*\d") == 1 else value
 
 
 def _kind_of_number(sample: Sequence[str], counts: Rows, hints: set[Kind]) -> Kind:
@@ -155,8 +163,8 @@ def _kind_in_words(sample: Sequence[str], counts: Rows, hints: set[Kind], title:
     if Kind.TEXT in hints or share(sample, _SENTENCE) >= 0.15:
         return Kind.TEXT
     if length < 1.5:
-        return Kind.NAME
-    titled = share(sample, rf"^(?:{people.TITLE})\b|^\w\.? \w\w|^\S+, \w") >= 0.3
+        return Kind.NAME if repeats or naming.people >= 0.03 else Kind.TEXT
+    titled = share(sample, rf"^(?:{people.TITLE})\b|^\w\.? \w\w|^\S+, \w|^(?:van|von|de) ") >= 0.3
     return Kind.NAME if titled or (naming.people >= 0.3 and naming.given >= 0.3) or naming.people >= 0.6 else Kind.TEXT
 
 
@@ -165,7 +173,7 @@ def _are_addresses(sample: Sequence[str]) -> bool:
     number = rf"(?!{_YEAR})\d{{1,5}}[a-z]?"
     streets = share(sample, _STREET)
     numbered = share(sample, rf"^{number},? [^\W\d]{{2}}|^[^\d]{{4,40}} {number}(?:$|[.,/])")
-    if numbered >= 0.7 or (streets >= 0.2 and share(sample, rf"\b{number}\b") >= 0.7):
+    if numbered >= 0.7 or (streets >= 0.2 and share(sample, rf"(?<![a-z\d]){number}(?![a-z\d])") >= 0.7):
         return True
     return streets >= 0.4 and share(sample, rf"\b(?!{_YEAR})\d|^(?!st\b|dr\b)(?:{_STREET})|(?:{_STREET})\.?$") >= 0.4
 

@@ -14,10 +14,11 @@ TRADING_AS = "dba"
 CLEAR_FORMS = {"ltd", "inc", "corp", "llc", "llp", "plc", "pty", "pvt", "pte", "bhd", "gmbh", "sarl", "srl", "ltda"}
 CLEAR_FORMS |= {"bv", "nv", "oy", "oyj", "kft", "sro", "spzoo"}
 """Legal forms that are no word in any common language, so that what follows them is no part of the name."""
-LEADING_FORMS = {"ooo", "оао", "зао", "пао", "ао", "тов", "pt", "cv", "uab", "sia", "sarl", "sas"}
+LEADING_FORMS = {"ooo", "оао", "зао", "пао", "ао", "тов", "pt", "cv", "uab", "sia", "sarl", "sas", "kk"}
 TRADES = spellings(
     """services svcs svc srvcs servs; management mgmt mgt; manufacturing mfg manuf; international intl internat;
-    holdings hldgs hldg holding hldngs; group grp; technology tech technologies; communications comms; systems sys;
+    holdings hldgs hldg holding hldngs; group grp groupe gruppe groep grupo gruppo;
+    technology tech technologies; communications comms; systems sys;
     engineering engg engrg eng; association assn; associates assocs; brothers bros; department dept; national natl;
     university univ; institute inst; laboratories labs; industries inds; electric elec; cooperative coop; centre center
     ctr; hospital hosp; government govt; insurance ins; investments invts; development dev devt; construction constr;
@@ -77,6 +78,8 @@ def _unpunctuated(words: pa.Array) -> pa.Array:
     return replaced(
         words,
         (r"^\(?(?:t/as?|d/b/a|[af]/k/a)\b", TRADING_AS),
+        (r"株式会社|\(株\)|주식회사|\(주\)", " kk "),
+        (r"(?:股份)?有限(?:责任|責任)?公司", " ltd "),
         (r"^([aikp])/s\b", r"\1s"),
         (r"(\pL{3})\.|\.(\pL{3})|(\d)\.(\d)", r"\1\3 \2\4"),
         (r"['`´.]", ""),

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from erl_core.intake.values.words import replaced, where_found
 
-GENERATIONS = {"sr": 1, "jr": 2, "ii": 2, "filho": 2, "iii": 3, "iv": 4}
+GENERATIONS = {"sr": 1, "snr": 1, "jr": 2, "jnr": 2, "ii": 2, "filho": 2, "iii": 3, "iv": 4}
 MAN, WOMAN = "mr", "ms"
 
 _MEN = "mr|mister|sir|herr|herrn|monsieur|senor|senhor|signor|sig|dhr|shri"
@@ -13,7 +13,7 @@ _WOMEN = "mrs|ms|miss|dame|frau|mme|mlle|madame|sra|srta|senora|senhora|signora|
 _OTHERS = "dr|dra|dott|doctor|prof|professor|rev|revd|hon|mx|ing|dipl|mgr|capt|col|lt|sgt|cllr|univ"
 TITLE = f"{_MEN}|{_WOMEN}|{_OTHERS}"
 _DEGREE = "phd|ph d|md|dds|dvm|esq|mba|cpa|bsc|msc|obe|mbe|cbe"
-_SUFFIX = f"{'|'.join(GENERATIONS)}|jnr|snr|junior|senior|{_DEGREE}"
+_SUFFIX = f"{'|'.join(GENERATIONS)}|junior|senior|{_DEGREE}"
 
 
 def standard_names(values: pa.Array) -> pa.Array:

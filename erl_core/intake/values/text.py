@@ -9,9 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
+from erl_core.intake.values.words import by_word
+
 _NEEDS_CARE = r"[^ -~]|&#?\w+;|  |<[/a-zA-Z]"
 _ENTITY = re.compile(r"&#?\w+;")
-_TAG = re.compile(r"</?(?:[abipu]|br|div|em|font|h\d|li|ol|span|strong|su[bp]|ul)(?: \w+=[^<>]*)? ?/?>", re.IGNORECASE)
+_TAG = r"(?i)</?(?:[abipu]|br|div|em|font|h\d|li|ol|span|strong|su[bp]|ul)(?: \w+=[^<>]*)? ?/?>"
 _CONTROL = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f]")
 _MAY_BE_GARBLED = re.compile("[^\x00-\x7f]{2}")
 _MARKS_ON_LATIN = re.compile("(?<=[a-z])[\u0300-\u036f]+")
@@ -24,13 +26,13 @@ def fold(values: pa.Array) -> pa.Array:
         values = values.combine_chunks()
     folded = pc.ascii_trim_whitespace(pc.ascii_lower(values))
     special = pc.match_substring_regex(values, _NEEDS_CARE)
-    rewritten = [_fold_one(value) for value in values.filter(special).to_pylist()]
-    return pc.replace_with_mask(folded, special, pa.array(rewritten, values.type))
+    untagged = pc.replace_substring_regex(values.filter(special).cast(pa.large_string()), _TAG, " ")
+    rewritten = by_word(untagged, lambda words: pa.array(map(_fold_word, words.to_pylist()), words.type))
+    return pc.replace_with_mask(folded, special, rewritten.cast(values.type))
 
 
-def _fold_one(value: str) -> str:
-    value = _TAG.sub(" ", _CONTROL.sub("", value))
-    value = _ENTITY.sub(lambda entity: html.unescape(entity[0]), value)
+def _fold_word(value: str) -> str:
+    value = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _CONTROL.sub("", value))
     if _MAY_BE_GARBLED.search(value):  # Read in a wrong encoding, each accent of UTF-8 becomes several characters.
         import ftfy
 

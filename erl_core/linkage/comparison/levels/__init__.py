@@ -55,6 +55,7 @@ _CLASHES: dict[Kind, Callable[[Two], Mask]] = {
     Kind.ORGANISATION: organisations.other_members,
     Kind.ADDRESS: addresses.neighbours,
     Kind.CODE: identifiers.consecutive,
+    Kind.CATEGORY: people.generations,
 }
 _DISTANCES = {
     Kind.NUMBER: measures.numbers_apart,
@@ -100,6 +101,7 @@ _CLASH_WORDS = {
     Kind.ORGANISATION: "another number, country or part of a group",
     Kind.ADDRESS: "another house or flat number",
     Kind.CODE: "consecutive numbers",
+    Kind.CATEGORY: "another generation",
 }
 
 

@@ -16,6 +16,8 @@ from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.cutting import Hashes
 
 _MOST_WORDS = 16
+_LETTERS = 32
+"""Flat 3b is numbered 3 times this, plus 2."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,12 @@ class _Addresses:
     """Up to three numbers other than the flat's, such as both ends of 69-71."""
     flat: Rows
     """Its number. A letter, also that of 14a, is a negative number."""
+    numbers: Rows
+    """The numbers of the house, the flat and the postcode, since a line does not always show which is which."""
+    door: Rows
+    """The sum of the house's and the flat's numbers."""
+    postcode: Rows
+    """The word, where it has letters and digits. Such a postcode covers a few houses only."""
 
 
 def addresses(two: Two) -> Tests:
@@ -36,10 +44,13 @@ def addresses(two: Two) -> Tests:
     parsed = two.vocabulary.derived(_parsed)
     numbered = np.logical_and(*two.both((parsed.houses[:, 0] != 0) | (parsed.flat != 0)))
     tests = {level: np.zeros(len(numbered), bool) for level in sorted(Level, reverse=True)[1:-2]}
+    postcodes = two.both(parsed.postcode)
+    same_house = np.where(numbered, np.equal(*two.both(parsed.door)), np.equal(*two.both(parsed.names[:, 0])))
+    tests[Level.PARTIAL] = np.equal(*postcodes) & (postcodes[0] != 0) & same_house
     for which, work in ((~numbered, phrases), (numbered, _word_by_word)):
         if which.any():
             for level, holds in work(two[which]).items():
-                tests[level][which] = holds
+                tests[level][which] |= holds
     return tests
 
 
@@ -54,18 +65,23 @@ def neighbours(two: Two) -> Mask:
 
 
 def _other_door(parsed: _Addresses, a: Rows, b: Rows) -> Mask:
-    houses, flats = (parsed.houses[a], parsed.houses[b]), (parsed.flat[a], parsed.flat[b])
-    both_flats = (flats[0] != 0) & (flats[1] != 0)
-    # "5 Rose Court" may be flat 5 of Rose Court.
-    left = unshared(*(np.column_stack([side, flat * ~both_flats]) for side, flat in zip(houses, flats, strict=True)))
-    other_house = left[0][:, :3].any(axis=1) & left[1][:, :3].any(axis=1)
-    return other_house | (both_flats & (flats[0] != flats[1]) & ((flats[0] > 0) == (flats[1] > 0)))
+    """Each has a number that the other lacks. "5 Rose Court" may be flat 5 of Rose Court."""
+
+    def has_own(one: Rows, other: Rows) -> Mask:
+        flat = np.maximum(parsed.flat[one], 0) // _LETTERS * (parsed.houses[one, 0] != 0)
+        return unshared(np.column_stack([parsed.houses[one], flat]), parsed.numbers[other])[0].any(axis=1)
+
+    x, y = parsed.flat[a], parsed.flat[b]
+    return (has_own(a, b) & has_own(b, a)) | ((np.sign(x) * np.sign(y) > 0) & (x != y))
 
 
 def _word_by_word(two: Two) -> Tests:
     parsed, a, b = two.vocabulary.derived(_parsed), two.codes.a, two.codes.b
     door = ~_other_door(parsed, a, b)
-    same_door = door & (parsed.flat[a] == parsed.flat[b]) & (parsed.houses[a, 0] == parsed.houses[b, 0])
+    same_door = (parsed.flat[a] == parsed.flat[b]) & (parsed.houses[a, 0] == parsed.houses[b, 0])
+    # "Flat 3, 14" is also written "3/14" or "14/3".
+    unlabelled = (np.minimum(parsed.flat[a], parsed.flat[b]) == 0) & (np.maximum(parsed.flat[a], parsed.flat[b]) > 0)
+    same_door = door & (same_door | (unlabelled & (parsed.door[a] == parsed.door[b])))
     fewer = np.minimum(*two.both(size(parsed.names)))
     left = unshared(parsed.names[a], parsed.names[b])
     unequal = np.minimum(*map(size, left))
@@ -91,13 +107,20 @@ def _parsed(texts: pa.Array) -> _Addresses:
     # A long number is a postcode, unless the address begins with it.
     leading = (np.arange(rows.shape[1]) == 0) | _shifted(of_flat)
     house = (number > 0) & ~of_flat & ((wording.lengths[rows] <= 3 + (letter > 0)) | leading)
+    # In the Americas a house may have four digits after its street.
+    long = (number > 0) & ~of_flat & (wording.lengths[rows] == 4)
+    house |= long & (np.cumsum(long, axis=1, dtype=np.int8) == 1) & ~house.any(axis=1, keepdims=True)
     lettered = (letter > 0) & (house | (_shifted(house) & (number == 0)))
-    flat = kept(np.where(of_flat & (number > 0), 32 * number + letter, -letter), of_flat | lettered)[:, 0]
+    flat = kept(np.where(of_flat & (number > 0), _LETTERS * number + letter, -letter), of_flat | lettered)[:, 0]
     houses = np.pad(kept(number, house), ((0, 0), (0, 1)))[:, :3]
     names = kept(rows, ~(house | lettered | of_flat | says_flat))
     filled = np.nonzero(names)
     bits = cutting.signatures(cutting.Terms(filled[0], wording.hashes[names[filled]]), len(rows))
-    return _Addresses(wording, names, bits, houses, flat)
+    door = houses.sum(axis=1) + np.maximum(flat, 0) // _LETTERS
+    postcode = (
+        rows * wording.matching(r"^(?:[a-z]{1,2}\d[a-z\d]?\d[a-z]{2}|(?:[a-z]\d){3}|\d{4}[a-z]{2})$")[rows]
+    ).max(1)
+    return _Addresses(wording, names, bits, houses, flat, kept(number, number > 0)[:, :5], door, postcode)
 
 
 def _shifted(places: Mask) -> Mask:

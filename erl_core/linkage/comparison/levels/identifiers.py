@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from rapidfuzz.distance import Postfix
 
 from erl_core.domain.stages import Floats, Mask, Rows
+from erl_core.intake.values.words import replaced
 from erl_core.linkage.comparison.levels.two import Level, Tests, Two
 from erl_core.linkage.comparison.levels.wording import Wording, size, unshared
 from erl_core.linkage.terms import cutting
@@ -38,7 +39,10 @@ def emails(two: Two) -> Tests:
 def consecutive(two: Two) -> Mask:
     """Numbers that were issued one after the other, as those of twins are. Shorter ones may be postcodes."""
     series, number = two.vocabulary.derived(_serial)
-    return np.equal(*two.both(series)) & (np.abs(np.subtract(*two.both(number))) == 1)
+    a, b = two.both(number)
+    # A check digit changes along with the digit before it.
+    checked = (np.abs(a // 10 - b // 10) == 1) & (a % 10 != b % 10) & (two.shorter >= 9)
+    return np.equal(*two.both(series)) & ((np.abs(a - b) == 1) | checked)
 
 
 def _share_a_member(two: Two) -> Mask:
@@ -55,7 +59,8 @@ def _members(texts: pa.Array) -> Rows | None:
 
 
 def _serial(codes: pa.Array) -> tuple[Rows, Floats]:
-    """All but the last four characters, and those as a number."""
+    """All but the last four characters, and those as a number. A check letter does not count."""
+    codes = replaced(codes, (r"(\d{7})[a-z]$", r"\1"))
     series = pc.dictionary_encode(pc.utf8_slice_codeunits(codes, 0, -4)).indices.to_numpy()
     ends = pc.utf8_slice_codeunits(codes, -4)
     serial = pc.and_(pc.ascii_is_decimal(ends), pc.greater_equal(pc.utf8_length(codes), 6))

@@ -1,13 +1,13 @@
 """Firms: one name with and without its legal form, and the members of a group, whose names differ by a word."""
 
 from dataclasses import dataclass
-from functools import cache, partial, reduce
+from functools import cache, reduce
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from rapidfuzz import fuzz
-from rapidfuzz.distance import OSA, LCSseq
+from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from erl_core.domain.stages import Mask, Rows
@@ -23,6 +23,9 @@ from erl_core.linkage.terms.values import Vocabulary
 _MOST_WORDS = 12
 _JOINING = ("and", "of", "for", "de", "la", "the")
 _OF_A_GROUP = ("holdings", "group", "international", "finance", "investments", "overseas", "europe", "foundation")
+_AT_HOME = ("de_DE", "de_AT", "de_CH", "fr_CH", "fr_BE", "es_ES", "it_IT", "nl_NL", "pt_BR", "pl_PL", "sv_SE")
+"""The countries whose own name for themselves is known too."""
+_OTHER_COUNTRIES = "uk gb england scotland wales us usa america nz zealand kong emea apac"
 _NUMBER = r"^(?:\d+[a-z]?|[ivx]{2,4}|two|three|four|five)$"
 
 
@@ -42,32 +45,39 @@ class _Firms:
     trade_name: Hashes
     marks: Hashes
     """The words of the core that tell the members of a group apart."""
+    marked: Rows
+    """The number of their letters."""
     numbers: Hashes
-    acronym: Hashes
-    initials: Hashes
-    trade: Mask
-    """Of each word: whether it says what a firm does."""
+    is_town: Mask
+    """Of each word: whether some name in these files has it after its legal form."""
+    letters: Hashes
+    """Of each word of up to six letters: those as one number."""
+    leading: tuple[Hashes, Hashes]
+    """Of each word: its first letter, and its second if it has only two, since "RJ Stewart" has three initials."""
+
+    def initials_of(self, rows: Rows) -> Hashes:
+        return reduce(_appended, (letter[column] for column in rows.T for letter in self.leading))
 
 
 def organisations(two: Two) -> Tests:
     firms = two.vocabulary.derived(_parsed)
     a, b = two.codes.a, two.codes.b
     spelt = [side.tolist() for side in two.both(firms.spelt)]
-    edits = cpdist(*spelt, scorer=OSA.distance, score_cutoff=1, dtype=np.int8)
+    edits = cpdist(*spelt, scorer=OSA.distance, score_cutoff=2, dtype=np.int8)
     likeness = cpdist(*spelt, scorer=fuzz.ratio, dtype=np.float32)
     agreeing = _compatible(*two.both(firms.form)) & _compatible(*two.both(firms.town))
     traded = (firms.trade_name[a] == firms.whole[b]) | (firms.trade_name[b] == firms.whole[a])
-    written, spelt_out = acronyms(two.vocabulary)
-    acronym = ((written[a] == spelt_out[b]) & (written[a] != 0)) | ((written[b] == spelt_out[a]) & (written[b] != 0))
-    found, added_town = np.zeros((2, len(a)), bool)
+    acronym = _stands_for(firms, a, b) | _stands_for(firms, b, a)
+    found, all_found, added_town = np.zeros((3, len(a)), bool)
     alike = np.flatnonzero((likeness >= 55) & (edits > 0))
-    found[alike], added_town[alike] = _word_by_word(firms, a[alike], b[alike])
-    as_long = np.equal(*two.both(firms.count))
+    found[alike], all_found[alike], added_town[alike] = _word_by_word(firms, a[alike], b[alike])
+    one_edit = (edits == 1) & (likeness >= 78)
+    two_edits = (edits == 2) & (likeness >= 85) & np.equal(*two.both(firms.core[:, 0]))
     return {
         Level.EXACT: (edits == 0) & agreeing,
-        Level.ONE_EDIT: (edits == 1) & agreeing & (likeness >= 78),
+        Level.ONE_EDIT: one_edit & agreeing,
         Level.VARIANT: ((firms.whole[a] == firms.whole[b]) & agreeing) | traded | added_town,
-        Level.CLOSE: (edits == 0) | ((edits == 1) & (likeness >= 78)) | (found & as_long),
+        Level.CLOSE: (edits == 0) | one_edit | two_edits | all_found,
         Level.PARTIAL: found | acronym,
         Level.SIMILAR: likeness >= 72,
     }
@@ -79,37 +89,48 @@ def other_members(two: Two) -> Mask:
     alike = np.equal(*two.both(firms.core[:, 0])) & (np.maximum(*two.both(firms.count)) <= 7)
     # Without a legal form these may be no firms, and a country or a number on one side only may be an address.
     registered = np.logical_or(*two.both(firms.form != 0))
-    return alike & ((registered & np.not_equal(*two.both(firms.marks))) | ~_compatible(*two.both(firms.numbers)))
+    result = alike & ((registered & np.not_equal(*two.both(firms.marks))) | ~_compatible(*two.both(firms.numbers)))
+    # A long mark that one name lacks, though the two are spelt almost alike, is there and mistyped.
+    lacking = np.flatnonzero(result & (np.abs(np.subtract(*two.both(firms.marked))) > 3))
+    result[lacking] = cpdist(*two[lacking].both(firms.spelt), scorer=OSA.distance, score_cutoff=2) > 2
+    return result
 
 
 def acronyms(vocabulary: Vocabulary) -> tuple[Hashes, Hashes]:
     """A key for each name that may be an acronym, and the key that an acronym of each name would have. 0 for none."""
     firms = vocabulary.derived(_parsed)
-    return firms.acronym, firms.initials
+    return firms.letters[firms.core[:, 0]] * (firms.count <= 2), firms.initials_of(firms.core) * (firms.count >= 2)
 
 
-def _word_by_word(firms: _Firms, a: Rows, b: Rows) -> tuple[Mask, Mask]:
-    """Whether each word of the shorter core is in the longer, and whether the longer only adds what may be a town."""
+def _word_by_word(firms: _Firms, a: Rows, b: Rows) -> tuple[Mask, Mask, Mask]:
+    """Whether each word of the shorter core is in the longer; the reverse too; the longer adds only a town."""
     swap = firms.count[a] > firms.count[b]
     short, long = np.where(swap, b, a), np.where(swap, a, b)
     left = unshared(firms.core[short], firms.core[long])
-    near = np.flatnonzero(size(left[0]) <= 2)
-    missing, added = unshared(left[0][near], left[1][near], partial(_same_word, firms.wording))
-    found, town = np.zeros((2, len(a)), bool)
+    near = np.flatnonzero(size(left[0]) <= np.maximum(2, firms.count[short] // 2))
+    missing, added = unshared(left[0][near], left[1][near], firms.wording.slipped)
+    # The first word is what sets a firm apart: Green is seldom short for Greenstone.
+    begins_alike = missing[:, 0] == 0
+    missing, added = unshared(missing, added, firms.wording.shortened)
+    # "NM" for New Mexico.
+    lone = np.flatnonzero((size(missing) == 1) & (size(added) > 1))
+    lettered = lone[firms.letters[missing[lone].max(axis=1)] == firms.initials_of(added[lone])]
+    missing[lettered] = added[lettered] = 0
+    found, all_found, town = np.zeros((3, len(a)), bool)
     found[near] = ~missing.any(axis=1)
-    # A name that has its legal form is complete. So a word that follows it, in a name that has none, is no part of it.
-    extra = last(firms.core[long[near]])
-    town[near] = (size(added) == 1) & (added.max(axis=1) == extra) & ~firms.trade[extra]
-    return found, town & found & (firms.form[short] != 0) & (firms.form[long] == 0)
+    all_found[near] = found[near] & ~added.any(axis=1) & begins_alike
+    # "Bayer Leverkusen" or "Bayer AG Leverkusen". In "Bayer Leverkusen GmbH" the town is a part of the name.
+    form = (added != 0) & (firms.wording.hashes[added] == firms.form[short[near], None])
+    extra, added = last(firms.core[long[near]]), added * ~form
+    town[near] = (size(added) == 1) & (added.max(axis=1) == extra) & (firms.is_town[extra] | form.any(axis=1))
+    town[near] &= begins_alike
+    return found, all_found, town & found & (firms.form[long] == 0)
 
 
-def _same_word(wording: Wording, x: Rows, y: Rows) -> Mask:
-    """Mistyped, or abbreviated as in "pub" and "optg"."""
-    result, shorter = wording.slipped(x, y), np.minimum(wording.lengths[x], wording.lengths[y])
-    short = np.flatnonzero((wording.initials[x] == wording.initials[y]) & (shorter >= 3) & (shorter <= 5))
-    if len(short):
-        common = cpdist(wording.strings[x[short]], wording.strings[y[short]], scorer=LCSseq.similarity)
-        result[short] |= common == shorter[short]
+def _stands_for(firms: _Firms, short: Rows, long: Rows) -> Mask:
+    written = firms.letters[firms.core[short, 0]]
+    result = (written != 0) & (firms.count[short] <= 2) & (firms.count[long] >= 2)
+    result[result] = written[result] == firms.initials_of(firms.core[long[result]])
     return result
 
 
@@ -125,11 +146,14 @@ def _parsed(texts: pa.Array) -> _Firms:
     named = (rows != 0) & ~trading
     # The core ends at a clear legal form that at most a town follows, or else before the forms that end the name.
     clear = wording.among(CLEAR_FORMS)[rows] & named & (places > 0) & (places >= size(named)[:, None] - 3)
+    trade = wording.among(TRADES.values())[rows] & named
+    clear &= ~np.logical_or.accumulate(trade[:, ::-1], axis=1)[:, ::-1]
     after = np.logical_or.accumulate(clear, axis=1)
     ending = np.logical_and.accumulate((form | joining | after | ~named)[:, ::-1], axis=1)[:, ::-1] & (places > 0)
     ending |= wording.among(LEADING_FORMS)[rows] & (places == 0) & ~ending[:, 1:2]
     core = kept(rows, ~ending & ~(joining & (places > 0)))
-    marks = _marks(wording)
+    marks, town = _marks(wording), rows * (ending & named & ~form & ~joining)
+    letters = wording.strings.astype("U6").view(np.uint32).reshape(-1, 6).T.astype(np.uint64)
     return _Firms(
         wording,
         core,
@@ -137,13 +161,14 @@ def _parsed(texts: pa.Array) -> _Firms:
         wording.total(core),
         _joined(wording.words, kept(rows, ~ending)).to_numpy(zero_copy_only=False),
         wording.hashes[last(kept(rows, ending & named & form))],
-        wording.total(rows * (ending & named & ~form & ~joining)),
+        wording.total(town),
         wording.total(rows * (trading & ~form & ~joining & ~wording.among([TRADING_AS])[rows])),
         sum(marks[column] for column in core.T[1:]),
+        (wording.lengths * (marks != 0))[core[:, 1:]].sum(axis=1, dtype=np.int32),
         wording.total(core * wording.matching(_NUMBER)[core]),
-        _as_number(wording, 6)[core[:, 0]] * (size(core) <= 2) * wording.matching("^[a-z]{2,6}$")[core[:, 0]],
-        _initials(wording, core) * (size(core) >= 2),
-        wording.among(TRADES.values()) | (marks != 0),
+        (np.bincount(town[town != 0], minlength=len(marks)) > 0) & (marks == 0),
+        reduce(_appended, letters) * wording.matching("^[a-z]{2,6}$"),
+        (letters[0], letters[1] * (wording.lengths == 2)),
     )
 
 
@@ -152,19 +177,6 @@ def _joined(words: pa.Array, rows: Rows) -> pa.Array:
     return pc.binary_join(
         pa.LargeListArray.from_arrays(offsets, words.take(rows[rows != 0])), pa.scalar("", words.type)
     )
-
-
-def _initials(wording: Wording, rows: Rows) -> Hashes:
-    """A word of two letters, as in "RJ Stewart", is initials already."""
-    first, both = _as_number(wording, 1), _as_number(wording, 2)
-    second = (both - first * np.uint64(257)) * (wording.lengths == 2)
-    return reduce(_appended, (letter[column] for column in rows.T for letter in (first, second)))
-
-
-def _as_number(wording: Wording, letters: int) -> Hashes:
-    """The first letters of each word, as the digits of one number."""
-    codes = wording.strings.astype(f"U{letters}").view(np.uint32).reshape(-1, letters)
-    return reduce(_appended, codes.T.astype(np.uint64))
 
 
 def _appended(number: Hashes, digit: Hashes) -> Hashes:
@@ -183,4 +195,5 @@ def _marks(wording: Wording) -> Hashes:
 def _countries() -> list[str]:
     from babel import Locale
 
-    return ["uk", "gb", "us", "usa", "emea", *fold(pa.array(Locale("en").territories.values())).to_pylist()]
+    names = [*Locale("en").territories.values(), *(Locale.parse(home).get_territory_name() for home in _AT_HOME)]
+    return [*_OTHER_COUNTRIES.split(), *fold(pa.array(names)).to_pylist()]

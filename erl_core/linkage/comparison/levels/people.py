@@ -33,6 +33,10 @@ class _Names:
     """The first of several words, or a lone word that is known as a given name."""
     family: Rows
     """The last of several words."""
+    middle: Rows
+    """The middle initial."""
+    only_given: Mask
+    """The value has several words, or is a name that no family bears."""
     generation: Rows
     sex: Rows
     """MALE or FEMALE where the title or the given name leaves no doubt, or else 0."""
@@ -54,6 +58,11 @@ def names(two: Two) -> Tests:
         # A long surname in common makes any two full names alike letter by letter.
         full = np.minimum(*two.both(parsed.count))[several] > 1
         tests[Level.CLOSE][several] &= ~full | ((two.edits[several] <= 2) & (two.shorter[several] > 9))
+        tests[Level.VARIANT][several] |= two[several].same(_unspaced)
+        # Another middle initial is one character, and no slip.
+        middle = _differ(parsed.middle, two.codes.a[several], two.codes.b[several])
+        for level in (Level.ONE_EDIT, Level.CLOSE):
+            tests[level][several] &= ~middle
         for level, holds in by_word.items():
             tests[level][several] |= holds
     return tests
@@ -66,8 +75,7 @@ def may_agree(two: Two) -> Mask:
 def relatives(two: Two) -> Mask:
     """Jr and Sr; or one surname with given names that are clearly two, or of a man and a woman."""
     parsed, result = two.vocabulary.derived(_parsed), np.zeros(len(two.codes), bool)
-    told = (parsed.given != 0) | (parsed.generation != 0) | (parsed.sex != 0)
-    pairs = np.flatnonzero(np.logical_and(*two.both(told)) & np.equal(*two.both(parsed.family)))
+    pairs = np.flatnonzero(np.logical_or(*two.both(parsed.only_given)) & np.equal(*two.both(parsed.family)))
     a, b = two.codes.a[pairs], two.codes.b[pairs]
     x, y = parsed.given[a], parsed.given[b]
     of_word, lengths = parsed.vocabulary.derived(letters), parsed.wording.lengths
@@ -78,9 +86,15 @@ def relatives(two: Two) -> Mask:
     middle = np.flatnonzero(apart & (np.maximum(parsed.count[a], parsed.count[b]) > 2))
     for given, others in ((x[middle], parsed.rows[b[middle], 1:]), (y[middle], parsed.rows[a[middle], 1:])):
         called = (others == given[:, None]) | _abbreviated(parsed.wording, given[:, None], others)
+        called |= _nicknamed(parsed.vocabulary, given[:, None], others, two.nicknames)
         apart[middle] &= ~(called & (others != parsed.family[a[middle], None])).any(axis=1)
     result[pairs] = apart | _differ(parsed.generation, a, b)
     return result
+
+
+def generations(two: Two) -> Mask:
+    """Jr and Sr in a column of their own."""
+    return _differ(two.vocabulary.derived(_generation), two.codes.a, two.codes.b)
 
 
 def _word_by_word(parsed: _Names, a: Rows, b: Rows, nicknames: Nicknames) -> Tests:
@@ -117,17 +131,18 @@ def _parsed(texts: pa.Array) -> _Names:
     rows, known = wording.rows, common_names()
     uses = np.array([known.get(word, 0) for word in wording.strings], np.int8)
     several = size(rows) > 1
-    generation = sum(wording.among([word]) * number for word, number in GENERATIONS.items())
+    generation = _generation(wording.words)
     title = wording.among([MAN]) * Use.MALE + wording.among([WOMAN]) * Use.FEMALE
     generation, title = generation[last(rows)] * several, title[rows[:, 0]] * several
     places = np.arange(rows.shape[1])
     rows = kept(rows, (places >= (title > 0)[:, None]) & (places < (size(rows) - (generation > 0))[:, None]))
     count, first = size(rows), rows[:, 0]
-    alone = (uses[first] & Use.FAMILY == 0) & (uses[first] != 0) & ~several
-    given = np.where((count > 1) | alone, first, 0)
+    given = np.where((count > 1) | (~several & (uses[first] & Use.GIVEN != 0)), first, 0)
+    only_given = several | ((uses[first] & Use.FAMILY == 0) & (uses[first] != 0))
+    middle = rows[:, 1] * ((count > 2) & (wording.lengths[rows[:, 1]] == 1))
     sex = np.where(title > 0, title, uses[given] & Use.GIVEN) % Use.GIVEN
     family = np.where(several, last(rows), 0)
-    return _Names(wording, Vocabulary(wording.words), rows, count, given, family, generation, sex)
+    return _Names(wording, Vocabulary(wording.words), rows, count, given, family, middle, only_given, generation, sex)
 
 
 def _nicknamed(vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nicknames) -> Mask:
@@ -146,6 +161,15 @@ def _nickname_table(nicknames: Nicknames) -> tuple[Callable[[pa.Array], Rows], M
         for pair in product([next(places) for _ in group], repeat=2):
             related[pair] = True
     return lambda texts: pc.index_in(texts, coded.dictionary).fill_null(-1).to_numpy(), related
+
+
+def _generation(words: pa.Array) -> Rows:
+    places = pc.index_in(pc.utf8_rtrim(words, "."), pa.array(GENERATIONS, words.type)).fill_null(-1).to_numpy()
+    return np.array([*GENERATIONS.values(), 0], np.int8)[places]
+
+
+def _unspaced(names: pa.Array) -> Rows:
+    return pc.dictionary_encode(pc.replace_substring(names, " ", "")).indices.to_numpy()
 
 
 def _has_space(texts: pa.Array) -> Mask:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, LCSseq
 from rapidfuzz.process import cpdist
 
 from erl_core.domain.stages import Mask, Rows
@@ -69,6 +69,14 @@ class Wording:
         longer = np.maximum(self.lengths[x], self.lengths[y])
         edits = cpdist(self.strings[x], self.strings[y], scorer=OSA.distance, score_cutoff=2, dtype=np.int8)
         return (edits <= 1 + (longer >= 9)) & (longer > 2) & ~(self._numbered[x] & self._numbered[y])
+
+    def shortened(self, x: Rows, y: Rows) -> Mask:
+        """One begins like the other and leaves letters out, as "pub", "lt" and "genertg" do."""
+        result = (self.initials[x] == self.initials[y]) & ~self._numbered[x]
+        x, y = x[result], y[result]
+        common = cpdist(self.strings[x], self.strings[y], scorer=LCSseq.similarity, dtype=np.int32)
+        result[result] = common == np.minimum(self.lengths[x], self.lengths[y])
+        return result
 
     @cached_property
     def _numbered(self) -> Mask:
