@@ -107,7 +107,7 @@ def _word_by_word(firms: _Firms, a: Rows, b: Rows) -> tuple[Mask, Mask, Mask]:
     swap = firms.count[a] > firms.count[b]
     short, long = np.where(swap, b, a), np.where(swap, a, b)
     left = unshared(firms.core[short], firms.core[long])
-    near = np.flatnonzero(size(left[0]) <= np.maximum(2, firms.count[short] // 2))
+    near = np.flatnonzero(size(left[0]) <= np.maximum(2, (firms.count[short] + 1) // 2))
     missing, added = unshared(left[0][near], left[1][near], firms.wording.slipped)
     # The first word is what sets a firm apart: Green is seldom short for Greenstone.
     begins_alike = missing[:, 0] == 0
