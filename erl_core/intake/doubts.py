@@ -115,8 +115,9 @@ def _is_sum(cell: str, column: pd.Series) -> bool:
 
 
 def _is_note(row: Sequence[str], usual: Sequence[Sequence[str]]) -> bool:
-    """A sentence alone in the first column, whose values are shorter."""
-    return not any(row[1:]) and len(row[0].split()) > 1 + max(len(cell.split()) for cell in usual[0])
+    """Alone in the first column: a ruled line, or a sentence where the values are shorter."""
+    is_sentence = len(row[0].split()) > 1 + max(len(cell.split()) for cell in usual[0])
+    return not any(row[1:]) and (is_sentence or bool(re.fullmatch(r"(\W)\1\1+", row[0])))
 
 
 def _leaving_out(values: pd.DataFrame, place: int) -> Filter | None:

@@ -53,6 +53,7 @@ def test_one_stray_byte_in_utf_8_shows_in_the_result_and_its_line_can_be_found(l
         (HEADER + BODY + "Total,,52,38.00\n", "row 10 looks like a row of totals"),
         (HEADER + BODY + "Összesen,,52,\n", "row 10 looks like a row of totals"),
         (HEADER + BODY + "Source: the yearly count of stock\n", "row 10 looks like a row of notes"),
+        (HEADER + BODY + "-----\n", "row 10 looks like a row of notes"),
         (HEADER + "-,,kg,EUR\n" + BODY, "row 2 looks like a row of units"),
     ],
 )

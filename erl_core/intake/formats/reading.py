@@ -66,7 +66,8 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Grid:
     options = options.but(encoding=encoding)
     if options.widths:
         return delimited.read_fixed_width(text, name, options)
-    if re.match(rb'\s*\{\s*["}]', text) and not options.delimiter:
+    # Below a stray line or two as well, which is then named rather than the whole file read as CSV.
+    if re.match(rb'\s*(\{\s*["}]|(.*\n){1,2}\{"[^"]+":)', text) and not options.delimiter:
         return typed.read_json_lines(text, name, options)
     return delimited.read_delimited(text, name, options)
 

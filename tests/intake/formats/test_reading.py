@@ -71,6 +71,7 @@ def test_random_tables_in_random_dialects_read_back_equal(
         ('id,name\n1,"Ann\n2,Bo\n3,Cy\n', "a.csv, row 2: a quotation mark opens a cell and is never closed"),
         ('id,name\n1,Ann\n2,"Bo\n', "a.csv, row 3: a quotation mark opens a cell and is never closed"),
         ('{"id": 1}\n[2]\n', "a.csv, line 2: this is not a JSON object"),
+        ('# March\n{"id": 1}\n', "a.csv, line 1: this is not a JSON object"),
         ('[{"id": 1}]', "a.csv is one JSON array"),
         (b"%PDF-1.7\n1 0 obj", "a.csv is a PDF document"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a.csv is a file of the type image/png"),
