@@ -89,7 +89,8 @@ class _Encoder:
     def _cache(self) -> Cache:
         if self.cache_dir is None:
             return Cache(None)
-        return Cache(self.cache_dir / f"{self.role}-{self.tuning.get('version') or self._base_version}")
+        version = self.tuning.get("version") or self._base_version
+        return Cache(self.cache_dir / f"{self.role}-{version}-{model_files.settings_version(self._folder)}")
 
     @cached_property
     def _network(self) -> Any:

@@ -1,6 +1,7 @@
 """Loads the sentence-transformers models and runs them. Importing this module imports torch."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -24,6 +25,20 @@ def on_cpu() -> bool:
     return get_device_name() == "cpu"
 
 
+@contextmanager
+def gpu_memory() -> Iterator[None]:
+    """CUDA and Apple's GPUs run out of memory with errors of several classes, but in the same words."""
+    try:
+        yield
+    except RuntimeError as error:
+        if "out of memory" not in str(error):
+            raise
+        raise ModelUnavailable(
+            "The GPU ran out of memory. Close other programs that use it, or choose a smaller model. "
+            "To use the processor instead of an NVIDIA GPU, set CUDA_VISIBLE_DEVICES=-1."
+        ) from error
+
+
 def load(name: str, folder: Path, *, cross: bool, max_tokens: int | None) -> Network:
     """The model on the fastest device there is."""
     transformers.logging.set_verbosity_error()
@@ -36,10 +51,11 @@ def load(name: str, folder: Path, *, cross: bool, max_tokens: int | None) -> Net
     # A plain text encoder gets a new, random head as a cross-encoder. It must be the same one at every load.
     torch.manual_seed(0)
     try:
-        if cross:
-            network = CrossEncoder(str(folder), num_labels=1, activation_fn=torch.nn.Identity(), **options)
-        else:
-            network = SentenceTransformer(str(folder), **options)
+        with gpu_memory():
+            if cross:
+                network = CrossEncoder(str(folder), num_labels=1, activation_fn=torch.nn.Identity(), **options)
+            else:
+                network = SentenceTransformer(str(folder), **options)
     except (OSError, ValueError, KeyError, RuntimeError, ImportError, SafetensorError) as error:
         role = "cross-encoder" if cross else "bi-encoder"
         raise ModelUnavailable(
@@ -78,10 +94,11 @@ def forward(network: Network, columns: Columns, stage: str = "", progress: Progr
     order, outputs, done = np.argsort(-counts, kind="stable"), [], 0
     # A CPU is fastest when a batch's activations fit its cache; a GPU wants large batches.
     tokens = 32_768 if network.device.type != "cpu" else 512 if network.training else CPU_BATCH_TOKENS
+    prompt = network.prompts.get(network.default_prompt_name or "")
     for rows in _batches(order, counts, tokens):
         texts = [[column[row] for row in rows] for column in columns]
         inputs = texts[0] if len(texts) == 1 else list(zip(*texts, strict=True))
-        output = network(batch_to_device(network.preprocess(inputs), network.device))
+        output = network(batch_to_device(network.preprocess(inputs, prompt=prompt), network.device))
         if len(columns) == 1:
             outputs.append(torch.nn.functional.normalize(output["sentence_embedding"].float()))
         else:
@@ -91,6 +108,7 @@ def forward(network: Network, columns: Columns, stage: str = "", progress: Progr
     return torch.cat(outputs)[np.argsort(order)]
 
 
+@gpu_memory()
 @torch.inference_mode()
 def infer(network: Network, columns: Columns, stage: str, progress: Progress) -> Floats:
     """Always in single precision. In half, a text's output would depend on its batch, and so on what was cached."""

@@ -11,9 +11,10 @@ from transformers import get_linear_schedule_with_warmup
 
 from erl_core.domain.stages import Floats, Progress, Rows
 from erl_core.domain.training import Examples, Recipe
-from erl_core.neural.networks import Network, forward, token_counts
+from erl_core.neural.networks import Network, forward, gpu_memory, token_counts
 
 
+@gpu_memory()
 def train(network: Network, examples: Examples, recipe: Recipe, seed: int, stage: str, progress: Progress) -> Floats:
     """The change in each trainable weight, as one array. Changes are small, so half precision holds them well."""
     torch.manual_seed(seed)
@@ -41,6 +42,7 @@ def train(network: Network, examples: Examples, recipe: Recipe, seed: int, stage
     return (torch.nn.utils.parameters_to_vector(weights).detach() - before).half().cpu().numpy()
 
 
+@gpu_memory()
 @torch.no_grad()
 def apply(network: Network, change: Floats, frozen_layers: int | None) -> None:
     weights = _trainable(network, frozen_layers)

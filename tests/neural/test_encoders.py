@@ -1,5 +1,9 @@
+import json
+import sys
+
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 from erl_core.domain.errors import InputError, ModelUnavailable
@@ -38,6 +42,32 @@ def test_embeddings_are_those_of_the_library(encoders):
 
     expected = SentenceTransformer(str(model_files.locate(Neural().bi_encoder))).encode(TEXTS)
     np.testing.assert_allclose(encoders.bi.embed(TEXTS), expected, atol=1e-5)
+
+
+@pytest.mark.models
+def test_a_default_prompt_goes_before_each_text_and_keeps_its_own_cache(tmp_path):
+    (copy := tmp_path / "model").mkdir()
+    for path in model_files.locate(Neural().bi_encoder).iterdir():
+        if path.name != "config_sentence_transformers.json":
+            (copy / path.name).symlink_to(path)
+    expected = load_encoders(Neural(), tmp_path).bi.embed(["query: red wine", "red wine"])[:1]
+    settings = {"prompts": {"query": "query: "}, "default_prompt_name": "query"}
+    (copy / "config_sentence_transformers.json").write_text(json.dumps(settings))
+    prompted = load_encoders(Neural(bi_encoder=str(copy)), tmp_path).bi
+    np.testing.assert_allclose(prompted.embed(["red wine"]), expected, atol=1e-5)
+
+
+@pytest.mark.models
+@pytest.mark.parametrize("step", ["to", "forward"])
+def test_a_gpu_out_of_memory_is_called_so(step, monkeypatch):
+    import torch
+
+    def fail(*_, **__):
+        raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 20.00 MiB.")
+
+    monkeypatch.setattr(f"sentence_transformers.SentenceTransformer.{step}", fail)
+    with pytest.raises(ModelUnavailable, match="The GPU ran out of memory"):
+        load_encoders(Neural()).bi.embed(["a"])
 
 
 @pytest.mark.models
@@ -99,6 +129,7 @@ def test_the_index_finds_nearly_all_that_exact_search_does():
     exact = exact_neighbours(a, b, 5)
     assert (exact == np.argsort(-(a @ b.T))[:, :5]).all()
     assert (exact[:, :, None] == approximate_neighbours(a, b, 5)[:, None, :]).any(axis=2).mean() > 0.95
+    assert "faiss" not in sys.modules, "Its OpenMP and torch's crash in one process."
 
 
 @pytest.mark.parametrize("k", [1, 3, 40])
@@ -132,6 +163,15 @@ def test_each_distinct_text_is_computed_once_even_across_runs(tmp_path):
     assert lengths(["b", "cc", "private"]) == [1, 2, 7]
     assert computed == ["private", "b", "cc"]
     assert not any(b"private" in path.read_bytes() for path in tmp_path.iterdir())
+
+
+def test_a_cache_of_many_parts_holds_no_file_open(tmp_path, monkeypatch):
+    monkeypatch.setattr("erl_core.neural.cache.CHUNK", 1)
+    texts, caches = [str(number) for number in range(20)], []
+    for _ in range(2):
+        caches.append(Cache(tmp_path))
+        assert caches[-1].vectors(texts, lambda rows, *_: rows[:, None]).ravel().tolist() == list(range(20))
+    assert not [file for file in psutil.Process().open_files() if file.path.startswith(str(tmp_path))]
 
 
 def test_a_model_that_cannot_be_found_gets_one_message(tmp_path):

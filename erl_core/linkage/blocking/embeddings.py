@@ -6,12 +6,12 @@ import numpy as np
 
 from erl_core.domain.records import Inputs
 from erl_core.domain.stages import BiEncoder, Floats, Pairs, Progress, Rows, silent, within
+from erl_core.linkage.blocking import vector_index
 from erl_core.linkage.blocks import place_in_group
 from erl_core.linkage.terms.texts import column_text, text_field
 
 MOST_EXACT = 2 * 10**9
 """Pairs of records. Beyond about 45,000 a side, building an index is quicker than comparing everything."""
-PROBES = 48
 STAGE = "Finding the nearest records"
 
 
@@ -53,17 +53,9 @@ def exact_neighbours(a: Floats, b: Floats, k: int, progress: Progress = silent) 
 
 def approximate_neighbours(a: Floats, b: Floats, k: int, progress: Progress = silent) -> Rows:
     """The same from an inverted index of one byte a dimension. Where it finds fewer than k, the rest are -1."""
-    import faiss
-
-    # FAISS wants at least 39 training vectors for each list.
-    lists = max(1, min(int(2 * len(b) ** 0.5), len(b) // 39))
-    index = faiss.index_factory(b.shape[1], f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
     progress(STAGE, 0)
-    index.train(b[np.random.default_rng(0).permutation(len(b))[: 50 * lists]])
-    index.add(b)
-    faiss.extract_index_ivf(index).nprobe = PROBES
-    nearest = np.empty((len(a), k), dtype=np.int32)
-    for start in range(0, len(a), 8192):
-        progress(STAGE, 0.3 + 0.7 * start / len(a))
-        nearest[start : start + 8192] = index.search(a[start : start + 8192], k)[1]
+    nearest, done = np.empty((len(a), k), dtype=np.int32), 0
+    for found in vector_index.search(a, b, k):
+        nearest[done : done + len(found)] = found
+        progress(STAGE, 0.3 + 0.7 * (done := done + len(found)) / len(a))
     return nearest
