@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -35,17 +36,32 @@ async def _come_back(request: Request) -> Response:
     destination = request.session.pop("next", "/")
     try:
         trusted = _provider()
-        claims = (await _client(trusted).authorize_access_token(request))["userinfo"]
-        name = claims.get(trusted.claim)
-        if not isinstance(name, str):
-            raise Forbidden(f"The provider sent no “{trusted.claim}”. The operator can set ERLINK_OIDC_CLAIM.")
-        # At many providers anybody can enter any address.
-        if trusted.claim == "email" and claims.get("email_verified") not in (True, "true"):
-            raise Forbidden("The provider has not verified your email address. Verify it there, and try again.")
+        client = _client(trusted)
+        tokens = await client.authorize_access_token(request)
+        try:
+            name = _name(tokens["userinfo"], trusted.claim)
+        except Forbidden:
+            # A provider may keep all but `sub` out of the ID token. Authlib checks that UserInfo has the same one.
+            if "userinfo_endpoint" not in client.server_metadata:
+                raise
+            name = _name(await client.userinfo(token=tokens), trusted.claim)
         token = await run_in_threadpool(sign_in_vouched_for, running.workspace(), name)
     except Exception as error:
         return _refused(destination, error)
     return signed_in(request, token, destination)
+
+
+def _name(claims: Mapping[str, Any], claim: str) -> str:
+    name = claims.get(claim)
+    if not isinstance(name, str):
+        raise Forbidden(f"The provider sent no “{claim}”. The operator can set ERLINK_OIDC_CLAIM.")
+    # At many providers anybody can enter any address. Microsoft Entra vouches for one with xms_edov instead.
+    if claim == "email" and claims.get("email_verified", claims.get("xms_edov")) not in (True, "true", "1"):
+        raise Forbidden(
+            "The provider does not say that your email address is verified. Verify it there and try again, "
+            "or tell the operator."
+        )
+    return name
 
 
 def _provider() -> Provider:
@@ -72,7 +88,10 @@ def _client(trusted: Provider) -> Any:
 def _refused(destination: str, error: Exception) -> Response:
     if isinstance(error, ErlinkError):
         return form(destination, str(error), 401)
-    logging.getLogger("erlink").warning("Sign-in through OIDC failed", exc_info=error)
+    # The code, such as invalid_client, tells the operator what to mend. It comes from outside, so it is quoted.
+    logging.getLogger("erlink").warning(
+        "Sign-in through OIDC failed: %.60r", getattr(error, "error", ""), exc_info=error
+    )
     return form(destination, "Sign-in through your organisation failed. Try again, or tell the operator.", 401)
 
 

@@ -24,8 +24,9 @@ class Provider(BaseHTTPRequestHandler):
 
     def do_GET(self):
         issuer = self.server.issuer
-        addresses = {name: f"{issuer}/{name}" for name in ("authorization_endpoint", "token_endpoint", "jwks_uri")}
-        self.reply({"keys": [KEY.as_dict(private=False)]} if "jwks" in self.path else addresses | {"issuer": issuer})
+        names = ("authorization_endpoint", "token_endpoint", "userinfo_endpoint", "jwks_uri")
+        replies = {"/jwks_uri": {"keys": [KEY.as_dict(private=False)]}, "/userinfo_endpoint": self.server.userinfo}
+        self.reply(replies.get(self.path, {name: f"{issuer}/{name}" for name in names} | {"issuer": issuer}))
 
     def do_POST(self):
         self.server.asked = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
@@ -53,12 +54,14 @@ def served(furnished, tmp_path_factory):
         office.provider.shutdown()
 
 
-def come_back(office, key=KEY, state=None, **changes):
+def come_back(office, key=KEY, state=None, userinfo=None, **changes):
     """What erlink asked of the provider, and the status and headers with which it took the user back."""
+    office.provider.userinfo = {"sub": "1"} | (userinfo or {})
     _, headers, _ = office.request(None, "/sign-in/oidc?next=/review")
     asked, now = dict(parse_qsl(urlsplit(headers["Location"]).query)), int(time.time())
     claims = {"iss": office.provider.issuer, "aud": "erlink", "sub": "1", "iat": now, "exp": now + 600}
     claims |= {"nonce": asked["nonce"], "email": "Kim@example.org", "email_verified": True} | changes
+    claims = {name: value for name, value in claims.items() if value is not None}
     office.provider.token = jwt.encode({"alg": "RS256", "kid": "only"}, claims, key)
     address = f"/sign-in/oidc/callback?code=code&state={state or asked['state']}"
     return asked, *office.request(None, address, Cookie=headers["Set-Cookie"].partition(";")[0])[:2]
@@ -82,12 +85,29 @@ def test_a_person_whom_the_provider_confirms_gets_a_session(served):
 
 
 @pytest.mark.parametrize(
+    "reply",
+    [
+        {"email_verified": None, "xms_edov": True},
+        {"email": None, "email_verified": None, "userinfo": {"email": "kim@example.org", "email_verified": True}},
+    ],
+    ids=["Entra", "UserInfo only"],
+)
+def test_providers_that_vouch_in_another_way_are_heard(served, reply):
+    _, status, headers = come_back(served, **reply)
+    assert (status, len(session_cookies(headers))) == (303, 1)
+
+
+@pytest.mark.parametrize(
     "fault",
     [
         {"email": "stranger@example.org"},
         {"email": "gone@example.org"},
         {"email": None},
         {"email_verified": False},
+        {"email_verified": None},
+        {"email_verified": None, "xms_edov": False},
+        {"email_verified": None, "userinfo": {"email_verified": True}},
+        {"email": None, "userinfo": {"sub": "2", "email": "kim@example.org", "email_verified": True}},
         {"key": OTHER_KEY},
         {"state": "another"},
         {"nonce": "another"},
