@@ -7,6 +7,7 @@ from erl_core.services.data import truth as service
 from erl_core.store.projects import Project
 from erl_core.ui.problems import problems
 from erl_core.ui.text import count, moment, plain
+from erl_core.ui.uploads import release_uploads
 
 
 def truth_panel(actor: Actor, project: Project) -> None:
@@ -28,4 +29,5 @@ def truth_panel(actor: Actor, project: Project) -> None:
         with problems():
             service.load_truth(actor, project.id, file.getvalue(), file.name)
             st.session_state["truths"] += 1
+            release_uploads("truth-")
             st.rerun()

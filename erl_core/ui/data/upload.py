@@ -17,6 +17,7 @@ from erl_core.ui.data.reading import ENCODINGS, read_again, reading_form
 from erl_core.ui.problems import problems
 from erl_core.ui.shell import link_to
 from erl_core.ui.text import count, plain
+from erl_core.ui.uploads import release_uploads
 
 _ROLES = {
     "File A": "Each record gets a partner in B, or none.",
@@ -108,7 +109,8 @@ def _take_file(actor: Actor, project: Project, side: Side, label: str) -> None:
                 upload = keep_upload(actor, project.id, given.name, given.getvalue())
             else:
                 upload = keep_from_folder(actor, project.id, str(name))
-            st.session_state[f"uploads-{side}"] = turn + 1  # A new key empties the uploader and frees its bytes.
+            st.session_state[f"uploads-{side}"] = turn + 1
+            release_uploads(f"upload-{side}-")
             _try(actor, project, side, upload, getattr(project.settings, side))
 
 

@@ -14,6 +14,7 @@ from erl_core.ui.jobs import job_panel
 from erl_core.ui.problems import problems
 from erl_core.ui.results.exports import choose_format
 from erl_core.ui.text import moment, plain
+from erl_core.ui.uploads import release_uploads
 
 
 def draw(actor: Actor, project: Project, result: Overview) -> None:
@@ -41,6 +42,7 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
             try:
                 start_refresh(actor, project.id, *files, drop_answers=dropping)
                 st.session_state["refused"] = None
+                release_uploads("next-")
             except AnswersCannotFollow as error:
                 st.session_state["refused"] = str(error)
             st.rerun()

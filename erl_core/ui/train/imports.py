@@ -7,6 +7,7 @@ from erl_core.services.review.labels import import_labels, label_imports, withdr
 from erl_core.store.projects import Project
 from erl_core.ui.problems import problems
 from erl_core.ui.text import count, moment, plain
+from erl_core.ui.uploads import release_uploads
 
 
 def label_files(actor: Actor, project: Project) -> None:
@@ -20,6 +21,7 @@ def label_files(actor: Actor, project: Project) -> None:
         with problems():
             import_labels(actor, project.id, given.name, given.getvalue())
             st.session_state["label-uploads"] = turn + 1
+            release_uploads("labels-")
             st.rerun()
     for one in label_imports(actor, project.id):
         with st.container(horizontal=True, vertical_alignment="center"):

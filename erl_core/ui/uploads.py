@@ -1,0 +1,15 @@
+"""Streamlit holds an upload's bytes until its session ends, even once the widget is gone."""
+
+import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.typing import UploadedFile
+
+
+def release_uploads(prefix: str) -> None:
+    """Free the files of the uploaders whose keys start so. Give those uploaders new keys too, which empties them."""
+    context = get_script_run_ctx()
+    assert context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager)
+    for key in st.session_state:
+        if str(key).startswith(prefix) and isinstance(file := st.session_state[key], UploadedFile):
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
