@@ -23,7 +23,7 @@ def main() -> None:
         for kind, source in {"wheel": next(folder.glob("*.whl")), "git": options.url}.items():
             erlink = _install(folder / kind, source, borrow=options.borrow)
             _run(erlink, "--version")
-            _run(sys.executable, "-m", "pytest", "-q", "tests/app/test_demo.py", ERLINK_COMMAND=str(erlink))
+            _run(sys.executable, "-m", "pytest", "-q", "tests/surface/test_demo.py", ERLINK_COMMAND=str(erlink))
             print(f"The {kind} install passes.")
 
 

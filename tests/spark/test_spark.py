@@ -10,10 +10,12 @@ from pyspark.sql.classic.dataframe import DataFrame
 import erl_core
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
+from erl_core.domain.settings.files import Source
 from erl_core.intake.example import duplicates, people, products
 from erl_core.services.data.extracts import open_extract
 from erl_core.services.projects import list_projects
 from erl_core.spark import extract, linking, session
+from erl_core.spark.files import matching_urls, read_file, whole_url
 from erl_core.spark.groups import _lowest_rows
 from erl_core.workflows.extracts import read_extract
 from tests.harness.server import ERLINK
@@ -146,3 +148,21 @@ def test_the_command_names_a_file_that_is_not_parquet(tmp_path):
     assert done.returncode == 2
     assert "Error: Spark cannot read a.csv as Parquet" in done.stderr
     assert "Traceback" not in done.stderr and "\tat " not in done.stderr
+
+
+def test_an_unreadable_source_is_named_for_what_it_is(spark, tmp_path):
+    pd.DataFrame({"at": pd.to_datetime(["1984-03-07"]).as_unit("ns")}).to_parquet(tmp_path / "a.parquet")
+    for path, message in {tmp_path / "a.parquet": "in nanoseconds", "nosuch:///a.parquet": "no connector"}.items():
+        with pytest.raises(InputError, match=message):
+            read_file(spark, str(path), Source(), 0)
+
+
+def test_a_pattern_and_a_url_for_one_file_are_seen_to_be_the_same(spark, tmp_path):
+    (tmp_path / "a.parquet").touch()
+    assert matching_urls(spark, f"{tmp_path}/*.parquet") == [whole_url(spark, (tmp_path / "a.parquet").as_uri())]
+
+
+def test_a_wrong_java_home_is_named(monkeypatch, tmp_path):
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    with pytest.raises(InputError, match=r"JAVA_HOME is .* no bin/java"), session.session():
+        pass
