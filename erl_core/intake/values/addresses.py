@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from erl_core.intake.values.words import by_word, replaced, respelt, spellings
 
 FLAT = "flat"
+COMPASS = "north|south|east|west|northeast|northwest|southeast|southwest"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]"
 
 # "St" is both a street and a saint, and "Av" an avenue in several languages. Each has one spelling for all its senses.
@@ -32,11 +33,14 @@ def standard_addresses(values: pa.Array) -> pa.Array:
         (r"\b([a-z]\d[a-z]) (\d[a-z]\d)\b", r"\1\2"),  # Canada
         (r"(\d[a-z]? \d{4}) ([a-z]{2})\b", r"\1\2"),  # The Netherlands
         (r"\b(?:no|nr|num|number) (\d)", r"\1"),
+        (r"(\d) m (\d)", rf"\1 {FLAT} \2"),  # Poland
+        (r"(\d) bis\b", r"\1b"),  # France
         (r"\b(?:p o|post office) box\b|\bpobox\b", "po box"),
     )
     addresses = replaced(
         respelt(addresses, _SPELLINGS),
         (rf"\b{FLAT} (?:{FLAT} )+", f"{FLAT} "),
+        (rf"\b{FLAT} (?:([a-z])(\d+)|(\d+) ([a-z]))\b", rf"{FLAT} \2\1\3\4"),
         (r"\b(north|south) (east|west)\b", r"\1\2"),
         (rf"\b{FLAT} (?:(n)orth|(s)outh|(e)ast|(w)est)\b", rf"{FLAT} \1\2\3\4"),
     )
@@ -48,6 +52,8 @@ def _unpunctuated(words: pa.Array) -> pa.Array:
         words,
         (r"['`´]", ""),
         (r"^(\d{5})-\d{4}\b", r"\1"),
+        (r"^(\d{5})-(\d{3})\b|^(\d{4})-(\d{3})\b|^〒?(\d{3})-(\d{4})\b", r"\1\2\3\4\5\6"),  # Brazil, Portugal, Japan
+        (r"^(\d\d?)[o°]", r"\1 "),
         (r"^c/(\pL{2}|$)", r"calle \1"),
         (r"^n[°o]", "no"),
         (r"^#", f"{FLAT} "),

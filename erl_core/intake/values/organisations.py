@@ -12,9 +12,9 @@ from erl_core.intake.values.words import by_word, replaced, respelt, slips, spel
 
 TRADING_AS = "dba"
 CLEAR_FORMS = {"ltd", "inc", "corp", "llc", "llp", "plc", "pty", "pvt", "pte", "bhd", "gmbh", "sarl", "srl", "ltda"}
-CLEAR_FORMS |= {"bv", "nv", "oy", "oyj", "kft", "sro", "spzoo"}
+CLEAR_FORMS |= {"bv", "nv", "oy", "oyj", "kft", "sro", "spzoo", "sdn", "tbk"}
 """Legal forms that are no word in any common language, so that what follows them is no part of the name."""
-LEADING_FORMS = {"ooo", "оао", "зао", "пао", "ао", "тов", "pt", "cv", "uab", "sia", "sarl", "sas", "kk"}
+LEADING_FORMS = {"ooo", "оао", "зао", "пао", "ао", "тов", "pt", "cv", "uab", "sia", "sarl", "sas", "kk", "oy"}
 TRADES = spellings(
     """services svcs svc srvcs servs; management mgmt mgt; manufacturing mfg manuf; international intl internat;
     holdings hldgs hldg holding hldngs; group grp groupe gruppe groep grupo gruppo;
@@ -28,7 +28,8 @@ TRADES = spellings(
 )
 _SPELLINGS = TRADES | spellings(
     """and und et; ltd limited; inc incorporated; corp corporation corpn; co company cie cia; pty proprietary;
-    ag aktiengesellschaft; ab aktiebolag; ltda limitada; bhd berhad; st saint; mt mount; dba aka fka; ooo ооо"""
+    ag aktiengesellschaft; ab aktiebolag; ltda limitada; bhd berhad; st saint; mt mount; dba aka fka; ooo ооо;
+    2 ii; 3 iii; 4 iv; 7 vii; 8 viii"""
 )
 _PHRASES = {
     "public (?:ltd|limited) co": "plc",
@@ -40,6 +41,7 @@ _PHRASES = {
     "societe anonyme|sociedade? anonima": "sa",
     "societe a responsabilite limitee": "sarl",
     "sociedad ltda": "sl",
+    "s de r ?l": "srl",
     "societa per azioni": "spa",
     "besloten vennootschap": "bv",
     "sp z ?o ?o|spolka z ?o ?o": "spzoo",

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from erl_core.intake.values.words import replaced, where_found
 
-GENERATIONS = {"sr": 1, "snr": 1, "jr": 2, "jnr": 2, "ii": 2, "filho": 2, "iii": 3, "iv": 4}
+GENERATIONS = {"sr": 1, "snr": 1, "jr": 2, "jnr": 2, "ii": 2, "filho": 2, "2nd": 2, "iii": 3, "3rd": 3, "iv": 4}
 MAN, WOMAN = "mr", "ms"
 
 _MEN = "mr|mister|sir|herr|herrn|monsieur|senor|senhor|signor|sig|dhr|shri"

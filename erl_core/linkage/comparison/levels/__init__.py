@@ -99,7 +99,7 @@ _OWN_WORDS = {
 _CLASH_WORDS = {
     Kind.NAME: "another given name or generation, as a relative has",
     Kind.ORGANISATION: "another number, country or part of a group",
-    Kind.ADDRESS: "another house or flat number",
+    Kind.ADDRESS: "another house, flat or compass point",
     Kind.CODE: "consecutive numbers",
     Kind.CATEGORY: "another generation",
 }

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from erl_core.domain.stages import Mask, Rows
-from erl_core.intake.values.addresses import FLAT
+from erl_core.intake.values.addresses import COMPASS, FLAT
 from erl_core.linkage.comparison.levels.phrases import phrases
 from erl_core.linkage.comparison.levels.two import Level, Tests, Two
 from erl_core.linkage.comparison.levels.wording import Wording, kept, size, unshared
@@ -16,6 +16,7 @@ from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.cutting import Hashes
 
 _MOST_WORDS = 16
+_BOXES = ("box", "postfach", "postbus", "apartado", "bp")
 _LETTERS = 32
 """Flat 3b is numbered 3 times this, plus 2."""
 
@@ -35,6 +36,8 @@ class _Addresses:
     """The numbers of the house, the flat and the postcode, since a line does not always show which is which."""
     door: Rows
     """The sum of the house's and the flat's numbers."""
+    compass: Rows
+    """A bit for each compass point that it names."""
     postcode: Rows
     """The word, where it has letters and digits. Such a postcode covers a few houses only."""
 
@@ -65,14 +68,15 @@ def neighbours(two: Two) -> Mask:
 
 
 def _other_door(parsed: _Addresses, a: Rows, b: Rows) -> Mask:
-    """Each has a number that the other lacks. "5 Rose Court" may be flat 5 of Rose Court."""
+    """Each has a number or a compass point that the other lacks. "5 Rose Court" may be flat 5 of Rose Court."""
 
     def has_own(one: Rows, other: Rows) -> Mask:
         flat = np.maximum(parsed.flat[one], 0) // _LETTERS * (parsed.houses[one, 0] != 0)
         return unshared(np.column_stack([parsed.houses[one], flat]), parsed.numbers[other])[0].any(axis=1)
 
     x, y = parsed.flat[a], parsed.flat[b]
-    return (has_own(a, b) & has_own(b, a)) | ((np.sign(x) * np.sign(y) > 0) & (x != y))
+    opposite = (parsed.compass[a] & ~parsed.compass[b] != 0) & (parsed.compass[b] & ~parsed.compass[a] != 0)
+    return (has_own(a, b) & has_own(b, a)) | opposite | ((np.sign(x) * np.sign(y) > 0) & (x != y))
 
 
 def _word_by_word(two: Two) -> Tests:
@@ -85,13 +89,16 @@ def _word_by_word(two: Two) -> Tests:
     fewer = np.minimum(*two.both(size(parsed.names)))
     left = unshared(parsed.names[a], parsed.names[b])
     unequal = np.minimum(*map(size, left))
-    missing = unequal.copy()
-    missing[door] = np.minimum(*map(size, unshared(left[0][door], left[1][door], parsed.wording.slipped)))
+    missing, unexplained = unequal.copy(), unequal.copy()
+    open_ = door & (unequal > 0)
+    left = unshared(left[0][open_], left[1][open_], parsed.wording.slipped)
+    missing[open_] = np.minimum(*map(size, left))
+    unexplained[open_] = np.minimum(*map(size, unshared(*left, parsed.wording.shortened)))
     return {
         Level.ONE_EDIT: same_door & (two.edits <= 1),
         Level.VARIANT: same_door & (unequal == 0) & (fewer > 0),
         Level.CLOSE: same_door & (((missing == 0) & (fewer > 0)) | (two.edits == 2)),
-        Level.PARTIAL: door & (fewer > 0) & ((missing == 0) | (4 * missing < fewer)),
+        Level.PARTIAL: door & (fewer > 0) & ((unexplained == 0) | (4 * missing < fewer)),
         Level.SIMILAR: 2 * missing < fewer,
     }
 
@@ -99,16 +106,17 @@ def _word_by_word(two: Two) -> Tests:
 def _parsed(texts: pa.Array) -> _Addresses:
     wording = Wording.of(texts, _MOST_WORDS)
     rows, words = wording.rows, wording.words
-    digits, letter = pc.extract_regex(words, r"^(?P<digits>\d{0,5})(?P<letter>[a-z]?)$").flatten()
+    digits, letter = pc.extract_regex(words, r"^(?P<digits>\d{0,5})(?:(?P<letter>[a-z]?)|st|nd|rd|th)$").flatten()
     number = pc.utf8_lpad(digits.fill_null(""), 1, "0").cast(pa.int32()).to_numpy()[rows]
     letter = pc.index_in(letter, pa.array(["", *ascii_lowercase], words.type)).fill_null(0).to_numpy()[rows]
+    figures = pc.binary_length(digits).fill_null(0).to_numpy().astype(np.int8)[rows]
     says_flat = wording.among([FLAT])[rows]
     of_flat = _shifted(says_flat) & ((number > 0) | (letter > 0))
-    # A long number is a postcode, unless the address begins with it.
-    leading = (np.arange(rows.shape[1]) == 0) | _shifted(of_flat)
-    house = (number > 0) & ~of_flat & ((wording.lengths[rows] <= 3 + (letter > 0)) | leading)
+    # A long number is a postcode, unless the address begins with it or it is that of a post box.
+    leading = (np.arange(rows.shape[1]) == 0) | _shifted(of_flat | wording.among(_BOXES)[rows])
+    house = (number > 0) & ~of_flat & ((figures <= 3) | leading)
     # In the Americas a house may have four digits after its street.
-    long = (number > 0) & ~of_flat & (wording.lengths[rows] == 4)
+    long = (number > 0) & ~of_flat & (figures == 4)
     house |= long & (np.cumsum(long, axis=1, dtype=np.int8) == 1) & ~house.any(axis=1, keepdims=True)
     lettered = (letter > 0) & (house | (_shifted(house) & (number == 0)))
     flat = kept(np.where(of_flat & (number > 0), _LETTERS * number + letter, -letter), of_flat | lettered)[:, 0]
@@ -120,7 +128,9 @@ def _parsed(texts: pa.Array) -> _Addresses:
     postcode = (
         rows * wording.matching(r"^(?:[a-z]{1,2}\d[a-z\d]?\d[a-z]{2}|(?:[a-z]\d){3}|\d{4}[a-z]{2})$")[rows]
     ).max(1)
-    return _Addresses(wording, names, bits, houses, flat, kept(number, number > 0)[:, :5], door, postcode)
+    points = sum(wording.among([point]) << bit for bit, point in enumerate(COMPASS.split("|")))
+    compass = np.bitwise_or.reduce(np.uint8(points)[rows], axis=1)
+    return _Addresses(wording, names, bits, houses, flat, kept(number, number > 0)[:, :5], door, compass, postcode)
 
 
 def _shifted(places: Mask) -> Mask:

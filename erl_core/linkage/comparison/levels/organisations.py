@@ -11,6 +11,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from erl_core.domain.stages import Mask, Rows
+from erl_core.intake.values.addresses import COMPASS
 from erl_core.intake.values.organisations import CLEAR_FORMS, LEADING_FORMS, TRADES, TRADING_AS, legal_forms
 from erl_core.intake.values.text import fold
 from erl_core.intake.values.words import slips
@@ -48,6 +49,7 @@ class _Firms:
     marked: Rows
     """The number of their letters."""
     numbers: Hashes
+    """Its numbers, compass points and closing letter, as in "Solar Park 2 North" and "Block B"."""
     is_town: Mask
     """Of each word: whether some name in these files has it after its legal form."""
     letters: Hashes
@@ -153,6 +155,7 @@ def _parsed(texts: pa.Array) -> _Firms:
     ending |= wording.among(LEADING_FORMS)[rows] & (places == 0) & ~ending[:, 1:2]
     core = kept(rows, ~ending & ~(joining & (places > 0)))
     marks, town = _marks(wording), rows * (ending & named & ~form & ~joining)
+    series = (wording.hashes * (wording.lengths == 1) * wording.matching("[a-z]"))[last(core)]
     letters = wording.strings.astype("U6").view(np.uint32).reshape(-1, 6).T.astype(np.uint64)
     return _Firms(
         wording,
@@ -165,7 +168,7 @@ def _parsed(texts: pa.Array) -> _Firms:
         wording.total(rows * (trading & ~form & ~joining & ~wording.among([TRADING_AS])[rows])),
         sum(marks[column] for column in core.T[1:]),
         (wording.lengths * (marks != 0))[core[:, 1:]].sum(axis=1, dtype=np.int32),
-        wording.total(core * wording.matching(_NUMBER)[core]),
+        wording.total(core * wording.matching(f"{_NUMBER}|^(?:{COMPASS})$")[core]) + series,
         (np.bincount(town[town != 0], minlength=len(marks)) > 0) & (marks == 0),
         reduce(_appended, letters) * wording.matching("^[a-z]{2,6}$"),
         (letters[0], letters[1] * (wording.lengths == 2)),

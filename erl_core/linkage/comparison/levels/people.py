@@ -18,6 +18,8 @@ from erl_core.intake.values.proper_names import Use, common_names
 from erl_core.intake.values.text import fold
 from erl_core.linkage.comparison.levels.two import Level, Nicknames, Tests, Two, letters, share_letters
 from erl_core.linkage.comparison.levels.wording import Wording, kept, last, size, unshared
+from erl_core.linkage.terms import cutting
+from erl_core.linkage.terms.cutting import Hashes
 from erl_core.linkage.terms.values import Vocabulary
 
 
@@ -58,7 +60,8 @@ def names(two: Two) -> Tests:
         # A long surname in common makes any two full names alike letter by letter.
         full = np.minimum(*two.both(parsed.count))[several] > 1
         tests[Level.CLOSE][several] &= ~full | ((two.edits[several] <= 2) & (two.shorter[several] > 9))
-        tests[Level.VARIANT][several] |= two[several].same(_unspaced)
+        # "Wang Xiaoming" is "Xiao Ming Wang".
+        tests[Level.VARIANT][several] |= np.not_equal(*two[several].both(parsed.count)) & two[several].same(_characters)
         # Another middle initial is one character, and no slip.
         middle = _differ(parsed.middle, two.codes.a[several], two.codes.b[several])
         for level in (Level.ONE_EDIT, Level.CLOSE):
@@ -123,7 +126,9 @@ def _differ(of: np.ndarray, a: Rows, b: Rows) -> Mask:
 
 
 def _abbreviated(wording: Wording, x: Rows, y: Rows) -> Mask:
-    return (np.minimum(wording.lengths[x], wording.lengths[y]) == 1) & (wording.initials[x] == wording.initials[y])
+    """An initial, or two that are written together."""
+    a, b = wording.lengths[x], wording.lengths[y]
+    return (np.minimum(a, b) <= 1 + (a != b)) & (wording.initials[x] == wording.initials[y]) & (x != 0)
 
 
 def _parsed(texts: pa.Array) -> _Names:
@@ -168,8 +173,11 @@ def _generation(words: pa.Array) -> Rows:
     return np.array([*GENERATIONS.values(), 0], np.int8)[places]
 
 
-def _unspaced(names: pa.Array) -> Rows:
-    return pc.dictionary_encode(pc.replace_substring(names, " ", "")).indices.to_numpy()
+def _characters(names: pa.Array) -> Hashes:
+    """The same for the same characters in any order, however they are spaced."""
+    found, result = cutting.runs(pc.replace_substring(names, " ", ""), 1), np.zeros(len(names), np.uint64)
+    np.add.at(result, found.rows, found.hashes)
+    return result
 
 
 def _has_space(texts: pa.Array) -> Mask:
