@@ -9,6 +9,7 @@ from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.intake.headers import require_columns
 from erl_core.intake.pairing.matching import common_kind
 from erl_core.intake.pairing.suggesting import suggest_fields
+from erl_core.intake.pairing.synonyms import respelled
 from erl_core.intake.values.columns import column_of
 
 
@@ -26,7 +27,8 @@ def make_field(a: Records, b: Records, pair: FieldPair) -> Field:
         columns = [column_of(records, *names)] if pair.combine == "join" else [column_of(records, n) for n in names]
         # A column that is compared with itself agrees as often whichever way its dates are read.
         alone = a is b and pair.a == pair.b
-        return tuple((column.guessed if alone else column.standard)(pair.kind).categorical() for column in columns)
+        standard = ((column.guessed if alone else column.standard)(pair.kind) for column in columns)
+        return tuple(respelled(values, pair.synonyms or ()).categorical() for values in standard)
 
     left = side(a, pair.a)
     return Field(pair, left, left if a is b and pair.a == pair.b else side(b, pair.b))

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 from erl_core.domain.settings.base import Frozen
 
 Columns = Annotated[tuple[str, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str) else v), Field(min_length=1)]
+Phrase = Annotated[str, Field(pattern=r"\S")]
 
 
 class Kind(StrEnum):
@@ -36,6 +37,11 @@ class Kind(StrEnum):
     def is_dated(self) -> bool:
         return self in (Kind.DATE, Kind.TIME)
 
+    @property
+    def has_words(self) -> bool:
+        """Whether values are made of words, which may have synonyms."""
+        return self.is_text or self in (Kind.NAME, Kind.ADDRESS, Kind.CATEGORY)
+
 
 class FieldPair(Frozen):
     """Columns of A and of B that hold the same thing."""
@@ -47,6 +53,8 @@ class FieldPair(Frozen):
     """Several columns are joined into one value (first and last name), or any may agree (surname and maiden name)."""
     embed: bool = False
     """Also compare by the cosine of the values' embeddings."""
+    synonyms: tuple[tuple[Phrase, Phrase], ...] | None = None
+    """Words, each with what it is read as. None leaves them to be learnt from the files."""
 
     @property
     def name(self) -> str:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from erl_core.domain.settings.fields import Kind
-from erl_core.domain.stages import Floats, Pairs, Rows
+from erl_core.domain.stages import Floats, Mask, Pairs, Rows
 from erl_core.intake.pairing.anchors import Search
 from erl_core.intake.pairing.likeness import Agreement, Cells, agreement, words_of
 from erl_core.intake.pairing.roles import Role, role_of
@@ -39,12 +40,22 @@ class Evidence:
     a: Sequence[Seen]
     b: Sequence[Seen]
     agreement: Agreement
+    credibility: float
+    """From 0.2 to 1. Among false anchors no column agrees, so that it says little against one that does not."""
 
-    @property
+    @cached_property
     def nats(self) -> Floats:
         """For each two columns, how far the anchors show that they are related, or below zero that they are not."""
         prose_a, prose_b = ([seen.column.kind in WORDS for seen in side] for side in (self.a, self.b))
-        return self.agreement.evidence(np.where(np.logical_or.outer(prose_a, prose_b), 0.15, 0.3))
+        least_lift = np.where(np.logical_or.outer(prose_a, prose_b), 0.08, 0.3)
+        return self.agreement.evidence(self.credibility * least_lift)
+
+    @cached_property
+    def seldom_filled(self) -> Mask:
+        """For each two columns, whether many anchors show that matching records hardly ever have both."""
+        a, b = (np.array([[*map(bool, seen.cells)] for seen in side], float) for side in (self.a, self.b))
+        unproved = (a @ b.T < 0.01 * len(self.anchors)) & (self.nats < _CONVINCING)
+        return unproved & (len(self.anchors) >= 200)
 
 
 def gather_evidence(left: Sequence[Column], right: Sequence[Column]) -> Evidence:
@@ -55,7 +66,8 @@ def gather_evidence(left: Sequence[Column], right: Sequence[Column]) -> Evidence
     """
     if len(left[0].folded.codes) > len(right[0].folded.codes):
         found = gather_evidence(right, left)
-        return Evidence(Pairs(found.anchors.b, found.anchors.a), found.b, found.a, found.agreement.transposed)
+        anchors = Pairs(found.anchors.b, found.anchors.a)
+        return Evidence(anchors, found.b, found.a, found.agreement.transposed, found.credibility)
     a = [column.guessed(column.kind) for column in left]
     b = a if right is left else [column.guessed(column.kind) for column in right]
     trusted_a, trusted_b = (np.array([role_of(column).log_odds == np.inf for column in side]) for side in (left, right))
@@ -82,13 +94,19 @@ def gather_evidence(left: Sequence[Column], right: Sequence[Column]) -> Evidence
 
 def _lead(search: Search, columns: Sequence[Column], in_b: Sequence[int], needed: bool) -> list[int]:
     """The column of words that finds the most close matches alone. There may be no other that could bear it out."""
-    odds = {n: role_of(column).log_odds for n, column in enumerate(columns) if column.kind in WORDS}
+    odds = {n: role_of(column).log_odds for n, column in enumerate(columns) if _may_lead(column)}
     likely = [n for n in odds if odds[n] >= min(0, max(odds.values()))]
     if all(odds[n] == np.inf for n in likely):
         return []
     counts = [len(pairs) for pairs in search.anchors([[n] for n in likely], in_b, close=True)]
     most, _, lead = max((count, columns[n].name, n) for count, n in zip(counts, likely, strict=True))
     return [lead] if needed or most >= max(5, 0.1 * len(search.rows)) else []
+
+
+def _may_lead(column: Column) -> bool:
+    role, counts = role_of(column), column.folded.counts
+    varied = role is Role.DOUBTFUL and np.count_nonzero(counts) > counts.sum() / 2
+    return column.kind in WORDS and (role.log_odds > 0 or varied)
 
 
 def _test(
@@ -106,4 +124,5 @@ def _test(
     agreed = agreement(cells, [seen.cells for seen in b])
     kept = np.flatnonzero(np.isin(anchors.keys, by_all.keys))
     a, b = ([Seen(seen.column, [seen.cells[n] for n in kept]) for seen in side] for side in (a, b))
-    return Evidence(anchors[kept], a, b, agreed)
+    best = (agreed.lift * (agreed.anchors >= 5))[tested].max(initial=0)
+    return Evidence(anchors[kept], a, b, agreed, float(np.clip(2 * best, 0.2, 1)))

@@ -44,7 +44,7 @@ class Agreement:
 
         By Chernoff's bound, unrelated columns reach x with a probability under exp(-x).
         """
-        chance = np.clip(self.chance, 1 / (self.anchors**2 + 20), 0.98)
+        chance = np.clip(self.chance, 1 / (self.anchors**2 + 4), 0.98)
         related = np.clip(self.found, chance + least_lift * (1 - chance), 0.999)
         each = self.found * np.log(related / chance) + (1 - self.found) * np.log((1 - related) / (1 - chance))
         return self.anchors * each
@@ -61,7 +61,7 @@ def words_of(value: str, kind: Kind) -> list[str]:
         return [value, f"<{math.floor(size)}", f">{round(size)}"]
     if kind is Kind.CODE and len(value) >= 7 and value.isdigit():
         return [value[-8:].lstrip("0"), value[-4:].lstrip("0")]  # The other file may hold only the last four digits.
-    words = (word[-8:].lstrip("0") if word.isdigit() else word for word in _WORD.findall(value[:300]))
+    words = ((word[-8:].lstrip("0") or "0") if word.isdigit() else word for word in _WORD.findall(value[:300]))
     return list(dict.fromkeys(filter(None, words)))
 
 

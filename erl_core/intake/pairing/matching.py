@@ -9,10 +9,10 @@ from scipy.sparse import csgraph, csr_array
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.stages import Floats, Mask
 from erl_core.intake.headers import name_likeness
-from erl_core.intake.pairing.evidence import WORDS, Evidence
-from erl_core.intake.pairing.grouping import alternatives, parts
+from erl_core.intake.pairing.evidence import WORDS, Evidence, Seen
+from erl_core.intake.pairing.grouping import alternatives, are_whole_and_part, parts
 from erl_core.intake.pairing.likeness import shared_form, shared_words
-from erl_core.intake.pairing.roles import Role, role_of
+from erl_core.intake.pairing.roles import Role, is_dispensable, role_of
 from erl_core.intake.values.columns import Column, sample
 
 _WORDS = (*WORDS, Kind.CATEGORY)
@@ -53,6 +53,27 @@ def pair_columns(found: Evidence) -> list[FieldPair]:
         spare_a, spare_b = [s for s in spare_a if s not in xs], [s for s in spare_b if s not in ys]
         a_names, b_names = (tuple(seen.column.name for seen in side) for side in (xs, ys))
         pairs.append(FieldPair(a=a_names, b=b_names, kind=kind, combine=combine))
+    return pairs + _translated(spare_a, spare_b)
+
+
+def _translated(a: Sequence[Seen], b: Sequence[Seen]) -> list[FieldPair]:
+    """Categories that share no word, but whose values go one to one in the anchors, as "F" does with "2"."""
+
+    def lift(x: Seen, y: Seen) -> float:
+        rows = [(" ".join(p), " ".join(q)) for p, q in zip(x.cells, y.cells, strict=True) if p and q]
+        if len(rows) < 40:
+            return 0
+        places = tuple(np.unique(side, return_inverse=True)[1] for side in zip(*rows, strict=True))
+        table = csr_array((np.ones(len(rows)), places)).toarray()
+        together = min(table.max(0).sum(), table.max(1).sum())
+        commonest = max(table.sum(0).max(), table.sum(1).max())
+        return float(together - commonest) / max(len(rows) - commonest, 20)
+
+    a, b = ([s for s in side if s.column.kind is Kind.CATEGORY and role_of(s.column).log_odds > 0] for side in (a, b))
+    pairs: list[FieldPair] = []
+    for score, x, y in sorted(((lift(x, y), x.column.names, y.column.names) for x in a for y in b), reverse=True):
+        if score >= 0.8 and all(x != pair.a and y != pair.b for pair in pairs):
+            pairs.append(FieldPair(a=x, b=y, kind=Kind.CATEGORY))
     return pairs
 
 
@@ -77,15 +98,17 @@ def _scores(found: Evidence) -> Floats:
     # roles that always count keep their odds when the titles are the same, or the values are and the titles allow it.
     odds = _odds(left, right)
     settled = same_name | (same_form & ~(named < 0.5)) | (same_words & both(Kind.NAME))
-    alike = same_words | same_form | (related & (named >= 0.5))
+    whole_and_part = np.array([[are_whole_and_part(x, y) or are_whole_and_part(y, x) for y in right] for x in left])
+    alike = same_words | same_form | (related & (named >= 0.5)) | whole_and_part
     doubted = np.where(alike, np.where((named < 0.5) & ~both(*_WORDS), -1.0, 1.0), _UNLIKE)
     prior = np.where(settled, odds, np.minimum(odds, doubted) + np.minimum(odds, 0) / 2)
     least = np.where(both(*_WORDS), 0.06, np.where(related & ~both(Kind.DATE), 0.15, 0.35))  # Dates may share a year.
     nats = np.where(agree.lift >= least, found.nats, np.minimum(found.nats, 0))
-    allowed = prior + nats > 0
+    dispensable = np.logical_and.outer([*map(is_dispensable, left)], [*map(is_dispensable, right)])
+    allowed = (prior + nats > 0) & ~(found.seldom_filled & dispensable)
 
     # Any two files may each hold some dates, numbers or prose, so that alone is no field in common.
-    firm = ((nats > 0) & (agree.lift >= 0.25)) | same_name | (same_words & both(*_WORDS))
+    firm = ((nats > 0) & (agree.lift >= 0.25)) | same_name | (same_words & both(*_WORDS)) | whole_and_part
     if not (allowed & (firm | (same_form & both(Kind.EMAIL, Kind.PHONE)))).any():
         return np.zeros_like(form)
     lift = agree.lift * agree.anchors / (agree.anchors + 3)

@@ -50,6 +50,11 @@ def role_of(column: Column) -> Role:
     return _ROLES[column]
 
 
+def is_dispensable(column: Column) -> bool:
+    """Whether it can go when it is seldom filled. A rare "Jr" is all that tells a son from his father."""
+    return role_of(column) is not Role.DISTINGUISHES
+
+
 def identifying_columns(records: Records, used: Collection[str]) -> list[str]:
     """The other columns that say which record this is. Records that differ in them are rivals, and not copies."""
     point = coordinate_columns(records) or ()
@@ -86,17 +91,26 @@ def _role(column: Column) -> Role:
             return Role.DESCRIBES if share(values, r"^(?:1[5-9]|20)\d\d(?:\.0)?$") >= 0.9 else Role.DOUBTFUL
         case Kind.CODE:
             return _role_of_code(values)
+        case Kind.TEXT if called(titles.DESCRIBING) and not called(titles.NAMING):
+            return Role.DESCRIBES
+        case Kind.CATEGORY if called(titles.NAMING) and not called(*titles.NAME_PARTS):
+            return Role.DESCRIBES
         case Kind.NAME | Kind.TEXT | Kind.CATEGORY if not called(titles.NAMING):
             return _role_of_words(column, values)
     return Role.IDENTIFIES
 
 
 def _role_of_code(values: list[str]) -> Role:
-    """A short run of digits may as well be a count or an amount, unless all are equally long, as postcodes are."""
+    """A short run of digits may as well be a count or an amount, unless all are equally long, as postcodes are.
+
+    Codes from a list repeat, and have no long tail of large values.
+    """
     if share(values, r"^\d{1,6}(?:\.0)?$") < 0.9 or share(values, r"^0\d") >= 0.03:
         return Role.IDENTIFIES
-    same_length = len({len(value) for value in values}) == 1
-    return Role.DESCRIBES if same_length or len(set(values)) <= len(values) / 4 else Role.DOUBTFUL
+    numbers = [int(value.removesuffix(".0")) for value in values if value.removesuffix(".0").isdecimal()]
+    long_tail = len(set(numbers)) > 25 and np.quantile(numbers, 0.97) >= 4 * np.median(numbers)
+    listed = (len(set(values)) <= len(values) / 4 or max(numbers) <= 30) and not long_tail
+    return Role.DESCRIBES if listed or len({len(value) for value in values}) == 1 else Role.DOUBTFUL
 
 
 def _role_of_words(column: Column, values: list[str]) -> Role:

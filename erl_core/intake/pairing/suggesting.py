@@ -1,4 +1,4 @@
-"""The fields on which to compare two files, or one with itself, and why each column is used or left out."""
+"""The fields on which to compare two files, or one with itself."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -8,10 +8,12 @@ import numpy as np
 
 from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import FieldPair, Kind
+from erl_core.domain.stages import Pairs
 from erl_core.intake.pairing.evidence import Evidence, gather_evidence
 from erl_core.intake.pairing.matching import common_kind, pair_columns
-from erl_core.intake.pairing.roles import Role, role_of
+from erl_core.intake.pairing.roles import Role, is_dispensable, role_of
 from erl_core.intake.pairing.screening import screened
+from erl_core.intake.pairing.synonyms import clear_matches, with_synonyms
 from erl_core.intake.values.columns import Column, column_of
 from erl_core.intake.values.places import coordinate_columns
 
@@ -21,6 +23,8 @@ MOST_FIELDS = 24
 @dataclass(frozen=True, eq=False)
 class Suggestion:
     fields: tuple[FieldPair, ...]
+    matches: Pairs
+    """A sample of the clear matches."""
     evidence: Evidence | None
     """None when there was nothing for clear matches to settle."""
 
@@ -63,7 +67,9 @@ def _suggest(a: Records, b: Records, ignore: frozenset[str]) -> Suggestion:
         pairs += _last_resort(a, b, pairs, found)
     kept = sorted(pairs, key=lambda pair: _worth(a, b, pair), reverse=True)[:MOST_FIELDS]
     kept = [pair for pair in kept if _information(a, b, pair) > 0] or kept
-    return Suggestion(tuple(sorted(kept, key=lambda pair: min(map(a.values.columns.get_loc, pair.a)))), found)
+    kept.sort(key=lambda pair: min(map(a.values.columns.get_loc, pair.a)))
+    matches = found.anchors if found else clear_matches(a, b, kept)
+    return Suggestion(with_synonyms(a, b, kept, matches), matches, found)
 
 
 def _filled(records: Records, names: Sequence[str]) -> list[Column]:
@@ -76,20 +82,27 @@ def _pair(x: Column, y: Column) -> FieldPair:
 
 
 def _own_columns(found: Evidence) -> list[FieldPair]:
-    columns = zip((seen.column for seen in found.a), found.nats.diagonal(), strict=True)
-    return [_pair(column, column) for column, nats in columns if role_of(column).log_odds + nats > 0]
+    columns = (seen.column for seen in found.a)
+    return [
+        _pair(column, column)
+        for column, nats, seldom in zip(columns, found.nats.diagonal(), found.seldom_filled.diagonal(), strict=True)
+        if role_of(column).log_odds + nats > 0 and not (seldom and is_dispensable(column))
+    ]
 
 
 def _last_resort(a: Records, b: Records, pairs: Sequence[FieldPair], found: Evidence) -> list[FieldPair]:
     """Payments are known by their dates and amounts. These count when nothing else can single out a record."""
     roles = [role_of(column_of(a, pair.a[0])) for pair in pairs]
-    enough = sum(_information(a, b, pair) for pair in pairs) >= np.log(len(a)) - 1
-    if enough or len(found.anchors) >= 10 or roles.count(Role.IDENTIFIES) > 1:
+    if (pairs and len(found.anchors) >= 10) or roles.count(Role.IDENTIFIES) > 1:
         return []
     used_a, used_b = ({name for pair in pairs for name in getattr(pair, side)} for side in "ab")
     others = {seen.column.name: seen.column for seen in found.b if seen.column.name not in used_b}
     spare = [seen.column for seen in found.a if seen.column.name in others.keys() - used_a]
-    return [_pair(column, others[column.name]) for column in spare if role_of(column) is not Role.SERIAL]
+    added: list[FieldPair] = []
+    for tier in ({Role.DESCRIBES, Role.DOUBTFUL}, {Role.INCIDENTAL}):
+        if not (pairs or added) or sum(_information(a, b, pair) for pair in (*pairs, *added)) < np.log(len(a)) - 1:
+            added += [_pair(column, others[column.name]) for column in spare if role_of(column) in tier]
+    return added
 
 
 def _worth(a: Records, b: Records, pair: FieldPair) -> tuple[bool, float, str]:
