@@ -109,9 +109,8 @@ def _learn(a: Coded, b: Coded, kind: Kind, matches: Pairs, confirmed: Mask) -> S
     found = [one for way in ways for one in _replacements(*way, kind)]
     synonyms: dict[str, str] = {}
     # The commonest first, and of equals the longest, so that "nsw" becomes "new south wales" and not "wales".
-    for _, old, new in sorted(
-        found, key=lambda one: (-one[0], -len(one[1].split() + one[2].split()), len(one[1]), one)
-    ):
+    found.sort(key=lambda one: (-one[0], -(one[1] + one[2]).count(" "), len(one[1]), one))
+    for _, old, new in found:
         # No word is replaced twice, and none both replaces and is replaced.
         taken = any(_overlap(old, x) or _overlap(old, y) or _overlap(new, x) for x, y in synonyms.items())
         if not taken and len(synonyms) < MOST_SYNONYMS:
