@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 LIST = Path(__file__).with_name("names.txt")
-"""Each line has a name and the sum of its uses. `scripts/list_names.py` writes it."""
+"""Each line has a name and the sum of its uses. `scripts/list_names.py` writes it from the lists of Faker."""
 
 _FAMILY_BY_FORM = re.compile(
     r"^[王李张張刘劉陈陳杨楊黄赵吴周김이박최정]|^(?:佐藤|鈴木|高橋|田中|伊藤|山本|中村)|[оеё]ва?$"

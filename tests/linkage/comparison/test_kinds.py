@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import phonenumbers
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
@@ -263,3 +264,10 @@ def test_any_values_compare_as_any_kind_and_a_clash_is_never_close(kind, values)
     assert (found[(a == b) & (a != 0)] == Level.EXACT).all()
     assert (found[clash] <= Level.SIMILAR).all()
     assert (clash == clashes(kind, vocabulary, b, a)).all()
+
+
+def test_nearly_every_countrys_phone_number_is_the_same_dialled_from_home_or_abroad():
+    examples = filter(None, map(phonenumbers.example_number, sorted(phonenumbers.SUPPORTED_REGIONS)))
+    forms = phonenumbers.PhoneNumberFormat.NATIONAL, phonenumbers.PhoneNumberFormat.INTERNATIONAL
+    _, codes = coded("phone", *(phonenumbers.format_number(number, form) for number in examples for form in forms))
+    assert np.mean((codes[::2] == codes[1::2]) & (codes[::2] != 0)) >= 0.95

@@ -72,7 +72,7 @@ def _other_door(parsed: _Addresses, a: Rows, b: Rows) -> Mask:
 
     def has_own(one: Rows, other: Rows) -> Mask:
         flat = np.maximum(parsed.flat[one], 0) // _LETTERS * (parsed.houses[one, 0] != 0)
-        return unshared(np.column_stack([parsed.houses[one], flat]), parsed.numbers[other])[0].any(axis=1)
+        return size(unshared(np.column_stack([parsed.houses[one], flat]), parsed.numbers[other])[0]) > 0
 
     x, y = parsed.flat[a], parsed.flat[b]
     opposite = (parsed.compass[a] & ~parsed.compass[b] != 0) & (parsed.compass[b] & ~parsed.compass[a] != 0)
@@ -128,8 +128,8 @@ def _parsed(texts: pa.Array) -> _Addresses:
     postcode = (
         rows * wording.matching(r"^(?:[a-z]{1,2}\d[a-z\d]?\d[a-z]{2}|(?:[a-z]\d){3}|\d{4}[a-z]{2})$")[rows]
     ).max(1)
-    points = sum(wording.among([point]) << bit for bit, point in enumerate(COMPASS.split("|")))
-    compass = np.bitwise_or.reduce(np.uint8(points)[rows], axis=1)
+    points = np.packbits([wording.among([point]) for point in COMPASS.split("|")], axis=0)[0]
+    compass = np.bitwise_or.reduce(points[rows], axis=1)
     return _Addresses(wording, names, bits, houses, flat, kept(number, number > 0)[:, :5], door, compass, postcode)
 
 

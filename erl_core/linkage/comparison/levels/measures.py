@@ -87,7 +87,7 @@ def metres_apart(vocabulary: Vocabulary, a: Rows, b: Rows) -> Floats:
 def place_cells(texts: pa.Array) -> list[Hashes]:
     """Of three grids, each shifted by a third, one has any two points within a third of a cell in the same cell."""
     north, east = np.radians(places.degrees(texts))
-    result = []
+    result: list[Hashes] = []
     for size, shift in product(_CELL_METRES, (0, 1 / 3, 2 / 3)):
         row = np.floor(north * EARTH / size + shift)
         # Cells keep their width on the ground, by the latitude of the whole degree that they lie in.

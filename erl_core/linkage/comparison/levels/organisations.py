@@ -166,7 +166,7 @@ def _parsed(texts: pa.Array) -> _Firms:
         wording.hashes[last(kept(rows, ending & named & form))],
         wording.total(town),
         wording.total(rows * (trading & ~form & ~joining & ~wording.among([TRADING_AS])[rows])),
-        sum(marks[column] for column in core.T[1:]),
+        marks[core[:, 1:]].sum(axis=1),
         (wording.lengths * (marks != 0))[core[:, 1:]].sum(axis=1, dtype=np.int32),
         wording.total(core * wording.matching(f"{_NUMBER}|^(?:{COMPASS})$")[core]) + series,
         (np.bincount(town[town != 0], minlength=len(marks)) > 0) & (marks == 0),
