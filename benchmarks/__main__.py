@@ -10,6 +10,7 @@ import sys
 NAMES = (
     "accuracy",
     "audit",
+    "database",
     "embedding",
     "faults",
     "fine-tune",

@@ -9,8 +9,10 @@ import pandas as pd
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.results import Model
+from erl_core.intake.databases.addresses import Address, address_of
 from erl_core.intake.formats.reading import Data
 from erl_core.intake.formats.writing import write_table
+from erl_core.intake.outputs import check_outputs
 from erl_core.linkage.saving import check_model_folder, load_model, save_model
 from erl_core.quality.clusters import ClusterRates
 from erl_core.workflows import evaluating
@@ -27,15 +29,20 @@ class Result:
     notes: tuple[str, ...]
     """Warnings worth reading, such as that next to nothing matched."""
     _model: Model = field(repr=False)
+    _tables: tuple[Address, ...] = field(default=(), repr=False)
 
     @property
     def settings(self) -> str:
         """The settings as used, with the paired fields, as the TOML that `config` reads."""
         return self._model.settings.to_toml()
 
-    def write(self, path: Path | str) -> None:
-        """Write the table as .csv, .parquet or .xlsx."""
-        write_table(self.table, path)
+    def write(self, path: Path | str, *, replace: bool = False) -> None:
+        """Write the table as .csv, .parquet or .xlsx, or to URL#table.
+
+        `replace` allows a database's table that erlink did not make to be replaced, unless it was an input.
+        """
+        check_outputs([path], self._tables)
+        write_table(self.table, path, replace=replace)
 
     def save_model(self, folder: Path | str) -> None:
         """Save the fitted model, for `model=` or `--model`."""
@@ -59,10 +66,12 @@ def link(
     fine_tune: bool = False,
     seed: int | None = None,
     model: Path | str | None = None,
+    carry: bool = False,
 ) -> Result:
-    """Link the records of A to those of B. Each of `a`, `b` and `labels` is a DataFrame or a path.
+    """Link the records of A to those of B. Each of `a`, `b` and `labels` is a DataFrame, a Series, a path or URL#table.
 
     `id` names the id columns of both tables, and `id_b` those of B where they differ; `id=()` numbers the rows from 1.
+    It can name an index, and `carry` adds the original columns of both tables to the result.
     `config` is the path of a settings file and `model` a saved model's folder. Bad input raises InputError.
     """
     if b is None:
@@ -71,7 +80,7 @@ def link(
         raise InputError("one_to_one and all_partners cannot be used together. Choose one.")
     resolve = "one-to-one" if one_to_one else "all-partners" if all_partners else None
     choices = {"id": id, "id_b": id_b, "method": method, "k": k, "threshold": threshold, "seed": seed}
-    return _run(a, b, labels, config, model, resolve=resolve, fine_tune=fine_tune or None, **choices)
+    return _run(a, b, labels, config, model, carry, resolve=resolve, fine_tune=fine_tune or None, **choices)
 
 
 def dedupe(
@@ -86,10 +95,11 @@ def dedupe(
     fine_tune: bool = False,
     seed: int | None = None,
     model: Path | str | None = None,
+    carry: bool = False,
 ) -> Result:
     """Group the records of one table into clusters of duplicates. The arguments are those of `link`."""
     choices = {"id": id, "method": method, "k": k, "threshold": threshold, "seed": seed}
-    return _run(a, None, labels, config, model, fine_tune=fine_tune or None, **choices)
+    return _run(a, None, labels, config, model, carry, fine_tune=fine_tune or None, **choices)
 
 
 def evaluate(result: Result | Data, truth: Data, b: Data | None = None) -> evaluating.LinkEvaluation | ClusterRates:
@@ -101,9 +111,17 @@ def evaluate(result: Result | Data, truth: Data, b: Data | None = None) -> evalu
 
 
 def _run(
-    a: Data, b: Data | None, labels: Data | None, config: Path | str | None, folder: Path | str | None, **choices: Any
+    a: Data,
+    b: Data | None,
+    labels: Data | None,
+    config: Path | str | None,
+    folder: Path | str | None,
+    carry: bool,
+    **choices: Any,
 ) -> Result:
     model = None if folder is None else load_model(Path(folder))
     settings = choose_settings(config or (model.settings if model else None), **choices)
-    linked = link_files(a, b, settings, labels, model)
-    return Result(linked.table, linked.run.notes, linked.run.model)
+    linked = link_files(a, b, settings, labels, model, carry=carry)
+    return Result(
+        linked.table, linked.run.notes, linked.run.model, tuple(filter(None, map(address_of, (a, b, labels))))
+    )

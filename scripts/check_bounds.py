@@ -17,7 +17,7 @@ QUICK = ("tests/intake", "tests/cli", "tests/store", "tests/ui/test_oidc.py")
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m scripts.check_bounds", description=f"{__doc__} It needs uv.")
     parser.add_argument("--lowest", default=PROJECT["requires-python"].lstrip(">="), help="a version or a path")
-    parser.add_argument("--newest", default="3.14", help="a version of Python, which uv fetches, or a path")
+    parser.add_argument("--newest", default="3.15", help="a version of Python, which uv fetches, or a path")
     parser.add_argument("--quick", action="store_true", help="leave out torch, Spark and XGBoost, and most tests")
     parser.add_argument("tests", nargs="*", help="arguments for pytest, after --")
     options = parser.parse_args()

@@ -9,6 +9,7 @@ from erl_core.cli import options
 from erl_core.cli.running import run_linkage
 from erl_core.cli.terminal import printable
 from erl_core.domain.errors import InputError
+from erl_core.intake.databases.addresses import address_of, shown
 
 if TYPE_CHECKING:
     from erl_core.workflows.file_linking import Linked
@@ -18,9 +19,11 @@ def dedupe(
     a: Annotated[str, typer.Argument(help="The file in which duplicates are looked for.")],
     out: options.Out,
     merged: Annotated[
-        Path | None,
+        str | None,
         typer.Option(metavar="FILE", help="Also write one record for each cluster, and beside it FILE-retired."),
     ] = None,
+    carry: options.Carry = False,
+    replace: options.Replace = False,
     labels: options.LabelFile = None,
     id: options.Id = None,
     row_numbers: options.RowNumbers = False,
@@ -43,35 +46,28 @@ def dedupe(
     decimal: options.Decimal = None,
 ) -> None:
     """Group the records of one file into clusters of duplicates."""
-    if merged:
-        _check_merged(merged, engine)
+    if merged and engine == "spark":
+        raise InputError("--merged needs the local engine. Leave it out, or --engine spark.")
     if linked := run_linkage(a, None, out, locals(), [merged, _retired(merged)] if merged else []):
         clusters = linked.table["cluster_id"].nunique()
-        typer.echo(f"Grouped {len(linked.a):,} records into {clusters:,} clusters. Wrote {out}.", err=True)
+        typer.echo(f"Grouped {len(linked.a):,} records into {clusters:,} clusters. Wrote {shown(out)}.", err=True)
         if merged:
-            _write_merged(linked, merged)
+            _write_merged(linked, merged, replace)
 
 
-def _retired(merged: Path) -> Path:
-    return merged.with_stem(f"{merged.stem}-retired")
+def _retired(merged: str) -> str:
+    path = Path(merged)
+    return f"{merged}_retired" if address_of(merged) else str(path.parent / f"{path.stem}-retired{path.suffix}")
 
 
-def _check_merged(merged: Path, engine: str) -> None:
-    from erl_core.intake.formats.writing import check_target
-
-    if engine == "spark":
-        raise InputError("--merged needs the local engine. Leave it out, or --engine spark.")
-    check_target(merged)
-
-
-def _write_merged(linked: "Linked", path: Path) -> None:
+def _write_merged(linked: "Linked", path: str, replace: bool) -> None:
     from erl_core.entities.merge_rules import complete_rules
     from erl_core.entities.merging import merge_records
     from erl_core.intake.formats.writing import write_table
 
     rules = complete_rules(linked.a, linked.run.settings.merge)
     merged = merge_records(linked.a, linked.table["cluster_id"], rules)
-    write_table(merged.table(), path)
-    write_table(merged.retired, _retired(path))
+    write_table(merged.table(), path, replace=replace)
+    write_table(merged.retired, _retired(path), replace=replace)
     kept = ", ".join(f"{rule.column} ({rule.keep}{f' by {rule.by}' if rule.by else ''})" for rule in rules)
-    typer.echo(printable(f"Merged {kept}. Wrote {path} and {_retired(path)}."), err=True)
+    typer.echo(printable(f"Merged {kept}. Wrote {shown(path)} and {shown(_retired(path))}."), err=True)

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -27,9 +26,9 @@ _LINES = {
 
 
 def evaluate(
-    result: Annotated[Path, typer.Argument(help="Links (a_id, b_id) or clusters (id, cluster_id).")],
-    truth: Annotated[Path, typer.Option(metavar="FILE", help="Every true pair, as an A id and a B id.")],
-    b: Annotated[Path | None, typer.Option("--b", metavar="FILE", help="File B, whose size the FPR needs.")] = None,
+    result: Annotated[str, typer.Argument(help="Links (a_id, b_id) or clusters (id, cluster_id).")],
+    truth: Annotated[str, typer.Option(metavar="FILE", help="Every true pair, as an A id and a B id.")],
+    b: Annotated[str | None, typer.Option("--b", metavar="FILE", help="File B, whose size the FPR needs.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score links or clusters against the truth."""

@@ -9,10 +9,10 @@ import typer
 from typer import Option
 
 from erl_core.cli import options
-from erl_core.cli.outputs import check_outputs
 from erl_core.cli.progress import progress_bar
 from erl_core.cli.terminal import printable
 from erl_core.domain.errors import InputError
+from erl_core.intake.outputs import check_outputs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,12 +22,12 @@ CHARTS = "charts.html"
 
 
 def experiment(
-    a: Annotated[Path, typer.Argument(help="The file whose records each look for a partner.")],
+    a: Annotated[str, typer.Argument(help="The file whose records each look for a partner.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the CSV tables and charts.html.")],
-    b: Annotated[Path | None, typer.Argument(help="Leave it out to compare methods on duplicates in A.")] = None,
-    truth: Annotated[Path | None, Option(metavar="FILE", help="Every true pair, as an A id and a B id.")] = None,
+    b: Annotated[str | None, typer.Argument(help="Leave it out to compare methods on duplicates in A.")] = None,
+    truth: Annotated[str | None, Option(metavar="FILE", help="Every true pair, as an A id and a B id.")] = None,
     labels: Annotated[
-        Path | None,
+        str | None,
         Option(metavar="FILE", help="Instead of --truth: a random sample of A, each with all its partners."),
     ] = None,
     methods: Annotated[
@@ -71,8 +71,8 @@ def experiment(
 
     plan = Plan.of(methods=methods or METHODS, ks=ks, seeds=seeds, fine_tune=both_forms, fractions=fractions)
     check_outputs([out / "trials", out / CHARTS, *(out / f"{name}.csv" for name in TABLES)], [a, b, known, config])
-    left = load_records(a, settings.a, a.name)
-    right = left if b is None else load_records(b, settings.b, b.name)
+    left = load_records(a, settings.a)
+    right = left if b is None else load_records(b, settings.b)
     for note in dict.fromkeys(left.notes + right.notes):
         typer.echo(printable(note), err=True)
     sample = read_labels(known, left.ids, right.ids, truth=truth is not None)

@@ -1,7 +1,6 @@
 """`erlink inspect`: how a file is read."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,7 +10,7 @@ from erl_core.cli.terminal import printable
 
 
 def inspect(
-    file: Annotated[Path, typer.Argument(help="A CSV, Excel, Parquet, JSON Lines or fixed-width file.")],
+    file: Annotated[str, typer.Argument(help="A CSV, Excel, Parquet, JSON Lines or fixed-width file, or URL#table.")],
     rows: Annotated[bool, typer.Option("--rows", help="Print the records as UTF-8 CSV instead.")] = False,
     id: options.Id = None,
     row_numbers: options.RowNumbers = False,

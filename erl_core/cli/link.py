@@ -6,12 +6,15 @@ import typer
 
 from erl_core.cli import options
 from erl_core.cli.running import run_linkage
+from erl_core.intake.databases.addresses import shown
 
 
 def link(
     a: Annotated[str, typer.Argument(help="The file whose records each look for a partner.")],
     b: Annotated[str, typer.Argument(help="The file in which partners are looked for.")],
     out: options.Out,
+    carry: options.Carry = False,
+    replace: options.Replace = False,
     labels: options.LabelFile = None,
     id: options.Id = None,
     id_b: options.IdB = None,
@@ -39,7 +42,8 @@ def link(
     """Link the records of file A to those of file B.
 
     The options for reading apply to both files. Use --config to read each in its own way.
+    Any FILE may be a database's table or query, as in sqlite:///crm.db#contacts.
     """
     if linked := run_linkage(a, b, out, locals()):
         found = linked.table.loc[linked.table["b_id"] != "", "a_id"].nunique()
-        typer.echo(f"Linked {found:,} of the {len(linked.a):,} records of A. Wrote {out}.", err=True)
+        typer.echo(f"Linked {found:,} of the {len(linked.a):,} records of A. Wrote {shown(out)}.", err=True)

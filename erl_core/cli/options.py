@@ -11,8 +11,10 @@ from erl_core.domain.errors import InputError
 if TYPE_CHECKING:
     from erl_core.domain.settings import Settings
 
-Out = Annotated[str, Option(metavar="FILE", help="Where to write the result: .csv, .parquet or .xlsx.")]
-LabelFile = Annotated[Path | None, Option(metavar="FILE", help="Known pairs of ids, which teach and beat the model.")]
+Out = Annotated[str, Option(metavar="FILE", help="Where to write the result: .csv, .parquet, .xlsx or URL#table.")]
+Carry = Annotated[bool, Option("--carry", help="Also write the original columns, and name near misses.")]
+Replace = Annotated[bool, Option("--replace", help="Replace a database's table even if erlink did not make it.")]
+LabelFile = Annotated[str | None, Option(metavar="FILE", help="Known pairs of ids, which teach and beat the model.")]
 Method = Annotated[str | None, Option(metavar="NAME", help="The linkage method.  [default: auto]")]
 K = Annotated[int | None, Option("-k", metavar="N", help="The number of candidates for each record.")]
 Threshold = Annotated[float | None, Option(metavar="P", help="The least probability of a link.")]

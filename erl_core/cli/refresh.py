@@ -7,35 +7,47 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from erl_core.cli.outputs import check_outputs
+from erl_core.cli import options
 from erl_core.cli.terminal import printable
 from erl_core.cli.workspace import DEFAULT_WORKSPACE, WorkspaceOption, existing
+from erl_core.intake.databases.addresses import address_of
+from erl_core.intake.outputs import check_outputs
 
 
 def refresh(
     project: Annotated[str, typer.Argument(help="The project's name or id.")],
     a: Annotated[
-        Path | None, Option("--a", metavar="FILE", help="A new version of file A, or of the only file.")
+        str | None, Option("--a", metavar="FILE", help="A new version of file A, or of the only file.")
     ] = None,
-    b: Annotated[Path | None, Option("--b", metavar="FILE", help="A new version of file B.")] = None,
+    b: Annotated[str | None, Option("--b", metavar="FILE", help="A new version of file B.")] = None,
     append: Annotated[bool, Option("--append", help="Add the rows to the project's file, not replace it.")] = False,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Write all the links or clusters here.")] = None,
+    out: Annotated[str | None, Option(metavar="FILE", help="Write all the links or clusters here.")] = None,
     changes: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the links that are new, changed or withdrawn here.")
+        str | None, Option(metavar="FILE", help="Write the links that are new, changed or withdrawn here.")
     ] = None,
     drop_answers: Annotated[
         bool, Option("--drop-answers", help="Go on without the answers if there is no id for them to follow.")
     ] = False,
+    replace: options.Replace = False,
     as_json: Annotated[bool, Option("--json", help="Print the counts, notes and warnings as JSON.")] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """Link new files with a project's settings, model and answers, even while it is served."""
+    """Link new files with a project's settings, model and answers, even while it is served.
+
+    A file that was taken from one of the app's databases is read from there again, unless another is given.
+    """
     from erl_core.services.control import run_command
 
-    check_outputs([out, changes], [a, b, workspace / "projects"])
-    paths = {name: path and path.resolve() for name, path in {"a": a, "b": b, "out": out, "changes": changes}.items()}
+    check_outputs([out, changes], [a, b, workspace / "projects", workspace / "erlink.duckdb"])
+    paths = {name: path and _anywhere(path) for name, path in {"a": a, "b": b, "out": out, "changes": changes}.items()}
     report = run_command(
-        existing(workspace), "refresh", project=project, append=append, drop_answers=drop_answers, **paths
+        existing(workspace),
+        "refresh",
+        project=project,
+        append=append,
+        drop_answers=drop_answers,
+        replace=replace,
+        **paths,
     )
     summary = (
         "Run {run} links {linked:,} of {records:,} records. Links: {new:,} new, {changed:,} changed, "
@@ -45,3 +57,8 @@ def refresh(
         typer.echo(printable(line), err=True)
     if as_json:
         typer.echo(json.dumps(report))
+
+
+def _anywhere(given: str) -> str:
+    """The server may be in another folder."""
+    return address.anywhere() if (address := address_of(given)) else str(Path(given).resolve())

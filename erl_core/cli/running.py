@@ -3,25 +3,22 @@
 import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
 
 from erl_core.cli.options import settings_from
-from erl_core.cli.outputs import check_outputs
 from erl_core.cli.progress import progress_bar
 from erl_core.cli.spark import run_on_spark
 from erl_core.cli.terminal import printable
+from erl_core.intake.outputs import check_outputs
 
 if TYPE_CHECKING:
     from erl_core.domain.records import Records
     from erl_core.workflows.file_linking import Linked
 
 
-def run_linkage(
-    a: str, b: str | None, out: str, given: Mapping[str, Any], more: Sequence[Path] = ()
-) -> "Linked | None":
+def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any], more: Sequence[str] = ()) -> "Linked | None":
     """Run with a command's options. Spark keeps its result out of this process, so it gives None.
 
     The paths are text, since for Spark they may be URLs. `more` are the other files that the command will write.
@@ -37,15 +34,16 @@ def run_linkage(
 
     model_files = [given["save_model"] / name for name in MODEL_FILES] if given["save_model"] else []
     check_outputs([out, *more, *model_files], [a, b, given["labels"], given["config"]])
-    check_target(out)
+    for target in (out, *more):
+        check_target(target, replace=given["replace"])
     if given["save_model"]:
         check_model_folder(given["save_model"])
     model = load_model(given["model"]) if given["model"] else None
     settings = settings_from(given, model.settings if model else None)
     with progress_bar() as progress:
-        linked = link_files(a, b, settings, given["labels"], model, progress)
+        linked = link_files(a, b, settings, given["labels"], model, progress, carry=given["carry"])
         progress("Writing", 0.98)
-        write_table(linked.table, out)
+        write_table(linked.table, out, replace=given["replace"])
         if given["save_model"]:
             save_model(linked.run.model, given["save_model"])
     fields = ", ".join(f"{pair.name} ({pair.kind})" for pair in linked.run.settings.fields)

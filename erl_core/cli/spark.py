@@ -8,16 +8,19 @@ from typing import Any
 import typer
 
 from erl_core.cli.options import settings_from
-from erl_core.cli.outputs import check_outputs
 from erl_core.cli.progress import progress_bar
 from erl_core.cli.terminal import printable
 from erl_core.domain.errors import InputError
+from erl_core.intake.databases.addresses import address_of
+from erl_core.intake.outputs import check_outputs
 
 
 def run_on_spark(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> None:
-    for option in ("model", "save_model", "fine_tune"):
+    for option in ("carry", "model", "save_model", "fine_tune"):
         if given[option]:
             raise InputError(f"--{option.replace('_', '-')} needs the local engine. Leave it out, or --engine spark.")
+    if any(map(address_of, (a, b, out))):
+        raise InputError("A database's table needs the local engine. Leave out --engine spark, or give Parquet.")
     if Path(out).suffix != ".parquet":
         raise InputError(f"Spark writes a Parquet folder, so {out} must end with .parquet.")
     name = f"{Path(out).stem}-review"

@@ -43,6 +43,24 @@ def name_likeness(a: Sequence[str], b: Sequence[str]) -> Floats:
     return np.array([[len(x & y) / len(x | y) if x and y else np.nan for y in right] for x in left])
 
 
+def repeats_id(column: str, id_columns: Sequence[str]) -> bool:
+    """Whether an input column would only repeat the id column of a result."""
+    return [column, *id_columns] == ["id", "id"]
+
+
+def beside(ours: Iterable[str], theirs: Sequence[str]) -> list[str]:
+    """Input columns keep their names in a result, unless one of ours has it. SQL takes no notice of letter case."""
+    own = {name.casefold() for name in ours}
+    taken, names = own | {name.casefold() for name in theirs}, []
+    for name in theirs:
+        if name.casefold() in own:
+            while name.casefold() in taken:
+                name += "_original"
+            taken.add(name.casefold())
+        names.append(name)
+    return names
+
+
 def require_columns(file: str, present: Iterable[str], wanted: Iterable[str], purpose: str) -> None:
     columns = list(present)
     for column in wanted:

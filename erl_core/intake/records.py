@@ -26,7 +26,7 @@ def make_records(table: Table, source: Source) -> Records:
     kept = values.index.to_numpy()
     original = table.cells if len(kept) == len(table.cells) else table.cells.iloc[kept].reset_index(drop=True)
     values = values.reset_index(drop=True)
-    columns = find_id(values) if source.id is None else source.id
+    columns = (table.key or find_id(values)) if source.id is None else source.id
     # Row numbers count the records before any filter, so that a filter never renames one.
     ids = record_ids(table.name, values, columns, table.rows[kept], kept + 1)
     doubts = (*encoding_doubts(table, source.read), *row_doubts(table.name, values, table.rows[kept]))

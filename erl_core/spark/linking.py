@@ -49,7 +49,7 @@ def link_on_spark(
     out: str,
     extract: Path,
     settings: Settings,
-    labels_file: Path | None = None,
+    labels_file: Path | str | None = None,
     progress: Progress = silent,
 ) -> Summary:
     """Write the result to `out` as a Parquet folder, and the cases for clerks to `extract` on the driver's machine."""
@@ -124,7 +124,7 @@ def _settle(plan: Plan, records: DataFrame) -> tuple[Plan, Part]:
     return plan, sample
 
 
-def _read_labels(plan: Plan, records: DataFrame, path: Path | None) -> tuple[Labels, DataFrame, DataFrame]:
+def _read_labels(plan: Plan, records: DataFrame, path: Path | str | None) -> tuple[Labels, DataFrame, DataFrame]:
     """The labels, the rows of the labelled cases, and the pairs of rows that are labelled as matches."""
     a = records.filter(plan.in_a()).select(F.col("row").alias("a"), F.col("id").alias("a_id"))
     b = (records if plan.one_file else records.filter(~plan.in_a())).selectExpr("row AS b", "id AS b_id")

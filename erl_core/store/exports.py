@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from erl_core.domain.results import LINK_COLUMNS
-from erl_core.intake.headers import require_columns
+from erl_core.intake.headers import beside, repeats_id, require_columns
 from erl_core.store.final import Final
 from erl_core.store.versions import Side, Version
 from erl_core.store.workspace import Workspace
@@ -43,21 +43,11 @@ def _stored(version: Version, wanted: Sequence[str]) -> dict[str, str]:
     layout = version.layout
     require_columns(version.name, layout.original_columns, wanted, "to export")
     stored = layout.stored(original=True)
-    return {
-        key: name for key, name in stored.items() if name in wanted and (name, layout.id_columns) != ("id", ("id",))
-    }
+    return {key: name for key, name in stored.items() if name in wanted and not repeats_id(name, layout.id_columns)}
 
 
 def _beside(ours: dict[str, str], theirs: dict[str, str]) -> dict[str, str]:
-    """Input columns keep their names, unless one of ours has it."""
-    taken, renamed = {*ours.values(), *theirs.values()}, {}
-    for key, name in theirs.items():
-        if name in ours.values():
-            while name in taken:
-                name += "_original"
-            taken.add(name)
-        renamed[key] = name
-    return renamed
+    return dict(zip(theirs, beside(ours.values(), [*theirs.values()]), strict=True))
 
 
 def _named(batch: pd.DataFrame, names: dict[str, str]) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """From files to a result in one call, with no workspace: what `erlink link` and `erl_core.link` share."""
 
+import json
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import pandas as pd
 
@@ -9,12 +9,17 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records
 from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
+from erl_core.domain.settings.files import Source
 from erl_core.domain.stages import Progress, silent, within
+from erl_core.intake.databases.addresses import short_name
 from erl_core.intake.formats.reading import Data
 from erl_core.intake.labels import read_labels
 from erl_core.intake.records import load_records
 from erl_core.linkage.deciding.final import final_result
+from erl_core.workflows.carrying import carry_columns
 from erl_core.workflows.linking import link_records
+
+_FRAMES = pd.DataFrame | pd.Series
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,18 +40,41 @@ def link_files(
     labels: Data | None = None,
     model: Model | None = None,
     progress: Progress = silent,
+    *,
+    carry: bool = False,
 ) -> Linked:
     """Link A to B, or find the duplicates in A when B is None."""
     progress("Reading", 0)
-    left = load_records(a, settings.a, _name(a, "Table A"))
-    right = None if b is None else load_records(b, settings.b, _name(b, "Table B"))
+    left = _load(a, settings.a, "Table A")
+    right = None if b is None else _load(b, settings.b, "Table B")
     known = Labels.of()
     if labels is not None:
         known = read_labels(labels, left.ids, (right or left).ids, name=_name(labels, "The table of labels"))
     run = link_records(left, right, settings, known, model=model, progress=within(progress, 0.1, 0.98))
-    run = replace(run, notes=(*left.notes, *(right.notes if right else ()), *run.notes))
-    return Linked(left, right or left, run, final_result(run, known).round(6))
+    notes = (*_notes(a, settings.a, left), *(_notes(b, settings.b, right) if right else ()), *run.notes)
+    table = final_result(run, known)
+    if carry:
+        table = carry_columns(table, left, right or left, run, known)
+    return Linked(left, right or left, replace(run, notes=notes), table.round(6))
+
+
+def _load(data: Data, source: Source, table: str) -> Records:
+    """An index without a name goes by "index", as it does in pandas."""
+    if isinstance(data, _FRAMES) and source.id == ("index",) and data.index.names == [None]:
+        data = data.rename_axis("index")
+    return load_records(data, source, _name(data, table))
+
+
+def _notes(data: Data | None, source: Source, records: Records) -> tuple[str, ...]:
+    if not isinstance(data, _FRAMES) or source.id is not None or records.id_columns:
+        return records.notes
+    names = [str(name) for name in data.index.names if name is not None]
+    if not names and (data.index.nlevels > 1 or data.index.equals(pd.RangeIndex(len(data)))):
+        return records.notes
+    choice = json.dumps(names if len(names) > 1 else (names or ["index"])[0], ensure_ascii=False)
+    cure = f"To use the index, give {'id_b' if records.name == 'Table B' else 'id'}={choice}."
+    return (*records.notes, f"The ids of {records.name} are row numbers, counted from 1, and not its index. {cure}")
 
 
 def _name(data: Data, table: str) -> str:
-    return table if isinstance(data, pd.DataFrame) else Path(data).name
+    return table if isinstance(data, _FRAMES) else short_name(data)

@@ -43,6 +43,7 @@ FOR_MANAGERS = """
 OF_NO_PROJECT = """
     accounts.add_account accounts.change_account accounts.change_own_password accounts.list_accounts accounts.sign_out
     backups.back_up example.create_example example.ensure_example extracts.open_extract files.folder_files
+    databases.connection_names databases.database_tables databases.table_address
     files.folder_path projects.create_project projects.list_projects scheduled.refresh_project
 """
 NOT_SERVICES = {"desks.seated", "desks.purposes_at"}

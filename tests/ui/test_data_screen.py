@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from erl_core.intake.example import products
+from erl_core.intake.formats.writing import write_table
 from erl_core.services.access import local_actor
 from erl_core.services.data.files import FOLDER_VARIABLE
 from erl_core.services.projects import create_project
@@ -20,8 +21,9 @@ def site(tmp_path_factory, example):
     example.a.to_csv(files / "a.csv", index=False)
     example.b.to_csv(files / "b.csv", index=False)
     with Workspace(home / "workspace") as ws:
-        projects = [create_project(local_actor(ws), f"Project {number}").id for number in range(3)]
-    with Server(home / "workspace", env={FOLDER_VARIABLE: str(files)}) as server:
+        projects = [create_project(local_actor(ws), f"Project {number}").id for number in range(4)]
+    env = {FOLDER_VARIABLE: str(files), "ERLINK_DATABASE_CRM": f"sqlite:///{files}/crm.db"}
+    with Server(home / "workspace", env=env) as server:
         yield server, files, projects
 
 
@@ -30,7 +32,7 @@ def saved_settings(server, project):
 
 
 def test_files_that_cannot_be_linked_each_get_one_message(site, page):
-    server, files, (project, _, _) = site
+    server, files, (project, _, _, _) = site
     (files / "empty.csv").write_text("")
     (files / "header.csv").write_text("id,name\n")
     products(100).b.to_csv(files / "shop.csv", index=False)
@@ -52,7 +54,7 @@ def test_files_that_cannot_be_linked_each_get_one_message(site, page):
 
 
 def test_an_analyst_mends_the_reading_and_prepares_a_column(site, page):
-    server, files, (_, project, _) = site
+    server, files, (_, project, _, _) = site
     (files / "odd.csv").write_text("id;<b>who</b> ![](x);born\n1;Lee, Ann;07/03/1984\n1;Chen, Bo;01/02/1990\n")
     visit(page, server, "data", project)
     upload(page, "File A", files / "odd.csv")
@@ -81,7 +83,7 @@ def test_an_analyst_mends_the_reading_and_prepares_a_column(site, page):
 
 
 def test_an_analyst_changes_the_fields_and_links_with_one_press(site, page):
-    server, files, (_, _, project) = site
+    server, files, (_, _, project, _) = site
     visit(page, server, "data", project)
     upload(page, "File A", files / "a.csv")
     choose(page, "Or take file B from the server's folder", "b.csv")
@@ -93,3 +95,20 @@ def test_an_analyst_changes_the_fields_and_links_with_one_press(site, page):
     assert (kinds["town"], len(kinds)) == ("category", 5)
     page.get_by_role("button", name="Link the files").click()
     expect(page.get_by_text("Run 1 linked")).to_be_visible()
+
+
+def test_doubts_are_settled_on_the_card_an_upload_is_freed_and_a_table_is_taken(site, page, example):
+    server, files, (*_, project) = site
+    (files / "old.csv").write_bytes("id,name,paid\n1,José,5\n2,Zoë,6\n3,Ann,7\nTotal,,18\n".encode("cp850"))
+    write_table(example.b, f"sqlite:///{files}/crm.db#register")
+    visit(page, server, "data", project)
+    upload(page, "File A", files / "old.csv")
+    choose(page, "If they look wrong, read it as", "Western (DOS)")
+    expect(page.get_by_text("“José”, “Zoë”")).to_be_visible()
+    click(page, "Leave this row out")
+    expect(page.get_by_text("3 records")).to_be_visible()
+    metrics = server.request("/_stcore/metrics")[2]
+    assert b"cache_memory_bytes" in metrics and b"UploadedFileManager" not in metrics
+    choose(page, "Or take file B from a database", "crm")
+    choose(page, "Table for file B", "register")
+    expect(page.get_by_text("File B: crm#register")).to_be_visible()

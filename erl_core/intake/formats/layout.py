@@ -32,6 +32,7 @@ class Grid:
     columns: Sequence[pa.ChunkedArray]
     read: ReadOptions
     sheets: tuple[str, ...] = ()
+    key: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,8 @@ class Table:
     read: ReadOptions
     """The options as used, with what was detected filled in."""
     sheets: tuple[str, ...] = ()
+    key: tuple[str, ...] = ()
+    """The primary key of a database's table."""
 
 
 def find_header(head: Sequence[Row], options: ReadOptions) -> int:
@@ -114,7 +117,8 @@ def tabulate(name: str, grid: Grid) -> Table:
     if len(rows) < len(table):
         table = table.filter(is_record)
     cells = pd.DataFrame({label: pd.array(table[label], dtype="str") for label in names}, copy=False)
-    return Table(name, grid.format, cells, rows + first_row, grid.read, grid.sheets)
+    key = tuple(label for i, label in zip(used, names, strict=True) if "".join(grid.header[i : i + 1]) in grid.key)
+    return Table(name, grid.format, cells, rows + first_row, grid.read, grid.sheets, key)
 
 
 def _distinct_names(header: Row) -> list[str]:

@@ -1,4 +1,4 @@
-"""Any supported file or DataFrame, read into a table of text. The contents decide the format, never the extension."""
+"""Any file, DataFrame or database table, as a table of text. A file's contents decide its format, not its name."""
 
 import re
 from pathlib import Path
@@ -9,13 +9,15 @@ import pandas as pd
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings.files import ReadOptions
+from erl_core.intake.databases.addresses import address_of
+from erl_core.intake.databases.tables import read_database
 from erl_core.intake.formats import delimited, limits, typed
 from erl_core.intake.formats.layout import Grid, Table, tabulate
 
-Data: TypeAlias = Path | str | pd.DataFrame
+Data: TypeAlias = Path | str | pd.DataFrame | pd.Series
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_CALLED = {"pdf": "a PDF document", "gzip": "a compressed archive", "x-sqlite3": "a database"}
+_CALLED = {"pdf": "a PDF document", "gzip": "a compressed archive"}
 _OTHER_TEXT = {
     rb"(?i)\s*<(!doctype|html|\?xml|table)": "a web page or XML",
     rb'\s*\[\s*\{\s*"': "one JSON array",
@@ -26,9 +28,13 @@ _OTHER_TEXT = {
 def read_table(data: Data, options: ReadOptions | None = None, name: str | None = None) -> Table:
     """The table may have no records, but it has columns."""
     options = options or ReadOptions()
+    if isinstance(data, pd.Series):
+        data = data.to_frame("value" if data.name is None else data.name)
     if isinstance(data, pd.DataFrame):
         name = name or "The table"
         return tabulate(name, typed.read_frame(data, name, options))
+    if address := address_of(data):
+        return tabulate(name or address.name, typed.read_arrow(read_database(address), options))
     path = Path(data)
     name = name or path.name or str(path)
     if parts := sorted(path.glob("part-*.parquet")):
@@ -57,6 +63,9 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Grid:
         from erl_core.intake.formats.workbooks import read_workbook
 
         return read_workbook(path, name, options)
+    if "sqlite" in kind or start[8:12] == b"DUCK":
+        url = f"{'sqlite' if 'sqlite' in kind else 'duckdb'}:///{name}#TABLE"
+        raise InputError(f"{name} is a database. Name one of its tables, as in {url}, or export the table as a file.")
     if kind not in ("", "octet-stream"):
         raise _not_a_table(name, _CALLED.get(kind, f"a file of the type {kind}"))
     text, encoding = delimited.as_utf8(path, name, options.encoding)

@@ -19,6 +19,8 @@ from erl_core.intake.formats import limits
 from erl_core.intake.formats.layout import Grid
 
 TEXT = pa.large_string()
+PRIMARY_KEY = b"erlink.primary_key"
+"""In the metadata of a table that was read from a database."""
 
 
 def cell_text(value: Any) -> str:
@@ -58,8 +60,11 @@ def read_frame(frame: pd.DataFrame, name: str, options: ReadOptions) -> Grid:
 
 def read_arrow(table: pa.Table, options: ReadOptions) -> Grid:
     kept = [place for place, label in enumerate(table.column_names) if not label.startswith("__index_level_")]
-    columns = [pa.chunked_array([*map(_arrow_text, table.column(place).chunks)], TEXT) for place in kept]
-    return Grid("Parquet", [table.column_names[place] for place in kept], columns, options.but(header_row=None))
+    columns = [pa.chunked_array([*map(arrow_text, table.column(place).chunks)], TEXT) for place in kept]
+    header, options = [table.column_names[place] for place in kept], options.but(header_row=None)
+    if key := (table.schema.metadata or {}).get(PRIMARY_KEY):
+        return Grid("a database table", header, columns, options, key=tuple(json.loads(key)))
+    return Grid("Parquet", header, columns, options)
 
 
 def read_parquet(paths: Sequence[Path], name: str, options: ReadOptions) -> Grid:
@@ -72,7 +77,7 @@ def read_parquet(paths: Sequence[Path], name: str, options: ReadOptions) -> Grid
         for path in paths:
             # In nanoseconds, the timestamps of Spark, Hive and Impala would wrap around outside 1677 to 2262.
             with pq.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
-                header = file.schema_arrow.names
+                header, metadata = file.schema_arrow.names, file.schema_arrow.metadata
                 limits.check_shape(name, rows=rows + file.metadata.num_rows, columns=len(header))
                 groups = map(file.metadata.row_group, range(file.num_row_groups))
                 limits.check_size(name, size + sum(group.total_byte_size for group in groups))
@@ -82,14 +87,14 @@ def read_parquet(paths: Sequence[Path], name: str, options: ReadOptions) -> Grid
                     limits.check_size(name, size := size + batch.nbytes)
                     parts.append(pa.table([_checked_text(name, column, rows) for column in batch.columns], header))
                     rows += len(batch)
-        return read_arrow(pa.concat_tables(parts), options)
-    except (pa.ArrowException, OSError):
+        return read_arrow(pa.concat_tables(parts).replace_schema_metadata(metadata), options)
+    except (pa.ArrowException, OSError, json.JSONDecodeError):
         raise InputError(f"{name} is a damaged or incomplete Parquet file. Export it again.") from None
 
 
 def _checked_text(name: str, column: pa.Array, rows_before: int) -> pa.Array:
     column.validate(full=True)
-    text = _arrow_text(column)
+    text = arrow_text(column)
     if (long := pc.index(pc.greater(pc.utf8_length(text), limits.CELL_CHARACTERS), True).as_py()) >= 0:
         raise limits.long_cell(name, rows_before + long + 1)
     return text
@@ -131,12 +136,12 @@ def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
 
 def _series_text(column: pd.Series) -> pa.ChunkedArray:
     if isinstance(column.dtype, pd.StringDtype | pd.ArrowDtype) or pd.api.types.is_integer_dtype(column.dtype):
-        text = _arrow_text(pa.array(column))
+        text = arrow_text(pa.array(column))
         return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
     return pa.chunked_array([[cell_text(value) for value in column.array]], TEXT)
 
 
-def _arrow_text(column: pa.Array) -> pa.Array:
+def arrow_text(column: pa.Array) -> pa.Array:
     kind = column.type
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind) or pa.types.is_duration(kind):
         # Databases write infinity as the largest number that fits.
@@ -163,5 +168,5 @@ def _python_value(cell: pa.Scalar) -> Any:
         if isinstance(cell, pa.StructScalar):
             return [*map(_python_value, cell.values())]
         if isinstance(cell, pa.ListScalar):
-            return _arrow_text(cell.values).to_pylist()
+            return arrow_text(cell.values).to_pylist()
         return str(pa.repeat(cell, 1).to_numpy(zero_copy_only=False)[0]).replace("T", " ")

@@ -16,6 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from erl_core.domain.errors import InputError
+from erl_core.intake.databases.addresses import Address, address_of
+from erl_core.intake.databases.tables import check_writable, write_database
 
 AnyTable: TypeAlias = pd.DataFrame | pa.Table | pa.RecordBatch
 FORMATS = (".csv", ".parquet", ".xlsx")
@@ -25,9 +27,12 @@ _SHEET_ROWS, _CELL_CHARACTERS = 1_048_576, 32_767
 _FORMULA = r"^\s*(?:[=@]|[-+](?s:.*)[^\pL\pN_ .,-])"
 
 
-def check_target(path: Path | str) -> Path:
-    """Refuse a path that cannot be written, before the work that would fill it."""
-    path = Path(path)
+def check_target(target: Path | str | Address, *, replace: bool = False) -> Path | Address:
+    """Refuse a file or a database's table that cannot be written, before the work that would fill it."""
+    if address := address_of(target):
+        check_writable(address, replace)
+        return address
+    path = Path(str(target))
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"{path.name} cannot be written. End the name with .csv, .parquet or .xlsx.")
     if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
@@ -35,9 +40,12 @@ def check_target(path: Path | str) -> Path:
     return path
 
 
-def write_table(tables: AnyTable | Iterable[AnyTable], path: Path | str) -> None:
-    """Write one table, or the parts of one. The extension chooses the format."""
-    path = check_target(path)
+def write_table(tables: AnyTable | Iterable[AnyTable], target: Path | str | Address, *, replace: bool = False) -> None:
+    """Write one table, or the parts of one. `replace` gives up a database's table that erlink did not make."""
+    path = check_target(target, replace=replace)
+    if isinstance(path, Address):
+        write_database(_parts(tables), path, replace)
+        return
     write = {".csv": write_csv, ".parquet": _write_parquet, ".xlsx": _write_workbook}[path.suffix.lower()]
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:

@@ -13,6 +13,8 @@ from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
 from erl_core.entities.reopening import Delta, compared_columns
+from erl_core.intake.databases.addresses import Address
+from erl_core.intake.databases.tables import write_snapshot
 from erl_core.intake.doubts import encoding_doubts
 from erl_core.intake.formats.appending import append_rows, require_new_ids
 from erl_core.intake.formats.reading import read_table
@@ -44,9 +46,13 @@ class AnswersCannotFollow(InputError):
 @dataclass(frozen=True)
 class NewFile:
     name: str
-    data: bytes | Path
+    data: bytes | Path | Address
     append: bool = False
     """Its rows are added to the file, rather than taking its place."""
+
+    @classmethod
+    def of(cls, table: Address, append: bool = False) -> "NewFile":
+        return cls(table.name, table, append)
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,6 +159,8 @@ def _read(
     source, copy = old.source.but(id=old.layout.id_columns), scratch / side
     if isinstance(file.data, bytes):
         copy.write_bytes(file.data)
+    elif isinstance(file.data, Address):
+        write_snapshot(file.data, copy)
     else:
         shutil.copyfile(file.data, copy)
     table = read_table(copy, source.read, file.name)

@@ -6,9 +6,12 @@ from typing import Any
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.records import notes_on
+from erl_core.intake.databases.addresses import address_of
 from erl_core.intake.formats.limits import check_size
 from erl_core.intake.formats.writing import check_target, write_table
+from erl_core.intake.outputs import check_outputs
 from erl_core.services.access import Actor, Role, allow
+from erl_core.services.data.databases import input_tables, origins, table_address
 from erl_core.services.jobs import wait_for_job
 from erl_core.services.projects import list_projects
 from erl_core.services.refresh.repeating import NewFile, changes_to_export, start_refresh
@@ -26,18 +29,23 @@ def refresh_project(
     drop_answers: bool = False,
     out: str | None = None,
     changes: str | None = None,
+    replace: bool = False,
 ) -> dict[str, Any]:
-    """`project` is a name or an id, and the rest are paths on this machine. Returns a report that fits JSON."""
+    """`project` is a name or an id, and the rest are paths on this machine or URL#table. The report fits JSON."""
     project_id = _find(actor, project)
+    check_outputs([out, changes], input_tables(actor, project_id))
     for target in filter(None, (out, changes)):
-        check_target(target)
-    start_refresh(actor, project_id, _new_file(a, append), _new_file(b, append), drop_answers=drop_answers)
+        check_target(target, replace=replace)
+    files = {"a": _new_file(a, append), "b": _new_file(b, append)}
+    for side, origin in origins(actor, project_id).items():
+        files[side] = files[side] or NewFile.of(table_address(actor, *origin))
+    start_refresh(actor, project_id, *files.values(), drop_answers=drop_answers)
     wait_for_job(actor, project_id)
     result, since = overview(actor, project_id), changes_to_export(actor, project_id)
     if out:
-        write_table(result_tables(actor, project_id), out)
+        write_table(result_tables(actor, project_id), out, replace=replace)
     if changes:
-        write_table(since.links, changes)
+        write_table(since.links, changes, replace=replace)
     doubts = dict.fromkeys(result.a.layout.doubts + result.b.layout.doubts)
     return {
         "run": result.run.number,
@@ -63,6 +71,8 @@ def _find(actor: Actor, wanted: str) -> str:
 def _new_file(given: str | None, append: bool) -> NewFile | None:
     if given is None:
         return None
+    if address := address_of(given):
+        return NewFile.of(address, append)
     path = Path(given)
     if not (path.is_file() and os.access(path, os.R_OK)):
         raise InputError(f"{path} is not a file that can be read. Check the path and its permissions.")

@@ -10,9 +10,11 @@ from erl_core.domain.settings.files import Filter, Source
 from erl_core.intake.ids import BlankIds
 from erl_core.intake.values.profiles import Profile, reading_in_words
 from erl_core.services.access import Actor
+from erl_core.services.data.databases import keep_from_database
 from erl_core.services.data.files import Upload, folder_files, keep_from_folder, keep_upload, peek, use_upload
 from erl_core.store.projects import Project
 from erl_core.store.versions import Side, Version
+from erl_core.ui.data.databases import choose_table
 from erl_core.ui.data.reading import ENCODINGS, read_again, reading_form
 from erl_core.ui.problems import problems
 from erl_core.ui.shell import link_to
@@ -103,10 +105,13 @@ def _take_file(actor: Actor, project: Project, side: Side, label: str) -> None:
     if (names := folder_files(actor)) is not None:
         where = f"Or take {label[0].lower()}{label[1:]} from the server's folder"
         name = st.selectbox(where, names, None, key=f"folder-{side}-{turn}", placeholder="For very large files")
-    if given or name:
+    table = choose_table(actor, f"{label[0].lower()}{label[1:]}", f"{side}-{turn}")
+    if given or name or table:
         with problems(), st.spinner("Reading the file"):
             if given:
                 upload = keep_upload(actor, project.id, given.name, given.getvalue())
+            elif table:
+                upload = keep_from_database(actor, project.id, *table)
             else:
                 upload = keep_from_folder(actor, project.id, str(name))
             st.session_state[f"uploads-{side}"] = turn + 1

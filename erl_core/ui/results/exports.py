@@ -1,11 +1,18 @@
 """Downloads of the result, the unlinked records, the model and the settings."""
 
+from collections.abc import Callable
+from typing import Any
+
 import streamlit as st
 
 from erl_core.services.access import Actor
+from erl_core.services.refresh.repeating import export_changes
+from erl_core.services.results.exports import result_tables
+from erl_core.services.results.merging import export_merged, export_retired
 from erl_core.services.results.results import Overview
 from erl_core.store.projects import Project
 from erl_core.store.versions import Version
+from erl_core.ui.data.databases import write_panel
 from erl_core.ui.downloads import download_link
 
 FORMATS = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
@@ -49,6 +56,7 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         "Values are as they stood in the file. The status column tells a record that is awaiting review from a "
         "confirmed non-match, and from one that the model left unlinked."
     )
+    write_panel(actor, project.id, _results(actor, project, *map(tuple, columns.values())))
     st.subheader("For the command line", anchor=False)
     with st.container(horizontal=True):
         download_link("Saved model", project.id, "model")
@@ -58,6 +66,17 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         f"Unzip the model, then apply it to other files with `erlink {command} --model model`. "
         "The settings go to `--config`."
     )
+
+
+def _results(actor: Actor, project: Project, *columns: tuple[str, ...]) -> dict[str, Callable[[], Any]]:
+    title = "Clusters" if project.one_file else "Links"
+    results: dict[str, Callable[[], Any]] = {
+        f"{title} with these columns": lambda: result_tables(actor, project.id, *columns)
+    }
+    if project.one_file:
+        results["Merged records"] = lambda: export_merged(actor, project.id).content
+        results["Retired ids"] = lambda: export_retired(actor, project.id).content
+    return results | {"Changes since the last files": lambda: export_changes(actor, project.id).content}
 
 
 def _columns(label: str, version: Version) -> list[str]:

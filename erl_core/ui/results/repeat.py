@@ -3,12 +3,14 @@
 import streamlit as st
 
 from erl_core.services.access import Actor
+from erl_core.services.data.databases import origins, table_address
 from erl_core.services.data.files import folder_files, folder_path
 from erl_core.services.refresh.repeating import AnswersCannotFollow, Changes, NewFile, latest_changes, start_refresh
 from erl_core.services.results.results import Overview
 from erl_core.store.projects import Project
 from erl_core.store.results import PAGE_SIZE
 from erl_core.store.versions import Version
+from erl_core.ui.data.databases import choose_table
 from erl_core.ui.downloads import download_link
 from erl_core.ui.jobs import job_panel
 from erl_core.ui.problems import problems
@@ -56,9 +58,18 @@ def _new_file(actor: Actor, project: Project, version: Version) -> NewFile | Non
     upload = st.file_uploader(f"New version of {which} ({plain(version.name)})", key=f"next-{key}")
     listed = folder_files(actor)
     chosen = st.selectbox("Or from the server's folder", listed, None, key=f"folder-{key}") if listed else None
+    table = choose_table(actor, which, key)
+    if origin := origins(actor, project.id).get(version.side):
+        again = st.checkbox(
+            f"Read {plain('#'.join(origin))} again", True, f"again-{key}", disabled=bool(upload or chosen or table)
+        )
+        table = table or (origin if again else None)
     append = st.checkbox(f"Add these rows to {which}, rather than replace it", key=f"append-{key}")
     if upload:
         return NewFile(upload.name, upload.getvalue(), append)
+    if table and not chosen:
+        with problems():
+            return NewFile.of(table_address(actor, *table), append)
     return NewFile((path := folder_path(actor, chosen)).name, path, append) if chosen else None
 
 

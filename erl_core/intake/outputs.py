@@ -6,16 +6,20 @@ from itertools import combinations, product
 from pathlib import Path, PurePath, PurePosixPath
 
 from erl_core.domain.errors import InputError
+from erl_core.intake.databases.addresses import Address, address_of, shown
 
-Given = Path | str | None
-"""A file, a folder or a URL, or None for an option that was left out."""
+Given = Path | str | Address | None
+"""A file, a folder, a URL or a database's table, or None for an option that was left out."""
 
 
 def check_outputs(outputs: Iterable[Given], inputs: Iterable[Given]) -> None:
-    written, read = ([(given, _place(str(given))) for given in group if given] for group in (outputs, inputs))
+    written, read = (
+        [(shown(given), place) for given in group if given for place in _places(given)] for group in (outputs, inputs)
+    )
     for (out, target), (given, source) in product(written, read):
         if _is_within(target, source) and _is_within(source, target):
-            raise InputError(f"{out} is one of the input files, and would be overwritten. Choose another name.")
+            kind = "tables" if target.name.startswith("#") else "files"
+            raise InputError(f"{out} is one of the input {kind}, and would be overwritten. Choose another name.")
         if _is_within(target, source) or _is_within(source, target):
             raise InputError(f"Writing {out} would change {given}, which is an input. Write somewhere else.")
     for (first, one), (second, other) in combinations(written, 2):
@@ -25,9 +29,11 @@ def check_outputs(outputs: Iterable[Given], inputs: Iterable[Given]) -> None:
             raise InputError(f"The outputs {first} and {second} would overwrite each other. Choose another name.")
 
 
-def _place(given: str) -> PurePath:
-    given = re.sub(r"(?i)^file:(//[^/]*)?(/(?=[a-z]:))?", "", given)
-    return PurePosixPath(given) if re.match(r"[a-zA-Z][\w+.-]+:/", given) else Path(given).resolve()
+def _places(given: Given) -> list[PurePath]:
+    if address := address_of(given):
+        return address.places
+    path = re.sub(r"(?i)^file:(//[^/]*)?(/(?=[a-z]:))?", "", str(given))
+    return [PurePosixPath(path) if re.match(r"[a-zA-Z][\w+.-]+:/", path) else Path(path).resolve()]
 
 
 def _is_within(inner: PurePath, outer: PurePath) -> bool:

@@ -1,0 +1,1 @@
+"""Tables in databases, named as URL#table."""

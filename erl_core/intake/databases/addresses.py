@@ -1,0 +1,110 @@
+"""Where a table lies. An address is shown without its user, password and options, so it is safe in any message."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePath, PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+from erl_core.domain.errors import InputError
+
+if TYPE_CHECKING:
+    from sqlalchemy import URL
+
+_IN_FILES = ("sqlite", "duckdb")
+_KINDS = (*_IN_FILES, "postgresql", "postgres", "mysql", "mariadb", "mssql", "oracle")
+# A password may hold a "#", but a port and a path before one show that the "@" after it belongs to a query.
+_ADDRESS = re.compile(r"(?s)(?P<url>(?P<kind>\w\w+)(\+\w+)?://([^:/#]*:(?!\d+/)[^@]*@)?[^#]*)(#(?P<table>.*))?")
+_SECRET = re.compile(r"(?i)pass|pwd|secret|token|odbc_connect")
+
+
+@dataclass(frozen=True, repr=False)
+class Address:
+    url: str
+    table: str = ""
+    """The name of a table or a view, perhaps after its schema and a dot, or else a query."""
+    connection: str = ""
+    """The name that the operator gave the URL, if it came from there."""
+
+    def __repr__(self) -> str:
+        url = self.parsed
+        return self._after(self.connection or f"{url.drivername}://{url.host or ''}/{url.database or ''}")
+
+    @property
+    def name(self) -> str:
+        """As short as a file's name."""
+        return self._after(self.connection or PurePath(self.parsed.database or "").name)
+
+    @property
+    def parsed(self) -> "URL":
+        from sqlalchemy import exc, make_url
+
+        try:
+            url = make_url(re.sub("^postgres:", "postgresql:", self.url))
+        except (exc.ArgumentError, ValueError):
+            url = None
+        if url is None or "@" in f"{url.host}" or (url.password and "@" in f"{url.database}"):
+            raise InputError(
+                "The database's URL cannot be read. Write it as postgresql://user:password@host:port/database, "
+                "with %40 for any @ in the password."
+            )
+        return url
+
+    @property
+    def file(self) -> Path | None:
+        url = self.parsed
+        return Path(url.database or "") if url.get_backend_name() in _IN_FILES else None
+
+    @property
+    def is_query(self) -> bool:
+        """Through the operator's connections, analysts reach tables and views only."""
+        return not self.connection and bool(re.match(r"(?i)\s*(select|with)\s", self.table))
+
+    @property
+    def places(self) -> list[PurePath]:
+        """The tables that it may stand for, as paths. Hosts and schemas go by many names, so they are left out."""
+        url = self.parsed
+        database = self.file.resolve() if self.file else PurePosixPath(f"{url.get_backend_name()}:/{url.database}")
+        names = [self.table]
+        if self.is_query:
+            names += [quoted or word for quoted, word in re.findall(r'["`\[]([^"`\]]+)["`\]]|(\w+)', self.table)]
+        tables = dict.fromkeys(name.rpartition(".")[2].casefold().replace("/", "%2f") for name in names)
+        return [database / f"#{table}" for table in tables]
+
+    def anywhere(self) -> str:
+        """In full, password and all, for a process in another folder."""
+        url = self.parsed.set(database=str(self.file.resolve())) if self.file else self.parsed
+        return f"{url.render_as_string(hide_password=False)}#{self.table}"
+
+    def refusal(self, verb: str, error: BaseException) -> InputError:
+        """A driver's first line says what went wrong. Those that follow quote statements and values."""
+        url, said = self.parsed, (str(error).strip().splitlines() or [type(error).__name__])[0]
+        secrets = [one for key, values in url.normalized_query.items() if _SECRET.search(key) for one in values]
+        for secret in filter(None, [url.password, *secrets]):
+            said = said.replace(secret, "***")
+        outcome = "Nothing was half written." if verb == "written" else "Check its name, and the account's rights."
+        return InputError(f"{self} cannot be {verb}: {said.rstrip('.')}. {outcome}")
+
+    def _after(self, database: str) -> str:
+        table = " ".join(self.table.split())
+        return f"{database}#{table if len(table) <= 70 else table[:69] + '…'}" if table else database
+
+
+def address_of(given: Any) -> Address | None:
+    """None for anything that is not meant as a table in a database, such as a path or one of Spark's URLs."""
+    if isinstance(given, Address):
+        return given
+    found = _ADDRESS.fullmatch(given) if isinstance(given, str) else None
+    if not found or found["kind"] == "file" or not (found["table"] or found["kind"] in _KINDS):
+        return None
+    address = Address(found["url"], found["table"] or "")
+    if not address.table.strip():
+        raise InputError(f"{address} names no table. Put # and the table's name at the end.")
+    return address
+
+
+def shown(given: Any) -> str:
+    return str(address_of(given) or given)
+
+
+def short_name(given: Any) -> str:
+    return address.name if (address := address_of(given)) else Path(given).name
