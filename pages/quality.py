@@ -5,27 +5,32 @@ import streamlit as st
 from erl_core.quality.evidence import Source
 from erl_core.services.quality import quality
 from erl_core.ui.quality.audit import show_audit
-from erl_core.ui.quality.breakdowns import show_causes, show_groups, show_rates
+from erl_core.ui.quality.breakdowns import show_causes, show_groups, show_rates, show_thresholds
 from erl_core.ui.quality.signing import show_signing
-from erl_core.ui.quality.summary import show_summary
+from erl_core.ui.quality.summary import show_headline, show_summary
 from erl_core.ui.shell import open_page
-from erl_core.ui.truth import truth_panel
+from erl_core.ui.truth import coverage_question, truth_panel
 
 actor, project = open_page("quality", needs="run")
 overview = quality.overview(actor, project.id)
-show_summary(overview)
+show_headline(overview)
+coverage_question(actor, project)
 
 measured = overview.source != Source.MODEL
 sections = {
+    "Summary": lambda: show_summary(actor, overview),
+    "Audit": lambda: show_audit(actor, overview.run),
     "Rates": lambda: show_rates(actor, overview.run),
+    "Threshold": lambda: show_thresholds(actor, overview.run),
     "Causes": lambda: show_causes(actor, overview.run),
     "Who is missed": lambda: show_groups(actor, overview.run),
-    "Audit": lambda: show_audit(actor, overview.run),
     "Report and sign-off": lambda: show_signing(actor, overview),
 }
-# The key changes with the evidence, so that loading the truth turns to the rates.
+if not measured:
+    del sections["Causes"]
+# The key changes with the evidence, so that loading the truth turns to the summary.
 tabs = st.tabs(
-    list(sections), default="Rates" if measured else "Audit", key=f"tab-{overview.source}", on_change="rerun"
+    list(sections), default="Summary" if measured else "Audit", key=f"tab-{overview.source}", on_change="rerun"
 )
 for tab, show in zip(tabs, sections.values(), strict=True):
     if tab.open:

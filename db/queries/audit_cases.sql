@@ -14,10 +14,18 @@ SELECT
         WHEN bool_or(doubt.a_id IS NOT NULL) THEN 'unsure'
         ELSE 'answered'
     END AS state,
-    bool_or(answers.a_id IS NULL) AS pending
+    bool_or(answers.a_id IS NULL) AS pending,
+    coalesce(sum(given), 0)::INTEGER AS answers,
+    bool_and(coalesce(given > 1 OR settled, false)) AS confirmed,
+    bool_or(coalesce(split, false)) AS split
 FROM queued_cases q
-LEFT JOIN (SELECT DISTINCT project_id, audit_id, look, a_id FROM live_audit_judgements) answers
-    USING (project_id, audit_id, look, a_id)
+LEFT JOIN (
+    SELECT
+        project_id, audit_id, look, a_id, count(*) FILTER (purpose = 'review') AS given,
+        bool_or(purpose = 'settlement') AS settled,
+        count(DISTINCT chosen) FILTER (purpose = 'review' AND verdict = 'answered') > 1 AS split
+    FROM live_audit_judgements GROUP BY ALL
+) answers USING (project_id, audit_id, look, a_id)
 LEFT JOIN audit_doubts doubt USING (project_id, audit_id, look, a_id)
 WHERE project_id = $project_id AND audit_id = $audit_id
 GROUP BY a_id ORDER BY min(position);
@@ -34,3 +42,27 @@ ORDER BY a_id, b_id;
 -- name: close
 UPDATE queued_cases SET wanted = false WHERE project_id = $project_id AND audit_id = $audit_id;
 DELETE FROM leases WHERE project_id = $project_id AND audit_id = $audit_id;
+
+-- name: add_checks
+INSERT INTO audit_checks
+SELECT $project_id, $audit_id, a_id, coalesce(list(b_id ORDER BY b_id) FILTER (b_id IS NOT NULL), []), any_value(anyway)
+FROM checks LEFT JOIN links USING (a_id) GROUP BY a_id;
+
+-- name: add_rechecks
+INSERT INTO audit_rechecks SELECT $project_id, $audit_id, a_id FROM cases;
+
+-- name: second_answers
+-- The cases that call for one, in the order of their first answers. With two files, any one partner is enough.
+WITH firsts AS (
+    SELECT audit_id, look, a_id, arg_min(chosen, seq) AS chosen, min(seq) AS seq
+    FROM live_audit_judgements WHERE project_id = $project_id GROUP BY ALL
+),
+checks AS (
+    SELECT c.*, 1 AS look, count(*) OVER (PARTITION BY audit_id) AS size, a_version = b_version AS one_file
+    FROM audit_checks c JOIN audits ON audits.id = audit_id WHERE c.project_id = $project_id
+)
+SELECT audit_id, look, a_id, size, row_number() OVER (PARTITION BY audit_id ORDER BY seq) AS turn
+FROM firsts JOIN checks USING (audit_id, look, a_id)
+WHERE anyway OR NOT list_has_all(chosen, links) OR (NOT list_has_all(links, chosen) AND (one_file OR links = []))
+UNION ALL
+SELECT audit_id, look, a_id, 0, 0 FROM firsts SEMI JOIN audit_rechecks USING (audit_id, a_id);

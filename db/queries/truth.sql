@@ -7,3 +7,6 @@ SELECT * FROM truths WHERE project_id = $project_id;
 
 -- name: remove
 DELETE FROM truths WHERE project_id = $project_id;
+
+-- name: set_covers
+UPDATE truths SET covers = $covers WHERE project_id = $project_id;

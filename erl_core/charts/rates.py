@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from erl_core.charts.style import GREY, bar, escape, figure, line, quartile_name
+from erl_core.charts.style import COLOURS, GREY, bar, escape, faint, figure, line, quartile_name
 from erl_core.quality.verdicts import rate_names
 
 
@@ -25,7 +25,7 @@ def by_run(table: pd.DataFrame, one_file: bool = False) -> go.Figure:
 
 def by_quartile(table: pd.DataFrame, one_file: bool = False) -> go.Figure:
     names = [quartile_name(row.quartile, row.gap_from, row.gap_to) for row in table.itertuples()]
-    return _bars(figure("Gap quartile, hardest first", "Error rate", percent="y"), names, table, one_file)
+    return _bars(figure("Quarters by gap, closest calls first", "Error rate", percent="y"), names, table, one_file)
 
 
 def by_group(table: pd.DataFrame, column: str, one_file: bool = False) -> go.Figure:
@@ -43,14 +43,15 @@ def link_rate(table: pd.DataFrame, column: str) -> go.Figure:
 def by_threshold(table: pd.DataFrame, threshold: float, one_file: bool = False) -> go.Figure:
     chart = figure("Threshold", "Error rate", percent="y")
     for series, (rate, name) in enumerate(rate_names(one_file).items()):
+        _band(chart, table["threshold"], table[f"{rate}_low"], table[f"{rate}_high"], series)
         chart.add_scatter(x=table["threshold"], y=table[rate], name=name, mode="lines", **line(series))
     chart.add_vline(threshold, line={"dash": "dot", "color": GREY}, annotation_text=" in use")
     return chart.update_xaxes(range=[0, 1]).update_layout(hovermode="x unified")
 
 
 def by_k(table: pd.DataFrame) -> go.Figure:
-    chart = figure("Candidates for each record (k)", "Floor MMR", percent="y")
-    chart.add_scatter(x=table["k"], y=table["floor_mmr"], name="Floor MMR", mode="lines+markers", **line(1))
+    chart = figure("Candidates for each record (k)", "Never a candidate", percent="y")
+    chart.add_scatter(x=table["k"], y=table["floor_mmr"], name="Never a candidate", mode="lines+markers", **line(1))
     return chart.update_xaxes(dtick=1 if len(table) <= 12 else None)
 
 
@@ -75,9 +76,17 @@ def margins(table: pd.DataFrame, cases: int, one_file: bool = False) -> go.Figur
     """What an audit of each size promises."""
     chart = figure("Audit cases", "Margin (±)", percent="y", height=260)
     for series, (rate, name) in enumerate(rate_names(one_file).items()):
+        _band(chart, table["cases"], table[f"{rate}_low"], table[f"{rate}_high"], series)
         chart.add_scatter(x=table["cases"], y=table[rate], name=name, mode="lines", **line(series))
     chart.add_vline(cases, line={"dash": "dot", "color": GREY})
     return chart.update_xaxes(type="log", tickvals=[20, 50, 100, 200, 500, 1000, 2000, 5000])
+
+
+def _band(chart: go.Figure, x: pd.Series, low: pd.Series, high: pd.Series, series: int) -> None:
+    if (wide := high > low).any():
+        quiet = {"mode": "lines", "line": {"width": 0}, "showlegend": False, "hoverinfo": "skip"}
+        chart.add_scatter(x=x[wide], y=low[wide], **quiet)
+        chart.add_scatter(x=x[wide], y=high[wide], fill="tonexty", fillcolor=faint(COLOURS[series]), **quiet)
 
 
 def _bars(chart: go.Figure, names: list[str], table: pd.DataFrame, one_file: bool) -> go.Figure:

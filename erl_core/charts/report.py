@@ -9,22 +9,19 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from erl_core.charts import rates, tables
-from erl_core.quality.verdicts import percent, rate_names
+from erl_core.charts import rates, readings, tables
+from erl_core.quality.verdicts import Targets, percent, rate_names
 
 Report = dict[str, Any]
 """JSON, except that tables are DataFrames."""
-
-WIDTH = 680
-"""In pixels. It fits A4 and Letter, so a chart prints as it was drawn."""
 
 
 def render(report: Report) -> str:
     numbers = count()
 
     def drawn(chart: go.Figure) -> Markup:
-        chart.update_layout(template="plotly_white", width=WIDTH, height=260, font={"size": 12, "color": "#222"})
-        options = {"full_html": False, "include_plotlyjs": False, "config": {"staticPlot": True}}
+        chart.update_layout(template="plotly_white", height=260, font={"size": 12, "color": "#222"})
+        options = {"full_html": False, "include_plotlyjs": False, "config": {"staticPlot": True, "responsive": True}}
         return Markup(chart.to_html(div_id=f"chart-{next(numbers)}", **options))
 
     pages = jinja2.Environment(
@@ -34,7 +31,9 @@ def render(report: Report) -> str:
     return pages.get_template("report.html").render(
         {"signed_off": None} | report,
         charts=rates,
+        readings=readings,
         tables=tables,
+        limits=Targets(**{target["rate"]: target["at_most"] for target in report["targets"]}),
         names=rate_names(report["one_file"]),
         plotly=Markup(get_plotlyjs()),
     )

@@ -4,6 +4,7 @@ import html
 from typing import Any
 
 import plotly.graph_objects as go
+from plotly.colors import hex_to_rgb
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
@@ -59,6 +60,10 @@ def bar(series: int) -> dict[str, Any]:
     """Arguments of a Bar trace, with a pattern as well as a colour."""
     pattern = {"shape": PATTERNS[series % len(PATTERNS)], "fillmode": "overlay"}
     return {"marker": {"color": COLOURS[series % len(COLOURS)], "pattern": pattern}}
+
+
+def faint(colour: str) -> str:
+    return f"rgba{(*hex_to_rgb(colour), 0.18)}"
 
 
 def escape(text: object) -> str:

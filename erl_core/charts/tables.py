@@ -1,17 +1,35 @@
 """Tables of rates in words, for the Quality screen and the report alike."""
 
+import numpy as np
 import pandas as pd
 
 from erl_core.quality.audit.estimator import Interval
-from erl_core.quality.verdicts import described, percent, rate_names
+from erl_core.quality.verdicts import Targets, described, percent, rate_names
 
-RESULTS = {"final": "Final, as exported", "automatic": "Automatic, before any label"}
+RESULTS = {"final": "As exported", "automatic": "Before any label"}
+TOO_FEW = "too few checked"
+SHOWN_THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
-def rates(table: pd.DataFrame, one_file: bool) -> pd.DataFrame:
-    links = (table["links"] // (1 + one_file)).map("{:,}".format)
-    words = {"Result": table["result"].map(RESULTS), "From": table["source"], "Pairs" if one_file else "Links": links}
-    return pd.DataFrame(words | _rates(table, one_file))
+def rates(table: pd.DataFrame, one_file: bool, targets: Targets | None = None) -> pd.DataFrame:
+    """The first row is the best evidence on the final result."""
+    use = np.select(
+        [table["source"] == "model", table["result"] == "automatic", np.arange(len(table)) == 0],
+        ["Only a guess", "To judge the model", "Go by this"],
+        "A second opinion",
+    )
+    words = {
+        "Use": use,
+        "Result": table["result"].map(RESULTS) + ", from the " + table["source"],
+        "Pairs" if one_file else "Links": (table["links"] // (1 + one_file)).map("{:,}".format),
+    }
+    return pd.DataFrame(words | _rates(table, one_file, targets))
+
+
+def thresholds(table: pd.DataFrame, in_use: float, one_file: bool) -> pd.DataFrame:
+    table = table[table["threshold"].isin([*SHOWN_THRESHOLDS, in_use])]
+    names = [f"{threshold:.3g}{' (in use)' * (threshold == in_use)}" for threshold in table["threshold"]]
+    return pd.DataFrame({"Threshold": names} | _rates(table, one_file))
 
 
 def groups(table: pd.DataFrame, title: str, one_file: bool) -> pd.DataFrame:
@@ -48,9 +66,12 @@ def strata(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _rates(table: pd.DataFrame, one_file: bool) -> dict[str, list[str]]:
+def _rates(table: pd.DataFrame, one_file: bool, targets: Targets | None = None) -> dict[str, list[str]]:
     def cells(rate: str) -> list[str]:
         limits = (table.get(f"{rate}_{end}", table[rate]) for end in ("low", "high"))
-        return [described(Interval(*row)) for row in zip(table[rate], *limits, strict=True)]
+        words = [
+            described(Interval(*row), getattr(targets, rate, None)) for row in zip(table[rate], *limits, strict=True)
+        ]
+        return np.where(table.get(f"{rate}_too_few", False), TOO_FEW, words).tolist()
 
     return {name: cells(rate) for rate, name in rate_names(one_file).items()}

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.colors import hex_to_rgb
 
-from erl_core.charts.style import BLUE, GREEN, GREY, ORANGE, PURPLE, figure, line
+from erl_core.charts.style import GREY, bar, figure, line
 
-_ENDS = {"automatic": ("Decided automatically", GREEN), "clerks": ("To clerks", ORANGE), "labelled": ("Labelled", GREY)}
+_ENDS = {"automatic": "Decided automatically", "clerks": "To clerks", "labelled": "Labelled"}
 
 
 def loss_curve(losses: Sequence[float]) -> go.Figure:
@@ -22,21 +21,13 @@ def loss_curve(losses: Sequence[float]) -> go.Figure:
 
 
 def case_flow(flow: pd.DataFrame) -> go.Figure:
-    """From the scorer, perhaps through the cross-encoder, to each end. `flow` has read, end and cases."""
-    read = int(flow.loc[flow["read"], "cases"].sum())
-    ends = flow.groupby("end")["cases"].sum()
-    nodes = [("Scored", int(ends.sum()), BLUE), ("Cross-encoder", read, PURPLE)]
-    nodes += [(name, int(ends.get(end, 0)), colour) for end, (name, colour) in _ENDS.items()]
-    links = [(0, 1, read), *((int(row.read), 2 + list(_ENDS).index(row.end), row.cases) for row in flow.itertuples())]
-    source, target, value = zip(*links, strict=True)
-    names, colours = [f"{name}: {cases:,}" for name, cases, _ in nodes], [colour for *_, colour in nodes]
-    return figure(height=260).add_sankey(
-        node={"label": names, "color": colours, "pad": 22, "thickness": 14, "line": {"width": 0}},
-        link={"source": source, "target": target, "value": value, "color": [_faint(colours[end]) for end in target]},
-        textfont={"size": 14, "shadow": "none"},
-        valueformat=",d",
-        arrangement="fixed",
-    )
+    """A bar for each end, with the part of it that the cross-encoder reads first. `flow` has read, end and cases."""
+    cases = flow.pivot_table("cases", "end", "read", "sum").reindex(index=list(_ENDS), columns=[False, True]).fillna(0)
+    names = [f"{_ENDS[end]}: {number:,.0f}" for end, number in cases.sum(axis=1).items()]
+    chart = figure("Cases", height=220)
+    for series, (read, name) in enumerate({False: "Scorer alone", True: "Read by the cross-encoder"}.items()):
+        chart.add_bar(y=names, x=cases[read], name=f"{name}: {cases[read].sum():,.0f}", orientation="h", **bar(series))
+    return chart.update_layout(barmode="stack", legend_traceorder="normal").update_yaxes(autorange="reversed")
 
 
 def errors_left(rounds: pd.DataFrame) -> go.Figure:
@@ -45,7 +36,3 @@ def errors_left(rounds: pd.DataFrame) -> go.Figure:
     for series, (order, table) in enumerate(rounds.groupby("order", sort=False)):
         chart.add_scatter(x=table["reviewed"], y=table["errors"], name=f"{order} order", **line(series))
     return chart.update_yaxes(rangemode="tozero")
-
-
-def _faint(colour: str) -> str:
-    return f"rgba{(*hex_to_rgb(colour), 0.3)}"

@@ -34,7 +34,7 @@ def evaluate(
     """Score links or clusters against the truth."""
     from erl_core.workflows import evaluating
 
-    figures = asdict(evaluating.evaluate(result, truth, b))
+    figures = asdict(evaluating.evaluate(result, truth, b, lambda text: typer.echo(f"Warning: {text}", err=True)))
     if as_json:
         typer.echo(json.dumps(figures))
         return

@@ -1,5 +1,6 @@
 """The job that draws an audit's cases and finds the records to show for each."""
 
+import numpy as np
 import pandas as pd
 
 from erl_core.domain.stages import Progress, within
@@ -7,23 +8,41 @@ from erl_core.intake.inputs import make_inputs
 from erl_core.jobs.task import Task
 from erl_core.linkage.run_files import read_run
 from erl_core.quality.audit import design
+from erl_core.quality.audit.findings import links_of
+from erl_core.quality.audit.slips import RECHECKED
+from erl_core.quality.breakdowns import groups_of
+from erl_core.quality.rates import among
 from erl_core.workflows.auditing import audit_cards
 
 
 def work(task: Task, progress: Progress) -> None:
-    """Options: the `run`; the new `size`; and a `seed`, or else the `audit` to enlarge and its size `so_far`."""
-    options = task.options
+    """Options: the `run`, the new `size` and a `seed`. To enlarge an audit, also the name of its `order` file, the
+    rows `taken` so far, and perhaps a `column` and one `group` of it.
+
+    The labels "links" hold the links that labels made, and as complete the records whose decision they changed.
+    """
+    options, by_labels = task.options, task.labels("links")
     progress("Drawing the sample", 0)
-    run = read_run(task.project_folder / "runs" / options["run"])
-    if options["audit"]:
-        order = pd.read_parquet(task.project_folder / "audits" / f"{options['audit']}.parquet")
+    run, (a, b) = read_run(task.project_folder / "runs" / options["run"]), task.records()
+    if options["order"]:
+        order = pd.read_parquet(task.project_folder / "audits" / options["order"])
     else:
         order = design.draw(design.stratify(design.population(run.cases)), options["seed"])
-        order[["row", "stratum", "need", "position"]].to_parquet(task.folder / "order.parquet", index=False)
-    sample = design.sample(order, options["size"])
-    sample = sample.assign(a_id=run.cases["a_id"].array[sample["row"].to_numpy()])
-    inputs = make_inputs(*task.records(), run.settings)
-    rows = sample["row"].to_numpy()[options["so_far"] :]
-    cards = audit_cards(inputs, run, rows, task.labels("links").matches, within(progress, 0.1, 1))
-    sample[options["so_far"] :].to_parquet(task.folder / "sample.parquet", index=False)
-    cards.to_parquet(task.folder / "cards.parquet", index=False)
+    inside = None
+    if options["column"]:
+        inside = np.asarray(groups_of(a.values[options["column"]]) == options["group"])[order["row"]]
+        order = design.split(order, inside)
+    sample = design.sample(order, options["size"], options["taken"], inside)
+    rows = sample["row"].to_numpy()[len(options["taken"]) :]
+    cards = audit_cards(make_inputs(a, b, run.settings), run, rows, by_labels.matches, within(progress, 0.1, 1))
+    ids, drawn = run.cases["a_id"], np.random.default_rng([options["seed"], len(sample)]).random(len(rows)) < RECHECKED
+    tables = {
+        "order": order[["row", "stratum", "need", "position"]],
+        "sample": sample.assign(a_id=ids.array[sample["row"].to_numpy()]),
+        "cards": cards,
+        "links": links_of(run.cases, rows),
+        # Where labels overrule the run, any answer differs from one of the two.
+        "checks": pd.DataFrame({"a_id": ids.array[rows], "anyway": drawn | among(ids.iloc[rows], by_labels.complete)}),
+    }
+    for name, table in tables.items():
+        table.to_parquet(task.folder / f"{name}.parquet", index=False)

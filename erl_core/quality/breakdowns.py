@@ -8,7 +8,7 @@ import pandas as pd
 from erl_core.domain.results import DecidedBy
 from erl_core.domain.stages import Rows
 from erl_core.quality.evidence import Evidence
-from erl_core.quality.rates import among, among_pairs, floor_table, gap_quartile, threshold_table
+from erl_core.quality.rates import among, among_pairs, floor_table, gap_quartile
 
 QUARTILES = ["Q1", "Q2", "Q3", "Q4"]
 BANDS = np.array([0, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 1])
@@ -23,24 +23,6 @@ def by_quartile(evidence: Evidence) -> pd.DataFrame:
     quartile = gap_quartile(gaps)
     cuts = gaps.groupby(quartile).agg(gap_from="min", gap_to="max").rename_axis("quartile").reset_index()
     return cuts.join(evidence.rates_by(pd.Categorical.from_codes(quartile - 1, QUARTILES)))
-
-
-def by_threshold(evidence: Evidence, candidates: pd.DataFrame | None = None) -> pd.DataFrame:
-    """The rates if each record's best candidate were linked from each threshold on.
-
-    Given `candidates`, as for one file, every pair counts, before clustering.
-    """
-    counted = evidence.cases.iloc[evidence.errors.index]
-    if candidates is None:
-        pairs = counted.loc[counted["best_b_id"] != "", ["a_id", "best_b_id", "probability"]]
-        pairs = pairs.rename(columns={"best_b_id": "b_id"})
-    else:
-        pairs = candidates[among(candidates["a_id"], counted["a_id"])]
-    probability, ones = pairs["probability"], pd.Series(1.0, pairs.index)
-    if evidence.partners is None:
-        return threshold_table(probability, ones, probability, float(probability.sum()))
-    correct = pd.Series(among_pairs(pairs, evidence.partners))
-    return threshold_table(probability, ones, correct, float(_partner_counts(evidence).sum()))
 
 
 def by_k(evidence: Evidence, candidates: pd.DataFrame, deepest: int) -> pd.DataFrame:

@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 
 from erl_core.domain.labels import Labels
-from erl_core.domain.stages import Mask
 from erl_core.quality.audit.design import link_counts, representative
-from erl_core.quality.audit.estimator import Estimate, Interval, estimate, tally
-from erl_core.quality.audit.findings import ERRORS, judge, links_of
+from erl_core.quality.audit.estimator import Estimate, Interval, estimate, estimates, tally, without_too_few
+from erl_core.quality.audit.findings import judge, links_of
+from erl_core.quality.audit.planner import SMALLEST
+from erl_core.quality.audit.slips import with_slips
 from erl_core.quality.clusters import partner_counts, true_clusters
 from erl_core.quality.rates import among, grade
 
@@ -41,32 +42,33 @@ class Evidence:
 
     @property
     def usable(self) -> bool:
-        """False when no record is counted, and for an audit that lacks an answer from some stratum."""
-        if self.source == Source.AUDIT:
-            return self.errors["stratum"].nunique() > self.cases["stratum"].max()
-        return len(self.errors) > 0
+        """False when no record is counted, and for an audit that has only just begun."""
+        least = min(SMALLEST, int((self.cases["stratum"] >= 0).sum())) if self.source == Source.AUDIT else 1
+        return len(self.errors) >= least
 
     @cached_property
     def overall(self) -> Estimate:
-        return self.rates()
-
-    def rates(self, inside: Mask | None = None) -> Estimate:
-        """The rates of all records or of some. A rate with nothing to count is NaN."""
-        errors = self.errors if inside is None else self.errors[inside[self.errors.index]]
+        """A rate with nothing to count is NaN."""
         if self.source == Source.AUDIT:
-            return self._estimated(np.ones(len(self.cases), dtype=bool) if inside is None else inside)
-        links, false, missed = (float(errors[column].sum()) for column in ("links", "false", "missed"))
-        return Estimate(round(links), _exactly(false, links), _exactly(missed, links - false + missed))
+            return estimate(tally(self.cases.loc[representative(self.cases), ["stratum", "links"]]), self.errors)
+        return _counted(self.errors)
 
     def rates_by(self, groups: pd.Categorical) -> pd.DataFrame:
-        """For each group that occurs: its records, how many are linked, how many were checked, and the rates."""
-        rows, linked, counted = [], self.cases["links"].to_numpy() > 0, representative(self.cases)
-        for code, group in enumerate(groups.categories):
-            if (inside := (groups.codes == code) & counted).any():
-                sizes = {"records": inside.sum(), "linked": linked[inside].sum()}
-                checked = inside[self.errors.index].sum()
-                rows.append({"group": group, **sizes, "checked": checked, **self.rates(inside).flat()})
-        return pd.DataFrame(rows)
+        """For each group that occurs: its records, how many are linked, how many were checked, and the rates.
+
+        From an audit, a rate is NaN where flr_too_few or mmr_too_few is true.
+        """
+        codes, count, counted = groups.codes, len(groups.categories), representative(self.cases)
+        linked, of_errors = self.cases["links"].to_numpy() > 0, codes[self.errors.index]
+        if self.source == Source.AUDIT:
+            strata = tally(self.cases[["stratum", "links"]].assign(domain=codes)[counted], count)
+            rates = without_too_few(estimates(strata, self.errors.assign(domain=of_errors))).drop(columns="checked")
+        else:
+            rates = pd.DataFrame(_counted(self.errors[of_errors == code]).flat() for code in range(count))
+        sizes = {"records": codes[counted], "linked": codes[counted & linked], "checked": of_errors}
+        table = pd.DataFrame({name: np.bincount(one, minlength=count) for name, one in sizes.items()}).join(rates)
+        table.insert(0, "group", list(groups.categories))
+        return table[table["records"] > 0].reset_index(drop=True)
 
     def without(self, a_ids: pd.Index | pd.Series) -> "Evidence":
         """The same with some records left out, such as those that a run learned from."""
@@ -74,15 +76,6 @@ class Evidence:
             return self
         kept = ~among(self.cases["a_id"], a_ids)
         return Evidence(self.source, self.cases, self.errors[kept[self.errors.index]], self.partners)
-
-    def _estimated(self, inside: Mask) -> Estimate:
-        strata = tally(self.cases[["stratum", "links"]].assign(inside=inside)).drop(index=-1, errors="ignore")
-        findings = self.errors.copy()
-        findings.loc[~inside[findings.index], ["links", *ERRORS]] = 0
-        found = estimate(strata, findings)
-        if found is None or not inside[findings.index].any():
-            return Estimate(int(strata["links"].sum()), UNKNOWN, UNKNOWN)
-        return Estimate(found.links, found.flr if found.links else UNKNOWN, found.mmr)
 
 
 def from_truth(cases: pd.DataFrame, truth: Labels) -> Evidence:
@@ -102,12 +95,12 @@ def from_truth(cases: pd.DataFrame, truth: Labels) -> Evidence:
 
 def from_audit(cases: pd.DataFrame, order: pd.DataFrame, sample: pd.DataFrame, looks: pd.DataFrame) -> Evidence:
     """Errors as an audit found them. `order` gives each row's stratum; see `judge` for the sample, which has a row."""
-    strata = np.full(len(cases), -1, dtype=np.int8)
+    strata = np.full(len(cases), -1, dtype=np.int16)
     strata[order["row"]] = order["stratum"]
     cases = cases.assign(links=link_counts(cases), stratum=strata)
     found = judge(sample, looks, links_of(cases, sample["row"].to_numpy()), one_file="cluster_id" in cases)
     weight = found["stratum"].map(order["stratum"].value_counts() / found["stratum"].value_counts())
-    errors = found.assign(weight=weight).set_index("row")
+    errors = with_slips(found).assign(weight=weight).set_index("row")
     return Evidence(Source.AUDIT, cases, errors, looks.loc[looks["match"], ["a_id", "b_id"]])
 
 
@@ -117,6 +110,11 @@ def from_model(cases: pd.DataFrame) -> Evidence:
     links, risk = cases["links"], cases["risk"].astype(float)
     errors = pd.DataFrame({"links": links, "false": links * risk, "missed": risk.where(links == 0, 0), "weight": 1.0})
     return Evidence(Source.MODEL, cases, errors[representative(cases)])
+
+
+def _counted(errors: pd.DataFrame) -> Estimate:
+    links, false, missed = (float(errors[column].sum()) for column in ("links", "false", "missed"))
+    return Estimate(round(links), _exactly(false, links), _exactly(missed, links - false + missed))
 
 
 def _exactly(part: float, whole: float) -> Interval:

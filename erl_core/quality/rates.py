@@ -13,8 +13,6 @@ import pyarrow.compute as pc
 from erl_core.domain.labels import Labels
 from erl_core.domain.stages import Floats, Mask, Rows
 
-THRESHOLDS = np.arange(1, 100) / 100
-
 
 @dataclass(frozen=True)
 class LinkRates:
@@ -101,26 +99,6 @@ def quartiles(cases: pd.DataFrame, truth: Labels | None = None) -> pd.DataFrame:
     cases = cases.assign(quartile=gap_quartile(cases["gap"]))
     table = cases.groupby("quartile")["gap"].agg(cases="size", gap_from="min", gap_to="max").reset_index()
     return table if truth is None else table.merge(rates_by(grade(cases, truth), "quartile"), how="left")
-
-
-def threshold_rates(cases: pd.DataFrame, truth: Labels, thresholds: Floats = THRESHOLDS) -> pd.DataFrame:
-    """The rates if each case were linked to its best_b_id whenever its probability reached the threshold."""
-    best = grade(cases.assign(b_id=cases["best_b_id"]), truth).query("known")
-    return threshold_table(best["probability"], best["linked"], best["correct"], best["matchable"].sum(), thresholds)
-
-
-def threshold_table(
-    probability: pd.Series, links: pd.Series, correct: pd.Series, matchable: float, thresholds: Floats = THRESHOLDS
-) -> pd.DataFrame:
-    """Rates against the threshold, from each row's number of links and of correct links, which may be expected ones."""
-    # Compared in the probabilities' own precision, as the linker does: in float32, 0.7 lies just below 0.7.
-    passed = np.searchsorted(np.asarray(thresholds, dtype=probability.dtype), probability, side="right")
-
-    def above(counts: pd.Series) -> Floats:
-        return np.bincount(passed, counts.to_numpy(float), len(thresholds) + 1)[::-1].cumsum()[::-1][1:]
-
-    table = {"threshold": thresholds, "links": above(links), "correct": above(correct), "matchable": matchable}
-    return with_rates(pd.DataFrame(table))
 
 
 def floor_mmr(candidates: pd.DataFrame, truth: Labels) -> pd.DataFrame:

@@ -31,37 +31,46 @@ def rate_names(one_file: bool) -> dict[str, str]:
 
 def verdict(rate: Interval, target: float, source: Source) -> Verdict:
     """Met or not only when the whole interval lies on one side. The model's word settles nothing."""
-    if source != Source.MODEL and rate.high <= target:
+    if source != Source.MODEL and rate.high <= target + 1e-12:
         return Verdict.MET
     if source != Source.MODEL and rate.low > target:
         return Verdict.NOT_MET
     return Verdict.CANNOT_TELL
 
 
-def percent(share: float) -> str:
-    """A share with the digits that it deserves: 0.04%, 1.9%, 27.3%. Only none is 0%, and only all is 100%."""
+def percent(share: float, target: float | None = None) -> str:
+    """A share with the digits that it deserves: 0.04%, 1.9%, 27.3%. Only none is 0%, and only all is 100%.
+
+    Beside a target it has as many more as show which side it is on: 22.64% against 22.6%.
+    """
     if math.isnan(share):
         return "–"
     nearest = min(share, 1 - share)
     if nearest <= 0:
         return f"{share:.0%}"
-    return f"{share:.{min(4, max(1, -math.floor(math.log10(100 * nearest))))}%}"
+    digits = min(4, max(1, -math.floor(math.log10(100 * nearest))))
+    while (
+        target is not None and digits < 6 and (round(share, digits + 2) > round(target, 10)) != (share > target + 1e-12)
+    ):
+        digits += 1
+    return f"{share:.{digits}%}"
 
 
-def described(rate: Interval) -> str:
+def described(rate: Interval, target: float | None = None) -> str:
     """Such as "0.9% (0.4% to 1.9%)"."""
-    bounds = f" ({percent(rate.low)} to {percent(rate.high)})" if rate.high > rate.low else ""
-    return percent(rate.value) + bounds
+    bounds = f" ({percent(rate.low, target)} to {percent(rate.high, target)})" if rate.high > rate.low else ""
+    return percent(rate.value, target) + bounds
 
 
-def headline(rates: Estimate, source: Source, one_file: bool) -> str:
+def headline(rates: Estimate, source: Source, one_file: bool, targets: Targets | None = None) -> str:
     """One sentence on the errors of a result."""
+    targets = targets or Targets()
     count = rates.links // 2 if one_file else rates.links
     links = f"{count:,} {'linked pair' if one_file else 'link'}{'s' * (count != 1)}"
     if source == Source.MODEL:
         return f"Nobody has measured yet how many of the {links} are false." if count else "Nothing is linked."
-    false = f"{_about(rates.flr)} of the {links} are false" if count else "nothing is linked"
-    missed = f", and {_about(rates.mmr)} of the true {'pairs' if one_file else 'matches'} are missed"
+    false = f"{_about(rates.flr, targets.flr)} of the {links} are false" if count else "nothing is linked"
+    missed = f", and {_about(rates.mmr, targets.mmr)} of the true {'pairs' if one_file else 'matches'} are missed"
     sentence = false + ("" if math.isnan(rates.mmr.value) else missed)
     return f"{sentence[0].upper()}{sentence[1:]}."
 
@@ -80,7 +89,7 @@ def contradictions(audit: Estimate, model: Estimate, one_file: bool) -> list[str
     return warnings
 
 
-def _about(rate: Interval) -> str:
+def _about(rate: Interval, target: float | None) -> str:
     if rate.high == rate.low:
-        return percent(rate.value) if rate.value else "none"
-    return f"between {percent(rate.low)} and {percent(rate.high)}"
+        return percent(rate.value, target) if rate.value else "none"
+    return f"between {percent(rate.low, target)} and {percent(rate.high, target)}"

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from erl_core.domain.labels import Labels
-from erl_core.quality.evidence import Evidence, from_audit, from_model, from_truth
+from erl_core.quality.evidence import Evidence, Source, from_audit, from_model, from_truth
+from erl_core.quality.partial_truth import PartialTruth, looks_partial
 from erl_core.store.audits import Audit, answers_of, latest_audit
 from erl_core.store.final import final_of
 from erl_core.store.labels import labels_stamp
@@ -91,20 +92,34 @@ class Assessment:
         """On the result as it is exported, and over all records."""
         return _usable(self.before_labels._of_run if self.overlay.empty else self._evidence(self.final_cases))
 
-    def candidates(self) -> pd.DataFrame:
-        return pd.read_parquet(self.run.candidates, columns=["a_id", "b_id", "probability"])
+    @cached_property
+    def partial_truth(self) -> PartialTruth | None:
+        """A truth that looks partial measures nothing until an analyst has said what it covers."""
+        if self.known.labels:
+            return self.before_labels.partial_truth
+        truth = self.known.truth
+        return looks_partial(self.cases, _truth(truth), truth.named()) if truth and not truth.covers else None
+
+    def like_automatic(self, cases: pd.DataFrame) -> Evidence:
+        """Other decisions on the same records, by the evidence that judges the run's own."""
+        evidence = self._by(self.automatic[0].source, cases)
+        assert evidence
+        return evidence.without(self.learned_from) if evidence.source == Source.TRUTH else evidence
 
     @cached_property
     def _of_run(self) -> list[Evidence | None]:
         return self._evidence(self.cases)
 
     def _evidence(self, cases: pd.DataFrame) -> list[Evidence | None]:
+        return [self._by(source, cases) for source in Source]
+
+    def _by(self, source: Source, cases: pd.DataFrame) -> Evidence | None:
         truth, audit, answers = self.known.truth, self.known.audit, self.answers
-        return [
-            from_truth(cases, _truth(truth)) if truth else None,
-            from_audit(cases, _table(audit.order), *answers) if audit and answers else None,
-            from_model(cases),
-        ]
+        if source == Source.TRUTH:
+            return from_truth(cases, _truth(truth)) if truth and not self.partial_truth else None
+        if source == Source.AUDIT:
+            return from_audit(cases, _table(audit.order), *answers) if audit and answers else None
+        return from_model(cases)
 
 
 def known_of(ws: Workspace, run: StoredRun) -> Known:

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from erl_core.domain.labels import Labels
+from erl_core.domain.review import CaseKey
+from erl_core.quality.audit.slips import budget
 from erl_core.store.labels import add_import
 from erl_core.store.queue import add_cases, with_cards
 from erl_core.store.workspace import Workspace
@@ -32,6 +34,21 @@ def ask_audit(
         add_cases(ws, project_id, audit_id, versions, with_cards(ws, project_id, versions, asked, shown))
 
 
+def add_checks(ws: Workspace, project_id: str, audit_id: str, checks: pd.DataFrame, links: pd.DataFrame) -> None:
+    """Ask these cases (a_id, anyway) twice if the answer differs from their links (a_id, b_id), or `anyway`."""
+    ws.run("audit_cases.add_checks", project_id=project_id, audit_id=audit_id, checks=checks, links=links.astype(_IDS))
+
+
+def ask_again(ws: Workspace, project_id: str, audit_id: str, a_ids: pd.Series) -> None:
+    ws.run("audit_cases.add_rechecks", project_id=project_id, audit_id=audit_id, cases=a_ids.to_frame("a_id"))
+
+
+def asked_twice(ws: Workspace, project_id: str) -> set[CaseKey]:
+    """The answered audit cases that are to have a second answer, or have had it."""
+    rows = ws.rows("audit_cases.second_answers", project_id=project_id)
+    return {CaseKey(row["audit_id"], row["look"], row["a_id"]) for row in rows if row["turn"] <= budget(row["size"])}
+
+
 def audit_asked(ws: Workspace, project_id: str, audit_id: str) -> pd.DataFrame:
     """Every a_id and b_id that `ask_audit` was given."""
     return ws.table("audit_cases.asked", project_id=project_id, audit_id=audit_id).astype(_IDS)
@@ -41,7 +58,8 @@ def audit_answers(ws: Workspace, project_id: str, audit_id: str) -> tuple[pd.Dat
     """The state of each case, and each record that was seen.
 
     The first table has a_id, state ("answered", "unsure" or "waiting") and pending, true while any look is open.
-    The second has a_id, b_id and match.
+    It also has the number of clerks' answers, whether they were split, and whether a second one or a manager
+    confirmed the finding. The second has a_id, b_id and match.
     """
     audit = {"project_id": project_id, "audit_id": audit_id}
     with ws.transaction():

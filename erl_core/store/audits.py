@@ -26,6 +26,7 @@ class Audit:
     created_at: datetime
     released_by: str | None
     released_at: datetime | None
+    splits: int
     size: int
     order: Path
 
@@ -36,15 +37,29 @@ class Audit:
 
 def add_audit(ws: Workspace, run: StoredRun, order: Path, seed: int, user: str) -> Audit:
     audit_id = new_id()
-    ws.place(order, _order(ws, run.project_id, audit_id))
+    ws.place(order, _order(ws, run.project_id, audit_id, 0))
     versions = {"a_version": run.a_version, "b_version": run.b_version}
     ws.run("audits.add", id=audit_id, project_id=run.project_id, run_id=run.id, seed=seed, user=user, **versions)
     return _audit(ws, ws.rows("audits.latest", project_id=run.project_id)[0])
 
 
-def add_sample(ws: Workspace, audit: Audit, cases: pd.DataFrame) -> None:
-    """The next cases of the order: a_id, row, stratum, position and inclusion."""
-    ws.run("audits.add_sample", id=audit.id, project_id=audit.project_id, added=cases)
+def split_strata(ws: Workspace, audit: Audit, order: Path) -> None:
+    ws.place(order, _order(ws, audit.project_id, audit.id, audit.splits + 1))
+    ws.run("audits.split", id=audit.id)
+
+
+def set_sample(ws: Workspace, audit: Audit, cases: pd.DataFrame) -> None:
+    """All its cases so far: a_id, row, stratum, position and inclusion."""
+    ws.run("audits.set_sample", id=audit.id, project_id=audit.project_id, cases=cases)
+
+
+def remove_audit(ws: Workspace, audit: Audit) -> None:
+    """As if it had never been drawn."""
+    ws.run("audits.remove", id=audit.id)
+
+
+def answered_before(ws: Workspace, audit: Audit, moment: datetime) -> int:
+    return ws.value("audits.answered_before", id=audit.id, moment=moment)
 
 
 def mark_released(ws: Workspace, audit: Audit, user: str) -> None:
@@ -73,8 +88,8 @@ def answers_of(ws: Workspace, audit: Audit) -> tuple[pd.DataFrame, pd.DataFrame]
 
 
 def _audit(ws: Workspace, row: Row) -> Audit:
-    return Audit(**row, order=_order(ws, row["project_id"], row["id"]))
+    return Audit(**row, order=_order(ws, row["project_id"], row["id"], row["splits"]))
 
 
-def _order(ws: Workspace, project_id: str, audit_id: str) -> Path:
-    return ws.folder(project_id) / "audits" / f"{audit_id}.parquet"
+def _order(ws: Workspace, project_id: str, audit_id: str, splits: int) -> Path:
+    return ws.folder(project_id) / "audits" / (f"{audit_id}-{splits}.parquet" if splits else f"{audit_id}.parquet")

@@ -18,6 +18,7 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from erl_core.domain.review import Case, CaseKey, Desk, Judgement, Lease, Purpose
+from erl_core.store.audit_cases import asked_twice
 from erl_core.store.queue import get_policy
 from erl_core.store.runs import StoredRun
 from erl_core.store.workspace import Workspace
@@ -61,6 +62,9 @@ class Board:
         self.entries: dict[CaseKey, Entry] = {}
         self.open: list[Entry] = []
         """The cases that need an answer, in the order to ask."""
+        self._latest: dict[str, CaseKey] = {}
+        """The case that each user answered last."""
+        self._twice = asked_twice(ws, project_id)
         self._read_cases()
 
     def replace_cases(self, run: StoredRun, depth: int, cards: pd.DataFrame) -> None:
@@ -77,6 +81,9 @@ class Board:
         # Rulings are rare and reach further than one case, so the board is simply read again after one.
         write = self._ws.run if judgement.purpose == Purpose.SETTLEMENT else self._ws.run_and_remember
         write(query, **judgement.model_dump(mode="json"))
+        self._latest[judgement.clerk] = judgement.key
+        if judgement.audit_id:
+            self._read_second_answers()
         if (entry := self.entries.get(judgement.key)) and judgement.purpose != Purpose.KNOWN:
             entry.answers.pop(judgement.replaces or "", None)
             if judgement.verdict != "undone":
@@ -99,7 +106,19 @@ class Board:
         return next((key for key in self._skips[clerk] if key in passed), None)
 
     def open_to(self, clerk: str) -> Iterator[CaseKey]:
-        return (entry.key for entry in self.open if clerk not in entry.barred)
+        """A lone user's own audit cases come again after the rest of the audit, and the one just answered last."""
+        again: list[CaseKey] = []
+        for entry in self.open:
+            if again and not entry.key.audit_id:
+                yield from (key for key in again if key != self._latest.get(clerk))
+                again = [key for key in again if key == self._latest.get(clerk)]
+            if clerk in entry.barred:
+                continue
+            if any(answer.clerk == clerk for answer in entry.answers.values()):
+                again.append(entry.key)
+            else:
+                yield entry.key
+        yield from sorted(again, key=lambda key: key == self._latest.get(clerk))
 
     def skip(self, clerk: str, key: CaseKey) -> None:
         self._ws.run_and_remember("queue.skip", **self._project, clerk=clerk, **key._asdict())
@@ -153,6 +172,11 @@ class Board:
             self._update_record(key.a_id)
         self.known = [entry for entry in self.entries.values() if entry.needs == "known"]
 
+    def _read_second_answers(self) -> None:
+        before, self._twice = self._twice, asked_twice(self._ws, self._project["project_id"])
+        for key in before ^ self._twice:
+            self._update_record(key.a_id)
+
     def _update_record(self, a_id: str) -> None:
         for entry in self._of_record[a_id]:
             self._update(entry)
@@ -170,6 +194,8 @@ class Board:
         answered = frozenset(answer.clerk for answer in entry.answers.values())
         saw = answered | {answer.clerk for one in across for answer in one.answers.values()}
         entry.barred = saw if self._clerks - saw else answered
+        if entry.key.audit_id and not self._clerks - answered:  # With no other clerk, the same user answers again.
+            entry.barred = frozenset()
 
     def _needs(self, entry: Entry) -> Need:
         answers, ordinary = list(entry.answers.values()), not entry.key.audit_id
@@ -180,7 +206,8 @@ class Board:
         if not answers:
             return "first"
         once = [answer[1:] for answer in answers] == [(Purpose.REVIEW, "answered")]
-        return "second" if ordinary and once and is_drawn(entry.key.a_id, self.policy.second_share) else "nothing"
+        twice = is_drawn(entry.key.a_id, self.policy.second_share) if ordinary else entry.key in self._twice
+        return "second" if once and twice else "nothing"
 
 
 @contextmanager

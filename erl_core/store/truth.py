@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
 from erl_core.domain.labels import Labels
+from erl_core.quality.partial_truth import named_by, rows_of_truth
 from erl_core.store.projects import Project
 from erl_core.store.sameness import OnFiles, same_records
 from erl_core.store.versions import get_version
 from erl_core.store.workspace import Workspace, new_id
+
+Covers = Literal["all", "named"]
 
 
 @dataclass(frozen=True)
@@ -23,20 +27,26 @@ class Truth:
     pairs: int
     created_by: str
     created_at: datetime
+    covers: Covers | None
+    """As an analyst said. Until then it is taken to cover all records, unless it looks partial."""
     file: Path
-    """Parquet, with a_id and b_id."""
+    """Parquet, with a_id and b_id. An empty b_id names a record without a partner."""
     records: Path
-    """The records of A, all of which the truth covers."""
+    """The records of A."""
 
     def load(self) -> Labels:
-        ids = pd.read_parquet(self.records, columns=["id"])["id"]
-        return Labels(pd.read_parquet(self.file).assign(match=True, origin="import"), pd.Index(ids).rename(None))
+        ids = self.named() if self.covers == "named" else pd.read_parquet(self.records, columns=["id"])["id"]
+        pairs = pd.read_parquet(self.file).query("b_id != ''")
+        return Labels(pairs.assign(match=True, origin="import"), pd.Index(ids).rename(None))
+
+    def named(self) -> pd.Index:
+        return named_by(pd.read_parquet(self.file), self.a_version == self.b_version)
 
 
 def replace_truth(ws: Workspace, project: Project, name: str, labels: Labels, user: str) -> None:
     truth_id = new_id()
     with ws.scratch() as scratch:
-        labels.matches.to_parquet(scratch / "truth", index=False)
+        rows_of_truth(labels).to_parquet(scratch / "truth", index=False)
         ws.place(scratch / "truth", _file(ws, project.id, truth_id))
     with ws.transaction():
         earlier = get_truth(ws, project.id)
@@ -53,6 +63,10 @@ def replace_truth(ws: Workspace, project: Project, name: str, labels: Labels, us
         )
     if earlier:
         earlier.file.unlink(missing_ok=True)
+
+
+def set_covers(ws: Workspace, project_id: str, covers: Covers) -> None:
+    ws.run("truth.set_covers", project_id=project_id, covers=covers)
 
 
 def remove_truth(ws: Workspace, project_id: str) -> None:

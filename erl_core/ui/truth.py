@@ -5,9 +5,23 @@ import streamlit as st
 from erl_core.services.access import Actor
 from erl_core.services.data import truth as service
 from erl_core.store.projects import Project
+from erl_core.store.truth import Covers
 from erl_core.ui.problems import problems
 from erl_core.ui.text import count, moment, plain
 from erl_core.ui.uploads import release_uploads
+
+_COVERS: dict[Covers, str] = {"named": "It covers only the records that it names", "all": "It lists every true pair"}
+
+
+def coverage_question(actor: Actor, project: Project) -> None:
+    """Asked while the truth looks partial."""
+    if partial := service.partial_truth(actor, project.id):
+        st.warning(f"**Does the truth file cover every record?** {plain(partial)} It counts once you have said.")
+        with st.container(horizontal=True):
+            for covers, label in _COVERS.items():
+                if st.button(label):
+                    service.say_what_truth_covers(actor, project.id, covers)
+                    st.rerun()
 
 
 def truth_panel(actor: Actor, project: Project) -> None:
@@ -19,12 +33,16 @@ def truth_panel(actor: Actor, project: Project) -> None:
             if st.button("Remove the truth"):
                 service.remove_truth(actor, project.id)
                 st.rerun()
+        said = st.radio("What it covers", _COVERS, int(truth.covers != "named"), _COVERS.__getitem__, horizontal=True)
+        if said != (truth.covers or "all"):
+            service.say_what_truth_covers(actor, project.id, said)
+            st.rerun()
     pair = (
         "the ids of two records that are the same" if project.one_file else "an id of file A, then its partner's in B"
     )
     # A new key empties the uploader once its file has been taken.
     file = st.file_uploader("Truth file", key=f"truth-{st.session_state.setdefault('truths', 0)}")
-    st.caption(f"One row for each true pair: {pair}. A record that is not listed has no partner. It trains nothing.")
+    st.caption(f"One row for each true pair: {pair}. An empty second id says that there is none. It trains nothing.")
     if file:
         with problems():
             service.load_truth(actor, project.id, file.getvalue(), file.name)

@@ -1,5 +1,7 @@
 """Score a file of links or clusters against the truth."""
 
+import warnings
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 import pandas as pd
@@ -12,7 +14,10 @@ from erl_core.intake.formats.reading import Data, read_table
 from erl_core.intake.formats.writing import unguard
 from erl_core.intake.labels import read_labels
 from erl_core.quality.clusters import ClusterRates, cluster_rates
+from erl_core.quality.partial_truth import looks_partial, named_by, rows_of_truth
 from erl_core.quality.rates import LinkRates, among, link_rates
+
+Warn = Callable[[str], object]
 
 
 @dataclass(frozen=True)
@@ -27,27 +32,34 @@ class LinkEvaluation(LinkRates):
     """The rates of all records."""
 
 
-def evaluate(result: Data, truth: Data, b: Data | None = None) -> LinkEvaluation | ClusterRates:
+def evaluate(
+    result: Data, truth: Data, b: Data | None = None, warn: Warn = warnings.warn
+) -> LinkEvaluation | ClusterRates:
     """Links (a_id, b_id) get FLR, MMR and the pair-level rates; clusters (id, cluster_id) get precision and recall.
 
     An A record that the truth does not list has no partner. `b` is file B, whose size the FPR needs.
+    `warn` is told if the truth seems to cover only some of the records.
     """
     table = read_table(result)
     if {"a_id", "b_id"} <= set(table.cells.columns):
-        return _evaluate_links(table, truth, b)
+        return _evaluate_links(table, truth, b, warn)
     if {"id", "cluster_id"} <= set(table.cells.columns):
-        return _evaluate_clusters(table, truth)
+        return _evaluate_clusters(table, truth, warn)
     raise InputError(
         f"{table.name} has neither the columns a_id and b_id nor id and cluster_id. "
         "Give a file that erlink link or erlink dedupe wrote."
     )
 
 
-def _evaluate_links(table: Table, truth: Data, b: Data | None) -> LinkEvaluation:
+def _evaluate_links(table: Table, truth: Data, b: Data | None, warn: Warn) -> LinkEvaluation:
     links = _ids(table, "a_id", "b_id")
     if "rank" in table.cells:
         links["rank"] = pd.to_numeric(table.cells["rank"], errors="coerce")
-    known = _truth(truth, table, links["a_id"])
+    known, rows = _truth(truth, table, links["a_id"])
+    scores = pd.to_numeric(table.cells.get("probability", pd.Series(1, links.index)), errors="coerce").fillna(0)
+    cases = links.assign(probability=scores).drop_duplicates("a_id").reset_index(drop=True)
+    if partial := looks_partial(cases, known, named_by(rows, one_file=False)):
+        warn(str(partial))
     b_size = None if b is None else len(read_table(b).cells)
     if b_size is not None and b_size < pd.concat([links["b_id"], known.matches["b_id"]]).replace("", None).nunique():
         raise InputError(f"File B has {b_size:,} records, fewer than {table.name} and the truth name. Check --b.")
@@ -66,12 +78,15 @@ def _evaluate_links(table: Table, truth: Data, b: Data | None) -> LinkEvaluation
     )
 
 
-def _evaluate_clusters(table: Table, truth: Data) -> ClusterRates:
+def _evaluate_clusters(table: Table, truth: Data, warn: Warn) -> ClusterRates:
     clusters = _ids(table, "id", "cluster_id")
     if (repeated := clusters["id"].duplicated().to_numpy()).any():
         raise InputError(f"{table.name}, row {table.rows[repeated.argmax()]}: this id is listed twice. Keep one row.")
-    known = _truth(truth, table, clusters["id"])
+    known, rows = _truth(truth, table, clusters["id"])
     everyone = known.complete.append(pd.Index(known.matches["b_id"])).unique()
+    cases = clusters[clusters["cluster_id"] != ""].rename(columns={"id": "a_id"}).reset_index(drop=True)
+    if partial := looks_partial(cases, Labels(known.pairs, everyone), named_by(rows, one_file=True)):
+        warn(str(partial))
     return cluster_rates(clusters, Labels(known.pairs, everyone))
 
 
@@ -82,14 +97,18 @@ def _ids(table: Table, record: str, partner: str) -> pd.DataFrame:
     return ids
 
 
-def _truth(truth: Data, result: Table, ids: pd.Series) -> Labels:
-    """The truth for the result's records and for any other that it names, since a result may list only its links."""
+def _truth(truth: Data, result: Table, ids: pd.Series) -> tuple[Labels, pd.DataFrame]:
+    """The truth for the result's records and for any other that it names, since a result may list only its links.
+
+    With it come its rows, including those that name a record without a partner.
+    """
     listed = pd.Index(ids).unique()
     named = pd.Index(read_table(truth).cells.iloc[:, 0]).map(str.strip)
-    known = read_labels(truth, listed.append(pd.Index(unguard(named.to_series()))).unique(), None, truth=True)
+    everyone = listed.append(pd.Index(unguard(named.to_series()))).unique()
+    known = read_labels(truth, everyone, None) if len(named) else read_labels(truth, everyone, None, truth=True)
     if len(listed) and len(known.pairs) and not among(known.pairs["a_id"], listed).any():
         raise InputError(
             f"No id in the truth's first column is in {result.name}. Check that the truth lists the ids of file A "
             "first, and that the links were made with the same id column."
         )
-    return known
+    return Labels(known.pairs, everyone), rows_of_truth(known)

@@ -1,14 +1,40 @@
 """An audit with a simulated clerk, through the services that the screens use."""
 
-from erl_core.services.jobs import wait_for_job
-from erl_core.services.quality.audits import audit_status, start_audit
+from types import SimpleNamespace
+from unittest.mock import patch
+
+from erl_core.domain.stages import silent
+from erl_core.jobs.audit import work
+from erl_core.jobs.task import Task
+from erl_core.services.quality import audits
 from erl_core.services.review import review
+from erl_core.store.board import board_of
+from erl_core.store.projects import get_project
 from erl_core.store.versions import get_version, rows_of
 
 
+def drawing_here():
+    """Within this, an audit's job is done at once in this process, which saves starting a worker."""
+
+    def start_job(actor, project_id, kind, title, *, labels, options):
+        ws, project = actor.ws, get_project(actor.ws, project_id)
+        files = {
+            "project_folder": ws.folder(project_id),
+            "a_version": project.a_version,
+            "b_version": project.b_version,
+        }
+        with ws.scratch() as scratch:
+            Task(folder=scratch / "job", settings=project.settings, options=options, **files).write(labels)
+            work(task := Task.read(scratch / "job"), silent)
+            with ws.transaction():
+                kind.commit(ws, SimpleNamespace(project_id=project_id, created_by=actor.name), task)
+
+    return patch.object(audits, "start_job", start_job)
+
+
 def draw_audit(actor, project_id, size, seed=1):
-    start_audit(actor, project_id, size, seed)
-    wait_for_job(actor, project_id)
+    with drawing_here():
+        audits.start_audit(actor, project_id, size, seed)
 
 
 def true_pairs(truth):
@@ -18,10 +44,9 @@ def true_pairs(truth):
 
 
 def answer_audit(actor, project_id, truth, *, most=None, flip=False, unsure=False):
-    """Answer the queued audit cases from the truth, or against it. Returns the cards."""
+    """Answer the queued audit cases from the truth, or against it, and their second answers. Returns the cards."""
     pairs, cards = true_pairs(truth), []
-    status = audit_status(actor, project_id)
-    for _ in range(most or status.waiting + status.second_looks):
+    while len(cards) != most and _queued(actor, project_id):
         card = review.next_card(actor, project_id)
         assert card.lease.case.audit_id
         chosen = [b_id for b_id in card.shown if ((card.a_id, b_id) in pairs) != flip and not unsure]
@@ -29,6 +54,11 @@ def answer_audit(actor, project_id, truth, *, most=None, flip=False, unsure=Fals
         review.answer(actor, project_id, card.lease.id, chosen + found, found=found, unsure=unsure)
         cards.append(card)
     return cards
+
+
+def _queued(actor, project_id):
+    with board_of(actor.ws, project_id) as board:
+        return any(key.audit_id for key in board.open_to(actor.name))
 
 
 def _searched(actor, project_id, card, pairs):

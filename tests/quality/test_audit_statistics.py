@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from erl_core.quality.audit import design
-from erl_core.quality.audit.estimator import estimate, tally
+from erl_core.quality.audit.estimator import estimate, estimates, tally, without_too_few
 from erl_core.quality.audit.findings import ERRORS, judge
 from erl_core.quality.audit.planner import forecast
+from erl_core.quality.audit.slips import expected_answers, with_slips
 
 
 def world(size, linked, error, *, blind=0.0, seed=0):
@@ -30,9 +31,24 @@ def true_rates(records):
     return false / links, missed / (links - false + missed)
 
 
+def samples(records, size, repeats):
+    """The findings of so many audits, each in a domain of its own."""
+    taken = design.sample(design.draw(records, 0), size)["stratum"].value_counts()
+    random, strata = np.random.default_rng(0), records.groupby("stratum").indices
+    rows = [random.choice(strata[one], n, replace=False) for _ in range(repeats) for one, n in taken.items()]
+    return records.iloc[np.concatenate(rows)].reset_index(drop=True).assign(domain=np.arange(size * repeats) // size)
+
+
 def audits(records, size, repeats):
-    strata = tally(records)
-    return [estimate(strata, design.sample(design.draw(records, seed), size), draws=400) for seed in range(repeats)]
+    return estimates(tally(records).repeated(repeats), samples(records, size, repeats))
+
+
+def margins(found):
+    return [(found[f"{rate}_high"] - found[f"{rate}_low"]).mean() / 2 for rate in ("flr", "mmr")]
+
+
+def coverage(found, rate, true):
+    return ((found[f"{rate}_low"] <= true) & (true <= found[f"{rate}_high"])).mean()
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)
@@ -94,9 +110,55 @@ def test_a_stratum_that_is_all_wrong_does_not_use_up_the_caution():
     assert mmr.high > 75 / 1060  # No error in 100 of the 1,000 links leaves room for about 22.
 
 
-def test_there_is_no_estimate_while_a_stratum_has_no_answer():
-    records = world(300, 0.8, 0.1)
-    assert estimate(tally(records), records[records["stratum"] > 0]) is None
+def test_records_outside_a_group_are_no_evidence_on_it():
+    records = pd.DataFrame({"stratum": 0, "links": 1, "domain": np.repeat([0, 1, 2], [9000, 900, 100])})
+    findings = records.iloc[[*range(90), *range(9000, 9009), 9900]].assign(**dict.fromkeys(ERRORS, 0))
+    found = estimates(tally(records, 3), findings)
+    assert found["checked"].tolist() == [90, 9, 1]
+    assert (found["flr_high"] > [0.02, 0.2, 0.8]).all()  # Jeffreys's limits for 90, 9 and 1 are 2.7%, 24% and 85%.
+    assert without_too_few(found)["flr"].isna().tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize("size", [60, 200])
+def test_intervals_cover_the_truth_of_a_small_group_with_errors_that_the_model_cannot_see(size):
+    records = pd.concat([world(2700, 0.8, 0.02), world(400, 0.8, 0.02, blind=0.3, seed=1)], keys=[0, 1], names=["part"])
+    records = design.stratify(records.reset_index("part")).assign(row=np.arange(3100))
+    findings = samples(records, size, 300)
+    findings["domain"] = 2 * findings["domain"] + findings["part"]
+    found = without_too_few(estimates(tally(records.assign(domain=records["part"]), 2).repeated(300), findings))[1::2]
+    for rate, true in zip(("flr", "mmr"), true_rates(records.query("part == 1")), strict=True):
+        assert len(shown := found.dropna(subset=rate)) > 100
+        assert coverage(shown, rate, true) >= 0.92
+
+
+def test_enlarging_for_a_group_with_many_errors_leaves_the_overall_rate_unbiased():
+    records = world(3000, 0.8, 0.01, blind=np.repeat([0, 0.4], [2700, 300]))
+    inside, found = records["row"].to_numpy() >= 2700, []
+    for seed in range(20):
+        drawn = design.draw(records, seed)
+        split = design.split(drawn, inside)
+        sample = design.sample(split, 160, design.sample(drawn, 60)["row"].tolist(), inside)
+        assert sample["row"].is_unique and (sample["row"][60:] >= 2700).all()
+        found.append(estimate(tally(split), sample).flr.value)
+    assert np.mean(found) == pytest.approx(true_rates(records)[0], abs=0.01)
+
+
+def test_the_lower_limit_allows_for_slips_until_second_answers_confirm_the_errors():
+    records = pd.DataFrame({"stratum": 0, "links": np.ones(100_000, dtype=int)})
+    false = (np.arange(500) < 10).astype(int)
+    findings = records[:500].assign(false=false, missed=0, false_at_most=false, missed_at_most=0, split=False)
+    once, twice = (
+        estimate(tally(records), with_slips(findings.assign(confirmed=confirmed, answers=1 + confirmed))).flr
+        for confirmed in (False, True)
+    )
+    assert (once.low, once.value, twice.value) == pytest.approx((0, 0.02, 0.02))
+    assert twice.low == pytest.approx(binomtest(10, 500).proportion_ci().low, abs=0.001)
+
+
+def test_the_cost_counts_second_answers_and_the_managers():
+    # 20 wrong and 3.2 net slips differ, 5% of the other 176.8 come again, and 2% of 212 answers end in a dispute.
+    assert expected_answers(200, 20) == pytest.approx(200 + 32.04 + 4.24, abs=0.01)
+    assert expected_answers(200, 150) < 1.4 * 200
 
 
 @pytest.mark.parametrize(
@@ -105,10 +167,10 @@ def test_there_is_no_estimate_while_a_stratum_has_no_answer():
 )
 def test_intervals_cover_the_truth_even_when_the_model_is_blind_to_errors(linked, error, blind):
     records = world(3000, linked, error, blind=blind)
-    found = audits(records, 200, 100)
-    for rate, true in zip(("flr", "mmr"), true_rates(records), strict=True):
-        intervals = [getattr(one, rate) for one in found]
-        assert np.mean([interval.low <= true <= interval.high for interval in intervals]) >= 0.9
+    for size in (60, 200):
+        found = audits(records, size, 300)
+        for rate, true in zip(("flr", "mmr"), true_rates(records), strict=True):
+            assert coverage(found, rate, true) >= 0.92
 
 
 def test_the_estimate_weighs_each_finding_by_its_inclusion_probability():
@@ -121,19 +183,20 @@ def test_the_estimate_weighs_each_finding_by_its_inclusion_probability():
 
 def test_the_planner_keeps_its_promise_when_the_risks_are_honest():
     records = world(3000, 0.8, 0.04)
-    found, plan = audits(records, 200, 30), forecast(records)
-    obtained = [np.mean([getattr(one, rate).margin for one in found]) for rate in ("flr", "mmr")]
+    obtained, plan = margins(audits(records, 200, 30)), forecast(records)
     assert plan.margins(200) == pytest.approx(obtained, rel=0.25)
     assert plan.cases_for(max(plan.margins(200))) == 200
 
 
-def test_answers_correct_the_forecast_of_a_model_that_is_too_sure():
-    records = world(3000, 0.8, 0.005, blind=0.2)
-    obtained = np.mean([one.flr.margin for one in audits(records, 300, 10)])
-    assert forecast(records).margins(300)[0] < 0.7 * obtained
-    assert forecast(records, design.sample(design.draw(records, 0), 100)).margins(300)[0] == pytest.approx(
-        obtained, rel=0.25
-    )
+def test_the_forecast_is_a_range_that_allows_for_a_model_that_is_too_sure_until_a_pilot_is_in():
+    records = world(3000, 0.8, 0.005, blind=0.12)
+    obtained, first = margins(audits(records, 300, 30))[0], forecast(records)
+    assert first.margins(300)[0] < 0.7 * obtained
+    assert first.span("flr", 300).low < obtained < first.span("flr", 300).high
+    assert not forecast(records, samples(records, 49, 1)).piloted
+    pilots = samples(records, 100, 5).groupby("domain")
+    low, high = np.mean([forecast(records, pilot).span("flr", 300) for _, pilot in pilots], axis=0)
+    assert low == high == pytest.approx(obtained, rel=0.25)
 
 
 def test_a_margin_beyond_the_largest_audit_is_not_promised():

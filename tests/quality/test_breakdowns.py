@@ -6,6 +6,7 @@ from erl_core.domain.labels import Labels
 from erl_core.quality import breakdowns, verdicts
 from erl_core.quality.audit.estimator import Estimate, Interval
 from erl_core.quality.evidence import Source, from_model, from_truth
+from erl_core.quality.thresholds import at_thresholds, threshold_rows
 from erl_core.quality.verdicts import Verdict
 
 # a1 has two partners, and a5 and a6 have none. Blocking never offered a4 its partner.
@@ -57,7 +58,8 @@ def test_the_model_expects_its_risks_as_errors():
 
 
 def test_a_lower_threshold_trades_missed_matches_for_false_links():
-    table = breakdowns.by_threshold(EXACT).set_index("threshold").loc[[0.3, 0.7, 0.75, 0.9]]
+    table = threshold_rows(at_thresholds(EXACT, 0.5, lambda cases: from_truth(cases, TRUTH)))
+    table = table.set_index("threshold").loc[[0.3, 0.7, 0.75, 0.9]]
     assert table["flr"].tolist() == pytest.approx([3 / 5, 1 / 3, 0, 0])
     assert table["mmr"].tolist() == pytest.approx([2 / 4, 2 / 4, 2 / 4, 3 / 4])
 
@@ -128,3 +130,11 @@ def test_a_model_estimate_outside_the_audits_interval_is_a_warning():
         audit, Estimate(100, Interval(0.01, 0.01, 0.01), Interval(0.01, 0.01, 0.01)), False
     )
     assert "False links (FLR): the model expects 1.0%, but the audit finds 10.0% to 30.0%" in warning
+
+
+@pytest.mark.parametrize(
+    ("share", "target", "shown"),
+    [(0.2264, 0.226, "22.64%"), (0.2264, 0.25, "22.6%"), (0.2256, 0.226, "22.6%"), (0.22556, 0.2256, "22.56%")],
+)
+def test_a_rate_beside_a_target_shows_which_side_it_is_on(share, target, shown):
+    assert verdicts.percent(share, target) == shown

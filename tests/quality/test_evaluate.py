@@ -87,3 +87,16 @@ def test_clusters_get_pairwise_and_b_cubed_rates(files):
 def test_files_that_cannot_be_scored_are_refused_with_the_cause(files, result, truth, message):
     with pytest.raises(erl_core.InputError, match=message):
         erl_core.evaluate(*files(result, truth)[:2])
+
+
+def test_a_truth_that_covers_half_of_the_records_gets_a_warning(files):
+    links = "a_id,b_id\n" + "".join(f"a{n},b{n}\n" for n in range(40))
+    rows = ["a_id,b_id\n", "a0,b39\n", *(f"a{n},b{n}\n" for n in range(1, 40))]
+    half = list(map(str, files(links, "".join(rows[:21]))))
+    warning = CliRunner().invoke(app, ["evaluate", half[0], "--truth", half[1], "--json"]).stderr
+    assert "does not name 20 of the 40" in warning and "52.5% of the links" in warning and "names, 5.0% are" in warning
+    with pytest.warns(UserWarning, match="only part of the records"):
+        erl_core.evaluate(*half[:2])
+    # Records that are named without a partner are covered.
+    whole = list(map(str, files(links, "".join(rows[:21] + [f"a{n},\n" for n in range(20, 40)]))))
+    assert CliRunner().invoke(app, ["evaluate", whole[0], "--truth", whole[1]]).stderr == ""

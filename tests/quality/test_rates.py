@@ -7,7 +7,7 @@ from sklearn.metrics import pair_confusion_matrix
 
 from erl_core.domain.labels import Labels
 from erl_core.quality.clusters import cluster_rates
-from erl_core.quality.rates import floor_mmr, link_rates, quartiles, threshold_rates
+from erl_core.quality.rates import floor_mmr, link_rates, quartiles
 
 # a1 has two partners and a5 and a6 have none.
 TRUTH = Labels.of(
@@ -63,12 +63,6 @@ def test_quartiles_hold_the_smallest_gaps_first():
 
 def test_equal_gaps_still_give_four_equal_quartiles():
     assert quartiles(pd.DataFrame({"gap": [1.0] * 8}))["cases"].tolist() == [2, 2, 2, 2]
-
-
-def test_a_lower_threshold_trades_missed_matches_for_false_links():
-    table = threshold_rates(CASES, TRUTH, np.array([0.3, 0.7, 0.75]))
-    assert table["flr"].tolist() == pytest.approx([2 / 5, 1 / 3, 0])
-    assert table["mmr"].tolist() == pytest.approx([1 / 4, 2 / 4, 2 / 4])
 
 
 def test_the_floor_falls_as_blocks_reach_each_records_nearest_partner():

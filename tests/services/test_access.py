@@ -35,6 +35,7 @@ FOR_CLERKS = """
 """
 FOR_MANAGERS = """
     accounts.add_account accounts.change_account accounts.list_accounts accounts.project_members accounts.set_membership
+    audits.ask_second_answers audits.cancel_audit audits.enlarge_for_group audits.left_in_groups
     audits.ask_missing_looks audits.plan_audit audits.release_audit audits.start_audit backups.back_up
     extracts.open_extract projects.delete_project quality.set_targets scheduled.refresh_project signoffs.sign_off
     team.export_judgements team.recent_cases team.set_aside team.team_report

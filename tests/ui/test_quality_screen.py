@@ -22,6 +22,10 @@ def answer_from_the_truth(page):
     press(page, str(shown.index(partner_of[a_id]) + 1) if partner_of.get(a_id) in shown else "0")
 
 
+def fetched_by(page):
+    return page.evaluate("performance.getEntriesByType('resource').map(one => one.name)")
+
+
 def test_a_manager_plans_an_audit_reads_its_interval_and_takes_the_report_offline(actor, page, browser, serve):
     project = make_project(actor, FILES.a, FILES.b, name="People")
     actor.ws.close()
@@ -35,6 +39,9 @@ def test_a_manager_plans_an_audit_reads_its_interval_and_takes_the_report_offlin
     fill(page, "Wanted margin (± %)", round(few / 2, 1))
     assert CASES < int(promise.inner_text().split()[0]) <= len(FILES.a)
     page.get_by_text("Number of cases", exact=True).click()
+    fill(page, "Cases in all", 10)
+    expect(page.get_by_text("Choose from 20 to 120 cases.")).to_be_visible()
+    expect(page.get_by_role("button", name="Start the audit")).to_be_disabled()
     fill(page, "Cases in all", CASES)
     click(page, "Start the audit")
     page.get_by_role("link", name=f"{CASES} cases in the clerks' queue").click()
@@ -44,9 +51,12 @@ def test_a_manager_plans_an_audit_reads_its_interval_and_takes_the_report_offlin
     goto(page, "Quality")
     headline = page.get_by_role("heading", name="links are false").inner_text().strip()
     expect(page.get_by_text("From the audit").first).to_be_visible()
-    for name, text in (("Causes", "What more review would buy"), ("Who is missed", "Link rate")):
+    expect(page.get_by_text("Go by these")).to_be_visible()
+    assert not [name for name in fetched_by(page) if "plotly" in name.lower()]
+    for name, text in (("Causes", "Where the errors arise"), ("Who is missed", "too few checked")):
         tab(page, name)
         expect(page.get_by_text(text).first).to_be_visible()
+    assert [name for name in fetched_by(page) if "plotly" in name.lower()]
     tab(page, "Report and sign-off")
     page.get_by_label("False links (FLR) at most, in %").fill("90")
     page.get_by_label("Missed matches (MMR) at most, in %").fill("0")

@@ -2,8 +2,11 @@
 
 One order is drawn for the whole file, and an audit of n cases is its first n. Every such beginning is a stratified
 random sample with the best allocation for its size, and no answer has a say in it. So an audit can be enlarged,
-or read before it is finished, without bias.
+or read before it is finished, without bias. To enlarge it for one group, each stratum is split into the group's records
+and the others, and the next of the group's are taken.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -51,7 +54,9 @@ def stratify(records: pd.DataFrame) -> pd.DataFrame:
     """Add stratum, doubt and need to a population. A stratum's share of the sample is its share of the need."""
     links, chance = records["links"].to_numpy(), doubt(records["risk"])
     hedged = FLOOR + (1 - 2 * FLOOR) * chance
-    need = np.sqrt(hedged * (1 - hedged)) * np.where(links > 0, links, UNLINKED)
+    # With one file, a record that is wrongly left alone loses about as many partners as a typical linked one has.
+    partners = max(1, (links.astype(float) ** 2).sum() / max(1, links.sum()))
+    need = np.sqrt(hedged * (1 - hedged)) * np.where(links > 0, links, UNLINKED * partners)
     stratum = np.zeros(len(records), dtype=np.int8)
     for side, rows in enumerate((np.flatnonzero(links > 0), np.flatnonzero(links == 0))):
         rows = rows[np.lexsort((links[rows], chance[rows]))]
@@ -80,8 +85,15 @@ def draw(stratified: pd.DataFrame, seed: int) -> pd.DataFrame:
     return stratified.assign(position=position)
 
 
-def sample(drawn: pd.DataFrame, size: int) -> pd.DataFrame:
-    """The first cases of the order, each with its inclusion probability."""
-    chosen = drawn[drawn["position"] < size].sort_values("position")
+def split(drawn: pd.DataFrame, inside: Mask) -> pd.DataFrame:
+    """Make two strata of each that lies partly inside a group. They stay neighbours."""
+    return drawn.assign(stratum=np.unique(2 * drawn["stratum"].to_numpy(int) + inside, return_inverse=True)[1])
+
+
+def sample(drawn: pd.DataFrame, size: int, taken: Sequence[int] = (), inside: Mask | None = None) -> pd.DataFrame:
+    """The rows already taken and then the next of the order, or of a group, each with its inclusion probability."""
+    before = drawn["row"].isin(taken).to_numpy()
+    following = drawn[~before if inside is None else ~before & inside].nsmallest(size - len(taken), "position")
+    chosen = pd.concat([drawn[before], following])
     inclusion = chosen["stratum"].value_counts() / drawn["stratum"].value_counts()
     return chosen.assign(inclusion=chosen["stratum"].map(inclusion))

@@ -1,21 +1,33 @@
 """FLR and MMR, with 95% intervals, from an audit's findings. With one file they are 1 - precision and 1 - recall.
 
-The number of links is known, and the audited records are known, so only the errors among the others are uncertain.
-Those are simulated stratum by stratum from the Dirichlet posterior of what was found. Errors are rare, and a sample
-that holds none would claim certainty; so each limit is computed as if part of one more case had gone against it, in
-the stratum where that matters most. The model's probabilities play no part.
+The links are known, and so are the audited records, so only the errors among the others are uncertain. Their total is
+given the first three cumulants that the Dirichlet posterior of the findings implies, and its quantiles are those of
+the gamma distribution with these cumulants (Pearson's type III). Errors are rare, and a sample that holds none would
+claim certainty. So each limit is computed as if half of one more case had gone against it, where that matters most,
+as in the mid-p gamma interval for a weighted sum of counts. The model's probabilities play no part.
+
+A domain is a set of records with its own rates, such as a group. Only the findings inside it count for it. Many
+domains are estimated at once.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammaincinv
 
-from erl_core.domain.stages import Floats
+from erl_core.domain.stages import Floats, Rows
 
-DRAWS = 4000
 CAUTION = 0.5
 """The part of a case that is added, as in Jeffreys's interval. A whole one gives the wider, exact binomial interval."""
+POOL = 8
+"""Neighbouring strata are collapsed until they hold so many findings, since fewer say little about a variance."""
+FEWEST = 5
+"""With fewer checked records than this, a domain's rate is not worth showing."""
+UNREACHED = 0.1
+"""Nor is its MMR, if its linked or its unlinked records are more than this share of it and none was checked."""
+RATES = ("flr", "mmr")
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,11 @@ class Estimate:
     flr: Interval
     mmr: Interval
 
+    @classmethod
+    def of(cls, row: pd.Series) -> Self:
+        rates = (Interval(*(float(row[rate + end]) for end in ("", "_low", "_high"))) for rate in RATES)
+        return cls(round(row["links"]), *rates)
+
     def flat(self) -> dict[str, float]:
         """As a row of a table: links, flr, flr_low, flr_high, and the same for mmr."""
         row: dict[str, float] = {"links": self.links}
@@ -43,107 +60,191 @@ class Estimate:
         return row
 
 
-@dataclass(frozen=True, eq=False)
-class Stratum:
-    """What was found in one stratum, and what is left unaudited."""
+class Tally(NamedTuple):
+    """Sums over the records of each cell: by domain, by unlinked or linked, and by stratum."""
 
-    errors: Floats
-    """A row for each kind of finding: its false links and its missed matches."""
-    cases: Floats
-    """How many audited records are of each kind."""
-    rest: int
-    room: Floats
-    """The most false links and missed matches that the rest could hold."""
-    error: Floats
-    """The errors of one typical record that is wholly wrong."""
+    records: Floats
+    links: Floats
+    squares: Floats
+    """Of the numbers of links."""
 
-    @property
-    def found(self) -> Floats:
-        return self.cases @ self.errors
-
-    @property
-    def mean(self) -> Floats:
-        return self.found / self.cases.sum()
-
-    @property
-    def weight(self) -> float:
-        """How many unaudited records each audited one stands for."""
-        return self.rest / (self.cases.sum() + CAUTION)
+    def repeated(self, times: int) -> "Tally":
+        return Tally(*(np.tile(sums, (times, 1, 1)) for sums in self))
 
 
-def estimate(strata: pd.DataFrame, findings: pd.DataFrame, draws: int = DRAWS) -> Estimate | None:
-    """None until every stratum has a finding. See `tally` for strata, and `judge` for findings.
+def tally(records: pd.DataFrame, domains: int = 1) -> Tally:
+    """From each record's stratum and links, and its `domain` if there are several."""
+    shape, links = (domains, 2, int(records["stratum"].max()) + 1), records["links"].to_numpy(float)
+    cell = _cells(records, shape)
+    return Tally(*(np.bincount(cell, links**power, np.prod(shape)).reshape(shape) for power in (0, 1, 2)))
 
-    A finding stands for one record, or for as many as its `cases` column says.
-    If the 50 audited of 1,000 links are all correct, FLR is 0, and between 0 and 5.6%.
+
+def estimate(strata: Tally, findings: pd.DataFrame) -> Estimate:
+    """Of one domain. If the 50 audited of 1,000 links are all correct, FLR is 0, and between 0 and 4.9%."""
+    return Estimate.of(estimates(strata, findings).iloc[0])
+
+
+def estimates(strata: Tally, findings: pd.DataFrame) -> pd.DataFrame:
+    """A row for each domain: what `Estimate.flat` gives, with checked, flr_too_few and mmr_too_few.
+
+    See `judge` for the findings, and `with_slips` for their optional columns. A finding stands for one record, or for
+    as many as its `cases` column says. The lower limits take every doubtful record as right and the upper as wrong,
+    and the estimate lies halfway. A rate with nothing to count is NaN.
     """
-    if not set(strata.index) <= set(findings["stratum"]):
-        return None
-    least = _strata(strata, findings, ["false", "missed"])
-    most = _strata(strata, findings, ["false_at_most", "missed_at_most"])
-    return intervals(least, most, int(strata["links"].sum()), draws)
+    sample = _Sample(strata, findings)
+    least, most = _Errors(sample, worst=False), _Errors(sample, worst=True)
+    links, (false, missed) = sample.links, (least.expected + most.expected) / 2
+    table = {"links": links.round().astype(int), "checked": sample.checked.sum(axis=(1, 2)).round().astype(int)}
+    with np.errstate(divide="ignore", invalid="ignore"):
+        for rate, value in zip(RATES, (false / links, missed / (links - false + missed)), strict=True):
+            table[rate] = value
+            table[f"{rate}_low"] = np.minimum(value, least.limit(rate))
+            table[f"{rate}_high"] = np.maximum(value, most.limit(rate))
+    records, checked = strata.records.sum(axis=2), sample.checked.sum(axis=2)
+    unreached = (records * (checked == 0)).sum(axis=1) > UNREACHED * records.sum(axis=1)
+    table["flr_too_few"] = checked[:, 1] < np.minimum(FEWEST, records[:, 1])
+    table["mmr_too_few"] = unreached | (checked.sum(axis=1) < np.minimum(FEWEST, records.sum(axis=1)))
+    return pd.DataFrame(table)
 
 
-def tally(records: pd.DataFrame) -> pd.DataFrame:
-    """For each stratum: records; and of those that are `inside` (all, by default), members, links and links squared.
+def without_too_few(table: pd.DataFrame) -> pd.DataFrame:
+    """The table of `estimates`, with no figure for a rate that too few checked records bear on."""
+    columns = [(rate, rate + end) for rate in RATES for end in ("", "_low", "_high")]
+    return table.assign(**{column: table[column].mask(table[f"{rate}_too_few"]) for rate, column in columns})
 
-    Marking a group as inside, and zeroing the findings of all other records, gives the rates of that group.
+
+class _Sample:
+    """The findings, each with the number of unaudited records that it stands for.
+
+    A record's size is its number of links, or 1 without any. The weights are scaled to the size that each pool of
+    strata is known to have left, so a stratum with no finding is stood for by its neighbours.
     """
-    inside = records.get("inside", pd.Series(True, records.index))
-    links = records["links"].astype(np.int64) * inside
-    sums = pd.DataFrame({"records": 1, "members": inside, "links": links, "squares": links**2})
-    return sums.groupby(records["stratum"]).sum()
+
+    def __init__(self, strata: Tally, findings: pd.DataFrame) -> None:
+        shape, self.findings = strata.records.shape, findings
+        self.domains, cell = shape[0], _cells(findings, shape)
+        self.domain, self.cases = cell // (2 * shape[2]), self.column("cases", 1)
+        self.size = self.column("links").clip(1)
+        self.checked, seen = (
+            np.bincount(cell, self.cases * each, strata.records.size).reshape(shape) for each in (1, self.size)
+        )
+        unchecked = (strata.records - self.checked).clip(0)
+        rest = (np.maximum(strata.links, strata.records) - seen).clip(0) * (unchecked > 1e-9)
+        pools = _pools(self.checked).ravel()
+        self.pool = pools[cell]
+        self.pool_rest = np.bincount(pools, rest.ravel(), rest.size)[self.pool]
+        weight = (unchecked.ravel()[cell] / self.checked.ravel()[cell]).clip(1e-9)
+        self.weight = weight * self.pool_rest / self.pooled(weight * self.size)
+
+        self.links, self.unlinked = strata.links.sum(axis=(1, 2)), strata.records[:, 0].sum(axis=1)
+        self.rest_links = rest[:, 1].sum(axis=1)
+        self.unreached = rest.sum(axis=2) * (self.checked.sum(axis=2) == 0)
+        # What a wholly wrong record costs: the links of a typical one, or with none the partners that it may have lost.
+        lost = self.column("missed")
+        typical = np.maximum(strata.squares.sum(axis=(1, 2)), 1) / np.maximum(self.links, 1)
+        self.partners = np.maximum(typical, self.total(lost**2) / np.maximum(self.total(lost), 1e-9))
+        wrong_links = np.minimum(strata.squares / np.maximum(strata.links, 1), rest)
+        self.wrong = np.array([wrong_links, np.broadcast_to(self.partners[:, None, None], shape)])
+        self.extra_weight = unchecked / (self.checked + CAUTION)
+        self.cell_pool = pools
+
+    def column(self, name: str, otherwise: float = 0) -> Floats:
+        return self.findings[name].to_numpy(float) if name in self.findings else np.full(len(self.findings), otherwise)
+
+    def total(self, values: Floats) -> Floats:
+        return np.bincount(self.domain, self.cases * values, self.domains)
+
+    def pooled(self, values: Floats | float) -> Floats:
+        """For each finding, the sum over its pool."""
+        return np.bincount(self.pool, self.cases * values)[self.pool]
 
 
-def intervals(least: list[Stratum], most: list[Stratum], links: int, draws: int = DRAWS) -> Estimate:
-    """The lower limits take every doubtful record as right and the upper as wrong; the estimate lies halfway."""
-    random = np.random.default_rng(0)
-    lows, highs = ([_simulate(stratum, random, draws) for stratum in side] for side in (least, most))
-    value = _rates(np.sum([_expected(stratum) for stratum in (*least, *most)], axis=0) / 2, links)
-    limits = []
-    for rate in (0, 1):
-        down = int(np.argmax([s.weight * s.mean[rate] for s in least]))
-        up = int(np.argmax([min(s.weight * (s.error[rate] - s.mean[rate]), s.room[rate]) for s in most]))
-        low = sum(lows) - lows[down] + _simulate(least[down], random, draws, extra=np.zeros(2))
-        high = sum(highs) - highs[up] + _simulate(most[up], random, draws, extra=most[up].error)
-        lower, upper = np.quantile(_rates(low, links)[rate], 0.025), np.quantile(_rates(high, links)[rate], 0.975)
-        limits.append(Interval(float(value[rate]), float(min(lower, value[rate])), float(max(upper, value[rate]))))
-    return Estimate(links, *limits)
+class _Errors:
+    """Each domain's false links and missed matches, with all doubt resolved for the worst or for the best."""
+
+    def __init__(self, sample: _Sample, *, worst: bool) -> None:
+        self.sample, self.worst, weight = sample, worst, sample.weight
+        errors = [sample.column(name + "_at_most" * worst) for name in ("false", "missed")]
+        means = [sample.pooled(weight * one) / sample.pool_rest.clip(1e-9) for one in errors]
+        self.found = np.array([sample.total(one) for one in errors])
+        unlinked, linked = sample.unreached.T * worst
+        self.expected = np.array([sample.total((1 + weight) * one) for one in errors])
+        self.expected += [linked, linked + unlinked * sample.partners]
+
+        false, missed = (one - mean * sample.size for one, mean in zip(errors, means, strict=True))
+        count = sample.pooled(1)
+        second = weight * (weight + 1) * count / (count - 1).clip(1)
+        third = weight * (weight + 1) * (2 * weight + 1)
+        self.second = [sample.total(second * false ** (2 - n) * missed**n) for n in range(3)]
+        self.third = [sample.total(third * false ** (3 - n) * missed**n) for n in range(4)]
+
+        by_pool = np.zeros((2, len(sample.cell_pool)))
+        by_pool[:, sample.pool] = means
+        usual = by_pool[:, sample.cell_pool].reshape(sample.wrong.shape) * sample.wrong[0].clip(1)
+        self.surprise = (sample.wrong * worst - usual).reshape(2, sample.domains, -1)
+        """For each cell, how far one more case that went against the limit would lie from the others."""
+
+        flagged = sample.total((1 + weight) * (errors[0] + errors[1])).clip(1e-9)
+        alarms = sample.total((1 + weight) * (errors[0] + errors[1]) * sample.column("false_alarm")) / flagged
+        self.false_alarms = alarms * np.array([sample.links, sample.links + sample.unlinked])
+        self.hidden = sample.total(sample.column("hidden")) / sample.total(np.ones(len(weight))).clip(1e-9)
+
+    def limit(self, rate: str) -> Floats:
+        """MMR is at most r when r·false + (1 - r)·missed is at most r·links, so its limit is found by bisection."""
+        links, which = self.sample.links, RATES.index(rate)
+        weights = self.sample.extra_weight.reshape(len(links), -1)
+        cell = np.abs(weights * self.surprise[which]).argmax(axis=1)
+        extra = weights[np.arange(len(links)), cell], self.surprise[:, np.arange(len(links)), cell]
+        if rate == "flr":
+            return (self._quantile(np.ones(len(links)), *extra) / links).clip(0, 1)
+        low, high = np.zeros(len(links)), np.ones(len(links))
+        for _ in range(34):
+            middle = (low + high) / 2
+            beyond = self._quantile(middle, *extra) > middle * links
+            low, high = np.where(beyond, middle, low), np.where(beyond, high, middle)
+        # The inner end, so that a rate that is known exactly gets no width.
+        return np.where(high == 1, 1, low) if self.worst else np.where(low == 0, 0, high)
+
+    def _quantile(self, r: Floats, weight: Floats, surprise: Floats) -> Floats:
+        """The 2.5% or 97.5% quantile of r·false + (1 - r)·missed."""
+        sample, s = self.sample, 1 - r
+
+        def mixed(errors: Floats) -> Floats:
+            return r * errors[0] + s * errors[1]
+
+        extra = mixed(surprise)
+        mean = mixed(self.expected) + CAUTION * weight * extra
+        variance = sum(n * r ** (2 - k) * s**k * self.second[k] for k, n in enumerate((1, 2, 1)))
+        variance = (variance + CAUTION * weight * (weight + 1) * extra**2).clip(0)
+        third = sum(n * r ** (3 - k) * s**k * self.third[k] for k, n in enumerate((1, 3, 3, 1)))
+        third = third + CAUTION * weight * (weight + 1) * (2 * weight + 1) * extra**3
+        skew = np.nan_to_num(third / variance**1.5).clip(-4, 4)
+        # Errors are whole numbers, hence the half.
+        reach = np.sqrt(variance) * _pearson(skew if self.worst else -skew) + 0.5 * (variance > 1e-9)
+        if not self.worst:
+            return (np.maximum(mean - reach, mixed(self.found)) - mixed(self.false_alarms)).clip(0)
+        most = np.where(r == 1, self.found[0] + sample.rest_links, np.inf)
+        return np.minimum(mean + reach, most) / (1 - self.hidden)
 
 
-def _strata(strata: pd.DataFrame, findings: pd.DataFrame, columns: list[str]) -> list[Stratum]:
-    # The partners of a typical linked record: 1 with two files, and with one file what a lost record would cost.
-    partners = max(1, strata["squares"].sum() / max(1, strata["links"].sum()))
-    of, links, errors = findings["stratum"].to_numpy(), findings["links"].to_numpy(), findings[columns].to_numpy(float)
-    counts = findings["cases"].to_numpy() if "cases" in findings else np.ones(len(findings))
-    built = []
-    for row in strata.itertuples():
-        here = of == row.Index
-        kinds, kind = np.unique(errors[here] @ [1, 1j], return_inverse=True)
-        cases = np.bincount(kind, counts[here]).astype(float)
-        rest, unaudited_links = row.records - round(cases.sum()), max(0, row.links - links[here] @ counts[here])
-        size = row.squares / row.links if row.links else 0
-        room = np.array([unaudited_links, np.inf if row.members and rest else 0])
-        built.append(Stratum(np.c_[kinds.real, kinds.imag], cases, rest, room, np.array([size, size or partners])))
-    return built
+def _cells(records: pd.DataFrame, shape: tuple[int, ...]) -> Rows:
+    domain = records["domain"].to_numpy() if "domain" in records else np.zeros(len(records), dtype=int)
+    linked = (records["links"].to_numpy() > 0).astype(int)
+    return np.ravel_multi_index((domain, linked, records["stratum"].to_numpy(int)), shape)
 
 
-def _expected(stratum: Stratum) -> Floats:
-    return stratum.found + np.minimum(stratum.mean * stratum.rest, stratum.room)
+def _pools(checked: Floats) -> Rows:
+    """Each cell's pool. Those of one domain and side are filled in the order of risk, and the last takes the rest."""
+    pools, held = np.zeros(checked.shape, dtype=int), checked[..., 0]
+    ahead = checked[..., ::-1].cumsum(axis=2)[..., ::-1]
+    for stratum in range(1, checked.shape[2]):
+        full = (held >= POOL) & (ahead[..., stratum] >= POOL)
+        pools[..., stratum] = pools[..., stratum - 1] + full
+        held = held * ~full + checked[..., stratum]
+    return pools + np.arange(checked.size).reshape(checked.shape)[..., :1]
 
 
-def _simulate(stratum: Stratum, random: np.random.Generator, draws: int, extra: Floats | None = None) -> Floats:
-    """Draws of the stratum's total false links and missed matches, perhaps with part of an extra case."""
-    errors, cases = stratum.errors, stratum.cases
-    if extra is not None:
-        errors, cases = np.vstack([errors, extra]), np.append(cases, CAUTION)
-    if len(cases) == 1:
-        unaudited = np.tile(stratum.rest * errors[0], (draws, 1))
-    else:
-        unaudited = random.multinomial(stratum.rest, random.dirichlet(cases, draws)) @ errors
-    return stratum.found + np.minimum(unaudited, stratum.room)
-
-
-def _rates(totals: Floats, links: int) -> Floats:
-    false, missed = totals.T
-    return np.array([false / max(links, 1), missed / np.maximum(links - false + missed, 1e-9)])
+def _pearson(skew: Floats) -> Floats:
+    """The 97.5% quantile of the standardised gamma distribution with this skewness: 1.96 for none."""
+    shape = 4 / np.abs(skew).clip(1e-3) ** 2
+    return np.abs(gammaincinv(shape, np.where(skew < 0, 0.025, 0.975)) - shape) / np.sqrt(shape)

@@ -34,6 +34,8 @@ def cards(inputs: Inputs, rows: Rows, links: Pairs, candidates: Pairs, progress:
     place = pd.Index(rows)
     proposed = pd.DataFrame({"case": place.get_indexer(candidates.a), "b": candidates.b})
     linked = pd.DataFrame({"case": place.get_indexer(links.a), "b": links.b})
+    if inputs.one_file:  # The first candidates are mostly the cluster itself.
+        proposed = proposed[~pd.MultiIndex.from_frame(proposed).isin(pd.MultiIndex.from_frame(linked))]
     shown = pd.concat([linked, proposed.groupby("case").head(FROM_THE_RUN), found]).drop_duplicates()
     if inputs.one_file:
         shown = shown[rows[shown["case"]] != shown["b"]]

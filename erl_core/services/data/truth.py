@@ -8,6 +8,7 @@ from erl_core.domain.errors import InputError
 from erl_core.intake.labels import read_labels
 from erl_core.quality import breakdowns
 from erl_core.quality.evidence import Source, from_truth
+from erl_core.quality.partial_truth import PartialTruth
 from erl_core.services.access import Actor, Role, allow
 from erl_core.store import truth as store
 from erl_core.store.assessments import assess
@@ -27,10 +28,24 @@ def load_truth(actor: Actor, project_id: str, data: pd.DataFrame | Path | bytes,
         if isinstance(data, bytes):
             (scratch / "truth").write_bytes(data)
             data = scratch / "truth"
-        labels = read_labels(data, a_ids, b_ids, truth=True, name=name)
+        labels = read_labels(data, a_ids, b_ids, name=name)
     if labels.matches.empty:
         raise InputError(f"{name} lists no true pair. Add a row for each: the id in file A, then the id in file B.")
     store.replace_truth(ws, project, name, labels, actor.name)
+
+
+@allow(Role.ANALYST)
+def partial_truth(actor: Actor, project_id: str) -> PartialTruth | None:
+    """Why the truth seems to cover only some records, while nobody has said whether it does."""
+    project = get_project(actor.ws, project_id)
+    if not (project.run_id and store.truth_for(actor.ws, project_id, project)):
+        return None
+    return assess(actor.ws, run_in_force(actor.ws, project_id)).partial_truth
+
+
+@allow(Role.ANALYST)
+def say_what_truth_covers(actor: Actor, project_id: str, covers: store.Covers) -> None:
+    store.set_covers(actor.ws, project_id, covers)
 
 
 @allow(Role.ANALYST)

@@ -1,34 +1,45 @@
 """How wrong a project's result is, and where."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from erl_core.domain.errors import InputError
 from erl_core.intake.headers import require_columns
+from erl_core.linkage.deciding.resolving import rethreshold
 from erl_core.linkage.routing.queueing import hardest_first
-from erl_core.quality import breakdowns, verdicts
+from erl_core.quality import breakdowns, thresholds, verdicts
+from erl_core.quality.audit.planner import SMALLEST
 from erl_core.quality.evidence import Evidence, Source
 from erl_core.quality.verdicts import Targets, Verdict
 from erl_core.services.access import Actor, Role, allow
 from erl_core.store.assessments import Assessment, Known, assess, known_of
+from erl_core.store.audits import answered_before
 from erl_core.store.final import candidates_of, true_candidates
+from erl_core.store.projects import get_project
 from erl_core.store.runs import StoredRun, all_runs, run_in_force
+from erl_core.store.sameness import same_records
 from erl_core.store.signoffs import get_targets, put_targets
 from erl_core.store.versions import get_version
 from erl_core.store.workspace import Workspace
 
 TREND_RUNS = 12
+_OLD_FILES = "These figures are of the earlier files: one was replaced after run {}. Link the files again for new ones."
+_FRESH_CASES = (
+    "The threshold was chosen after this audit's figures could be seen, so they flatter it. It needs fresh cases: "
+    "release the audit and draw another."
+)
 
 
-@dataclass(frozen=True, eq=False)
-class Figures:
+class Figures(NamedTuple):
     """A table, and where its figures come from."""
 
-    source: Source
     table: pd.DataFrame
+    source: Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,19 +70,25 @@ def overview(actor: Actor, project_id: str) -> Overview:
         {"result": name, "source": one.source.value, **one.overall.flat()} for name in results for one in results[name]
     ]
     audited = next((one for one in assessment.automatic if one.source == Source.AUDIT), None)
+    chosen = best.source == Source.AUDIT and _threshold_chosen_from_audit(assessment)
+    warnings = [_FRESH_CASES] * chosen
+    if not same_records(actor.ws, project_id, run, get_project(actor.ws, project_id)):
+        warnings.insert(0, _OLD_FILES.format(run.number))
+    if audited:
+        warnings += verdicts.contradictions(audited.overall, assessment.automatic[-1].overall, run.one_file)
     return Overview(
         run,
         best.source,
-        verdicts.headline(best.overall, best.source, run.one_file),
+        verdicts.headline(best.overall, best.source, run.one_file, targets),
         pd.DataFrame(rates),
         reviewed,
         targets,
         {
-            rate: verdicts.verdict(getattr(best.overall, rate), target, best.source)
+            rate: Verdict.CANNOT_TELL if chosen else verdicts.verdict(getattr(best.overall, rate), target, best.source)
             for rate, target in vars(targets).items()
             if target is not None
         },
-        verdicts.contradictions(audited.overall, assessment.automatic[-1].overall, run.one_file) if audited else [],
+        warnings,
         _notes(assessment),
     )
 
@@ -103,7 +120,7 @@ def by_quartile(actor: Actor, project_id: str) -> Figures:
 
 @allow(Role.ANALYST)
 def by_threshold(actor: Actor, project_id: str) -> Figures:
-    """Never from an audit: one that had chosen the threshold could no longer measure it."""
+    """The automatic result at other thresholds. The row of the one in use is the overview's own."""
     return _by_threshold(_assessment(actor, project_id).before_labels)
 
 
@@ -120,7 +137,7 @@ def by_source(actor: Actor, project_id: str) -> Figures | None:
     evidence = assessment.final[0]
     if evidence.source == Source.MODEL:
         return None
-    return Figures(evidence.source, breakdowns.by_source(evidence, _blocks_of_missed(assessment, evidence)))
+    return Figures(breakdowns.by_source(evidence, _blocks_of_missed(assessment, evidence)), evidence.source)
 
 
 @allow(Role.ANALYST)
@@ -131,13 +148,13 @@ def review_gains(actor: Actor, project_id: str) -> Figures:
     queue = hardest_first(assessment.cases, assessment.run.settings.routing.order)
     queue = queue[~np.isin(queue, overlay.loc[overlay["answered"], "row"])]
     blocks = None if evidence.source == Source.MODEL else _blocks_of_missed(assessment, evidence)
-    return Figures(evidence.source, breakdowns.review_gains(evidence, queue, blocks))
+    return Figures(breakdowns.review_gains(evidence, queue, blocks), evidence.source)
 
 
 @allow(Role.ANALYST)
 def calibration(actor: Actor, project_id: str) -> Figures | None:
     evidence = _assessment(actor, project_id).automatic[0]
-    return None if evidence.source == Source.MODEL else Figures(evidence.source, breakdowns.calibration(evidence))
+    return None if evidence.source == Source.MODEL else Figures(breakdowns.calibration(evidence), evidence.source)
 
 
 @allow(Role.ANALYST)
@@ -155,7 +172,7 @@ def by_column(actor: Actor, project_id: str, column: str) -> Figures:
     version, evidence = get_version(actor.ws, project_id, assessment.run.a_version), assessment.final[0]
     require_columns(version.name, version.layout.columns, [column], "to group by")
     groups = breakdowns.groups_of(version.column(column))
-    return Figures(evidence.source, evidence.rates_by(groups).eval("link_rate = linked / records"))
+    return Figures(evidence.rates_by(groups).eval("link_rate = linked / records"), evidence.source)
 
 
 def _assessment(actor: Actor, project_id: str) -> Assessment:
@@ -165,14 +182,30 @@ def _assessment(actor: Actor, project_id: str) -> Assessment:
 @lru_cache(maxsize=1)
 def _by_quartile(assessment: Assessment) -> Figures:
     evidence = assessment.automatic[0]
-    return Figures(evidence.source, breakdowns.by_quartile(evidence))
+    return Figures(breakdowns.by_quartile(evidence), evidence.source)
 
 
 @lru_cache(maxsize=1)
 def _by_threshold(assessment: Assessment) -> Figures:
-    evidence = next(one for one in assessment.automatic if one.source != Source.AUDIT)
-    candidates = assessment.candidates() if assessment.run.one_file else None
-    return Figures(evidence.source, breakdowns.by_threshold(evidence, candidates))
+    evidence, in_use = assessment.automatic[0], assessment.run.threshold
+    if assessment.run.one_file:
+        run = assessment.run.load()
+        results: Iterable[tuple[float, Evidence]] = (
+            (cut, evidence if cut == in_use else assessment.like_automatic(rethreshold(run, cut).cases))
+            for cut in sorted({*thresholds.COARSE, in_use})
+        )
+    else:
+        results = thresholds.at_thresholds(evidence, in_use, assessment.like_automatic)
+    return Figures(thresholds.threshold_rows(results), evidence.source)
+
+
+def _threshold_chosen_from_audit(assessment: Assessment) -> bool:
+    """Whether the threshold in force was set by a person, and first used once the audit gave figures."""
+    ws, run, audit = assessment.ws, assessment.run, assessment.known.audit
+    if audit is None or run.settings.threshold is None:
+        return False
+    since = min(one.created_at for one in all_runs(ws, run.project_id) if one.threshold == run.threshold)
+    return answered_before(ws, audit, since) >= min(SMALLEST, audit.size)
 
 
 @lru_cache(maxsize=1)
@@ -181,7 +214,7 @@ def _by_k(assessment: Assessment) -> Figures | None:
     if evidence.source != Source.TRUTH or evidence.partners is None:
         return None
     found, deepest = true_candidates(assessment.ws, assessment.run, evidence.partners)
-    return Figures(evidence.source, breakdowns.by_k(evidence, found, deepest))
+    return Figures(breakdowns.by_k(evidence, found, deepest), evidence.source)
 
 
 def _blocks_of_missed(assessment: Assessment, evidence: Evidence) -> pd.DataFrame:
@@ -201,7 +234,14 @@ def _trend_row(ws: Workspace, run: StoredRun, known: Known, teachers: tuple[Stor
 def _notes(assessment: Assessment) -> list[str]:
     """What a reader must know to take the figures rightly."""
     notes, best = [], assessment.final[0]
-    if assessment.known.truth and (learned := len(assessment.learned_from)):
+    if assessment.partial_truth:
+        notes.append("The truth file plays no part until an analyst says which records it covers.")
+    elif best.source == Source.TRUTH and assessment.known.truth and assessment.known.truth.covers == "named":
+        notes.append(
+            f"The truth covers {len(best.errors):,} of the {len(best.cases):,} records. The rates are theirs, and hold "
+            "for the rest only if they are a random sample. If it names none without a partner, FLR is too low."
+        )
+    if best.source == Source.TRUTH and (learned := len(assessment.learned_from)):
         notes.append(
             f"Against the truth, the automatic result leaves out the {learned:,} records whose labels the run learned "
             "from. If those were its hard cases, the rest look better than the whole."
@@ -212,8 +252,8 @@ def _notes(assessment: Assessment) -> list[str]:
             notes.append(f"The audit is unfinished: the intervals rest on the first {len(found):,} of {size:,} cases.")
         if doubtful := int(((found["state"] != "answered") | (found["unseen"] > 0)).sum()):
             notes.append(
-                f"Audit cases in doubt: {doubtful:,}. They were unsure, passed over, or are now linked to a record "
-                "that the clerk never saw. Each counts as right in the lower limits and as wrong in the upper ones."
+                f"Audit cases in doubt: {doubtful:,}. They were unsure, disputed, passed over, or are now linked to a "
+                "record that the clerk never saw. Each counts as right in the lower limits, and as wrong in the upper."
             )
     if "sampled" in assessment.cases:
         notes.append(

@@ -135,10 +135,11 @@ def _audit(actor: Actor, project_id: str) -> dict[str, Any] | None:
 
 def _limitations(overview: quality.Overview, waiting: int) -> list[str]:
     limits = {
-        Source.TRUTH: ["The rates are only as right as the truth file, which is taken to list every true pair."],
+        Source.TRUTH: [
+            "The rates are only as right as the truth file. It is taken to list every partner of its records."
+        ],
         Source.AUDIT: [
-            "The intervals cover sampling error only. They take the auditing clerks to be right, and their mistakes "
-            "mostly make the rates look worse than they are.",
+            "The intervals cover sampling error and clerks' slips. They cannot cover a mistake that every clerk makes.",
             "A partner that neither the card nor the clerk's search turned up counts as absent, so the rate of missed "
             "matches can be too low.",
         ],

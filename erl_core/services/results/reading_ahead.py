@@ -38,7 +38,7 @@ def _load(actor: Actor, project_id: str) -> None:
         quality.overview(actor, project_id)
         if actor.may(Role.MANAGER):
             audits.plan_audit(actor, project_id)
-        for figures in (quality.by_quartile, quality.trend, quality.by_threshold, quality.by_k):
+        for figures in (quality.by_quartile, quality.trend, quality.review_gains, quality.by_k):
             figures(actor, project_id)
         if (newest := history.run_history(actor, project_id)[0]).before:
             history.run_changes(actor, project_id, newest.before.id, newest.run.id)

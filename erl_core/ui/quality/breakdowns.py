@@ -1,88 +1,85 @@
 """The charts of the Quality screen."""
 
+import pandas as pd
 import streamlit as st
 
 from erl_core.charts import rates as charts
-from erl_core.charts import tables
+from erl_core.charts import readings, tables
 from erl_core.quality.evidence import Source
-from erl_core.services.access import Actor
-from erl_core.services.quality import quality
+from erl_core.services.access import Actor, Role
+from erl_core.services.quality import audits, quality
 from erl_core.store.runs import StoredRun
+from erl_core.ui.jobs import job_panel
+from erl_core.ui.problems import problems
 from erl_core.ui.quality.marks import chart, heading, table
+from erl_core.ui.shell import link_to
 
-_NEEDS_EVIDENCE = "This needs an audit or a truth file."
+USUAL_MORE = 30
 
 
 def show_rates(actor: Actor, run: StoredRun) -> None:
     left, right = st.columns(2, gap="large")
-    with right:
+    with left:
         quartiles = quality.by_quartile(actor, run.project_id)
-        heading("By gap quartile", quartiles.source)
+        heading("From close calls to clear ones", readings.by_quartile(*quartiles), quartiles.source)
         chart(
             charts.by_quartile(quartiles.table, run.one_file),
             "The gap is how far a record's best candidate leads the next. Q1 holds the quarter with the smallest gaps.",
         )
-    with left:
+    with right:
         trend = quality.trend(actor, run.project_id)
-        heading("By run", *map(Source, trend["source"].unique()))
-        caption = "Each run's own decisions, before labels overrule them."
+        heading("From run to run", readings.by_run(trend), *map(Source, trend["source"].unique()))
+        details = "Each run's own decisions, before labels overrule them."
         if (trend["source"] == Source.AUDIT).any():
-            caption += " If you choose a run by these figures, release the audit and draw another."
+            details += " If you choose a run by these figures, release the audit and draw another."
         elif (trend["source"] == Source.TRUTH).any() and trend["labels"].any():
-            caption += " Records that any run learned from are left out of all."
-        chart(charts.by_run(trend, run.one_file), caption)
+            details += " Records that any run learned from are left out of all."
+        chart(charts.by_run(trend, run.one_file), details)
+    table(tables.groups(quartiles.table, "Quarter", run.one_file))
+
+
+def show_thresholds(actor: Actor, run: StoredRun) -> None:
+    with st.spinner("Trying other thresholds"):
+        rows, source = quality.by_threshold(actor, run.project_id)
+    heading("Stricter or looser", readings.by_threshold(rows, run.threshold, source), source)
     left, right = st.columns(2, gap="large")
     with left:
-        thresholds = quality.by_threshold(actor, run.project_id)
-        heading("Against the threshold", thresholds.source)
-        counted = "each candidate pair, before clustering" if run.one_file else "each record's best candidate"
         chart(
-            charts.by_threshold(thresholds.table, run.threshold, run.one_file),
-            f"A higher threshold gives fewer false links and more missed matches. This counts {counted}. "
-            "An audit never draws this chart, so that it cannot choose the threshold that it measures.",
+            charts.by_threshold(rows, run.threshold, run.one_file),
+            "A higher threshold gives fewer false links and more missed matches. These are the run's own decisions, "
+            "before labels overrule them.",
         )
     with right:
-        if floor := quality.by_k(actor, run.project_id):
-            heading("Lost in blocking, against k", floor.source)
-            chart(
-                charts.by_k(floor.table),
-                "The floor MMR is the share of true matches that are not among a record's k nearest candidates. No "
-                "scorer can find those. If it still falls at the right edge, raise k on the Link screen.",
-            )
-        else:
-            heading("Lost in blocking, against k")
-            st.caption("This needs a truth file. An audit's count of the matches lost in blocking is under Causes.")
+        table(tables.thresholds(rows, run.threshold, run.one_file))
+    if source == Source.AUDIT:
+        st.caption("An audit flatters a threshold that was chosen from it. If you change it now, it needs fresh cases.")
+    link_to("results", "Change the threshold on Results")
 
 
 def show_causes(actor: Actor, run: StoredRun) -> None:
-    gains = quality.review_gains(actor, run.project_id)
-    heading("What more review would buy", gains.source)
-    table(tables.gains(gains.table, run.one_file))
-    rough = " These are rough, since few of those cases are in the audit." * (gains.source == Source.AUDIT)
-    st.caption(f"If clerks take the hardest unanswered cases next, and are right about all that they see.{rough}")
     left, right = st.columns(2, gap="large")
-    with left:
-        if sources := quality.by_source(actor, run.project_id):
-            heading("Errors by source", sources.source)
+    if sources := quality.by_source(actor, run.project_id):
+        with left:
+            heading("Where the errors arise", readings.by_source(sources.table), sources.source)
             chart(
                 charts.by_source(sources.table, run.one_file),
-                "Blocking never offered the partner: raise k or pair more fields. Scoring had it and decided wrongly: "
-                "review and retrain. Clerk means that a label is wrong.",
+                "Blocking never offered the partner. Scoring had it and decided wrongly. Clerk means a wrong label.",
             )
-        else:
-            heading("Errors by source")
-            st.caption(_NEEDS_EVIDENCE)
-    with right:
-        if calibration := quality.calibration(actor, run.project_id):
-            heading("Calibration", calibration.source)
+    if (calibration := quality.calibration(actor, run.project_id)) and len(calibration.table):
+        with right:
+            heading("Can the probabilities be trusted?", readings.calibration(calibration.table), calibration.source)
             chart(
                 charts.calibration(calibration.table),
-                "Of the best candidates given 80%, about 80% should be partners. Below the diagonal, the model is too "
-                "ready to link. Hover to see how many records each point rests on.",
+                "This is calibration. Of the best candidates given 80%, about 80% should be partners. Hover to see how "
+                "many records each point rests on.",
             )
-        else:
-            heading("Calibration")
-            st.caption(_NEEDS_EVIDENCE)
+    if floor := quality.by_k(actor, run.project_id):
+        with st.columns(2, gap="large")[0]:
+            heading("Matches that were never candidates", readings.by_k(floor.table), floor.source)
+            chart(
+                charts.by_k(floor.table),
+                "This share is the floor MMR. If it still falls at the right edge, raise k on the Link screen.",
+            )
 
 
 def show_groups(actor: Actor, run: StoredRun) -> None:
@@ -92,13 +89,34 @@ def show_groups(actor: Actor, run: StoredRun) -> None:
     groups = quality.by_column(actor, run.project_id, column)
     left, right = st.columns(2, gap="large")
     with left:
-        heading("Link rate, counted over all records")
-        chart(charts.link_rate(groups.table, column))
+        heading("Link rate", readings.link_rate(groups.table))
+        chart(
+            charts.link_rate(groups.table, column),
+            "This counts all records. A group that is linked less often may just have fewer partners.",
+        )
     with right:
-        heading("Error rates", groups.source)
-        chart(charts.by_group(groups.table, column, run.one_file))
+        heading("Error rates", readings.by_group(*groups), groups.source)
+        if groups.table[["flr", "mmr"]].notna().any(axis=None):
+            chart(
+                charts.by_group(groups.table, column, run.one_file),
+                "A group whose matches are missed more often biases any analysis of the linked records.",
+            )
     table(tables.groups(groups.table, "Group", run.one_file))
-    st.caption(
-        "A group that is linked less often may just have fewer partners. A higher rate of missed matches shows that it "
-        "is being missed, which biases any analysis of the linked records."
-    )
+    if groups.source == Source.AUDIT and actor.may(Role.MANAGER):
+        _enlarge(actor, run, column, groups.table)
+
+
+def _enlarge(actor: Actor, run: StoredRun, column: str, groups: pd.DataFrame) -> None:
+    left = audits.left_in_groups(actor, run.project_id, column).reindex(groups["group"]).loc[lambda one: one > 0]
+    if job_panel(actor, run.project_id, kinds=()) or left.empty:
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        group = st.selectbox("Check more of one group", left.index, width=280)
+        more = st.number_input("More cases", value=min(USUAL_MORE, int(left[group])), step=10, width=160)
+        asked = st.button("Add them to the audit")
+    if asked:
+        with problems():
+            audits.enlarge_for_group(actor, run.project_id, column, group, more)
+            st.rerun()
+    if (status := audits.audit_status(actor, run.project_id)) and status.waiting:
+        link_to("review", f"Audit cases that wait for an answer: {status.waiting:,}")

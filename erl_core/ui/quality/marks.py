@@ -1,10 +1,11 @@
-"""Every figure says where it comes from."""
+"""Every figure says what it shows, and where it comes from."""
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
 from erl_core.quality.evidence import Source
+from erl_core.ui.text import plain
 
 MARKS = {
     Source.TRUTH: ":green-badge[:material/verified: From the truth]",
@@ -13,16 +14,17 @@ MARKS = {
 }
 
 
-def heading(title: str, *sources: Source) -> None:
-    st.markdown(f"**{title}** &nbsp; {' '.join(MARKS[source] for source in sources)}")
+def heading(title: str, reading: str, *sources: Source) -> None:
+    st.markdown(f"**{title}** &nbsp; {' '.join(MARKS[source] for source in sources)}  \n{plain(reading)}")
 
 
-def chart(figure: go.Figure, caption: str = "") -> None:
-    st.plotly_chart(figure, config={"displayModeBar": False})
-    if caption:
-        st.caption(caption)
+def chart(figure: go.Figure, details: str = "") -> None:
+    """It cannot be dragged, so that a finger on it scrolls the page."""
+    st.plotly_chart(figure.update_layout(dragmode=False), config={"displayModeBar": False})
+    if details:
+        st.expander("Details", type="compact").caption(details)
 
 
 def table(rows: pd.DataFrame) -> None:
-    """A short table in full. Its cells are never read as Markdown."""
-    st.dataframe(rows, hide_index=True, height="content")
+    """A short table in full, which wraps on a narrow screen."""
+    st.table(rows.map(plain), hide_index=True, border="horizontal")

@@ -1,12 +1,15 @@
-"""The top of the screen: one sentence, the two rates, and the targets."""
+"""The top of the screen, and its first tab. Neither has a chart, so the screen opens without loading Plotly."""
 
 import streamlit as st
 
-from erl_core.charts import tables
+from erl_core.charts import readings, tables
+from erl_core.quality.audit.estimator import Estimate
 from erl_core.quality.evidence import Source
-from erl_core.quality.verdicts import Verdict, rate_names
-from erl_core.services.quality.quality import Overview
-from erl_core.ui.quality.marks import MARKS, table
+from erl_core.quality.verdicts import Verdict, described, percent, rate_names
+from erl_core.services.access import Actor
+from erl_core.services.quality import quality
+from erl_core.ui.quality.marks import MARKS, heading, table
+from erl_core.ui.text import plain
 
 _VERDICTS = {
     Verdict.MET: ":green-badge[:material/check: {}]",
@@ -14,27 +17,42 @@ _VERDICTS = {
     Verdict.CANNOT_TELL: ":gray-badge[:material/question_mark: {}]",
 }
 _BASIS = {
-    Source.TRUTH: "Every record was checked against the truth file.",
+    Source.TRUTH: "The links were checked against the truth file.",
     Source.AUDIT: "The ranges are 95% intervals from a blind random sample.",
-    Source.MODEL: "Plan an audit or load a truth file, below. The model's own estimate can be many times too low, and "
-    "answers on hard cases are no random sample, so they give no error rate.",
+    Source.MODEL: "An audit or a truth file would tell. The model's own estimate can be many times too low.",
 }
 
 
-def show_summary(overview: Overview) -> None:
+def show_headline(overview: quality.Overview) -> None:
     st.subheader(overview.headline, anchor=False)
     result = f"Run {overview.run.number}{', after review' * overview.reviewed}."
     st.markdown(f"{MARKS[overview.source]} &nbsp; {result} {_BASIS[overview.source]}")
-    if overview.verdicts:
-        names, targets = rate_names(overview.run.one_file), vars(overview.targets)
-        st.markdown(
-            " &emsp; ".join(
-                f"{names[rate]} at most {100 * targets[rate]:g}%: {_VERDICTS[verdict].format(verdict)}"
-                for rate, verdict in overview.verdicts.items()
-            )
-        )
+    names, best = rate_names(overview.run.one_file), Estimate.of(overview.rates.iloc[0])
+    for rate, verdict in overview.verdicts.items():
+        target = getattr(overview.targets, rate)
+        found = f" at {described(getattr(best, rate), target)}" * (overview.source != Source.MODEL)
+        st.markdown(f"{names[rate]} at most {100 * target:g}%: {_VERDICTS[verdict].format(verdict)}{found}")
     for warning in overview.warnings:
-        st.warning(warning, icon=":material/warning:")
-    table(tables.rates(overview.rates, overview.run.one_file))
-    if overview.notes:
-        st.caption(" ".join(overview.notes))
+        st.warning(plain(warning), icon=":material/warning:")
+
+
+def show_summary(actor: Actor, overview: quality.Overview) -> None:
+    run, best = overview.run, Estimate.of(overview.rates.iloc[0])
+    go_by = "Go by these" if overview.source != Source.MODEL else "The model's guess"
+    heading(go_by, "They are the rates of the result as you would download it now.", overview.source)
+    for column, (key, name) in zip(st.columns(2), rate_names(run.one_file).items(), strict=True):
+        rate, target = getattr(best, key), getattr(overview.targets, key)
+        with column.container(border=True, gap=None):
+            st.metric(name, percent(rate.value, target))
+            if rate.high > rate.low:
+                st.caption(f"Very likely between {percent(rate.low, target)} and {percent(rate.high, target)}")
+    for note in overview.notes:
+        st.caption(plain(note))
+    if len(overview.rates) > 1:
+        with st.expander("Details: the other estimates", type="compact"):
+            table(tables.rates(overview.rates, run.one_file, overview.targets))
+    gains = quality.review_gains(actor, run.project_id)
+    heading("What more review would buy", readings.gains(gains.table, gains.source), gains.source)
+    table(tables.gains(gains.table, run.one_file))
+    rough = " These are rough, since few of those cases are in the audit." * (gains.source == Source.AUDIT)
+    st.caption(f"If clerks take the hardest unanswered cases next, and are right about all that they see.{rough}")

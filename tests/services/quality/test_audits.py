@@ -95,12 +95,14 @@ def test_an_audit_grows_from_unfinished_to_a_census_that_equals_the_truth(actor,
     assert overview.headline.startswith("Between")
     assert "the first 20 of 30 cases" in overview.notes[0]
     assert set(every_section(actor, project).values()) == {"audit"}
-    assert quality.by_threshold(actor, project).source == "model"
+    assert quality.by_threshold(actor, project).source == "audit"
     assert audits.plan_audit(actor, project).margins(60) == pytest.approx((0, 0))
 
     draw_audit(actor, project, 60)
     cards += answer_audit(actor, project, FILES.truth)
-    assert sorted(card.a_id for card in cards) == sorted(FILES.a["id"])
+    audits.ask_second_answers(actor, project)
+    answer_audit(actor, project, FILES.truth)
+    assert sorted({card.a_id for card in cards}) == sorted(FILES.a["id"])
     assert set(audits.audit_status(actor, project).strata["inclusion"]) == {1}
     load_truth(actor, project, FILES.truth)
     for result in ("automatic", "final"):
@@ -118,7 +120,7 @@ def test_flipping_every_audit_label_changes_no_model_threshold_or_link(actor):
         project = make_project(actor, FILES.a, FILES.b).id
         correct(actor, project, FILES.truth[:10].assign(match=True))
         draw_audit(actor, project, 30)
-        assert len(answer_audit(actor, project, FILES.truth, flip=flip)) == 30
+        answer_audit(actor, project, FILES.truth, flip=flip, most=30)
         before = exported(actor, project)
         link_here(actor, project, labels_of(actor, project))
         run = run_in_force(actor.ws, project)
@@ -140,6 +142,7 @@ def test_a_later_link_needs_one_more_look_and_a_release_retires_the_audit(actor,
     update_settings(actor, project, threshold=0.5)
     link_here(actor, project)
     assert quality.trend(actor, project)["source"].tolist() == ["audit", "audit"]
+    assert "needs fresh cases" in quality.overview(actor, project).warnings[0]
     assert audits.ask_missing_looks(actor, project) == 0
 
     stranger = next(b_id for b_id in FILES.b["id"] if b_id not in first.shown)
@@ -147,9 +150,9 @@ def test_a_later_link_needs_one_more_look_and_a_release_retires_the_audit(actor,
     assert audits.audit_status(actor, project).unseen == 1
     doubtful = rates(actor, project, "audit")
     assert [audits.ask_missing_looks(actor, project) for _ in range(2)] == [1, 0]
-    [again] = answer_audit(actor, project, FILES.truth)
+    [again] = answer_audit(actor, project, FILES.truth, most=1)
     assert (again.a_id, stranger in again.shown, len(again.shown)) == (first.a_id, True, 9)
-    assert rates(actor, project, "audit")["flr_low"] > doubtful["flr_low"]
+    assert rates(actor, project, "audit")["flr"] > doubtful["flr"]
 
     audits.release_audit(actor, project)
     assert len(labels_of(actor, project).complete) == 25
@@ -162,6 +165,7 @@ def test_unsure_answers_are_disclosed_and_a_new_file_dates_the_audit(actor, proj
     answer_audit(actor, project, FILES.truth)
     assert "in doubt: 3" in quality.overview(actor, project).notes[0]
     add_file(actor, project, "a", FILES.a[::-1])
+    assert "of the earlier files" in quality.overview(actor, project).warnings[0]
     with pytest.raises(InputError, match="files have changed"):
         audits.start_audit(actor, project, 30)
     link_here(actor, project)
@@ -173,6 +177,8 @@ def test_a_census_of_one_file_gives_its_pairwise_precision_and_recall(actor):
     file = duplicates(40, noise=0.25, repeats=0.5)
     project = make_project(actor, file.a, threshold=0.999).id
     draw_audit(actor, project, 40)
+    answer_audit(actor, project, file.truth)
+    audits.ask_second_answers(actor, project)
     answer_audit(actor, project, file.truth)
     assert set(every_section(actor, project).values()) == {"audit"}
     load_truth(actor, project, file.truth)

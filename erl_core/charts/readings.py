@@ -1,0 +1,106 @@
+"""One sentence over each chart of rates, which says what it shows for these data. They are plain text."""
+
+import pandas as pd
+
+from erl_core.quality.verdicts import percent
+
+MISCALIBRATED = 0.15
+"""How far a band's share of partners may lie from what the model said, before it is worth a mention."""
+_BLAME = {
+    "Blocking": "were never offered as candidates. Raise k on the Link screen, or pair more fields",
+    "Scoring": "are the model's own wrong decisions. Review and training mend those",
+    "Rule": "were made by a rule. Check the rules on the Results screen",
+    "Clerk": "come from wrong labels. Check those answers",
+}
+
+
+def by_run(table: pd.DataFrame) -> str:
+    last = table.iloc[-1]
+    earlier = table[:-1][table["source"][:-1] == last["source"]]
+    sentence = f"Before any label overruled it, run {last['run']} had {_both(last)}"
+    if earlier.empty:
+        return _said(sentence, last["source"])
+    return _said(f"{sentence}; run {earlier['run'].iloc[-1]} had {_both(earlier.iloc[-1])}", last["source"])
+
+
+def by_quartile(table: pd.DataFrame, source: str) -> str:
+    known = table.dropna(subset=["flr", "mmr"], how="all")
+    if known.empty:
+        return "Too few records were checked to tell the quarters apart."
+    worst = known.loc[known[["flr", "mmr"]].fillna(0).sum(axis=1).idxmax()]
+    if not worst[["flr", "mmr"]].astype(float).sum():
+        return _said("No quarter of the records shows an error", source)
+    which = "the closest calls" if worst["quartile"] == 1 else f"quarter {worst['quartile']}"
+    return _said(f"Error rates are highest among {which} ({worst['group']}), with {_both(worst)}", source)
+
+
+def by_threshold(table: pd.DataFrame, in_use: float, source: str) -> str:
+    now, errors = table[table["threshold"] == in_use].iloc[0], table["flr"] + table["mmr"]
+    sentence = f"At the threshold in use, {in_use:.2g}, there are {_both(now)}"
+    if errors.notna().any() and not errors.min() > 0.9 * errors[now.name] - 1e-3:
+        best = table.loc[errors.idxmin()]
+        return _said(f"{sentence}; at {best['threshold']:.2g} there would be {_both(best)}", source)
+    return _said(f"{sentence}, and no other threshold is much better on both together", source)
+
+
+def by_k(table: pd.DataFrame) -> str:
+    k, lost = table["k"].iloc[-1], table["floor_mmr"].iloc[-1]
+    if not lost:
+        return f"Every true match is among a record's {table['k'][table['floor_mmr'] == 0].iloc[0]} nearest candidates."
+    return f"{percent(lost)} of the true matches are not among a record's {k} candidates, so no scoring can find them."
+
+
+def by_source(table: pd.DataFrame) -> str:
+    errors = (table["false"] + table["missed"]).set_axis(table["source"])
+    if not errors.sum():
+        return "No error was found."
+    return f"{errors.max() / errors.sum():.0%} of the errors {_BLAME[errors.idxmax()]}."
+
+
+def calibration(table: pd.DataFrame) -> str:
+    bands = table[table["checked"] >= min(10, table["checked"].max())]
+    off = (bands["found"] - bands["said"]).abs()
+    if not (off > MISCALIBRATED).any():
+        return "Where enough records were checked, the model's probabilities are about right."
+    band = bands.loc[off.idxmax()]
+    tone = "too ready to link" if band["found"] < band["said"] else "too cautious"
+    return f"The model is {tone}: where it said about {band['said']:.0%}, {band['found']:.0%} were partners."
+
+
+def gains(table: pd.DataFrame, source: str) -> str:
+    if len(table) < 2:
+        return "Every case has been reviewed."
+    row = table.iloc[1]
+    mended = f"remove about {row['false_removed']:,.0f} false links and find {row['matches_recovered']:,.0f} matches"
+    return _said(f"Reviewing the {row['reviews']:,.0f} hardest cases that are left would {mended}", source)
+
+
+def link_rate(table: pd.DataFrame) -> str:
+    low, whole = table.loc[table["link_rate"].idxmin()], table["linked"].sum() / table["records"].sum()
+    if low["link_rate"] >= whole - 0.02:
+        return f"Every group is linked about as often as the whole file, at {percent(whole)}."
+    return f"“{low['group']}” is linked least: {percent(low['link_rate'])}, against {percent(whole)} of all records."
+
+
+def by_group(table: pd.DataFrame, source: str) -> str:
+    known = table.dropna(subset="mmr")
+    if len(known) < 2:
+        return "Too few records were checked to compare the groups." if len(table) > 1 else "There is only one group."
+    worst = known.loc[known["mmr"].idxmax()]
+    if worst["mmr_low"] <= known["mmr_high"].min():
+        return _said("No group is clearly missed more often than another", source)
+    return _said(f"Matches are missed most often in “{worst['group']}”: {percent(worst['mmr'])} of them", source)
+
+
+def margins(table: pd.DataFrame) -> str:
+    first, last = table["cases"].iloc[[0, -1]]
+    return f"From {first:,} to {last:,} cases: halving a margin takes up to four times as many."
+
+
+def _both(row: pd.Series) -> str:
+    parts = [f"{percent(row[rate])} {name}" for rate, name in (("flr", "false"), ("mmr", "missed")) if row[rate] >= 0]
+    return " and ".join(parts) or "no links"
+
+
+def _said(sentence: str, source: str) -> str:
+    return f"By the model's own estimate, {sentence[0].lower()}{sentence[1:]}." if source == "model" else f"{sentence}."
