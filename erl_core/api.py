@@ -57,6 +57,7 @@ def link(
     labels: Data | None = None,
     id: str | Sequence[str] | None = None,
     id_b: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
     config: Path | str | None = None,
     method: str | None = None,
     k: int | None = None,
@@ -72,6 +73,7 @@ def link(
 
     `id` names the id columns of both tables, and `id_b` those of B where they differ; `id=()` numbers the rows from 1.
     It can name an index, and `carry` adds the original columns of both tables to the result.
+    `ignore` names columns of either table that are not to be compared.
     `config` is the path of a settings file and `model` a saved model's folder. Bad input raises InputError.
     """
     if b is None:
@@ -79,7 +81,7 @@ def link(
     if one_to_one and all_partners:
         raise InputError("one_to_one and all_partners cannot be used together. Choose one.")
     resolve = "one-to-one" if one_to_one else "all-partners" if all_partners else None
-    choices = {"id": id, "id_b": id_b, "method": method, "k": k, "threshold": threshold, "seed": seed}
+    choices = {"id": id, "id_b": id_b, "ignore": ignore, "method": method, "k": k, "threshold": threshold, "seed": seed}
     return _run(a, b, labels, config, model, carry, resolve=resolve, fine_tune=fine_tune or None, **choices)
 
 
@@ -88,6 +90,7 @@ def dedupe(
     *,
     labels: Data | None = None,
     id: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
     config: Path | str | None = None,
     method: str | None = None,
     k: int | None = None,
@@ -98,7 +101,7 @@ def dedupe(
     carry: bool = False,
 ) -> Result:
     """Group the records of one table into clusters of duplicates. The arguments are those of `link`."""
-    choices = {"id": id, "method": method, "k": k, "threshold": threshold, "seed": seed}
+    choices = {"id": id, "ignore": ignore, "method": method, "k": k, "threshold": threshold, "seed": seed}
     return _run(a, None, labels, config, model, carry, fine_tune=fine_tune or None, **choices)
 
 

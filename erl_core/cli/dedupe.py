@@ -27,6 +27,7 @@ def dedupe(
     labels: options.LabelFile = None,
     id: options.Id = None,
     row_numbers: options.RowNumbers = False,
+    ignore: options.Ignore = None,
     config: options.Config = None,
     method: options.Method = None,
     k: options.K = None,

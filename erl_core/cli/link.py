@@ -19,6 +19,7 @@ def link(
     id: options.Id = None,
     id_b: options.IdB = None,
     row_numbers: options.RowNumbers = False,
+    ignore: options.Ignore = None,
     config: options.Config = None,
     method: options.Method = None,
     k: options.K = None,

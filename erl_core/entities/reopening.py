@@ -49,8 +49,7 @@ class Delta:
 
 def compared_columns(settings: Settings, *sides: Literal["a", "b"]) -> dict[str, Kind | None]:
     """The columns that bear on a link: those of the fields, with their kinds, and those of rules and constraints."""
-    conditions = [condition for rule in settings.rules for condition in rule.when]
-    tested = [getattr(test, side) for tests in (settings.blocking.same, conditions) for test in tests for side in sides]
+    tested = [name for side in sides for name in settings.tested_columns(side)]
     paired = {name: pair.kind for pair in settings.fields for side in sides for name in getattr(pair, side)}
     return dict.fromkeys(tested) | paired
 

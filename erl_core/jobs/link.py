@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Progress, within
-from erl_core.intake.pairing.suggesting import suggest_fields
+from erl_core.intake.settling import settle
 from erl_core.jobs.task import Task
-from erl_core.linkage.run_files import read_compared, read_figures, read_learned_from, write_run
+from erl_core.linkage.run_files import read_compared, read_learned_from, write_run
 from erl_core.linkage.saving import load_model
 from erl_core.workflows.linking import link_records
 
@@ -17,11 +17,9 @@ def work(task: Task, progress: Progress) -> None:
     a, b = task.records()
     folder = task.project_folder / "runs" / (task.options["earlier"] or "")
     earlier = load_model(folder / "model") if task.options["earlier"] else None
-    keep_model, fields, compared = task.options["keep_model"], task.settings.fields, None
+    keep_model, compared = task.options["keep_model"], None
     on_these_files = earlier if task.options["same_files"] else None
-    if on_these_files and read_figures(folder).get("suggested"):
-        fields = fields or on_these_files.settings.fields
-    settings = task.settings.but(fields=fields or suggest_fields(a, b))
+    settings = settle(a, b, task.settings, earlier.settings if earlier and keep_model else None)
     pairs_hold = keep_model or not _pairs_depend_on_labels(settings)
     if on_these_files and pairs_hold and _same_pairs(on_these_files.settings, settings):
         compared = read_compared(folder)
@@ -40,7 +38,7 @@ def work(task: Task, progress: Progress) -> None:
     if earlier and (keep_model or "transformers" in run.figures):
         # What is carried over has seen the earlier labels, so error rates must go on leaving them out.
         run = replace(run, learned_from=run.learned_from.union(read_learned_from(folder)))
-    figures = run.figures | {"follows": task.options["earlier"], "suggested": not task.settings.fields}
+    figures = run.figures | {"follows": task.options["earlier"]}
     write_run(replace(run, figures=figures), task.folder / "run", folder if run.compared is compared else None)
 
 

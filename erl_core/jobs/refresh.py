@@ -28,7 +28,7 @@ def work(task: Task, progress: Progress) -> None:
         progress=within(progress, 0.03, 0.85),
     )
     doubtful = run.cases.loc[run.cases["review"], "a_id"]
-    run = send_to_clerks(replace(run, model=replace(run.model, settings=task.settings)), labels)
+    run = send_to_clerks(replace(run, model=replace(run.model, settings=run.settings.but(routing=routing))), labels)
     if task.options["ids_follow"]:
         progress("Comparing the versions", 0.85)
         changes = deltas(_earlier_records(task, a, b), (a, b), run.settings)

@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings.rules import Condition
 from erl_core.domain.stages import Pairs
-from erl_core.intake.inputs import comparable
+from erl_core.intake.conditions import operands
 from erl_core.linkage.blocking import keys, tfidf
 from erl_core.linkage.blocking.constraints import satisfying
 from erl_core.linkage.blocks import concatenate, interleave, keep_best, place_in_group
@@ -38,7 +38,7 @@ def search(plan: Plan, records: DataFrame) -> DataFrame:
         found.append(_best(_sharing_terms(plan, records), BY_TEXT, tfidf.WIDER * plan.k))
     always = [rule for rule in plan.settings.rules if rule.action == "always"]
     for number, rule in enumerate(always, BY_RULE):
-        if equal := [condition for condition in rule.when if condition.op == "="]:
+        if equal := [condition for condition in rule.when if condition.is_equality]:
             found.append(_best(_sharing_values(plan, records, equal), number, plan.k))
     if same := [Condition(a=constraint.a, b=constraint.b) for constraint in plan.settings.blocking.same]:
         # A record whose group is small may find none of its members by the other searches.
@@ -98,9 +98,9 @@ def _sharing_terms(plan: Plan, records: DataFrame) -> DataFrame:
 def _sharing_values(plan: Plan, records: DataFrame, equal: Sequence[Condition]) -> DataFrame:
     def emit(table: pa.Table) -> pd.DataFrame:
         part, found = plan.part(table), []
-        columns = [comparable(part.inputs.a, part.inputs.b, condition.a, condition.b)[:2] for condition in equal]
+        columns = [operands(part.inputs.a, part.inputs.b, condition)[:2] for condition in equal]
         for side, values in zip("ab", zip(*columns, strict=True), strict=True):
-            cells = pd.DataFrame(dict(enumerate(values))).astype("str")
+            cells = pd.DataFrame({n: column.categorical() for n, column in enumerate(values)}).astype("str")
             cells = cells[(cells != "").all(axis=1)]
             found.append(_postings(part, side, cells.index, pd.util.hash_pandas_object(cells, index=False).to_numpy()))
         return pd.concat(found)

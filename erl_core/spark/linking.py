@@ -16,6 +16,7 @@ from erl_core.domain.stages import Progress, silent
 from erl_core.intake.formats.reading import read_table
 from erl_core.intake.formats.writing import unguard
 from erl_core.intake.labels import read_labels
+from erl_core.intake.settling import settle
 from erl_core.linkage.blocking import keys
 from erl_core.linkage.blocking.default import searches
 from erl_core.linkage.blocks import concatenate
@@ -111,9 +112,11 @@ def _settle(plan: Plan, records: DataFrame) -> tuple[Plan, Part]:
     """The whole plan, and the random sample of each file from which it was made."""
     size, seed = sample_size(max(plan.a.size, plan.b.size)), plan.settings.seed
     drawn = [sample_of(records, file, size, seed).toArrow() for file in dict.fromkeys([plan.a, plan.b])]
-    sample = plan.part(pa.concat_tables(drawn))
-    fields = tuple(field.pair for field in sample.inputs.fields)
-    settings = plan.settings.but(fields=fields, a=plan.a.source, b=plan.settings.b if plan.one_file else plan.b.source)
+    table = pa.concat_tables(drawn)
+    sides = [file.records(table)[0] for file in dict.fromkeys([plan.a, plan.b])]
+    settings = plan.settings.but(a=plan.a.source, b=plan.settings.b if plan.one_file else plan.b.source)
+    settings = settle(sides[0], sides[-1], settings)
+    sample = replace(plan, settings=settings).part(table)
     k = block_size(settings, usual_k(settings), plan.one_file)
     by_keys = [isinstance(search, keys.KeyBlocker) for search in searches(sample.inputs, plan.b.size)]
     parts = parts_for(records, max(plan.a.size, plan.b.size) * k * keys.WIDER)

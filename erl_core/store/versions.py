@@ -8,19 +8,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
 
 import pandas as pd
 import pyarrow as pa
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
+from erl_core.domain.settings.fields import Side
 from erl_core.domain.settings.files import Source
 from erl_core.intake.formats.record_files import RECORDS, Layout, fold, read_layout, read_records, write_records
 from erl_core.store.projects import change_settings
 from erl_core.store.workspace import Row, Workspace, new_id
-
-Side = Literal["a", "b"]
 
 
 @dataclass(frozen=True)

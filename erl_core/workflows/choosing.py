@@ -15,15 +15,19 @@ def choose_settings(
     *,
     id: str | Sequence[str] | None = None,
     id_b: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
     read: Mapping[str, Any] | None = None,
     fine_tune: bool | None = None,
     **choices: Any,
 ) -> Settings:
-    """A choice that is None leaves its setting as it is. `id` and `read` apply to both files."""
+    """A choice that is None leaves its setting as it is. `id` and `read` apply to both files. `ignore` adds."""
     settings = read_settings(Path(config)) if isinstance(config, Path | str) else config or Settings()
     try:
         for side, source, columns in (("a", settings.a, id), ("b", settings.b, id if id_b is None else id_b)):
             choices[side] = source.but(id=source.id if columns is None else columns, read=source.read.but(**read or {}))
+        if ignore is not None:
+            names = [ignore] if isinstance(ignore, str) else ignore
+            choices["ignore"] = tuple(dict.fromkeys([*settings.ignore, *names]))
         if fine_tune is not None:
             choices["neural"] = settings.neural.but(fine_tune=fine_tune)
         return settings.but(**{name: choice for name, choice in choices.items() if choice is not None})

@@ -9,6 +9,7 @@ from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, Progress, silent, within
 from erl_core.intake.inputs import make_inputs
+from erl_core.intake.settling import settle
 from erl_core.linkage.routing.routes import send_to_clerks
 from erl_core.linkage.tuning.published import fine_tune
 from erl_core.workflows.linker import Linker, inherited, transformers
@@ -32,8 +33,8 @@ def link_records(
     A given `model` is applied without fitting. A new model keeps the fine-tuned transformers of an `earlier` one.
     """
     progress("Pairing fields", 0)
+    settings = settle(a, a if b is None else b, settings, None if model is None else model.settings)
     inputs = make_inputs(a, a if b is None else b, settings)
-    settings = settings.but(fields=tuple(field.pair for field in inputs.fields))
     labels = labels or Labels.of()
     if model is not None:
         linker = Linker.of(inputs, settings, transformers(model), models_dir, compared)

@@ -88,15 +88,20 @@ def test_people_get_the_local_links_and_the_driver_sees_only_samples(on_spark, m
 
 def test_text_is_linked_one_to_one_with_labels_filters_and_rules(on_spark, tmp_path):
     files = products(300)
-    shop, other = files.a.assign(region="north"), files.b.assign(region="north")
+    shop, other = files.a.assign(region="north", shelf=1), files.b.assign(region="north", shelf=3)
     barred, wrong = files.truth.iloc[0], files.truth.iloc[1]
     other.loc[other["id"] == barred["b_id"], "region"] = "south"
+    other.loc[other["id"] == (far := files.truth.iloc[60])["b_id"], "shelf"] = 4
     labels = pd.concat([files.truth[2:60], pd.DataFrame({"a_id": [wrong["a_id"]], "b_id": [""]})])
     (tmp_path / "settings.toml").write_text(
         settings := f"""
         resolve = "one-to-one"
         a.prepare = [{{do = "filter", column = "id", test = "is not", value = "{files.truth["a_id"].iloc[-1]}"}}]
-        rules = [{{action = "never", when = [{{a = "region", op = "!=", b = "region"}}]}}]
+        ignore = ["description"]
+        rules = [
+            {{action = "never", when = [{{a = "region", op = "!=", b = "region"}}, {{b = "region", value = "South"}}]}},
+            {{action = "never", when = [{{a = "shelf", b = "shelf", op = ">", apart = 2}}]}},
+        ]
         """
     )
 
@@ -107,6 +112,7 @@ def test_text_is_linked_one_to_one_with_labels_filters_and_rules(on_spark, tmp_p
     assert (partners(links) == partners(local)).mean() > 0.97
     assert links.loc[links["b_id"] != "", "b_id"].is_unique
     assert partners(links)[barred["a_id"]] != barred["b_id"]
+    assert partners(links)[far["a_id"]] != far["b_id"]
     assert links.set_index("a_id").loc[wrong["a_id"], ["b_id", "decided_by"]].tolist() == ["", "clerk"]
 
 

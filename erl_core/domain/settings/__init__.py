@@ -11,7 +11,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.settings.base import Frozen
 from erl_core.domain.settings.blocking import Blocking
 from erl_core.domain.settings.classical import Classical
-from erl_core.domain.settings.fields import FieldPair
+from erl_core.domain.settings.fields import FieldPair, Side
 from erl_core.domain.settings.files import Source
 from erl_core.domain.settings.merge import MergeRule
 from erl_core.domain.settings.neural import Neural, Routing
@@ -33,6 +33,8 @@ class Settings(Frozen):
     b: Source = Source()
     fields: tuple[FieldPair, ...] = ()
     """Left empty, the fields are suggested from the columns' names and contents."""
+    ignore: tuple[str, ...] = ()
+    """Columns of either file that are never compared."""
     blocking: Blocking = Blocking()
     rules: tuple[Rule, ...] = ()
     classical: Classical = Classical()
@@ -44,6 +46,22 @@ class Settings(Frozen):
     @property
     def traits(self) -> Traits:
         return traits_of(self.method)
+
+    def tested_columns(self, side: Side) -> list[str]:
+        """The columns of a file that constraints and rules test."""
+        in_rules = (name for rule in self.rules for condition in rule.when for name in condition.columns(side))
+        return [*(getattr(constraint, side) for constraint in self.blocking.same), *in_rules]
+
+    def completed_by(self, used: "Settings") -> Self:
+        """With what these leave to the files as a run found it: fields, synonyms, date order and decimal mark."""
+        learnt = {pair.but(synonyms=None): pair for pair in used.fields}
+
+        def completed(own: Source, other: Source) -> Source:
+            ways = {way: getattr(own.read, way) or getattr(other.read, way) for way in ("date_order", "decimal")}
+            return own.but(read=own.read.but(**ways))
+
+        fields = tuple(learnt.get(pair, pair) for pair in self.fields) or used.fields
+        return self.but(fields=fields, a=completed(self.a, used.a), b=completed(self.b, used.b))
 
     @classmethod
     def from_toml(cls, text: str, name: str = "settings") -> Self:

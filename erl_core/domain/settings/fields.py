@@ -1,5 +1,6 @@
 """Which columns are compared, and as what."""
 
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -8,6 +9,7 @@ from pydantic import BeforeValidator, Field
 from erl_core.domain.settings.base import Frozen
 
 Columns = Annotated[tuple[str, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str) else v), Field(min_length=1)]
+Side = Literal["a", "b"]
 Phrase = Annotated[str, Field(pattern=r"\S")]
 
 
@@ -62,3 +64,13 @@ class FieldPair(Frozen):
         glue = " + " if self.combine == "join" else " or "
         a, b = glue.join(self.a), glue.join(self.b)
         return a if a == b else f"{a} / {b}"
+
+
+def without(fields: Iterable[FieldPair], columns: Collection[str]) -> tuple[FieldPair, ...]:
+    """The fields with these columns taken out. A field goes when a side is left with none, or with half a point."""
+    kept = []
+    for pair in fields:
+        a, b = (tuple(name for name in names if name not in columns) for names in (pair.a, pair.b))
+        if a and b and (pair.kind is not Kind.PLACE or (a, b) == (pair.a, pair.b)):
+            kept.append(pair.but(a=a, b=b))
+    return tuple(kept)

@@ -69,7 +69,7 @@ def _translated(a: Sequence[Seen], b: Sequence[Seen]) -> list[FieldPair]:
         commonest = max(table.sum(0).max(), table.sum(1).max())
         return float(together - commonest) / max(len(rows) - commonest, 20)
 
-    a, b = ([s for s in side if s.column.kind is Kind.CATEGORY and role_of(s.column).log_odds > 0] for side in (a, b))
+    a, b = ([seen for seen in side if seen.column.kind is Kind.CATEGORY] for side in (a, b))
     pairs: list[FieldPair] = []
     for score, x, y in sorted(((lift(x, y), x.column.names, y.column.names) for x in a for y in b), reverse=True):
         if score >= 0.8 and all(x != pair.a and y != pair.b for pair in pairs):

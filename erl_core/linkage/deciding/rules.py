@@ -10,8 +10,9 @@ from erl_core.domain.records import Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.rules import Condition, Rule
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
-from erl_core.intake.inputs import comparable
+from erl_core.intake.conditions import operands
 from erl_core.linkage.blocks import equal_keys
+from erl_core.linkage.deciding.differences import apart
 
 ACTIONS = ("", "always", "review", "never")
 """A later action beats an earlier one."""
@@ -40,19 +41,28 @@ def actions(inputs: Inputs, rules: Sequence[Rule], pairs: Pairs) -> pd.Categoric
 def holds(inputs: Inputs, conditions: Sequence[Condition], pairs: Pairs) -> Mask:
     result = np.ones(len(pairs), dtype=bool)
     for condition in conditions:
-        (a_low, a_high), (b_low, b_high) = _ranges(inputs, condition)
-        test = _OPERATORS[condition.op]
-        a_low, a_high, b_low, b_high = a_low[pairs.a], a_high[pairs.a], b_low[pairs.b], b_high[pairs.b]
-        known = ~np.isnan(a_low + b_low)
-        same = (a_low == b_low) & (a_high == b_high)
-        apart = (a_high < b_low) | (b_high < a_low)
-        result &= known & np.where(same, test(0, 0), apart & test(a_low, b_low))
+        result &= _holds(inputs, condition, pairs)
     return result
+
+
+def _holds(inputs: Inputs, condition: Condition, pairs: Pairs) -> Mask:
+    test = _OPERATORS[condition.op]
+    if condition.apart is not None:
+        difference = apart(*operands(inputs.a, inputs.b, condition)[:2], condition, pairs)
+        return ~np.isnan(difference) & test(difference, condition.apart)
+    left, right = pairs.b if condition.a is None else pairs.a, pairs.b if condition.value is None else 0
+    (a_low, a_high), (b_low, b_high) = _ranges(inputs, condition)
+    a_low, a_high, b_low, b_high = a_low[left], a_high[left], b_low[right], b_high[right]
+    same = (a_low == b_low) & (a_high == b_high)
+    if condition.value is not None:  # A date in 1984 "is" the constant 1984.
+        same = (a_low >= b_low) & (a_high <= b_high)
+    disjoint = (a_high < b_low) | (b_high < a_low)
+    return ~np.isnan(a_low + b_low) & np.where(same, test(0, 0), disjoint & test(a_low, b_low))
 
 
 def pairs_named_by(inputs: Inputs, rule: Rule, most: int) -> Pairs:
     """The pairs that meet a rule's "=" conditions, so that blocking cannot hide them from the rule."""
-    a, b = equality_keys(inputs, [condition for condition in rule.when if condition.op == "="])
+    a, b = equality_keys(inputs, [condition for condition in rule.when if condition.is_equality])
     pairs = equal_keys(a, b, most + inputs.one_file)
     return pairs[pairs.a != pairs.b] if inputs.one_file else pairs
 
@@ -67,17 +77,18 @@ def equality_keys(inputs: Inputs, conditions: Sequence[Condition]) -> tuple[Rows
 
 
 def _ranges(inputs: Inputs, condition: Condition) -> list[tuple[Floats, Floats]]:
-    """For A and B, each record's lowest and highest place in the order of values; NaN when blank.
+    """For both sides of the test, each record's lowest and highest place in the order of values; NaN when blank.
 
     They differ for a partial date: 1984 is neither before nor after 1984-03-07.
     """
-    a, b, kind = comparable(inputs.a, inputs.b, condition.a, condition.b)
+    left, right, kind = operands(inputs.a, inputs.b, condition)
+    a, b = left.categorical(), right.categorical()
     values = a.categories.union(b.categories).sort_values()
     if kind == Kind.NUMBER or (condition.op not in ("=", "!=") and values.str.fullmatch(r"\d*").all()):
         low = high = pd.to_numeric(values, errors="coerce").to_numpy(dtype=float)
     else:
         low = high = np.where(values == "", np.nan, np.arange(len(values)))
-        if kind == Kind.DATE:
+        if kind in (Kind.DATE, Kind.TIME):
             high = values.searchsorted(values + "~") - 1.0
     places = (values.get_indexer(side.categories)[side.codes] for side in (a, b))
     return [(low[place], high[place]) for place in places]

@@ -82,7 +82,7 @@ def switch_to(ws: Workspace, run: StoredRun) -> None:
     with ws.transaction():
         old, project = run_in_force(ws, run.project_id), get_project(ws, run.project_id)
         if run.is_on_files_of(project):
-            current = project.settings.but(fields=project.settings.fields or old.settings.fields)
+            current = project.settings.completed_by(old.settings)
             names = ("fields", "blocking", "neural", "routing")
             same = [name for name in names if getattr(current, name) == getattr(old.settings, name)]
             change_settings(ws, run.project_id, **{name: getattr(run.settings, name) for name in same})

@@ -7,9 +7,10 @@ import streamlit as st
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.intake.pairing.matching import common_kind
 from erl_core.services.access import Actor
-from erl_core.services.data.fields import set_fields
+from erl_core.services.data.fields import project_advice, set_fields
 from erl_core.store.projects import Project
 from erl_core.store.versions import Version
+from erl_core.ui.data.reasons import left_out_columns, samples, why_used
 from erl_core.ui.problems import problems
 from erl_core.ui.text import plain
 
@@ -40,7 +41,7 @@ def fields_editor(actor: Actor, project: Project, fields: Sequence[FieldPair], a
     # New fields get new widgets, so that none keeps the value of a row that has moved or gone.
     key = f"field-{hash((a.id, b.id, *fields))}"
     sides = {"Columns": a} if project.one_file else {"Columns of A": a, "Columns of B": b}
-    widths = _WIDTHS[2 - len(sides) :]
+    widths, advice = _WIDTHS[2 - len(sides) :], project_advice(actor, project.id)
     if fields:
         whose = (
             "You chose these fields." if project.settings.fields else "Suggested from the columns' names and contents."
@@ -51,7 +52,12 @@ def fields_editor(actor: Actor, project: Project, fields: Sequence[FieldPair], a
         titles = [*sides, *_TIPS][: None if several else -1] if fields else sides
         for cell, title in zip(st.columns(widths), titles, strict=False):
             cell.markdown(f"**{title}**", help=_TIPS.get(title))
-        edited = [_row(f"{key}-{number}", number, pair, sides, widths) for number, pair in enumerate(fields, 1)]
+        edited = []
+        for number, pair in enumerate(fields, 1):
+            with st.container(gap="xxsmall"):
+                changed = _row(f"{key}-{number}", number, pair, sides, widths)
+                forget = _reason(f"{key}-{number}", pair, why_used(pair, advice))
+            edited.append(pair.but(synonyms=()) if forget else changed)
         cells = st.columns(widths)
         new = [
             cell.selectbox(
@@ -70,13 +76,20 @@ def fields_editor(actor: Actor, project: Project, fields: Sequence[FieldPair], a
         with problems():
             set_fields(actor, project.id, [pair for pair in edited if pair])
             st.rerun()
-    for version in sides.values() if fields else ():
-        used = {*version.layout.id_columns, *(name for pair in fields for name in getattr(pair, version.side))}
-        if unused := [name for name in version.layout.columns if name not in used]:
-            st.caption(plain(f"Not compared in {version.name}: {', '.join(unused[:30])}{', …' * (len(unused) > 30)}"))
     if project.settings.fields and st.button("Go back to the suggestions"):
         set_fields(actor, project.id, None)
         st.rerun()
+    left_out_columns(fields, advice, a, b)
+    if fields:
+        samples(actor, project, fields)
+
+
+def _reason(key: str, pair: FieldPair, why: str) -> bool:
+    """Say why the field is used, and which words it takes as the same. True when those are to be forgotten."""
+    listed = ", ".join(f"{old} = {new}" for old, new in pair.synonyms or ())
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.caption(plain(f"{why} Taken as the same: {listed}." if listed else why), width="content")
+        return bool(listed) and st.button(":small[Keep them apart]", f"{key}-synonyms", type="tertiary")
 
 
 def _row(
@@ -113,7 +126,8 @@ def _row(
     a, b = columns[0] or pair.a, columns[-1] or pair.b
     if len(columns) == 1 and tuple(a) == pair.a:
         b = pair.b
-    return pair.but(a=a, b=b, kind=kind, combine=combine, embed=embed)
+    changed = pair.but(a=a, b=b, kind=kind, combine=combine)
+    return changed.but(embed=embed, synonyms=pair.synonyms if changed == pair else None)
 
 
 def _kind(version: Version, name: str) -> Kind:

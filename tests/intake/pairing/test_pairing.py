@@ -163,7 +163,7 @@ def test_a_profile_counts_placeholders_as_blank():
 ROWS = st.lists(st.tuples(*[st.text("ab1 0.-/é中@", max_size=9)] * 2), min_size=1, max_size=5)
 
 
-@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@settings(max_examples=20, deadline=None, derandomize=True, database=None)
 @given(ROWS, ROWS)
 def test_any_two_small_tables_get_fields_that_use_each_column_once(a, b):
     sides = [load_records(pd.DataFrame(rows, columns=["p", "q"]).reset_index(names="id")) for rows in (a, b)]

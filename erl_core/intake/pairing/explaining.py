@@ -1,0 +1,147 @@
+"""Why each column is used or left out, in words that follow its name."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from erl_core.domain.records import Records
+from erl_core.domain.settings.fields import FieldPair, Kind, Side
+from erl_core.intake.pairing.evidence import Evidence
+from erl_core.intake.pairing.likeness import Agreement, agreement, words_of
+from erl_core.intake.pairing.roles import role_of
+from erl_core.intake.pairing.screening import MOST_COLUMNS, screened
+from erl_core.intake.pairing.suggesting import MOST_FIELDS, Suggestion, suggest
+from erl_core.intake.pairing.synonyms import respelled, values_of
+from erl_core.intake.values.columns import column_of
+from erl_core.intake.values.standard import Coded
+
+SAMPLES = 5
+_ENOUGH = 10
+"""The clear matches that it takes to quote a share."""
+IGNORED, NOT_CHOSEN = "is ignored, as you asked", "is not among the chosen fields"
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    side: Side
+    column: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"“{self.column}” {self.reason}"
+
+
+@dataclass(frozen=True)
+class Advice:
+    """The suggested fields with all that is said about them. It holds nothing of the records but their rows."""
+
+    fields: tuple[FieldPair, ...]
+    used: dict[str, str]
+    """The reason for each field, by its name."""
+    unused: dict[Side, dict[str, str]]
+    """For each file, every column but the ids, with the reason for leaving it out. It is blank for one that is used."""
+    samples: tuple[tuple[int, int], ...]
+    """The rows of a few clear matches."""
+
+    def left_out(self, fields: Sequence[FieldPair]) -> list[LeftOut]:
+        """The columns that these fields, which need not be the suggested ones, do not use."""
+        found = []
+        for side, reasons in self.unused.items():
+            used = _columns(fields, side if len(self.unused) > 1 else None)
+            found += [LeftOut(side, name, why or NOT_CHOSEN) for name, why in reasons.items() if name not in used]
+        return found
+
+
+def left_out(a: Records, b: Records, fields: Sequence[FieldPair], ignore: Collection[str] = ()) -> list[LeftOut]:
+    """Each column that the fields do not use, ids apart, with the reason. With one file, pass it twice."""
+    return advise(a, b, ignore).left_out(fields)
+
+
+def advise(a: Records, b: Records, ignore: Collection[str] = ()) -> Advice:
+    made = suggest(a, b, ignore)
+    looked_at = dict(zip("ab", screened(a, b, ignore), strict=True))
+
+    def reason(side: Side, records: Records, name: str) -> str:
+        if name in _columns(made.fields, side):
+            return ""
+        if name in ignore:
+            return IGNORED
+        if name not in looked_at[side]:
+            return f"was passed over for {MOST_COLUMNS} more promising columns"
+        return _why_not(made, side, records, name, one_file=a is b)
+
+    sides: dict[Side, Records] = {"a": a} if a is b else {"a": a, "b": b}
+    unused = {
+        side: {name: reason(side, records, name) for name in records.values if name not in records.id_columns}
+        for side, records in sides.items()
+    }
+    used = {pair.name: _why(a, b, pair, made) for pair in made.fields}
+    return Advice(made.fields, used, unused, _samples(a, b, made))
+
+
+def _columns(fields: Sequence[FieldPair], side: Side | None) -> set[str]:
+    return {name for pair in fields for name in (getattr(pair, side) if side else pair.a + pair.b)}
+
+
+def _cells(a: Records, b: Records, pair: FieldPair, made: Suggestion) -> list[list[list[str]]]:
+    """The words of a field in each clear match, for A and for B."""
+    sides = []
+    for records, names, rows in ((a, pair.a, made.matches.a), (b, pair.b, made.matches.b)):
+        whole = values_of(records, pair, names)
+        column = respelled(Coded(whole.values.take(whole.codes[rows]), np.arange(len(rows))), pair.synonyms or ())
+        sides.append([words_of(value, pair.kind) for value in column.values.take(column.codes).to_pylist()])
+    return sides
+
+
+def _why(a: Records, b: Records, pair: FieldPair, made: Suggestion) -> str:
+    if pair.kind is Kind.PLACE:
+        return "gives a position on the map"
+    left, right = _cells(a, b, pair, made)
+    agreed = agreement([left], [right])
+    if agreed.anchors[0, 0] >= _ENOUGH and agreed.lift[0, 0] > 0.05:
+        return f"is {_shares(agreed, 0, 0)}"
+    role = role_of(column_of(a, pair.a[0]))
+    return role.value if role.log_odds > 0 else "is needed, since the other columns cannot single out a record"
+
+
+def _why_not(made: Suggestion, side: Side, records: Records, name: str, one_file: bool) -> str:
+    column = column_of(records, name)
+    distinct = len(column.guessed(column.kind).values) - 1
+    if distinct < 2:
+        return "has one value throughout" if distinct else "is empty"
+    role, found = role_of(column), made.evidence
+    if found and (place := _with_namesake(found, name)):
+        if found.seldom_filled[place]:
+            return "is hardly ever filled in both records of a clear match"
+        if found.agreement.anchors[place] >= _ENOUGH and found.nats[place] < 0:
+            return f"says little of who or what a record is: it is {_shares(found.agreement, *place)}"
+        if role.log_odds + found.nats[place] > 0 and len(made.fields) == MOST_FIELDS:
+            return f"says less than the {MOST_FIELDS} fields that are used"
+    if role.log_odds < 0:
+        return f"{role.value}, and no clear matches show that it is more"
+    if one_file:
+        return "says too little, beside the fields that are used"
+    return f"has no free column in file {'B' if side == 'a' else 'A'} that holds the same thing"
+
+
+def _with_namesake(found: Evidence, name: str) -> tuple[int, int] | None:
+    """Its place among A's columns and among B's, if both have one of this name."""
+    a, b = ([seen.column.name for seen in side] for side in (found.a, found.b))
+    return (a.index(name), b.index(name)) if name in a and name in b else None
+
+
+def _shares(agreed: Agreement, i: int, j: int) -> str:
+    return f"{agreed.found[i, j]:.0%} alike in clear matches, and {agreed.chance[i, j]:.0%} by chance"
+
+
+def _samples(a: Records, b: Records, made: Suggestion) -> tuple[tuple[int, int], ...]:
+    """The matches that agree best without being copies, since these show the most."""
+    shared, alike = np.zeros((2, len(made.matches)))
+    for pair in made.fields:
+        for n, (x, y) in enumerate(zip(*_cells(a, b, pair, made), strict=True)):
+            shared[n] += bool(x and y)
+            alike[n] += len({*x} & {*y}) / max(len(x), len(y), 1)
+    likeness = alike / np.maximum(shared, 1)
+    best = np.argsort(-np.where(likeness == 1, 0.75, likeness), kind="stable")[:SAMPLES]
+    return tuple((int(made.matches.a[n]), int(made.matches.b[n])) for n in best)
