@@ -4,7 +4,6 @@ import pandas as pd
 import streamlit as st
 
 from erl_core.charts.experiments import M_AND_U
-from erl_core.charts.methods import m_and_u
 from erl_core.services.runs import experiments as service
 from erl_core.ui.jobs import job_panel
 from erl_core.ui.methods.findings import findings
@@ -26,21 +25,23 @@ busy = job_panel(actor, project.id, kinds=("experiment", "link"))
 experiments = service.list_experiments(actor, project.id)
 finished = [experiment for experiment in experiments if experiment.finished]
 last = experiments[0] if experiments else None
-if last and not last.finished and not busy:
+if last and not busy and service.can_go_on(actor, project.id):
     with st.container(horizontal=True, vertical_alignment="center"), problems():
         if st.button("Go on", type="primary"):
             service.start_experiment(actor, project.id, last.plan, last.source)
             st.rerun()
         st.markdown(f"Comparison {last.number} has not finished. It goes on from the last trial that did.")
 
-with st.expander("New comparison", expanded=not experiments, key=f"plan-{len(experiments)}-{len(finished)}"):
+with st.expander("New comparison", expanded=not finished and not busy, key=f"plan-{len(experiments)}-{len(finished)}"):
     plan_form(actor, project, last, busy)
 
 if fit := service.fit_in_force(actor, project.id).get("fellegi_sunter"):
-    with st.expander("m and u of the run in force"):
-        st.plotly_chart(m_and_u(pd.DataFrame(fit["parameters"])), config={"displayModeBar": False}, key="in-force")
+    with st.expander("Field weights of the run in force"):
+        weights = pd.DataFrame(fit["parameters"])
+        st.markdown(f"**{plain(M_AND_U.read(weights))}**")
+        st.plotly_chart(M_AND_U.draw(weights), config={"displayModeBar": False}, key="in-force")
         ending = f"EM {'converged' if fit['converged'] else 'had not converged'} after {fit['steps']:,} steps"
-        st.caption(f"{M_AND_U.caption} {ending}, with {fit['share']:.1%} of the candidates matching.")
+        st.caption(f"{M_AND_U.details} {ending}, with {fit['share']:.1%} of the candidates matching.")
 
 if finished:
     findings(actor, project, finished, busy)

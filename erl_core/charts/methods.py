@@ -9,11 +9,11 @@ import plotly.graph_objects as go
 from erl_core.charts.style import GREY, RATE_NAMES, bar, escape, figure, line, quartile_name
 
 
-def rates(table: pd.DataFrame, k: int) -> go.Figure:
+def rates(table: pd.DataFrame) -> go.Figure:
+    """Of one k. A method that links nothing has no point."""
     chart = figure(RATE_NAMES["flr"], RATE_NAMES["mmr"], percent="xy", height=340)
-    hover = "FLR %{x}, MMR %{y}, %{customdata:.1f} s"
-    for series, (method, rows) in enumerate(table.groupby("method", sort=False)):
-        if len(row := rows[rows["k"] == k]):
+    for series, (method, row) in enumerate(table.groupby("method", sort=False)):
+        if row["flr"].notna().any():
             chart.add_scatter(
                 x=row["flr"].tolist(),
                 y=row["mmr"].tolist(),
@@ -23,10 +23,10 @@ def rates(table: pd.DataFrame, k: int) -> go.Figure:
                 marker=line(series)["marker"] | {"size": 12},
                 error_x=_mcse(row, "flr"),
                 error_y=_mcse(row, "mmr"),
-                hovertemplate=hover,
+                hovertemplate="%{x} false, %{y} missed, %{customdata:.1f} s",
                 cliponaxis=False,
             )
-    return chart.update_layout(showlegend=True, legend={"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top"})
+    return chart.update_layout(showlegend=True)
 
 
 def against_k(table: pd.DataFrame) -> go.Figure:
@@ -39,13 +39,13 @@ def against_k(table: pd.DataFrame) -> go.Figure:
     # Methods that share a blocker share a floor, which is drawn once.
     for number, rows in enumerate(floors.values()):
         look = {"mode": "lines+markers", "line": {"color": GREY, "width": 1}, "marker": {"symbol": "line-ew-open"}}
-        legend = {"name": "Floor MMR", "legendgroup": "floor", "showlegend": not number}
+        legend = {"name": "Never a candidate", "legendgroup": "floor", "showlegend": not number}
         chart.add_scatter(x=rows["k"], y=rows["floor_mmr"], text=rows["method"], row=1, col=2, **look, **legend)
     return chart.update_xaxes(type="log", tickvals=table["k"].unique())
 
 
 def floors(table: pd.DataFrame) -> go.Figure:
-    chart = figure("Candidates for each record (k)", "Floor MMR", percent="y", height=260)
+    chart = figure("Candidates for each record (k)", "Never a candidate", percent="y", height=260)
     for series, (blocking, rows) in enumerate(table.groupby("blocking", sort=False)):
         zero = rows["zero_floor_k"].iloc[0]
         reach = f"not zero by k = {rows['k'].max():,}" if pd.isna(zero) else f"zero at k = {int(zero):,}"

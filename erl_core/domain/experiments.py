@@ -35,9 +35,10 @@ _Seeds = Annotated[tuple[Annotated[int, Field(ge=0, lt=2**32)], ...], Field(min_
 class Trial(Frozen):
     """The unit of work that is saved, and so the most that a stopped experiment loses."""
 
-    kind: Literal["split", "subsample", "routing", "floor"] = "split"
+    kind: Literal["split", "subsample", "routing", "floor", "as-run"] = "split"
     """A split or a subsample fits on some labelled records and tests on the rest. A routing trial also has the
-    cross-encoder decide the same cases. A floor trial only blocks, ever deeper, until no partner is lost."""
+    cross-encoder decide the same cases. A floor trial only blocks, ever deeper, until no partner is lost. A trial
+    as run fits on a project's own labels, however few, and tests on all other labelled records."""
     method: str
     tuned: bool = False
     k: int = 1
@@ -55,7 +56,8 @@ class Trial(Frozen):
 
     def applied_to(self, settings: Settings) -> Settings:
         """The analyst's fields, rules and constraints stay. A threshold or routing made for another method does not."""
-        return adopted(settings, self.name, self.k).but(seed=self.seed, routing=Routing())
+        seed = settings.seed if self.kind == "as-run" else self.seed
+        return adopted(settings, self.name, self.k).but(seed=seed, routing=Routing())
 
 
 class Plan(Frozen):
@@ -67,6 +69,8 @@ class Plan(Frozen):
     fractions: Annotated[tuple[Annotated[float, Field(gt=0, lt=1)], ...], _Distinct] = ()
     """The training fractions of the subsample assessment, which runs at the largest k."""
     subsample_seeds: _Seeds = tuple(range(42, 52))
+    as_run: bool = False
+    """Also run each method as the project would, if it adopted it."""
 
     @classmethod
     def of(cls, **choices: Any) -> Self:
@@ -84,6 +88,7 @@ class Plan(Frozen):
         forms = [Trial(method=method, k=max(self.ks)) for method in self.methods]
         forms += [form.but(tuned=True) for form in forms if self.fine_tune and form.traits.tuning]
         trials = [form.but(k=k, seed=seed) for form, k, seed in product(forms, self.ks, self.seeds)]
+        trials += [form.but(kind="as-run", k=k, fraction=0) for form, k in product(forms, self.ks) if self.as_run]
         for blocking in ("terms", "embeddings"):
             trials += [Trial(kind="floor", method=form.method) for form in forms if form.traits.blocking == blocking][
                 :1

@@ -10,9 +10,12 @@ from erl_core.workflows.experiments.trials import Bench
 def work(task: Task, progress: Progress) -> None:
     """Finished trials go to the project's cache, where they outlive a job that is stopped."""
     progress("Reading the records", 0)
-    cache = task.project_folder / "cache"
-    bench = Bench(*task.records(), task.labels(), task.settings, cache / "trials", cache)
-    tables = run_experiment(bench, Plan.model_validate(task.options["plan"]), progress)
+    cache, own = task.project_folder / "cache", task.labels("own")
+    bench = Bench(*task.records(), task.labels(), task.settings, cache / "trials", cache, own)
+    plan = Plan.model_validate(task.options["plan"])
+    tables = run_experiment(bench, plan, progress)
+    if plan.as_run:
+        tables["methods"]["labels_as_run"] = len(own)
     (task.folder / "tables").mkdir()
     for name, table in tables.items():
         table.to_parquet(task.folder / "tables" / f"{name}.parquet")

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from erl_core.charts.experiments import VIEWS, as_html
+from erl_core.charts.experiments import AGAINST_K, VIEWS, as_html
+from erl_core.charts.standings import standings, winner
 from erl_core.domain.errors import InputError
 from erl_core.domain.experiments import TABLES, Plan, Trial
 from erl_core.domain.labels import Labels
@@ -16,7 +17,7 @@ from erl_core.quality.replications import over_splits
 from erl_core.workflows.experiments import measures, stopwatch, trials
 from erl_core.workflows.experiments.running import run_experiment, work_left
 from erl_core.workflows.experiments.splits import labelled_sample, split
-from erl_core.workflows.experiments.tables import failures
+from erl_core.workflows.experiments.tables import failures, summarise
 from tests.harness.server import ERLINK
 
 
@@ -95,7 +96,7 @@ def test_an_experiment_gives_every_table_and_every_chart(files, bench_of, encode
     assert half["flr_relative_mcse"] == pytest.approx(compared.loc["jw-mec", "flr_mcse"] / half["flr"], nan_ok=True)
     assert "not unbiased" in half["caveat"]
     page = as_html(tables)
-    assert all(f"<h2>{view.title}</h2>" in page for view in VIEWS)
+    assert all(f"<h2>{view.title}</h2>" in page for view in VIEWS if view is not AGAINST_K)
     assert "<script src" not in page.rpartition("</head>")[2]
 
 
@@ -122,6 +123,28 @@ def test_a_method_that_cannot_run_is_reported_and_the_others_go_on(two_files, be
     assert failures(tables["trials"])[0].startswith("all-but-one at k = 1 failed in 3 trials. All-but-1 would link")
     with pytest.raises(InputError, match="No method could be run"):
         run_experiment(bench_of(two_files, settings=one_field), Plan.of(methods=["all-but-one"]))
+
+
+def test_the_winner_is_the_best_method_as_it_would_run_and_no_links_have_no_false_share():
+    def result(links, flr, mmr):
+        row = {"links": links, "flr": flr, "fdr": flr, "mmr": mmr, "fnr": mmr}
+        return {
+            "rates": pd.DataFrame([row | dict.fromkeys(["f1", "fpr", "floor_mmr", "mec_flr", "mec_mmr", "seconds"], 0)])
+        }
+
+    results = {
+        Trial(method="auto"): result(9, 0.02, 0.064),
+        Trial(method="auto", kind="as-run"): result(9, 0.1, 0.253),
+        Trial(method="jw-mec"): result(9, 0.01, 0.01),
+        Trial(method="jw-mec", kind="as-run"): {"failure": pd.DataFrame({"problem": ["It needs labels."]})},
+        Trial(method="exact"): result(0, 0.0, 1.0),
+        Trial(method="exact", kind="as-run"): result(0, 0.0, 1.0),
+    }
+    tables = summarise(results, Settings())
+    assert tables["methods"]["flr"].isna().tolist() == [False, False, True] and not failures(tables["trials"])
+    ranked = standings(tables["methods"].assign(labels_as_run=0), 50)
+    assert ranked[["method", "runs"]].to_numpy().tolist() == [["auto", True], ["exact", True], ["jw-mec", False]]
+    assert winner(ranked) == "The best method is auto, with 10.0% of its links false and 25.3% of the matches missed."
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from erl_core.store.projects import Project
 from erl_core.ui.problems import problems
 from erl_core.ui.shell import link_to
 from erl_core.ui.text import count, duration
-from erl_core.ui.truth import truth_panel
+from erl_core.ui.truth import coverage_question, truth_panel
 
 SOURCES = {"truth": "The truth file", "sample": "The clerks' random sample", "import": "The imported labels"}
 _CAUTIONS = {
@@ -26,6 +26,7 @@ _FIRST = Plan(methods=("auto", "all-but-one", "fellegi-sunter"), ks=(5, 20))
 
 def plan_form(actor: Actor, project: Project, last: Experiment | None, busy: bool) -> None:
     sources = service.labelled_records(actor, project.id)
+    coverage_question(actor, project)
     if not sources:
         st.info(
             "Methods are compared on records whose true partners are known. Load a truth file here, or go to Train to "
@@ -54,21 +55,24 @@ def plan_form(actor: Actor, project: Project, last: Experiment | None, busy: boo
     fine_tune = st.checkbox("Also run the fine-tuned forms", plan.fine_tune, disabled=not tunable)
     if source in _CAUTIONS:
         st.caption(_CAUTIONS[source])
+    if problem := service.why_not_compare(actor, project.id, source):
+        st.warning(problem)
     with st.container(horizontal=True, vertical_alignment="center"):
         if not (methods and ks and seeds):
             st.caption("Choose at least one method, one k and one seed.")
             return
         with problems():
             plan = Plan.of(methods=methods, ks=ks, seeds=seeds, fractions=fractions, fine_tune=fine_tune and tunable)
+            plan = service.planned(actor, project.id, plan, source)
             seconds = service.expected_seconds(actor, project.id, plan, sources[source])
-            if st.button("Compare", type="primary", disabled=busy):
+            if st.button("Compare", type="primary", disabled=busy or bool(problem)):
                 service.start_experiment(actor, project.id, plan, source)
                 st.rerun()
             st.markdown(f"{count(len(plan.trials()), 'trial')}, roughly **{duration(seconds)}** on this machine's CPU.")
             st.caption("Trials that were run before are reused.")
         with st.popover("What the methods do"):
             st.table(pd.Series(DESCRIPTIONS, name="What it does"))
-        if "truth" not in sources:
+        if "truth" not in sources or problem:
             with st.popover("Load a truth file"):
                 truth_panel(actor, project)
 

@@ -24,12 +24,17 @@ def labelled_sample(inputs: Inputs, labels: Labels) -> Labels:
         joined = members[members["id"].isin(ids)].merge(members, on="cluster")
         matches = pd.DataFrame({"a_id": joined["id_x"], "b_id": joined["id_y"]}).query("a_id != b_id")
     matches = matches[matches["a_id"].isin(ids)].drop_duplicates().sort_values(["a_id", "b_id"], ignore_index=True)
-    if (matchable := matches["a_id"].nunique()) < FEWEST:
-        raise InputError(
-            f"Comparing methods needs at least {FEWEST} labelled records that have a partner and have all their "
-            f"partners listed, and there are {matchable}. Give a truth file, or a larger random sample."
-        )
+    if problem := too_few(matches["a_id"].nunique()):
+        raise InputError(problem)
     return Labels(matches.assign(match=True, origin="import"), ids)
+
+
+def too_few(matchable: int) -> str:
+    """Why so many labelled records with a partner are not enough, or "" if they are."""
+    return (
+        f"Comparing methods needs at least {FEWEST} labelled records that have a partner and have all their "
+        f"partners listed, and there are {matchable}. Give a truth file, or a larger random sample."
+    ) * (matchable < FEWEST)
 
 
 def split(inputs: Inputs, sample: Labels, fraction: float, seed: int) -> tuple[Labels, Labels]:

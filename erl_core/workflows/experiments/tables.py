@@ -23,9 +23,9 @@ def summarise(results: Mapping[Trial, Mapping[str, pd.DataFrame]], settings: Set
         ]
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
-    everything = ("split", "subsample", "routing", "floor")
+    everything = ("split", "subsample", "routing", "floor", "as-run")
     makers = {
-        "methods": (_methods, rows("rates", "split")),
+        "methods": (lambda table: _methods(table, rows("rates", "as-run")), rows("rates", "split")),
         "trials": (pd.DataFrame, pd.concat([rows("rates", *everything), rows("failure", *everything)])),
         "floors": (lambda table: _floors(table, settings), rows("floors", "floor")),
         "densities": (_densities, rows("densities", "split")),
@@ -40,6 +40,7 @@ def summarise(results: Mapping[Trial, Mapping[str, pd.DataFrame]], settings: Set
 def failures(trials: pd.DataFrame) -> list[str]:
     """One sentence for each method and k that could not be run on some split."""
     failed = trials.dropna(subset="problem") if "problem" in trials else trials[:0].assign(problem="")
+    failed = failed[failed["kind"] != "as-run"]
     groups = failed.groupby(["method", "k"], sort=False)["problem"].agg(["size", "first"])
     return [
         f"{method} at k = {k} failed in {size} {'trial' if size == 1 else 'trials'}. {problem}"
@@ -51,10 +52,18 @@ def _described(trial: Trial) -> dict[str, object]:
     return {"kind": trial.kind, "method": trial.name, "k": trial.k, "seed": trial.seed, "fraction": trial.fraction}
 
 
-def _methods(rows: pd.DataFrame) -> pd.DataFrame:
-    return over_splits(
-        rows, ["method", "k"], [*RATES, "f1", "fnr", "fpr", "fdr"], ["floor_mmr", "mec_flr", "mec_mmr", "seconds"]
-    )
+def _methods(rows: pd.DataFrame, as_run: pd.DataFrame) -> pd.DataFrame:
+    """A split without links has no share of false ones."""
+    by, others = ["method", "k"], ["floor_mmr", "mec_flr", "mec_mmr", "seconds"]
+    table = over_splits(_without_empty_rates(rows), by, [*RATES, "f1", "fnr", "fpr", "fdr"], others)
+    if as_run.empty:
+        return table
+    as_run = _without_empty_rates(as_run).set_index(by)[[*RATES, "fdr", "fnr"]]
+    return table.join(as_run.add_suffix("_as_run"), on=by)
+
+
+def _without_empty_rates(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(**{rate: rows[rate].where(rows["links"] > 0) for rate in ("flr", "fdr")})
 
 
 def _floors(rows: pd.DataFrame, settings: Settings) -> pd.DataFrame:

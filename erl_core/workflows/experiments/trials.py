@@ -34,10 +34,20 @@ Result = dict[str, pd.DataFrame]
 
 
 class Bench:
-    """Two files, or one file twice, with their labelled records and a folder for results."""
+    """Two files, or one file twice, with their labelled records and a folder for results.
+
+    `own` are the labels that a project's runs learn from.
+    """
 
     def __init__(
-        self, a: Records, b: Records, labels: Labels, settings: Settings, folder: Path, cache_dir: Path | None = None
+        self,
+        a: Records,
+        b: Records,
+        labels: Labels,
+        settings: Settings,
+        folder: Path,
+        cache_dir: Path | None = None,
+        own: Labels | None = None,
     ) -> None:
         self.inputs = make_inputs(a, b, settings)
         self.sample = labelled_sample(self.inputs, labels)
@@ -45,8 +55,8 @@ class Bench:
         self._folder, self._cache_dir, self._stopwatch = folder, cache_dir, Stopwatch()
         self._pretrained = load_encoders(settings.neural, cache_dir)
         contents = (a.values, a.ids, b.values, b.ids, self.sample.matches, self.sample.complete)
-        hashes = b"".join(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes() for part in contents)
-        self._fingerprint = version("erlink") + hashlib.sha256(hashes).hexdigest()
+        self._fingerprint = version("erlink") + _digest(*contents)
+        self._own = own or Labels.of()
 
     def saved(self, trial: Trial) -> Result | None:
         if not (path := self._path(trial)).exists():
@@ -79,7 +89,10 @@ class Bench:
         if trial.kind == "floor":
             method = self._method(trial, Labels.of(), progress)
             return {"floors": measures.floors(inputs, settings, method, self.sample, progress)}
-        training, test = split(inputs, self.sample, trial.fraction, trial.seed)
+        if trial.kind == "as-run":
+            training, test = self._own, self.sample
+        else:
+            training, test = split(inputs, self.sample, trial.fraction, trial.seed)
         if trial.kind == "routing":
             return self._route(trial, training, test, progress)
         tuning = 0.8 * (trial.tuned and trial.traits.tuning == "published")
@@ -92,6 +105,8 @@ class Bench:
         else:
             run = pipeline.link(inputs, settings, method, training, progress=within(progress, tuning, 1))
         seconds = self._stopwatch.seconds
+        if trial.kind == "as-run":
+            test = test.only(test.complete[~among(test.complete, run.learned_from)])
         result = {"rates": measures.error_rates(run, test, len(inputs.b)).assign(seconds=seconds)}
         if trial.traits.routable:
             result["quartiles"] = measures.quartiles(run, test, {"scorer": run})
@@ -165,5 +180,11 @@ class Bench:
         kind = "split" if trial.kind == "subsample" else trial.kind
         settings = trial.applied_to(self.settings).model_dump_json(exclude_defaults=True)
         near_best = self.settings.routing.near_best if kind == "routing" else ""
-        digest = hashlib.sha256(f"{self._fingerprint} {settings} {trial.fraction} {near_best}".encode()).hexdigest()
+        training = trial.fraction or _digest(self._own.pairs, self._own.complete)
+        digest = hashlib.sha256(f"{self._fingerprint} {settings} {training} {near_best}".encode()).hexdigest()
         return self._folder / f"{kind}-{trial.method}-{digest[:20]}.json"
+
+
+def _digest(*tables: pd.DataFrame | pd.Index) -> str:
+    hashes = b"".join(pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes() for part in tables)
+    return hashlib.sha256(hashes).hexdigest()
