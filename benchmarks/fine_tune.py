@@ -1,15 +1,19 @@
 """`erlink link --fine-tune` beside plain `erlink link`, with half the labels, scored on the other half.
 
-Each set and seed is stored when it ends, so a run that is stopped goes on from there.
+Each set and seed is stored when it ends, so a run that is stopped goes on from there. What other code measured is
+not used.
 """
 
 import argparse
+import hashlib
 import json
 import time
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+import erl_core
 from benchmarks import sets
 from benchmarks.outcome import OUT, Outcome
 from erl_core.domain.settings import Settings
@@ -25,13 +29,9 @@ def run(arguments: list[str]) -> Outcome:
     parser = argparse.ArgumentParser("python -m benchmarks fine-tune", description=__doc__)
     parser.add_argument("--sets", nargs="+", default=SETS)
     parser.add_argument("--seeds", nargs="+", type=int, default=sets.SEEDS)
-    parser.add_argument("--again", action="store_true", help="measure again what is stored, as after a change of code")
     options = parser.parse_args(arguments)
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    files = {(name, seed): FOLDER / f"{name}-{seed}.json" for name in options.sets for seed in options.seeds}
-    if options.again:
-        for file in files.values():
-            file.unlink(missing_ok=True)
+    (folder := FOLDER / _code()).mkdir(parents=True, exist_ok=True)
+    files = {(name, seed): folder / f"{name}-{seed}.json" for name in options.sets for seed in options.seeds}
     for (name, seed), file in files.items():
         if not file.exists():
             draft = file.with_suffix(".draft")
@@ -41,6 +41,13 @@ def run(arguments: list[str]) -> Outcome:
     means = dict.fromkeys(("f1_plain", "f1_fine_tuned", "gain"), "mean")
     summary = rows.groupby("set", sort=False).agg(means | {"adopted": "sum", "pair_share": "max", "seconds": "max"})
     return Outcome([rows, summary.reset_index()], json.loads(summary.to_json(orient="index")))
+
+
+def _code() -> str:
+    """A hash of the package, with the weights that it ships, and of this benchmark."""
+    package = (path for path in Path(erl_core.__file__).parent.rglob("*") if "__pycache__" not in path.parts)
+    files = [*sorted(filter(Path.is_file, package)), Path(__file__), Path(sets.__file__)]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
 def measure(name: str, seed: int) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """How many errors review removes: a simulated clerk answers from the truth, and the scorer is refitted every round.
 
-The clerk sees the card that a real one would, marks the true partners on it, and does not search.
+The clerk sees the card that a real one would, marks the true partners on it, and does not search. Figures are means
+over the seeds, and each set's curves are plotted in benchmarks/out.
 """
 
 import argparse
@@ -33,29 +34,34 @@ SHARE = 0.1
 def run(arguments: list[str]) -> Outcome:
     parser = argparse.ArgumentParser("python -m benchmarks review-loop", description=__doc__)
     parser.add_argument("--sets", nargs="+", default=SETS)
-    figures, rows = {}, []
+    parser.add_argument("--seeds", nargs="+", type=int, default=sets.SEEDS)
+    parser.add_argument("--share", type=float, default=SHARE, help="of the cases, to review")
+    options, figures, rows = parser.parse_args(arguments), {}, []
     OUT.mkdir(exist_ok=True)
-    for name in parser.parse_args(arguments).sets:
+    for name in options.sets:
         data = sets.load(name)
         a, b = load_records(data.a, None, "a"), load_records(data.b, None, "b")
-        first = link_records(a, b, Settings(routing=Routing(clerks=Route())))
-        rounds = pd.concat(review(a, b, first, data.truth, order) for order in ORDERS)
-        plot = OUT / f"review-loop-{name}.html"
-        errors_left(rounds).update_layout(margin_t=70, title=name).write_html(plot, include_plotlyjs="directory")
-        start, after = int(rounds["errors"].iloc[0]), rounds.groupby("order", sort=False)["errors"].last().to_dict()
-        figures[name] = {"errors_start": start, "errors_after": after}
-        removed = 1 - after["risk"] / max(start, 1)
-        reviewed = rounds["reviewed"].max()
-        rows.append(
-            {"set": name, "reviewed": reviewed, "errors": start, **after, "risk removes": removed, "plot": plot.name}
+        firsts = (link_records(a, b, Settings(seed=seed, routing=Routing(clerks=Route()))) for seed in options.seeds)
+        rounds = pd.concat(
+            review(a, b, first, data.truth, order, options.share) for first in firsts for order in ORDERS
         )
+        means = rounds.groupby(["order", "reviewed"], sort=False, as_index=False)["errors"].mean()
+        plot = OUT / f"review-loop-{name}.html"
+        errors_left(means).update_layout(margin_t=70, title=name).write_html(plot, include_plotlyjs="directory")
+        start, reviewed = means["errors"].iloc[0], rounds["reviewed"].max()
+        left = rounds[rounds["reviewed"] == reviewed].groupby("order", sort=False)["errors"]
+        after, by_seed = left.mean().to_dict(), left.agg(list).to_dict()
+        figures[name] = {"errors_start": start, "errors_after": after, "errors_after_by_seed": by_seed}
+        spread = {f"{order}, range": f"{min(each)} to {max(each)}" for order, each in by_seed.items()}
+        removed = 1 - after["risk"] / max(start, 1)
+        rows.append({"set": name, "reviewed": reviewed, "errors": start, **after, **spread, "risk removes": removed})
     return Outcome([pd.DataFrame(rows)], figures)
 
 
-def review(a: Records, b: Records, first: Run, truth: Labels, order: str) -> pd.DataFrame:
+def review(a: Records, b: Records, first: Run, truth: Labels, order: str, share: float = SHARE) -> pd.DataFrame:
     """The errors left after each round. An error is an A record that the exported links decide wrongly."""
     routing = first.settings.routing.but(**{"sample": len(a)} if order == "random" else {"order": order})
-    settings, total = first.settings.but(routing=routing), round(SHARE * len(a))
+    settings, total = first.settings.but(routing=routing), round(share * len(a))
     latest, labels, asked, rounds = first, Labels.of(), pd.Index([], dtype="str"), []
     while True:
         errors = int(np.sum(wrong_decisions(final_result(latest, labels), truth)))

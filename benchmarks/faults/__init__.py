@@ -1,4 +1,7 @@
-"""Kills the server or its worker at random moments, and checks that no work is lost."""
+"""Kills the server or its worker at random moments, and checks that no work is lost.
+
+Only a kill that hit its phase's work is counted. One that missed is tried again, and is still checked for harm.
+"""
 
 import argparse
 import random
@@ -22,14 +25,15 @@ def run(arguments: list[str]) -> Outcome:
     parser.add_argument("--no-models", action="store_true", help="train by refitting only, which needs no download")
     options = parser.parse_args(arguments)
 
-    rows = []
+    rows, hits = [], 0
     with (
         tempfile.TemporaryDirectory() as folder,
         Trials(Path(folder), options.size, random.Random(options.seed), fine_tune=not options.no_models) as trials,
     ):
-        while len(rows) < options.kills and not any(row["unopenable"] for row in rows):
-            rows.append(trials.kill_during(options.phases[len(rows) % len(options.phases)]))
-    kills = pd.DataFrame(rows).assign(kills=1)
-    totals = ["kills", "mid_work", "answers", *HARMS]
+        while hits < options.kills and not any(row["unopenable"] for row in rows):
+            rows.append(trials.kill_during(options.phases[hits % len(options.phases)]))
+            hits += rows[-1]["mid_work"]
+    kills = pd.DataFrame(rows).eval("kills = mid_work").eval("missed_kills = ~mid_work")
+    totals = ["kills", "mid_work", "missed_kills", "answers", *HARMS]
     table = kills.groupby(["phase", "victim"], as_index=False)[totals].sum()
     return Outcome([table], {name: int(kills[name].sum()) for name in totals})

@@ -2,6 +2,9 @@
 
 import os
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -20,6 +23,17 @@ from erl_core.store.versions import all_versions
 MIGRATING = "Migrating."
 
 
+@contextmanager
+def _at_work(phase: str) -> Iterator[None]:
+    """A file stands for as long as the work lasts, so one that is left over shows what a kill hit."""
+    (mark := Path(os.environ["FAULTS_SITE"], f"{phase}.{threading.get_ident()}.working")).touch()
+    try:
+        yield
+    finally:
+        mark.unlink()
+
+
+@_at_work("upload")
 def upload(actor: Actor, project_id: str, path: str) -> str:
     kept = files.keep_upload(actor, project_id, "upload.csv", Path(path).read_bytes())
     return files.use_upload(actor, project_id, "a", kept).id
@@ -46,6 +60,7 @@ def take_card(actor: Actor, project_id: str, clerk: str) -> tuple[str, str, list
     return None
 
 
+@_at_work("review")
 def answer(actor: Actor, project_id: str, clerk: str, lease_id: str, chosen: list[str]) -> None:
     review.answer(Actor(actor.ws, clerk, actor.role), project_id, lease_id, chosen)
 
@@ -71,8 +86,9 @@ def _announce_migration(site: Path) -> None:
     migrate, workspace.SITE = workspace.Workspace._migrate, site
 
     def announced(ws: workspace.Workspace) -> None:
-        print(MIGRATING, file=sys.stderr, flush=True)
-        migrate(ws)
+        with _at_work("migration"):
+            print(MIGRATING, file=sys.stderr, flush=True)
+            migrate(ws)
 
     workspace.Workspace._migrate = announced
 

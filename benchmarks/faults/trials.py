@@ -18,7 +18,7 @@ from erl_core.domain.errors import ErlinkError, WorkspaceError
 from erl_core.domain.site import SITE
 from erl_core.intake.example import people
 from erl_core.services.access import local_actor
-from erl_core.services.control import SERVER_FILE, ask_server
+from erl_core.services.control import ask_server
 from erl_core.store.workspace import Workspace
 from tests.harness.projects import make_project
 from tests.harness.server import Server, until
@@ -71,23 +71,32 @@ class Trials:
         self._server.stop()
 
     def kill_during(self, phase: str) -> dict[str, Any]:
+        """`mid_work` says whether the kill hit that work, and did not land before or after it."""
         victim = self._rng.choice(("server", "worker")) if phase in ("linking", "training") else "server"
+        workers = []
         if phase == "migration":
-            workers, mid_work = [], self._kill_migration()
+            self._kill_migration()
         elif phase in ("upload", "review"):
             with self._in_background(self._clerk, self._uploader if phase == "upload" else self._clerk):
                 until(lambda: len(self._answers) > self._counted, "the clerks to be at work")
                 time.sleep(self._rng.uniform(0, 1.5))
+                until(lambda: self._marks(phase), phase)
                 self._server.kill()
-            workers, mid_work = [], True
         else:
-            workers, mid_work = self._kill_job(
-                "link" if phase == "linking" else self._rng.choice(self._trainings), victim
-            )
+            workers = self._kill_job("link" if phase == "linking" else self._rng.choice(self._trainings), victim)
+        mid_work = bool(self._marks(phase))
+        for mark in self._marks("*") * (victim == "server"):
+            mark.unlink()
         answers, self._counted = len(self._answers) - self._counted, len(self._answers)
-        return {"phase": phase, "victim": victim, "mid_work": mid_work, "answers": answers} | self._harm(workers)
+        harm = self._harm(workers)
+        if workers and not harm["unopenable"]:
+            mid_work = self._ask("job_state")[0] != "done"
+        return {"phase": phase, "victim": victim, "mid_work": mid_work, "answers": answers} | harm
 
-    def _kill_job(self, job: str, victim: str) -> tuple[list[psutil.Process], bool]:
+    def _marks(self, phase: str) -> list[Path]:
+        return list(self._migrations.parents[1].glob(f"{phase}.*.working"))
+
+    def _kill_job(self, job: str, victim: str) -> list[psutil.Process]:
         with self._in_background(self._clerk):
             if job not in self._seconds:
                 started = time.monotonic()
@@ -105,23 +114,21 @@ class Trials:
                 until(self._job_has_ended, job)
             else:
                 time.sleep(self._rng.uniform(0, 0.1))
-                mid_work = not self._job_has_ended()
                 with suppress(psutil.NoSuchProcess):
                     (self._server if victim == "server" else workers[0]).kill()
-                    return workers, mid_work
+                    return workers
         return self._kill_job(job, victim)
 
-    def _kill_migration(self) -> bool:
+    def _kill_migration(self) -> None:
         if "migration" not in self._seconds:
             self._start_migration()
             started = time.monotonic()
-            until((self._server.workspace / SERVER_FILE).exists, "the migration")
+            until(lambda: not self._marks("migration"), "the migration")
             self._seconds["migration"] = time.monotonic() - started
             until(self._server.is_ready)
         self._start_migration()
         time.sleep(self._rng.uniform(0, self._seconds["migration"]))
         self._server.kill()
-        return not (self._server.workspace / SERVER_FILE).exists()
 
     def _start_migration(self) -> None:
         self._server.stop()
