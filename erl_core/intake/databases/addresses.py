@@ -81,8 +81,9 @@ class Address:
         secrets = [one for key, values in url.normalized_query.items() if _SECRET.search(key) for one in values]
         for secret in filter(None, [url.password, *secrets]):
             said = said.replace(secret, "***")
-        outcome = "Nothing was half written." if verb == "written" else "Check its name, and the account's rights."
-        return InputError(f"{self} cannot be {verb}: {said.rstrip('.')}. {outcome}")
+        outcome = " Nothing was half written." * (verb == "written")
+        cure = "Try again, or tell the operator." if self.connection else "Check the address and the account."
+        return InputError(f"{self} cannot be {verb}: {said.rstrip('.')}.{outcome} {cure}")
 
     def _after(self, database: str) -> str:
         table = " ".join(self.table.split())

@@ -125,8 +125,8 @@ def _try(actor: Actor, project: Project, side: Side, upload: Upload, source: Sou
         st.session_state.pop(f"refused-{side}", None)
     except InputError as error:
         seen = peek(actor, project.id, upload, source)
-        problem = (error.without_advice, error.leave_out) if isinstance(error, BlankIds) else (str(error), None)
-        st.session_state[f"refused-{side}"] = _Refused(upload, source, *problem, *seen)
+        problem, step = (error.without_advice, error.leave_out) if isinstance(error, BlankIds) else (str(error), None)
+        st.session_state[f"refused-{side}"] = _Refused(upload, source, problem, step, *seen)
     st.rerun()
 
 
