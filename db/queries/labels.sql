@@ -1,45 +1,53 @@
--- name: pairs
--- Rulings (settlements, corrections and imports) beat clerks, and a later ruling beats an earlier one.
--- An import that lists all of a record's partners also rejects every partner claimed before it or by a clerk.
-WITH judged AS (
-    SELECT a_id, unnest(shown) AS b_id, chosen, origin, purpose <> 'review' AS ruling, seq
-    FROM live_judgements j
-    ANTI JOIN doubts d ON d.project_id = j.project_id AND d.a_id = j.a_id AND j.purpose = 'review'
-    WHERE j.project_id = $project_id
-),
-imported AS (FROM live_imported_labels WHERE project_id = $project_id),
-claims AS (
-    SELECT a_id, b_id, list_contains(chosen, b_id) AS match, origin, ruling, seq FROM judged
-    UNION ALL
-    SELECT a_id, b_id, match, origin, true, seq FROM imported WHERE b_id IS NOT NULL
-),
-complete AS (SELECT a_id, max(seq) AS seq FROM imported WHERE b_id IS NULL GROUP BY a_id)
-SELECT a_id, b_id, match AND (complete.seq IS NULL OR ruling AND claims.seq >= complete.seq) AS match, origin
-FROM claims LEFT JOIN complete USING (a_id)
-QUALIFY row_number() OVER (
-    PARTITION BY if($one_file, least(a_id, b_id), a_id), if($one_file, greatest(a_id, b_id), b_id)
-    ORDER BY ruling DESC, claims.seq DESC, a_id
-) = 1
-ORDER BY a_id, b_id;
+-- name: claims
+-- What `claims.weigh` takes. case_id is the record whose card, or row of a file, made the claim.
+WITH judged AS (FROM live_judgements WHERE project_id = $project_id AND verdict = 'answered'),
+said AS (
+    SELECT *, unnest(list_concat(
+        [{a_id: a_id, b_id: one, match: list_contains(chosen, one)} FOR one IN shown], further
+    )) AS claim
+    FROM judged
+)
+SELECT
+    id AS answer, a_id AS case_id, claim.a_id AS a_id, claim.b_id AS b_id, claim.match AS match, origin, seq,
+    if(purpose = 'review', coalesce(renews, 0), seq) AS overrules, a_version, b_version, clerk, note, 0 AS row
+FROM said
+UNION ALL
+SELECT
+    import_id, a_id, a_id, coalesce(b_id, ''), coalesce(match, false), origin, seq, seq, a_version, b_version,
+    created_by, name, coalesce(row, 0)
+FROM live_imported_labels WHERE project_id = $project_id
 
--- name: complete
-SELECT DISTINCT a_id FROM live_imported_labels WHERE project_id = $project_id AND b_id IS NULL ORDER BY a_id;
+-- name: all_claims
+FROM (
+    -- include: claims
+) ORDER BY a_id, b_id, seq, row;
+
+-- name: claims_around
+-- Those on these records, and on all that a chain of matches leads to.
+WITH RECURSIVE
+    claims AS MATERIALIZED (
+        -- include: claims
+    ),
+    edges AS MATERIALIZED (SELECT a_id, b_id FROM claims WHERE match UNION SELECT b_id, a_id FROM claims WHERE match),
+    reached(id) AS (SELECT unnest($ids::TEXT[]) UNION SELECT b_id FROM reached JOIN edges ON a_id = id)
+FROM claims WHERE a_id IN (FROM reached) OR b_id IN (FROM reached) ORDER BY a_id, b_id, seq, row;
 
 -- name: stamp
 SELECT concat_ws(
     '-',
-    (SELECT count(*) FROM judgements WHERE project_id = $project_id),
+    (SELECT bit_xor(hash(id)) FROM (SELECT DISTINCT id FROM judgements WHERE project_id = $project_id)),
     (SELECT count(*) + count(withdrawn_at) FROM imports WHERE project_id = $project_id),
     (SELECT count(*) + count(restored_at) FROM set_asides WHERE project_id = $project_id)
 );
 
 -- name: add_import
-INSERT INTO imports (id, seq, project_id, name, origin, records, created_by)
-SELECT $id, seq, $project_id, $name, $origin, $records, $user FROM next_seq;
+INSERT INTO imports (id, seq, project_id, name, origin, records, created_by, a_version, b_version)
+SELECT $id, seq, $project_id, $name, $origin, $records, $user, a_version, b_version
+FROM next_seq, projects WHERE projects.id = $project_id;
 INSERT INTO imported_labels
-SELECT $id, $project_id, a_id, b_id, match FROM pairs
+SELECT $id, $project_id, a_id, b_id, match, row FROM pairs
 UNION ALL
-SELECT $id, $project_id, a_id, NULL, NULL FROM complete;
+SELECT $id, $project_id, a_id, NULL, NULL, NULL FROM complete;
 
 -- name: imports
 SELECT id, name, origin, records, created_by, created_at

@@ -23,29 +23,29 @@ SELECT COLUMNS('^(a_id|gap|risk|review|best_b_id|cluster_id)$') FROM read_parque
 -- Whatever the run, these stay in the queue: what was reopened, and what was answered and may need another answer.
 SELECT a_id, coalesce(j.origin, 'queue') AS origin, coalesce(r.reason, '') AS reason
 FROM (
-    SELECT a_id, arg_max(origin, seq) AS origin FROM judgements
+    SELECT a_id, arg_max(origin, seq) AS origin FROM judgements ANTI JOIN outdated_judgements USING (id, a_id)
     WHERE project_id = $project_id AND purpose = 'review' GROUP BY a_id
 ) j
-FULL JOIN (FROM reopenings WHERE project_id = $project_id) r USING (a_id)
+FULL JOIN (FROM reopened_cases WHERE project_id = $project_id) r USING (a_id)
 ORDER BY a_id;
 
 -- name: known_cases
 SELECT a_id FROM (
-    SELECT a_id FROM live_imported_labels WHERE project_id = $project_id AND b_id IS NULL
+    SELECT a_id FROM current_imported_labels WHERE project_id = $project_id AND b_id IS NULL
     UNION
-    SELECT a_id FROM live_judgements WHERE project_id = $project_id AND purpose = 'settlement'
+    SELECT a_id FROM current_judgements WHERE project_id = $project_id AND audit_id = '' AND purpose = 'settlement'
 ) ORDER BY md5(a_id) LIMIT $limit;
 
 -- name: pairs_seen
 SELECT a_id, b_id, list_contains(chosen, b_id) AS match
-FROM (SELECT a_id, unnest(shown) AS b_id, chosen FROM live_judgements WHERE project_id = $project_id)
+FROM (SELECT a_id, unnest(shown) AS b_id, chosen FROM current_judgements WHERE project_id = $project_id AND audit_id = '')
 UNION ALL
-SELECT a_id, b_id, match FROM live_imported_labels WHERE project_id = $project_id AND b_id IS NOT NULL;
+SELECT a_id, b_id, match FROM current_imported_labels WHERE project_id = $project_id AND b_id IS NOT NULL;
 
 -- name: pair_candidates
 -- The run's own link is always on the card, even where one-to-one resolving chose a distant candidate.
 WITH links AS (SELECT a_id, b_id AS linked FROM read_parquet($cases) SEMI JOIN asked USING (a_id))
-SELECT a_id, b_id, probability, false AS member, 0 AS others
+SELECT a_id, b_id, probability
 FROM read_parquet($candidates) JOIN links USING (a_id)
 WHERE rule <> 'never'
 QUALIFY row_number() OVER (PARTITION BY a_id ORDER BY b_id = linked DESC, rank) <= $size
@@ -54,18 +54,17 @@ ORDER BY a_id, rank;
 -- name: cluster_candidates
 -- The record's cluster, its least certain members where it is too large for a card, and then the nearest records outside it.
 WITH clusters AS (SELECT a_id AS id, cluster_id FROM read_parquet($cases)),
-sizes AS (SELECT cluster_id, count(*) AS size FROM clusters GROUP BY cluster_id),
 anchors AS (SELECT a_id, cluster_id FROM asked JOIN clusters ON id = a_id),
 near AS (SELECT a_id, b_id, probability, rule FROM read_parquet($candidates) SEMI JOIN asked USING (a_id)),
 members AS (
-    SELECT anchors.a_id, id AS b_id, probability, true AS member, 0 AS others
+    SELECT anchors.a_id, id AS b_id, probability, true AS member
     FROM anchors JOIN clusters USING (cluster_id) LEFT JOIN near ON near.a_id = anchors.a_id AND b_id = id
     WHERE id <> anchors.a_id
     QUALIFY row_number() OVER (PARTITION BY anchors.a_id ORDER BY probability NULLS LAST, id) <= $most - 2
 ),
 outsiders AS (
-    SELECT a_id, b_id, probability, false AS member, size - 1 AS others
-    FROM near JOIN anchors USING (a_id) JOIN clusters theirs ON id = b_id JOIN sizes ON sizes.cluster_id = theirs.cluster_id
+    SELECT a_id, b_id, probability, false AS member
+    FROM near JOIN anchors USING (a_id) JOIN clusters theirs ON id = b_id
     WHERE theirs.cluster_id <> anchors.cluster_id AND rule <> 'never'
 )
 FROM (FROM members UNION ALL FROM outsiders)
@@ -79,9 +78,7 @@ SELECT asked.*, a.row AS a_row, coalesce(cards.candidates, '[]') AS candidates
 FROM asked
 JOIN read_parquet($a_records) a ON a.id = asked.a_id
 LEFT JOIN (
-    SELECT a_id, to_json(list(
-        {id: b_id, row: b.row, probability: probability, member: member, others: others} ORDER BY place
-    ))::TEXT AS candidates
+    SELECT a_id, to_json(list({id: b_id, row: b.row, probability: probability} ORDER BY place))::TEXT AS candidates
     FROM shown JOIN read_parquet($b_records) b ON b.id = b_id GROUP BY a_id
 ) cards USING (a_id);
 
@@ -99,7 +96,7 @@ SELECT $project_id AS project_id, $audit_id AS audit_id, $a_version AS a_version
 -- In the order to ask: audits first. Imported labels decide a case when they name a partner or reject its best candidate.
 WITH imported AS (
     SELECT '' AS audit_id, a_id, bool_or(b_id IS NULL) AS complete, bool_or(match) AS matched, list(b_id) AS listed
-    FROM live_imported_labels WHERE project_id = $project_id GROUP BY a_id
+    FROM current_imported_labels WHERE project_id = $project_id GROUP BY a_id
 )
 SELECT
     audit_id, look, a_id, wanted,
@@ -113,7 +110,7 @@ FROM queued_cases LEFT JOIN imported USING (audit_id, a_id)
 WHERE project_id = $project_id ORDER BY audit_id = '', position;
 
 -- name: answers
-SELECT id, audit_id, look, a_id, clerk, purpose, verdict FROM all_live_judgements WHERE project_id = $project_id;
+SELECT id, audit_id, look, a_id, clerk, purpose, verdict FROM current_judgements WHERE project_id = $project_id;
 
 -- name: clerks
 SELECT name FROM members JOIN accounts USING (name) WHERE project_id = $project_id AND enabled AND role = 'clerk';
@@ -125,8 +122,26 @@ FROM queued_cases WHERE a_id = $a_id AND project_id = $project_id AND audit_id =
 -- name: seen_by
 SELECT a_id FROM all_judgements WHERE project_id = $project_id AND clerk = $clerk;
 
--- name: disputes
-SELECT audit_id, look, a_id FROM disputes WHERE project_id = $project_id ORDER BY audit_id, a_id, look;
+-- name: audit_disputes
+SELECT audit_id, look, a_id FROM audit_doubts
+SEMI JOIN (FROM queued_cases WHERE wanted) USING (project_id, audit_id, look, a_id)
+WHERE project_id = $project_id ORDER BY audit_id, a_id, look;
+
+-- name: unsure
+SELECT a_id FROM current_judgements WHERE project_id = $project_id AND audit_id = ''
+GROUP BY a_id
+HAVING max(seq) FILTER (verdict = 'unsure') > coalesce(max(if(purpose = 'review', renews - 1, seq)), 0)
+EXCEPT
+SELECT a_id FROM current_imported_labels WHERE project_id = $project_id AND (b_id IS NULL OR match);
+
+-- name: notes
+SELECT clerk, audit_id, look, a_id, note FROM draft_notes WHERE project_id = $project_id;
+
+-- name: set_note
+DELETE FROM draft_notes
+WHERE project_id = $project_id AND clerk = $clerk AND audit_id = $audit_id AND look = $look AND a_id = $a_id;
+INSERT INTO draft_notes (project_id, clerk, audit_id, look, a_id, note)
+SELECT $project_id, $clerk, $audit_id, $look, $a_id, $note WHERE $note <> '';
 
 -- name: skips
 SELECT clerk, audit_id, look, a_id FROM skips WHERE project_id = $project_id GROUP BY ALL ORDER BY max(created_at);

@@ -79,8 +79,18 @@ SELECT
     count(*) FILTER (rank = 1 AND linked) AS linked,
     count(DISTINCT if($one_file, cluster, other)) FILTER (linked) AS partners,
     count(*) FILTER (rank = 1 AND waits) AS waiting,
-    count(*) FILTER (rank = 1 AND by_clerk) AS by_clerk
+    count(*) FILTER (rank = 1 AND by_clerk) AS by_clerk,
+    count(*) FILTER (rank = 2) AS several
 FROM listing;
+
+-- name: linked
+WITH final AS (
+    -- include: final
+)
+SELECT count(*) FROM final WHERE rank = 1 AND b_id <> '';
+
+-- name: run_holders
+SELECT a_id, b_id FROM read_parquet($cases) WHERE b_id IN $b_ids;
 
 -- name: keys
 SELECT hash(id) AS key FROM read_parquet($records);
@@ -201,6 +211,7 @@ SELECT final.* EXCLUDE (place, best_b_id, waits), COLUMNS(lambda name: name IN $
 FROM final
 JOIN (SELECT COLUMNS('(.*)') AS 'in_a_\1' FROM read_parquet($a)) ON in_a_id = a_id
 LEFT JOIN (SELECT COLUMNS('(.*)') AS 'in_b_\1' FROM read_parquet($b)) ON in_b_id = b_id
+WHERE rank = 1 OR $all_partners
 ORDER BY place, rank;
 
 -- name: unlinked_a
@@ -246,6 +257,12 @@ SELECT a_id, b_id, now.place IS NOT NULL AS is_now
 FROM now FULL JOIN read_parquet($before) AS before USING (a_id, b_id)
 WHERE now.place IS NULL OR before.place IS NULL
 ORDER BY coalesce(now.place, before.place), b_id;
+
+-- name: statuses
+WITH final AS (
+    -- include: final
+)
+SELECT a_id, status, decided_by FROM final WHERE rank = 1 AND a_id IN (SELECT id::TEXT FROM a_ids);
 
 -- name: absent
 SELECT id::TEXT AS id FROM ids EXCEPT SELECT id FROM read_parquet($records) WHERE id IN (SELECT id::TEXT FROM ids);

@@ -1,6 +1,10 @@
 -- name: add
-INSERT INTO signoffs (id, project_id, name, run_number, summary, sha256, created_by)
-VALUES ($id, $project_id, $name, $run_number, $summary, $sha256, $user);
+INSERT INTO signoffs (id, project_id, name, run_number, summary, sha256, created_by, result)
+VALUES ($id, $project_id, $name, $run_number, $summary, $sha256, $user, $result);
+
+-- name: withdraw
+UPDATE signoffs SET withdrawn_by = $user, withdrawn_at = now(), withdrawn_because = $reason
+WHERE id = $id AND project_id = $project_id AND withdrawn_at IS NULL;
 
 -- name: all
 SELECT * FROM signoffs WHERE project_id = $project_id ORDER BY created_at DESC;

@@ -12,8 +12,10 @@ GROUP BY clerk ORDER BY clerk;
 -- An answer is coded by the places of its choices on the first clerk's card, so that cases share their categories.
 WITH answers AS (
     SELECT a_id, clerk, chosen, first(shown) OVER (PARTITION BY a_id ORDER BY seq) AS card
-    FROM standing_judgements
-    WHERE project_id = $project_id AND purpose = 'review' AND verdict = 'answered'
+    FROM standing_judgements j ANTI JOIN outdated_judgements USING (id, a_id)
+    WHERE project_id = $project_id AND purpose = 'review' AND verdict = 'answered' AND seq >= (
+        SELECT coalesce(max(renews), 0) FROM standing_judgements WHERE project_id = $project_id AND a_id = j.a_id
+    )
     QUALIFY count(*) OVER (PARTITION BY a_id) > 1
 )
 SELECT a_id, clerk, list_sort([coalesce(list_position(card, b_id)::TEXT, 'found ' || b_id) FOR b_id IN chosen])::TEXT AS code

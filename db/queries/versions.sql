@@ -26,3 +26,13 @@ WHERE CASE WHEN contains(search, $longest) THEN
     ])
 END
 LIMIT $limit;
+
+-- name: rows_most_alike
+-- Of all the rows with these words, those that hold the most letters' worth of the pieces.
+SELECT row FROM (
+    SELECT row, array_to_string(list_select(string_split(search, chr(31)), $places::INTEGER[]), ' ') AS text
+    FROM read_parquet($records) WHERE contains(search, $longest)
+)
+WHERE list_bool_and([contains(text, word) FOR word IN $words::TEXT[]])
+ORDER BY list_sum([len(piece) FOR piece IN $pieces::TEXT[] IF contains(text, piece)]) DESC NULLS LAST, row
+LIMIT $limit;

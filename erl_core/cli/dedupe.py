@@ -24,6 +24,9 @@ def dedupe(
     ] = None,
     carry: options.Carry = False,
     replace: options.Replace = False,
+    newest_by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="For --merged: the date on which a record was last changed.")
+    ] = None,
     labels: options.LabelFile = None,
     id: options.Id = None,
     row_numbers: options.RowNumbers = False,
@@ -53,7 +56,7 @@ def dedupe(
         clusters = linked.table["cluster_id"].nunique()
         typer.echo(f"Grouped {len(linked.a):,} records into {clusters:,} clusters. Wrote {shown(out)}.", err=True)
         if merged:
-            _write_merged(linked, merged, replace)
+            _write_merged(linked, merged, replace, linked.run.settings.newest_by if newest_by is None else newest_by)
 
 
 def _retired(merged: str) -> str:
@@ -61,14 +64,23 @@ def _retired(merged: str) -> str:
     return f"{merged}_retired" if address_of(merged) else str(path.parent / f"{path.stem}-retired{path.suffix}")
 
 
-def _write_merged(linked: "Linked", path: str, replace: bool) -> None:
-    from erl_core.entities.merge_rules import complete_rules
+def _write_merged(linked: "Linked", path: str, replace: bool, newest_by: str | None) -> None:
+    from erl_core.entities.merge_rules import complete_rules, date_columns, suggested_date
     from erl_core.entities.merging import merge_records
     from erl_core.intake.formats.writing import write_table
 
-    rules = complete_rules(linked.a, linked.run.settings.merge)
+    rules = complete_rules(linked.a, linked.run.settings.merge, newest_by)
     merged = merge_records(linked.a, linked.table["cluster_id"], rules)
     write_table(merged.table(), path, replace=replace)
     write_table(merged.retired, _retired(path), replace=replace)
+    warnings = list(merged.warnings)
+    if newest_by is None and len(dates := date_columns(linked.a)) > 1:
+        guess = f"“{name}”" if (name := suggested_date(linked.a)) else "none of them"
+        warnings.append(
+            f"The file has several dates ({', '.join(dates)}), and the merge went by {guess}. "
+            "Name the one on which a record was last changed with --newest-by."
+        )
+    for warning in warnings:
+        typer.echo(printable(f"Warning: {warning}"), err=True)
     kept = ", ".join(f"{rule.column} ({rule.keep}{f' by {rule.by}' if rule.by else ''})" for rule in rules)
     typer.echo(printable(f"Merged {kept}. Wrote {shown(path)} and {shown(_retired(path))}."), err=True)

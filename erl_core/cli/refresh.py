@@ -29,6 +29,11 @@ def refresh(
         bool, Option("--drop-answers", help="Go on without the answers if there is no id for them to follow.")
     ] = False,
     replace: options.Replace = False,
+    max_drop: Annotated[
+        float | None,
+        Option(metavar="SHARE", min=0, max=1, help="Refuse a larger fall in links or rows, such as 0.1 for a tenth."),
+    ] = None,
+    carry: Annotated[bool, Option("--carry", help="Also write the original columns of the records.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the counts, notes and warnings as JSON.")] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
@@ -47,6 +52,8 @@ def refresh(
         append=append,
         drop_answers=drop_answers,
         replace=replace,
+        max_drop=max_drop,
+        carry=carry,
         **paths,
     )
     summary = (

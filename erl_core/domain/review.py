@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from erl_core.domain.settings.base import Frozen
 
@@ -47,14 +47,22 @@ class CaseKey(NamedTuple):
     a_id: str
 
 
+class Claim(Frozen):
+    a_id: str
+    b_id: str
+    match: bool
+
+
 class Candidate(Frozen):
+    model_config = ConfigDict(extra="ignore")  # Cards that 0.1.0 queued have more keys.
+
     id: str
     row: int
     probability: float | None = None
-    member: bool = False
-    """With one file: the run put it in the record's cluster."""
-    others: int = 0
-    """With one file: the other records of its own cluster, which a merge brings along."""
+    group: int | None = None
+    """On a card of groups, the number of its cluster. The record's own is 0."""
+    hidden: tuple[str, ...] = ()
+    """The records of its group for which the card has no room. They go where this one goes."""
 
 
 class Case(Frozen):
@@ -79,6 +87,11 @@ class Case(Frozen):
     def one_file(self) -> bool:
         return self.a_version == self.b_version
 
+    @property
+    def grouped(self) -> bool:
+        """Whether its card shows clusters. An audit's gives no sign of them."""
+        return self.one_file and not self.audit_id
+
 
 class Lease(Frozen):
     """One showing of a case to one user. Its id becomes the judgement's, so an answer sent twice is stored once."""
@@ -94,6 +107,8 @@ class Lease(Frozen):
     chosen: tuple[str, ...] | None = None
     note: str = ""
     """What that answer said."""
+    agreed: tuple[str, ...] = ()
+    """In a dispute, the partners that are not in question."""
     undone: bool = False
     """The clerk has just taken back their answer to this case."""
 
@@ -111,6 +126,8 @@ class Judgement(Frozen):
     origin: str
     shown: tuple[str, ...] = ()
     chosen: tuple[str, ...] = ()
+    further: tuple[Claim, ...] = ()
+    """What it says of pairs that its own record is no part of."""
     fields: tuple[str, ...] = ()
     scores_shown: bool = False
     note: str = ""

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import MAX_PREC, Decimal, localcontext
@@ -15,11 +16,14 @@ from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.merge import MergeRule
 from erl_core.domain.stages import Rows
-from erl_core.entities.merge_rules import NO, YES, complete_rules
+from erl_core.entities.merge_rules import DECLINED, NO, YES, complete_rules, whole_of
 from erl_core.intake.values.columns import column_of
 from erl_core.intake.values.numbers import PLAIN
 
-DATE = r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?"
+MOMENT = r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01])(T.+)?)?)?"
+PLUS = " + "
+SIGNS = {"£": "GBP", "€": "EUR", "US$": "USD", "₹": "INR"}
+"""Those that stand for one currency. A dollar or a yen may be any of several."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Merged:
     """retired_id and surviving_id, for each record that does not survive."""
     overrides: tuple[Override, ...] = ()
     """Those that still apply."""
+    warnings: tuple[str, ...] = ()
 
     def table(self, sources: bool = False) -> pd.DataFrame:
         """The merged file. The columns of the input keep their names, and ours give way."""
@@ -60,7 +65,8 @@ def merge_records(
 ) -> Merged:
     """Merge the original values of each cluster. The cluster ids run beside the records.
 
-    Columns without a rule get a suggested one. The record that a cluster is named after survives and wins ties.
+    Columns without a rule get a suggested one. The record that a cluster is named after survives and wins ties. The
+    parts of an address or a name that share a rule come from one record.
     """
     cluster, names = pd.factorize(pd.Series(cluster_ids, dtype="str").array)
     ids = records.ids
@@ -70,15 +76,25 @@ def merge_records(
     values, sources = records.original.iloc[survivor].reset_index(drop=True), {}
     duplicates = np.flatnonzero(sizes[cluster] > 1)
     rules = complete_rules(records, rules)
+    wholes: defaultdict[tuple[str, ...], list[MergeRule]] = defaultdict(list)
     for rule in rules:
-        column, rows = records.original[rule.column], survivor.copy()
-        if rule.keep == "sum":
-            values[rule.column], rows[sizes > 1] = _sums(records, rule.column, cluster, len(names)), -1
+        wholes[whole_of(rule.column), rule.keep, rule.by or ""].append(rule)
+    warnings = []
+    for parts in wholes.values():
+        rows = survivor.copy()
+        if parts[0].keep == "sum":
+            rows[sizes > 1] = -1
         else:
-            keys = _preferences(records, rule, duplicates, cluster[duplicates])
+            keys = _preferences(records, parts, duplicates, cluster[duplicates])
             rows[sizes > 1] = duplicates[_best(cluster[duplicates], *keys, namesake[duplicates])]
-            values[rule.column] = column.array[rows]
-        sources[rule.column] = pd.Series(ids[rows]).where((rows >= 0) & (values[rule.column] != ""), "")
+        for name in (rule.column for rule in parts):
+            if parts[0].keep == "sum":
+                values[name] = _sums(records, name, cluster, len(names))
+                warnings += _currency_warning(name, values[name])
+            else:
+                values[name] = records.original[name].array[rows]
+            sources[name] = pd.Series(ids[rows]).where((rows >= 0) & (values[name] != ""), "")
+    sources = {rule.column: sources[rule.column] for rule in rules}
     merged_sources, applied = pd.DataFrame(sources, index=values.index), []
     by_column = {rule.column: rule for rule in rules}
     for override, row in zip(overrides, ids.get_indexer([o.record_id for o in overrides]), strict=True):
@@ -98,6 +114,7 @@ def merge_records(
         merged_sources,
         pd.DataFrame({"retired_id": ids[retired], "surviving_id": ids[survivor[cluster[retired]]]}),
         tuple(applied),
+        tuple(warnings),
     )
 
 
@@ -114,23 +131,32 @@ def _best(cluster: Rows, *preferences: NDArray) -> Rows:
     return order[np.flatnonzero(np.diff(cluster[order], prepend=-1))]
 
 
-def _preferences(records: Records, rule: MergeRule, rows: Rows, cluster: Rows) -> list[NDArray]:
-    """What makes one record's value better than another's. Any value beats a blank or a placeholder."""
-    text = column_of(records, rule.column).standard(Kind.TEXT).categorical()[rows]
-    filled = np.asarray(text != "")
+def _preferences(records: Records, parts: Sequence[MergeRule], rows: Rows, cluster: Rows) -> list[NDArray]:
+    """What makes one record's value better than another's. Any value beats a blank or a placeholder.
+
+    The parts of an address or a name are judged as one value, which is blank unless most of its usual parts are there.
+    """
+    rule, columns = parts[0], [column_of(records, part.column).standard(Kind.TEXT).categorical() for part in parts]
+    texts, usual = [column[rows] for column in columns], [np.mean(column != "") > 0.5 for column in columns]
+    there = np.array([text != "" for text in texts]).reshape(len(parts), -1)
+    count = there[usual if any(usual) else slice(None)].sum(axis=0)
+    filled = [2 * count > pd.Series(count).groupby(cluster).transform("max").to_numpy(), there.any(axis=0)]
+    text = texts[0]
     match rule.keep:
         case "any-true":
             # Whatever is not a plain "no" is a mark: people write a date or "asked by phone" in an opt-out column.
-            return [filled, ~text.isin(NO), text.isin(YES)]
+            return [*filled, ~text.isin(NO), text.isin(YES)]
         case "any-false":
-            return [filled, text.isin(NO), ~text.isin(YES)]
+            return [*filled, text.isin(NO + DECLINED), ~text.isin(YES)]
         case "fullest":
-            return [filled, records.original[rule.column].iloc[rows].str.strip().str.len().to_numpy()]
-    votes = pd.DataFrame({"cluster": cluster, "value": text.codes}).groupby(["cluster", "value"]).transform("size")
+            lengths = [records.original[part.column].iloc[rows].str.strip().str.len() for part in parts]
+            return [*filled, np.sum(lengths, axis=0)]
+    copies = [pd.Series(cluster).groupby([cluster, text.codes]).transform("size") for text in texts]
+    votes = (np.array(copies) * there).sum(axis=0)
     if rule.by is None:
-        return [filled, votes.to_numpy()]
-    dates = _standard(records, rule.by, Kind.DATE).iloc[rows]
-    return [filled, pd.factorize(dates.where(dates.str.fullmatch(DATE)), sort=True)[0], votes.to_numpy()]
+        return [*filled, votes]
+    moments = _standard(records, rule.by, Kind.TIME).iloc[rows]
+    return [*filled, pd.factorize(moments.where(moments.str.fullmatch(MOMENT)), sort=True)[0], votes]
 
 
 def _standard(records: Records, name: str, kind: Kind) -> pd.Series:
@@ -149,12 +175,36 @@ def _sums(records: Records, name: str, cluster: Rows, count: int) -> pd.Series:
             "be summed. Correct the cell, declare its value as missing, or choose another merge rule for the column."
         )
     amounts = {text: Decimal(text) for text in numbers[filled].unique()}
-    totals: dict[int, Decimal] = {}
-    with localcontext(prec=MAX_PREC):
-        for place, text in zip(cluster[filled].tolist(), numbers[filled].tolist(), strict=True):
-            totals[place] = totals.get(place, 0) + amounts[text]
+    totals: defaultdict[int, defaultdict[str, Decimal]] = defaultdict(lambda: defaultdict(Decimal))
+    cells = zip(cluster[filled].tolist(), _currencies(records, name)[filled], numbers[filled].tolist(), strict=True)
     places = max((len(text.partition(".")[2]) for text in amounts), default=0)
     if records.values[name].str.contains(r"[.,]\d\d\D*$").any():  # Money keeps its pence, even when they are zero.
         places = max(places, 2)
-    written = {place: f"{total:.{places}f}" for place, total in totals.items()}
-    return pd.Series(written, dtype="str").reindex(range(count), fill_value="")
+
+    def written(by_currency: dict[str, Decimal]) -> str:
+        if len(by_currency.keys() - {""}) < 2:
+            return f"{sum(by_currency.values()):.{places}f}"
+        return PLUS.join(f"{total:.{places}f} {currency}".strip() for currency, total in sorted(by_currency.items()))
+
+    with localcontext(prec=MAX_PREC):
+        for place, currency, text in cells:
+            totals[place][currency] += amounts[text]
+        sums = {place: written(by_currency) for place, by_currency in totals.items()}
+    return pd.Series(sums, dtype="str").reindex(range(count), fill_value="")
+
+
+def _currencies(records: Records, name: str) -> pd.Series:
+    """The sign or code beside each amount, or else in the file's column of currencies. Blank where there is none."""
+    marks = records.values[name].str.replace(r"[\d\s.,'()+−-]|(?i:e[-+]?\d)", "", regex=True)
+    if column := next((other for other in records.values if "currency" in other.casefold()), None):
+        marks = marks.where(marks != "", records.values[column].str.strip())
+    return marks.str.upper().replace(SIGNS)
+
+
+def _currency_warning(name: str, sums: pd.Series) -> list[str]:
+    if not (mixed := int(sums.str.contains(PLUS, regex=False).sum())):
+        return []
+    return [
+        f"“{name}” holds several currencies in {mixed:,} of the merged records. Each currency is summed by itself "
+        f"there, as in “10 GBP{PLUS}30 EUR”."
+    ]

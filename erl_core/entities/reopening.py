@@ -37,6 +37,10 @@ class Delta:
     def fresh(self) -> pd.Index:
         return self.added.append(self.changed)
 
+    @classmethod
+    def none(cls) -> Self:
+        return cls(*(pd.Index([], dtype="str") for _ in fields(cls)))
+
     def write(self, path: Path) -> None:
         parts = [pd.DataFrame({"part": part, "name": names}, dtype="str") for part, names in vars(self).items()]
         pd.concat(parts).to_parquet(path, index=False)
@@ -76,27 +80,19 @@ def delta(before: Records, after: Records, columns: Mapping[str, Kind | None]) -
     return Delta(after.ids[earlier < 0], after.ids[rows[changed]], removed, pd.Index(moving, dtype="str"))
 
 
-def deltas(before: tuple[Records, Records], after: tuple[Records, Records], settings: Settings) -> tuple[Delta, Delta]:
-    """Those of A and of B. With one file, each pair holds the same records twice."""
-    if after[0] is after[1]:
-        return (both := delta(before[0], after[0], compared_columns(settings, "a", "b"))), both
-    return (
-        delta(before[0], after[0], compared_columns(settings, "a")),
-        delta(before[1], after[1], compared_columns(settings, "b")),
-    )
-
-
 def reopened(labels: Labels, a: Delta, b: Delta, candidates: pd.DataFrame) -> pd.DataFrame:
     """The answered cases to ask again, as a_id and reason. The candidates are those of the run on the new versions.
 
     A rejected candidate that changed counts as a new one: it matters only if it has become plausible.
     """
-    answered, matches = labels.a_ids.difference(a.removed), labels.matches
+    answered, matches = labels.a_ids.difference(a.removed), labels.matches.drop_duplicates()
     no_match = answered.difference(matches["a_id"])
+    several = matches[matches.duplicated("a_id", keep=False)]
     causes = {
         "a compared value of the record changed": a.changed,
         "a compared value of its partner changed": matches.loc[matches["b_id"].isin(b.changed), "a_id"],
         "its partner is no longer in the file": matches.loc[matches["b_id"].isin(b.removed), "a_id"],
+        "an earlier partner is back in the file": several.loc[several["b_id"].isin(b.added), "a_id"],
         "a plausible new candidate arrived": no_match.intersection(_arrivals(candidates, b)["a_id"]),
     }
     tables = [pd.DataFrame({"a_id": answered.intersection(ids), "reason": why}) for why, ids in causes.items()]

@@ -1,5 +1,6 @@
 """Files of labels and of truth."""
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,6 +20,28 @@ def read_labels(
     """Labels whose first two columns are an A id and a B id. Ids are checked against those given; None checks none.
 
     Without a `label` column each listed A record has all its partners listed. In truth, every A record has.
+    """
+    name, labels = read_label_rows(data, a_ids, b_ids, truth=truth, name=name)
+    # Here a record that is listed both with a partner and with none has that partner.
+    pairs = labels.pairs[~labels.pairs["implied"]].drop_duplicates(["a_id", "b_id", "match"])
+    if len(clash := pairs["row"][pairs.duplicated(["a_id", "b_id"])]):
+        raise InputError(f"{name}, row {clash.iloc[0]}: this pair is labelled both 1 and 0. Keep one of the two rows.")
+    pairs = pairs.drop(columns=["row", "implied"]).reset_index(drop=True)
+    return Labels(pairs, a_ids if truth and a_ids is not None else labels.complete)
+
+
+def read_label_rows(
+    data: Data,
+    a_ids: pd.Index | None,
+    b_ids: pd.Index | None,
+    *,
+    one_file: bool = False,
+    truth: bool = False,
+    name: str | None = None,
+) -> tuple[str, Labels]:
+    """The file's name, and all that it says, even against itself. Each pair also has its `row`.
+
+    A row that says "no partner" denies each partner that another row gives the record. Such a pair is `implied`.
     """
     table = _with_first_row(data, read_table(data, name=name), a_ids)
     name, cells = table.name, table.cells
@@ -41,18 +64,22 @@ def read_labels(
         if known is not None and (unknown := (given != "") & ~_known(given, known)).any():
             problem = f"“{given[unknown].iloc[0]}” is not an id in file {side} (rows like this: {unknown.sum():,})"
             _refuse(table, unknown, f"{problem}. Check the id columns, and that the labels belong to these files")
-    pairs = pd.DataFrame({"a_id": a, "b_id": b, "match": True, "origin": "import"})
-    complete = a
+    pairs = pd.DataFrame({"a_id": a, "b_id": b, "match": True, "origin": "import", "row": np.asarray(table.rows)})
+    complete, denials = a, pairs[:0]
     if answers is not None:
         match = cells[answers].str.strip().str.lower().map(_ANSWERS)
         _refuse(table, match.isna(), "the label is neither 1 nor 0. Write 1 for a match and 0 for none")
         pairs["match"] = match.astype(bool)
         _refuse(table, pairs["match"] & (b == ""), "a match has no id from file B. Fill it in, or write 0")
-        clash = pairs.duplicated(["a_id", "b_id"]) & ~pairs.duplicated()
-        _refuse(table, clash, "this pair is labelled both 1 and 0. Keep one of the two rows")
         complete = a[b == ""]
-    pairs = pairs[b != ""].drop_duplicates().reset_index(drop=True)
-    return Labels(pairs, a_ids if truth and a_ids is not None else pd.Index(complete.array).unique())
+    elif (b == "").any():
+        partners = pairs.loc[(b != "") & ((a != b) | (not one_file)), ["a_id", "b_id"]]
+        if one_file:
+            partners = pd.concat([partners, partners.rename(columns={"a_id": "b_id", "b_id": "a_id"})])
+        denials = pairs[b == ""].drop(columns="b_id").merge(partners.drop_duplicates()).assign(match=False)
+    pairs = pairs[(b != "") & ((a != b) | (not one_file))]
+    pairs = pd.concat([pairs.assign(implied=False), denials.assign(implied=True)], ignore_index=True)
+    return name, Labels(pairs, pd.Index(complete.array).unique())
 
 
 def _with_first_row(data: Data, table: Table, a_ids: pd.Index | None) -> Table:

@@ -2,18 +2,19 @@
 
 from dataclasses import replace
 
-from erl_core.domain.records import Records
 from erl_core.domain.stages import Progress, within
-from erl_core.entities.reopening import deltas, still_to_ask
-from erl_core.intake.formats.record_files import read_records
+from erl_core.entities.reopening import still_to_ask
 from erl_core.jobs.task import Task
 from erl_core.linkage.routing.routes import send_to_clerks
 from erl_core.linkage.run_files import read_run, write_run
+from erl_core.workflows.comparing_versions import deltas
 from erl_core.workflows.linking import link_records
 
 
 def work(task: Task, progress: Progress) -> None:
-    """Options: `run`, the run in force; `versions`, its files; and `ids_follow`, whether ids mean what they did."""
+    """Options: `run`, the run in force; `versions`, its files; `ids_follow`, whether ids mean what they did; and
+    `answered`, the files that answers were given on. They are compared here, so that the server finds that done.
+    """
     progress("Reading the records", 0)
     (a, b), labels, routing = task.records(), task.labels(), task.settings.routing
     previous = read_run(task.project_folder / "runs" / task.options["run"])
@@ -31,20 +32,13 @@ def work(task: Task, progress: Progress) -> None:
     run = send_to_clerks(replace(run, model=replace(run.model, settings=run.settings.but(routing=routing))), labels)
     if task.options["ids_follow"]:
         progress("Comparing the versions", 0.85)
-        changes = deltas(_earlier_records(task, a, b), (a, b), run.settings)
-        for side, delta in zip("ab", changes, strict=True):
-            delta.write(task.folder / f"delta_{side}.parquet")
+        changes, *_ = (
+            deltas(task.project_folder, earlier, (task.a_version, task.b_version), run.settings)
+            for earlier in (task.options["versions"], *task.options["answered"])
+        )
         unfinished = previous.cases["review"] & previous.cases["a_id"].isin(doubtful)
         review = still_to_ask(run, previous.cases.assign(review=unfinished), *changes)
         # The model is the same, so error rates must still leave out the records that it learned from.
         run = replace(run, cases=run.cases.assign(review=review), learned_from=previous.learned_from)
     progress("Saving", 0.95)
     write_run(run, task.folder / "run")
-
-
-def _earlier_records(task: Task, a: Records, b: Records) -> tuple[Records, Records]:
-    loaded = {task.a_version: a, task.b_version: b}
-    for version in set(task.options["versions"]) - set(loaded):
-        loaded[version] = read_records(task.project_folder / "versions" / version)
-    a_version, b_version = task.options["versions"]
-    return loaded[a_version], loaded[b_version]

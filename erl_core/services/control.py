@@ -14,6 +14,7 @@ from pydantic_core import to_jsonable_python
 from erl_core.domain.errors import ErlinkError, InputError, WorkspaceError
 from erl_core.services.access import local_actor
 from erl_core.services.jobs import stop_jobs
+from erl_core.services.refresh.following import check_all_answers
 from erl_core.store.jobs import fail_interrupted_jobs
 from erl_core.store.projects import finish_deletions
 from erl_core.store.workspace import Workspace, WorkspaceInUse
@@ -37,6 +38,7 @@ def open_workspace(path: Path) -> Iterator[Workspace]:
     with Workspace(path) as ws:
         fail_interrupted_jobs(ws)
         finish_deletions(ws)
+        check_all_answers(ws)
         (ws.path / SERVER_FILE).unlink(missing_ok=True)
         try:
             yield ws

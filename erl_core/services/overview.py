@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.jobs import job_status
+from erl_core.services.refresh.changes import waiting_run
 from erl_core.services.review.queueing import queue_progress
 from erl_core.store.audits import open_audit
+from erl_core.store.final import final_of
 from erl_core.store.jobs import Job
 from erl_core.store.projects import get_project
+from erl_core.store.results import linked_records
 from erl_core.store.runs import StoredRun, get_run
 from erl_core.store.versions import Version, get_version
 
@@ -28,6 +31,8 @@ class Overview:
     """This and the rest are not for clerks."""
     run: StoredRun | None = None
     running: Job | None = None
+    linked: int = 0
+    """With the answers laid over the run, as on Results."""
 
 
 @allow(Role.CLERK)
@@ -49,6 +54,8 @@ def overview(actor: Actor, project_id: str) -> Overview:
         step = Step("link", "Follow the progress")
     elif not project.has_files:
         step = Step("data", "Upload the file" if project.one_file else "Upload the files")
+    elif waiting_run(actor, project_id):
+        step = Step("results", "Check the new files")
     elif run is None or not run.is_on_files_of(project):
         step = Step("link", "Find duplicates" if project.one_file else "Link the files")
     elif disputes and actor.may(Role.MANAGER):
@@ -61,4 +68,5 @@ def overview(actor: Actor, project_id: str) -> Overview:
         step = Step("quality", "Measure the errors")
     else:
         step = Step("results", "Download the results")
-    return Overview(step, left, done, tuple(get_version(ws, project_id, one) for one in versions), run, running)
+    linked = linked_records(ws, final_of(ws, run)) if run else 0
+    return Overview(step, left, done, tuple(get_version(ws, project_id, one) for one in versions), run, running, linked)

@@ -15,7 +15,6 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Progress, silent
 from erl_core.intake.formats.reading import read_table
 from erl_core.intake.formats.writing import unguard
-from erl_core.intake.labels import read_labels
 from erl_core.intake.settling import settle
 from erl_core.linkage.blocking import keys
 from erl_core.linkage.blocking.default import searches
@@ -30,6 +29,7 @@ from erl_core.spark.files import read_file
 from erl_core.spark.plan import Part, Plan, parts_for, sample_of, take_census
 from erl_core.spark.scoring import Scoring
 from erl_core.spark.session import kept
+from erl_core.workflows.label_files import given_labels
 
 LEAST_SAMPLE = 20_000
 
@@ -61,7 +61,7 @@ def link_on_spark(
         b_file, b_records = read_file(spark, b, settings.b, a_file.rows.stop)
         records = records.union(b_records)
     plan = Plan(a_file, b_file, settings)
-    labels, labelled, same = _read_labels(plan, records, labels_file)
+    labels, warnings, labelled, same = _read_labels(plan, records, labels_file)
     progress("Counting values", 0.1)
     plan, sample = _settle(plan, records)
 
@@ -90,7 +90,8 @@ def link_on_spark(
     cases = kept(deciding.automatic())
     gather_extract(extract, deciding, cases, records, found, labels)
     linked = cases.filter("b_id != ''").count()
-    return Summary(a_file.size, linked, plan.settings, few_links(linked, a_file.size, b_file.size, sample.inputs))
+    notes = (*warnings, *few_links(linked, a_file.size, b_file.size, sample.inputs))
+    return Summary(a_file.size, linked, plan.settings, notes)
 
 
 def check_settings(settings: Settings) -> None:
@@ -127,8 +128,10 @@ def _settle(plan: Plan, records: DataFrame) -> tuple[Plan, Part]:
     return plan, sample
 
 
-def _read_labels(plan: Plan, records: DataFrame, path: Path | str | None) -> tuple[Labels, DataFrame, DataFrame]:
-    """The labels, the rows of the labelled cases, and the pairs of rows that are labelled as matches."""
+def _read_labels(
+    plan: Plan, records: DataFrame, path: Path | str | None
+) -> tuple[Labels, list[str], DataFrame, DataFrame]:
+    """The labels, warnings on them, the rows of the labelled cases, and the pairs of rows labelled as matches."""
     a = records.filter(plan.in_a()).select(F.col("row").alias("a"), F.col("id").alias("a_id"))
     b = (records if plan.one_file else records.filter(~plan.in_a())).selectExpr("row AS b", "id AS b_id")
 
@@ -136,11 +139,17 @@ def _read_labels(plan: Plan, records: DataFrame, path: Path | str | None) -> tup
         table = pa.table({name: pa.array(ids, pa.string()) for name, ids in columns.items()})
         return records.sparkSession.createDataFrame(table)
 
-    labels = Labels.of()
+    labels, warnings = Labels.of(), list[str]()
     if path is not None:
-        table = read_table(path).cells  # Every cell is looked up, so that `read_labels` can check the ids as usual.
+        table = read_table(path).cells  # Every cell is looked up, so that `given_labels` can check the ids as usual.
         cells = listed(id=pd.concat([table.columns.to_series(), *(unguard(table[c]).str.strip() for c in table)]))
         known = (side.toDF("row", "id").join(cells, "id", "semi").select("id").toArrow() for side in (a, b))
-        labels = read_labels(path, *(pd.Index(pd.array(table.column(0), dtype="str")) for table in known))
+        a_ids, b_ids = (pd.Index(pd.array(table.column(0), dtype="str")) for table in known)
+        labels, warnings = given_labels(path, a_ids, b_ids, None if plan.one_file else plan.settings.resolve)
     same = listed(a_id=labels.matches["a_id"], b_id=labels.matches["b_id"]).join(a, "a_id").join(b, "b_id")
-    return labels, listed(a_id=labels.a_ids).join(a, "a_id").select(F.col("a").alias("row")), same.select("a", "b")
+    return (
+        labels,
+        warnings,
+        listed(a_id=labels.a_ids).join(a, "a_id").select(F.col("a").alias("row")),
+        same.select("a", "b"),
+    )

@@ -29,7 +29,7 @@ def ask_audit(
             position=np.arange(len(asked)) + before["position"].to_numpy().max(initial=-1) + 1,
             origin="sample",
         )
-        shown = cases.assign(probability=np.nan, member=False, others=0)
+        shown = cases.assign(probability=np.nan)
         versions = a_version, b_version
         add_cases(ws, project_id, audit_id, versions, with_cards(ws, project_id, versions, asked, shown))
 

@@ -59,6 +59,10 @@ class Board:
         self._skips: defaultdict[str, list[CaseKey]] = defaultdict(list)
         for row in ws.rows("queue.skips", **self._project):
             self._skips[row.pop("clerk")].append(CaseKey(**row))
+        self._notes = {
+            (row["clerk"], CaseKey(row["audit_id"], row["look"], row["a_id"])): row["note"]
+            for row in ws.rows("queue.notes", **self._project)
+        }
         self.entries: dict[CaseKey, Entry] = {}
         self.open: list[Entry] = []
         """The cases that need an answer, in the order to ask."""
@@ -84,6 +88,7 @@ class Board:
         self._latest[judgement.clerk] = judgement.key
         if judgement.audit_id:
             self._read_second_answers()
+        self.set_note(judgement.clerk, judgement.key, "")
         if (entry := self.entries.get(judgement.key)) and judgement.purpose != Purpose.KNOWN:
             entry.answers.pop(judgement.replaces or "", None)
             if judgement.verdict != "undone":
@@ -123,6 +128,15 @@ class Board:
     def skip(self, clerk: str, key: CaseKey) -> None:
         self._ws.run_and_remember("queue.skip", **self._project, clerk=clerk, **key._asdict())
         self._skips[clerk] = [other for other in self._skips[clerk] if other != key] + [key]
+
+    def note(self, clerk: str, key: CaseKey) -> str:
+        """What the user wrote on this case and has not saved with an answer."""
+        return self._notes.get((clerk, key), "")
+
+    def set_note(self, clerk: str, key: CaseKey, note: str) -> None:
+        if note != self.note(clerk, key):
+            self._ws.run_and_remember("queue.set_note", **self._project, clerk=clerk, **key._asdict(), note=note)
+            self._notes[clerk, key] = note
 
     def lease(self, clerk: str, desk: Desk) -> Lease | None:
         """Even one that has run out: a late answer is still worth having."""

@@ -12,19 +12,26 @@ from erl_core.store.workspace import Workspace
 
 
 def result_batches(
-    ws: Workspace, final: Final, a_columns: Sequence[str] = (), b_columns: Sequence[str] = ()
+    ws: Workspace,
+    final: Final,
+    a_columns: Sequence[str] = (),
+    b_columns: Sequence[str] = (),
+    all_partners: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """The links or the clusters, with a status. With two files, the name of an input column ends in _a or _b."""
+    all_partners |= final.run.settings.resolve == "all-partners"
     if final.run.one_file:
         names = {"a_id": "id"} | {name: name for name in ["cluster_id", *LINK_COLUMNS[2:], "status"]}
         added = _beside(names, {f"in_a_{key}": name for key, name in _stored(final.a, a_columns).items()})
     else:
-        ranked = ["rank"] if final.run.settings.resolve == "all-partners" else []
+        ranked = ["rank"] if all_partners else []
         names = {name: name for name in [*LINK_COLUMNS, *ranked, "status"]}
         added = {f"in_a_{key}": f"{name}_a" for key, name in _stored(final.a, a_columns).items()}
         added |= {f"in_b_{key}": f"{name}_b" for key, name in _stored(final.b, b_columns).items()}
     files = {"a": final.a.records, "b": final.b.records}
-    batches = ws.batches("results.export", **final.parameters, **files, columns=["in_a_row", *added])
+    batches = ws.batches(
+        "results.export", **final.parameters, **files, columns=["in_a_row", *added], all_partners=all_partners
+    )
     return (_named(batch, names | added) for batch in batches)
 
 

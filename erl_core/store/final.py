@@ -13,7 +13,7 @@ import pandas as pd
 from erl_core.domain.labels import Labels
 from erl_core.entities.clustering import FAINT
 from erl_core.linkage.deciding.final import final_clusters, final_links
-from erl_core.store.labels import labels_stamp, project_labels
+from erl_core.store.labels import absent_ids, labels_stamp, weighed_answers
 from erl_core.store.runs import StoredRun, get_run
 from erl_core.store.versions import Version, get_version
 from erl_core.store.workspace import Workspace
@@ -62,7 +62,7 @@ def id_table(ids: Iterable[str]) -> pd.DataFrame:
 
 @lru_cache(maxsize=8)
 def _overlay(ws: Workspace, project_id: str, run_id: str, stamp: str) -> pd.DataFrame:
-    run, labels = get_run(ws, project_id, run_id), project_labels(ws, project_id)
+    run, labels = get_run(ws, project_id, run_id), weighed_answers(ws, project_id, run_id).labels
     table = pd.DataFrame(columns=list(_OVERLAY))
     if len(labels) or run.settings.resolve == "all-partners":
         decided = (_clusters if run.one_file else _links)(ws, run, labels)
@@ -79,13 +79,13 @@ def _links(ws: Workspace, run: StoredRun, labels: Labels) -> pd.DataFrame:
     candidates = candidates_of(ws, run, a_ids)
     if run.settings.resolve == "one-to-one":
         contested = pd.concat([candidates["b_id"], labels.matches["b_id"]])
-    return final_links(_cases(ws, run, a_ids, contested), candidates, labels, run.settings.resolve, run.threshold)
+    cases = _cases(ws, run, a_ids, contested)
+    return final_links(cases, candidates, labels, run.settings.resolve, run.threshold, ranks=True)
 
 
 def _with_known_partners(ws: Workspace, run: StoredRun, labels: Labels) -> Labels:
     """An answer may name a partner that this run's version of B does not hold. It cannot be linked to."""
-    b = get_version(ws, run.project_id, run.b_version)
-    absent = ws.table("results.absent", records=b.records, ids=id_table(labels.matches["b_id"]))["id"]
+    absent = absent_ids(ws, run.project_id, run.b_version, labels.matches["b_id"])
     lost = labels.matches.loc[labels.matches["b_id"].isin(absent), "a_id"]
     return Labels(labels.pairs[~labels.pairs["b_id"].isin(absent)], labels.complete.difference(lost))
 

@@ -6,7 +6,9 @@ import pandas as pd
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.review import CaseKey, Judgement
-from erl_core.store.projects import get_project
+from erl_core.linkage.deciding.claims import Standing
+from erl_core.store.disputes import unsure_cases
+from erl_core.store.labels import weighed_answers
 from erl_core.store.queue import mark_stale
 from erl_core.store.runs import run_in_force
 from erl_core.store.versions import Version, get_version
@@ -38,10 +40,6 @@ def judgements_on(ws: Workspace, project_id: str, key: CaseKey) -> list[Judgemen
     return [Judgement(**row) for row in ws.rows("judgements.of_case", project_id=project_id, **key._asdict())]
 
 
-def disputed_cases(ws: Workspace, project_id: str) -> list[CaseKey]:
-    return [CaseKey(**row) for row in ws.rows("queue.disputes", project_id=project_id)]
-
-
 def add_corrections(ws: Workspace, project_id: str, pairs: pd.DataFrame, user: str, note: str = "") -> str:
     """Rule on pairs (a_id, b_id, match) of the run in force: one judgement for each A record. Returns the batch."""
     pairs = pairs[["a_id", "b_id", "match"]].astype({"a_id": "str", "b_id": "str", "match": "bool"}).drop_duplicates()
@@ -65,7 +63,12 @@ def all_corrections(ws: Workspace, project_id: str) -> pd.DataFrame:
 
 
 def history(ws: Workspace, project_id: str, a_id: str | None = None, *, with_audits: bool) -> pd.DataFrame:
-    return ws.table("judgements.history", project_id=project_id, a_id=a_id, with_audits=with_audits)
+    claims = weighed_answers(ws, project_id).claims
+    standings = pd.concat([claims[claims["standing"] == one] for one in (Standing.DISPUTED, Standing.OVERRULED)])
+    standings = standings[["answer", "case_id", "standing"]].drop_duplicates(["answer", "case_id"])
+    fared = {"standings": standings, "unsure": list(unsure_cases(ws, project_id))}
+    table = ws.table("judgements.history", project_id=project_id, a_id=a_id, with_audits=with_audits, **fared)
+    return table.fillna(dict.fromkeys(["id", "clerk", "chosen", "shown", "origin", "fields_shown", "further"], ""))
 
 
 def cases_seen_by(ws: Workspace, project_id: str, clerk: str) -> set[str]:
@@ -74,16 +77,6 @@ def cases_seen_by(ws: Workspace, project_id: str, clerk: str) -> set[str]:
 
 def undo_corrections(ws: Workspace, project_id: str, batch: str, user: str) -> None:
     ws.run("judgements.undo_corrections", id=new_id(), project_id=project_id, batch=batch, user=user)
-
-
-def reopen(ws: Workspace, project_id: str, cases: pd.DataFrame, user: str) -> None:
-    """Ask these cases (a_id, reason) again, and first. Their earlier answers and imports stay only in the history."""
-    project = get_project(ws, project_id)
-    cases = cases[["a_id", "reason"]].astype("str").drop_duplicates("a_id")
-    versions = {"a_version": project.a_version, "b_version": project.b_version}
-    with ws.transaction():
-        ws.run("judgements.reopen", id=new_id(), project_id=project_id, cases=cases, user=user, **versions)
-        mark_stale(ws, project_id)
 
 
 def set_clerk_aside(ws: Workspace, project_id: str, clerk: str, user: str, *, aside: bool) -> None:

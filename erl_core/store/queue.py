@@ -51,7 +51,7 @@ def pairs_seen(ws: Workspace, project_id: str) -> pd.DataFrame:
 
 
 def run_candidates(ws: Workspace, run: StoredRun, asked: pd.DataFrame, size: int) -> pd.DataFrame:
-    """What the cards of these cases show of a run, in order: a_id, b_id and the rest of a `Candidate`."""
+    """What the cards of these cases show of a run, in order: a_id, b_id and probability."""
     query = "queue.cluster_candidates" if run.one_file else "queue.pair_candidates"
     return ws.table(query, cases=run.cases, candidates=run.candidates, asked=asked, size=size, most=MOST_CANDIDATES)
 

@@ -1,5 +1,6 @@
 """Repeats: the first run on new versions of a project's files, and how its links differ from those before."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -8,8 +9,9 @@ import pandas as pd
 
 from erl_core.entities.changes import link_changes
 from erl_core.intake.formats.writing import write_table
-from erl_core.store.final import Final
+from erl_core.store.final import Final, id_table
 from erl_core.store.runs import StoredRun
+from erl_core.store.versions import Version
 from erl_core.store.workspace import Workspace
 
 
@@ -26,16 +28,14 @@ class Repeat:
 def add_repeat(ws: Workspace, before: Final, run: StoredRun, notes: list[str], warnings: list[str]) -> None:
     """Keep the links as they stand, since later answers will change what the earlier run gives."""
     with ws.scratch() as scratch:
-        links = ws.table("results.pairs", **before.parameters).astype({"a_id": "str", "b_id": "str"})
-        write_table(links, scratch / "links.parquet")
-        ws.place(scratch / "links.parquet", _earlier_links(ws, run.project_id, run.id))
+        ws.place(_write_links(ws, before, scratch), _earlier_links(ws, run.project_id, run.id))
     ws.run(
         "repeats.add", **_versions(run), run_id=run.id, previous_run_id=before.run.id, notes=notes, warnings=warnings
     )
 
 
 def is_followed(ws: Workspace, run: StoredRun) -> bool:
-    """Whether the answers have been checked against this run's versions."""
+    """Whether this run's versions have been in force as new ones."""
     return ws.one("repeats.of_versions", **_versions(run)) is not None
 
 
@@ -46,9 +46,36 @@ def repeat_of(ws: Workspace, run: StoredRun) -> Repeat | None:
 
 
 def changes_since(ws: Workspace, final: Final, repeat: Repeat) -> pd.DataFrame:
-    before = _earlier_links(ws, final.run.project_id, repeat.run_id)
+    return _changes(ws, _earlier_links(ws, final.run.project_id, repeat.run_id), final)
+
+
+def changes_between(ws: Workspace, before: Final, after: Final) -> pd.DataFrame:
+    with ws.scratch() as scratch:
+        return _changes(ws, _write_links(ws, before, scratch), after)
+
+
+def original_values(versions: Sequence[Version], ids: pd.Series, columns: Sequence[str]) -> pd.DataFrame:
+    """A row for each id, from the first of the versions that holds it."""
+    tables = []
+    for version in versions:
+        names = {key: name for key, name in version.layout.stored(original=True).items() if name in columns}
+        table = pd.read_parquet(version.records, columns=["id", *names], filters=[("id", "in", [*ids, ""])])
+        tables.append(table.set_index("id").rename(columns=names))
+    values = pd.concat(tables)
+    return values[~values.index.duplicated()].reindex(index=ids, columns=list(dict.fromkeys(columns))).fillna("")
+
+
+def _write_links(ws: Workspace, final: Final, folder: Path) -> Path:
+    links = ws.table("results.pairs", **final.parameters).astype({"a_id": "str", "b_id": "str"})
+    write_table(links, folder / "links.parquet")
+    return folder / "links.parquet"
+
+
+def _changes(ws: Workspace, before: Path, final: Final) -> pd.DataFrame:
     pairs = ws.table("results.differences", **final.parameters, before=before).astype({"a_id": "str", "b_id": "str"})
-    return link_changes(pairs[~pairs["is_now"]], pairs[pairs["is_now"]])
+    changes = link_changes(pairs[~pairs["is_now"]], pairs[pairs["is_now"]])
+    now = ws.table("results.statuses", **final.parameters, a_ids=id_table(changes["a_id"])).astype("str")
+    return changes.merge(now, on="a_id", how="left").fillna({"status": "no longer in the file", "decided_by": ""})
 
 
 def _versions(run: StoredRun) -> dict[str, str]:

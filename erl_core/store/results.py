@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from erl_core.store.final import Final
+from erl_core.store.runs import StoredRun
 from erl_core.store.versions import Version, search_words
 from erl_core.store.workspace import Workspace
 
@@ -29,6 +30,8 @@ class Counts:
     """The B records that have a link; with one file, the clusters of more than one record."""
     waiting: int
     by_clerk: int
+    several: int = 0
+    """The A records that have more than one partner."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,11 @@ class LinkFilter:
 @lru_cache(maxsize=4)
 def count_links(ws: Workspace, final: Final) -> Counts:
     return Counts(**ws.rows("results.counts", listing=_listing(ws, final), one_file=final.run.one_file)[0])
+
+
+def linked_records(ws: Workspace, final: Final) -> int:
+    """`Counts.linked` alone, which is much quicker."""
+    return final.run.links if final.overlay.empty else ws.value("results.linked", **final.parameters)
 
 
 @lru_cache(maxsize=4)
@@ -84,6 +92,11 @@ def links_of(ws: Workspace, final: Final, a_ids: Iterable[str]) -> pd.DataFrame:
 def holder_of(ws: Workspace, final: Final, b_id: str) -> str:
     """The id of an A record that is linked to this B record, or ""."""
     return ws.value("results.holder", **final.parameters, b_id=b_id) or ""
+
+
+def run_holders(ws: Workspace, run: StoredRun, b_ids: Iterable[str]) -> pd.DataFrame:
+    """The run's own links to these B records: a_id and b_id."""
+    return ws.table("results.run_holders", cases=run.cases, b_ids=list(b_ids) or [None]).astype("str")
 
 
 def crossing(ws: Workspace, final: Final, threshold: float, limit: int) -> pd.DataFrame:

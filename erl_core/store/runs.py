@@ -44,6 +44,14 @@ class StoredRun:
         return self.a_version == self.b_version
 
     @property
+    def versions(self) -> tuple[str, str]:
+        return self.a_version, self.b_version
+
+    @property
+    def one_to_one(self) -> bool:
+        return self.settings.resolve == "one-to-one" and not self.one_file
+
+    @property
     def cases(self) -> Path:
         return self.folder / "cases.parquet"
 
@@ -69,7 +77,7 @@ class StoredRun:
 
     def is_on_files_of(self, project: Project) -> bool:
         """False once the project has another version of either file."""
-        return (self.a_version, self.b_version) == (project.a_version, project.b_version)
+        return self.versions == (project.a_version, project.b_version)
 
     def a_ids(self) -> pd.Series:
         return pd.read_parquet(self.cases, columns=["a_id"])["a_id"]

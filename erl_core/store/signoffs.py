@@ -22,15 +22,22 @@ class Signoff:
     created_by: str
     created_at: datetime
     file: Path
+    result: str | None
+    """Stands for the run and the answers that were signed."""
+    withdrawn_by: str | None
+    withdrawn_at: datetime | None
+    withdrawn_because: str | None
 
 
-def add_signoff(ws: Workspace, run: StoredRun, name: str, summary: str, archive: Path, user: str) -> Signoff:
+def add_signoff(
+    ws: Workspace, run: StoredRun, name: str, summary: str, archive: Path, user: str, result: str
+) -> Signoff:
     signoff_id = new_id()
     with archive.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
     ws.place(archive, _file(ws, run.project_id, signoff_id))
     facts = {"name": name, "run_number": run.number, "summary": summary, "sha256": digest, "user": user}
-    ws.run("signoffs.add", id=signoff_id, project_id=run.project_id, **facts)
+    ws.run("signoffs.add", id=signoff_id, project_id=run.project_id, result=result, **facts)
     return next(signoff for signoff in all_signoffs(ws, run.project_id) if signoff.id == signoff_id)
 
 
@@ -38,6 +45,10 @@ def all_signoffs(ws: Workspace, project_id: str) -> list[Signoff]:
     """Newest first."""
     rows = ws.rows("signoffs.all", project_id=project_id)
     return [Signoff(**row, file=_file(ws, project_id, row["id"])) for row in rows]
+
+
+def mark_withdrawn(ws: Workspace, project_id: str, signoff_id: str, reason: str, user: str) -> None:
+    ws.run("signoffs.withdraw", id=signoff_id, project_id=project_id, reason=reason, user=user)
 
 
 def get_targets(ws: Workspace, project_id: str) -> Targets:

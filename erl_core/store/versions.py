@@ -154,15 +154,18 @@ def search_words(text: str) -> list[str]:
 
 
 def search_records(
-    ws: Workspace, version: Version, text: str, *, limit: int = 20, columns: Sequence[str] | None = None
+    ws: Workspace, version: Version, text: str, *, limit: int = 20, columns: Sequence[str] | None = None, like: str = ""
 ) -> pd.DataFrame:
-    """The first records that hold every word of the text. Given `columns`, only those are searched and returned."""
+    """The first records that hold every word of the text. Given `columns`, only those are searched and returned.
+
+    Given a record to be `like`, they are not the first, but those that share most of its words, whole or in part.
+    """
     shown = [name for name in version.layout.columns if columns is None or name in columns]
     places = [version.layout.columns.index(name) + 2 for name in shown] + [1] * (columns is None)
     words = search_words(text) or [""]
-    found = ws.rows(
-        "versions.rows_with_words", records=version.records, longest=words[0], words=words, places=places, limit=limit
-    )
+    pieces = sorted({piece for word in search_words(like)[:16] for piece in (word, word[:4], word[-4:])})
+    asked = {"longest": words[0], "words": words, "places": places, "pieces": pieces, "limit": limit}
+    found = ws.rows(f"versions.{'rows_most_alike' if pieces else 'rows_with_words'}", records=version.records, **asked)
     return records_at(ws, version, [row["row"] for row in found])[shown]
 
 

@@ -22,7 +22,7 @@ from erl_core.services import projects
 from erl_core.services.access import actor_for
 from erl_core.services.downloads import Download
 from erl_core.services.quality import reports, signoffs
-from erl_core.services.refresh import repeating
+from erl_core.services.refresh import changes
 from erl_core.services.results import exports, merging
 from erl_core.services.review import labels, team
 from erl_core.services.runs import experiments
@@ -39,7 +39,7 @@ DOWNLOADS: dict[str, Callable[..., Download]] = {
     "model": exports.export_model,
     "merged": merging.export_merged,
     "retired": merging.export_retired,
-    "changes": repeating.export_changes,
+    "changes": changes.export_changes,
     "experiment": experiments.export_table,
     "report": reports.export_report,
     "signoff": signoffs.export_signoff,

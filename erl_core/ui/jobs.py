@@ -6,6 +6,7 @@ import streamlit as st
 
 from erl_core.services.access import Actor
 from erl_core.services.jobs import JobStatus, cancel_job, job_status
+from erl_core.services.runs.linking import summary_in_force
 from erl_core.ui.shell import current_actor
 from erl_core.ui.text import duration, plain
 
@@ -22,8 +23,9 @@ def job_panel(actor: Actor, project_id: str, kinds: Sequence[str], live: Live | 
     job, ours = status.job, status.job.kind in kinds
     if job.state == "running":
         _follow(project_id, live if ours else None)
-    elif ours:
-        {"done": st.success, "failed": st.error, "cancelled": st.info}[job.state](plain(job.message))
+    elif ours and (job.kind, job.state) != ("refresh", "done"):  # Its tab says more, and knows if it was discarded.
+        message = summary_in_force(actor, project_id) if (job.kind, job.state) == ("link", "done") else job.message
+        {"done": st.success, "failed": st.error, "cancelled": st.info}[job.state](plain(message))
     return job.state == "running"
 
 

@@ -13,7 +13,7 @@ from erl_core.ui.text import duration, moment
 
 def past_runs(actor: Actor, project: Project, runs: list[StoredRun]) -> None:
     st.subheader("Runs", anchor=False)
-    counts = "Records with a duplicate" if project.one_file else "Links", "Labelled records"
+    counts = "Duplicates by the model" if project.one_file else "Model's links", "Labelled records"
     rows = [
         {
             "Run": f"{run.number} (in force)" if run.id == project.run_id else str(run.number),
@@ -33,7 +33,9 @@ def past_runs(actor: Actor, project: Project, runs: list[StoredRun]) -> None:
     if others := {run.id: f"Run {run.number}" for run in runs if run.id != project.run_id}:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             chosen = st.selectbox("Another run", others, format_func=others.__getitem__, width=160)
-            if st.button("Put it in force", help="Its links replace the current ones. Clerks' answers stay."):
+            if st.button(
+                "Put it in force", help="Its links, files and settings replace the current ones. Answers stay."
+            ):
                 use_run(actor, project.id, chosen)
                 st.rerun()
             download_link("Its settings", project.id, "settings", run=chosen)

@@ -13,10 +13,10 @@ from erl_core.domain.settings.files import Source
 from erl_core.domain.stages import Progress, silent, within
 from erl_core.intake.databases.addresses import short_name
 from erl_core.intake.formats.reading import Data
-from erl_core.intake.labels import read_labels
 from erl_core.intake.records import load_records
 from erl_core.linkage.deciding.final import final_result
 from erl_core.workflows.carrying import carry_columns
+from erl_core.workflows.label_files import given_labels
 from erl_core.workflows.linking import link_records
 
 _FRAMES = pd.DataFrame | pd.Series
@@ -47,11 +47,12 @@ def link_files(
     progress("Reading", 0)
     left = _load(a, settings.a, "Table A")
     right = None if b is None else _load(b, settings.b, "Table B")
-    known = Labels.of()
+    known, warnings = Labels.of(), list[str]()
     if labels is not None:
-        known = read_labels(labels, left.ids, (right or left).ids, name=_name(labels, "The table of labels"))
+        name, resolve = _name(labels, "The table of labels"), None if right is None else settings.resolve
+        known, warnings = given_labels(labels, left.ids, (right or left).ids, resolve, name)
     run = link_records(left, right, settings, known, model=model, progress=within(progress, 0.1, 0.98))
-    notes = (*_notes(a, settings.a, left), *(_notes(b, settings.b, right) if right else ()), *run.notes)
+    notes = (*_notes(a, settings.a, left), *(_notes(b, settings.b, right) if right else ()), *warnings, *run.notes)
     table = final_result(run, known)
     if carry:
         table = carry_columns(table, left, right or left, run, known)

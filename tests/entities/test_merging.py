@@ -115,3 +115,49 @@ def test_no_money_opt_out_or_id_is_lost(rows):
     assert sorted([*table["surviving_id"], *merged.retired["retired_id"]]) == sorted(file.ids)
     cluster_of = dict(zip(file.ids, clusters, strict=True))
     assert all(cluster_of[old] == cluster_of[new] for old, new in merged.retired.itertuples(index=False))
+
+
+DONOR = {
+    "First name": ["Robert", "Bob"],
+    "Middle name": ["J", ""],
+    "Address 1": ["4 Old Road", "9 New Street"],
+    "Address 2": ["Flat 8", ""],
+    "Town": ["Leeds", "York"],
+    "Email address": ["bob@example.org", ""],
+    "Last gift date": ["2021-05-20", "2019-03-14"],
+    "Newsletter": ["Yes", "No"],
+    "Last changed": ["2020-01-15", "2020-11-23"],
+}
+
+
+def test_a_mover_has_the_whole_name_and_address_of_the_record_that_was_last_changed():
+    merged = merge_records(records(**DONOR), ["r1", "r1"]).values.iloc[0]
+    assert merged[list(DONOR)].tolist() == [
+        *["Bob", "", "9 New Street", "", "York"],
+        *["bob@example.org", "2021-05-20", "No", "2020-11-23"],
+    ]
+
+
+def test_among_several_dates_none_is_guessed_unless_its_name_says_so():
+    file = records(town=["Leeds", "York"], last_gift=DONOR["Last gift date"], seen=DONOR["Last changed"])
+    assert [complete_rules(file, newest_by=by)[0].by for by in (None, "seen", "")] == [None, "seen", None]
+
+
+@pytest.mark.parametrize("column", ["Newsletter", "Magazine", "SMS", "Marketing status"])
+@pytest.mark.parametrize("answers", [["Yes", "No"], ["Subscribed", "Unsubscribed"]])
+@pytest.mark.parametrize("dated", [True, False])
+def test_no_default_grants_a_consent_that_was_last_refused(column, answers, dated):
+    file = records(**{column: answers}, **({"updated": DONOR["Last changed"]} if dated else {}))
+    assert merge_records(file, ["r1", "r1"]).values[column][0] == answers[1]
+
+
+def test_the_newest_goes_by_the_time_of_day():
+    assert kept(["old", "new", "older"], "newest", ["2021-06-14 09:30", "2021-06-14 17:05", "2021-06-14"])[0] == "new"
+
+
+@pytest.mark.parametrize(
+    "columns", [{"gifts": ["£10", "€30", "5 GBP"]}, {"gifts": ["10", "30", "5"], "currency": ["GBP", "EUR", "gbp"]}]
+)
+def test_currencies_are_not_added_to_each_other(columns):
+    merged = merge_records(records(**columns), ["r1"] * 3)
+    assert merged.values["gifts"][0] == "30 EUR + 15 GBP" and "several currencies" in merged.warnings[0]

@@ -3,6 +3,7 @@ import pytest
 
 from erl_core import InputError
 from erl_core.intake.labels import read_labels
+from erl_core.workflows.label_files import given_labels
 
 A, B = pd.Index(["a1", "a2", "a3"]), pd.Index(["b1", "b2", "007"])
 
@@ -48,3 +49,20 @@ def test_a_first_row_of_ids_is_not_taken_for_a_header(read):
 def test_bad_labels_get_a_message_that_names_the_row(text, message, read):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("resolve", "text", "warning", "kept"),
+    [
+        (None, "x,y,label\na1,a2,1\na2,a3,1\na1,a3,0\n", "rows 2, 3 and 4 contradict each other", 0),
+        ("best", "x,y,label\na1,b1,1\na2,b2,1\na1,b1,0\n", "rows 2 and 4 contradict each other", 1),
+        ("best", "x,y\na1,b1\na1,\n", "rows 2 and 3 contradict each other", 0),
+        ("one-to-one", "x,y\na1,b1\na2,b1\na3,b2\n", "rows 2 and 3 contradict each other, or one-to-one", 1),
+        ("best", "x,y\na1,b1\na1,b2\n", "rows 2 and 3 give a record several partners", 1),
+        ("best", "x,y,label\na1,b1,1\na1,,0\na2,b1,1\n", None, 2),
+    ],
+)
+def test_a_run_names_the_rows_that_cannot_hold_and_keeps_the_others(resolve, text, warning, kept, tmp_path):
+    (tmp_path / "labels.csv").write_text(text)
+    labels, warnings = given_labels(tmp_path / "labels.csv", A, B if resolve else A, resolve)
+    assert ([warning in one for one in warnings], len(labels)) == ([True] * bool(warning), kept)

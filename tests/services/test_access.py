@@ -31,14 +31,14 @@ USERS = ["carl", "ana", "maria", "otto", "olga", None]
 FOR_CLERKS = """
     accounts.change_own_password accounts.sign_out overview.overview projects.list_projects projects.open_project
     queueing.queue_progress review.answer review.check_seat review.last_answer review.my_answers review.next_card
-    review.revisit review.search review.skip review.undo
+    review.add_group review.keep_note review.revisit review.search review.skip review.undo
 """
 FOR_MANAGERS = """
     accounts.add_account accounts.change_account accounts.list_accounts accounts.project_members accounts.set_membership
     audits.ask_second_answers audits.cancel_audit audits.enlarge_for_group audits.left_in_groups
     audits.ask_missing_looks audits.plan_audit audits.release_audit audits.start_audit backups.back_up
     extracts.open_extract projects.delete_project quality.set_targets scheduled.refresh_project signoffs.sign_off
-    team.export_judgements team.recent_cases team.set_aside team.team_report
+    signoffs.withdraw_signoff team.export_judgements team.recent_cases team.set_aside team.team_report
 """
 """All other services are for analysts."""
 OF_NO_PROJECT = """

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pytest
 
@@ -77,3 +78,20 @@ def test_a_workspace_gives_the_same_results_and_work_goes_on_in_it(kept, source,
         review.answer(actor, projects["products"], card.lease.id, [])
         link_here(actor, projects["products"])
         assert (pd.concat(result_tables(actor, projects["products"]))["decided_by"] == "clerk").sum() == 4
+
+
+def test_answers_that_a_refresh_of_the_first_release_cancelled_are_back(tmp_path):
+    shutil.unpack_archive(FIXTURES / "0.1.0" / "workspace.zip", tmp_path)
+    with duckdb.connect(tmp_path / "erlink.duckdb") as database:
+        # These are the rows with which that release reopened a case.
+        [(reopened,)] = database.execute("""
+            INSERT INTO judgements (id, seq, project_id, a_id, clerk, purpose, verdict, a_version, b_version)
+            SELECT DISTINCT
+                'refresh', (FROM next_seq), project_id, a_id, 'ada', 'reopening', 'reopened', a_version, b_version
+            FROM live_judgements
+        """).fetchall()
+        assert reopened and not database.execute("FROM live_judgements").fetchall()
+    with open_workspace(tmp_path) as ws:
+        for project in list_projects(actor := local_actor(ws)):
+            exported = pd.concat(result_tables(actor, project.id))
+            assert decisions(exported) == decisions(read(FIXTURES / "0.1.0" / project.name / "exported.csv"))

@@ -98,8 +98,11 @@ def test_a_refresh_keeps_the_clerk_signed_in_and_in_place(desk):
     answered = card_text(desk)
     press(desk, "1")
     case, shown = case_on(desk), card_text(desk)
+    desk.keyboard.press("n")
+    with desk.expect_response(lambda response: "a twin?" in (response.request.post_data or "")):
+        desk.keyboard.insert_text("a twin?")
     desk.reload()
-    assert (case_on(desk), card_text(desk)) == (case, shown)
+    assert (case_on(desk), card_text(desk), desk.locator("#note").input_value()) == (case, shown, "a twin?")
     press(desk, "z")
     assert card_text(desk) == answered
 
@@ -153,6 +156,17 @@ def test_every_answer_can_be_given_by_keyboard(desk, example):
     assert desk.new().iloc[-1][["replaces", "answer"]].tolist() == [unsure["id"], "no match"]
 
 
+def test_a_number_takes_the_place_of_an_earlier_partner(desk):
+    press(desk, "1")
+    case_on(desk)
+    desk.keyboard.press("a")
+    expect(desk.locator("#earlier button").first).to_be_focused()
+    press(desk, "Enter")
+    press(desk, "2")
+    changed = desk.new().iloc[-1]
+    assert changed["chosen"] == changed["shown"].split(" | ")[1]
+
+
 def test_help_and_instructions_are_one_key_away_and_take_no_answer(desk):
     case = case_on(desk)
     for key, text in (("i", INSTRUCTIONS), ("?", "Unsure: a manager decides.")):
@@ -188,6 +202,7 @@ def test_a_cluster_is_confirmed_or_split_by_keyboard(desk, served):
         for key in keys[:-1]:
             desk.keyboard.press(key)
         expect(desk.get_by_role("button", name=label)).to_be_visible()
+        expect(desk.locator("#outcome")).to_contain_text("one cluster of" if kept else "1: alone")
         press(desk, "Enter")
         last = served.download("judgements", served.duplicates).iloc[-1]
         assert (last["shown"].split(" | ")[0] in last["chosen"].split(" | ")) == kept

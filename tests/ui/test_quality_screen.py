@@ -81,6 +81,6 @@ def test_a_manager_plans_an_audit_reads_its_interval_and_takes_the_report_offlin
     offline.context.close()
 
     fill(page, "Name of the sign-off", "March")
-    click(page, "Sign off")
+    page.get_by_role("button", name="Sign off").dblclick()
     with zipfile.ZipFile(download(page, "Download sign-off")) as archive:
         assert json.load(archive.open("report.json"))["summary"] == headline

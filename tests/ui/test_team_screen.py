@@ -30,7 +30,7 @@ def test_two_clerks_disagree_and_the_managers_decision_reaches_the_export_and_th
         cleo.context.close()
 
         visit(maria, server, "team", office.id)
-        assert metric(maria, "Disputes") == 1 and office.download("labels").empty
+        assert metric(maria, "Disputes") == 1 and set(office.download("labels")["label"]) == {"0"}
         tab(maria, "Disputes")
         assert card_text(maria) == case
         expect(maria.locator("#answers li")).to_have_text(["carl: match with 1 — “twins”", "cleo: no match"])

@@ -47,7 +47,9 @@ def repeat(page, label, path):
     tab(page, "Repeat")
     upload(page, label, path)
     click(page, "Link the new version")
-    expect(page.get_by_text("linked the new version")).to_be_visible()
+    expect(page.get_by_text("not yet in force")).to_be_visible()
+    click(page, "Put it in force")
+    expect(page.get_by_text("Links since the files of before")).to_be_visible()
     settle(page)
 
 

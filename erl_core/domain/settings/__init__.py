@@ -42,6 +42,8 @@ class Settings(Frozen):
     routing: Routing = Routing()
     merge: tuple[MergeRule, ...] = ()
     """How duplicates become one record. A column that is left out gets a suggested rule."""
+    newest_by: str | None = None
+    """The date column that suggested merge rules go by. Blank is none, and None leaves it to the columns' names."""
 
     @property
     def traits(self) -> Traits:

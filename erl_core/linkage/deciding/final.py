@@ -7,6 +7,7 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.results import LINK_COLUMNS, DecidedBy, Run
 from erl_core.domain.stages import Pairs
 from erl_core.entities.cluster_ids import keep_ids
+from erl_core.entities.components import components
 from erl_core.linkage.deciding.resolving import as_ranked, cluster_ranked
 
 PAIR = ["a_id", "b_id"]
@@ -20,12 +21,13 @@ def final_result(run: Run, labels: Labels) -> pd.DataFrame:
 
 
 def final_links(
-    cases: pd.DataFrame, candidates: pd.DataFrame, labels: Labels, resolve: str, threshold: float
+    cases: pd.DataFrame, candidates: pd.DataFrame, labels: Labels, resolve: str, threshold: float, ranks: bool = False
 ) -> pd.DataFrame:
     """The links of these cases, in their order: LINK_COLUMNS, and a rank when all partners are wanted.
 
     A label decides a case when it names a partner, is complete, or rejects the candidate that the model put first. A
-    rejected link gives way only to a candidate that reaches the threshold and that no clerk has seen.
+    rejected link gives way only to a candidate that reaches the threshold and that no clerk has seen. With
+    `ranks`, every partner that a label names has a row, however the run was resolved.
     """
     links = cases[LINK_COLUMNS].reset_index(drop=True)
     if not len(labels) and resolve != "all-partners":
@@ -44,8 +46,9 @@ def final_links(
     if resolve == "one-to-one":
         # A B record that a clerk gave to one A record is no longer free for the model to give to another.
         taken = links["b_id"].isin(confirmed["b_id"]) & ~links["a_id"].isin(confirmed["a_id"])
-        links.loc[taken, ["b_id", "risk"]] = "", 0.0
-        links.loc[taken, "decided_by"] = DecidedBy.CLERK.value
+        # Nobody has looked at the record that loses it, so that is still the model's case, and a doubtful one.
+        links.loc[taken, ["b_id", "decided_by"]] = "", DecidedBy.SCORER.value
+        links.loc[taken, "risk"] = links.loc[taken, "probability"].astype(links["risk"].dtype)
         free = ~replacements["b_id"].isin(confirmed["b_id"]) & ~replacements["b_id"].isin(cases["b_id"])
         replacements = replacements[free].drop_duplicates("b_id")
 
@@ -60,7 +63,9 @@ def final_links(
     rows = pd.Index(links["a_id"]).get_indexer(changes["a_id"])
     for column in changes.columns:
         links.loc[rows, column] = changes[column].astype(links[column].dtype).to_numpy()
-    return _with_further_partners(links, confirmed, unseen) if resolve == "all-partners" else links
+    if resolve == "all-partners":
+        return _with_further_partners(links, confirmed, unseen)
+    return _with_further_partners(links, confirmed, unseen[:0]) if ranks else links
 
 
 def final_clusters(cases: pd.DataFrame, candidates: pd.DataFrame, labels: Labels, threshold: float) -> pd.DataFrame:
@@ -77,14 +82,17 @@ def final_clusters(cases: pd.DataFrame, candidates: pd.DataFrame, labels: Labels
     same = pairs[present & match]
     ranked = as_ranked(candidates, ids, ids)
     # A complete record differs from every candidate that the "same" answers do not lead to.
-    none = ranked.pairs[:0]
-    group = cluster_ranked(len(ids), as_ranked(candidates[:0], ids, ids), threshold, (same, none))
+    group = components(len(ids), same)
     closed = np.isin(group, group[ids.isin(labels.complete)])
     excluded = ranked.pairs[closed[ranked.pairs.a] & (group[ranked.pairs.a] != group[ranked.pairs.b])]
     different = Pairs.from_keys(np.concatenate([pairs[present & ~match].keys, excluded.keys]))
     found = pd.Series(ids.take(cluster_ranked(len(ids), ranked, threshold, (same, different))), ids)
     clusters["cluster_id"] = keep_ids(found, cases.get("known_as", cases["cluster_id"]).set_axis(ids)).array
-    decided = ids.isin(labels.a_ids) | ids.isin(labels.matches["b_id"])
+    # A record that a person split off is the second of its pair, and has left all of its former cluster.
+    before, parted = pd.factorize(cases["cluster_id"])[0], pairs[present & ~match]
+    alone = ~pd.DataFrame({"before": before, "now": found.array}).duplicated(keep=False).to_numpy()
+    split_off = alone & np.isin(np.arange(len(ids)), parted.b[before[parted.a] == before[parted.b]])
+    decided = ids.isin(labels.a_ids) | ids.isin(labels.matches["b_id"]) | split_off
     clusters.loc[decided, "decided_by"] = DecidedBy.CLERK.value
     clusters.loc[decided, "risk"] = 0.0
     return clusters

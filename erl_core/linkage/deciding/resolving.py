@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from erl_core.domain.results import DecidedBy, Run
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
 from erl_core.entities.clustering import cluster
+from erl_core.entities.components import components
 from erl_core.linkage.blocks import place_in_group
 
 
@@ -103,11 +104,25 @@ def cluster_ranked(size: int, ranked: Ranked, threshold: float, labelled: tuple[
     """Clusters that obey the rules, and the pairs labelled "same" and "different", which beat the rules."""
     once = ranked.pairs.a < ranked.pairs.b
     pairs = ranked.pairs[once]
-    same, different = (pairs[ranked.rule[once] == action].keys for action in ("always", "never"))
+    same, different = (pairs[ranked.rule[once] == action] for action in ("always", "never"))
     if labelled:
-        yes, no = (Pairs(np.minimum(p.a, p.b), np.maximum(p.a, p.b)).keys for p in labelled)
-        same, different = np.concatenate([yes, same]), np.concatenate([no, np.setdiff1d(different, yes)])
-    return cluster(size, pairs, ranked.probability[once], threshold, Pairs.from_keys(same), Pairs.from_keys(different))
+        same, different = _under_labels(size, same, different, *labelled)
+    return cluster(size, pairs, ranked.probability[once], threshold, same, different)
+
+
+def _under_labels(size: int, always: Pairs, never: Pairs, yes: Pairs, no: Pairs) -> tuple[Pairs, Pairs]:
+    """The labels, with those of the rules' pairs that cannot stand in their way, even by way of a third record."""
+
+    def both(first: Pairs, second: Pairs) -> Pairs:
+        return Pairs(*np.sort([np.concatenate([first.a, second.a]), np.concatenate([first.b, second.b])], axis=0))
+
+    group = components(size, yes)
+    different = both(no, never[group[never.a] != group[never.b]])
+    if len(always):
+        between = (Pairs(group[ends.a], group[ends.b]) for ends in (always, different))
+        joined = cluster(size, always[:0], np.zeros(0), 1.0, *between)[group]
+        always = always[joined[always.a] == joined[always.b]]
+    return both(yes, always), different
 
 
 def _first_of_each(size: int, rows: Rows, where: Mask) -> Rows:

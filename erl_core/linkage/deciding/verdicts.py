@@ -32,10 +32,6 @@ def why(facts: PairFacts) -> str:
         if reaches:
             return f"{score} reaches the threshold of {facts.threshold:.2f}."
         return "Other records join the two in one cluster, although this pair alone would not be linked."
-    if facts.label:
-        if facts.one_file:
-            return "A person said that these are the same, but other answers or rules keep their clusters apart."
-        return f"A person said that these are the same, but also chose {facts.partner}, and only one partner is listed."
     if facts.answered:
         return (
             f"A person linked the record to {facts.partner}."

@@ -1,35 +1,40 @@
-"""What follows a project from one run to the next: its cluster ids, and the answers that still hold."""
+"""What follows a project from one run to the next: its cluster ids and its answers.
 
+New files never cancel an answer. A case is reopened while its records differ from those that its last answer was
+given on, so going back to earlier files closes it again.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from erl_core.entities.reopening import Delta, deltas, reopened
+from erl_core.domain.errors import ErlinkError
+from erl_core.domain.labels import Labels
+from erl_core.entities.reopening import reopened
+from erl_core.linkage.deciding.claims import Standing
 from erl_core.services.refresh.repeat_notes import column_warnings, file_notes, rate_warnings, reopening_notes
 from erl_core.store.final import candidates_of, final_of
-from erl_core.store.judgements import reopen
-from erl_core.store.labels import project_labels
-from erl_core.store.projects import get_project
+from erl_core.store.labels import claims_on, weighed_answers
+from erl_core.store.projects import all_projects, get_project
+from erl_core.store.reopening import is_checked, set_reopened
 from erl_core.store.repeats import add_repeat, is_followed
 from erl_core.store.results import final_cluster_ids
 from erl_core.store.runs import StoredRun, get_run, keep_cluster_ids
-from erl_core.store.versions import Version, get_version
+from erl_core.store.sameness import foreign_versions, ids_follow, same_reading
+from erl_core.store.versions import Version, all_versions, get_version
 from erl_core.store.workspace import Workspace
-
-NO_IDS = "the records of the new version cannot be told by their ids"
-
-
-def same_reading(old: Version, new: Version) -> bool:
-    """Whether both hold the same rows under the same ids, however they were cleaned or filtered."""
-    rows = [
-        (one.sha256, one.layout.read.sheet, one.layout.read.header_row, one.layout.id_columns) for one in (old, new)
-    ]
-    return rows[0] == rows[1]
+from erl_core.workflows.comparing_versions import deltas
 
 
-def ids_follow(old: Version, new: Version) -> bool:
-    """Whether an id means the same record in both. A row number does so only within one upload."""
-    return same_reading(old, new) or () != old.layout.id_columns == new.layout.id_columns
+@dataclass(frozen=True, eq=False)
+class Report:
+    """What a run on new files means for the project."""
+
+    notes: list[str]
+    warnings: list[str]
+    reopened: pd.DataFrame
 
 
 def name_clusters(ws: Workspace, project_id: str, written: Path, version_id: str) -> None:
@@ -42,43 +47,77 @@ def name_clusters(ws: Workspace, project_id: str, written: Path, version_id: str
         keep_cluster_ids(written, final_cluster_ids(ws, before))
 
 
-def follow_versions(ws: Workspace, run: StoredRun, changes: tuple[Delta, Delta] | None = None) -> None:
-    """Before a run on new files comes into force, reopen the answers that they put in doubt and note what changed.
+def follow_versions(ws: Workspace, run: StoredRun) -> None:
+    """Before a run comes into force, check the answers against its files. The first time, note what changed."""
+    if (previous_id := get_project(ws, run.project_id).run_id) and not is_followed(ws, run):
+        previous = get_run(ws, run.project_id, previous_id)
+        is_new = run.reason == "refresh" or not all(same_reading(*side) for side in _sides(ws, previous, run))
+        if is_new and previous.number < run.number:
+            report = report_on(ws, previous, run)
+            add_repeat(ws, final_of(ws, previous), run, report.notes, report.warnings)
+    check_answers(ws, run)
 
-    That happens once: going back to an earlier run, and forward again, reopens nothing.
-    """
-    project_id = run.project_id
-    previous_id = get_project(ws, project_id).run_id
-    if previous_id is None or is_followed(ws, run):
-        return
-    previous = get_run(ws, project_id, previous_id)
-    ids = ((previous.a_version, run.a_version), (previous.b_version, run.b_version))
-    sides = [(get_version(ws, project_id, old), get_version(ws, project_id, new)) for old, new in ids]
-    if previous.number > run.number or (changes is None and all(same_reading(*side) for side in sides)):
-        return
-    labels, files = project_labels(ws, project_id), sides[: 1 if run.one_file else 2]
-    warnings = [warning for side in files for warning in column_warnings(*side)] + rate_warnings(
-        previous, run, *sides[0]
-    )
+
+def check_answers(ws: Workspace, run: StoredRun) -> None:
+    """Reopen just the cases that this run's files put in doubt."""
+    if not is_checked(ws, run):
+        foreign = foreign_versions(ws, run, [version.id for version in all_versions(ws, run.project_id)])
+        set_reopened(ws, run, _in_doubt(ws, run), foreign)
+
+
+def check_all_answers(ws: Workspace) -> None:
+    """For a workspace that an earlier release wrote. A project with damaged files must not keep the others shut."""
+    for project in all_projects(ws):
+        if project.run_id:
+            with suppress(ErlinkError, OSError, ValueError):
+                check_answers(ws, get_run(ws, project.id, project.run_id))
+
+
+def report_on(ws: Workspace, previous: StoredRun, run: StoredRun) -> Report:
+    sides = _sides(ws, previous, run)
+    files = [(place, old, new) for place, (old, new) in enumerate(sides[: 1 if run.one_file else 2]) if old != new]
+    warnings = [warning for _, old, new in files for warning in column_warnings(old, new)]
+    warnings += rate_warnings(previous, run, *sides[0])
+    notes = []
     if all(ids_follow(*side) for side in sides):
-        changes = changes or _deltas(sides, run)
-        again = reopened(labels, *changes, candidates_of(ws, run, labels.a_ids))
-        notes = [
-            note
-            for (old, new), delta in zip(files, changes, strict=False)
-            if old != new
-            for note in file_notes(new, delta)
-        ]
+        changes = deltas(ws.folder(run.project_id), previous.versions, run.versions, run.settings)
+        notes = [note for place, _, new in files for note in file_notes(new, changes[place])]
     else:
-        again, notes = pd.DataFrame({"a_id": labels.a_ids, "reason": NO_IDS}), []
         warnings.append("Records are not known by the same id in both versions, so the list of changes may mislead.")
-    add_repeat(ws, final_of(ws, previous), run, notes + reopening_notes(again, len(labels)), warnings)
-    if len(again):
-        reopen(ws, project_id, again, run.created_by)
+    before, after = (weighed_answers(ws, run.project_id, one.id).labels for one in (previous, run))
+    again = _in_doubt(ws, run)
+    return Report(notes + reopening_notes(again, len(before), len(after)), warnings, again)
 
 
-def _deltas(sides: list[tuple[Version, Version]], run: StoredRun) -> tuple[Delta, Delta]:
-    """A refresh has its worker do this. It is done here when new files come in by way of another job."""
-    loaded = {version: version.load() for version in {*sides[0], *sides[1]}}
-    (old_a, new_a), (old_b, new_b) = sides
-    return deltas((loaded[old_a], loaded[old_b]), (loaded[new_a], loaded[new_b]), run.settings)
+def answered_versions(ws: Workspace, run: StoredRun) -> dict[tuple[str, str], list[str]]:
+    """The A ids by the versions of their last answer. Cleaning a file changes no record, so its last reading counts."""
+    versions = {version.id: version for version in all_versions(ws, run.project_id)}
+    last = claims_on(ws, run).sort_values("seq").drop_duplicates("a_id", keep="last")
+
+    def reading(version_id: str) -> str:
+        own = versions[version_id]
+        alike = [one for one in versions.values() if one.side == own.side and same_reading(one, own)]
+        return next((one.id for one in alike if one.id in run.versions), alike[0].id)
+
+    found: dict[tuple[str, str], list[str]] = {}
+    for (a_version, b_version), a_ids in last.groupby(["a_version", "b_version"])["a_id"]:
+        found.setdefault((reading(a_version), reading(b_version)), []).extend(a_ids)
+    return found
+
+
+def _in_doubt(ws: Workspace, run: StoredRun) -> pd.DataFrame:
+    weighed = weighed_answers(ws, run.project_id, run.id)
+    labels = Labels(weighed.claims[weighed.claims["standing"] == Standing.IN_FORCE], weighed.labels.complete)
+    found = [pd.DataFrame({"a_id": [], "reason": []}, dtype="str")]
+    for versions, a_ids in answered_versions(ws, run).items():
+        if versions != run.versions:
+            changes = deltas(ws.folder(run.project_id), versions, run.versions, run.settings)
+            found.append(reopened(labels.only(a_ids), *changes, candidates_of(ws, run, a_ids)))
+    return pd.concat(found, ignore_index=True)
+
+
+def _sides(ws: Workspace, previous: StoredRun, run: StoredRun) -> list[tuple[Version, Version]]:
+    return [
+        (get_version(ws, run.project_id, old), get_version(ws, run.project_id, new))
+        for old, new in zip(previous.versions, run.versions, strict=True)
+    ]

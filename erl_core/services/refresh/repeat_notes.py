@@ -22,11 +22,12 @@ def file_notes(new: Version, delta: Delta) -> list[str]:
     return [f"{new.name} has {new.size:,} records: {counts}.", *moving]
 
 
-def reopening_notes(again: pd.DataFrame, answered: int) -> list[str]:
+def reopening_notes(again: pd.DataFrame, answered: int, kept: int) -> list[str]:
     if not answered:
         return []
     reasons = [f"Reopened {cases:,}: {reason}." for reason, cases in again["reason"].value_counts().items()]
-    return [f"Answers kept: {answered - len(again):,} of {answered:,}.", *reasons]
+    lasting = " A reopened answer counts until a person gives another." * bool(reasons)
+    return [f"Answers kept: {min(kept, answered):,} of {answered:,}.{lasting}", *reasons]
 
 
 def column_warnings(old: Version, new: Version) -> list[str]:

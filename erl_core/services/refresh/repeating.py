@@ -5,14 +5,12 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import pandas as pd
-
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
-from erl_core.entities.reopening import Delta, compared_columns
+from erl_core.entities.reopening import compared_columns
 from erl_core.intake.databases.addresses import Address
 from erl_core.intake.databases.tables import write_snapshot
 from erl_core.intake.doubts import encoding_doubts
@@ -23,18 +21,15 @@ from erl_core.intake.headers import require_columns
 from erl_core.intake.records import load_records, make_records
 from erl_core.jobs.task import Task
 from erl_core.services.access import Actor, Role, allow
-from erl_core.services.downloads import Download
 from erl_core.services.jobs import JobKind, start_job
-from erl_core.services.refresh.following import follow_versions, ids_follow
-from erl_core.services.results.exports import Format
+from erl_core.services.refresh.following import answered_versions
 from erl_core.services.runs.linking import commit_job_run
-from erl_core.services.runs.runs import put_in_force
-from erl_core.store.final import final_of
+from erl_core.services.runs.runs import use_files_of
 from erl_core.store.jobs import Job, latest_job
 from erl_core.store.labels import project_labels
 from erl_core.store.projects import Project, get_project
-from erl_core.store.repeats import Repeat, changes_since, repeat_of
 from erl_core.store.runs import StoredRun, run_in_force
+from erl_core.store.sameness import ids_follow
 from erl_core.store.versions import Side, Version, add_version, get_version, save_upload
 from erl_core.store.workspace import Workspace
 
@@ -55,22 +50,20 @@ class NewFile:
         return cls(table.name, table, append)
 
 
-@dataclass(frozen=True, eq=False)
-class Changes:
-    repeat: Repeat
-    links: pd.DataFrame
-    """Those that are new, changed or withdrawn since the files before, with the answers given since."""
-
-    @property
-    def counts(self) -> dict[str, int]:
-        return {change: int((self.links["change"] == change).sum()) for change in ("new", "changed", "withdrawn")}
-
-
 @allow(Role.ANALYST)
 def start_refresh(
-    actor: Actor, project_id: str, a: NewFile | None = None, b: NewFile | None = None, *, drop_answers: bool = False
+    actor: Actor,
+    project_id: str,
+    a: NewFile | None = None,
+    b: NewFile | None = None,
+    *,
+    drop_answers: bool = False,
+    preview: bool = False,
 ) -> Job:
-    """Take new files and link them. Both are checked before either is stored, so a refused file changes nothing."""
+    """Take new files and link them. Both are checked before either is stored, so a refused file changes nothing.
+
+    With `preview` the run waits, until `use_run` puts it in force or it is discarded.
+    """
     ws = actor.ws
     project, run = get_project(ws, project_id), run_in_force(ws, project_id)
     if b and project.one_file:
@@ -90,7 +83,8 @@ def start_refresh(
     project = get_project(ws, project_id)
     sides = zip(_versions(ws, project_id, run), _versions(ws, project_id, project), strict=True)
     follow = all(ids_follow(old, new) for old, new in sides)
-    options = {"run": run.id, "versions": [run.a_version, run.b_version], "ids_follow": follow}
+    options = {"run": run.id, "versions": run.versions, "ids_follow": follow, "preview": preview}
+    options["answered"] = list(answered_versions(ws, run))
     labels = {"labels": project_labels(ws, project_id) if follow else Labels.of()}
     title = "Linking the new version"
     return start_job(
@@ -122,23 +116,9 @@ def check_carry_over(actor: Actor, project_id: str, side: Side, upload: Path, re
 
 
 @allow(Role.ANALYST)
-def latest_changes(actor: Actor, project_id: str) -> Changes | None:
-    """None while the run in force is on the project's first files."""
-    run = run_in_force(actor.ws, project_id)
-    repeat = repeat_of(actor.ws, run)
-    return Changes(repeat, changes_since(actor.ws, final_of(actor.ws, run), repeat)) if repeat else None
-
-
-@allow(Role.ANALYST)
-def changes_to_export(actor: Actor, project_id: str) -> Changes:
-    if not (changes := latest_changes(actor, project_id)):
-        raise InputError("Nothing has changed, since these are the project's first files. Download the whole result.")
-    return changes
-
-
-@allow(Role.ANALYST)
-def export_changes(actor: Actor, project_id: str, fmt: Format = "csv") -> Download:
-    return Download(f"changes.{fmt}", changes_to_export(actor, project_id).links)
+def discard_refresh(actor: Actor, project_id: str) -> None:
+    """Go back to the files of the run in force. The new ones, and their run, stay in the project's history."""
+    use_files_of(actor.ws, run_in_force(actor.ws, project_id))
 
 
 def _settings(project: Project, run: StoredRun) -> Settings:
@@ -178,12 +158,7 @@ def _read(
 
 
 def _commit(ws: Workspace, job: Job, task: Task) -> str:
-    run = commit_job_run(ws, job, task, "refresh", use=False)
-    if task.options["ids_follow"]:
-        follow_versions(
-            ws, run, (Delta.read(task.folder / "delta_a.parquet"), Delta.read(task.folder / "delta_b.parquet"))
-        )
-    put_in_force(ws, job.project_id, run.id)
+    run = commit_job_run(ws, job, task, "refresh", use=not task.options["preview"])
     return f"Run {run.number} linked the new version with the project's settings, model and answers."
 
 

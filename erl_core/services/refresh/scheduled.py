@@ -14,9 +14,11 @@ from erl_core.services.access import Actor, Role, allow
 from erl_core.services.data.databases import input_tables, origins, table_address
 from erl_core.services.jobs import wait_for_job
 from erl_core.services.projects import list_projects
-from erl_core.services.refresh.repeating import NewFile, changes_to_export, start_refresh
+from erl_core.services.refresh.changes import changes_to_export, sizes
+from erl_core.services.refresh.repeating import NewFile, discard_refresh, start_refresh
 from erl_core.services.results.exports import result_tables
 from erl_core.services.results.results import overview
+from erl_core.services.runs.runs import use_run
 
 
 @allow(Role.MANAGER)
@@ -30,6 +32,8 @@ def refresh_project(
     out: str | None = None,
     changes: str | None = None,
     replace: bool = False,
+    max_drop: float | None = None,
+    carry: bool = False,
 ) -> dict[str, Any]:
     """`project` is a name or an id, and the rest are paths on this machine or URL#table. The report fits JSON."""
     project_id = _find(actor, project)
@@ -39,13 +43,16 @@ def refresh_project(
     files = {"a": _new_file(a, append), "b": _new_file(b, append)}
     for side, origin in origins(actor, project_id).items():
         files[side] = files[side] or NewFile.of(table_address(actor, *origin))
-    start_refresh(actor, project_id, *files.values(), drop_answers=drop_answers)
+    start_refresh(actor, project_id, *files.values(), drop_answers=drop_answers, preview=max_drop is not None)
     wait_for_job(actor, project_id)
+    if max_drop is not None:
+        _use_unless_it_falls(actor, project_id, max_drop)
     result, since = overview(actor, project_id), changes_to_export(actor, project_id)
+    of_a, of_b = (version.layout.original_columns if carry else () for version in (result.a, result.b))
     if out:
-        write_table(result_tables(actor, project_id), out, replace=replace)
+        write_table(result_tables(actor, project_id, of_a, of_b), out, replace=replace)
     if changes:
-        write_table(since.links, changes, replace=replace)
+        write_table(since.named(since.links, of_a, of_b), changes, replace=replace)
     doubts = dict.fromkeys(result.a.layout.doubts + result.b.layout.doubts)
     return {
         "run": result.run.number,
@@ -53,9 +60,25 @@ def refresh_project(
         "linked": result.counts.linked,
         "awaiting_review": result.counts.waiting,
         **since.counts,
-        "notes": since.repeat.notes,
-        "warnings": [*notes_on(doubts), *since.repeat.warnings, *result.run.notes],
+        "notes": since.notes,
+        "warnings": [*notes_on(doubts), *since.warnings, *result.run.notes],
     }
+
+
+def _use_unless_it_falls(actor: Actor, project_id: str, max_drop: float) -> None:
+    changes = changes_to_export(actor, project_id)
+    falls = [
+        f"{what} would fall from {before:,} to {after:,}, by {1 - after / before:.1%}."
+        for what, (before, after) in sizes(actor, project_id, changes).items()
+        if before - after > max_drop * before + 1e-9
+    ]
+    if falls:
+        discard_refresh(actor, project_id)
+        raise InputError(
+            f"{' '.join(falls)} That is more than --max-drop allows, so the project keeps its files and run "
+            f"{changes.before.run.number}. Check that the new file is whole."
+        )
+    use_run(actor, project_id, changes.after.run.id)
 
 
 def _find(actor: Actor, wanted: str) -> str:

@@ -19,18 +19,27 @@ Format = Literal["csv", "xlsx", "parquet"]
 
 @allow(Role.ANALYST)
 def result_tables(
-    actor: Actor, project_id: str, a_columns: tuple[str, ...] = (), b_columns: tuple[str, ...] = ()
+    actor: Actor,
+    project_id: str,
+    a_columns: tuple[str, ...] = (),
+    b_columns: tuple[str, ...] = (),
+    all_partners: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """The final links or clusters in batches, with a status and any original columns."""
-    return result_batches(actor.ws, final_result(actor, project_id), a_columns, b_columns)
+    return result_batches(actor.ws, final_result(actor, project_id), a_columns, b_columns, all_partners)
 
 
 @allow(Role.ANALYST)
 def export_result(
-    actor: Actor, project_id: str, fmt: Format = "csv", a: tuple[str, ...] = (), b: tuple[str, ...] = ()
+    actor: Actor,
+    project_id: str,
+    fmt: Format = "csv",
+    a: tuple[str, ...] = (),
+    b: tuple[str, ...] = (),
+    all_partners: bool = False,
 ) -> Download:
     name = "clusters" if run_in_force(actor.ws, project_id).one_file else "links"
-    return Download(f"{name}.{fmt}", result_tables(actor, project_id, a, b))
+    return Download(f"{name}.{fmt}", result_tables(actor, project_id, a, b, all_partners))
 
 
 @allow(Role.ANALYST)

@@ -11,11 +11,10 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.settings.merge import MergeRule
 from erl_core.domain.stages import Rows
-from erl_core.entities.merge_rules import complete_rules
+from erl_core.entities.merge_rules import complete_rules, date_columns, suggested_date
 from erl_core.entities.merging import Merged, Override, fingerprint, merge_records
 from erl_core.intake.formats.record_files import fold
 from erl_core.intake.prepare import join_filled
-from erl_core.intake.values.columns import column_of
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.downloads import Download
 from erl_core.services.results.exports import Format
@@ -27,6 +26,15 @@ from erl_core.store.results import final_cluster_ids
 from erl_core.store.runs import get_run, run_in_force
 from erl_core.store.versions import Version, get_version, loaded_records, search_words
 from erl_core.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Dates:
+    columns: list[str]
+    """Those that can say which record is the newest."""
+    newest_by: str
+    chosen: bool
+    """False while `newest_by` is only a suggestion."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,14 +83,23 @@ def merge_rules(actor: Actor, project_id: str) -> tuple[MergeRule, ...]:
         for rule in get_project(actor.ws, project_id).settings.merge
         if rule.column in records.original and (rule.by is None or rule.by in records.values)
     ]
-    return complete_rules(records, chosen)
+    return complete_rules(records, chosen, merge_dates(actor, project_id).newest_by)
 
 
 @allow(Role.ANALYST)
-def date_columns(actor: Actor, project_id: str) -> list[str]:
-    """Those that can say which record is the newest."""
+def merge_dates(actor: Actor, project_id: str) -> Dates:
     records = loaded_records(_version(actor.ws, project_id))
-    return [name for name in records.values if column_of(records, name).kind.is_dated]
+    columns, chosen = date_columns(records), get_project(actor.ws, project_id).settings.newest_by
+    if chosen is not None and (not chosen or chosen in records.values):
+        return Dates(columns, chosen, chosen=True)
+    return Dates(columns, suggested_date(records), chosen=False)
+
+
+@allow(Role.ANALYST)
+def set_merge_date(actor: Actor, project_id: str, column: str) -> None:
+    """The date that the suggested rules go by. Blank is none."""
+    complete_rules(loaded_records(_version(actor.ws, project_id)), (), column)
+    change_settings(actor.ws, project_id, newest_by=column)
 
 
 @allow(Role.ANALYST)

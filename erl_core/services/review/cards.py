@@ -16,7 +16,7 @@ from erl_core.linkage.comparison.differences import Piece, differences, same
 from erl_core.store.cells import cells_at
 from erl_core.store.queue import get_policy
 from erl_core.store.runs import run_in_force
-from erl_core.store.versions import Version, get_version
+from erl_core.store.versions import Version, get_version, rows_of
 from erl_core.store.workspace import Workspace
 
 CELL_LENGTH = 5000
@@ -48,8 +48,14 @@ class Line:
     row: int
     cells: list[Cell]
     probability: float | None
-    member: bool
-    others: int
+    group: int | None
+    hidden: int
+    """The further records of its group that it stands for."""
+
+    @property
+    def member(self) -> bool:
+        """Whether it starts in the record's own group."""
+        return self.group == 0
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,11 @@ class View:
             fields.append([_cut(text) for text in joined] or [""] * len(records))
         return [[field[place] for field in fields] for place in range(len(records))]
 
+    def records(self, ws: Workspace, a_ids: Sequence[str]) -> dict[str, list[str]]:
+        """The values of those A records that the version holds."""
+        rows = rows_of(ws, self.a, a_ids)
+        return dict(zip(rows, self.values("a", list(rows.values())), strict=True))
+
     def lines(self, record: list[str], candidates: Sequence[Candidate], *, scores: bool = False) -> list[Line]:
         records = self.values("b", [one.row for one in candidates])
         blanks = _blanks([text for values in (record, *records) for text in values])
@@ -95,8 +106,8 @@ class View:
                 candidate.row,
                 [_cell(b, a, column.kind, blanks) for b, a, column in zip(values, record, self.columns, strict=True)],
                 candidate.probability if scores else None,
-                candidate.member,
-                candidate.others,
+                candidate.group,
+                len(candidate.hidden),
             )
             for candidate, values in zip(candidates, records, strict=True)
         ]

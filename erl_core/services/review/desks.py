@@ -1,7 +1,7 @@
 """Which case a user is given next: from the queue at the review desk, from the disputes at the manager's."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,8 +10,12 @@ from typing import Any
 from erl_core.domain.errors import Forbidden
 from erl_core.domain.review import Candidate, Case, CaseKey, Desk, Judgement, Lease, Purpose
 from erl_core.services.access import Actor, Role, has_accounts
+from erl_core.services.review.disputes import agreed_on, contested_others, disputed_case
+from erl_core.services.review.grouping import in_groups
 from erl_core.store.board import Board, board_of
-from erl_core.store.judgements import cases_seen_by, disputed_cases, judgements_on
+from erl_core.store.disputes import disputed_cases
+from erl_core.store.judgements import cases_seen_by, judgements_on
+from erl_core.store.labels import weighed_answers
 from erl_core.store.versions import get_version, rows_of
 from erl_core.store.workspace import Workspace, new_id
 
@@ -44,7 +48,7 @@ class Seat:
         if self.board.has_lost(self.clerk, self.desk):
             return None
         if self.desk == "disputes":
-            return lease if lease.case.key in disputed_cases(self.ws, self.project_id) else None
+            return lease if self._is_up_to_date(lease) else None
         entry = self.board.entries.get(lease.case.key)
         needed = ("known",) if lease.purpose is Purpose.KNOWN else ("first", "second")
         # A case that a new run dropped from the queue stays until it is answered or skipped.
@@ -53,12 +57,21 @@ class Seat:
     def next_lease(self) -> Lease | None:
         if self.desk == "disputes":
             key = self.board.pick(self.clerk, iter(disputed_cases(self.ws, self.project_id)))
-            return key and new_lease(self.case_of(judgements_on(self.ws, self.project_id, key)), Purpose.SETTLEMENT)
+            return key and self._dispute(key)
         key = self.board.pick(self.clerk, self.board.open_to(self.clerk))
         if key and not key.audit_id and (known := self._known_case()):
-            return new_lease(known.but(reason=""), Purpose.KNOWN)
+            return self._new_lease(known.but(reason=""), Purpose.KNOWN)
         case = key and self.board.case(key)
-        return new_lease(case, Purpose.REVIEW) if case else None
+        return self._new_lease(self._with_partners(case) if case.reason else case, Purpose.REVIEW) if case else None
+
+    def lease_after_undo(self, earlier: Judgement) -> Lease:
+        if self.desk == "disputes" and earlier.key in disputed_cases(self.ws, self.project_id):
+            return self._dispute(earlier.key)
+        return self._new_lease(self._case_of([earlier]), earlier.purpose, undone=True)
+
+    def lease_to_change(self, earlier: Judgement) -> Lease:
+        said = {"replaces": earlier.id, "chosen": earlier.chosen, "note": earlier.note}
+        return self._new_lease(self._case_of([earlier]), earlier.purpose, earlier.chosen, **said)
 
     def left(self) -> int:
         """The cases that this user could still be given, the one in hand included."""
@@ -66,7 +79,35 @@ class Seat:
             return len(disputed_cases(self.ws, self.project_id))
         return sum(self.clerk not in entry.barred for entry in self.board.open)
 
-    def case_of(self, judgements: list[Judgement]) -> Case:
+    def lock_on(self, judgement: Judgement) -> str:
+        """Why the user can no longer change this answer, or "" while they can."""
+        if judgement.audit_id and not self.board.entries[judgement.key].wanted:
+            return "Its audit is closed."
+        entry, others = self.board.entries.get(judgement.key), judgements_on(self.ws, self.project_id, judgement.key)
+        ruled = any(one.purpose != Purpose.REVIEW for one in others) or (entry and entry.imported)
+        return "A manager or an analyst has decided this case." if ruled and judgement.purpose == Purpose.REVIEW else ""
+
+    def _new_lease(self, case: Case, purpose: str, own: Collection[str] | None = None, **earlier: Any) -> Lease:
+        lease = Lease(id=new_id(), case=case, purpose=Purpose(purpose), shown_at=datetime.now(UTC), **earlier)
+        loose = contested_others(self.ws, self.project_id, case) if self.desk == "disputes" else ()
+        return in_groups(self.ws, self.project_id, lease, own, loose)
+
+    def _dispute(self, key: CaseKey) -> Lease:
+        if key.audit_id:
+            case = self._case_of(judgements_on(self.ws, self.project_id, key))
+        else:
+            case = disputed_case(self.ws, self.project_id, key, self.board.case(key))
+        agreed = agreed_on(self.ws, self.project_id, case)
+        return self._new_lease(case, Purpose.SETTLEMENT, agreed, agreed=sorted(agreed))
+
+    def _with_partners(self, case: Case) -> Case:
+        """The partners that a reopened case has must be on its card, or the new answer could not reject them."""
+        matches = weighed_answers(self.ws, self.project_id).labels.only([case.a_id]).matches
+        b = get_version(self.ws, self.project_id, case.b_version)
+        rows = rows_of(self.ws, b, sorted(set(matches["b_id"]) - {one.id for one in case.candidates}))
+        return case.but(candidates=(*(Candidate(id=b_id, row=row) for b_id, row in rows.items()), *case.candidates))
+
+    def _case_of(self, judgements: list[Judgement]) -> Case:
         """A case as it was answered, with every record that was shown."""
         last = judgements[-1]
         a, b = (get_version(self.ws, self.project_id, version) for version in (last.a_version, last.b_version))
@@ -77,19 +118,23 @@ class Seat:
         return Case(
             **last.key._asdict(),
             origin=last.origin,
+            reason=queued.reason if queued else "",
             a_version=a.id,
             b_version=b.id,
             a_row=rows_of(self.ws, a, [last.a_id])[last.a_id],
             candidates=tuple(scored.get(b_id) or Candidate(id=b_id, row=row) for b_id, row in rows.items()),
         )
 
-    def lock_on(self, judgement: Judgement) -> str:
-        """Why the user can no longer change this answer, or "" while they can."""
-        if judgement.audit_id and not self.board.entries[judgement.key].wanted:
-            return "Its audit is closed."
-        entry, others = self.board.entries.get(judgement.key), judgements_on(self.ws, self.project_id, judgement.key)
-        ruled = any(one.purpose != Purpose.REVIEW for one in others) or (entry and entry.imported)
-        return "A manager or an analyst has decided this case." if ruled and judgement.purpose == Purpose.REVIEW else ""
+    def _is_up_to_date(self, lease: Lease) -> bool:
+        """Whether the dispute is still open, and its card still holds all that it is about."""
+        case = lease.case
+        if case.key not in disputed_cases(self.ws, self.project_id):
+            return False
+        now = case if case.audit_id else disputed_case(self.ws, self.project_id, case.key, None)
+        ids = {one.id for one in now.candidates}
+        return (now.a_version, now.b_version) == (case.a_version, case.b_version) and ids <= {
+            one.id for one in case.candidates
+        }
 
     def _known_case(self) -> Case | None:
         """Now and then, a case with a known answer that this clerk has not seen. A lone user gets none."""
@@ -116,7 +161,3 @@ def purposes_at(actor: Actor, desk: Desk) -> tuple[Purpose, ...]:
         return Purpose.REVIEW, Purpose.KNOWN
     actor.require(Role.MANAGER)
     return (Purpose.SETTLEMENT,)
-
-
-def new_lease(case: Case, purpose: str, **earlier: Any) -> Lease:
-    return Lease(id=new_id(), case=case, purpose=Purpose(purpose), shown_at=datetime.now(UTC), **earlier)

@@ -6,13 +6,14 @@ import pandas as pd
 
 from erl_core.domain.labels import Labels
 from erl_core.domain.review import NOTE_LENGTH
-from erl_core.intake.labels import read_labels
+from erl_core.intake.labels import read_label_rows
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.downloads import Download
 from erl_core.store.judgements import add_corrections, all_corrections, history, undo_corrections
-from erl_core.store.labels import Import, add_import, all_imports, project_labels, remove_import
+from erl_core.store.labels import Import, add_import, all_imports, project_labels, remove_import, weighed_answers
 from erl_core.store.projects import get_project
 from erl_core.store.versions import get_version
+from erl_core.workflows.label_files import rows_in_words
 
 
 @allow(Role.ANALYST)
@@ -31,7 +32,7 @@ def export_labels(actor: Actor, project_id: str) -> Download:
 
 @allow(Role.ANALYST)
 def import_labels(actor: Actor, project_id: str, name: str, data: bytes | Path) -> Import:
-    """Add a file of labels. It overrules clerks' answers and earlier imports on the records that it lists."""
+    """Add a file of labels. It overrules what was said of its pairs. Rows that cannot all hold open a dispute."""
     project = get_project(actor.ws, project_id)
     files = [get_version(actor.ws, project_id, version) for version in (project.a_version, project.b_version)]
     a_ids, b_ids = (file.ids() for file in files)
@@ -39,7 +40,18 @@ def import_labels(actor: Actor, project_id: str, name: str, data: bytes | Path) 
         if isinstance(data, bytes):
             (scratch / "labels").write_bytes(data)
             data = scratch / "labels"
-        return add_import(actor.ws, project_id, name, read_labels(data, a_ids, b_ids, name=name), actor.name)
+        _, labels = read_label_rows(data, a_ids, b_ids, one_file=project.one_file, name=name)
+    return add_import(actor.ws, project_id, name, labels, actor.name)
+
+
+@allow(Role.ANALYST)
+def import_warnings(actor: Actor, project_id: str) -> dict[str, str]:
+    """For each import that has rows in dispute, a sentence that names them."""
+    claims = weighed_answers(actor.ws, project_id).contested
+    return {
+        str(answer): f"{rows_in_words(rows)} cannot all hold, with each other or with other answers."
+        for answer, rows in claims.loc[claims["row"] > 0, "row"].groupby(claims["answer"])
+    }
 
 
 @allow(Role.ANALYST)

@@ -14,7 +14,7 @@ from erl_core.linkage.routing.queueing import review_order
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.review.cards import allowed_columns
 from erl_core.store.board import board_of
-from erl_core.store.judgements import disputed_cases
+from erl_core.store.disputes import disputed_cases, disputed_records
 from erl_core.store.labels import project_labels
 from erl_core.store.queue import (
     earlier_cases,
@@ -70,7 +70,9 @@ def awaiting_review(actor: Actor, project_id: str) -> pd.Index:
     refresh_queue(actor.ws, project_id)
     with board_of(actor.ws, project_id) as board:
         keys = [entry.key for entry in board.open if entry.needs == "first"]
-    return pd.Index([key.a_id for key in keys + disputed_cases(actor.ws, project_id) if not key.audit_id], dtype="str")
+    return pd.Index(
+        [key.a_id for key in keys if not key.audit_id] + disputed_records(actor.ws, project_id), dtype="str"
+    )
 
 
 @allow(Role.ANALYST)

@@ -5,13 +5,18 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.review import NOTE_LENGTH, Candidate, Desk, Judgement, Lease, Purpose
+from erl_core.domain.review import NOTE_LENGTH, Candidate, Claim, Desk, Judgement, Lease
+from erl_core.entities.groups import further_claims
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.review.cards import Line, view_between, view_of
-from erl_core.services.review.desks import Seat, new_lease, purposes_at, seated
+from erl_core.services.review.desks import Seat, purposes_at, seated
+from erl_core.services.review.disputes import Opinion, opinions_on
+from erl_core.services.review.grouping import group_of_found
+from erl_core.services.review.holders import Holder, Taken, holders
 from erl_core.services.review.queueing import refresh_queue
 from erl_core.services.review.searching import PAGE, best_matches
-from erl_core.store.judgements import judgements_on, own_judgements, stored_answer
+from erl_core.store.judgements import own_judgements, stored_answer
+from erl_core.store.runs import run_in_force
 from erl_core.store.versions import get_version, records_at, rows_of
 from erl_core.store.workspace import new_id
 
@@ -28,8 +33,11 @@ class Card:
     lines: list[Line]
     instructions: str
     left: int
-    answers: list[Judgement]
-    """At the disputes desk, what the clerks said. A clerk never sees another's answer."""
+    note: str
+    answers: list[Opinion]
+    """At the disputes desk, what was said. A clerk never sees another's answer."""
+    rivals: dict[str, list[str]]
+    """With two files, the values of the other A records that those answers are about."""
 
     @property
     def a_id(self) -> str:
@@ -58,12 +66,13 @@ def next_card(actor: Actor, project_id: str, desk: Desk = "review") -> Card | No
         fields = [column.name for column in view.columns]
         lease = lease.but(fields=fields, scores_shown=view.policy.show_scores and not lease.case.audit_id)
         seat.hold(lease)
-        left = seat.left()
+        left, note = seat.left(), seat.board.note(actor.name, lease.case.key) or lease.note
     [record] = view.values("a", [lease.case.a_row])
     lines = view.lines(record, lease.case.candidates, scores=lease.scores_shown)
-    answers = judgements_on(actor.ws, project_id, lease.case.key) if desk == "disputes" else []
-    answers = [judgement for judgement in answers if judgement.purpose == Purpose.REVIEW]
-    return Card(lease, fields, record, lines, view.policy.instructions, left, answers)
+    answers = opinions_on(actor.ws, project_id, lease.case.key) if desk == "disputes" else []
+    others = [] if lease.case.one_file else [one.about for one in answers if one.about != lease.case.a_id]
+    rivals = view.records(actor.ws, others) if others else {}
+    return Card(lease, fields, record, lines, view.policy.instructions, left, note, answers, rivals)
 
 
 @allow(Role.CLERK)
@@ -82,13 +91,16 @@ def answer(
     *,
     unsure: bool = False,
     found: Sequence[int] = (),
+    apart: Sequence[int] = (),
+    take: bool = False,
     note: str = "",
     desk: Desk = "review",
 ) -> None:
     """Store the answer to a card. Sending it again changes nothing.
 
     `chosen` names the partners, by id or by row; none means "no match". `found` has the rows that were added to the
-    card from a search.
+    card from a search, and `apart` those that leave their group to stand alone. Where links are one to one, a partner
+    that another record has raises Taken, unless the user means to `take` it.
     """
     refresh_queue(actor.ws, project_id, wait=False)
     with seated(actor, project_id, desk) as seat:
@@ -98,13 +110,19 @@ def answer(
             return
         if unsure and desk == "disputes":
             raise InputError("A dispute needs a decision. Choose the partners or “no match”, or skip it.")
-        if lease.replaces:
-            _changeable(actor, seat, lease.replaces)
+        kept = _changeable(actor, seat, lease.replaces).further if lease.replaces else ()
         case = lease.case
         shown = {candidate.row: candidate.id for candidate in case.candidates} | _found(seat, lease, found)
-        partners = {shown.get(one) if isinstance(one, int) else one for one in chosen}
+        partners = {shown.get(one, "") if isinstance(one, int) else one for one in chosen}
         if not partners <= set(shown.values()):
             raise InputError("Only a record on the card can be chosen. Search for it to add it.")
+        further: list[Claim] = []
+        if case.grouped and not unsure:
+            alone = {shown.get(row, "") for row in apart}
+            further = further_claims(case.candidates, partners, alone, ruling=desk == "disputes")
+            further = _with_earlier(further, kept, partners)
+        elif not (case.audit_id or unsure):
+            further = _taking(seat, lease, partners, take) + [one for one in kept if one.b_id in partners]
         judgement = Judgement(
             **case.model_dump(include={"audit_id", "look", "a_id", "origin", "a_version", "b_version"}),
             **lease.model_dump(include={"id", "purpose", "replaces", "fields", "scores_shown"}),
@@ -112,12 +130,21 @@ def answer(
             clerk=actor.name,
             verdict="unsure" if unsure else "answered",
             shown=tuple(shown.values()),
-            chosen=tuple(sorted(map(str, partners))),
+            chosen=tuple(sorted(partners)),
+            further=tuple(further),
             note=note.strip()[:NOTE_LENGTH],
             seconds=max(0, (datetime.now(UTC) - lease.shown_at).total_seconds()),
         )
         seat.board.record(judgement)
         seat.release()
+
+
+@allow(Role.CLERK)
+def keep_note(actor: Actor, project_id: str, lease_id: str, note: str, desk: Desk = "review") -> None:
+    """Store what the user has written so far. It is on the card whenever they next see the case."""
+    with seated(actor, project_id, desk) as seat:
+        if (lease := seat.lease) and lease.id == lease_id:
+            seat.board.set_note(actor.name, lease.case.key, note.strip()[:NOTE_LENGTH])
 
 
 @allow(Role.CLERK)
@@ -143,19 +170,16 @@ def undo(actor: Actor, project_id: str, judgement_id: str, desk: Desk = "review"
     with seated(actor, project_id, desk) as seat:
         earlier = _changeable(actor, seat, judgement_id)
         undone = {"id": new_id(), "verdict": "undone", "replaces": earlier.id}
-        seat.board.record(earlier.but(**undone, shown=(), chosen=(), fields=(), note="", seconds=None))
-        lease = new_lease(seat.case_of([earlier]), earlier.purpose, note=earlier.note, undone=True)
-        seat.hold(lease)
+        seat.board.record(earlier.but(**undone, shown=(), chosen=(), further=(), fields=(), note="", seconds=None))
+        seat.board.set_note(actor.name, earlier.key, earlier.note)
+        seat.hold(seat.lease_after_undo(earlier))
 
 
 @allow(Role.CLERK)
 def revisit(actor: Actor, project_id: str, judgement_id: str, desk: Desk = "review") -> None:
     """Put an earlier answer in front of the user. It stands until they give another."""
     with seated(actor, project_id, desk) as seat:
-        earlier = _changeable(actor, seat, judgement_id)
-        said = {"replaces": earlier.id, "chosen": earlier.chosen, "note": earlier.note}
-        lease = new_lease(seat.case_of([earlier]), earlier.purpose, **said)
-        seat.hold(lease)
+        seat.hold(seat.lease_to_change(_changeable(actor, seat, judgement_id)))
 
 
 @allow(Role.CLERK)
@@ -166,10 +190,8 @@ def my_answers(actor: Actor, project_id: str, page: int = 0, desk: Desk = "revie
     records: dict[tuple[str, str], list[str]] = {}
     for versions in {(one.a_version, one.b_version) for one in judgements}:
         view = view_between(ws, project_id, *versions)
-        rows = rows_of(ws, view.a, [one.a_id for one in judgements if one.a_version == view.a.id])
-        records |= {
-            (view.a.id, a_id): text for a_id, text in zip(rows, view.values("a", [*rows.values()]), strict=True)
-        }
+        found = view.records(ws, [one.a_id for one in judgements if one.a_version == view.a.id])
+        records |= {(view.a.id, a_id): values for a_id, values in found.items()}
     return [Earlier(one, records[one.a_version, one.a_id]) for one in judgements]
 
 
@@ -177,9 +199,7 @@ def my_answers(actor: Actor, project_id: str, page: int = 0, desk: Desk = "revie
 def search(actor: Actor, project_id: str, lease_id: str, text: str, desk: Desk = "review") -> list[Line]:
     """Records of B whose allowed columns hold every word, those most like the record on the card first."""
     with seated(actor, project_id, desk) as seat:
-        lease = seat.lease
-    if lease is None or lease.id != lease_id:
-        raise CaseGone("That case is no longer yours.")
+        lease = _in_hand(seat, lease_id)
     if not text.strip():
         return []
     view, case = view_of(actor.ws, project_id, lease.case), lease.case
@@ -188,6 +208,53 @@ def search(actor: Actor, project_id: str, lease_id: str, text: str, desk: Desk =
     best = best_matches(actor.ws, view.b, view.b_columns, view.spellings(text[:200]), record, own_id)
     rows = rows_of(actor.ws, view.b, best)
     return view.lines(record, [Candidate(id=b_id, row=row) for b_id, row in rows.items()])
+
+
+@allow(Role.CLERK)
+def add_group(actor: Actor, project_id: str, lease_id: str, row: int, desk: Desk = "review") -> list[Line]:
+    """On a card of groups, add a record from the search with its cluster. Returns all the card's lines."""
+    with seated(actor, project_id, desk) as seat:
+        lease = _in_hand(seat, lease_id)
+        case = lease.case
+        if case.grouped and all(one.row != row for one in case.candidates):
+            found = Candidate(id=_found(seat, lease, [row])[row], row=row)
+            others = [one.but(hidden=[mate for mate in one.hidden if mate != found.id]) for one in case.candidates]
+            case = case.but(candidates=(*others, *group_of_found(actor.ws, project_id, lease, found)))
+            seat.hold(lease.but(case=case))
+    view = view_of(actor.ws, project_id, case)
+    return view.lines(view.values("a", [case.a_row])[0], case.candidates, scores=lease.scores_shown)
+
+
+def _in_hand(seat: Seat, lease_id: str) -> Lease:
+    if (lease := seat.lease) is None or lease.id != lease_id:
+        raise CaseGone("That case is no longer yours.")
+    return lease
+
+
+def _with_earlier(further: list[Claim], earlier: Sequence[Claim], partners: set[str]) -> list[Claim]:
+    """A changed answer keeps what it said of the groups that the change leaves alone."""
+    touched = partners | {record for claim in further for record in (claim.a_id, claim.b_id)}
+    return [*further, *(claim for claim in earlier if touched.isdisjoint((claim.a_id, claim.b_id)))]
+
+
+def _taking(seat: Seat, lease: Lease, partners: set[str], take: bool) -> list[Claim]:
+    """A manager who takes a partner overrules whoever gave it away. A clerk who does so opens a dispute."""
+    ws, project_id, settling = seat.ws, seat.project_id, seat.desk == "disputes"
+    run = ws.remembered(("run", project_id), lambda: run_in_force(ws, project_id))
+    held = holders(ws, run, [(lease.case.a_id, b_id) for b_id in partners])
+    if held and not take:
+        records = view_of(ws, project_id, lease.case).records(ws, [one.a_id for one in held])
+        raise Taken(" ".join(_taken_by(one, records.get(one.a_id, []), settling) for one in held))
+    return [Claim(a_id=one.a_id, b_id=one.b_id, match=False) for one in held if one.person and settling]
+
+
+def _taken_by(holder: Holder, record: list[str], settling: bool) -> str:
+    text = " · ".join(filter(None, record))[:200]
+    outcome = "a manager decides between the two" if holder.person and not settling else "that record loses it"
+    return (
+        f"Links are one to one, and this partner is taken: {holder.person or 'the model'} linked it to “{text}”. "
+        f"If you go on, {outcome}."
+    )
 
 
 def _accept_repeat(seat: Seat, lease_id: str, chosen: Sequence[str | int], unsure: bool) -> None:

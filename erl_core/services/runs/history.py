@@ -6,12 +6,9 @@ from typing import Any
 import pandas as pd
 
 from erl_core.services.access import Actor, Role, allow
-from erl_core.services.runs.runs import put_in_force
-from erl_core.store.projects import change_settings, get_project
-from erl_core.store.runs import StoredRun, all_runs, get_run, run_in_force
+from erl_core.store.runs import StoredRun, all_runs, get_run
 from erl_core.store.training import changed_cases, expected_errors
 from erl_core.store.versions import fetch_records, get_version
-from erl_core.store.workspace import Workspace
 
 EXAMPLES = 100
 KINDS = ("new", "changed", "withdrawn")
@@ -69,21 +66,3 @@ def run_changes(actor: Actor, project_id: str, before_id: str, after_id: str) ->
         after=lines(after, "b", table["b_id"]),
     )
     return Changes({kind: int(table[kind].iloc[0]) if len(table) else 0 for kind in KINDS}, examples, errors)
-
-
-@allow(Role.ANALYST)
-def roll_to(actor: Actor, project_id: str, run_id: str) -> None:
-    """Roll back, or overrule the gate. Labels stay as they are."""
-    switch_to(actor.ws, get_run(actor.ws, project_id, run_id))
-
-
-def switch_to(ws: Workspace, run: StoredRun) -> None:
-    """Put a run in force, with the settings that go with its models unless the analyst has changed those since."""
-    with ws.transaction():
-        old, project = run_in_force(ws, run.project_id), get_project(ws, run.project_id)
-        if run.is_on_files_of(project):
-            current = project.settings.completed_by(old.settings)
-            names = ("fields", "blocking", "neural", "routing")
-            same = [name for name in names if getattr(current, name) == getattr(old.settings, name)]
-            change_settings(ws, run.project_id, **{name: getattr(run.settings, name) for name in same})
-        put_in_force(ws, run.project_id, run.id)

@@ -42,4 +42,4 @@ def plan_link(actor: Actor, project_id: str) -> Plan:
 
 def _same_settings(used: Settings, wanted: Settings) -> bool:
     """Merging comes after a run, and training has a screen of its own."""
-    return used == wanted.completed_by(used).but(merge=used.merge, neural=used.neural)
+    return used == wanted.completed_by(used).but(merge=used.merge, newest_by=used.newest_by, neural=used.neural)

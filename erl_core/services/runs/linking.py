@@ -9,11 +9,12 @@ from erl_core.services.access import Actor, Role, allow
 from erl_core.services.jobs import JobKind, start_job
 from erl_core.services.projects import update_settings
 from erl_core.services.runs.runs import commit_run
+from erl_core.store.final import final_of
 from erl_core.store.jobs import Job
 from erl_core.store.labels import project_labels
 from erl_core.store.projects import get_project
+from erl_core.store.results import linked_records
 from erl_core.store.runs import StoredRun, run_in_force
-from erl_core.store.versions import get_version
 from erl_core.store.workspace import Workspace
 
 
@@ -56,6 +57,12 @@ def start_link_without_models(actor: Actor, project_id: str) -> Job:
     return start_link(actor, project_id, afresh=True)
 
 
+@allow(Role.ANALYST)
+def summary_in_force(actor: Actor, project_id: str) -> str:
+    """What a link job said when it ended, brought up to date with answers and rollbacks."""
+    return _summary(actor.ws, run_in_force(actor.ws, project_id))
+
+
 def commit_job_run(ws: Workspace, job: Job, task: Task, reason: str, *, use: bool = True) -> StoredRun:
     """Store the run that a worker wrote to the folder "run" of its task."""
     return commit_run(
@@ -72,10 +79,13 @@ def commit_job_run(ws: Workspace, job: Job, task: Task, reason: str, *, use: boo
 
 
 def _commit(ws: Workspace, job: Job, task: Task) -> str:
-    run = commit_job_run(ws, job, task, task.options["reason"])
-    size = get_version(ws, job.project_id, run.a_version).size
-    found = f"found a duplicate for {run.links:,}" if run.one_file else f"linked {run.links:,}"
-    return f"Run {run.number} {found} of {size:,} records."
+    return _summary(ws, commit_job_run(ws, job, task, task.options["reason"]))
+
+
+def _summary(ws: Workspace, run: StoredRun) -> str:
+    final = final_of(ws, run)
+    found = f"{'found a duplicate for' if run.one_file else 'linked'} {linked_records(ws, final):,}"
+    return f"Run {run.number} {found} of {final.a.size:,} records."
 
 
 LINK = JobKind("link", "erl_core.jobs.link", _commit)

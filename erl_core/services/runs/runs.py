@@ -4,7 +4,9 @@ from pathlib import Path
 
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.refresh.following import follow_versions, name_clusters
-from erl_core.store.runs import StoredRun, add_run, all_runs, get_run, set_run_in_force
+from erl_core.store.projects import change_settings, get_project
+from erl_core.store.runs import StoredRun, add_run, all_runs, get_run, run_in_force, set_run_in_force
+from erl_core.store.versions import use_version
 from erl_core.store.workspace import Workspace
 
 
@@ -16,8 +18,27 @@ def list_runs(actor: Actor, project_id: str) -> list[StoredRun]:
 
 @allow(Role.ANALYST)
 def use_run(actor: Actor, project_id: str, run_id: str) -> None:
-    """Go back to an earlier run, or forward again. Labels stay as they are."""
-    put_in_force(actor.ws, project_id, run_id)
+    """Go back to an earlier run, or forward again, with its files and settings. Answers stay as they are.
+
+    Files that were uploaded and not yet linked stay too, with the settings that name their columns.
+    """
+    ws = actor.ws
+    with ws.transaction():
+        run, project = get_run(ws, project_id, run_id), get_project(ws, project_id)
+        kept = {"a", "b", "merge", "newest_by"}
+        if run.is_on_files_of(project) or run_in_force(ws, project_id).is_on_files_of(project):
+            use_files_of(ws, run)
+        else:
+            kept |= {"fields", "ignore", "rules", "blocking"}
+        change_settings(ws, project_id, **{name: value for name, value in run.settings if name not in kept})
+        put_in_force(ws, project_id, run_id)
+
+
+def use_files_of(ws: Workspace, run: StoredRun) -> None:
+    """Make a run's versions the ones that the next run uses."""
+    with ws.transaction():
+        for version_id in set(run.versions):
+            use_version(ws, run.project_id, version_id)
 
 
 def commit_run(

@@ -7,8 +7,10 @@ from erl_core.jobs.task import Task
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.jobs import JobKind, start_job
 from erl_core.services.runs.runs import commit_run
+from erl_core.store.final import final_of
 from erl_core.store.jobs import Job
 from erl_core.store.projects import change_settings
+from erl_core.store.results import linked_records
 from erl_core.store.runs import get_run, run_in_force
 from erl_core.store.workspace import Workspace
 
@@ -35,7 +37,8 @@ def _commit(ws: Workspace, job: Job, task: Task) -> str:
         user=job.created_by,
     )
     change_settings(ws, job.project_id, threshold=run.threshold)
-    return f"Run {run.number} uses the threshold {run.threshold:.2f}. It links {run.links - before.links:+,} records."
+    gain = linked_records(ws, final_of(ws, run)) - linked_records(ws, final_of(ws, before))
+    return f"Run {run.number} uses the threshold {run.threshold:.2f}. It links {gain:+,} records."
 
 
 THRESHOLD = JobKind("threshold", "erl_core.jobs.threshold", _commit)

@@ -13,12 +13,12 @@ from erl_core.linkage.routing.advice import WINDOW, Advice, advise
 from erl_core.linkage.tuning.gate import wrong_decisions
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.jobs import JobKind, start_job
-from erl_core.services.runs.history import switch_to
 from erl_core.services.runs.linking import commit_job_run, start_link
+from erl_core.services.runs.runs import put_in_force
 from erl_core.store.jobs import Job
 from erl_core.store.labels import project_labels
-from erl_core.store.projects import get_project
-from erl_core.store.runs import run_in_force
+from erl_core.store.projects import change_settings, get_project
+from erl_core.store.runs import StoredRun, run_in_force
 from erl_core.store.training import errors_ahead, unlearned
 from erl_core.store.workspace import Workspace
 
@@ -78,8 +78,20 @@ def _commit(ws: Workspace, job: Job, task: Task) -> str:
     run = commit_job_run(ws, job, task, f"fine-tuned {role}", use=False)
     verdict = run.figures["training"][0]["verdict"]
     if verdict["outcome"] == "adopted":
-        switch_to(ws, run)
+        _adopt(ws, run)
     return f"The fine-tuned {role} is in run {run.number}. {verdict['message']}"
+
+
+def _adopt(ws: Workspace, run: StoredRun) -> None:
+    """Put a run in force, with the settings that go with its models unless the analyst has changed those since."""
+    with ws.transaction():
+        old, project = run_in_force(ws, run.project_id), get_project(ws, run.project_id)
+        if run.is_on_files_of(project):
+            current = project.settings.completed_by(old.settings)
+            names = ("fields", "blocking", "neural", "routing")
+            same = [name for name in names if getattr(current, name) == getattr(old.settings, name)]
+            change_settings(ws, run.project_id, **{name: getattr(run.settings, name) for name in same})
+        put_in_force(ws, run.project_id, run.id)
 
 
 TRAIN = JobKind("train", "erl_core.jobs.train", _commit)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import streamlit as st
 
 from erl_core.services.access import Actor
-from erl_core.services.review.correcting import Pair, accept_links, give_partner, reject_links
+from erl_core.services.review.correcting import Pair, accept_links, give_partner, reject_links, taken_warning
+from erl_core.services.review.holders import Taken
 from erl_core.services.review.labels import corrections, undo_correction
 from erl_core.store.projects import Project
 from erl_core.ui.results.picking import pick_record
@@ -29,11 +30,18 @@ def buttons(project: Project, pairs: list[Pair]) -> None:
 def other_partner(actor: Actor, project: Project, a_id: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         itself = a_id if project.one_file else None
-        if chosen := pick_record(actor, project.id, "b", "Find another partner", key=f"partner-{a_id}", but=itself):
+        chosen = pick_record(actor, project.id, "b", "Find another partner", key=f"partner-{a_id}", but=itself)
+        if taken := chosen and taken_warning(actor, project.id, a_id, chosen):
+            st.button("Take it for this record", on_click=_act, args=(give_partner, project.id, a_id, chosen, True))
+        elif chosen:
             st.button("Link to this record", on_click=_act, args=(give_partner, project.id, a_id, chosen))
+    if taken:
+        st.warning(f"{plain(taken)} If you take it, that record loses it.")
 
 
 def history(actor: Actor, project_id: str) -> None:
+    if taken := st.session_state.pop("taken", None):
+        st.warning(plain(taken))
     batches = corrections(actor, project_id)
     if batches.empty:
         return
@@ -66,4 +74,7 @@ def history(actor: Actor, project_id: str) -> None:
 
 
 def _act(service: Callable[..., object], *arguments: object) -> None:
-    service(current_actor(), *arguments)
+    try:
+        service(current_actor(), *arguments)
+    except Taken as warning:
+        st.session_state["taken"] = str(warning)

@@ -35,6 +35,8 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
             columns = {"a": _columns("Columns of A to include", result.a)}
         with right:
             columns["b"] = _columns("Columns of B to include", result.b)
+        if result.counts.several and result.run.settings.resolve != "all-partners":
+            columns["all_partners"] = st.checkbox("All partners: one row for each pair, with its rank") or None
     with st.container(horizontal=True):
         download_link(
             "Clusters with these columns" if project.one_file else "Links with these columns",

@@ -7,7 +7,16 @@ import streamlit as st
 
 from erl_core.domain.settings.merge import Keep, MergeRule
 from erl_core.services.access import Actor
-from erl_core.services.results.merging import Merge, date_columns, merge, merge_rules, override_value, set_merge_rule
+from erl_core.services.results.merging import (
+    Dates,
+    Merge,
+    merge,
+    merge_dates,
+    merge_rules,
+    override_value,
+    set_merge_date,
+    set_merge_rule,
+)
 from erl_core.services.results.results import Overview
 from erl_core.store.projects import Project
 from erl_core.store.results import PAGE_SIZE
@@ -28,13 +37,17 @@ ACROSS = 5
 
 def draw(actor: Actor, project: Project, result: Overview) -> None:
     with st.spinner("Merging"):
-        _rules(actor, project.id)
+        if (dates := merge_dates(actor, project.id)).columns:
+            _date(project.id, dates)
+        _rules(actor, project.id, dates.columns)
         done = merge(actor, project.id)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         fmt = choose_format()
         sources = st.checkbox("Say which record gave each value")
         download_link("Merged records", project.id, "merged", type="primary", fmt=fmt, sources=sources or None)
         download_link("Retired ids", project.id, "retired", fmt=fmt)
+    for warning in done.merged.warnings:
+        st.warning(plain(warning))
     if done.lapsed:
         st.warning(
             f"{count(done.lapsed, 'value')} that you set no longer count, because the records behind them have changed."
@@ -44,13 +57,35 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
             _cluster(project.id, done, cluster_id)
 
 
-def _rules(actor: Actor, project_id: str) -> None:
+def _date(project_id: str, dates: Dates) -> None:
+    options, key = list(dict.fromkeys([*dates.columns, dates.newest_by, ""])), f"newest-by-{dates}"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox(
+            "Which date says that a record is the newest?",
+            options,
+            options.index(dates.newest_by),
+            format_func=lambda name: name or "None of them",
+            key=key,
+            on_change=_set_date,
+            args=(project_id, key),
+            width=320,
+        )
+        if len(dates.columns) > 1 and not dates.chosen:
+            st.button("Go by this", on_click=_set_date, args=(project_id, key))
+            st.warning("The file has several dates. Choose the one on which a record was last changed.")
+
+
+def _set_date(project_id: str, key: str) -> None:
+    set_merge_date(current_actor(), project_id, st.session_state[key])
+
+
+def _rules(actor: Actor, project_id: str, dates: list[str]) -> None:
     st.caption(
         "The value to keep in each column. Choose “Yes if any is yes” for an opt-out, "
-        "and “No if any is no” for a consent."
+        "and “No if any is no” for a consent. The parts of an address or a name "
+        "that share a rule come from one record."
     )
-    rules, dates = merge_rules(actor, project_id), date_columns(actor, project_id)
-    for place, rule in enumerate(rules):
+    for place, rule in enumerate(merge_rules(actor, project_id)):
         if place % ACROSS == 0:
             row = st.columns(ACROSS)
         options = {text: MergeRule(column=rule.column, keep=keep) for keep, text in KEEPS.items()}

@@ -1,12 +1,16 @@
 """Linking the next version of a file, and what that changed."""
 
+from datetime import datetime
+
 import streamlit as st
 
 from erl_core.services.access import Actor
 from erl_core.services.data.databases import origins, table_address
 from erl_core.services.data.files import folder_files, folder_path
-from erl_core.services.refresh.repeating import AnswersCannotFollow, Changes, NewFile, latest_changes, start_refresh
+from erl_core.services.refresh.changes import Changes, latest_changes, sizes
+from erl_core.services.refresh.repeating import AnswersCannotFollow, NewFile, discard_refresh, start_refresh
 from erl_core.services.results.results import Overview
+from erl_core.services.runs.runs import use_run
 from erl_core.store.projects import Project
 from erl_core.store.results import PAGE_SIZE
 from erl_core.store.versions import Version
@@ -15,6 +19,7 @@ from erl_core.ui.downloads import download_link
 from erl_core.ui.jobs import job_panel
 from erl_core.ui.problems import problems
 from erl_core.ui.results.exports import choose_format
+from erl_core.ui.shell import current_actor
 from erl_core.ui.text import moment, plain
 from erl_core.ui.uploads import release_uploads
 
@@ -24,10 +29,14 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         return
     if changes := latest_changes(actor, project.id):
         with st.container(border=True):
-            _changes(project, changes)
+            if changes.since is None:
+                _waiting(actor, project, changes)
+                return
+            _in_force(project, changes, changes.since)
     st.write(
         "Give the next version of a file, or rows to add to it. It is linked with the same settings, model and "
-        "answers, and clerks are asked only about what is new or has changed."
+        "answers, and clerks are asked only about what is new or has changed. You see what would change before "
+        "it comes into force."
     )
     files = []
     for column, version in zip(st.columns(2), [result.a] if project.one_file else [result.a, result.b], strict=False):
@@ -42,7 +51,7 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
     if pressed or dropping:
         with problems():
             try:
-                start_refresh(actor, project.id, *files, drop_answers=dropping)
+                start_refresh(actor, project.id, *files, drop_answers=dropping, preview=True)
                 st.session_state["refused"] = None
                 release_uploads("next-")
             except AnswersCannotFollow as error:
@@ -73,18 +82,56 @@ def _new_file(actor: Actor, project: Project, version: Version) -> NewFile | Non
     return NewFile((path := folder_path(actor, chosen)).name, path, append) if chosen else None
 
 
-def _changes(project: Project, changes: Changes) -> None:
-    repeat = changes.repeat
+def _waiting(actor: Actor, project: Project, changes: Changes) -> None:
+    st.markdown(
+        "**The new files are linked, and not yet in force. They would make {new:,} new, {changed:,} changed and "
+        "{withdrawn:,} withdrawn links.**".format(**changes.counts)
+    )
+    figures = sizes(actor, project.id, changes)
+    for column, (label, (before, after)) in zip(st.columns(4), figures.items(), strict=False):
+        column.metric(label, f"{after:,}", f"from {before:,}", delta_color="off", delta_arrow="off")
+    _notes(changes)
+    with st.container(horizontal=True):
+        st.button("Put it in force", type="primary", on_click=_decide, args=(project.id, changes.after.run.id))
+        st.button("Keep the earlier files", on_click=_decide, args=(project.id, None))
+    _tables(project, changes)
+
+
+def _decide(project_id: str, run_id: str | None) -> None:
+    if run_id:
+        use_run(current_actor(), project_id, run_id)
+    else:
+        discard_refresh(current_actor(), project_id)
+
+
+def _in_force(project: Project, changes: Changes, since: datetime) -> None:
     st.markdown(
         "**Links since the files of before {when}: {new:,} new, {changed:,} changed, {withdrawn:,} withdrawn.**".format(
-            when=moment(repeat.created_at), **changes.counts
+            when=moment(since), **changes.counts
         )
     )
-    for warning in repeat.warnings:
+    _notes(changes)
+    _tables(project, changes)
+
+
+def _notes(changes: Changes) -> None:
+    for warning in changes.warnings:
         st.warning(plain(warning))
-    st.markdown("\n".join(f"- {plain(note)}" for note in repeat.notes))
+    st.markdown("\n".join(f"- {plain(note)}" for note in changes.notes))
+
+
+def _tables(project: Project, changes: Changes) -> None:
+    columns = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        download_link("Download the changes", project.id, "changes", fmt=choose_format())
-    if len(changes.links):
-        with st.expander("The first of them"):
-            st.dataframe(changes.links.head(PAGE_SIZE), hide_index=True)
+        for side in "a" if project.one_file else "ab":
+            label = "Columns to include" if project.one_file else f"Columns of {side.upper()} to include"
+            choices = getattr(changes.after, side).layout.original_columns
+            columns[side] = st.multiselect(label, choices, placeholder="Only the id", key=f"changes-{side}", width=240)
+        download_link("Download the changes", project.id, "changes", fmt=choose_format(), **columns)
+    for title, table in (
+        ("The first of the changes", changes.links),
+        ("The first answers to ask again", changes.reopened),
+    ):
+        if table is not None and len(table):
+            with st.expander(title):
+                st.dataframe(changes.named(table.head(PAGE_SIZE), **columns), hide_index=True)

@@ -28,7 +28,15 @@ def draw(project: Project, result: Overview) -> None:
     figures |= {"Awaiting review": counts.waiting, "Decided by a person": counts.by_clerk}
     for column, (label, number) in zip(st.columns(len(figures)), figures.items(), strict=True):
         column.metric(label, f"{number:,}")
-    if (project.a_version, project.b_version) != (run.a_version, run.b_version):
+    if counts.several and run.settings.resolve != "all-partners":
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(
+                f"People gave several partners to {count(counts.several, 'record')}. “Download links” has one row for "
+                "each record, with its first partner.",
+                width="content",
+            )
+            download_link("Download all partners", project.id, "links", all_partners=True)
+    if not run.is_on_files_of(project):
         st.info("The files have changed since this run. To bring the results up to date, see the Repeat tab.")
     for note in run.notes:
         st.warning(plain(note))

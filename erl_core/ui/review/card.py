@@ -10,7 +10,7 @@ from erl_core.domain.review import Desk
 
 def review_card(project_id: str, desk: Desk = "review") -> None:
     """The card fills the rest of the window."""
-    script = "\n".join(_asset(name) for name in ("records.js", "line.js", "desk.js"))
+    script = "\n".join(_asset(name) for name in ("records.js", "choice.js", "view.js", "keys.js", "line.js", "desk.js"))
     card = st.components.v2.component("review_card", html=_asset("card.html"), css=_asset("card.css"), js=script)
     key = f"card-{desk}-{project_id}-{st.session_state.get('card-edition', 0)}"
     card(key=key, data={"address": f"/desk/{project_id}/{desk}", "desk": desk})

@@ -84,6 +84,17 @@ class Records {
     return [...this.table.querySelectorAll(".value")].some((node) => node.scrollHeight > node.clientHeight + 3);
   }
 
+  // The records of a cluster stand together, with no rule between them and a heavier one after.
+  bracket(units) {
+    const lines = units.flat();
+    for (const cell of [...this.table.querySelectorAll(".record")]) cell.classList.toggle("within", lines[0]?.group === 0);
+    lines.forEach((line, n) => {
+      const next = lines[n + 1];
+      const within = (line.group === 0 && next?.group === 0) || units.some((unit) => unit.includes(line) && unit.includes(next));
+      for (const cell of this.rows[n]) cell.classList.add(within ? "within" : "last");
+    });
+  }
+
   mark(current, ticked) {
     this.rows.forEach((cells, n) => {
       for (const cell of cells) cell.classList.toggle("ticked", ticked.has(this.lines[n].row));

@@ -12,24 +12,27 @@ from erl_core.domain.review import Desk
 from erl_core.services.access import Actor, Role, actor_for
 from erl_core.services.review import review
 from erl_core.services.review.cards import Line
+from erl_core.services.review.holders import Taken
 from erl_core.services.review.queueing import keep_going
 from erl_core.ui import running
 from erl_core.ui.problems import explain
 from erl_core.ui.text import moment
 
 BODY_BYTES = 64_000
-Rows = Annotated[list[StrictInt], Field(max_length=200)]
+Rows = Annotated[list[StrictInt], Field(max_length=1000)]
 Json = dict[str, Any]
 
 
 class Message(BaseModel):
     desk: Desk
-    do: Literal["show", "answer", "skip", "undo", "revisit", "more", "search", "answers", "check"]
+    do: Literal["show", "answer", "skip", "undo", "revisit", "more", "search", "group", "note", "answers", "check"]
     id: str = ""
     """The lease, or for undo and revisit the earlier answer."""
     chosen: Rows = []
     found: Rows = []
+    apart: Rows = []
     unsure: bool = False
+    take: bool = False
     note: str = ""
     text: str = ""
     page: int = Field(0, ge=0, lt=2**24)
@@ -62,6 +65,14 @@ def _handle(actor: Actor, project_id: str, message: Message) -> Json:
         return {}
     if message.do == "search":
         return {"lines": [_line(line) for line in review.search(actor, project_id, message.id, message.text, desk)]}
+    if message.do == "group":
+        lines = [
+            line for row in message.found[:1] for line in review.add_group(actor, project_id, message.id, row, desk)
+        ]
+        return {"lines": list(map(_line, lines))}
+    if message.do == "note":
+        review.keep_note(actor, project_id, message.id, message.note, desk)
+        return {}
     if message.do == "answers":
         answers = review.my_answers(actor, project_id, message.page, desk)
         return {"answers": list(map(_earlier, answers)), "more": len(answers) == review.PAGE}
@@ -70,6 +81,8 @@ def _handle(actor: Actor, project_id: str, message: Message) -> Json:
         _act(actor, project_id, message)
     except review.CaseGone as error:
         reply["notice"] = str(error)
+    except Taken as warning:
+        return {"taken": str(warning)}
     card = review.next_card(actor, project_id, desk)
     if message.do == "answer" and "notice" not in reply:
         reply["last"] = message.id
@@ -80,9 +93,11 @@ def _handle(actor: Actor, project_id: str, message: Message) -> Json:
 
 
 def _act(actor: Actor, project_id: str, message: Message) -> None:
+    if message.do == "skip" and "note" in message.model_fields_set:
+        review.keep_note(actor, project_id, message.id, message.note, message.desk)
     match message.do:
         case "answer":
-            said = message.model_dump(include={"unsure", "found", "note", "desk"})
+            said = message.model_dump(include={"unsure", "found", "apart", "take", "note", "desk"})
             review.answer(actor, project_id, message.id, message.chosen, **said)
         case "skip":
             review.skip(actor, project_id, message.id, message.desk)
@@ -97,25 +112,32 @@ def _act(actor: Actor, project_id: str, message: Message) -> None:
 def _card(card: review.Card) -> Json:
     """Nothing here tells a second review or a known case from any other."""
     lease, case = card.lease, card.lease.case
-    rows = {candidate.id: candidate.row for candidate in case.candidates}
+    rows = {candidate.id: candidate.row for candidate in case.candidates} | (
+        {case.a_id: case.a_row} if case.one_file else {}
+    )
 
     def at(ids: tuple[str, ...]) -> list[int]:
         return [rows[b_id] for b_id in ids if b_id in rows]
 
     answers = [
-        {"clerk": one.clerk, "unsure": one.verdict == "unsure", "chosen": at(one.chosen), "note": one.note}
+        vars(one)
+        | {"chosen": at(one.chosen), "rejected": at(one.rejected)}
+        | {"about": None if one.about == case.a_id else card.rivals.get(one.about) or rows.get(one.about, [])}
         for one in card.answers
     ]
     return {
         "id": lease.id,
         "one_file": case.one_file,
+        "grouped": case.grouped,
+        "row": case.a_row,
         "audit": bool(case.audit_id),
         "reason": case.reason,
         "fields": card.fields,
         "record": card.record,
         "lines": [_line(line) for line in card.lines],
         "chosen": None if lease.chosen is None else at(lease.chosen),
-        "note": lease.note,
+        "agreed": at(lease.agreed),
+        "note": card.note,
         "instructions": card.instructions,
         "left": card.left,
         "answers": answers,

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from erl_core.services.access import Actor
-from erl_core.services.review.labels import import_labels, label_imports, withdraw_import
+from erl_core.services.review.labels import import_labels, import_warnings, label_imports, withdraw_import
 from erl_core.store.projects import Project
 from erl_core.ui.problems import problems
 from erl_core.ui.text import count, moment, plain
@@ -23,6 +23,7 @@ def label_files(actor: Actor, project: Project) -> None:
             st.session_state["label-uploads"] = turn + 1
             release_uploads("labels-")
             st.rerun()
+    warnings = import_warnings(actor, project.id)
     for one in label_imports(actor, project.id):
         with st.container(horizontal=True, vertical_alignment="center"):
             by = f"added {moment(one.created_at)} by {plain(one.created_by)}"
@@ -30,3 +31,5 @@ def label_files(actor: Actor, project: Project) -> None:
             if st.button("Withdraw", key=f"withdraw-{one.id}", help="Whatever it overruled counts again."):
                 withdraw_import(actor, project.id, one.id)
                 st.rerun()
+        if one.id in warnings:
+            st.warning(f"{warnings[one.id]} A manager settles that on the Team screen, under Disputes.")

@@ -7,7 +7,8 @@ import streamlit as st
 
 from erl_core.charts.training import loss_curve
 from erl_core.services.access import Actor
-from erl_core.services.runs.history import EXAMPLES, Step, roll_to, run_changes, run_history
+from erl_core.services.runs.history import EXAMPLES, Step, run_changes, run_history
+from erl_core.services.runs.runs import use_run
 from erl_core.store.projects import Project
 from erl_core.store.runs import StoredRun
 from erl_core.ui.downloads import download_link
@@ -43,8 +44,8 @@ def _way_to(actor: Actor, step: Step, in_force: StoredRun, busy: bool) -> None:
     label = f"Use run {target.number}{' anyway' * refused}"
     if target.number < in_force.number and not refused:
         label = f"Roll back to run {target.number}"
-    if st.button(label, help="Its links replace the current ones. Labels stay as they are.", disabled=busy):
-        roll_to(actor, target.project_id, target.id)
+    if st.button(label, help="Its links, files and settings replace the current ones. Answers stay.", disabled=busy):
+        use_run(actor, target.project_id, target.id)
         st.rerun()
 
 
@@ -53,7 +54,7 @@ def _changes(actor: Actor, before: StoredRun, after: StoredRun) -> None:
     errors_before, errors = changes.expected_errors
     st.caption(f"What changed since run {before.number}, in the model's own decisions. A label overrules any of them.")
     columns = st.columns(5)
-    linked = "Records with a duplicate" if after.one_file else "Links"
+    linked = "Duplicates by the model" if after.one_file else "Model's links"
     columns[0].metric(linked, f"{after.links:,}", f"from {before.links:,}", delta_color="off", delta_arrow="off")
     for column, (kind, number) in zip(columns[1:4], changes.counts.items(), strict=True):
         column.metric(f"{kind.capitalize()} links", f"{number:,}")
@@ -93,7 +94,7 @@ def _row(step: Step, in_force: StoredRun) -> dict[str, object]:
         "Why": run.reason,
         "Base model": ", ".join(one["base_model"] for one in trainings),
         "Labelled records": run.labels,
-        "Links": run.links,
+        "Model's links": run.links,
         "Gate": ", ".join(_VERDICTS[one["verdict"]["outcome"]] for one in trainings),
         "Took": duration(run.seconds) if run.seconds else "",
     }

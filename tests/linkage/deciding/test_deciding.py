@@ -142,3 +142,10 @@ def test_candidates_satisfy_a_constraint_and_a_blank_passes():
     met = set(zip(left, right, strict=True))
     assert met >= {("north", "north"), ("", "south"), ("north", "")}
     assert not met & {("north", "south"), ("south", "north")}
+
+
+@pytest.mark.parametrize("ruled", [{"ac": "never"}, {"ad": "always"}])
+def test_no_rule_keeps_apart_what_labels_join_by_way_of_a_third_record(ruled):
+    run = run_of("abcd", None, {"ac": 0.1, "ad": 0.1}, ruled)
+    labels = Labels.of([("a", "b", True), ("b", "c", True), ("c", "d", False)])
+    assert clusters(final_result(run, labels)) == ["abc", "d"]

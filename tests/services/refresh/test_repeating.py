@@ -15,10 +15,12 @@ from erl_core.linkage.saving import load_model
 from erl_core.services.data.files import keep_upload, use_upload
 from erl_core.services.jobs import wait_for_job
 from erl_core.services.projects import open_project
-from erl_core.services.refresh.repeating import AnswersCannotFollow, NewFile, latest_changes, start_refresh
+from erl_core.services.refresh.changes import latest_changes
+from erl_core.services.refresh.repeating import AnswersCannotFollow, NewFile, start_refresh
 from erl_core.services.results.exports import export_model, result_tables
 from erl_core.services.review.correcting import accept_links
 from erl_core.services.review.labels import labels_of
+from erl_core.services.review.queueing import awaiting_review
 from erl_core.services.runs.runs import use_run
 from erl_core.store.runs import run_in_force
 from tests.harness.projects import add_file, link_here, make_project
@@ -43,7 +45,7 @@ def edited(table, record_id, column):
     return table.assign(**{column: table[column].mask(table["id"] == record_id, "Quite Another")})
 
 
-def test_a_refresh_keeps_the_model_and_the_answers_that_still_hold(actor, linked, example, tmp_path):
+def test_a_refresh_keeps_the_model_and_the_answers_and_reopens_those_in_doubt(actor, linked, example, tmp_path):
     (renamed, _), (_, dropped), (noted, _) = answers = list(example.truth.head(3).itertuples(index=False))
     accept_links(actor, linked.id, answers)
     link_here(actor, linked.id, labels_of(actor, linked.id))
@@ -55,14 +57,14 @@ def test_a_refresh_keeps_the_model_and_the_answers_that_still_hold(actor, linked
     b = pd.concat([b, example.b[example.b["id"].isin([answers[0][1], answers[2][1]])]]).drop_duplicates()
     changes = refresh(actor, linked, a=file(a), b=file(b))
 
-    assert list(labels_of(actor, linked.id).a_ids) == [noted]
+    assert len(labels_of(actor, linked.id)) == 3
     now = result(actor, linked).set_index("a_id")
-    assert set(now["status"][[renamed, answers[1][0]]]) == {"awaiting review"}
+    assert set(now["status"][[renamed, answers[1][0]]]) == {"awaiting review"} != {now["status"][noted]}
     old = links.set_index("a_id")["b_id"]
     assert set(changes.links["a_id"]) == set(old.index[old != now["b_id"][old.index]])
     assert changes.counts["withdrawn"] > 40
-    assert ["new columns" in changes.repeat.warnings[0], "link rate fell" in changes.repeat.warnings[1]] == [True, True]
-    assert "Answers kept: 1 of 3." in changes.repeat.notes
+    assert ["new columns" in changes.warnings[0], "link rate fell" in changes.warnings[1]] == [True, True]
+    assert "Answers kept: 3 of 3." in " ".join(changes.notes)
 
     after = run_in_force(actor.ws, linked.id)
     zipfile.ZipFile(io.BytesIO(export_model(actor, linked.id).content)).extractall(tmp_path)
@@ -73,7 +75,7 @@ def test_a_refresh_keeps_the_model_and_the_answers_that_still_hold(actor, linked
     accept_links(actor, linked.id, answers[:1])
     use_run(actor, linked.id, before.id)
     use_run(actor, linked.id, after.id)
-    assert set(labels_of(actor, linked.id).a_ids) == {noted, renamed}
+    assert set(awaiting_review(actor, linked.id)) & set(dict(answers)) == {answers[1][0]}
 
 
 def test_answers_are_checked_when_a_new_file_comes_in_by_the_data_screen(actor, linked, example):
@@ -81,7 +83,7 @@ def test_answers_are_checked_when_a_new_file_comes_in_by_the_data_screen(actor, 
     accept_links(actor, linked.id, answers)
     add_file(actor, linked.id, "a", edited(example.a, renamed, "surname"))
     link_here(actor, linked.id)
-    assert list(labels_of(actor, linked.id).a_ids) == [kept]
+    assert set(awaiting_review(actor, linked.id)) & {renamed, kept} == {renamed}
 
 
 def test_cluster_ids_survive_another_order_and_new_rows(actor, one_file_example):
@@ -116,7 +118,9 @@ def test_answers_do_not_follow_row_numbers(actor, example):
 
     changes = refresh(actor, project, a=shuffled, drop_answers=True)
     assert not len(labels_of(actor, project.id))
-    assert "may mislead" in changes.repeat.warnings[-1]
+    assert "may mislead" in changes.warnings[-1]
+    use_run(actor, project.id, project.run_id)
+    assert len(labels_of(actor, project.id)) == 1
 
 
 def test_a_refused_file_changes_nothing(actor, linked, example):
@@ -139,15 +143,19 @@ def test_the_command_appends_rows_and_writes_the_changes(actor, example, tmp_pat
     actor.ws.close()
     write_table(example.a.tail(20).iloc[:, ::-1], tmp_path / "more.xlsx")
 
-    def run(project):
-        options = ["--a", "more.xlsx", "--append", "--changes", "changes.csv", "--out", "links.csv", "--json"]
+    def run(project, *files):
+        options = [*files, "--changes", "changes.csv", "--out", "links.csv", "--json", "--carry", "--max-drop", "0.1"]
         command = [*ERLINK, "refresh", project, *options, "--workspace", actor.ws.path]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
-    done = run("Monthly")
+    cut = run("Monthly", "--a", "more.xlsx")
+    assert (cut.returncode, "Rows of A would fall from 280 to 20" in cut.stderr) == (2, True), cut.stderr
+    assert not (tmp_path / "links.csv").exists()
+    done = run("Monthly", "--a", "more.xlsx", "--append")
     assert done.returncode == 0, done.stderr
     changes = pd.read_csv(tmp_path / "changes.csv").query("change == 'new'")
     assert len(changes.merge(example.truth.tail(20))) >= 18
     assert (json.loads(done.stdout)["new"], len(pd.read_csv(tmp_path / "links.csv"))) == (len(changes), 300)
+    assert {"status", "surname_a", "surname_b"} <= set(changes)
     unknown = run("Weekly")
     assert (unknown.returncode, "“Monthly”" in unknown.stderr) == (2, True)

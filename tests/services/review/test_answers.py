@@ -70,7 +70,7 @@ def test_undo_adds_a_row_and_brings_the_case_back(office):
     review.undo(office.carl, office.id, card.lease.id)
     assert not office.labels()
     again = office.answer(office.carl)
-    assert (again.a_id, again.shown, again.lease.note) == (card.a_id, card.shown, "a twin?")
+    assert (again.a_id, again.shown, again.note) == (card.a_id, card.shown, "a twin?")
     history = case_history(office.ana, office.id, card.a_id)[["answer", "status"]]
     assert history.to_numpy().tolist() == [["match", "superseded"], ["undone", ""], ["no match", "in force"]]
 

@@ -6,8 +6,9 @@ from erl_core.services.jobs import wait_for_job
 from erl_core.services.projects import open_project, update_settings
 from erl_core.services.review.labels import correct, import_labels
 from erl_core.services.review.queueing import queue_progress
-from erl_core.services.runs.history import roll_to, run_changes, run_history
+from erl_core.services.runs.history import run_changes, run_history
 from erl_core.services.runs.routing import preview_routing, start_routing
+from erl_core.services.runs.runs import use_run
 from erl_core.services.runs.training import learning_state, start_fine_tuning, start_refit
 from erl_core.store.runs import run_in_force
 from tests.harness.projects import link_here
@@ -28,7 +29,7 @@ def test_a_refit_learns_the_new_labels_and_the_history_says_what_changed(actor, 
     changes = run_changes(actor, linked.id, first.id, newest.run.id)
     assert sum(changes.counts.values()) == len(changes.examples) == (before != after).sum()
 
-    roll_to(actor, linked.id, first.id)
+    use_run(actor, linked.id, first.id)
     assert open_project(actor, linked.id).run_id == first.id
 
 

@@ -1,0 +1,72 @@
+"""Projects whose scores are given, and so are small enough to check by hand."""
+
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from erl_core.domain.results import Model, Run
+from erl_core.domain.settings.fields import FieldPair
+from erl_core.domain.settings.files import Source
+from erl_core.linkage.deciding.resolving import as_ranked, resolve
+from erl_core.linkage.run_files import write_run
+from erl_core.services.projects import open_project
+from erl_core.services.results.exports import result_tables
+from erl_core.services.runs.runs import commit_run
+from erl_core.store.versions import get_version
+from tests.harness.projects import add_file, make_project
+
+
+def named(ids, **names):
+    """A file with a record for each id."""
+    return pd.DataFrame({"id": list(ids), "name": [names.get(one, f"Name {one * 3}") for one in ids]})
+
+
+def scored_project(actor, a, b, scores, /, review=(), **settings):
+    """The id of a project with a run on these scores: rows of (a_id, b_id, probability[, rule])."""
+    project = make_project(actor, a, b, link=False, fields=(FieldPair(a="name", b="name"),), **settings)
+    score(actor, project.id, scores, review)
+    return project.id
+
+
+def score(actor, project_id, scores, review=(), reason="link", use=True, **files):
+    """Make a run on the project's files, or on new versions `a` and `b`. Scores of absent records are left out."""
+    for side, table in files.items():
+        add_file(actor, project_id, side, table, Source(id=("id",)))
+    project = open_project(actor, project_id)
+    versions = {"a_version": project.a_version, "b_version": project.b_version}
+    a_ids, b_ids = (get_version(actor.ws, project_id, version).ids() for version in versions.values())
+    rows = [(*row, "")[:4] for row in scores if row[0] in a_ids and row[1] in b_ids]
+    rows += [(b_id, a_id, *rest) for a_id, b_id, *rest in rows] if project.one_file else []
+    candidates = pd.DataFrame(rows, columns=["a_id", "b_id", "probability", "rule"])
+    candidates = candidates.sort_values(["a_id", "probability"], ascending=[True, False], ignore_index=True)
+    candidates["rank"] = candidates["block_rank"] = candidates.groupby("a_id").cumcount() + 1
+    how = "clusters" if project.one_file else project.settings.resolve
+    cases = resolve(a_ids, b_ids, as_ranked(candidates, a_ids, b_ids), None, 0.5, how)
+    run = Run(Model(project.settings, {}), cases, candidates, 0.5, project.one_file, pd.Index([], dtype="str"))
+    with actor.ws.scratch() as scratch:
+        write_run(replace(run, cases=cases.assign(review=cases["a_id"].isin(list(review)))), scratch / "run")
+        made = {"reason": reason, "seconds": 1, "user": actor.name, "use": use}
+        return commit_run(actor.ws, project_id, scratch / "run", **versions, **made)
+
+
+def result_of(actor, project_id, **options):
+    table = pd.concat(result_tables(actor, project_id, **options), ignore_index=True)
+    return table.set_index(table.columns[0])
+
+
+def clusters_of(actor, project_id):
+    """Such as "ab c de"."""
+    cluster_ids = result_of(actor, project_id)["cluster_id"]
+    return " ".join(sorted("".join(sorted(ids)) for ids in cluster_ids.groupby(cluster_ids).groups.values()))
+
+
+def links_of(actor, project_id):
+    """Such as "ax ay bz", with all partners."""
+    partners = result_of(actor, project_id, all_partners=True)["b_id"]
+    return " ".join(sorted(a_id + b_id for a_id, b_id in partners.items() if b_id))
+
+
+@pytest.fixture
+def scored(actor):
+    return lambda *arguments, **options: scored_project(actor, *arguments, **options)
