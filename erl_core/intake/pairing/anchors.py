@@ -89,7 +89,9 @@ def _sample_rows(basis: Sequence[Coded], columns: Sequence[Coded]) -> Rows:
     Those that differ in the basis come first, and then as many of their likes as there is room for.
     """
     hashes = _hashes(basis, slice(None))
-    rows = np.flatnonzero(hashes <= np.unique(hashes)[:TRIED][-1])
+    distinct = pd.unique(hashes)
+    last = min(TRIED, len(distinct)) - 1
+    rows = np.flatnonzero(hashes <= np.partition(distinct, last)[last])
     table = pd.DataFrame({"basis": hashes[rows], "whole": _hashes(columns, rows)}, index=rows)
     table = table.drop_duplicates().sort_values(["basis", "whole"])
     return table.index.to_numpy()[np.argsort(table.groupby("basis").cumcount().to_numpy(), kind="stable")[:TRIED]]

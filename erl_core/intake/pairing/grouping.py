@@ -34,6 +34,8 @@ def parts(whole: Seen, part: Seen, spare: Sequence[Seen]) -> list[Seen]:
         if role_of(seen.column).log_odds > Role.INCIDENTAL.log_odds
         and not titles.is_called(seen.column.name, titles.ALTERNATIVE)
     ]
+    if not rest:
+        return [part]
     # A line of address often lacks its town. A firm's name that sometimes has one is not made of it.
     loose = whole.column.kind in _PARTS and _vocabulary(whole.column).total() > 1.1 * _vocabulary(part.column).total()
     chosen = _shown_by_anchors(whole, part, rest, least=0.25 if loose else 0.7)

@@ -124,7 +124,7 @@ def _replacements(
     """How often, which words of the first values are replaced, and by what."""
     gone, come = Counter[str](), Counter[str]()
     pairs, sure = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
-    for x, y, confirmed in rows:
+    for x, y, confirmed in (row for row in rows if row[0] != row[1]):
         olds, news = _lacking(x, y, kind), _lacking(y, x, kind)
         in_place = {
             pair
