@@ -51,7 +51,8 @@ def further_claims(
     Of a group that is split, the records that are not chosen stay together, except those set `apart`. Of a group that
     is left alone nothing is said. A `ruling` spells out every pair, since it overrules earlier answers pair by pair.
     """
-    groups, said = defaultdict(list), {}
+    groups = defaultdict(list)
+    said: dict[tuple[str, str], bool] = {}
     for candidate in candidates:
         groups[candidate.group].append(candidate)
     rejected = [one.id for one in candidates if one.id not in chosen]

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import MAX_PREC, Decimal, localcontext
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -140,7 +141,7 @@ def _preferences(records: Records, parts: Sequence[MergeRule], rows: Rows, clust
     texts, usual = [column[rows] for column in columns], [np.mean(column != "") > 0.5 for column in columns]
     there = np.array([text != "" for text in texts]).reshape(len(parts), -1)
     count = there[usual if any(usual) else slice(None)].sum(axis=0)
-    filled = [2 * count > pd.Series(count).groupby(cluster).transform("max").to_numpy(), there.any(axis=0)]
+    filled: list[Any] = [2 * count > pd.Series(count).groupby(cluster).transform("max").to_numpy(), there.any(axis=0)]
     text = texts[0]
     match rule.keep:
         case "any-true":

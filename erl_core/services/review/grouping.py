@@ -82,7 +82,7 @@ def _laid_out(
 ) -> list[Candidate]:
     """The record's own group, then the others in the order asked, numbered on from `first`."""
     known, home = {one.id: one for one in asked}, group[case.a_id]
-    members: dict[int, list[str]] = defaultdict(list, {number: [] for number in (home, *map(group.get, known))})
+    members: dict[int, list[str]] = defaultdict(list, {number: [] for number in (home, *(group[one] for one in known))})
     for record in dict.fromkeys([*known, *sorted(group)]):
         if record != case.a_id and group[record] in members:
             members[group[record]].append(record)

@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 from erl_core.services.access import Actor
-from erl_core.services.refresh.repeating import export_changes
-from erl_core.services.results.exports import result_tables
+from erl_core.services.refresh.changes import export_changes
+from erl_core.services.results.exports import export_result
 from erl_core.services.results.merging import export_merged, export_retired
 from erl_core.services.results.results import Overview
 from erl_core.store.projects import Project
@@ -36,7 +36,7 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         with right:
             columns["b"] = _columns("Columns of B to include", result.b)
         if result.counts.several and result.run.settings.resolve != "all-partners":
-            columns["all_partners"] = st.checkbox("All partners: one row for each pair, with its rank") or None
+            columns["all_partners"] = st.checkbox("All partners: one row for each pair, with its rank")
     with st.container(horizontal=True):
         download_link(
             "Clusters with these columns" if project.one_file else "Links with these columns",
@@ -58,7 +58,7 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         "Values are as they stood in the file. The status column tells a record that is awaiting review from a "
         "confirmed non-match, and from one that the model left unlinked."
     )
-    write_panel(actor, project.id, _results(actor, project, *map(tuple, columns.values())))
+    write_panel(actor, project.id, _results(actor, project, columns))
     st.subheader("For the command line", anchor=False)
     with st.container(horizontal=True):
         download_link("Saved model", project.id, "model")
@@ -70,10 +70,10 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
     )
 
 
-def _results(actor: Actor, project: Project, *columns: tuple[str, ...]) -> dict[str, Callable[[], Any]]:
+def _results(actor: Actor, project: Project, columns: dict[str, Any]) -> dict[str, Callable[[], Any]]:
     title = "Clusters" if project.one_file else "Links"
     results: dict[str, Callable[[], Any]] = {
-        f"{title} with these columns": lambda: result_tables(actor, project.id, *columns)
+        f"{title} with these columns": lambda: export_result(actor, project.id, **columns).content
     }
     if project.one_file:
         results["Merged records"] = lambda: export_merged(actor, project.id).content

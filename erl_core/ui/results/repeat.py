@@ -1,6 +1,7 @@
 """Linking the next version of a file, and what that changed."""
 
 from datetime import datetime
+from typing import Any
 
 import streamlit as st
 
@@ -121,7 +122,7 @@ def _notes(changes: Changes) -> None:
 
 
 def _tables(project: Project, changes: Changes) -> None:
-    columns = {}
+    columns: dict[str, Any] = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for side in "a" if project.one_file else "ab":
             label = "Columns to include" if project.one_file else f"Columns of {side.upper()} to include"
