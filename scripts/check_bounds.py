@@ -28,9 +28,10 @@ def main() -> None:
     for resolution, python in {"lowest-direct": options.lowest, "highest": options.newest}.items():
         with tempfile.TemporaryDirectory() as home:
             install = ("uv", "pip", "install", "--python", home)
+            wheels = ("--only-binary", ":all:") if resolution != "highest" else ()  # Old sources rarely build.
             steps = (
                 ("uv", "venv", "--python", python, home),
-                (*install, "--only-binary", ":all:", "--resolution", resolution, *wanted),
+                (*install, *wheels, "--resolution", resolution, *wanted),
                 (*install, "--quiet", *TOOLS),
                 (*install, "--quiet", "--no-deps", "--editable", "."),
                 ("uv", "run", "--no-project", "--python", home, "python", "-m", "pytest", "-q", *tests),

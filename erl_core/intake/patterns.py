@@ -34,7 +34,9 @@ def extract(cells: pa.Array, pattern: str) -> pa.Array:
 
 def _compile(pattern: str) -> regex.Pattern:
     def respelt(found: re.Match[str]) -> str:
-        r"""Settings may hold \x{e9} and \Q...\E, as other dialects write them."""
+        r"""Settings may hold \x{e9}, \z and \Q...\E, as other dialects write them."""
+        if found[0] == r"\z":
+            return r"\Z"
         return rf"\U{found[1]:0>8}" if found[1] else regex.escape(found[2]) if found[2] else found[0]
 
     try:
