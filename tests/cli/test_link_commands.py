@@ -57,6 +57,14 @@ def test_another_process_and_the_python_api_give_the_same_bytes(erlink, example)
     assert Path("here.csv").read_bytes() == Path("there.csv").read_bytes() == Path("python.csv").read_bytes()
 
 
+def test_ignored_columns_are_not_compared_and_an_unknown_one_is_refused(erlink):
+    err = erlink("link a.csv b.csv --out links.csv --ignore street --ignore town")[2]
+    assert "Compared first_name (name), surname (name), date_of_birth (date), postcode (code)." in err
+    status, _, err = erlink("dedupe a.csv --out clusters.csv --ignore Town")
+    assert (status, Path("clusters.csv").exists()) == (2, False)
+    assert "a.csv has no column “Town” to ignore. Did you mean “town”?" in err
+
+
 def test_a_label_beats_the_model(erlink, example):
     first, second = example.truth["a_id"][:2]
     wrong = example.truth["b_id"][5]

@@ -87,9 +87,11 @@ def test_an_analyst_changes_the_fields_and_links_with_one_press(site, page):
     visit(page, server, "data", project)
     upload(page, "File A", files / "a.csv")
     choose(page, "Or take file B from the server's folder", "b.csv")
+    expect(page.get_by_text("alike in clear matches")).to_have_count(6)
+    expect(page.get_by_text("A quick look found these")).to_be_visible()
     choose(page, "Kind of field 5", "Category")
     page.get_by_role("button", name="Remove", exact=True).nth(3).click()
-    expect(page.get_by_text("Not compared in b.csv: street")).to_be_visible()
+    expect(page.get_by_text("Not compared in b.csv: street. It is not among the chosen fields.")).to_be_visible()
     settle(page)
     kinds = {field["a"][0]: field["kind"] for field in saved_settings(server, project)["fields"]}
     assert (kinds["town"], len(kinds)) == ("category", 5)

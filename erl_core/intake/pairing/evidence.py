@@ -122,7 +122,7 @@ def _test(
     fair = (np.isin(anchors.keys, own.get(n, by_all).keys) for n in range(len(left)))
     cells = [[w if ok else () for w, ok in zip(s.cells, mask, strict=True)] for s, mask in zip(a, fair, strict=True)]
     agreed = agreement(cells, [seen.cells for seen in b])
-    kept = np.flatnonzero(np.isin(anchors.keys, by_all.keys))
+    kept = np.flatnonzero(np.isin(anchors.keys, by_all.keys)).tolist()
     a, b = ([Seen(seen.column, [seen.cells[n] for n in kept]) for seen in side] for side in (a, b))
     best = (agreed.lift * (agreed.anchors >= 5))[tested].max(initial=0)
-    return Evidence(anchors[kept], a, b, agreed, float(np.clip(2 * best, 0.2, 1)))
+    return Evidence(anchors[np.array(kept, int)], a, b, agreed, float(np.clip(2 * best, 0.2, 1)))

@@ -9,7 +9,7 @@ from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import FieldPair, Kind, Side
 from erl_core.intake.pairing.evidence import Evidence
 from erl_core.intake.pairing.likeness import Agreement, agreement, words_of
-from erl_core.intake.pairing.roles import role_of
+from erl_core.intake.pairing.roles import Role, role_of
 from erl_core.intake.pairing.screening import MOST_COLUMNS, screened
 from erl_core.intake.pairing.suggesting import MOST_FIELDS, Suggestion, suggest
 from erl_core.intake.pairing.synonyms import respelled, values_of
@@ -102,7 +102,9 @@ def _why(a: Records, b: Records, pair: FieldPair, made: Suggestion) -> str:
     if agreed.anchors[0, 0] >= _ENOUGH and agreed.lift[0, 0] > 0.05:
         return f"is {_shares(agreed, 0, 0)}"
     role = role_of(column_of(a, pair.a[0]))
-    return role.value if role.log_odds > 0 else "is needed, since the other columns cannot single out a record"
+    if role.log_odds > 0:
+        return f"seems to be a column that {role.value}, though clear matches do not show it"
+    return "is needed, since the other columns cannot single out a record"
 
 
 def _why_not(made: Suggestion, side: Side, records: Records, name: str, one_file: bool) -> str:
@@ -111,14 +113,17 @@ def _why_not(made: Suggestion, side: Side, records: Records, name: str, one_file
     if distinct < 2:
         return "has one value throughout" if distinct else "is empty"
     role, found = role_of(column), made.evidence
-    if found and (place := _with_namesake(found, name)):
+    place = _with_namesake(found, name) if found else None
+    if found and place:
         if found.seldom_filled[place]:
             return "is hardly ever filled in both records of a clear match"
         if found.agreement.anchors[place] >= _ENOUGH and found.nats[place] < 0:
             return f"says little of who or what a record is: it is {_shares(found.agreement, *place)}"
         if role.log_odds + found.nats[place] > 0 and len(made.fields) == MOST_FIELDS:
             return f"says less than the {MOST_FIELDS} fields that are used"
-    if role.log_odds < 0:
+    if role is Role.SERIAL:
+        return role.value
+    if place and role.log_odds < 0:
         return f"{role.value}, and no clear matches show that it is more"
     if one_file:
         return "says too little, beside the fields that are used"

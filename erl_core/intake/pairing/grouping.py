@@ -77,7 +77,8 @@ def _shown_by_titles(whole: Seen, chosen: Sequence[Seen], rest: Sequence[Seen]) 
     """
     if all(_place(seen, whole) is None for seen in chosen):
         return []
-    to_spare, added = _vocabulary(whole.column), []
+    added: list[Seen] = []
+    to_spare = _vocabulary(whole.column)
     for seen in chosen:
         to_spare -= _vocabulary(seen.column)
     titled = {seen: _vocabulary(seen.column, of_all_rows=True) for seen in rest if _place(seen, whole) is not None}

@@ -129,7 +129,7 @@ def _role_of_words(column: Column, values: list[str]) -> Role:
 
 def _spans_a_lifetime(column: Column) -> bool:
     years = [int(value[:4]) for value in sample(column.guessed(Kind.DATE), 200) if re.match(r"\d{4}", value)]
-    return bool(years) and np.ptp(np.quantile(years, [0.1, 0.9])) >= 28
+    return bool(years and np.ptp(np.quantile(years, [0.1, 0.9])) >= 28)
 
 
 def _all_differ(column: Column) -> bool:

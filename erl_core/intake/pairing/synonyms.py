@@ -153,7 +153,7 @@ def _replacements(
         if rate <= chance or holding * (rel_entr(rate, chance) + rel_entr(1 - rate, 1 - chance)) < _BEYOND_CHANCE:
             continue
         # Where one file writes 1 and 2 for the other's 0 and 1, reading 2 as 1 would make all the same.
-        if np.mean([f" {new} " in y or f" {old} " in y for x, y in texts if f" {new} " in x] or [1]) < 0.5:
+        if np.mean([f" {new} " in y or f" {old} " in y for x, y in texts if f" {new} " in x] or [True]) < 0.5:
             continue
         here, there = (text.count(f" {old} ") / len(text) for text in files)
         one_sided = rate >= 0.6 and own is not other and there <= 0.1 * here and not _abbreviates(new, old)

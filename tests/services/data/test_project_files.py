@@ -5,7 +5,8 @@ import pytest
 from erl_core import InputError
 from erl_core.domain.settings.fields import FieldPair
 from erl_core.domain.settings.files import Filter, Source, Split
-from erl_core.services.data.fields import project_fields, set_fields
+from erl_core.domain.settings.rules import Rule
+from erl_core.services.data.fields import project_fields, sample_matches, set_fields
 from erl_core.services.data.files import (
     FOLDER_VARIABLE,
     current_files,
@@ -17,7 +18,10 @@ from erl_core.services.data.files import (
     try_step,
     use_upload,
 )
-from erl_core.services.projects import create_project
+from erl_core.services.data.rules import add_rule
+from erl_core.services.projects import create_project, update_settings
+from erl_core.services.runs.link_plans import plan_link
+from tests.harness.projects import make_project
 
 LIST = "id,item,price\n1,Acme - Kettle,10\n2,Bolt - Lamp,25\n3,Toaster,30\n"
 SPLIT = Split(column="item", at=" - ", into=("brand", "name"))
@@ -105,3 +109,24 @@ def test_a_workspace_inside_the_operators_folder_is_not_offered(actor, put, tmp_
     put("a", LIST)
     monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
     assert folder_files(actor) == []
+
+
+def test_what_a_run_learns_from_the_files_does_not_make_it_out_of_date(actor, example):
+    a = example.a[:80].assign(date_of_birth="25/12/1990")
+    fields = [FieldPair(a=name, b=name, kind=kind) for name, kind in (("surname", "name"), ("date_of_birth", "date"))]
+    project = make_project(actor, a, example.b[:80], fields=fields).id
+    assert plan_link(actor, project).up_to_date
+    update_settings(actor, project, ignore=("date_of_birth",))
+    assert not plan_link(actor, project).up_to_date
+    assert project_fields(actor, project) == tuple(fields[:1])
+    set_fields(actor, project, fields)
+    assert plan_link(actor, project).up_to_date
+
+
+def test_sample_matches_stand_in_pairs_and_a_rule_needs_a_readable_value(actor, example):
+    project = make_project(actor, example.a[:40], example.a[:40][::-1], link=False).id
+    table = sample_matches(actor, project, project_fields(actor, project))
+    assert list(table.iloc[:, 1]) == ["A", "B"] * 5
+    assert list(table["surname"][::2]) == list(table["surname"][1::2])
+    with pytest.raises(InputError, match="“soon”, which is no date"):
+        add_rule(actor, project, Rule(action="never", when=[{"b": "date_of_birth", "op": "<", "value": "soon"}]))
