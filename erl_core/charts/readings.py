@@ -6,6 +6,7 @@ from erl_core.quality.verdicts import percent
 
 MISCALIBRATED = 0.15
 """How far a band's share of partners may lie from what the model said, before it is worth a mention."""
+_HEDGES = {"model": "By the model's own estimate", "audit": "As far as the audit can tell"}
 _BLAME = {
     "Blocking": "were never offered as candidates. Raise k on the Link screen, or pair more fields",
     "Scoring": "are the model's own wrong decisions. Review and training mend those",
@@ -17,7 +18,7 @@ _BLAME = {
 def by_run(table: pd.DataFrame) -> str:
     last = table.iloc[-1]
     earlier = table[:-1][table["source"][:-1] == last["source"]]
-    sentence = f"Before any label overruled it, run {last['run']} had {_both(last)}"
+    sentence = f"Run {last['run']} had {_both(last)} before any label"
     if earlier.empty:
         return _said(sentence, last["source"])
     return _said(f"{sentence}; run {earlier['run'].iloc[-1]} had {_both(earlier.iloc[-1])}", last["source"])
@@ -71,7 +72,8 @@ def gains(table: pd.DataFrame, source: str) -> str:
     if len(table) < 2:
         return "Every case has been reviewed."
     row = table.iloc[1]
-    mended = f"remove about {row['false_removed']:,.0f} false links and find {row['matches_recovered']:,.0f} matches"
+    errors = round(row["false_removed"] + row["matches_recovered"])
+    mended = f"mend about {errors:,} error{'s' * (errors > 1)}" if errors else "change next to nothing"
     return _said(f"Reviewing the {row['reviews']:,.0f} hardest cases that are left would {mended}", source)
 
 
@@ -103,4 +105,4 @@ def _both(row: pd.Series) -> str:
 
 
 def _said(sentence: str, source: str) -> str:
-    return f"By the model's own estimate, {sentence[0].lower()}{sentence[1:]}." if source == "model" else f"{sentence}."
+    return f"{_HEDGES[source]}, {sentence[0].lower()}{sentence[1:]}." if source in _HEDGES else f"{sentence}."

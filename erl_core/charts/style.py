@@ -42,7 +42,7 @@ def figure(x: str = "", y: str = "", *, percent: str = "", height: int = 300) ->
             "height": height,
             "colorway": COLOURS,
             "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
-            "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+            "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
         }
     )
 

@@ -27,7 +27,7 @@ def case_flow(flow: pd.DataFrame) -> go.Figure:
     chart = figure("Cases", height=220)
     for series, (read, name) in enumerate({False: "Scorer alone", True: "Read by the cross-encoder"}.items()):
         chart.add_bar(y=names, x=cases[read], name=f"{name}: {cases[read].sum():,.0f}", orientation="h", **bar(series))
-    return chart.update_layout(barmode="stack", legend_traceorder="normal").update_yaxes(autorange="reversed")
+    return chart.update_layout(barmode="stack").update_yaxes(autorange="reversed")
 
 
 def errors_left(rounds: pd.DataFrame) -> go.Figure:

@@ -41,9 +41,10 @@ def by_source(evidence: Evidence, candidates: pd.DataFrame) -> pd.DataFrame:
     lost = _lost_in_blocking(evidence, candidates)
     decided_by = evidence.cases["decided_by"].iloc[errors.index]
     stage = decided_by.map({DecidedBy.CLERK.value: "Clerk", DecidedBy.RULE.value: "Rule"}).fillna("Scoring")
-    counts = pd.DataFrame({"false": errors["false"], "missed": errors["missed"] - lost}).mul(errors["weight"], axis=0)
-    table = counts.groupby(stage).sum().reindex(["Blocking", "Scoring", "Rule", "Clerk"], fill_value=0.0)
-    table.loc["Blocking", "missed"] = (lost * errors["weight"]).sum()
+    counts = _weighted(evidence, lost)
+    table = counts[["false", "missed"]].groupby(stage).sum()
+    table = table.reindex(["Blocking", "Scoring", "Rule", "Clerk"], fill_value=0.0)
+    table.loc["Blocking", "missed"] = counts["lost"].sum()
     if "cluster_id" in evidence.cases:
         table /= 2  # Each pair was counted from both ends.
     return table.drop(index=[] if (stage == "Rule").any() else ["Rule"]).rename_axis("source").reset_index()
@@ -55,13 +56,11 @@ def review_gains(
     """The rates once so many of the queued rows are reviewed, by clerks who are right about all that they see."""
     errors = evidence.errors
     lost = 0 if candidates is None else _lost_in_blocking(evidence, candidates)
-    false, missed = errors["false"] * errors["weight"], errors["missed"] * errors["weight"]
-    within_reach = missed - lost * errors["weight"]
-    correct, rows = evidence.overall.links - false.sum(), []
+    counts, (false, missed), rows = _weighted(evidence, lost), _totals(evidence), []
+    correct = evidence.overall.links - false
     for number in dict.fromkeys(min(count, len(queue)) for count in reviews):
-        seen = errors.index.isin(queue[:number])
-        removed, recovered = false[seen].sum(), within_reach[seen].sum()
-        still_false, still_missed, right = false.sum() - removed, missed.sum() - recovered, correct + recovered
+        removed, recovered = counts.loc[errors.index.isin(queue[:number]), ["false", "missed"]].sum()
+        still_false, still_missed, right = false - removed, missed - recovered, correct + recovered
         rates = {"flr": _share(still_false, right), "mmr": _share(still_missed, right)}
         rows.append({"reviews": number, "false_removed": removed, "matches_recovered": recovered, **rates})
     table = pd.DataFrame(rows)
@@ -110,6 +109,29 @@ def groups_of(values: pd.Series) -> pd.Categorical:
     group = group.fillna("(other)").where(filled, "(blank)")
     categories = pd.Index([*order, "(other)", "(blank)"]).unique()
     return pd.Categorical.from_codes(categories.get_indexer(group)[codes], categories)
+
+
+def _totals(evidence: Evidence) -> tuple[float, float]:
+    """The false links and missed matches that the overall rates come to."""
+    overall, errors = evidence.overall, evidence.errors
+    false = overall.links * np.nan_to_num(overall.flr.value)
+    if (mmr := overall.mmr.value) < 1:
+        return false, (overall.links - false) * mmr / (1 - mmr)
+    return false, errors["missed"] @ errors["weight"]
+
+
+def _weighted(evidence: Evidence, lost: pd.Series | int) -> pd.DataFrame:
+    """What each counted record stands for: false links, missed matches within reach, and those lost in blocking.
+
+    They add up to the overall rates. An audit's doubtful records count half, as they do there.
+    """
+    errors = evidence.errors
+    false, missed = ((errors[one] + errors.get(f"{one}_at_most", errors[one])) / 2 for one in ("false", "missed"))
+    per_false, per_missed = (
+        errors["weight"] * total / max(counts @ errors["weight"], 1e-12)
+        for counts, total in zip((false, missed), _totals(evidence), strict=True)
+    )
+    return pd.DataFrame({"false": false * per_false, "missed": (missed - lost) * per_missed, "lost": lost * per_missed})
 
 
 def _partner_counts(evidence: Evidence) -> pd.Series:

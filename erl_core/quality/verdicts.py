@@ -76,17 +76,14 @@ def headline(rates: Estimate, source: Source, one_file: bool, targets: Targets |
 
 
 def contradictions(audit: Estimate, model: Estimate, one_file: bool) -> list[str]:
-    """A warning for each rate that the model puts outside the audit's interval."""
-    warnings = []
+    """One warning, if the model puts a rate outside the audit's interval."""
+    parts = []
     for key, name in rate_names(one_file).items():
         found, claimed = getattr(audit, key), getattr(model, key).value
         if claimed < found.low or claimed > found.high:
             tone = "too hopeful" if claimed < found.low else "too gloomy"
-            warnings.append(
-                f"The audit contradicts the model. {name}: the model expects {percent(claimed)}, but the audit finds "
-                f"{percent(found.low)} to {percent(found.high)}. Go by the audit: figures from the model are {tone}."
-            )
-    return warnings
+            parts.append(f"{name}: its {percent(claimed)} is {tone}.")
+    return [f"Go by the audit, which contradicts the model. {' '.join(parts)}"] if parts else []
 
 
 def _about(rate: Interval, target: float | None) -> str:

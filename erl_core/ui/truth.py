@@ -33,10 +33,14 @@ def truth_panel(actor: Actor, project: Project) -> None:
             if st.button("Remove the truth"):
                 service.remove_truth(actor, project.id)
                 st.rerun()
-        said = st.radio("What it covers", _COVERS, int(truth.covers != "named"), _COVERS.__getitem__, horizontal=True)
-        if said != (truth.covers or "all"):
-            service.say_what_truth_covers(actor, project.id, said)
-            st.rerun()
+        if service.partial_truth(actor, project.id):
+            st.markdown("**It does not count yet.** Answer the question above.")
+        elif current:
+            now = truth.covers or "all"
+            said = st.radio("What it covers", _COVERS, list(_COVERS).index(now), _COVERS.__getitem__, horizontal=True)
+            if said != now:
+                service.say_what_truth_covers(actor, project.id, said)
+                st.rerun()
     pair = (
         "the ids of two records that are the same" if project.one_file else "an id of file A, then its partner's in B"
     )

@@ -129,7 +129,7 @@ def test_a_model_estimate_outside_the_audits_interval_is_a_warning():
     [warning] = verdicts.contradictions(
         audit, Estimate(100, Interval(0.01, 0.01, 0.01), Interval(0.01, 0.01, 0.01)), False
     )
-    assert "False links (FLR): the model expects 1.0%, but the audit finds 10.0% to 30.0%" in warning
+    assert warning.endswith("contradicts the model. False links (FLR): its 1.0% is too hopeful.")
 
 
 @pytest.mark.parametrize(

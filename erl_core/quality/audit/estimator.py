@@ -145,7 +145,8 @@ class _Sample:
         self.partners = np.maximum(typical, self.total(lost**2) / np.maximum(self.total(lost), 1e-9))
         wrong_links = np.minimum(strata.squares / np.maximum(strata.links, 1), rest)
         self.wrong = np.array([wrong_links, np.broadcast_to(self.partners[:, None, None], shape)])
-        self.extra_weight = unchecked / (self.checked + CAUTION)
+        # What one more case would stand for. The limit lies some 2.5 times that far out, but not beyond the cell.
+        self.extra_weight = unchecked / (self.checked + 1).clip(2.5)
         self.cell_pool = pools
 
     def column(self, name: str, otherwise: float = 0) -> Floats:

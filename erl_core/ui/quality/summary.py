@@ -5,7 +5,7 @@ import streamlit as st
 from erl_core.charts import readings, tables
 from erl_core.quality.audit.estimator import Estimate
 from erl_core.quality.evidence import Source
-from erl_core.quality.verdicts import Verdict, described, percent, rate_names
+from erl_core.quality.verdicts import Verdict, percent, rate_names
 from erl_core.services.access import Actor
 from erl_core.services.quality import quality
 from erl_core.ui.quality.marks import MARKS, heading, table
@@ -27,11 +27,11 @@ def show_headline(overview: quality.Overview) -> None:
     st.subheader(overview.headline, anchor=False)
     result = f"Run {overview.run.number}{', after review' * overview.reviewed}."
     st.markdown(f"{MARKS[overview.source]} &nbsp; {result} {_BASIS[overview.source]}")
-    names, best = rate_names(overview.run.one_file), Estimate.of(overview.rates.iloc[0])
-    for rate, verdict in overview.verdicts.items():
-        target = getattr(overview.targets, rate)
-        found = f" at {described(getattr(best, rate), target)}" * (overview.source != Source.MODEL)
-        st.markdown(f"{names[rate]} at most {100 * target:g}%: {_VERDICTS[verdict].format(verdict)}{found}")
+    names, targets = rate_names(overview.run.one_file), vars(overview.targets)
+    with st.container(horizontal=True):
+        for rate, verdict in overview.verdicts.items():
+            badge = _VERDICTS[verdict].format(verdict)
+            st.markdown(f"{names[rate]} at most {100 * targets[rate]:g}%: {badge}", width="content")
     for warning in overview.warnings:
         st.warning(plain(warning), icon=":material/warning:")
 

@@ -52,7 +52,6 @@ def routing(actor: Actor, project: Project, busy: bool) -> None:
             st.rerun()
     flow = preview_routing(actor, project.id, chosen)
     with preview:
-        st.plotly_chart(case_flow(flow.cases), config={"displayModeBar": False}, alt="Where the cases go")
         clerks_time = f", about {duration(flow.clerk_seconds)} of work" if flow.clerk_seconds else ""
         reading = f", in about {duration(flow.cross_encoder_seconds)} on a CPU" if flow.pairs else ""
         later = "" if flow.cross_encoder_in_force or not flow.read else " It starts once a fine-tuned one is in force."
@@ -60,6 +59,7 @@ def routing(actor: Actor, project: Project, busy: bool) -> None:
             f"Clerks get **{count(flow.ending('clerks'), 'case')}**{clerks_time}. The cross-encoder gets "
             f"**{count(flow.read, 'case')}**: {flow.pairs:,} of {flow.candidate_pairs:,} pairs{reading}.{later}"
         )
+        st.plotly_chart(case_flow(flow.cases), config={"displayModeBar": False}, alt="Where the cases go")
 
 
 def _route(label: str, now: Route) -> Route:

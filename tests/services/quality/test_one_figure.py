@@ -29,7 +29,7 @@ def everywhere(actor, project_id):
     built = reports.build_report(actor, project_id)
     report, page = json.loads(reports.as_json(built)), reports.as_html(built).decode()
     [in_use] = [row for row in report["thresholds"]["table"] if row["threshold"] == pytest.approx(run.threshold)]
-    for row in (report["rates"][0], in_use):
+    for row in (report["rates"][0], in_use, report["review_gains"]["table"][0]):
         assert [row["flr"], row["mmr"]] == pytest.approx(rates)
     assert {chart.source, report["source"], report["thresholds"]["source"]} == {overview.source}
 
