@@ -81,7 +81,7 @@ WITH events AS (
     SELECT seq - 0.5 AS seq, a_id, created_at, 'reopening' AS purpose, 'reopened' AS verdict, reason AS note, '' AS status
     FROM reopened_cases WHERE project_id = $project_id AND ($a_id IS NULL OR a_id = $a_id)
     UNION ALL BY NAME
-    SELECT a_id, audit_id, created_at, clerk, 'review' AS purpose, 'note only' AS verdict, note, '' AS status
+    SELECT a_id, audit_id, created_at, clerk, 'note' AS purpose, 'note only' AS verdict, note, '' AS status
     FROM draft_notes WHERE project_id = $project_id AND ($with_audits OR audit_id = '') AND ($a_id IS NULL OR a_id = $a_id)
 ),
 -- In an audit, the last settlement of a case overrules the clerks who chose otherwise.

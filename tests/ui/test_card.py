@@ -41,8 +41,12 @@ def window(served, browser):
 def desk(window, served):
     """The clerk's page, ready for a key. `new()` gives the judgements that were stored since."""
     case_on(window)
-    before = len(served.download("judgements"))
-    window.new = lambda: served.download("judgements").iloc[before:]
+
+    def stored():
+        return served.download("judgements").query("purpose != 'note'")
+
+    before = len(stored())
+    window.new = lambda: stored().iloc[before:]
     yield window
     window.unroute_all()
     window.context.set_offline(False)
