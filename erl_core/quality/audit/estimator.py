@@ -145,8 +145,13 @@ class _Sample:
         self.partners = np.maximum(typical, self.total(lost**2) / np.maximum(self.total(lost), 1e-9))
         wrong_links = np.minimum(strata.squares / np.maximum(strata.links, 1), rest)
         self.wrong = np.array([wrong_links, np.broadcast_to(self.partners[:, None, None], shape)])
-        # What one more case would stand for. The limit lies some 2.5 times that far out, but not beyond the cell.
-        self.extra_weight = unchecked / (self.checked + 1).clip(2.5)
+        # What one more case would stand for: about as much as its cell's findings do. In a cell without any, the limit
+        # lies some 2.5 times that far out, which is the whole cell.
+        extra = np.zeros(rest.size)
+        extra[cell] = self.weight
+        self.extra_weight = np.where(
+            self.checked > 0, extra.reshape(shape) * self.checked / (self.checked + CAUTION), unchecked / 2.5
+        )
         self.cell_pool = pools
 
     def column(self, name: str, otherwise: float = 0) -> Floats:
