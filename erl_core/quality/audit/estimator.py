@@ -10,6 +10,7 @@ A domain is a set of records with its own rates, such as a group. Only the findi
 domains are estimated at once.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -76,7 +77,7 @@ def tally(records: pd.DataFrame, domains: int = 1) -> Tally:
     """From each record's stratum and links, and its `domain` if there are several."""
     shape, links = (domains, 2, int(records["stratum"].max()) + 1), records["links"].to_numpy(float)
     cell = _cells(records, shape)
-    return Tally(*(np.bincount(cell, links**power, np.prod(shape)).reshape(shape) for power in (0, 1, 2)))
+    return Tally(*(_sums(cell, links**power, math.prod(shape)).reshape(shape) for power in (0, 1, 2)))
 
 
 def estimate(strata: Tally, findings: pd.DataFrame) -> Estimate:
@@ -126,13 +127,13 @@ class _Sample:
         self.domain, self.cases = cell // (2 * shape[2]), self.column("cases", 1)
         self.size = self.column("links").clip(1)
         self.checked, seen = (
-            np.bincount(cell, self.cases * each, strata.records.size).reshape(shape) for each in (1, self.size)
+            _sums(cell, self.cases * each, strata.records.size).reshape(shape) for each in (1, self.size)
         )
         unchecked = (strata.records - self.checked).clip(0)
         rest = (np.maximum(strata.links, strata.records) - seen).clip(0) * (unchecked > 1e-9)
         pools = _pools(self.checked).ravel()
         self.pool = pools[cell]
-        self.pool_rest = np.bincount(pools, rest.ravel(), rest.size)[self.pool]
+        self.pool_rest = _sums(pools, rest.ravel(), rest.size)[self.pool]
         weight = (unchecked.ravel()[cell] / self.checked.ravel()[cell]).clip(1e-9)
         self.weight = weight * self.pool_rest / self.pooled(weight * self.size)
 
@@ -158,11 +159,11 @@ class _Sample:
         return self.findings[name].to_numpy(float) if name in self.findings else np.full(len(self.findings), otherwise)
 
     def total(self, values: Floats) -> Floats:
-        return np.bincount(self.domain, self.cases * values, self.domains)
+        return _sums(self.domain, self.cases * values, self.domains)
 
     def pooled(self, values: Floats | float) -> Floats:
         """For each finding, the sum over its pool."""
-        return np.bincount(self.pool, self.cases * values)[self.pool]
+        return _sums(self.pool, self.cases * values)[self.pool]
 
 
 class _Errors:
@@ -231,6 +232,10 @@ class _Errors:
             return (np.maximum(mean - reach, mixed(self.found)) - mixed(self.false_alarms)).clip(0)
         most = np.where(r == 1, self.found[0] + sample.rest_links, np.inf)
         return np.minimum(mean + reach, most) / (1 - self.hidden)
+
+
+def _sums(bins: Rows, values: Floats, length: int = 0) -> Floats:
+    return np.bincount(bins, values, length).astype(float)
 
 
 def _cells(records: pd.DataFrame, shape: tuple[int, ...]) -> Rows:
