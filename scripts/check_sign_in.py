@@ -44,17 +44,19 @@ def main() -> None:
         browser = stack.enter_context(chromium())
         _set_up(browser.new_context(base_url=provider).request, home, provider, site)
 
-        page = browser.new_context(ignore_https_errors=True).new_page()
-        _sign_in(page, provider, f"{site}/data?project={project}", "stranger")
-        expect(page.get_by_text("no enabled account named stranger@example.org")).to_be_visible(timeout=10_000)
-        assert not _session_cookies(page)
-        print("Someone whom only the provider knows is refused.")
+        # The second message comes only after UserInfo has answered. Had that call failed, another would.
+        for user, message in {"stranger": "no enabled account named stranger@", "nameless": "sent no “work”"}.items():
+            page = browser.new_context(ignore_https_errors=True).new_page()
+            _sign_in(page, provider, f"{site}/data?project={project}", user)
+            expect(page.get_by_text(message)).to_be_visible(timeout=10_000)
+            assert not _session_cookies(page)
+        print("Someone without an account is refused, and so is someone whose claim UserInfo lacks too.")
 
         page = browser.new_context(ignore_https_errors=True).new_page()
         _sign_in(page, provider, f"{site}/data?project={project}", "kim")
         settle(page)
         assert [(cookie["secure"], cookie["httpOnly"]) for cookie in _session_cookies(page)] == [(True, True)]
-        print("An account signs in by a claim that only UserInfo holds, and gets a secure cookie.")
+        print("An account signs in, and gets a secure cookie.")
 
         people(3000).a.to_csv(home / "a.csv", index=False)
         upload(page, "File A", home / "a.csv")
@@ -82,7 +84,7 @@ def _sign_in(page: Page, provider: str, address: str, user: str) -> None:
 
 
 def _set_up(admin: APIRequestContext, home: Path, provider: str, site: str) -> None:
-    """A strict provider: it demands PKCE, and its ID token holds nothing of the person but `sub`."""
+    """The provider demands PKCE, and sends a person's address as the claim `work`."""
     key = home / "link.example.org.key"
     public = subprocess.run(["openssl", "pkey", "-pubout", "-in", key], check=True, capture_output=True, text=True)
     scopes = ["openid", "email", "profile"]
@@ -102,6 +104,7 @@ def _set_up(admin: APIRequestContext, home: Path, provider: str, site: str) -> N
             ("user", {"username": user, "email": f"{user}@example.org", "password": PASSWORD, "scope": scopes})
             for user in ("kim", "stranger")
         ),
+        ("user", {"username": "nameless", "password": PASSWORD, "scope": scopes}),
     ]
     for path, content in calls:
         reply = admin.post(f"/api/{path}/", data=content)
