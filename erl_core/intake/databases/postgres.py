@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import psycopg
@@ -11,7 +12,7 @@ import pyarrow.csv
 
 from erl_core.intake.formats.typed import TEXT
 
-BATCH_BYTES = 2**22
+BATCH = 8192
 _MIDNIGHT = [(r" 00:00:00([-+][\d:]+)?$", "")]
 _AS_IN_FILES = {
     "bool": [("^t$", "true"), ("^f$", "false")],
@@ -31,14 +32,16 @@ def copy_out(connection: Any, query: str) -> Iterator[pa.Table]:
         columns = cursor.execute(f"SELECT * FROM {query} AS query LIMIT 0", binary=True).description
         yield pa.table([pa.array([], TEXT)] * len(columns), [column.name for column in columns])
         with cursor.copy(f"COPY {query} TO STDOUT (FORMAT csv)") as copy:
-            lines = io.BytesIO()
-            for line in copy:
-                lines.write(line)
-                if lines.tell() > BATCH_BYTES:
-                    yield _parsed(lines.getvalue(), columns)
-                    lines = io.BytesIO()
-            if lines.tell():
-                yield _parsed(lines.getvalue(), columns)
+            rows = iter(copy)
+            while lines := _joined(islice(rows, BATCH)):
+                yield _parsed(lines, columns)
+
+
+def _joined(rows: Iterator[memoryview]) -> bytes:
+    """`bytes.join` would hold every row's object at once, which keeps the garbage collector busy."""
+    lines = io.BytesIO()
+    lines.writelines(rows)
+    return lines.getvalue()
 
 
 def _parsed(lines: bytes, columns: list[psycopg.Column]) -> pa.Table:

@@ -148,8 +148,7 @@ def test_a_name_that_postgresql_would_cut_short_is_refused(postgres):
         write_table(pd.DataFrame({"é" * 32: [1]}), f"{postgres.url()}#long")
 
 
-def test_a_connection_cut_in_a_read_gives_no_records(postgres, monkeypatch):
-    monkeypatch.setattr("erl_core.intake.databases.postgres.BATCH_BYTES", 10_000)
+def test_a_connection_cut_in_a_read_gives_no_records(postgres):
     query = "SELECT n, md5(n::text) FROM generate_series(1, 10000) AS n"
     assert cells(f"{postgres.url()}#{query}")["n"] == [str(n) for n in range(1, 10_001)]
     with postgres.cut_after(200_000) as cut, pytest.raises(InputError, match=r"cannot be read: .*connection"):
