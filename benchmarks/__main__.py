@@ -10,6 +10,7 @@ import sys
 NAMES = (
     "accuracy",
     "audit",
+    "corpus",
     "database",
     "embedding",
     "faults",

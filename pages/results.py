@@ -3,7 +3,7 @@
 import streamlit as st
 
 from erl_core.services.results.results import overview
-from erl_core.ui.results import control, exports, links, merging, reasons, repeat, scores, summary
+from erl_core.ui.results import columns, control, exports, links, merging, reasons, repeat, scores, summary
 from erl_core.ui.shell import open_page
 
 actor, project = open_page("results", needs="run", title=False)
@@ -12,6 +12,7 @@ summary.draw(project, result)
 
 views = {
     "Clusters" if project.one_file else "Links": links.draw,
+    "Columns": columns.draw,
     "Scores": scores.draw,
     "Explain a pair": reasons.draw,
     "Threshold": control.draw_threshold,

@@ -1,8 +1,9 @@
 """A file's records, and the standardised fields on which two files are compared."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from erl_core.domain.settings.fields import FieldPair, Kind
@@ -77,6 +78,15 @@ class Field:
         return self.pair.kind
 
 
+Census = Callable[[str, np.ndarray, np.ndarray, int], tuple[np.ndarray, int]]
+"""From a subject's terms, with their counts and total among the records at hand, to those of the whole files."""
+
+
+def at_hand(subject: str, terms: np.ndarray, counts: np.ndarray, total: int) -> tuple[np.ndarray, int]:
+    """The records at hand are the whole files."""
+    return counts, total
+
+
 @dataclass(frozen=True, eq=False)
 class Inputs:
     """What the stages work on. With one file, B is A."""
@@ -84,6 +94,9 @@ class Inputs:
     a: Records
     b: Records
     fields: tuple[Field, ...]
+    census: Census = at_hand
+    ignored: tuple[str, ...] = ()
+    """Columns that must not even tell two records apart."""
 
     @property
     def one_file(self) -> bool:

@@ -22,7 +22,7 @@ class DecidedBy(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A fitted scorer with the settings that it needs. It holds no record values."""
+    """A fitted scorer with the settings that it needs. It holds no value that fewer than ten records share."""
 
     settings: Settings
     state: State

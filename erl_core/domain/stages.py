@@ -120,7 +120,10 @@ class Encoders:
 
 class Blocker(Protocol):
     def block(self, inputs: Inputs, k: int, progress: Progress = silent) -> Pairs:
-        """At most k distinct candidates for each A record. With one file, never the record itself."""
+        """At most k distinct candidates for each A record. With one file, never the record itself.
+
+        Within one file, identical rows may count as one candidate, and a row's own copies as none.
+        """
 
 
 class Comparer(Protocol):

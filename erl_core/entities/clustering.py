@@ -6,14 +6,13 @@ from collections import defaultdict
 import numpy as np
 
 from erl_core.domain.stages import Floats, Pairs, Rows
+from erl_core.entities.components import components
 
 REACH = 4
 """Between two clusters, each member of the smaller is expected to support at most this many pairs.
 
 Blocks are bounded, so large clusters never have all their pairs among the candidates.
 """
-FAINT = 0.01
-"""Pairs below this probability count as zero."""
 
 
 def cluster(size: int, pairs: Pairs, probability: Floats, threshold: float, same: Pairs, different: Pairs) -> Rows:
@@ -23,40 +22,51 @@ def cluster(size: int, pairs: Pairs, probability: Floats, threshold: float, same
     that is not a candidate counts as zero, so one weak link cannot chain two groups. `same` pairs merge first, and no
     merge joins a `different` pair.
     """
+    strong = probability >= threshold
+    joined = Pairs(np.append(pairs.a[strong], same.a), np.append(pairs.b[strong], same.b))
+    group = components(size, joined)
+    # No cluster reaches beyond a group, and a group whose pairs are all strong is one cluster.
+    members = np.bincount(group)
+    is_open = np.bincount(group[pairs.a[strong]], minlength=len(members)) < members * (members - 1) // 2
+    is_open[group[different.a[group[different.a] == group[different.b]]]] = True
+    inside = (group[pairs.a] == group[pairs.b]) & is_open[group[pairs.a]]
     clusters = _Clusters(size, different)
-    counts = probability >= min(FAINT, threshold)
-    edges = list(zip(pairs.a[counts].tolist(), pairs.b[counts].tolist(), probability[counts].tolist(), strict=True))
-    for x, y, p in edges:
-        clusters.support[x][y] = clusters.support[y][x] = p
-    queue = [(-p, x, y) for x, y, p in edges if p >= threshold]
-    queue += [(-np.inf, x, y) for x, y in zip(same.a.tolist(), same.b.tolist(), strict=True)]
-    heapq.heapify(queue)
-    while queue:
-        promised, x, y = heapq.heappop(queue)
-        x, y = clusters.root(x), clusters.root(y)
-        if x == y or y in clusters.barred.get(x, ()):
-            continue
-        has_grown = promised > -np.inf and clusters.mean(x, y) < -promised - 1e-9
-        waiting = [(x, y)] if has_grown else clusters.merge(x, y)
-        for x, y in waiting:
-            if (mean := clusters.mean(x, y)) >= threshold:
-                heapq.heappush(queue, (-mean, x, y))
-    roots = np.array([clusters.root(row) for row in range(size)], dtype=np.int64)
-    _, first, inverse = np.unique(roots, return_index=True, return_inverse=True)
+    clusters.agglomerate(pairs[inside], probability[inside], threshold, same[is_open[group[same.a]]])
+    rows = np.flatnonzero(is_open[group])
+    group[rows] = [len(members) + clusters.root(row) for row in rows.tolist()]
+    _, first, inverse = np.unique(group, return_index=True, return_inverse=True)
     return first[inverse]
 
 
 class _Clusters:
-    """Disjoint sets, with the summed probability between neighbouring ones."""
+    """Disjoint sets, with the number of pairs between neighbouring ones and their summed probability."""
 
     def __init__(self, size: int, different: Pairs) -> None:
         self.parent = list(range(size))
         self.size = [1] * size
-        self.support: defaultdict[int, dict[int, float]] = defaultdict(dict)
+        self.support: defaultdict[int, dict[int, tuple[int, float]]] = defaultdict(dict)
         self.barred: defaultdict[int, set[int]] = defaultdict(set)
         for x, y in zip(different.a.tolist(), different.b.tolist(), strict=True):
             self.barred[x].add(y)
             self.barred[y].add(x)
+
+    def agglomerate(self, pairs: Pairs, probability: Floats, threshold: float, same: Pairs) -> None:
+        edges = list(zip(pairs.a.tolist(), pairs.b.tolist(), probability.tolist(), strict=True))
+        for x, y, p in edges:
+            self.support[x][y] = self.support[y][x] = 1, p
+        queue = [(-p, x, y) for x, y, p in edges if p >= threshold]
+        queue += [(-np.inf, x, y) for x, y in zip(same.a.tolist(), same.b.tolist(), strict=True)]
+        heapq.heapify(queue)
+        while queue:
+            promised, x, y = heapq.heappop(queue)
+            x, y = self.root(x), self.root(y)
+            if x == y or y in self.barred.get(x, ()):
+                continue
+            has_grown = promised > -np.inf and self.mean(x, y) < -promised - 1e-12
+            waiting = [(x, y)] if has_grown else self.merge(x, y)
+            for x, y in waiting:
+                if (mean := self.mean(x, y)) >= threshold:
+                    heapq.heappush(queue, (-mean, x, y))
 
     def root(self, row: int) -> int:
         while self.parent[row] != row:
@@ -65,7 +75,8 @@ class _Clusters:
 
     def mean(self, x: int, y: int) -> float:
         small, large = sorted((self.size[x], self.size[y]))
-        return min(1.0, self.support[x].get(y, 0.0) / (small * min(large, REACH)))
+        count, total = self.support[x].get(y, (0, 0.0))
+        return total / max(count, small * min(large, REACH))
 
     def merge(self, x: int, y: int) -> list[tuple[int, int]]:
         """Merge the smaller into the larger, and return the pairs of clusters whose support rose."""
@@ -76,8 +87,9 @@ class _Clusters:
             self.barred[kept].add(other)
             self.barred[other].add(kept)
         neighbours = self.support.pop(gone, {})
-        for other, support in neighbours.items():
+        for other, (count, total) in neighbours.items():
             del self.support[other][gone]
             if other != kept:
-                self.support[kept][other] = self.support[other][kept] = self.support[kept].get(other, 0.0) + support
+                before = self.support[kept].get(other, (0, 0.0))
+                self.support[kept][other] = self.support[other][kept] = before[0] + count, before[1] + total
         return [(kept, other) for other in neighbours if other != kept]

@@ -15,7 +15,7 @@ def make_inputs(a: Records, b: Records, settings: Settings) -> Inputs:
     """The fields of the settings, or the suggested ones when they name none. With one file, pass it twice."""
     pairs = chosen_fields(a, b, settings)
     a, b = as_written(a, b, settings)
-    return Inputs(a, b, tuple(make_field(a, b, pair) for pair in pairs))
+    return Inputs(a, b, tuple(make_field(a, b, pair) for pair in pairs), ignored=settings.ignore)
 
 
 def make_field(a: Records, b: Records, pair: FieldPair) -> Field:

@@ -76,3 +76,10 @@ def both_ways(pairs: Pairs) -> tuple[Pairs, Rows]:
     first = np.sort(np.unique(doubled.keys, return_index=True)[1])
     first = first[np.argsort(doubled.a[first], kind="stable")]
     return doubled[first], first % max(len(pairs), 1)
+
+
+def back_of(pairs: Pairs) -> Rows:
+    """Of pairs that are all listed from both ends: for each, the position of the same pair from its other end."""
+    result = np.empty(len(pairs), np.intp)
+    result[np.argsort(Pairs(pairs.b, pairs.a).keys)] = np.argsort(pairs.keys)
+    return result

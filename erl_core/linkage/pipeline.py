@@ -11,9 +11,10 @@ from erl_core.domain.results import DecidedBy, Model, Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, Method, Pairs, Progress, Scores, State, silent, within
 from erl_core.linkage.blocking.constraints import Constrained
-from erl_core.linkage.blocks import best_first, both_ways, interleave, place_in_group
+from erl_core.linkage.blocks import back_of, best_first, both_ways, interleave, place_in_group
 from erl_core.linkage.deciding import rules
 from erl_core.linkage.deciding.resolving import Ranked, resolve
+from erl_core.linkage.terms.census import COUNTS, Remembered
 
 
 def link(
@@ -27,6 +28,8 @@ def link(
     progress: Progress = silent,
 ) -> Run:
     """Link with a method. A given `state` is applied without fitting, and given `compared` pairs are reused."""
+    if state is not None:
+        inputs = recalling(inputs, state)
     if compared is None:
         compared = compare_candidates(inputs, settings, method, within(progress, 0, 0.7))
     if state is None:
@@ -37,6 +40,11 @@ def link(
     scores = method.scorer.score(state, inputs, compared)
     progress("Deciding", 0.95)
     return decide(inputs, settings, compared, scores, state, labels)
+
+
+def recalling(inputs: Inputs, state: State) -> Inputs:
+    """With the counts that a model remembers, so that a few records are scored as they would be among many."""
+    return replace(inputs, census=Remembered(state[COUNTS])) if COUNTS in state else inputs
 
 
 def compare_candidates(inputs: Inputs, settings: Settings, method: Method, progress: Progress = silent) -> Compared:
@@ -62,7 +70,7 @@ def decide(inputs: Inputs, settings: Settings, compared: Compared, scores: Score
     model = Model(settings.but(fields=tuple(field.pair for field in inputs.fields)), state)
     rule = rules.actions(inputs, settings.rules, compared.pairs)
     run = resolved(inputs.a.ids, None if inputs.one_file else inputs.b.ids, compared.pairs, scores, rule, model)
-    notes = scores.notes + few_links(int((run.cases["b_id"] != "").sum()), len(inputs.a), len(inputs.b), inputs)
+    notes = few_links(int((run.cases["b_id"] != "").sum()), len(inputs.a), len(inputs.b), inputs) + scores.notes
     return replace(run, learned_from=labels.a_ids, notes=notes, compared=compared)
 
 
@@ -76,7 +84,10 @@ def resolved(
     wants_review = np.zeros(len(pairs), dtype=bool) if scores.review is None else scores.review
     if one_file:
         pairs, source = both_ways(pairs)
-        probability, order, wants_review, rule = probability[source], order[source], wants_review[source], rule[source]
+        # A pair that is a candidate of both its records may be scored differently from each.
+        back = back_of(pairs)
+        probability, order = ((values[source] + values[source[back]]) / 2 for values in (probability, order))
+        wants_review, rule = wants_review[source], rule[source]
     by_rank = best_first(pairs.a, order)
     block_rank = place_in_group(pairs.a)[by_rank] + 1
     pairs = pairs[by_rank]

@@ -13,6 +13,8 @@ from erl_core.linkage.saving import load_model, save_model
 from erl_core.linkage.threads import in_threads
 
 ROW_GROUP = 65_536
+COMPARISONS = 2
+"""Raise this when the outcomes or the memo change, so that those of older runs are not reused."""
 UNIQUE = ("probability", "gap", "risk", "_b")
 
 
@@ -32,6 +34,7 @@ def write_run(run: Run, folder: Path, compared_in: Path | None = None) -> None:
             tables["compared"] = run.compared.outcomes.assign(_a=run.compared.pairs.a, _b=run.compared.pairs.b)
     list(in_threads(lambda name: _write(tables[name], folder / f"{name}.parquet"), tables))
     facts = {"threshold": run.threshold, "one_file": run.one_file, "figures": run.figures, "notes": run.notes}
+    facts["comparisons"] = COMPARISONS
     (folder / "run.json").write_text(json.dumps(facts, default=lambda value: value.tolist()), encoding="utf-8")
 
 
@@ -65,7 +68,9 @@ def read_learned_from(folder: Path) -> pd.Index:
 
 
 def read_compared(folder: Path) -> Compared | None:
-    if not (folder / "compared.parquet").exists():
+    """None if the run kept none, or if an earlier release made them, which measured less."""
+    facts = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+    if facts.get("comparisons") != COMPARISONS or not (folder / "compared.parquet").exists():
         return None
     outcomes = pd.read_parquet(folder / "compared.parquet")
     pairs = Pairs(outcomes.pop("_a").to_numpy(), outcomes.pop("_b").to_numpy())

@@ -13,7 +13,8 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.results import Model
 from erl_core.domain.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has the same files, with the state of the linker of release 0.1.0."""
 MODEL_FILES = ("arrays.npz", "settings.toml", "model.json")
 _ALWAYS_SAVED = {"method", "seed", "resolve", "a", "b", "fields", "blocking", "rules", "classical", "neural", "routing"}
 
@@ -56,7 +57,7 @@ def load_model(folder: Path) -> Model:
         toml = (folder / "settings.toml").read_text(encoding="utf-8")
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(f"{folder} holds no whole saved model. Give a folder that --save-model wrote.") from None
-    if version != FORMAT:
+    if version not in range(1, FORMAT + 1):
         raise InputError(f"{folder} was saved by a newer erlink. Upgrade erlink to use it.")
     settings = Settings.from_toml(toml, name := str(folder / "settings.toml"))
     if lacking := sorted(_ALWAYS_SAVED - settings.model_fields_set):

@@ -1,31 +1,31 @@
-"""Connected groups of records, each dealt whole to one part."""
+"""Connected groups of records."""
 
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
+import numpy as np
+import pandas as pd
+from pyspark import RDD
 
-from erl_core.spark.plan import Plan
-from erl_core.spark.session import kept
-
-
-def deal(plan: Plan, records: DataFrame, edges: DataFrame) -> DataFrame:
-    """Each record's row, id and part. The two ends of an edge, `a` and `b`, get the same part."""
-    records = records.select("row", "id")
-    if plan.parts == 1:
-        return plan.spread(records)
-    grouped = records.join(_lowest_rows(edges), "row", "left").withColumn("group", F.coalesce("group", "row"))
-    return kept(plan.spread(grouped, "group").drop("group"))
+from erl_core.domain.stages import Pairs
+from erl_core.entities.components import components
+from erl_core.spark.parts import dealt, each, joined, stored
 
 
-def _lowest_rows(edges: DataFrame) -> DataFrame:
-    """Each row takes the lowest group among its neighbours, then that group's own, which halves a long chain."""
-    edges = kept(edges.select(F.col("a").alias("row"), F.col("b").alias("near")).union(edges.select("b", "a")))
-    groups = kept(edges.groupBy("row").agg(F.least(F.min("near"), F.col("row")).alias("group")))
+def lowest_rows(edges: RDD, count: int) -> RDD:
+    """For each row `a` that an edge joins to a lower one, the lowest row `b` of its group, in part `a` % `count`.
+
+    In each round a part takes the edges at its rows, and joins each group that it sees directly to its lowest row. That
+    at least halves a chain, and when nothing moves every group is a star.
+    """
     while True:
-        offers = edges.join(groups.toDF("near", "offer"), "near").groupBy("row").agg(F.min("offer").alias("offer"))
-        offered = groups.join(offers, "row")
-        offered = kept(
-            offered.select("row", F.least("group", "offer").alias("group"), F.expr("offer < group AS moved"))
-        )
-        if offered.filter("moved").isEmpty():
-            return groups
-        groups = kept(offered.join(groups.toDF("group", "lower"), "group").select("row", F.col("lower").alias("group")))
+        both_ends = edges.map(lambda e: joined(e.assign(end=e["a"]), e.assign(end=e["b"])))
+        contracted = stored(each(_contracted, dealt(both_ends, count, lambda table: table["end"] % count)))
+        edges = contracted.map(lambda found: found[0])
+        if not contracted.map(lambda found: found[1]).sum():
+            return dealt(edges, count, lambda table: table["a"] % count)
+
+
+def _contracted(edges: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
+    rows, ends = np.unique(edges[["a", "b"]].to_numpy().T, return_inverse=True)
+    group = components(len(rows), Pairs(*ends))
+    first = np.unique(group, return_index=True)[1][group]
+    stars = pd.DataFrame({"a": rows, "b": rows[first]})
+    return stars[stars["a"] != stars["b"]], bool((first[ends[0]] != ends.min(axis=0)).any())

@@ -1,44 +1,43 @@
-"""What the driver settles from a sample and from counts, and hands to every task."""
+"""What the driver settles from a sample and from counts, and the records in standard form as the tasks hold them.
 
-from dataclasses import dataclass, field, replace
+A table of records has `row`, `id`, the `hash` that identical records share, and the fields' columns.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
 from math import ceil
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
+from pyspark import RDD, Broadcast
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from erl_core.domain.records import Inputs
+from erl_core.domain.records import Field, Inputs, Records, at_hand
 from erl_core.domain.settings import Settings
-from erl_core.domain.stages import Pairs, Rows
 from erl_core.intake.inputs import make_inputs
-from erl_core.linkage.blocking.tfidf import TfIdfBlocker
+from erl_core.intake.settling import settle
+from erl_core.linkage.blocking.default import index
 from erl_core.linkage.blocks import concatenate
-from erl_core.linkage.comparison.default import FieldComparer
-from erl_core.linkage.scoring.auto.method import field_comparer
+from erl_core.linkage.pipeline import block_size
+from erl_core.linkage.scoring.auto.fitting import sample_size
+from erl_core.linkage.scoring.auto.method import field_comparer, usual_k
 from erl_core.linkage.terms.census import Commonest, Counted, Tally
-from erl_core.spark.files import File
-from erl_core.spark.session import by_part, kept
+from erl_core.linkage.terms.copies import copies_of, sides_of
+from erl_core.spark.files import RECORDS, File
+from erl_core.spark.parts import dealt, part_of, parts_of
 
-PAIRS_PER_TASK = "spark.erlink.pairsPerTask", "500000"
-MOST_TERMS = 500_000
+BYTES_PER_TASK = "spark.erlink.bytesPerTask", "800000000"
+LEAST_SAMPLE = 20_000
+STANDARDISED_AT_ONCE = 250_000
+WORTH_A_TASK = 25_000
+MOST_TERMS = 2_000_000
 """For each field, the counts of so many of its commonest values go to the tasks."""
 
-_COUNTS = pa.schema({"subject": pa.string(), "term": pa.int64(), "count": pa.int64()})
-
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    """Some records of the files as inputs of their own, with the row that each has in the whole."""
-
-    inputs: Inputs
-    a_rows: Rows
-    b_rows: Rows
-
-    def pairs(self, table: pa.Table) -> Pairs:
-        a, b = np.searchsorted(self.a_rows, table["a"]), np.searchsorted(self.b_rows, table["b"])
-        return Pairs(a.astype(np.int32), b.astype(np.int32))
+_CELL = "cell "
+"""Begins the name of a column of prepared cells."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,63 +48,139 @@ class Plan:
     settings: Settings
     k: int = 0
     parts: int = 1
-    by_text: bool = False
-    """Whether candidates are searched for by TF-IDF."""
-    key_fields: dict[str, float] = field(default_factory=dict)
-    """The fields whose values make blocking keys, each with its entropy."""
-    census: Counted = field(default_factory=lambda: Counted({}))
+    """Of A, and of its pairs."""
+    shards: int = 1
+    """Of B, each with an index of its own."""
+    census: Broadcast | None = None
+
+    @classmethod
+    def of(cls, a: File, b: File, settings: Settings, records: DataFrame) -> "Plan":
+        """A random sample of each file pairs the fields, and shows how much room a record takes."""
+        size = max(LEAST_SAMPLE, sample_size(max(a.size, b.size)))
+        draw = F.xxhash64("row", F.lit(settings.seed))
+        drawn = (_in(a) & (F.pmod(draw, F.lit(a.size)) < size)) | (_in(b) & (F.pmod(draw, F.lit(b.size)) < size))
+        files = cls(a, b, settings).records(records.filter(drawn).toArrow())
+        settings = settle(*files, settings.but(a=a.source, b=settings.b if a is b else b.source))
+        sample = make_inputs(*files, settings)
+        k = block_size(settings, usual_k(settings), a is b)
+
+        room = max(int(records.sparkSession.conf.get(*BYTES_PER_TASK)), 1)
+        outcomes = field_comparer(settings).compare(sample, concatenate([]))
+        pair = sum(kind.itemsize for kind in outcomes.dtypes) + _bytes(sample.b.values) / len(sample.b)
+        busy = min(records.sparkSession.sparkContext.defaultParallelism, a.size // WORTH_A_TASK)
+        record = _bytes([sample.b.values, *map(vars, index(sample))]) / len(sample.b)
+        # Comparing takes several times the room of its result.
+        return cls(a, b, settings, k, max(ceil(4 * a.size * k * pair / room), busy), ceil(b.size * record / room))
 
     @property
     def one_file(self) -> bool:
         return self.a is self.b
 
-    @property
-    def comparer(self) -> FieldComparer:
-        return replace(field_comparer(self.settings), census=self.census)
+    def records(self, table: pa.Table) -> tuple[Records, Records]:
+        a = self.a.records(table)[0]
+        return a, a if self.one_file else self.b.records(table)[0]
 
-    def part(self, records: pa.Table) -> Part:
-        a, a_rows = self.a.records(records)
-        b, b_rows = (a, a_rows) if self.one_file else self.b.records(records)
-        return Part(make_inputs(a, b, self.settings), a_rows, b_rows)
+    def standardised(self, records: DataFrame, file: File) -> RDD:
+        """A file's tables of records. Each is a random share of it, so that all read dates and numbers alike."""
+        side = "a" if file is self.a else "b"
 
-    def in_a(self, column: str = "row") -> Column:
-        return F.col(column) < self.a.rows.stop
+        def standard(table: pa.Table) -> pd.DataFrame:
+            inputs = make_inputs(*self.records(table), self.settings)
+            own, copies = getattr(inputs, side), sides_of(inputs)[side == "b"]
+            columns = {"row": np.sort(table["row"]), "id": own.ids, "hash": copies.hashes[copies.record]}
+            for place, f in enumerate(inputs.fields):
+                for end in "ab" if self.one_file else side:
+                    for name, column in zip(self._names(place, end), getattr(f, end), strict=True):
+                        columns[name] = column.categories.take(column.codes)
+            # Rules read cells, and so does the count of B's namesakes.
+            cells = own.values if side == "b" else own.values.filter(self._ruled)
+            return pd.DataFrame(columns).join(cells.reset_index(drop=True).add_prefix(_CELL))
 
-    def spread(self, frame: DataFrame, column: str = "row") -> DataFrame:
-        """With a column `part`, which is the same wherever the given column is."""
-        return frame.withColumn("part", F.pmod(F.xxhash64(column), F.lit(self.parts)))
+        return parts_of(records.filter(_in(file)).repartition(ceil(file.size / STANDARDISED_AT_ONCE), "row"), standard)
 
+    def narrow(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Without the cells that no rule reads."""
+        return table[[name for name in table if not name.startswith(_CELL) or name.removeprefix(_CELL) in self._ruled]]
 
-def parts_for(records: DataFrame, pairs: int) -> int:
-    return ceil(pairs / max(int(records.sparkSession.conf.get(*PAIRS_PER_TASK)), 1))
+    def inputs(self, a: pd.DataFrame | None, b: pd.DataFrame | None) -> Inputs:
+        """Of tables of records. The same table twice is one file, and None stands for no records."""
 
+        def records(file: File, table: pd.DataFrame | None) -> Records:
+            none = file.records(RECORDS.empty_table())[0]
+            if table is None:
+                return none
+            cells = table[[name for name in table if name.startswith(_CELL)]].reset_index(drop=True)
+            cells = cells.rename(columns=lambda name: name.removeprefix(_CELL))
+            read = (self.settings.a if file is self.a else self.settings.b).read
+            return replace(none, ids=pd.Index(table["id"]), values=cells, original=cells, read=read)
 
-def sample_of(records: DataFrame, file: File, size: int, seed: int) -> DataFrame:
-    """About so many of a file's records. A hash of the row draws them, however Spark divides the file."""
-    draw = F.pmod(F.xxhash64("row", F.lit(seed)), F.lit(file.size))
-    return records.filter(F.col("row").between(file.rows.start, file.rows.stop - 1) & (draw < size))
+        def columns(table: pd.DataFrame | None, names: list[str]) -> tuple[pd.Categorical, ...]:
+            found = (pd.Series([], dtype="str") if table is None else table[name] for name in names)
+            return tuple(pd.Categorical.from_codes(*pd.factorize(column), validate=False) for column in found)
 
+        fields = []
+        for place, pair in enumerate(self.settings.fields):
+            left, right = self._names(place, "a"), self._names(place, "b")
+            own = columns(a, left)
+            fields.append(Field(pair, own, own if a is b and left == right else columns(b, right)))
+        first = records(self.a, a)
+        census = at_hand if self.census is None else self.census.value
+        return Inputs(first, first if a is b else records(self.b, b), tuple(fields), census)
 
-def take_census(plan: Plan, records: DataFrame) -> Counted:
-    def tally(table: pa.Table) -> pd.DataFrame:
-        inputs, tally = plan.part(table).inputs, Tally()
-        replace(plan.comparer, census=tally).compare(inputs, concatenate([]))
-        if plan.by_text:
-            TfIdfBlocker(tally).vectors(inputs)
-        return pd.concat(
-            pd.DataFrame({"subject": subject, "term": pd.array([*terms.view(np.int64), None], "Int64")}).assign(
-                count=np.append(counts, total)  # The total stands beside no term.
+    def counted(self, a: RDD, b: RDD, ask: Callable[[Inputs], object]) -> "Plan":
+        """With the whole files' counts of all that `ask` wants to know, beside those that it has."""
+
+        def tally(left: pd.DataFrame | None, right: pd.DataFrame | None) -> pd.DataFrame:
+            ask(replace(copies_of(self.inputs(left, right)).distinct, census=(heard := Tally())))
+            return pd.concat(  # Term 0 stands for the total.
+                pd.DataFrame({"term": np.append(terms, np.uint64(0)), "count": np.append(counts, total)}).assign(
+                    subject=pd.Categorical([subject], list(heard.asked)).repeat(len(terms) + 1)
+                )
+                for subject, (terms, counts, total) in heard.asked.items()
             )
-            for subject, (terms, counts, total) in tally.asked.items()
-        )
 
-    counts = by_part(tally, _COUNTS, plan.spread(records)).groupBy("subject", "term").agg(F.sum("count").alias("count"))
-    counts = kept(counts.filter("count > 1 OR term IS NULL"))
-    subjects = {}
-    for subject, _, total in counts.filter("term IS NULL").collect():
-        listed = counts.filter((F.col("subject") == subject) & F.col("term").isNotNull())
-        commonest = listed.orderBy(F.desc("count"), "term").limit(MOST_TERMS).toArrow()
-        terms, known = commonest["term"].to_numpy().view(np.uint64), commonest["count"].to_numpy()
-        order, otherwise = np.argsort(terms), known[-1] // 2 if len(known) == MOST_TERMS else 1
-        subjects[subject] = Commonest(terms[order], known[order], total, otherwise)
-    return Counted(subjects)
+        tallies = a.map(lambda table: tally(table, table if self.one_file else None))
+        if not self.one_file:
+            tallies = tallies.union(b.map(lambda table: tally(None, self.narrow(table))))
+        shares = dealt(tallies, self.parts, lambda table: part_of(table["term"], self.parts))
+        found = shares.map(partial(_commonest, ceil(MOST_TERMS / self.parts))).collect()
+        subjects = {} if self.census is None else dict(self.census.value.subjects)
+        for subject in found[0]:
+            terms, counts, otherwise = zip(*(share[subject] for share in found if subject in share), strict=True)
+            listed, known = np.concatenate(terms), np.concatenate(counts)
+            subjects[subject] = Commonest(listed[1:], known[1:].astype(np.int32), int(known[0]), max(otherwise))
+        return replace(self, census=a.context.broadcast(Counted(subjects)))
+
+    def _names(self, place: int, side: str) -> list[str]:
+        pair = self.settings.fields[place]
+        side = "a" if self.one_file and pair.a == pair.b else side
+        return [f"{side} {place} {n}" for n in range(1 if pair.combine == "join" else len(getattr(pair, side)))]
+
+    @property
+    def _ruled(self) -> list[str]:
+        return sorted({*self.settings.tested_columns("a"), *self.settings.tested_columns("b")})
+
+
+def _in(file: File) -> F.Column:
+    return F.col("row").between(file.rows.start, file.rows.stop - 1)
+
+
+def _bytes(value: pd.DataFrame | np.ndarray | dict | Iterable | float) -> int:
+    if isinstance(value, pd.DataFrame):
+        return int(value.memory_usage().sum())
+    if isinstance(value, dict | list):
+        return sum(map(_bytes, value.values() if isinstance(value, dict) else value))
+    return np.asarray(value).nbytes
+
+
+def _commonest(most: int, tallies: pd.DataFrame) -> dict[str, tuple[np.ndarray, np.ndarray, int]]:
+    """For each subject, its commonest terms in order, their counts, and the count of any other."""
+    result = {}
+    for subject, table in tallies.groupby("subject", observed=True):
+        counts = table.groupby("term")["count"].sum()
+        counts, otherwise = counts[(counts > 1) | (counts.index == 0)], 1
+        if len(counts) > most:
+            counts = counts.nlargest(most).sort_index()
+            otherwise = max(counts.min() // 2, 1)
+        result[str(subject)] = counts.index.to_numpy(), counts.to_numpy(), otherwise
+    return result

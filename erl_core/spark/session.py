@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkRuntimeError, PythonException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
@@ -60,7 +61,7 @@ def input_errors() -> Iterator[None]:
     """Spark passes on a task's error only as text."""
     try:
         yield
-    except PythonException as error:
+    except (PythonException, Py4JJavaError) as error:
         if raised := re.search(r"erl_core\.[\w.]+\.(?:InputError|Ambiguous|BlankIds): (.*)", str(error)):
             raise InputError(raised[1]) from None
         raise

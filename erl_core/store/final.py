@@ -11,7 +11,6 @@ from typing import Any
 import pandas as pd
 
 from erl_core.domain.labels import Labels
-from erl_core.entities.clustering import FAINT
 from erl_core.linkage.deciding.final import final_clusters, final_links
 from erl_core.store.labels import absent_ids, labels_stamp, weighed_answers
 from erl_core.store.runs import StoredRun, get_run
@@ -93,7 +92,7 @@ def _with_known_partners(ws: Workspace, run: StoredRun, labels: Labels) -> Label
 def _clusters(ws: Workspace, run: StoredRun, labels: Labels) -> pd.DataFrame:
     named = id_table(labels.a_ids.union(pd.Index(labels.pairs["b_id"])))
     files = {"cases": run.cases, "candidates": run.candidates}
-    ids = ws.table("results.connected", **files, a_ids=named, least=min(FAINT, run.threshold))["id"]
+    ids = ws.table("results.connected", **files, a_ids=named, least=run.threshold)["id"]
     cases = _cases(ws, run, ids)
     clusters = final_clusters(cases, candidates_of(ws, run, ids), labels, run.threshold).rename(columns={"id": "a_id"})
     members = clusters.groupby("cluster_id")["a_id"]

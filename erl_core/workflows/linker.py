@@ -55,7 +55,7 @@ class Linker:
             reached = max(reached, done)
             progress(stage, reached, **figures)
 
-        method = self.method
+        method = method_for(self.settings, self.encoders, state)
         reading = within(rising, share, 1)
         scorer = WithTransformers(method.scorer, self.settings, self.encoders.cross, self.tuned, reading, only)
         method, stages = replace(method, scorer=scorer), within(rising, 0, share)

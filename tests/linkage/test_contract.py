@@ -13,24 +13,37 @@ from erl_core.domain.catalogue import DESCRIPTIONS, traits_of
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.settings.blocking import Constraint
+from erl_core.domain.stages import silent
 from erl_core.linkage.blocking.agreeing import AgreeingBlocker
 from erl_core.linkage.blocking.constraints import Constrained
 from erl_core.linkage.blocking.default import TermBlocker, Together
 from erl_core.linkage.blocking.embeddings import EmbeddingBlocker
-from erl_core.linkage.blocking.keys import KeyBlocker
-from erl_core.linkage.blocking.tfidf import TfIdfBlocker
+from erl_core.linkage.blocking.keys import KeyIndex
+from erl_core.linkage.blocking.tfidf import TermIndex
 from erl_core.linkage.methods import METHODS
 from erl_core.linkage.pipeline import link
 from erl_core.linkage.saving import load_model, save_model
+from erl_core.linkage.scoring.auto.released import EveryRow, ReleasedScorer
 from erl_core.linkage.subsets import subset
+from erl_core.linkage.terms.copies import copies_of
 from erl_core.linkage.tuning.blend import WithTransformers
 from erl_core.quality.rates import link_rates
 from erl_core.workflows.experiments.splits import labelled_sample, split
 
+
+class Searching:
+    def __init__(self, index):
+        self.index = index
+
+    def block(self, inputs, k, progress=silent):
+        return self.index.of(inputs).query(inputs, k, inputs.one_file, progress)
+
+
 BLOCKERS = {
     "terms": lambda encoders: TermBlocker(),
-    "keys": lambda encoders: KeyBlocker(),
-    "tf-idf": lambda encoders: TfIdfBlocker(),
+    "keys": lambda encoders: Searching(KeyIndex),
+    "tf-idf": lambda encoders: Searching(TermIndex),
+    "every row": lambda encoders: EveryRow(),
     "embeddings": lambda encoders: EmbeddingBlocker(encoders.bi),
     "approximate": lambda encoders: EmbeddingBlocker(encoders.bi, most_exact=0),
     "both": lambda encoders: Together((TermBlocker(), EmbeddingBlocker(encoders.bi))),
@@ -52,9 +65,9 @@ def classes_with(method):
 
 
 def test_the_suite_covers_every_blocker_and_scorer(encoders, two_files):
-    assert {type(make(encoders)) for make in BLOCKERS.values()} == classes_with("block")
+    assert {type(make(encoders)) for make in BLOCKERS.values()} - {Searching} == classes_with("block")
     scorers = {type(make(two_files.settings.but(method=name), encoders).scorer) for name, make in METHODS.items()}
-    assert scorers == {one for one in classes_with("score") if hasattr(one, "fit")} - {WithTransformers}
+    assert scorers == {one for one in classes_with("score") if hasattr(one, "fit")} - {WithTransformers, ReleasedScorer}
     assert list(METHODS) == list(DESCRIPTIONS)
 
 
@@ -62,7 +75,9 @@ def test_a_block_is_at_most_k_distinct_candidates_and_holds_the_partner(blocker,
     inputs, reports = files.inputs, []
     pairs = blocker.block(inputs, 3, lambda stage, done, **figures: reports.append(done))
     assert (np.diff(pairs.a) >= 0).all()
-    assert np.bincount(pairs.a).max() <= 3
+    distinct = copies_of(inputs).of_distinct(pairs)[0]
+    counted = distinct[distinct.a != distinct.b] if isinstance(blocker, TermBlocker) and inputs.one_file else pairs
+    assert np.bincount(counted.a).max() <= 3
     assert len(set(pairs.keys)) == len(pairs)
     assert pairs.b.min() >= 0 and pairs.b.max() < len(inputs.b)
     assert not (inputs.one_file and (pairs.a == pairs.b).any())

@@ -1,6 +1,8 @@
 """The Spark engine, held against the local one. The files are small, but cut into several parts."""
 
 import subprocess
+from contextlib import ExitStack
+from dataclasses import replace
 from itertools import pairwise
 
 import pandas as pd
@@ -12,27 +14,34 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
 from erl_core.intake.example import duplicates, people, products
+from erl_core.linkage.scoring.auto import fitting
 from erl_core.services.data.extracts import open_extract
 from erl_core.services.projects import list_projects
-from erl_core.spark import extract, linking, session
+from erl_core.spark import extract, linking, plan, session
 from erl_core.spark.files import matching_urls, read_file, whole_url
-from erl_core.spark.groups import _lowest_rows
+from erl_core.spark.groups import lowest_rows
+from erl_core.spark.parts import stored
+from erl_core.spark.plan import Plan
 from erl_core.workflows.extracts import read_extract
 from tests.harness.server import ERLINK
 
 
 @pytest.fixture(scope="module")
 def spark():
-    with session.session() as started:
+    with pytest.MonkeyPatch.context() as patch, ExitStack() as stack:
+        patch.setenv("MASTER", "local[1]")  # Each further core starts its own Python workers.
+        started = stack.enter_context(session.session())
+        patch.undo()
         started.conf.set("spark.sql.shuffle.partitions", "2")
         started.conf.set("spark.sql.codegen.wholeStage", "false")  # On files this small it costs more than it saves.
         yield started
 
 
 @pytest.fixture
-def on_spark(spark, tmp_path):
-    def link(a, b=None, *, pairs_per_task=10**6, labels=None, settings=""):
-        spark.conf.set("spark.erlink.pairsPerTask", str(pairs_per_task))
+def on_spark(spark, tmp_path, monkeypatch):
+    def link(a, b=None, *, shards=1, labels=None, settings=""):
+        planned = Plan.of
+        monkeypatch.setattr(Plan, "of", lambda *given: replace(planned(*given), parts=2, shards=shards))
         a.to_parquet(tmp_path / "a.parquet")
         if b is not None:  # A folder of two files.
             (tmp_path / "b.parquet").mkdir()
@@ -55,7 +64,10 @@ def partners(table):
 
 
 def test_people_get_the_local_links_and_the_driver_sees_only_samples(on_spark, monkeypatch, tmp_path, actor):
-    monkeypatch.setattr(linking, "sample_size", lambda records: 1_500)
+    monkeypatch.setattr(plan, "LEAST_SAMPLE", 500)
+    for module in (plan, fitting):
+        monkeypatch.setattr(module, "sample_size", lambda records: 500)
+    monkeypatch.setattr(fitting, "SAMPLED_CASES", 700)
     monkeypatch.setattr(extract, "SAMPLED", 30)
     collected, to_arrow = [], DataFrame.toArrow
 
@@ -65,20 +77,19 @@ def test_people_get_the_local_links_and_the_driver_sees_only_samples(on_spark, m
         return table
 
     monkeypatch.setattr(DataFrame, "toArrow", watched)
-    files = people(6_000)
+    files = people(2_500)
+    a, b = (pd.concat([t, t[:40].assign(id=t["id"] + " again")], ignore_index=True) for t in (files.a, files.b))
 
-    links = on_spark(files.a, files.b, pairs_per_task=50_000)
+    links = on_spark(a, b)
 
-    local = erl_core.link(files.a, files.b).table
+    local = erl_core.link(a, b).table
     assert list(links.columns) == list(local.columns)
-    assert (partners(links) == partners(local)).mean() > 0.995
-    assert (
-        erl_core.evaluate(tmp_path / "out.parquet", files.truth).f1 > erl_core.evaluate(local, files.truth).f1 - 0.003
-    )
-    assert 0 < len(set(collected)) < 6_000
+    assert partners(links).equals(partners(local))
+    assert (links.set_index("a_id")["probability"] - local.set_index("a_id")["probability"]).abs().max() < 0.02
+    assert 0 < len(set(collected)) < 2_500
 
     a, b, run = read_extract(tmp_path / "review")
-    assert 10 < run.cases["sampled"].sum() < 60
+    assert run.cases["sampled"].sum() == 30
     assert set(links.nlargest(20, "risk")["a_id"]) <= set(run.cases.loc[run.cases["review"], "a_id"])
     assert partners(run.cases).equals(partners(links)[a.ids].sort_index().rename_axis("a_id"))
     assert set(run.candidates["b_id"]) <= set(b.ids)
@@ -105,25 +116,41 @@ def test_text_is_linked_one_to_one_with_labels_filters_and_rules(on_spark, tmp_p
         """
     )
 
-    links = on_spark(shop, other, labels=labels, settings=settings, pairs_per_task=15_000)
+    links = on_spark(shop, other, labels=labels, settings=settings, shards=2)
 
     local = erl_core.link(shop, other, labels=labels, config=tmp_path / "settings.toml").table
     assert len(links) == 299
-    assert (partners(links) == partners(local)).mean() > 0.97
+    assert partners(links).equals(partners(local))
     assert links.loc[links["b_id"] != "", "b_id"].is_unique
     assert partners(links)[barred["a_id"]] != barred["b_id"]
     assert partners(links)[far["a_id"]] != far["b_id"]
     assert links.set_index("a_id").loc[wrong["a_id"], ["b_id", "decided_by"]].tolist() == ["", "clerk"]
 
 
-def test_duplicates_form_the_local_clusters_under_row_numbers(on_spark, tmp_path):
-    table = duplicates(1_200).a.drop(columns="id")
+def test_duplicates_form_the_local_clusters_with_copies_a_constraint_and_a_rule(on_spark, tmp_path):
+    table = duplicates(600).a.drop(columns="id")
+    table = pd.concat([table, *[table[:1]] * 20], ignore_index=True)
+    table = table.assign(region=table["surname"].str[:1].lt("M").map({True: "north", False: "south"}), card="")
+    table.loc[[3, 4], ["region", "card"]] = "north", "gold"
+    (tmp_path / "settings.toml").write_text(
+        settings := """
+        fields = [
+            {a = "first_name", b = "first_name", kind = "name"},
+            {a = "surname", b = "surname", kind = "name"},
+            {a = "date_of_birth", b = "date_of_birth", kind = "date"},
+            {a = "postcode", b = "postcode", kind = "code"},
+        ]
+        blocking.same = [{a = "region", b = "region"}]
+        rules = [{action = "always", when = [{a = "card", b = "card"}]}]
+        """
+    )
 
-    clusters = on_spark(table, pairs_per_task=20_000).set_index("id")["cluster_id"]
+    clusters = on_spark(table, shards=2, settings=settings).set_index("id")["cluster_id"]
 
-    local = erl_core.dedupe(table).table.set_index("id")["cluster_id"]
-    assert local.nunique() < 900
-    assert (clusters[local.index] == local).mean() > 0.99
+    local = erl_core.dedupe(table, config=tmp_path / "settings.toml").table.set_index("id")["cluster_id"]
+    assert local.nunique() < 500
+    assert clusters[local.index].equals(local)
+    assert clusters["4"] == clusters["5"] and clusters["1"] == clusters["620"]
     a, b, run = read_extract(tmp_path / "review")
     assert a is b and set(run.cases["cluster_id"]) <= set(a.ids)
 
@@ -141,10 +168,30 @@ def test_bad_ids_are_refused_with_their_row(on_spark, monkeypatch, ids, message)
         on_spark(pd.DataFrame({"id": ids, "name": ["ann", "bob", "cy"]}))
 
 
+def test_a_tasks_complaint_about_the_input_reaches_the_user_as_such(spark):
+    def refuse(table):
+        raise InputError("Choose the date order.")
+
+    with pytest.raises(InputError, match=r"^Choose the date order\.$"), session.input_errors():
+        stored(spark.sparkContext.parallelize([0], 1).map(refuse))
+
+
+def test_less_room_for_a_task_makes_more_parts_and_shards(spark, tmp_path):
+    people(200).a.to_parquet(tmp_path / "a.parquet")
+    file, records = read_file(spark, str(tmp_path / "a.parquet"), Source(), 0)
+    roomy = Plan.of(file, file, Settings(), records)
+    spark.conf.set("spark.erlink.bytesPerTask", "20000")
+    tight = Plan.of(file, file, Settings(), records)
+    spark.conf.unset("spark.erlink.bytesPerTask")
+    assert (roomy.parts, roomy.shards) == (1, 1)
+    assert tight.parts > tight.shards > 1
+
+
 def test_a_long_chain_is_one_group(spark):
     chain = [7, 3, 9, 1, 8, 2, 6, 4, 5]
-    edges = spark.createDataFrame([*pairwise(chain), (21, 20)], "a long, b long")
-    assert dict(_lowest_rows(edges).collect()) == dict.fromkeys(chain, 1) | {20: 20, 21: 20}
+    edges = spark.sparkContext.parallelize([pd.DataFrame([*pairwise(chain), (21, 20)], columns=["a", "b"])], 1)
+    groups = pd.concat(lowest_rows(edges, 3).collect())
+    assert dict(groups.to_numpy().tolist()) == dict.fromkeys(range(2, 10), 1) | {21: 20}
 
 
 def test_the_command_names_a_file_that_is_not_parquet(tmp_path):

@@ -25,6 +25,7 @@ class _Population:
         self.gazetteer = Gazetteer(self.words, size)
         self._earliest, self._years = dt.date(earliest, 1, 1), rng.choice((10, 30, 70, 70))
         self._middles, self._areas = rng.choice((0, 0.3, 0.8)), [str(rng.randint(200, 989)) for _ in range(6)]
+        self._closeness = rng.choice((1, 1, 0.5, 0.25))
         self._job = self.words.ranked(sorted(provider("job.en_US").jobs), 1)
         self._number = rng.choice(("#########", "###-##-####", "??######", "#######"))
 
@@ -58,7 +59,7 @@ class _Population:
         return anyascii(f"{local}@{host}.example").lower().replace(" ", "")
 
     def relative(self, kin: Record) -> Record:
-        rng, how = self.rng, self.rng.random()
+        rng, how = self.rng, self.rng.random() ** self._closeness
         shared = {field: kin[field] for field in ("surname", *_HOME)}
         shared |= {field: kin[field] for field, rate in (("phone", 0.4), ("email", 0.12)) if rng.random() < rate}
         born = dt.date.fromisoformat(kin["born"])
@@ -73,10 +74,10 @@ class _Population:
             return self.person(**shared, born=apart(1, 8), birthplace=kin["birthplace"])
         if how < 0.85:
             return self.person(**shared, born=apart(20, 38))
-        if how < 0.9:
+        if how < 0.91:
             number = kin["reference"][:-1] + str((int(kin["reference"][-1]) + 1) % 10)
             return self.person(**shared, born=kin["born"], birthplace=kin["birthplace"], reference=number)
-        if how < 0.95 and kin["sex"] == "M" and not kin["suffix"]:
+        if how < 0.98 and kin["sex"] == "M" and not kin["suffix"]:
             son = self.person(**shared, sex="M", given=kin["given"], born=apart(20, 38))
             (kin if kin["born"] > son["born"] else son)["suffix"] = "Jr"
             (son if kin["suffix"] else kin)["suffix"] = one(rng, "Sr|")

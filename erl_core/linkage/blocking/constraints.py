@@ -23,7 +23,9 @@ class Constrained:
     def block(self, inputs: Inputs, k: int, progress: Progress = silent) -> Pairs:
         # A record with a blank belongs to no group, so a search of the whole file finds its candidates.
         anywhere = satisfying(inputs, self.same, self.blocker.block(inputs, k, within(progress, 0, 0.5)))
+        return interleave([anywhere, self.within_groups(inputs, k, progress)], k)
 
+    def within_groups(self, inputs: Inputs, k: int, progress: Progress = silent) -> Pairs:
         a_keys, b_keys = rules.equality_keys(inputs, [Condition(a=c.a, b=c.b) for c in self.same])
         a_groups, b_groups = (pd.Series(keys).groupby(keys).indices for keys in (a_keys, b_keys))
         large = [key for key, rows in b_groups.items() if key >= 0 and len(rows) > k and key in a_groups]
@@ -37,7 +39,7 @@ class Constrained:
             parts.append(Pairs(a_rows[found.a].astype(np.int32), b_rows[found.b].astype(np.int32)))
         grouped = concatenate(parts)
         grouped = grouped[np.argsort(grouped.a, kind="stable")]
-        return interleave([anywhere, grouped[grouped.a != grouped.b] if inputs.one_file else grouped], k)
+        return grouped[grouped.a != grouped.b] if inputs.one_file else grouped
 
 
 def satisfying(inputs: Inputs, same: Sequence[Constraint], pairs: Pairs) -> Pairs:

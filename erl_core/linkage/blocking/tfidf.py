@@ -1,75 +1,122 @@
 """Candidates by the TF-IDF cosine of whole records, on character trigrams and words."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array, csr_matrix, hstack
 from sparse_dot_topn import sp_matmul_topn
 
 from erl_core.domain.records import Inputs
+from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Progress, Rows, silent
-from erl_core.linkage.blocks import best_first, concatenate, keep_best
+from erl_core.linkage.blocks import best_first, concatenate, interleave, keep_best, place_in_group
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.bags import bags_of
-from erl_core.linkage.terms.census import Census, at_hand
 from erl_core.linkage.terms.cutting import Hashes
 from erl_core.linkage.threads import chunks, in_threads
 
 WIDER = 2
 """The search sees only a record's rarest terms, so it returns more than k and the full cosine chooses among them."""
+FEWEST, ALIKE = 5, 0.15
+"""Most records of one file have no duplicate. So beyond the nearest few, a candidate holds this share of the search."""
+HOUSE_NUMBER = 3.0
+"""Where an address is all there is, its numbers weigh so much more, or the whole street would be as near."""
+FAR_SAMPLES, FAR_COSINE = (8, 64), 0.25
+"""Far candidates come from one record in so many, and are at least so alike."""
 
 
 def budget(records: int) -> int:
     """How many postings, that is B records holding a term, one A record's search may visit."""
-    return int(np.clip(2e8 / max(records, 1), 2_000, 30_000))
+    return int(np.clip(1e8 / max(records, 1), 3_000, 30_000))
 
 
 @dataclass(frozen=True, eq=False)
-class Vectors:
+class TermIndex:
     terms: Hashes
-    a: csr_array
-    b: csr_array
+    weights: Floats
+    columns: Rows
+    starts: Rows
+    """B's vectors, as the three arrays of a sparse matrix."""
 
+    @classmethod
+    def of(cls, inputs: Inputs) -> Self:
+        terms, b = vectors(inputs, "b")
+        return cls(terms, b.data, b.indices, b.indptr)
 
-@dataclass(frozen=True)
-class TfIdfBlocker:
-    census: Census = at_hand
-
-    def block(self, inputs: Inputs, k: int, progress: Progress = silent) -> Pairs:
-        progress("Counting terms", 0)
-        vectors = self.vectors(inputs)
-        index = vectors.b.T.tocsr()
+    def query(self, inputs: Inputs, k: int, far: bool = False, progress: Progress = silent) -> Pairs:
+        b = self._vectors
+        a = b if inputs.one_file else self._in_own_terms(*vectors(inputs, "a"))
+        samples = [b[: b.shape[0] // step].T.tocsr() for step in FAR_SAMPLES * far]
+        index = b.T.tocsr()
         postings = np.diff(index.indptr)
 
         def search(rows: slice) -> Pairs:
-            query = rarest_terms(vectors.a[rows], postings, budget(len(inputs.a)))
-            pairs, _ = top_products(query, index, WIDER * k + inputs.one_file, rows.start)
-            pairs = pairs[pairs.a != pairs.b] if inputs.one_file else pairs
-            return keep_best(pairs, cosines(vectors, pairs), k)
+            asked = rarest_terms(a[rows], postings, budget(len(inputs.a)))
+
+            def nearest(among: csr_array, most: int, sure: int) -> Pairs:
+                least = ALIKE * asked.power(2).sum(axis=1)
+                pairs = top_products(asked, among, most + inputs.one_file, rows.start, (sure, least) if far else None)
+                return pairs[pairs.a != pairs.b] if inputs.one_file else pairs
+
+            distant = [nearest(sample, far_places(k), 0) for sample in samples]
+            return narrowed(a, b, nearest(index, WIDER * k, FEWEST + 1), distant, k)
 
         parts, found = chunks(len(inputs.a), 500), []
         for pairs in in_threads(search, parts):
             found.append(pairs)
-            progress("Finding candidates", 0.3 + 0.7 * len(found) / len(parts))
+            progress("Finding candidates", len(found) / len(parts))
         return concatenate(found)
 
-    def vectors(self, inputs: Inputs) -> Vectors:
-        bags = [bags_of(inputs, cut) for cut in (cutting.trigrams, cutting.words)]
-        rarity = np.concatenate([bag.rarity(self.census) for bag in bags])
+    def nearness(self, inputs: Inputs, pairs: Pairs) -> Floats:
+        a, b = self._in_own_terms(*vectors(inputs, "a")), self._vectors
+        return np.concatenate([cosines(a, b, pairs[part]) for part in chunks(len(pairs), 20_000)])
 
-        def unit(parts: list[csr_array]) -> csr_array:
-            matrix = hstack(parts, format="csr")
-            matrix.data *= rarity[matrix.indices]
-            matrix.data /= np.repeat(np.sqrt(matrix.power(2).sum(axis=1)), np.diff(matrix.indptr))
+    @property
+    def _vectors(self) -> csr_array:
+        return csr_array((self.weights, self.columns, self.starts), (len(self.starts) - 1, len(self.terms)))
+
+    def _in_own_terms(self, terms: Hashes, matrix: csr_array) -> csr_array:
+        if np.array_equal(terms, self.terms):
             return matrix
+        place = pd.Index(self.terms).get_indexer(terms)
+        known = np.flatnonzero(place >= 0)
+        ones = np.ones(len(known), np.float32), (known.astype(np.int32), place[known].astype(np.int32))
+        return matrix @ csr_array(ones, (len(terms), len(self.terms)))
 
-        a = unit([bag.a for bag in bags])
-        b = a if inputs.one_file else unit([bag.b for bag in bags])
-        return Vectors(np.concatenate([bag.terms for bag in bags]), a, b)
+
+def vectors(inputs: Inputs, side: str) -> tuple[Hashes, csr_array]:
+    """The terms, and a row of unit length over them for each record of one side."""
+    weights = {cutting.trigrams: 1.0, cutting.words: 1.0}
+    if len(inputs.fields) <= 2 and any(field.kind is Kind.ADDRESS for field in inputs.fields):
+        weights[cutting.numbers] = HOUSE_NUMBER
+    bags = [bags_of(inputs, cut) for cut in weights]
+    matrix = hstack([getattr(bag, side) for bag in bags], format="csr")
+    rarities = [bag.rarity(inputs.census) * weight for bag, weight in zip(bags, weights.values(), strict=True)]
+    matrix.data *= np.concatenate(rarities)[matrix.indices]
+    matrix.data /= np.repeat(np.sqrt(matrix.power(2).sum(axis=1)), np.diff(matrix.indptr))
+    return np.concatenate([bag.terms + np.uint64(n) for n, bag in enumerate(bags)]), matrix
 
 
-def cosines(vectors: Vectors, pairs: Pairs) -> Floats:
-    return vectors.a[pairs.a].multiply(vectors.b[pairs.b]).sum(axis=1)
+def far_places(k: int) -> int:
+    return k // 8
+
+
+def cosines(a: csr_array, b: csr_array, pairs: Pairs) -> Floats:
+    return a[pairs.a].multiply(b[pairs.b]).sum(axis=1)
+
+
+def narrowed(a: csr_array, b: csr_array, near: Pairs, far: list[Pairs], k: int) -> Pairs:
+    """The k best of the near pairs by their full cosines. Far pairs that are alike take the last places."""
+    near = keep_best(near, cosines(a, b, near), k)
+    if not far:
+        return near
+    distant = concatenate(far)
+    distant = distant[cosines(a, b, distant) >= FAR_COSINE]
+    sure = place_in_group(near.a) < k - len(far) * far_places(k)
+    pairs = concatenate([near[sure], distant, near[~sure]])
+    return interleave([pairs[np.argsort(pairs.a, kind="stable")], near[:0]], k)
 
 
 def rarest_terms(vectors: csr_array, postings: Rows, most: int) -> csr_array:
@@ -84,10 +131,16 @@ def rarest_terms(vectors: csr_array, postings: Rows, most: int) -> csr_array:
     return kept
 
 
-def top_products(query: csr_array, index: csr_array, most: int, first_row: int) -> tuple[Pairs, Floats]:
-    """For each row of the query, the columns of the index with the largest products."""
-    if not query.nnz or not index.nnz:
-        return concatenate([]), np.empty(0, np.float32)
-    found = sp_matmul_topn(csr_matrix(query), csr_matrix(index), top_n=most)
-    rows = np.repeat(np.arange(first_row, first_row + query.shape[0], dtype=np.int32), np.diff(found.indptr))
-    return Pairs(rows, found.indices[: len(rows)].astype(np.int32)), found.data[: len(rows)]
+def top_products(
+    query: csr_array, index: csr_array, most: int, first_row: int, floor: tuple[int, Floats] | None = None
+) -> Pairs:
+    """For each row of the query, the columns of the index with the largest products.
+
+    A `floor` is a number of columns that each row keeps in any case, and each row's least product for any others.
+    """
+    if not query.nnz or not index.nnz or not most:
+        return concatenate([])
+    found = sp_matmul_topn(csr_matrix(query), csr_matrix(index), top_n=most, sort=floor is not None)
+    rows = np.repeat(np.arange(query.shape[0], dtype=np.int32), np.diff(found.indptr))
+    pairs = Pairs(rows + np.int32(first_row), found.indices[: len(rows)].astype(np.int32))
+    return pairs[(place_in_group(rows) < floor[0]) | (found.data[: len(rows)] >= floor[1][rows])] if floor else pairs

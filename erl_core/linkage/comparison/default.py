@@ -6,16 +6,16 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
-from erl_core.domain.records import Inputs
+from erl_core.domain.records import Census, Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Progress, Rows, silent
-from erl_core.linkage.comparison.levels import Level, Nicknames, as_numbers, levels
-from erl_core.linkage.comparison.texts import TextMeasures
-from erl_core.linkage.terms.census import Census, at_hand
+from erl_core.linkage.comparison.levels import Level, Nicknames, as_numbers, clashes, distances, levels
+from erl_core.linkage.comparison.texts import TextMeasures, worded
 from erl_core.linkage.terms.values import Values, field_values
 from erl_core.linkage.threads import chunks, in_threads
 
-LEVEL, FREQUENCY = "level", "log frequency"
+LEVEL, FREQUENCY, CLASH, DISTANCE = "level", "log frequency", "clash", "log distance"
+_CLASHING = (Kind.NAME, Kind.ORGANISATION, Kind.ADDRESS, Kind.CODE, Kind.CATEGORY)
 SWAPPED = "names: swapped"
 UNSEEN = 0.3
 """The count of a value that only the pair itself holds. The pair's own two say nothing about chance agreement."""
@@ -33,15 +33,13 @@ def field_and_measure(name: str) -> tuple[str, str]:
 @dataclass(frozen=True)
 class FieldComparer:
     nicknames: Nicknames
-    census: Census = at_hand
     text_measures: bool = True
 
     def compare(self, inputs: Inputs, pairs: Pairs, progress: Progress = silent) -> pd.DataFrame:
         progress("Comparing", 0)
         fields = field_values(inputs)
-        frequencies = {f: self._log_frequencies(f) for f in fields}
-        has_text = self.text_measures and any(f.kind.is_text for f in fields)
-        texts = TextMeasures(inputs, self.census) if has_text else None
+        frequencies = {f: _log_frequencies(f, inputs.census) for f in fields}
+        texts = TextMeasures(inputs) if self.text_measures and worded(inputs) else None
 
         def work(part: slice) -> dict[str, np.ndarray]:
             outcomes = self._levels(fields, frequencies, pairs[part])
@@ -58,10 +56,6 @@ class FieldComparer:
                 table[name][part] = values
             progress("Comparing", part.stop / max(len(pairs), 1))
         return pd.DataFrame(table, copy=False)
-
-    def _log_frequencies(self, f: Values) -> Floats:
-        counts, total = self.census(f.name, f.vocabulary.hashes, f.counts, int(f.counts.sum()))
-        return np.log((np.maximum(counts - 2, 0) + UNSEEN) / max(total, 2)).astype(np.float32)
 
     def _levels(self, fields: tuple[Values, ...], frequencies: dict[Values, Floats], pairs: Pairs) -> dict:
         def compared(f: Values, other: Values, pairs: Pairs) -> tuple[Rows, Floats]:
@@ -86,7 +80,24 @@ class FieldComparer:
         outcomes: dict[str, np.ndarray] = {SWAPPED: swapped}
         for f, (level, frequency) in found.items():
             outcomes |= {column(f.name, LEVEL): level, column(f.name, FREQUENCY): frequency}
+            if f.kind in _CLASHING:
+                outcomes[column(f.name, CLASH)] = self._clashes(f, pairs, level)
+            elif f.kind in (Kind.PLACE, Kind.TIME):
+                apart = distances(f.kind, f.vocabulary, f.a[0][pairs.a], f.b[0][pairs.b])
+                outcomes[column(f.name, DISTANCE)] = np.log1p(np.asarray(apart, np.float32))
         return outcomes
+
+    def _clashes(self, f: Values, pairs: Pairs, level: Rows) -> Rows:
+        """Values that clash are at best a little alike. Two given names may be wholly unlike."""
+        least = Level.DIFFERENT if f.kind == Kind.NAME else Level.SIMILAR
+        result, rows = np.zeros(len(pairs), np.int8), np.flatnonzero((level >= least) & (level <= Level.SIMILAR))
+        result[rows] = clashes(f.kind, f.vocabulary, f.a[0][pairs.a[rows]], f.b[0][pairs.b[rows]], self.nicknames)
+        return result
+
+
+def _log_frequencies(f: Values, census: Census) -> Floats:
+    counts, total = census(f.name, f.vocabulary.hashes, f.counts, int(f.counts.sum()))
+    return np.log((np.maximum(counts - 2, 0) + UNSEEN) / max(total, 2)).astype(np.float32)
 
 
 def _ratio(f: Values, pairs: Pairs) -> Floats:

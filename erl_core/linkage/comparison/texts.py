@@ -1,62 +1,118 @@
-"""Measures of free text. NaN means that there was nothing to compare."""
+"""Measures of words and free text. NaN means that there was nothing to compare."""
 
 from functools import reduce
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from rapidfuzz import fuzz
+from rapidfuzz.distance import Prefix
 from rapidfuzz.process import cpdist
 from scipy.sparse import csr_array
 
 from erl_core.domain.records import Inputs
+from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Rows
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.bags import Bags, bags_of, beginnings
-from erl_core.linkage.terms.census import Census
 from erl_core.linkage.terms.values import Values, field_values
 
 WHOLE = "whole record"
+DIRECTIONS = ("of A in B", "of B in A")
+PLENTY = 5
+"""With so many short fields, their levels of agreement say all that their words would."""
+
+Measures = dict[tuple[str, str], Floats]
+"""By field and measure."""
+
+
+def worded(inputs: Inputs) -> list[Values]:
+    """The fields that are compared by their words. This depends on the kinds alone, so a model always finds its own."""
+    fields = field_values(inputs)
+    few = sum(not f.kind.is_text for f in fields) < PLENTY
+    return [f for f in fields if f.kind.is_text or (few and f.kind in (Kind.NAME, Kind.ADDRESS))]
 
 
 class TextMeasures:
     """A value is measured against its counterpart and, as words move between fields, the whole other record."""
 
-    def __init__(self, inputs: Inputs, census: Census) -> None:
-        fields = field_values(inputs)
-        self.texts = [f for f in fields if f.kind.is_text]
+    def __init__(self, inputs: Inputs) -> None:
+        self.fields, self.texts = field_values(inputs), worded(inputs)
         self.bags = {cut.__name__: bags_of(inputs, cut) for cut in (cutting.trigrams, cutting.words, cutting.numbers)}
-        self.rarity = {name: bags.rarity(census) for name, bags in self.bags.items()}
-        self.records = {side: _joined(fields, side) for side in "ab"}
+        self.rarity = {name: bags.rarity(inputs.census) for name, bags in self.bags.items()}
+        self.rarest = self.bags["words"].greatest_rarity(inputs.census)
+        self.records = {side: _joined(self.fields, side) for side in "ab"}
+        self.spellings = self.bags["words"].spellings
+        for f in self.texts:  # Before the threads start, which would each do this work.
+            f.vocabulary.derived(_codes)
+            f.vocabulary.derived(_letters)
 
-    def of(self, pairs: Pairs) -> dict[tuple[str, str], Floats]:
-        """By field and measure."""
-        result: dict[tuple[str, str], Floats] = {}
+    def of(self, pairs: Pairs) -> Measures:
+        result: Measures = {}
         for name, bags in self.bags.items():
             result |= self._overlaps(name, bags, pairs)
         for f in self.texts:
-            codes = f.vocabulary.derived(_codes)
-            result[f.name, "code of A in B"] = _found(codes[f.a[0][pairs.a]], self.records["b"][pairs.b])
-            result[f.name, "code of B in A"] = _found(codes[f.b[0][pairs.b]], self.records["a"][pairs.a])
+            a, b = f.a[0][pairs.a], f.b[0][pairs.b]
+            codes, letters = f.vocabulary.derived(_codes), f.vocabulary.derived(_squeezed)
+            result[f.name, "code of A in B"] = _found(codes[a], self.records["b"][pairs.b])
+            result[f.name, "code of B in A"] = _found(codes[b], self.records["a"][pairs.a])
+            start = cpdist(letters[a], letters[b], scorer=Prefix.similarity, dtype=np.float32) if len(a) else a
+            shorter = np.minimum(f.vocabulary.derived(_letters)[a], f.vocabulary.derived(_letters)[b])
+            result[f.name, "common start"] = _share(start, shorter).astype(np.float32)
         return result
 
-    def _overlaps(self, name: str, bags: Bags, pairs: Pairs) -> dict[tuple[str, str], Floats]:
+    def _overlaps(self, name: str, bags: Bags, pairs: Pairs) -> Measures:
         rarity = self.rarity[name]
-        whole_a, whole_b = bags.a[pairs.a], bags.b[pairs.b]
-        result = {(WHOLE, f"{name} cosine"): _cosine(whole_a, whole_b, rarity)}
-        whole_a.data[:] = whole_b.data[:] = 1
+        result: Measures = {}
+        alone = len(self.fields) == 1
+        if not alone:
+            whole = bags.a[pairs.a], bags.b[pairs.b]
+            both = whole[0].multiply(whole[1])
+            result[WHOLE, f"{name} cosine"] = _cosine(both, *whole, rarity)
+            for matrix in (*whole, both):
+                matrix.data[:] = 1
+            for direction, own in zip(DIRECTIONS, whole, strict=True):
+                result[WHOLE, f"{name} {direction}"] = _share(both @ rarity, own @ rarity)
         for f in self.texts:
             a, b = (_any_of(bags.values[f.name], columns, rows) for columns, rows in ((f.a, pairs.a), (f.b, pairs.b)))
-            result[f.name, f"{name} cosine"] = _cosine(a, b, rarity)
-            for direction, own, other in (("of A in B", a, whole_b), ("of B in A", b, whole_a)):
-                shared = own.multiply(other)
-                result[f.name, f"{name} {direction}"] = _share(shared @ rarity, own @ rarity)
-                if name == "words":
-                    result[f.name, f"rarest word {direction}"] = _rarest(shared, rarity, own)
-                    result[f.name, f"rarest word {direction.replace(' in', ' not in')}"] = _rarest(
-                        own - shared, rarity, own
-                    )
+            both = a.multiply(b)
+            result[f.name, f"{name} cosine"] = _cosine(both, a, b, rarity)
+            shared = (both, both) if alone else (a.multiply(whole[1]), b.multiply(whole[0]))
+            for direction, own, found in zip(DIRECTIONS, (a, b), shared, strict=True):
+                result[f.name, f"{name} {direction}"] = _share(found @ rarity, own @ rarity)
             if name == "words":
-                result[f.name, "weight of A"], result[f.name, "weight of B"] = np.log1p([a @ rarity, b @ rarity])
+                result |= {(f.name, measure): values for measure, values in self._words((a, b), shared).items()}
+            if alone:
+                measures = [f"{name} {measure}" for measure in ("cosine", *DIRECTIONS)]
+                result |= {(WHOLE, measure): result[f.name, measure] for measure in measures}
+        return result
+
+    def _words(self, own: tuple[csr_array, csr_array], shared: tuple[csr_array, csr_array]) -> dict[str, Floats]:
+        """A word that the other record lacks is *strange*, unless the words that it has instead are spelt alike."""
+        rarity, spellings = self.rarity["words"], self.spellings
+        left = [words - found for words, found in zip(own, shared, strict=True)]
+        result: dict[str, Floats] = {}
+        for side, (letter, direction) in enumerate(zip("AB", DIRECTIONS, strict=True)):
+            words, lacking, other = own[side], left[side], left[1 - side]
+            instead = np.repeat(_by_row(np.bitwise_or, other, spellings[other.indices]), np.diff(lacking.indptr))
+            spelt = spellings[lacking.indices]
+            chance = np.minimum(np.bitwise_count(instead), 56) / np.float32(64)
+            covered = np.bitwise_count(spelt & instead) / np.maximum(np.bitwise_count(spelt), 1).astype(np.float32)
+            strange = ((0.55 - (covered - chance) / (1 - chance)) / 0.3).clip(0, 1)
+            weight = strange * rarity[lacking.indices] / self.rarest
+            measures = {
+                f"rarest word {direction}": _by_row(np.maximum, shared[side], rarity[shared[side].indices]) / 10,
+                f"rarest word {direction.replace(' in', ' not in')}": _by_row(
+                    np.maximum, lacking, rarity[lacking.indices]
+                )
+                / 10,
+                f"strange words of {letter}": np.log1p(_by_row(np.add, lacking, strange)),
+                f"strange weight of {letter}": np.log1p(_by_row(np.add, lacking, weight)),
+                f"strangest word of {letter}": _by_row(np.maximum, lacking, weight),
+            }
+            blank = np.diff(words.indptr) == 0
+            result |= {name: np.where(blank, np.nan, values).astype(np.float32) for name, values in measures.items()}
+            result[f"weight of {letter}"] = np.log1p(words @ rarity)
         return result
 
 
@@ -64,19 +120,20 @@ def _any_of(values: csr_array, columns: tuple[Rows, ...], rows: Rows) -> csr_arr
     return reduce(csr_array.maximum, (values[codes[rows]] for codes in columns))
 
 
-def _cosine(a: csr_array, b: csr_array, rarity: Floats) -> Floats:
+def _cosine(both: csr_array, a: csr_array, b: csr_array, rarity: Floats) -> Floats:
     weight = rarity**2
-    return _share(a.multiply(b) @ weight, np.sqrt((a.power(2) @ weight) * (b.power(2) @ weight)))
+    squares = (csr_array((m.data**2, m.indices, m.indptr), m.shape) @ weight for m in (a, b))
+    return _share(both @ weight, np.sqrt(np.multiply(*squares)))
 
 
-def _rarest(words: csr_array, rarity: Floats, own: csr_array) -> Floats:
-    highest = np.zeros(words.shape[0], np.float32)
-    filled = np.diff(words.indptr) > 0
-    highest[filled] = np.maximum.reduceat(rarity[words.indices], words.indptr[:-1][filled])
-    return np.where(np.diff(own.indptr) > 0, highest / 10, np.float32("nan"))
+def _by_row(operation: np.ufunc, matrix: csr_array, values: np.ndarray) -> np.ndarray:
+    """`values` run beside the matrix's entries. An empty row gives 0."""
+    result, filled = np.zeros(matrix.shape[0], values.dtype), np.diff(matrix.indptr) > 0
+    result[filled] = operation.reduceat(values, matrix.indptr[:-1][filled])
+    return result
 
 
-def _share(part: Floats, whole: Floats) -> Floats:
+def _share(part: np.ndarray, whole: np.ndarray) -> Floats:
     return part / np.where(whole > 0, whole, np.float32("nan"))
 
 
@@ -94,6 +151,10 @@ def _codes(texts: pa.Array) -> np.ndarray:
 
 def _squeezed(texts: pa.Array) -> np.ndarray:
     return cutting.squeezed(beginnings(texts)).to_numpy(zero_copy_only=False)
+
+
+def _letters(texts: pa.Array) -> Rows:
+    return pc.utf8_length(cutting.squeezed(beginnings(texts))).to_numpy()
 
 
 def _joined(fields: tuple[Values, ...], side: str) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from erl_core.domain.records import Inputs
+from erl_core.domain.records import Census, Inputs
 from erl_core.domain.stages import Floats, Rows
-from erl_core.linkage.terms.census import Census
-from erl_core.linkage.terms.cutting import Hashes, Terms
+from erl_core.linkage.terms.cutting import Hashes, Terms, hashed, spellings
 from erl_core.linkage.terms.values import Values, field_values, once_for_inputs
 
 Cutter = Callable[[pa.Array], Terms]
@@ -36,12 +36,28 @@ class Bags:
     """A row for each record, over all its fields."""
     counts: Rows
     """The number of records that hold each term."""
+    words: list[pa.Array]
 
     def rarity(self, census: Census) -> Floats:
         """Each term's inverse document frequency."""
-        records = self.a.shape[0] + self.b.shape[0] * (self.a is not self.b)
-        counts, records = census(self.subject, self.terms, self.counts, records)
+        counts, records = census(self.subject, self.terms, self.counts, self._records)
         return np.log((records + 2) / np.maximum(counts, 1)).astype(np.float32)
+
+    def greatest_rarity(self, census: Census) -> float:
+        return float(np.log(census(self.subject, self.terms, self.counts, self._records)[1] + 2))
+
+    @cached_property
+    def spellings(self) -> Hashes:
+        """For each word, its pairs of characters. One with a digit has none: a changed digit is no misspelling."""
+        result, terms = np.zeros(len(self.terms) + 1, np.uint64), pd.Index(self.terms)
+        for words in self.words:
+            plain = words.filter(pc.invert(pc.match_substring_regex(words, "[0-9]")))
+            result[terms.get_indexer(hashed(plain))] = spellings(plain)
+        return result[:-1]
+
+    @property
+    def _records(self) -> int:
+        return self.a.shape[0] + self.b.shape[0] * (self.a is not self.b)
 
 
 def bags_of(inputs: Inputs, cut: Cutter) -> Bags:
@@ -84,4 +100,5 @@ def _bags(fields: tuple[Values, ...], cut: Cutter, one_file: bool) -> Bags:
     b = a if one_file else records(lambda f: f.b)
     counts = sum(np.bincount(side.indices, minlength=len(terms)) for side in ([a] if one_file else [a, b]))
     subject = f"\0{cut.__name__}"  # No field can have this name.
-    return Bags(subject, terms, {f.name: matrices[f.vocabulary] for f in fields}, a, b, np.asarray(counts))
+    words = [part.words for part in found.values() if part.words is not None]
+    return Bags(subject, terms, {f.name: matrices[f.vocabulary] for f in fields}, a, b, np.asarray(counts), words)

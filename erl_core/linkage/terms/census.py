@@ -1,22 +1,18 @@
-"""How common each term is. An engine that sees the files in parts counts them first, then hands the totals back."""
+"""How common each term is, where the records at hand are not the whole files: in a part on Spark, or in one new row."""
 
-from dataclasses import dataclass, field
-from typing import Protocol
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from erl_core.domain.stages import Rows
+from erl_core.domain.records import Inputs
+from erl_core.domain.stages import Comparer, Pairs, Rows, State
 from erl_core.linkage.terms.cutting import Hashes
 
-
-class Census(Protocol):
-    def __call__(self, subject: str, terms: Hashes, counts: Rows, total: int) -> tuple[Rows, int]:
-        """Given the terms' counts and the total in the records at hand, return those in the whole files."""
-
-
-def at_hand(subject: str, terms: Hashes, counts: Rows, total: int) -> tuple[Rows, int]:
-    """The records at hand are the whole files."""
-    return counts, total
+COUNTS = "counts"
+"""The key under which a model keeps what it remembers."""
+FEWEST_HOLDERS = 10
+"""A model remembers no term that fewer records hold, so that it cannot be asked whether somebody was in the files."""
+MOST_REMEMBERED = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +33,51 @@ class Commonest:
     terms: Hashes
     counts: Rows
     total: int
-    otherwise: int
+    otherwise: int = 0
     """The count of a term that is not listed."""
+
+    def of(self, terms: Hashes) -> Rows:
+        place = np.searchsorted(self.terms, terms)
+        found = np.append(self.terms, np.uint64(0))[place] == terms
+        return np.where(found, np.append(self.counts, self.otherwise)[place], self.otherwise)
 
 
 @dataclass(frozen=True, eq=False)
 class Counted:
+    """The counts of the whole files."""
+
     subjects: dict[str, Commonest]
 
     def __call__(self, subject: str, terms: Hashes, counts: Rows, total: int) -> tuple[Rows, int]:
-        known = self.subjects[subject]
-        place = np.searchsorted(known.terms, terms)
-        found = np.append(known.terms, np.uint64(0))[place] == terms
-        return np.where(found, np.append(known.counts, known.otherwise)[place], known.otherwise), known.total
+        return self.subjects[subject].of(terms), self.subjects[subject].total
+
+
+@dataclass(frozen=True, eq=False)
+class Remembered:
+    """The counts that a model was fitted with. They stand in for records that are not at hand, and only for those."""
+
+    subjects: State
+
+    def __call__(self, subject: str, terms: Hashes, counts: Rows, total: int) -> tuple[Rows, int]:
+        known = self.subjects.get(subject)
+        if known is None or known["total"] <= total:
+            return counts, total
+        return np.maximum(counts, Commonest(**known).of(terms)), known["total"]
+
+
+def remembered_counts(inputs: Inputs, comparer: Comparer) -> State:
+    """The commoner terms of all that the comparer counts."""
+    return {subject: worth_remembering(*asked) for subject, asked in counted_by(comparer, inputs).items()}
+
+
+def counted_by(comparer: Comparer, inputs: Inputs) -> dict[str, tuple[Hashes, Rows, int]]:
+    tally, none = Tally(), np.empty(0, np.int32)
+    comparer.compare(replace(inputs, census=tally), Pairs(none, none))
+    return tally.asked
+
+
+def worth_remembering(terms: Hashes, counts: Rows, total: int) -> State:
+    common = np.flatnonzero(counts >= FEWEST_HOLDERS)
+    common = common[np.lexsort((terms[common], -counts[common]))[:MOST_REMEMBERED]]
+    common = common[np.argsort(terms[common])]
+    return {"terms": terms[common], "counts": counts[common].astype(np.int32), "total": int(total)}

@@ -32,6 +32,8 @@ class Terms:
 
     rows: Rows
     hashes: Hashes
+    words: pa.Array | None = None
+    """Where the terms are words, each of them at least once."""
 
 
 def mix(hashes: Hashes) -> Hashes:
@@ -95,7 +97,7 @@ def words(texts: pa.Array) -> Terms:
     ends = np.cumsum(counts[token])
     which = np.arange(ends[-1] if len(ends) else 0) + np.repeat(np.cumsum(counts)[token] - ends, counts[token])
     rows = np.repeat(pc.list_parent_indices(tokens).to_numpy().astype(np.int32), counts[token])
-    return Terms(rows, forms.hashes[which])
+    return Terms(rows, forms.hashes[which], forms.words)
 
 
 def numbers(texts: pa.Array) -> Terms:
@@ -119,8 +121,19 @@ def longest_code(texts: pa.Array) -> pa.Array:
 def signatures(terms: Terms, size: int) -> Hashes:
     """Each text's terms as 64 bits. Texts that share many terms share many bits."""
     result = np.zeros(size, np.uint64)
-    np.bitwise_or.at(result, terms.rows, np.uint64(1) << (terms.hashes >> np.uint64(58)))
+    np.bitwise_or.at(result, terms.rows, bit(terms.hashes))
     return result
+
+
+def bit(hashes: Hashes) -> Hashes:
+    return np.uint64(1) << (hashes >> np.uint64(58))
+
+
+def spellings(texts: pa.Array) -> Hashes:
+    """Each text's pairs of characters as 64 bits, with its first and last character counted as pairs too."""
+    space, nothing = pa.scalar(" ", texts.type), pa.scalar("", texts.type)
+    padded = pc.if_else(pc.equal(texts, ""), nothing, pc.binary_join_element_wise(space, texts, space, nothing))
+    return signatures(runs(padded, 2), len(texts))
 
 
 def _split(texts: pa.Array) -> Terms:
@@ -129,4 +142,4 @@ def _split(texts: pa.Array) -> Terms:
     filled = pc.not_equal(flat, "")
     coded = pc.dictionary_encode(flat.filter(filled))
     rows = pc.list_parent_indices(tokens).filter(filled).to_numpy().astype(np.int32)
-    return Terms(rows, hashed(coded.dictionary)[coded.indices.to_numpy()])
+    return Terms(rows, hashed(coded.dictionary)[coded.indices.to_numpy()], coded.dictionary)

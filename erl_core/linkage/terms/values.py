@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 import pandas as pd
@@ -21,14 +21,15 @@ T = TypeVar("T")
 
 
 def once_for_inputs(work: Callable[[Inputs], T]) -> Callable[[Inputs], T]:
-    """Keep a result for as long as its inputs live. The result must not refer to them."""
-    results: WeakKeyDictionary[Inputs, T] = WeakKeyDictionary()
+    """Keep a result for as long as the inputs' fields live. It must not refer to them, nor depend on the census."""
+    results: WeakKeyDictionary[Field, tuple[list[Any], T]] = WeakKeyDictionary()
 
     @wraps(work)
     def remembered(inputs: Inputs) -> T:
-        if inputs not in results:
-            results[inputs] = work(inputs)
-        return results[inputs]
+        first, whole = inputs.fields[0], [inputs.one_file, *map(ref, inputs.fields)]
+        if first not in results or results[first][0] != whole:
+            results[first] = whole, work(inputs)
+        return results[first][1]
 
     return remembered
 

@@ -16,6 +16,7 @@ from erl_core.jobs.supervisor import Supervisor
 from erl_core.jobs.task import Task
 from erl_core.linkage.deciding.rules import actions, holds
 from erl_core.linkage.deciding.verdicts import PairFacts, why
+from erl_core.linkage.scoring.explain import with_rivals
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.results.results import final_result
 from erl_core.store.final import Final, candidates_of
@@ -60,8 +61,10 @@ def pair_evidence(actor: Actor, project_id: str, a_id: str, b_id: str) -> Eviden
     pair = Pairs(inputs.a.ids.get_indexer([a_id]), inputs.b.ids.get_indexer([b_id]))
     if np.any((pair.a < 0) | (pair.b < 0)):
         raise InputError("One of these records is not in the run's files. Choose it again.")
+    scored = candidates_of(actor.ws, run, [a_id])
+    probability = next(iter(scored["probability"][scored["b_id"] == b_id]), None)
     return Evidence(
-        _weights(actor.ws, run, (int(pair.a[0]), int(pair.b[0]))),
+        with_rivals(_weights(actor.ws, run, (int(pair.a[0]), int(pair.b[0]))), probability),
         [rule for rule in run.settings.rules if actions(inputs, [rule], pair)[0]],
         [one for one in run.settings.blocking.same if holds(inputs, [Condition(a=one.a, op="!=", b=one.b)], pair)[0]],
     )

@@ -34,7 +34,7 @@ def test_the_mixture_recovers_the_share_with_a_partner_and_each_fields_agreement
 
     run = link_records(load_records(a), load_records(b), settings)
 
-    mixture = run.model.state["mixture"]
+    mixture = run.model.state["linker"]["mixture"]
     exact = mixture["match_weights"] @ mixture["match_shares"][:, :-1, Level.EXACT]
     assert run.figures["share_with_partner"] == pytest.approx(share, abs=0.02)
     assert exact.tolist() == pytest.approx(list(agreement.values()), abs=0.04)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, lambertw
 
-from erl_core.domain.stages import Floats, Mask, Pairs, Rows
+from erl_core.domain.stages import Floats, Pairs, Rows
 
 ROUNDS = 40
 LEAST_FREE = 0.02
@@ -26,14 +26,8 @@ class Sizes:
     pairs: float
     """The number of pairs against which the evidence was measured: all of A × B, or only the candidates."""
     one_file: bool = False
-    in_part: bool = False
-    """The rows below `a` and `b` are a part of the files. Later rows are their rivals, and count in no estimate."""
-
-    def counted(self, side: int) -> int | None:
-        return int((self.a, self.b)[side]) if self.in_part else None
-
-    def of_part(self, pairs: Pairs, side: int) -> Mask | slice:
-        return (pairs.a, pairs.b)[side] < (self.a, self.b)[side] if self.in_part else slice(None)
+    share: float = 1.0
+    """The share of the files that `a` and `b` are, when the pairs are those of a sample."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,63 +37,79 @@ class Beliefs:
     """For each pair, the probability that its A record has a partner."""
     shares: tuple[float, float]
     """The shares of A and of B that have a partner."""
+    prior: float
+    """Added to the evidence, it gives the log odds of a pair without rivals."""
+    repeats: tuple[float, float] = (1.0, 1.0)
+
+    @property
+    def probability(self) -> Floats:
+        return expit(self.log_odds)
 
 
-def compete(pairs: Pairs, evidence: Floats, sizes: Sizes, known: tuple[int, float] | None = None) -> Beliefs:
-    """`evidence` is each pair's log likelihood ratio. `known` is a side, 0 for A, and its share with a partner."""
-    a, b = _Side(pairs.a, sizes.a, sizes.counted(0)), _Side(pairs.b, sizes.b, sizes.counted(1))
-    own = sizes.of_part(pairs, 0)
+def compete(
+    pairs: Pairs, evidence: Floats, sizes: Sizes, known: tuple[int, float] | None = None, as_odds: bool = False
+) -> Beliefs:
+    """`evidence` is each pair's log likelihood ratio or, `as_odds`, its log odds, which leaves no share to estimate.
+
+    `known` is a side, 0 for A, and its share with a partner.
+    """
+    a, b = _Side(pairs.a, sizes.a), _Side(pairs.b, sizes.b)
     evidence = np.minimum(evidence, EXTREME + np.log(sizes.pairs) + np.log1p(np.maximum(evidence, 0)))
     ratio = np.exp(evidence.astype(np.float64))
-    prior = 0.5 * min(sizes.a, sizes.b) / sizes.pairs
+    prior = 1.0 if as_odds else 0.5 * min(sizes.a, sizes.b) / sizes.pairs
     for turn in range(ROUNDS):
-        a.listen(prior * ratio * b.room)
-        b.listen(prior * ratio * a.room)
-        odds = prior * ratio * a.room * b.room
-        links = float((odds / (1 + odds))[own].sum())
+        a.receive(prior * ratio * b.message)
+        b.receive(prior * ratio * a.message)
+        odds, repeats = prior * ratio * a.message * b.message, (a.repeat, b.repeat)
+        links = float((odds / (1 + odds)).sum())
         cleaner = None if sizes.one_file else a if a.linked.sum() > b.linked.sum() else b
         a.update(links, a is cleaner)
         b.update(links, b is cleaner)
-        before, prior = prior, (links + 0.1) / sizes.pairs / (a.mean_room * b.mean_room)
+        before, prior = prior, prior if as_odds else (links + 0.1) / sizes.pairs / (a.mean_message * b.mean_message)
         if known is not None:
             side = (a, b)[known[0]]
             doubt = float(side.linked @ (1 - side.linked))
             prior = before * np.exp(np.clip((known[1] * side.size - side.linked.sum()) / (doubt + 1), -1.5, 1.5))
         if turn > 3 and abs(np.log(prior / before)) < 0.003 and max(a.moved, b.moved) < 0.01:
             break
-    log_odds = np.log(np.maximum(odds, 1e-300))
-    return Beliefs(log_odds, a.any_partner[pairs.a], (float(a.linked.sum() / sizes.a), float(b.linked.sum() / sizes.b)))
+    shares = float(a.linked.sum() / sizes.a), float(b.linked.sum() / sizes.b)
+    return Beliefs(np.log(np.maximum(odds, 1e-300)), a.linked[pairs.a], shares, float(np.log(before)), repeats)
 
 
 def stand_alone(pairs: Pairs, evidence: Floats, sizes: Sizes) -> Beliefs:
     """Within one file a record may have any number of partners, so only the share of matches is estimated."""
     prior = np.log(0.5 * sizes.a / sizes.pairs)
     for _ in range(ROUNDS):
-        before, prior = prior, np.log((expit(evidence + prior)[sizes.of_part(pairs, 0)].sum() + 0.1) / sizes.pairs)
+        before, prior = prior, np.log((expit(evidence + prior).sum() + 0.1) / sizes.pairs)
         if abs(prior - before) < 0.003:
             break
     log_odds = evidence + prior
     linked = -np.expm1(-np.bincount(pairs.a, np.logaddexp(0, log_odds), 1))
-    return Beliefs(log_odds, linked[pairs.a], (float(linked[: sizes.counted(0)].sum() / sizes.a),) * 2)
+    return Beliefs(log_odds, linked[pairs.a], (float(linked.sum() / sizes.a),) * 2, float(prior))
+
+
+def message(rows: Rows, odds: Floats, repeat: float) -> tuple[Floats, Floats]:
+    """The factor by which each pair's rivals for its record lower its odds, and each record's chance of a partner.
+
+    With S = Π (1 + repeat × odds) − 1 over the other pairs, the factor is (repeat + repeat × S) / (repeat + S).
+    """
+    terms = np.log1p(repeat * odds)
+    total = np.bincount(rows, terms, 1)
+    others = np.maximum(total[rows] - terms, 0)
+    taken = np.expm1(np.minimum(total, 500))
+    return repeat / (repeat - (1 - repeat) * np.expm1(-others)), taken / (repeat + taken)
 
 
 class _Side:
     """The records of one file."""
 
-    def __init__(self, rows: Rows, size: float, counted: int | None) -> None:
-        self.rows, self.size, self.counted = rows.astype(np.intp), size, counted
-        self.repeat, self.mean_room, self.moved = 0.05, 1.0, 0.0
-        self.room = np.ones(len(rows))
-        """For each pair, the factor by which the record's other candidates lower its odds."""
+    def __init__(self, rows: Rows, size: float) -> None:
+        self.rows, self.size = rows.astype(np.intp), size
+        self.repeat, self.mean_message, self.moved = 0.05, 1.0, 0.0
+        self.message: Floats = np.ones(len(rows))
 
-    def listen(self, odds: Floats) -> None:
-        pull = np.log1p(self.repeat * odds)
-        total = np.bincount(self.rows, pull, 1)
-        others = np.maximum(total[self.rows] - pull, 0)
-        self.room = self.repeat / (self.repeat - (1 - self.repeat) * np.expm1(-others))
-        taken = np.expm1(np.minimum(total, 500))
-        self.any_partner = taken / (self.repeat + taken)
-        self.linked = self.any_partner[: self.counted]
+    def receive(self, odds: Floats) -> None:
+        self.message, self.linked = message(self.rows, odds, self.repeat)
 
     def update(self, links: float, cleaner: bool) -> None:
         """Fit the share with a partner, and a Poisson number of partners for those that have any.
@@ -114,7 +124,7 @@ class _Side:
         most = min((mean - 1) / 2, 1) if cleaner else 1
         repeat = max(min(float(np.expm1(min(rate, 50))) * (1 - share) / share, most), LEAST_REPEAT)
         self.moved, self.repeat = abs(np.log(repeat / self.repeat)), repeat
-        self.mean_room = 1 - share + share * repeat
+        self.mean_message = 1 - share + share * repeat
 
 
 def _poisson_rate(mean: float) -> float:

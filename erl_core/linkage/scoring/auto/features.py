@@ -1,14 +1,15 @@
 """Outcomes as a matrix of centred numbers, in which a blank is 0 and so counts neither way."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
-from erl_core.domain.stages import Floats, State
+from erl_core.domain.stages import Floats
 from erl_core.linkage.comparison.default import FREQUENCY, LEVEL, SWAPPED, column, field_and_measure
+from erl_core.linkage.scoring.auto.typed import Typed
 
-Measures = Sequence[Sequence[str]]
+Measures = list[list[str]]
 """Each is a column of the outcomes and the name of a form."""
 
 _AGREEMENT = np.array([np.nan, 0, 0.2, 0.5, 0.5, 0.7, 0.5, 1], np.float32)
@@ -17,7 +18,16 @@ _FORMS: dict[str, Callable[[np.ndarray], Floats]] = {
     "level": lambda levels: _AGREEMENT[levels],
     "steep": lambda values: np.square(np.square(values)),
     "exact": lambda values: np.floor(values + 0.001),
+    "fifth": lambda values: values / 5,
 }
+
+
+class Measured(Typed):
+    measures: Measures
+    centre: np.ndarray
+
+    def matrix(self, outcomes: pd.DataFrame) -> Floats:
+        return around(raw(outcomes, self.measures), self.centre)
 
 
 def measures(outcomes: pd.DataFrame) -> Measures:
@@ -27,8 +37,10 @@ def measures(outcomes: pd.DataFrame) -> Measures:
         field, measure = field_and_measure(name)
         if measure == LEVEL:
             forms = [] if column(field, "words cosine") in outcomes else ["level"]
-        elif measure == FREQUENCY or name == SWAPPED:
+        elif measure == FREQUENCY or name == SWAPPED or measure.startswith(("weight", "strange ")):
             forms = []
+        elif measure.startswith("log"):
+            forms = ["fifth"]
         else:
             forms = ["plain", *["steep"] * measure.startswith(("trigrams", "ratio"))]
             forms += ["exact"] * measure.startswith("code")
@@ -46,7 +58,8 @@ def raw(outcomes: pd.DataFrame, chosen: Measures) -> Floats:
 def centre_of(matrix: Floats, match: Floats, other: Floats) -> Floats:
     """Midway between the two weighted means, which is where a blank belongs."""
     weight = match / max(match.sum(), 1e-9) + other / max(other.sum(), 1e-9)
-    return weight @ np.nan_to_num(matrix) / np.maximum(weight @ ~np.isnan(matrix), 1e-9)
+    filled = ~np.isnan(matrix)
+    return weight @ np.where(filled, matrix, 0) / np.maximum(weight @ filled, 1e-9)
 
 
 def around(matrix: Floats, centre: Floats) -> Floats:
@@ -55,7 +68,3 @@ def around(matrix: Floats, centre: Floats) -> Floats:
     np.subtract(matrix, centre, out=result[:, :-1])
     result[np.isnan(result)] = 0
     return result
-
-
-def centred(state: State, outcomes: pd.DataFrame) -> Floats:
-    return around(raw(outcomes, state["measures"]), state["centre"])

@@ -7,20 +7,21 @@ import pandas as pd
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import Kind
-from erl_core.domain.stages import BiEncoder, Encoders, Method, Pairs, Progress, silent, within
+from erl_core.domain.stages import BiEncoder, Comparer, Encoders, Method, Pairs, Progress, silent, within
 from erl_core.linkage.blocking.choice import blocker_for
 from erl_core.linkage.comparison.cosines import embedding_cosines
 from erl_core.linkage.comparison.default import FieldComparer, column
 from erl_core.linkage.comparison.nicknames import BUILT_IN
+from erl_core.linkage.scoring.auto import prior
 from erl_core.linkage.scoring.auto.scorer import DefaultScorer
+from erl_core.linkage.terms.copies import copies_of
 
 
 def auto(settings: Settings, encoders: Encoders) -> Method:
     comparer = field_comparer(settings)
     blocker = blocker_for(settings.blocking, encoders, "terms")
-    return Method(
-        blocker, WithCosines(comparer, encoders.bi), DefaultScorer(comparer, settings.seed), usual_k(settings)
-    )
+    scorer = DefaultScorer(comparer, prior.shipped(), settings.seed)
+    return Method(blocker, WithCosines(OnDistinct(comparer), encoders.bi), scorer, usual_k(settings))
 
 
 def field_comparer(settings: Settings) -> FieldComparer:
@@ -28,18 +29,29 @@ def field_comparer(settings: Settings) -> FieldComparer:
 
 
 def usual_k(settings: Settings) -> int:
-    """A few short fields put the partner first or nearly so. Free text is less sure."""
-    short = sum(
-        field.kind not in (Kind.TEXT, Kind.ORGANISATION, Kind.NUMBER, Kind.CATEGORY) for field in settings.fields
-    )
-    return 5 if short >= 3 else 20
+    """Many short fields put the partner first or nearly so. An address alone has neighbours that look much like it."""
+    kinds = [field.kind for field in settings.fields]
+    short = sum(not kind.is_text and kind not in (Kind.NUMBER, Kind.CATEGORY) for kind in kinds)
+    return 5 if short >= 5 else 20 if Kind.ADDRESS in kinds and len(kinds) <= 2 else 10
+
+
+@dataclass(frozen=True)
+class OnDistinct:
+    """Compares and counts identical rows once."""
+
+    comparer: FieldComparer
+
+    def compare(self, inputs: Inputs, pairs: Pairs, progress: Progress = silent) -> pd.DataFrame:
+        copies = copies_of(inputs)
+        distinct, _, back = copies.of_distinct(pairs)
+        return self.comparer.compare(copies.distinct, distinct, progress).iloc[back].reset_index(drop=True)
 
 
 @dataclass(frozen=True)
 class WithCosines:
     """Adds the cosine of embeddings for the fields that ask for it."""
 
-    comparer: FieldComparer
+    comparer: Comparer
     encoder: BiEncoder
 
     def compare(self, inputs: Inputs, pairs: Pairs, progress: Progress = silent) -> pd.DataFrame:

@@ -1,44 +1,102 @@
 """Evidence for records of short fields, such as people: a mixture of matches, decoys and random pairs."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from erl_core.domain.settings.fields import Kind
-from erl_core.domain.stages import Floats, Rows, State
-from erl_core.linkage.scoring.auto.agreement import (
-    Patterns,
-    level_shares,
-    log_ratios,
-    log_shares,
-    patterns,
-    starting_shares,
-)
-from erl_core.linkage.scoring.auto.within_file import Classes
-from erl_core.linkage.threads import chunks, in_threads
+from erl_core.domain.stages import Floats, Mask, Rows
+from erl_core.linkage.scoring.auto.agreement import Patterns, level_shares, log_ratios, log_shares, starting_shares
+from erl_core.linkage.scoring.auto.typed import Typed
+from erl_core.linkage.scoring.auto.within_file import Classes, classes_of, near_classes
 
 PRIOR_MATCHES = 10
-PRIOR_DECOYS = 100
+PRIOR_DECOYS, HELD = 100, 10
+"""A class of decoys is held to its start by so many pseudo-pairs, and by so many more for each that is expected."""
 MOST_ROUNDS = 60
 HOPELESS = 2.0
 """A pair whose agreement is less surprising than this, in nats, belongs to no class."""
 
 
+class Mixture(Typed):
+    match_shares: np.ndarray
+    match_weights: np.ndarray
+    decoy_shares: np.ndarray
+    decoy_rates: np.ndarray
+
+    def evidence(self, pairs: Patterns) -> Floats:
+        """The log likelihood ratio of a match against a non-match, be that a decoy or a random pair."""
+        match, decoy = self._class_terms(pairs)
+        return _log_sum(match) - _log_sum(np.column_stack([decoy, np.zeros(len(pairs))]))
+
+    def by_field(self, pairs: Patterns) -> Floats:
+        """Under the class of match that fits each pair best. The last column is for swapped names."""
+        best = np.argmax(self._class_terms(pairs)[0], axis=1)[:, None]
+        return log_shares(self.match_shares)[best, np.arange(pairs.levels.shape[1]), pairs.levels] + pairs.surprise
+
+    def _class_terms(self, pairs: Patterns) -> tuple[Floats, Floats]:
+        indicators, surprise = pairs.indicators(), pairs.surprise.sum(axis=1)
+        return (
+            log_ratios(indicators, surprise, self.match_shares) + np.log(self.match_weights).astype(np.float32),
+            log_ratios(indicators, surprise, self.decoy_shares) + np.log(self.decoy_rates).astype(np.float32),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class NearPairs:
+    """Samples of the files, each linked to itself. Duplicates apart, these show what a false link looks like."""
+
+    patterns: Patterns
+    sizes: list[int]
+
+
+def fit(
+    candidates: Patterns,
+    case: Rows,
+    relatives: Mask,
+    cases: float,
+    size: float,
+    within_files: NearPairs | None,
+    kinds: Sequence[Kind],
+) -> Mixture:
+    """B has `size` records. With one file, the candidates are themselves the near pairs within it.
+
+    The pairs that are known for `relatives` are decoys from the start, however few they are.
+    """
+    known = classes_of(candidates[relatives], cases * size, size) if relatives.any() else None
+    candidates, case = candidates[~relatives], case[~relatives]
+    if within_files is None:
+        matches, decoys = near_classes(candidates, cases * size, size, kinds)
+        matches = matches if len(matches) else first_matches(kinds, size)[:1]
+        decoys = decoys + known if known else decoys
+    else:
+        near, sizes = within_files.patterns, within_files.sizes
+        decoys = near_classes(near[near.surprise.sum(axis=1) > 4], sum(n**2 for n in sizes), max(sizes), kinds)[1]
+        matches, decoys = match_classes(candidates, case, cases, size, decoys + known if known else decoys, kinds)
+    return Mixture(
+        match_shares=matches.shares,
+        match_weights=matches.rates / matches.rates.sum(),
+        decoy_shares=decoys.shares,
+        decoy_rates=decoys.rates,
+    )
+
+
 def match_classes(
-    candidates: Patterns, case: Rows, cases: int, size: float, decoys: Classes, kinds: Sequence[Kind]
+    candidates: Patterns, case: Rows, cases: float, size: float, decoys: Classes, kinds: Sequence[Kind]
 ) -> tuple[Classes, Classes]:
     """EM over cases: one of a case's candidates is its partner, or none is. B has `size` records.
 
     The decoys were seen inside the files, where they cannot be matches. They may adapt to the pairs across the files,
-    but not give way, or the matches would learn to look like relatives.
+    but neither give way nor take over, or the matches would learn to look like relatives, or the decoys like matches.
     """
     surprise = candidates.surprise.sum(axis=1)
     hopeful = surprise > HOPELESS
     indicators, surprise, case = candidates[hopeful].indicators(), surprise[hopeful], case[hopeful]
     start = first_matches(kinds, size)
     count = len(start)
-    pseudo_counts = np.concatenate([PRIOR_MATCHES * start.shares, PRIOR_DECOYS * decoys.shares])
+    held = (PRIOR_DECOYS + HELD * decoys.rates * cases * size)[:, None, None]
+    pseudo_counts = np.concatenate([PRIOR_MATCHES * start.shares, held * decoys.shares])
     shares, rates = np.concatenate([start.shares, decoys.shares]), np.concatenate([start.rates, decoys.rates])
     without_partner, before = 0.5, -np.inf
     for _ in range(MOST_ROUNDS):
@@ -53,7 +111,7 @@ def match_classes(
         likelihood += cases * (np.log(without_partner) - size * rates[count:].sum())
         shares = level_shares(indicators, odds, pseudo_counts)
         rates = (odds.sum(axis=0) + 0.01) / (cases * size)
-        rates[count:] = np.maximum(rates[count:], 0.7 * decoys.rates)
+        rates[count:] = rates[count:].clip(0.7 * decoys.rates, 2 * decoys.rates + 3 / (cases * size))
         without_partner = max(1 - rates[:count].sum() * size, 0.02)
         if abs(likelihood - before) < 2e-4 * cases:
             break
@@ -68,43 +126,6 @@ def first_matches(kinds: Sequence[Kind], size: float) -> Classes:
     agrees = np.array([np.ones(len(kinds)), np.full(len(kinds), 0.8), np.where(lasting, 1, 0.2)])
     count = 3 if lasting.sum() > 1 and not lasting.all() else 2
     return Classes(starting_shares(agrees[:count]), np.array([0.35, 0.1, 0.05][:count]) / size)
-
-
-def as_state(fields: Sequence[str], log_chance: Floats, matches: Classes, decoys: Classes) -> State:
-    return {
-        "fields": list(fields),
-        "log_chance": log_chance,
-        "match_shares": matches.shares,
-        "match_weights": matches.rates / matches.rates.sum(),
-        "decoy_shares": decoys.shares,
-        "decoy_rates": decoys.rates,
-    }
-
-
-def evidence(state: State, outcomes: pd.DataFrame) -> Floats:
-    """The log likelihood ratio of a match against a non-match, be that a decoy or a random pair."""
-
-    def work(part: pd.DataFrame) -> Floats:
-        match, decoy = _class_terms(state, patterns(part, state["fields"], state["log_chance"]))
-        return (_log_sum(match) - _log_sum(np.column_stack([decoy, np.zeros(len(part))]))).astype(np.float32)
-
-    return np.concatenate(list(in_threads(work, [outcomes.iloc[rows] for rows in chunks(len(outcomes), 50_000)])))
-
-
-def weights(state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
-    """Each pair's evidence by field, under the class of match that fits it best."""
-    pairs = patterns(outcomes, state["fields"], state["log_chance"])
-    best = np.argmax(_class_terms(state, pairs)[0], axis=1)[:, None]
-    by_field = log_shares(state["match_shares"])[best, np.arange(pairs.levels.shape[1]), pairs.levels] + pairs.surprise
-    return pd.DataFrame(by_field[:, :-1], columns=state["fields"])
-
-
-def _class_terms(state: State, pairs: Patterns) -> tuple[Floats, Floats]:
-    indicators, surprise = pairs.indicators(), pairs.surprise.sum(axis=1)
-    return (
-        log_ratios(indicators, surprise, state["match_shares"]) + np.log(state["match_weights"]).astype(np.float32),
-        log_ratios(indicators, surprise, state["decoy_shares"]) + np.log(state["decoy_rates"]).astype(np.float32),
-    )
 
 
 def _log_sum(logs: Floats) -> Floats:

@@ -19,10 +19,13 @@ MOST = 0.985
 def compete_checked(pairs: Pairs, evidence: Floats, sizes: Sizes) -> Beliefs:
     """Competition, run again at another share of partners if the runners-up contradict the share that it found."""
     beliefs = compete(pairs, evidence, sizes)
-    checked = []
-    for side, (rows, size) in enumerate(((pairs.a, sizes.a), (pairs.b, sizes.b))):
-        own = sizes.of_part(pairs, side)
-        checked.append(checked_share(rows[own], evidence[own], beliefs.log_odds[own] > 0, size, beliefs.shares[side]))
+    believed = beliefs.log_odds > 0
+    # The candidates of a sample of A lie all over B.
+    checked = [
+        checked_share(pairs.a, evidence, believed, sizes.a, beliefs.shares[0]),
+        checked_share(pairs.b, evidence, believed, sizes.b / sizes.share, beliefs.shares[1] * sizes.share)
+        / sizes.share,
+    ]
     change = np.divide(checked, np.maximum(beliefs.shares, 1e-9))
     # Duplicates that were not recognised pass for runners-up, so it takes both sides to lower the share.
     side = int(np.argmax(change))

@@ -4,68 +4,66 @@ It first learns to rank, from the clearest mutual best pairs and their rivals. I
 beliefs after competition. The odds alone would drift: a model that doubts the harder matches learns to doubt them more.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
-from erl_core.domain.stages import Floats, Mask, Pairs, State
+from erl_core.domain.stages import Floats, Mask, Pairs
 from erl_core.linkage.blocks import best_rival
 from erl_core.linkage.comparison.default import column, field_and_measure
 from erl_core.linkage.comparison.texts import WHOLE
 from erl_core.linkage.scoring.auto import features
-from erl_core.linkage.scoring.auto.competition import Sizes
+from erl_core.linkage.scoring.auto.competition import Sizes, compete
 from erl_core.linkage.scoring.auto.logistic import fit_logistic
 from erl_core.linkage.scoring.auto.overlap import compete_checked
-from erl_core.linkage.threads import chunks
 
 RANKING_ROUNDS, ODDS_ROUNDS = 2, 2
-COSINE = [column(WHOLE, "trigrams cosine"), "plain"]
-FIRST_COSINE, FIRST_CODES = (16.0, 0.2), (12.0, 0.8)
-"""The first belief is in the cosine of whole records and in equal codes: each one's weight and neutral value."""
-KEPT = 0.25
-"""The share of that first belief in the cosine that later weights are shrunk towards."""
+COSINE = [column(WHOLE, "trigrams cosine"), "plain"], 4.0
+"""The one weight that is shrunk towards something other than 0."""
 FEWEST = 8
-"""With fewer clear matches than this there is nothing to learn from, and the first belief stands."""
+"""With fewer clear matches than this there is nothing to learn from."""
+MOST_PAIRS = 30_000
 
 
-def fit(pairs: Pairs, outcomes: pd.DataFrame, sizes: Sizes) -> State:
+class SelfTaught(features.Measured):
+    weights: np.ndarray
+
+    def evidence(self, outcomes: pd.DataFrame) -> Floats:
+        return self.matrix(outcomes) @ self.weights
+
+    def by_field(self, outcomes: pd.DataFrame) -> pd.DataFrame:
+        terms = pd.DataFrame((self.matrix(outcomes) * self.weights)[:, :-1].T)
+        return terms.groupby([field_and_measure(name)[0] for name, _ in self.measures], sort=False).sum().T
+
+
+def fit(pairs: Pairs, outcomes: pd.DataFrame, look: Floats, sizes: Sizes) -> SelfTaught | None:
+    """Starts from the prior's view of each pair, its `look`."""
+    share = min(MOST_PAIRS / sizes.pairs, 1)
+    sizes = replace(sizes, a=sizes.a * share, b=sizes.b * share, pairs=sizes.pairs * share, share=sizes.share * share)
+    pairs, outcomes, score = pairs[:MOST_PAIRS], outcomes.iloc[:MOST_PAIRS], look[:MOST_PAIRS]
     measures = features.measures(outcomes)
-    raw = features.raw(outcomes, measures)
-    cosine, codes = measures.index(COSINE), [n for n, (_, form) in enumerate(measures) if form == "exact"]
-    weights, prior = np.zeros((2, len(measures) + 1))
-    centre: Floats = np.zeros(len(measures))
-    weights[cosine], centre[cosine] = FIRST_COSINE
-    weights[codes], centre[codes] = FIRST_CODES[0] / len(codes), FIRST_CODES[1]
-    prior[cosine] = KEPT * weights[cosine]
-    penalty = np.append(np.ones(len(measures)), 0.01)
+    raw, fitted = features.raw(outcomes, measures), None
+    prior, penalty = np.zeros(len(measures) + 1), np.append(np.ones(len(measures)), 0.01)
+    prior[measures.index(COSINE[0])] = COSINE[1]
 
     # Within one file a record's rivals may all be its duplicates, so there is no ranking to learn from them.
     ranking = 0 if sizes.one_file else RANKING_ROUNDS
-    score = np.nan_to_num(raw[:, cosine]) if ranking else features.around(raw, centre) @ weights
     for turn in range(ranking + ODDS_ROUNDS):
         if turn < ranking:
             match, other = (mask.astype(float) for mask in _clear_cases(pairs, score))
         else:
-            other = 1 - (match := expit(compete_checked(pairs, score, sizes).log_odds))
+            beliefs = compete_checked(pairs, score, sizes) if fitted else compete(pairs, score, sizes, as_odds=True)
+            other = 1 - (match := beliefs.probability)
         if min(match.sum(), other.sum()) < FEWEST:
             break
         centre, used = features.centre_of(raw, match, other), match + other > 0
         matrix = features.around(raw, centre)
-        weights = prior + fit_logistic(matrix[used], match[used], penalty, matrix[used] @ prior)
+        start = fitted and fitted.weights - prior
+        weights = prior + fit_logistic(matrix[used], match[used], penalty, matrix[used] @ prior, start)
         weights[-1] -= np.log(match.sum() / other.sum())
-        score = matrix @ weights
-    return {"measures": measures, "centre": centre, "weights": weights}
-
-
-def evidence(state: State, outcomes: pd.DataFrame) -> Floats:
-    parts = chunks(len(outcomes), 50_000)
-    return np.concatenate([features.centred(state, outcomes.iloc[rows]) @ state["weights"] for rows in parts])
-
-
-def weights(state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
-    """Each pair's evidence by field."""
-    terms = pd.DataFrame((features.centred(state, outcomes) * state["weights"])[:, :-1].T)
-    return terms.groupby([field_and_measure(name)[0] for name, _ in state["measures"]], sort=False).sum().T
+        fitted, score = SelfTaught(measures=measures, centre=centre, weights=weights), matrix @ weights
+    return fitted
 
 
 def _clear_cases(pairs: Pairs, score: Floats) -> tuple[Mask, Mask]:

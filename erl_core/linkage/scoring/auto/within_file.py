@@ -32,11 +32,19 @@ class Classes:
     def __getitem__(self, which: np.ndarray | slice) -> "Classes":
         return Classes(self.shares[which], self.rates[which])
 
+    def __add__(self, other: "Classes") -> "Classes":
+        return Classes(np.concatenate([self.shares, other.shares]), np.concatenate([self.rates, other.rates]))
 
-def near_classes(near: Patterns, possible: float, size: float, kinds: Sequence[Kind]) -> tuple[Classes, Classes]:
-    """The classes of duplicates and of decoys among the near pairs, which were picked from so many possible ones."""
+
+def classes_of(near: Patterns, possible: float, size: float) -> Classes:
+    """The classes of pairs that are all different records."""
+    return _fitted(near, possible, size, [])[0]
+
+
+def _fitted(near: Patterns, possible: float, size: float, first: list[Floats]) -> tuple[Classes, Floats]:
+    """EM, from the `first` patterns and the commonest others. Also each class's mean evidence."""
     surprise = near.surprise.sum(axis=1)
-    start = starting_shares(_common_patterns(near, expit(surprise - np.log(size) - 4)))
+    start = starting_shares(_common_patterns(near, expit(surprise - np.log(size) - 4), first))
     classes = Classes(start, np.full(len(start), 0.1 / size))
     indicators, before = near.indicators(), -np.inf
     for _ in range(MOST_ROUNDS):
@@ -51,7 +59,12 @@ def near_classes(near: Patterns, possible: float, size: float, kinds: Sequence[K
             break
         before = likelihood
     evidence = log_ratios(indicators, surprise, classes.shares)
-    mean_evidence = (membership * evidence).sum(axis=0) / np.maximum(membership.sum(axis=0), 1e-300)
+    return classes, (membership * evidence).sum(axis=0) / np.maximum(membership.sum(axis=0), 1e-300)
+
+
+def near_classes(near: Patterns, possible: float, size: float, kinds: Sequence[Kind]) -> tuple[Classes, Classes]:
+    """The classes of duplicates and of decoys among the near pairs, which were picked from so many possible ones."""
+    classes, mean_evidence = _fitted(near, possible, size, [np.ones(len(kinds))])
     differs = classes.shares[:, :-1, Level.DIFFERENT : Level.SIMILAR + 1].sum(axis=-1) > USUALLY
     same = _are_duplicates(classes, differs, mean_evidence > np.log(size), kinds)
     # A class that often agrees on everything holds duplicates, even where the fields are too few to prove it.
@@ -59,10 +72,10 @@ def near_classes(near: Patterns, possible: float, size: float, kinds: Sequence[K
     return classes[same], classes[~same & ~copies]
 
 
-def _common_patterns(near: Patterns, weight: Floats) -> Floats:
-    """Full agreement, then in turn the pattern that is most common and least like those already taken."""
+def _common_patterns(near: Patterns, weight: Floats, first: list[Floats]) -> Floats:
+    """The first patterns, then in turn the pattern that is most common and least like those already taken."""
     agrees = np.where(near.levels == Level.BLANK, 0.5, near.levels >= Level.CLOSE)[:, :-1]
-    chosen = [np.ones(agrees.shape[1])]
+    chosen = list(first) or [agrees[np.argmax(weight)]]
     distinct, which = np.unique(agrees[weight > 0.1], axis=0, return_inverse=True)
     counts = np.bincount(which.ravel(), weight[weight > 0.1], len(distinct))
     while len(chosen) < CLASSES and len(distinct):
@@ -76,14 +89,14 @@ def _common_patterns(near: Patterns, weight: Floats) -> Floats:
 def _are_duplicates(classes: Classes, differs: Mask, singles_out: Mask, kinds: Sequence[Kind]) -> Mask:
     """Duplicates agree on enough to single out a record, and do not usually differ in who the record is about.
 
-    A name says who. So does a date or a code, if the closest class agrees on it; if not, it is the date of an event.
+    A name says who, and so does a date beside it. Without names, so does every field that the closest class agrees on.
     """
     names = np.array([kind == Kind.NAME for kind in kinds])
     same = singles_out & ~differs[:, names].any(axis=1)
     if not same.any():
         return same
     closest = np.argmax(np.where(same, log_shares(classes.shares)[..., Level.EXACT].sum(axis=1), -np.inf))
-    stable = np.array([kind == Kind.DATE or not names.any() for kind in kinds]) & ~differs[closest]
+    stable = np.array([kind == Kind.DATE for kind in kinds]) if names.any() else ~differs[closest]
     lasting = differs[:, stable].sum(axis=1) <= (0 if names.any() else stable.sum() // 3)
     same &= lasting
     # Another name with the same date is a twin or a slip. Twins are few among relatives, and slips among copies.

@@ -1,0 +1,137 @@
+"""A pair's outcomes as features that name no column, so that one prior serves every file."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from erl_core.domain.settings.fields import Kind
+from erl_core.domain.stages import Floats
+from erl_core.linkage.comparison.default import CLASH, DISTANCE, LEVEL, SWAPPED, column, field_and_measure
+from erl_core.linkage.comparison.levels import Level
+from erl_core.linkage.comparison.texts import WHOLE
+from erl_core.linkage.scoring.auto.agreement import Patterns, chance, patterns
+from erl_core.linkage.scoring.auto.prior import Features
+from erl_core.linkage.scoring.auto.typed import Typed
+
+_GROUP = {kind: kind.value for kind in Kind} | {Kind.EMAIL: "contact", Kind.PHONE: "contact"}
+_BANDS = {
+    "the same": (Level.EXACT, Level.EXACT),
+    "nearly the same": (Level.VARIANT, Level.ONE_EDIT),
+    "close": (Level.CLOSE, Level.CLOSE),
+    "partial": (Level.PARTIAL, Level.PARTIAL),
+    "similar": (Level.SIMILAR, Level.SIMILAR),
+    "different": (Level.DIFFERENT, Level.DIFFERENT),
+}
+_SHARES = {"agreeing": (Level.CLOSE, Level.EXACT), "differing": (Level.DIFFERENT, Level.SIMILAR), "blank": (0, 0)}
+_EITHER_WAY = {"of A": "of B", "A in B": "B in A", "A not in B": "B not in A"}
+AMPLE_WORDS = 3.4
+"""The log weight of a title of five or six words. A longer text singles out a record no better."""
+
+
+class Columns(Typed):
+    """What the files say of each field before any pair is believed to match."""
+
+    names: list[str]
+    kinds: list[Kind]
+    information: np.ndarray
+    """The entropy of each field's values."""
+    log_chance: np.ndarray
+    wording: dict[str, float]
+    """For the fields that are compared by their words, how much of a near pair's likeness lies in each."""
+    records: float
+    """The distinct records of B."""
+
+    @classmethod
+    def of(
+        cls, fields: dict[str, tuple[Kind, float]], random: pd.DataFrame, nearest: pd.DataFrame, records: float
+    ) -> Self:
+        """`random` are the outcomes of random pairs, and `nearest` those of records with their nearest candidates."""
+        wording = {}
+        for name in fields:
+            if column(name, "words cosine") in nearest:
+                shared = nearest[column(name, "trigrams cosine")].fillna(0) * nearest[column(name, "weight of A")].clip(
+                    upper=AMPLE_WORDS
+                )
+                wording[name] = float(shared.sum() / max(len(nearest), 1) + 0.05) ** 3
+        return cls(
+            names=list(fields),
+            kinds=[kind for kind, _ in fields.values()],
+            information=np.array([entropy for _, entropy in fields.values()], np.float32),
+            log_chance=chance(random, list(fields)),
+            wording={name: weight / sum(wording.values()) for name, weight in wording.items()},
+            records=records,
+        )
+
+    def patterns(self, outcomes: pd.DataFrame) -> Patterns:
+        return patterns(outcomes, self.names, self.log_chance)
+
+    def summary(self, outcomes: pd.DataFrame, found: Patterns) -> Features:
+        size, surprise = float(np.log(self.records + 1)), found.surprise.sum(axis=1)
+        features: Features = {
+            "records": size / 5,
+            "information": float(np.arcsinh((self.information.sum() - size) / 5)),
+            "fields": float(np.log(len(self.names))),
+            "surprise": np.arcsinh((surprise - size) / 5),
+            "names swapped": outcomes[SWAPPED].to_numpy(),
+        }
+        return features | self._levels(outcomes, found) | (self._words(outcomes) if self.wording else {})
+
+    def _levels(self, outcomes: pd.DataFrame, found: Patterns) -> Features:
+        counts: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(len(outcomes), np.float32))
+        result: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(len(outcomes), np.float32))
+        shares = (self.information + 0.1) / (self.information + 0.1).sum()
+        for place, (name, kind) in enumerate(zip(self.names, self.kinds, strict=True)):
+            level, group = outcomes[column(name, LEVEL)].to_numpy(), _GROUP[kind]
+            counts[f"{group} surprise"] += found.surprise[:, place] / 3
+            for band, (low, high) in _BANDS.items():
+                counts[f"{group} {band}"] += (level >= low) & (level <= high)
+            for band, (least, most) in _SHARES.items():
+                result[f"share {band}"] += ((level >= least) & (level <= most)) * shares[place]
+            if column(name, CLASH) in outcomes:
+                counts[f"{group} clash"] += outcomes[column(name, CLASH)].to_numpy()
+            if column(name, DISTANCE) in outcomes:
+                nearness = np.nan_to_num(1 - outcomes[column(name, DISTANCE)].to_numpy() / 8).clip(0, 1)
+                result[f"{group} nearness"] = np.maximum(result[f"{group} nearness"], nearness)
+        return {**{name: np.sqrt(count) for name, count in counts.items()}, **result}
+
+    def _words(self, outcomes: pd.DataFrame) -> Features:
+        """The whole record's measures, and the mean of the fields' measures by their weight."""
+        measures: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for name in outcomes:
+            field, measure = field_and_measure(name)
+            if field == WHOLE or (field in self.wording and measure not in (LEVEL, CLASH, "log frequency")):
+                measures["record" if field == WHOLE else "wording"][measure].append(field)
+        result: Features = {}
+        for part, fields in measures.items():
+            pooled = {measure: self._mean(outcomes, measure, names) for measure, names in fields.items()}
+            for measure, (values, known) in pooled.items():
+                if "cosine" in measure or "code" in measure:
+                    result[f"{part} {measure} known"] = known
+                if turned := next((measure.replace(a, b) for a, b in _EITHER_WAY.items() if measure.endswith(a)), ""):
+                    # The two files could as well be given the other way round.
+                    turned = turned.replace("of A ", "of B ")
+                    result[f"{part} least {measure}"] = np.minimum(values, pooled[turned][0])
+                    result[f"{part} most {measure}"] = np.maximum(values, pooled[turned][0])
+                elif " B" not in measure:
+                    result[f"{part} {measure}"] = values
+        result["wording code known"] = result.pop("wording code of A in B known") + result.pop(
+            "wording code of B in A known"
+        )
+        cosines = [outcomes[column(name, "trigrams cosine")].to_numpy() for name in self.wording]
+        result["worst wording"] = np.nan_to_num(
+            np.fmax.reduce([(1 - c) * w ** (1 / 3) for c, w in zip(cosines, self.wording.values(), strict=True)])
+        )
+        return result
+
+    def _mean(self, outcomes: pd.DataFrame, measure: str, fields: Sequence[str]) -> tuple[Floats, Floats]:
+        """The mean of a measure, and the weight of the fields that have it."""
+        total, known = np.zeros((2, len(outcomes)), np.float32)
+        for field in fields:
+            values, weight = outcomes[column(field, measure)].to_numpy(), np.float32(self.wording.get(field, 1))
+            filled = values == values
+            total += np.where(filled, values, 0) * weight
+            known += filled * weight
+        return total / np.maximum(known, 1e-6), known
