@@ -24,7 +24,7 @@ from erl_core.store.results import LinkFilter
 from erl_core.store.runs import run_in_force
 from erl_core.store.versions import save_upload
 from erl_core.ui.screens import SCREENS
-from tests.harness.browser import chromium, new_page, settle, visit
+from tests.harness.browser import chromium, link_to, new_page, settle, visit
 from tests.harness.server import Server
 
 LABELS, SEARCHES = 100, 5
@@ -114,7 +114,7 @@ def _wait_until_idle(server: Server) -> None:
 
 
 def _open(page: Page, title: str) -> float:
-    page.get_by_test_id("stSidebar").get_by_role("link").filter(has=page.get_by_text(title, exact=True)).click()
+    link_to(page, title).click()
     return _until_drawn(page)
 
 

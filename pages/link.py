@@ -70,5 +70,6 @@ if not job_panel(actor, project.id, kinds=("link",)):
 with st.expander("Advanced settings", key="advanced", on_change="rerun") as advanced:
     if advanced.open:
         advanced_settings(actor, project, plan.files)
+        link_to("methods", "Compare methods")
 if runs:
     past_runs(actor, project, runs)

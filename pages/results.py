@@ -10,18 +10,18 @@ actor, project = open_page("results", needs="run", title=False)
 result = overview(actor, project.id)
 summary.draw(project, result)
 
+# Each tab answers one question, with one or more parts.
 views = {
-    "Clusters" if project.one_file else "Links": links.draw,
-    "Columns": columns.draw,
-    "Scores": scores.draw,
-    "Explain a pair": reasons.draw,
-    "Threshold": control.draw_threshold,
-    "Rules": control.draw_rules,
-    **({"Merge": merging.draw} if project.one_file else {}),
-    "Export": exports.draw,
-    "Repeat": repeat.draw,
+    "Clusters" if project.one_file else "Links": [links.draw],
+    "How sure": [scores.draw],
+    "Why": [columns.draw, reasons.draw],
+    "Adjust": [control.draw],
+    **({"Merge": [merging.draw]} if project.one_file else {}),
+    "Export": [exports.draw],
+    "Repeat": [repeat.draw],
 }
-for tab, draw in zip(st.tabs(list(views), key="view", on_change="rerun"), views.values(), strict=True):
+for tab, parts in zip(st.tabs(list(views), key="view", on_change="rerun"), views.values(), strict=True):
     if tab.open:
         with tab:
-            draw(actor, project, result)
+            for draw in parts:
+                draw(actor, project, result)

@@ -7,7 +7,7 @@ import streamlit as st
 from erl_core.services.runs.training import learning_state, start_refit
 from erl_core.ui.jobs import job_panel
 from erl_core.ui.problems import problems
-from erl_core.ui.shell import go, open_page
+from erl_core.ui.shell import go, link_to, open_page
 from erl_core.ui.text import count
 from erl_core.ui.train.fine_tuning import fine_tuning, live_loss
 from erl_core.ui.train.imports import label_files
@@ -34,6 +34,8 @@ with problems():
         st.rerun()
 if actions.button("Review the hard cases", type="primary" if not state.new and state.advice.review else "secondary"):
     go("review")
+with actions:
+    link_to("methods", "Compare methods")
 
 # A new key opens the first tab. Setting the old key's value could be undone by a rerun already on its way.
 if st.session_state.pop("show-runs", False):

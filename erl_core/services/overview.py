@@ -22,11 +22,17 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Overview:
+class Standing:
     step: Step | None
     """None when there is nothing for this user to do."""
     to_review: int = 0
     reviewed: int = 0
+    finished: frozenset[str] = frozenset()
+    """The screens whose work is done."""
+
+
+@dataclass(frozen=True)
+class Overview(Standing):
     files: tuple[Version, ...] = ()
     """This and the rest are not for clerks."""
     run: StoredRun | None = None
@@ -36,7 +42,8 @@ class Overview:
 
 
 @allow(Role.CLERK)
-def overview(actor: Actor, project_id: str) -> Overview:
+def standing(actor: Actor, project_id: str) -> Standing:
+    """Asked on every screen, so it reads none of a run's files."""
     ws, project = actor.ws, get_project(actor.ws, project_id)
     left = done = disputes = 0
     if project.run_id:
@@ -44,13 +51,10 @@ def overview(actor: Actor, project_id: str) -> Overview:
         left, done, disputes = queue.mine, queue.done, queue.disputes
     review = Step("review", "Review the hard cases") if left else None
     if not actor.may(Role.ANALYST):
-        return Overview(review, left, done)
+        return Standing(review, left, done)
 
-    versions = dict.fromkeys(filter(None, (project.a_version, project.b_version)))
     run = get_run(ws, project_id, project.run_id) if project.run_id else None
-    status = job_status(actor, project_id)
-    running = status.job if status and status.job.state == "running" else None
-    if running:
+    if _running(actor, project_id):
         step = Step("link", "Follow the progress")
     elif not project.has_files:
         step = Step("data", "Upload the file" if project.one_file else "Upload the files")
@@ -68,5 +72,27 @@ def overview(actor: Actor, project_id: str) -> Overview:
         step = Step("quality", "Measure the errors")
     else:
         step = Step("results", "Download the results")
-    linked = linked_records(ws, final_of(ws, run)) if run else 0
-    return Overview(step, left, done, tuple(get_version(ws, project_id, one) for one in versions), run, running, linked)
+    current = bool(run and run.is_on_files_of(project))
+    finished = {"data": project.has_files, "link": current, "review": current and done and not (left or disputes)}
+    return Standing(step, left, done, frozenset(screen for screen, so in finished.items() if so))
+
+
+@allow(Role.CLERK)
+def overview(actor: Actor, project_id: str) -> Overview:
+    ws, project, stands = actor.ws, get_project(actor.ws, project_id), vars(standing(actor, project_id))
+    if not actor.may(Role.ANALYST):
+        return Overview(**stands)
+    versions = dict.fromkeys(filter(None, (project.a_version, project.b_version)))
+    run = get_run(ws, project_id, project.run_id) if project.run_id else None
+    return Overview(
+        **stands,
+        files=tuple(get_version(ws, project_id, one) for one in versions),
+        run=run,
+        running=_running(actor, project_id),
+        linked=linked_records(ws, final_of(ws, run)) if run else 0,
+    )
+
+
+def _running(actor: Actor, project_id: str) -> Job | None:
+    status = job_status(actor, project_id)
+    return status.job if status and status.job.state == "running" else None

@@ -13,6 +13,10 @@ class Screen:
     role: Role
     """The least role that may open it."""
     icon: str
+    step: str = ""
+    """The heading under which the menu lists it."""
+    under: str = ""
+    """The screen that leads to it. The menu lists it only while it is open."""
 
     @property
     def title(self) -> str:
@@ -27,13 +31,13 @@ SCREENS = {
     screen.name: screen
     for screen in (
         Screen("projects", Role.CLERK, ":material/folder_open:"),
-        Screen("data", Role.ANALYST, ":material/table:"),
-        Screen("link", Role.ANALYST, ":material/link:"),
-        Screen("results", Role.ANALYST, ":material/list_alt:"),
-        Screen("review", Role.CLERK, ":material/rule:"),
-        Screen("train", Role.ANALYST, ":material/model_training:"),
-        Screen("methods", Role.ANALYST, ":material/science:"),
-        Screen("quality", Role.ANALYST, ":material/verified:"),
-        Screen("team", Role.MANAGER, ":material/group:"),
+        Screen("data", Role.ANALYST, ":material/table:", "1. Link"),
+        Screen("link", Role.ANALYST, ":material/link:", "1. Link"),
+        Screen("results", Role.ANALYST, ":material/list_alt:", "1. Link"),
+        Screen("review", Role.CLERK, ":material/rule:", "2. Improve"),
+        Screen("train", Role.ANALYST, ":material/model_training:", "2. Improve"),
+        Screen("methods", Role.ANALYST, ":material/science:", "2. Improve", under="train"),
+        Screen("quality", Role.ANALYST, ":material/verified:", "3. Check"),
+        Screen("team", Role.MANAGER, ":material/group:", "3. Check"),
     )
 }

@@ -1,12 +1,15 @@
 """What is around every screen: who is signed in, which project is open, and the menu."""
 
 from collections import Counter
+from contextlib import suppress
+from itertools import groupby
 from typing import Literal, NoReturn, overload
 
 import streamlit as st
 
 from erl_core.domain.errors import Forbidden
 from erl_core.services.access import Actor, Role, actor_for
+from erl_core.services.overview import Standing, standing
 from erl_core.services.projects import list_projects, open_project
 from erl_core.services.results.reading_ahead import read_ahead
 from erl_core.store.projects import Project
@@ -14,6 +17,7 @@ from erl_core.ui import running
 from erl_core.ui.account import account_menu, ask_to_sign_in
 from erl_core.ui.problems import problems
 from erl_core.ui.screens import SCREENS
+from erl_core.ui.text import plain
 
 Need = Literal["project", "files", "run"]
 
@@ -22,7 +26,12 @@ _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding-inline: 2.5rem }
 [data-testid="stSidebarHeader"] { height: 2rem; margin: 0 }
 [data-testid="stSidebarContent"] { padding-inline: 0.75rem }
+[data-testid="stSidebarUserContent"] { padding-bottom: 1rem }
+[data-testid="stSidebar"] h2 { padding: 0 0 0.5rem }
 [data-testid="stCaptionContainer"] { opacity: 0.8 }
+.st-key-menu [data-testid="stCaptionContainer"] { margin: 0.5rem 0 0 0.5rem }
+.st-key-menu [data-testid="stCaptionContainer"] p { margin: 0 }
+.st-key-menu [data-testid="stElementContainer"] > [data-testid="stPageLink"] > div { margin-block: 0 }
 </style>"""
 
 
@@ -36,7 +45,8 @@ def show_screen() -> None:
         if not (actor := actor_for(running.workspace(), st.context.cookies)):
             ask_to_sign_in()
         with st.sidebar:
-            _menu(actor)
+            _choose_project(actor)
+            _menu(actor, page.title)
             account_menu(actor)
         page.run()
         if (project_id := st.session_state.get("project")) and actor.may(Role.ANALYST):
@@ -90,7 +100,7 @@ def _address(project_id: str | None) -> dict[str, str]:
     return {"project": project_id} if project_id else {}
 
 
-def _menu(actor: Actor) -> None:
+def _choose_project(actor: Actor) -> None:
     projects = {project.id: project for project in list_projects(actor)}
     asked = st.query_params.get("project") or st.session_state.get("project") or next(iter(projects), None)
     current = asked if asked in projects else None
@@ -109,9 +119,23 @@ def _menu(actor: Actor) -> None:
         if chosen and chosen != current:
             st.query_params["project"] = chosen
             st.rerun()
-    for name, screen in SCREENS.items():
-        if actor.may(screen.role):
-            link_to(name, screen.title)
+
+
+def _menu(actor: Actor, open_title: str) -> None:
+    """The screens by step, with those that are done and the one that comes next."""
+    stands = Standing(None)
+    if project_id := st.session_state.get("project"):
+        with suppress(Exception):  # The menu must outlive a damaged project, whose screens say what is wrong.
+            stands = standing(actor, project_id)
+    marks = dict.fromkeys(stands.finished, " :gray[:material/check:]")
+    marks |= {stands.step.screen: " :blue-badge[next]"} if stands.step else {}
+    listed = [one for one in SCREENS.values() if actor.may(one.role) and (not one.under or one.title == open_title)]
+    with st.container(gap=None, key="menu"):
+        for step, screens in groupby(listed, lambda screen: screen.step):
+            if step and actor.may(Role.ANALYST):
+                st.caption(plain(step))
+            for screen in screens:
+                link_to(screen.name, screen.title + marks.get(screen.name, ""))
 
 
 def _stop(actor: Actor, lack: str, screen: str, step: str) -> NoReturn:

@@ -1,5 +1,6 @@
 """Chromium, and the steps that a user takes on any screen."""
 
+import re
 import shutil
 import tempfile
 from contextlib import contextmanager
@@ -53,9 +54,15 @@ def visit(page, server, screen="", project_id=None):
     settle(page)
 
 
+def link_to(page, title):
+    """The first link to a screen: in the menu, or else on the screen that leads to it."""
+    text = page.get_by_test_id("stMarkdownContainer").filter(has_text=re.compile(f"^({title}|Compare {title.lower()})"))
+    return page.get_by_test_id("stPageLink").get_by_role("link").filter(has=text).first
+
+
 def goto(page, title):
-    """Open a screen from the menu."""
-    page.get_by_test_id("stSidebar").get_by_role("link").filter(has=page.get_by_text(title, exact=True)).click()
+    """Open a screen by its link."""
+    link_to(page, title).click()
     page.wait_for_function("title => document.title.startsWith(title)", arg=title)
     settle(page)
 

@@ -31,7 +31,7 @@ USERS = ["carl", "ana", "maria", "otto", "olga", None]
 FOR_CLERKS = """
     accounts.change_own_password accounts.sign_out overview.overview projects.list_projects projects.open_project
     queueing.queue_progress review.answer review.check_seat review.last_answer review.my_answers review.next_card
-    review.add_group review.keep_note review.revisit review.search review.skip review.undo
+    overview.standing review.add_group review.keep_note review.revisit review.search review.skip review.undo
 """
 FOR_MANAGERS = """
     accounts.add_account accounts.change_account accounts.list_accounts accounts.project_members accounts.set_membership

@@ -78,7 +78,7 @@ def test_a_registry_is_asked_again_only_when_the_missing_death_arrives(page, ser
     upload(page, "File B", saved(deaths.loc[reported], "deaths.csv"))
     link(page)
     assert table(page, "Download links").set_index("a_id")["b_id"][namesake] == early_death
-    tab(page, "Rules")
+    tab(page, "Adjust")
     choose(page, "Column of A", "diagnosed")
     choose(page, "Test", "is after or more than")
     choose(page, "Column of B", "died")

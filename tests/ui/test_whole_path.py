@@ -61,7 +61,7 @@ def test_two_files_become_links_that_hold_the_clerks_answers(files, page, serve,
     expect(charts).to_have_count(4)
     expect(charts.filter(has_text="FLR").filter(has_text="MMR")).to_have_count(3)
     goto(page, "Results")
-    tab(page, "Scores")
+    tab(page, "How sure")
     expect(page.get_by_role("heading", name="Gap quartiles")).to_be_visible()
     expect(charts.filter(has_text="Q4").filter(has_text="FLR")).to_have_count(1)
 

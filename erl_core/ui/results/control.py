@@ -13,9 +13,15 @@ from erl_core.ui.rules import rules_editor
 from erl_core.ui.text import count
 
 
-def draw_threshold(actor: Actor, project: Project, result: Overview) -> None:
-    if job_panel(actor, project.id, kinds=("threshold",)):
-        return
+def draw(actor: Actor, project: Project, result: Overview) -> None:
+    if not job_panel(actor, project.id, kinds=("threshold", "link")):
+        st.subheader("Threshold", anchor=False)
+        _threshold(actor, project, result)
+        st.subheader("Rules", anchor=False)
+        _rules(actor, project, result)
+
+
+def _threshold(actor: Actor, project: Project, result: Overview) -> None:
     run = result.run
     now = min(max(round(run.threshold, 2), 0.01), 0.99)
     threshold = st.slider("Link when the probability is at least", 0.01, 0.99, now, 0.01, key=f"threshold-{run.id}")
@@ -40,9 +46,7 @@ def draw_threshold(actor: Actor, project: Project, result: Overview) -> None:
         show_cases(effect.table, result)
 
 
-def draw_rules(actor: Actor, project: Project, result: Overview) -> None:
-    if job_panel(actor, project.id, kinds=("link",)):
-        return
+def _rules(actor: Actor, project: Project, result: Overview) -> None:
     rules_editor(actor, project)
     if project.settings.rules != result.run.settings.rules:
         with st.container(horizontal=True, vertical_alignment="center"):

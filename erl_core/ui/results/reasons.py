@@ -18,6 +18,7 @@ AT_ONCE = 100_000
 
 
 def draw(actor: Actor, project: Project, result: Overview) -> None:
+    st.subheader("Explain a pair", anchor=False)
     st.write("Choose any two records to see why they were linked, or why not.")
     first, second = ("First record", "Second record") if project.one_file else ("Record in A", "Record in B")
     with st.container(horizontal=True):
