@@ -44,14 +44,19 @@ class Together:
         return interleave([b.block(inputs, k, step) for b, step in zip(self.blockers, steps, strict=True)], k)
 
 
+@dataclass(frozen=True)
 class TermBlocker:
     """Searches among the distinct records."""
+
+    far: bool = False
+    """Search as within one file, of which A and B are then two parts."""
 
     def block(self, inputs: Inputs, k: int, progress: Progress = silent) -> Pairs:
         progress("Counting values", 0)
         copies = copies_of(inputs)
         indexes = index(copies.distinct)
-        return copies.of_rows(query(indexes, copies.distinct, k, inputs.one_file, within(progress, 0.4, 1)), k)
+        far = self.far or inputs.one_file
+        return copies.of_rows(query(indexes, copies.distinct, k, far, within(progress, 0.4, 1)), k)
 
 
 def index(inputs: Inputs) -> list[Index]:
