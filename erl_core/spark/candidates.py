@@ -94,7 +94,7 @@ def _asked(plan: Plan, k: int, cases: pd.DataFrame, shard: pd.DataFrame, indexes
     if always or plan.settings.blocking.same:
         inputs = plan.inputs(cases, shard)
         if same := plan.settings.blocking.same:
-            pairs = Constrained(TermBlocker(), same).within_groups(inputs, most)
+            pairs = Constrained(TermBlocker(far=plan.one_file), same).within_groups(inputs, most)
             distinct = Pairs(copies.a.record[pairs.a], np.searchsorted(hashes, shard["hash"].to_numpy()[pairs.b]))
             of_rows(IN_GROUP, pairs, nearness(indexes[0], distinct))
         for number, rule in enumerate(always, 1):
