@@ -59,7 +59,9 @@ def review_gains(
     counts, (false, missed), rows = _weighted(evidence, lost), _totals(evidence), []
     correct = evidence.overall.links - false
     for number in dict.fromkeys(min(count, len(queue)) for count in reviews):
-        removed, recovered = counts.loc[errors.index.isin(queue[:number]), ["false", "missed"]].sum()
+        # With two files a case holds one error of each kind at most, however much an audited one weighs.
+        most = np.inf if "cluster_id" in evidence.cases else number
+        removed, recovered = counts.loc[errors.index.isin(queue[:number]), ["false", "missed"]].sum().clip(upper=most)
         still_false, still_missed, right = false - removed, missed - recovered, correct + recovered
         rates = {"flr": _share(still_false, right), "mmr": _share(still_missed, right)}
         rows.append({"reviews": number, "false_removed": removed, "matches_recovered": recovered, **rates})

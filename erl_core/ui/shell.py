@@ -32,6 +32,7 @@ _STYLE = """<style>
 .st-key-menu [data-testid="stCaptionContainer"] { margin: 0.5rem 0 0 0.5rem }
 .st-key-menu [data-testid="stCaptionContainer"] p { margin: 0 }
 .st-key-menu [data-testid="stElementContainer"] > [data-testid="stPageLink"] > div { margin-block: 0 }
+@media print { [data-testid="stSidebar"] { display: none !important } }
 </style>"""
 
 
