@@ -13,6 +13,7 @@ NAMES = (
     "corpus",
     "database",
     "embedding",
+    "entities",
     "faults",
     "fine-tune",
     "limits",

@@ -1,6 +1,6 @@
 """The functions that `erl_core` offers to Python programs. They mirror the commands of the same names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,11 +18,12 @@ from erl_core.quality.clusters import ClusterRates
 from erl_core.workflows import evaluating
 from erl_core.workflows.choosing import choose_settings
 from erl_core.workflows.file_linking import link_files
+from erl_core.workflows.file_unifying import unify_files
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """What `link` and `dedupe` return."""
+    """What `link`, `dedupe` and `unify` return."""
 
     table: pd.DataFrame = field(repr=False)
     """The links or the clusters, with the columns of the file that the command writes. Ids are text."""
@@ -103,6 +104,37 @@ def dedupe(
     """Group the records of one table into clusters of duplicates. The arguments are those of `link`."""
     choices = {"id": id, "ignore": ignore, "method": method, "k": k, "threshold": threshold, "seed": seed}
     return _run(a, None, labels, config, model, carry, fine_tune=fine_tune or None, **choices)
+
+
+def unify(
+    sources: Sequence[Data] | Mapping[str, Data],
+    *,
+    unique: Data | Iterable[Data] = (),
+    labels: Data | None = None,
+    previous: "Result | Data | None" = None,
+    id: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
+    config: Path | str | None = None,
+    method: str | None = None,
+    k: int | None = None,
+    threshold: float | None = None,
+    seed: int | None = None,
+    model: Path | str | None = None,
+    carry: bool = False,
+) -> Result:
+    """Give every record of two to twenty sources the id of its entity.
+
+    `sources` lists files, each named by its file's name without the extension, or maps names to files or DataFrames.
+    `unique` names the sources that have no duplicates, and `previous` is an earlier result whose ids are kept.
+    """
+    saved = None if model is None else load_model(Path(model))
+    choices: dict[str, Any] = {"method": method, "k": k, "threshold": threshold, "seed": seed}
+    settings = choose_settings(config or (saved.settings if saved else None), id=id, ignore=ignore, **choices)
+    sole = [unique] if isinstance(unique, str | Path | pd.DataFrame | pd.Series) else unique or ()
+    earlier = previous.table if isinstance(previous, Result) else previous
+    done = unify_files(sources, settings, sole, labels, saved, earlier, carry=carry)
+    inputs = (*(sources.values() if isinstance(sources, Mapping) else sources), labels)
+    return Result(done.table, done.run.notes, done.run.model, tuple(filter(None, map(address_of, inputs))))
 
 
 def evaluate(result: Result | Data, truth: Data, b: Data | None = None) -> evaluating.LinkEvaluation | ClusterRates:

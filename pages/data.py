@@ -8,11 +8,15 @@ from erl_core.services.data.files import current_files
 from erl_core.services.runs.linking import start_link
 from erl_core.ui.data.contents import file_contents
 from erl_core.ui.data.fields import fields_editor
+from erl_core.ui.data.sources import sources_screen
 from erl_core.ui.data.upload import file_card, file_title
 from erl_core.ui.problems import problems
 from erl_core.ui.shell import go, link_to, open_page
 
 actor, project = open_page("data")
+if project.many_files:
+    sources_screen(actor, project)
+    st.stop()
 files = current_files(actor, project.id)
 
 for cell, (side, version) in zip(st.columns(len(files)), files.items(), strict=True):

@@ -13,6 +13,9 @@ from erl_core.ui.shell import link_to, open_page
 from erl_core.ui.text import plain
 
 actor, project = open_page("methods", needs="files")
+if project.many_files:
+    st.info("Methods are compared on one or two files. Make a project of two of the sources to compare them.")
+    st.stop()
 method = plain(project.settings.method) + ", fine-tuned" * project.settings.neural.fine_tune
 st.markdown(f"This project's method is **{method}**. Compare it with others on records whose partners are known.")
 if st.session_state.pop("lacks-labels", False):

@@ -10,6 +10,7 @@ from erl_core.ui.project_card import project_card
 from erl_core.ui.shell import go, open_page
 
 PAGE = 10
+TASKS = TWO, ONE, MANY = "Link two files", "Find duplicates in one file", "Unify many files"
 
 actor, _ = open_page("projects", needs=None)
 projects = list_projects(actor)
@@ -26,12 +27,13 @@ if actor.may(Role.ANALYST):
     with st.form("new-project"):
         with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
             name = st.text_input("Name of a new project", max_chars=NAME_LENGTH, placeholder="Untitled project")
-            task = st.radio("Task", ["Link two files", "Find duplicates in one file"], horizontal=True, width="content")
+            task = st.radio("Task", TASKS, horizontal=True, width="content")
             create = st.form_submit_button("Create project", type="secondary" if projects else "primary")
             example = st.form_submit_button("Try the example")
         with problems():
             if create:
-                go("data", create_project(actor, name.strip() or "Untitled project", task != "Link two files").id)
+                name = name.strip() or "Untitled project"
+                go("data", create_project(actor, name, task != TWO, many_files=task == MANY).id)
             if example:
                 go("link", create_example(actor).id)
 

@@ -5,7 +5,7 @@ import streamlit as st
 from erl_core.quality.evidence import Source
 from erl_core.services.quality import quality
 from erl_core.ui.quality.audit import show_audit
-from erl_core.ui.quality.breakdowns import show_causes, show_groups, show_rates, show_thresholds
+from erl_core.ui.quality.breakdowns import show_causes, show_groups, show_rates, show_sources, show_thresholds
 from erl_core.ui.quality.signing import show_signing
 from erl_core.ui.quality.summary import show_headline, show_summary
 from erl_core.ui.shell import open_page
@@ -21,6 +21,7 @@ sections = {
     "Summary": lambda: show_summary(actor, overview),
     "Audit": lambda: show_audit(actor, overview.run),
     "Rates": lambda: show_rates(actor, overview.run),
+    **({"Sources": lambda: show_sources(actor, overview.run)} if project.many_files else {}),
     "Threshold": lambda: show_thresholds(actor, overview.run),
     "Causes": lambda: show_causes(actor, overview.run),
     "Who is missed": lambda: show_groups(actor, overview.run),

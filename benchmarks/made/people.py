@@ -2,7 +2,9 @@
 
 import datetime as dt
 import random
+from collections.abc import Iterator
 
+import pandas as pd
 from anyascii import anyascii
 
 from benchmarks.made import Record, two_files
@@ -30,6 +32,15 @@ def people(size: int, *, households: bool = False, overlap: float = 0.8, seed: i
         rng.shuffle(everyone)
     in_b = range(len(everyone) - size, len(everyone))
     return two_files(rng, dict(enumerate(everyone[:size])), {i: _copied(rng, everyone[i], country) for i in in_b})
+
+
+def registers(rng: random.Random, count: int, size: int, overlap: float = 0.8) -> Iterator[pd.DataFrame]:
+    """So many registers, of which any two share `overlap` of their people. All but the first have errors."""
+    country = _Country(rng)
+    everyone = [country.person() for _ in range(round(size / overlap))]
+    for number in range(count):
+        held = [_copied(rng, one, country) if number else one for one in rng.sample(everyone, size)]
+        yield pd.DataFrame(held).rename_axis("id").reset_index()
 
 
 class _Country:

@@ -1,11 +1,12 @@
 -- name: add
-INSERT INTO projects (id, name, one_file, settings, created_by) VALUES ($id, $name, $one_file, $settings, $user);
+INSERT INTO projects (id, name, one_file, many_files, settings, created_by)
+VALUES ($id, $name, $one_file, $many_files, $settings, $user);
 
 -- name: get
 SELECT * FROM projects WHERE id = $id;
 
 -- name: all
-SELECT * FROM projects ORDER BY created_at DESC;
+SELECT * FROM projects WHERE id NOT IN (SELECT id FROM sources) ORDER BY created_at DESC;
 
 -- name: rename
 UPDATE projects SET name = $name WHERE id = $id;

@@ -26,8 +26,10 @@ _LINES = {
 
 
 def evaluate(
-    result: Annotated[str, typer.Argument(help="Links (a_id, b_id) or clusters (id, cluster_id).")],
-    truth: Annotated[str, typer.Option(metavar="FILE", help="Every true pair, as an A id and a B id.")],
+    result: Annotated[str, typer.Argument(help="Links, clusters or entities, as erlink writes them.")],
+    truth: Annotated[
+        str, typer.Option(metavar="FILE", help="Every true pair, or each record's source, id and entity.")
+    ],
     b: Annotated[str | None, typer.Option("--b", metavar="FILE", help="File B, whose size the FPR needs.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from erl_core.cli import dedupe, evaluate, experiment, inspect, link, refresh, user, workspace
+from erl_core.cli import dedupe, evaluate, experiment, inspect, link, refresh, unify, user, workspace
 from erl_core.cli.terminal import printable
 from erl_core.domain.errors import ErlinkError
 from erl_core.domain.failures import DISK_FULL, is_disk_full
 
 app = typer.Typer(
-    help="Link the records of two files, or find the duplicates in one.",
+    help="Link the records of two files or of many, or find the duplicates in one.",
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # A rich traceback could print record values.
@@ -22,6 +22,7 @@ app.command()(workspace.serve)
 app.command()(workspace.demo)
 app.command()(link.link)
 app.command()(dedupe.dedupe)
+app.command()(unify.unify)
 app.command()(evaluate.evaluate)
 app.command()(inspect.inspect)
 app.command()(experiment.experiment)

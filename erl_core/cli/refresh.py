@@ -10,6 +10,7 @@ from typer import Option
 from erl_core.cli import options
 from erl_core.cli.terminal import printable
 from erl_core.cli.workspace import DEFAULT_WORKSPACE, WorkspaceOption, existing
+from erl_core.domain.errors import InputError
 from erl_core.intake.databases.addresses import address_of
 from erl_core.intake.outputs import check_outputs
 
@@ -20,6 +21,9 @@ def refresh(
         str | None, Option("--a", metavar="FILE", help="A new version of file A, or of the only file.")
     ] = None,
     b: Annotated[str | None, Option("--b", metavar="FILE", help="A new version of file B.")] = None,
+    source: Annotated[
+        list[str] | None, Option(metavar="NAME=FILE", help="A new version of one of many sources. Repeatable.")
+    ] = None,
     append: Annotated[bool, Option("--append", help="Add the rows to the project's file, not replace it.")] = False,
     out: Annotated[str | None, Option(metavar="FILE", help="Write all the links or clusters here.")] = None,
     changes: Annotated[
@@ -43,7 +47,10 @@ def refresh(
     """
     from erl_core.services.control import run_command
 
-    check_outputs([out, changes], [a, b, workspace / "projects", workspace / "erlink.duckdb"])
+    sources = {name: file for name, _, file in (one.partition("=") for one in source or ())}
+    if not all(sources.values()) or len(sources) < len(source or ()):
+        raise InputError("Give --source once for each source, as its name and its file: --source deaths=new.csv")
+    check_outputs([out, changes], [a, b, *sources.values(), workspace / "projects", workspace / "erlink.duckdb"])
     paths = {name: path and _anywhere(path) for name, path in {"a": a, "b": b, "out": out, "changes": changes}.items()}
     report = run_command(
         existing(workspace),
@@ -54,6 +61,7 @@ def refresh(
         replace=replace,
         max_drop=max_drop,
         carry=carry,
+        sources={name: _anywhere(file) for name, file in sources.items()},
         **paths,
     )
     summary = (

@@ -1,9 +1,10 @@
-"""`--engine spark` of `link` and `dedupe`."""
+"""`--engine spark` of `link`, `dedupe` and `unify`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -13,6 +14,10 @@ from erl_core.cli.terminal import printable
 from erl_core.domain.errors import InputError
 from erl_core.intake.databases.addresses import address_of
 from erl_core.intake.outputs import check_outputs
+
+if TYPE_CHECKING:
+    from erl_core.domain.settings import Settings
+    from erl_core.workflows.unifying import Link
 
 
 def run_on_spark(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> None:
@@ -26,8 +31,7 @@ def run_on_spark(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> N
     name = f"{Path(out).stem}-review"
     extract = Path(out).with_name(name) if Path(out).parent.is_dir() else Path(name)
     check_outputs([out, extract], [a, b, given["labels"], given["config"]])
-    if find_spec("pyspark") is None:
-        raise InputError("--engine spark needs PySpark. Install erlink with its extra, as in: pip install '.[spark]'")
+    _require_pyspark()
     from erl_core.spark.files import matching_urls, whole_url
     from erl_core.spark.linking import check_settings, link_on_spark
     from erl_core.spark.session import session
@@ -41,3 +45,24 @@ def run_on_spark(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> N
     found = f"Found a partner for {summary.linked:,} of {summary.records:,} records. Wrote {out}."
     for line in (f"Compared {fields}.", *summary.notes, found, f"To review and audit it: erlink open {extract}"):
         typer.echo(printable(line), err=True)
+
+
+@contextmanager
+def spark_linkages(settings: "Settings", given: Mapping[str, Any]) -> Iterator["Link"]:
+    for option in ("model", "save_model"):
+        if given[option]:
+            raise InputError(f"--{option.replace('_', '-')} needs the local engine. Leave it out, or --engine spark.")
+    _require_pyspark()
+    from erl_core.spark.linking import check_settings
+    from erl_core.spark.session import session
+    from erl_core.spark.sources import linkages_on
+
+    check_settings(settings)
+    beside = Path() if address_of(given["out"]) else Path(given["out"]).parent
+    with session() as spark, linkages_on(spark, beside) as link:
+        yield link
+
+
+def _require_pyspark() -> None:
+    if find_spec("pyspark") is None:
+        raise InputError("--engine spark needs PySpark. Install erlink with its extra, as in: pip install '.[spark]'")

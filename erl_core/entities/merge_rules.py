@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.merge import MergeRule
+from erl_core.domain.sources import SOURCE, STACKED
 from erl_core.intake.headers import require_columns, words
 from erl_core.intake.values.columns import Column, column_of, sample
 from erl_core.intake.values.numbers import PLAIN
@@ -39,16 +41,22 @@ _WHOSE = r"\b(home|work|business|billing|shipping|delivery|previous|former|old|s
 
 
 def complete_rules(
-    records: Records, chosen: Sequence[MergeRule] = (), newest_by: str | None = None
+    records: Records, chosen: Sequence[MergeRule] = (), newest_by: str | None = None, prefer: str | None = None
 ) -> tuple[MergeRule, ...]:
-    """A rule for every column but the id: the chosen one, or else a suggestion, which goes by the date `newest_by`."""
+    """A rule for every column but the id: the chosen one, or else a suggestion, which goes by the date `newest_by`.
+
+    With a source to `prefer`, that decides instead wherever no consent, sum or latest date is at stake.
+    """
     newest_by = suggested_date(records) if newest_by is None else newest_by
     dates = [name for name in (newest_by, *(rule.by for rule in chosen)) if name]
     require_columns(records.name, records.original.columns, [rule.column for rule in chosen], "for a merge rule")
     require_columns(records.name, records.values.columns, dates, "for a merge rule")
+    for source in {rule.source for rule in chosen if rule.source}:
+        if records.format != STACKED or not (records.values[SOURCE] == source).any():
+            raise InputError(f"A merge rule prefers “{source}”, which is none of the sources. Name one of them.")
     given = {rule.column: rule for rule in chosen}
     names = [name for name in records.original if name not in records.id_columns]
-    return tuple(given.get(name) or _suggest(column_of(records, name), newest_by) for name in names)
+    return tuple(given.get(name) or _suggest(column_of(records, name), newest_by, prefer) for name in names)
 
 
 def date_columns(records: Records) -> list[str]:
@@ -72,13 +80,14 @@ def whole_of(column: str) -> str:
     return " ".join([*re.findall(_WHOSE, title), "whole", whole])
 
 
-def _suggest(column: Column, newest_by: str) -> MergeRule:
+def _suggest(column: Column, newest_by: str, prefer: str | None) -> MergeRule:
     name, cells = column.name, set(sample(column.folded))
     yes_or_no = bool(cells) and cells <= {*NO, *YES}
     if _named(name, REFUSAL) or (yes_or_no and _named(name, BAR)):
         return MergeRule(column=name, keep="any-true")
     if column.kind.is_dated:
-        return MergeRule(column=name, keep="newest", by=name) if _named(name, LATEST) else MergeRule(column=name)
+        usual = MergeRule(column=name, keep="prefer" if prefer else "most-common", source=prefer)
+        return MergeRule(column=name, keep="newest", by=name) if _named(name, LATEST) else usual
     if not cells.isdisjoint(DECLINED) or (_named(name, CONSENT) and not cells.isdisjoint(NO) and len(cells) <= 6):
         return MergeRule(column=name, keep="any-false")
     if _named(name, AMOUNT) and not _named(name, NOT_ADDITIVE) and _mostly_numbers(column):
@@ -86,6 +95,8 @@ def _suggest(column: Column, newest_by: str) -> MergeRule:
     # Any other yes-or-no column may be a consent too, so only a yes that is known to be newer can beat a no.
     if yes_or_no and (_named(name, CONSENT) or _named(name, CHANNEL) or not newest_by):
         return MergeRule(column=name, keep="any-false")
+    if prefer:
+        return MergeRule(column=name, keep="prefer", source=prefer)
     if sum(map(len, cells)) > LONG * len(cells):
         return MergeRule(column=name, keep="fullest")
     return MergeRule(column=name, keep="newest", by=newest_by) if newest_by else MergeRule(column=name)

@@ -16,6 +16,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.merge import MergeRule
+from erl_core.domain.sources import SOURCE, STACKED
 from erl_core.domain.stages import Rows
 from erl_core.entities.merge_rules import DECLINED, NO, YES, complete_rules, whole_of
 from erl_core.intake.values.columns import column_of
@@ -53,10 +54,13 @@ class Merged:
     overrides: tuple[Override, ...] = ()
     """Those that still apply."""
     warnings: tuple[str, ...] = ()
+    of_sources: bool = False
+    """The clusters are entities over many sources."""
 
     def table(self, sources: bool = False) -> pd.DataFrame:
         """The merged file. The columns of the input keep their names, and ours give way."""
-        parts = [self.clusters, self.values, *[self.sources.add_suffix("_from")] * sources]
+        clusters = self.clusters.rename(columns={"cluster_id": "entity_id"} if self.of_sources else {})
+        parts = [clusters, self.values, *[self.sources.add_suffix("_from")] * sources]
         ours = {name: f"erlink_{name}" for part in parts[::2] for name in part if name in self.values}
         return pd.concat([part if part is self.values else part.rename(columns=ours) for part in parts], axis=1)
 
@@ -79,7 +83,7 @@ def merge_records(
     rules = complete_rules(records, rules)
     wholes: defaultdict[tuple[str, ...], list[MergeRule]] = defaultdict(list)
     for rule in rules:
-        wholes[whole_of(rule.column), rule.keep, rule.by or ""].append(rule)
+        wholes[whole_of(rule.column), rule.keep, rule.by or rule.source or ""].append(rule)
     warnings = []
     for parts in wholes.values():
         rows = survivor.copy()
@@ -116,6 +120,7 @@ def merge_records(
         pd.DataFrame({"retired_id": ids[retired], "surviving_id": ids[survivor[cluster[retired]]]}),
         tuple(applied),
         tuple(warnings),
+        records.format == STACKED,
     )
 
 
@@ -154,6 +159,8 @@ def _preferences(records: Records, parts: Sequence[MergeRule], rows: Rows, clust
             return [*filled, np.sum(lengths, axis=0)]
     copies = [pd.Series(cluster).groupby([cluster, text.codes]).transform("size") for text in texts]
     votes = (np.array(copies) * there).sum(axis=0)
+    if rule.source is not None:
+        return [*filled, np.asarray(records.values[SOURCE].iloc[rows] == rule.source), votes]
     if rule.by is None:
         return [*filled, votes]
     moments = _standard(records, rule.by, Kind.TIME).iloc[rows]

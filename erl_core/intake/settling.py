@@ -11,6 +11,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair, Kind, Side, without
+from erl_core.domain.sources import STACKED
 from erl_core.intake.conditions import check_condition
 from erl_core.intake.headers import require_columns
 from erl_core.intake.pairing.suggesting import suggest_fields
@@ -27,6 +28,8 @@ def settle(a: Records, b: Records, settings: Settings, fitted: Settings | None =
 
     `fitted` are the settings of a model that is to be applied. Its files may have had columns that these lack.
     """
+    if a.format == STACKED:  # Each linkage among the sources settles its own.
+        return settings
     new = [name for name in settings.ignore if fitted is None or name not in fitted.ignore]
     files = a.name if a is b else f"{a.name}, like {b.name},"
     require_columns(files, dict.fromkeys([*a.values, *b.values]), new, "to ignore")

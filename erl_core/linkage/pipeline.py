@@ -10,6 +10,7 @@ from erl_core.domain.records import Inputs
 from erl_core.domain.results import DecidedBy, Model, Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, Method, Pairs, Progress, Scores, State, silent, within
+from erl_core.entities.across_sources import Sources
 from erl_core.linkage.blocking.constraints import Constrained
 from erl_core.linkage.blocks import back_of, best_first, both_ways, interleave, place_in_group
 from erl_core.linkage.deciding import rules
@@ -75,7 +76,13 @@ def decide(inputs: Inputs, settings: Settings, compared: Compared, scores: Score
 
 
 def resolved(
-    a_ids: pd.Index, b_ids: pd.Index | None, pairs: Pairs, scores: Scores, rule: pd.Categorical, model: Model
+    a_ids: pd.Index,
+    b_ids: pd.Index | None,
+    pairs: Pairs,
+    scores: Scores,
+    rule: pd.Categorical,
+    model: Model,
+    sources: Sources | None = None,
 ) -> Run:
     """Rank each case's candidates and decide it, with no need of the records' values. One file has no `b_ids`."""
     one_file, b_ids = b_ids is None, a_ids if b_ids is None else b_ids
@@ -91,7 +98,7 @@ def resolved(
     by_rank = best_first(pairs.a, order)
     block_rank = place_in_group(pairs.a)[by_rank] + 1
     pairs = pairs[by_rank]
-    ranked = Ranked(pairs, probability[by_rank], rule[by_rank])
+    ranked = Ranked(pairs, probability[by_rank], rule[by_rank], sources)
     rank = place_in_group(pairs.a) + 1
 
     threshold = scores.threshold if model.settings.threshold is None else model.settings.threshold

@@ -57,11 +57,11 @@ def standing(actor: Actor, project_id: str) -> Standing:
     if _running(actor, project_id):
         step = Step("link", "Follow the progress")
     elif not project.has_files:
-        step = Step("data", "Upload the file" if project.one_file else "Upload the files")
+        step = Step("data", "Upload the file" if project.dedupes else "Upload the files")
     elif waiting_run(actor, project_id):
         step = Step("results", "Check the new files")
     elif run is None or not run.is_on_files_of(project):
-        step = Step("link", "Find duplicates" if project.one_file else "Link the files")
+        step = Step("link", "Find duplicates" if project.dedupes else "Link the files")
     elif disputes and actor.may(Role.MANAGER):
         step = Step("team", "Settle the disputes")
     elif review:

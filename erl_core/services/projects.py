@@ -23,9 +23,9 @@ NAME_LENGTH = 80
 
 
 @allow(Role.ANALYST)
-def create_project(actor: Actor, name: str, one_file: bool = False) -> Project:
+def create_project(actor: Actor, name: str, one_file: bool = False, *, many_files: bool = False) -> Project:
     with actor.ws.transaction():
-        project = add_project(actor.ws, _checked(name), one_file, actor.name)
+        project = add_project(actor.ws, _checked(name), one_file, actor.name, many_files)
         add_member(actor.ws, project.id, actor.name)
     return project
 

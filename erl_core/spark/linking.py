@@ -30,7 +30,7 @@ from erl_core.spark import deciding, scoring
 from erl_core.spark.candidates import Searching
 from erl_core.spark.extract import Extracting
 from erl_core.spark.files import read_file
-from erl_core.spark.parts import dealt, each, frame_of, gathered, part_of, stored
+from erl_core.spark.parts import dealt, each, frame_of, gathered, joined, part_of, stored
 from erl_core.spark.plan import Plan
 from erl_core.spark.scoring import Sampled
 from erl_core.workflows.label_files import given_labels
@@ -43,6 +43,7 @@ class Summary:
     """The records of A that the model gave a partner."""
     settings: Settings
     notes: tuple[str, ...]
+    edges: pd.DataFrame | None = None
 
 
 def link_on_spark(
@@ -54,8 +55,12 @@ def link_on_spark(
     settings: Settings,
     labels_file: Path | str | None = None,
     progress: Progress = silent,
+    least: float | None = None,
 ) -> Summary:
-    """Write the result to `out` as a Parquet folder, and the cases for clerks to `extract` on the driver's machine."""
+    """Write the result to `out` as a Parquet folder, and the cases for clerks to `extract` on the driver's machine.
+
+    With `least`, nothing is decided or written: the summary has the pairs that are at least so probable.
+    """
     progress("Reading", 0)
     a_file, records = read_file(spark, a, settings.a, 0)
     b_file = a_file
@@ -79,6 +84,9 @@ def link_on_spark(
         state = scoring.corrected(plan, state, compared, judged, labels)
     scored = scoring.score(plan, state, a_parts, compared, judged)
     checked = scoring.check(fit, sample, compared, scored)
+    if least is not None:
+        likely = scored.map(lambda table: table.loc[table["probability"] >= least, ["a_id", "b_id", "probability"]])
+        return Summary(a_file.size, 0, plan.settings, (*warnings, *checked.notes), joined(*likely.collect()))
 
     progress("Deciding", 0.85)
     model = Model(plan.settings, state)

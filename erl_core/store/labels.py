@@ -8,6 +8,7 @@ from functools import lru_cache
 import pandas as pd
 
 from erl_core.domain.labels import Labels
+from erl_core.domain.sources import key_of
 from erl_core.linkage.deciding.claims import Weighed, weigh
 from erl_core.store.projects import get_project
 from erl_core.store.queue import mark_stale
@@ -35,6 +36,12 @@ class Import:
 def project_labels(ws: Workspace, project_id: str) -> Labels:
     """The answers in force, never an audit's. They may name records that a newer version of a file has dropped."""
     return weighed_answers(ws, project_id).labels
+
+
+def answers_on_source(ws: Workspace, project_id: str, source: str) -> int:
+    """The labelled pairs that name a record of one of many sources."""
+    pairs, start = project_labels(ws, project_id).pairs, key_of(source, "")
+    return int((pairs["a_id"].str.startswith(start) | pairs["b_id"].str.startswith(start)).sum())
 
 
 def weighed_answers(ws: Workspace, project_id: str, run_id: str | None = None) -> Weighed:

@@ -26,15 +26,23 @@ class Project:
     """The run in force."""
     created_by: str
     created_at: datetime
+    many_files: bool = False
+    """Its one file is the table of all its sources' records."""
+
+    @property
+    def dedupes(self) -> bool:
+        """Whether its user knows it as a search for duplicates."""
+        return self.one_file and not self.many_files
 
     @property
     def has_files(self) -> bool:
         return bool(self.a_version and self.b_version)
 
 
-def add_project(ws: Workspace, name: str, one_file: bool, user: str) -> Project:
+def add_project(ws: Workspace, name: str, one_file: bool, user: str, many_files: bool = False) -> Project:
     project_id = new_id()
-    ws.run("projects.add", id=project_id, name=name, one_file=one_file, settings=Settings().to_toml(), user=user)
+    kind = {"one_file": one_file or many_files, "many_files": many_files}
+    ws.run("projects.add", id=project_id, name=name, **kind, settings=Settings().to_toml(), user=user)
     return get_project(ws, project_id)
 
 
@@ -64,8 +72,10 @@ def change_settings(ws: Workspace, project_id: str, **changes: object) -> Settin
 def remove_project(ws: Workspace, project_id: str) -> None:
     with ws.keeping_projects:
         with ws.transaction():
-            ws.delete_rows(get_project(ws, project_id).id)
-            ws.run("projects.delete", id=project_id)
+            sources = [row["id"] for row in ws.rows("sources.all", project_id=project_id)]
+            for one in (get_project(ws, project_id).id, *sources):
+                ws.delete_rows(one)
+                ws.run("projects.delete", id=one)
         finish_deletions(ws)
     ws.checkpoint()
 

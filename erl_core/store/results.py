@@ -1,6 +1,6 @@
 """Counts, pages and summaries of a final result. DuckDB does the work, on tables of a few columns kept in memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -81,11 +81,11 @@ def load_texts(ws: Workspace, final: Final) -> None:
         _texts(ws, version.records)
 
 
-def links_of(ws: Workspace, final: Final, a_ids: Iterable[str]) -> pd.DataFrame:
-    """The rows of these records and, with one file, of all that share their clusters."""
+def links_of(ws: Workspace, final: Final, a_ids: Iterable[str], cluster_ids: Sequence[str] = ()) -> pd.DataFrame:
+    """The rows of these records and, with one file, of all that share their clusters or are in those named."""
     rows = ws.table("results.of_records", **final.parameters, a_ids=list(a_ids) or [""])
-    if final.run.one_file and len(rows):
-        return ws.table("results.of_clusters", **final.parameters, cluster_ids=rows["cluster_id"].tolist())
+    if final.run.one_file and (clusters := [*rows["cluster_id"], *cluster_ids]):
+        return ws.table("results.of_clusters", **final.parameters, cluster_ids=clusters)
     return rows
 
 

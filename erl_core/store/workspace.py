@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import secrets
 import shutil
 import tempfile
@@ -31,6 +32,11 @@ class WorkspaceInUse(WorkspaceError):
 
 def new_id() -> str:
     return secrets.token_hex(6)
+
+
+def owner_of(project_id: str) -> str:
+    """The project itself or, for one that holds the files of a source, the project of that source."""
+    return project_id[:12] if re.fullmatch("[0-9a-f]{12}-[0-9a-f]{12}", project_id) else project_id
 
 
 def flush(path: Path) -> None:

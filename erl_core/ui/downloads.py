@@ -23,7 +23,7 @@ from erl_core.services.access import actor_for
 from erl_core.services.downloads import Download
 from erl_core.services.quality import reports, signoffs
 from erl_core.services.refresh import changes
-from erl_core.services.results import exports, merging
+from erl_core.services.results import entities, exports, merging
 from erl_core.services.review import labels, team
 from erl_core.services.runs import experiments
 from erl_core.store.workspace import Workspace
@@ -39,6 +39,7 @@ DOWNLOADS: dict[str, Callable[..., Download]] = {
     "model": exports.export_model,
     "merged": merging.export_merged,
     "retired": merging.export_retired,
+    "retired-entities": entities.export_retired_entities,
     "changes": changes.export_changes,
     "experiment": experiments.export_table,
     "report": reports.export_report,

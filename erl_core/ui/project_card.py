@@ -38,7 +38,8 @@ def _progress(state: Overview) -> str:
     if state.running:
         parts.append(f"{state.running.title} now.")
     if run := state.run:
-        parts.append(f"{count(state.linked, 'record')} {'with a duplicate' if run.one_file else 'linked'}.")
+        how = "with a duplicate" if run.one_file and not run.settings.sources else "linked"
+        parts.append(f"{count(state.linked, 'record')} {how}.")
     if state.to_review or state.reviewed:
         parts.append(f"{count(state.to_review, 'case')} to review, {state.reviewed:,} reviewed.")
     if parts:

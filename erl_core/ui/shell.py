@@ -78,10 +78,10 @@ def open_page(name: str, needs: Need | None = "project", *, title: bool = True) 
     if project is None:
         _stop(actor, "No project is open.", "projects", "Choose a project")
     if needs != "project" and not project.has_files:
-        files = "file" if project.one_file else "two files"
+        files = "files" if project.many_files else "file" if project.one_file else "two files"
         _stop(actor, f"This project needs its {files} first.", "data", f"Upload the {files}")
     if needs == "run" and not project.run_id:
-        step = "Find duplicates" if project.one_file else "Link the files"
+        step = "Find duplicates" if project.dedupes else "Link the files"
         _stop(actor, "This project has no results yet.", "link", step)
     return actor, project
 
@@ -124,13 +124,14 @@ def _choose_project(actor: Actor) -> None:
 
 def _menu(actor: Actor, open_title: str) -> None:
     """The screens by step, with those that are done and the one that comes next."""
-    stands = Standing(None)
+    stands, many_files = Standing(None), False
     if project_id := st.session_state.get("project"):
         with suppress(Exception):  # The menu must outlive a damaged project, whose screens say what is wrong.
-            stands = standing(actor, project_id)
+            stands, many_files = standing(actor, project_id), open_project(actor, project_id).many_files
     marks = dict.fromkeys(stands.finished, " :gray[:material/check:]")
     marks |= {stands.step.screen: " :blue-badge[next]"} if stands.step else {}
     listed = [one for one in SCREENS.values() if actor.may(one.role) and (not one.under or one.title == open_title)]
+    listed = [one for one in listed if many_files or not one.many_files]
     with st.container(gap=None, key="menu"):
         for step, screens in groupby(listed, lambda screen: screen.step):
             if step and actor.may(Role.ANALYST):

@@ -11,5 +11,7 @@ def release_uploads(prefix: str) -> None:
     context = get_script_run_ctx()
     assert context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager)
     for key in st.session_state:
-        if str(key).startswith(prefix) and isinstance(file := st.session_state[key], UploadedFile):
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+        held = st.session_state[key] if str(key).startswith(prefix) else None
+        for file in held if isinstance(held, list) else [held]:
+            if isinstance(file, UploadedFile):
+                context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)

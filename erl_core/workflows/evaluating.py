@@ -2,13 +2,14 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import pandas as pd
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import DecidedBy
+from erl_core.intake.entity_files import entities_in, lists_entities, pairs_in, with_keys
 from erl_core.intake.formats.layout import Table
 from erl_core.intake.formats.reading import Data, read_table
 from erl_core.intake.formats.writing import unguard
@@ -43,11 +44,13 @@ def evaluate(
     table = read_table(result)
     if {"a_id", "b_id"} <= set(table.cells.columns):
         return _evaluate_links(table, truth, b, warn)
+    if "entity_id" in table.cells and lists_entities(table):
+        return _evaluate_entities(table, truth, warn)
     if {"id", "cluster_id"} <= set(table.cells.columns):
         return _evaluate_clusters(table, truth, warn)
     raise InputError(
         f"{table.name} has neither the columns a_id and b_id nor id and cluster_id. "
-        "Give a file that erlink link or erlink dedupe wrote."
+        "Give a file that erlink link, dedupe or unify wrote."
     )
 
 
@@ -88,6 +91,21 @@ def _evaluate_clusters(table: Table, truth: Data, warn: Warn) -> ClusterRates:
     if partial := looks_partial(cases, Labels(known.pairs, everyone), named_by(rows, one_file=True)):
         warn(str(partial))
     return cluster_rates(clusters, Labels(known.pairs, everyone))
+
+
+def _evaluate_entities(table: Table, truth: Data, warn: Warn) -> ClusterRates:
+    """A truth that lists entities covers just the records that it lists."""
+    entities, listing = entities_in(table), read_table(truth)
+    clusters = pd.DataFrame({"id": entities.index, "cluster_id": entities.array})
+    if not lists_entities(listing):
+        return _evaluate_clusters(replace(table, cells=clusters), with_keys(truth)[1], warn)
+    true = entities_in(listing)
+    if (unlisted := int((true.index.get_indexer(entities.index) < 0).sum())) == len(entities):
+        raise InputError(f"No record of {table.name} is in {listing.name}. Check the sources' names and the ids.")
+    if unlisted:
+        warn(f"{listing.name} does not list {unlisted:,} of the records. The rates are those of the others.")
+    pairs = pairs_in(true).query("b_id != ''").assign(match=True, origin="import")
+    return cluster_rates(clusters[among(clusters["id"], true.index)], Labels(pairs, true.index))
 
 
 def _ids(table: Table, record: str, partner: str) -> pd.DataFrame:

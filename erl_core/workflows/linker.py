@@ -6,6 +6,7 @@ from typing import Self, get_args
 
 import pandas as pd
 
+from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import Model, Run
@@ -34,6 +35,8 @@ class Linker:
     def of(
         cls, inputs: Inputs, settings: Settings, tuned: State, models_dir: Path | None, compared: Compared | None = None
     ) -> Self:
+        if settings.sources:
+            raise InputError("This needs a project with one or two files, and this one has many sources.")
         return cls(inputs, settings, load_encoders(settings.neural, models_dir).tuned(tuned), tuned, compared)
 
     @property

@@ -3,10 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
+from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records
 from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
+from erl_core.domain.sources import STACKED
 from erl_core.domain.stages import Compared, Progress, silent, within
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.settling import settle
@@ -14,6 +16,7 @@ from erl_core.linkage.routing.routes import send_to_clerks
 from erl_core.linkage.tuning.published import fine_tune
 from erl_core.workflows.linker import Linker, inherited, transformers
 from erl_core.workflows.tuning import link_fine_tuned
+from erl_core.workflows.unifying import LINKAGES, Link, unify_records
 
 
 def link_records(
@@ -28,10 +31,15 @@ def link_records(
     models_dir: Path | None = None,
     progress: Progress = silent,
 ) -> Run:
-    """Link two files, or one when `b` is None.
+    """Link two files, or one when `b` is None. That one may be the table of many sources.
 
     A given `model` is applied without fitting. A new model keeps the fine-tuned transformers of an `earlier` one.
     """
+    if a.format == STACKED:
+        labels = labels or Labels.of()
+        return send_to_clerks(unify_records(a, settings, labels, model, one_linkage(models_dir), progress), labels)
+    if settings.sources or (model and LINKAGES in model.state):
+        raise InputError("The settings or the saved model are for many sources. Use them with unify.")
     progress("Pairing fields", 0)
     settings = settle(a, a if b is None else b, settings, None if model is None else model.settings)
     inputs = make_inputs(a, a if b is None else b, settings)
@@ -43,6 +51,13 @@ def link_records(
         tuned = {} if earlier is None else inherited(earlier, settings)
         run = _fit(Linker.of(inputs, settings, tuned, models_dir, compared), labels, progress)
     return send_to_clerks(run, labels)
+
+
+def one_linkage(models_dir: Path | None = None) -> Link:
+    """How this machine links two of many sources."""
+    return lambda a, b, settings, labels, model, progress: link_records(
+        a, b, settings, labels, model=model, models_dir=models_dir, progress=progress
+    )
 
 
 def _fit(linker: Linker, labels: Labels, progress: Progress) -> Run:

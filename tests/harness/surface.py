@@ -37,8 +37,13 @@ def surface():
         "Downloads": _entries({name: _parameters(service)[2:] for name, service in DOWNLOADS.items()}),
         "Rates": {*_attributes(LinkEvaluation), *_attributes(ClusterRates)},
         "Methods": set(METHODS),
-        "Settings": {key for key in _keys(Settings, "") if not key.startswith("b.")},
+        "Settings": {_as_for_a(key) for key in _keys(Settings, "") if not key.startswith("b.")},
     }
+
+
+def _as_for_a(key):
+    """A source is read and prepared with the keys of file A, which are listed once."""
+    return re.sub(r"^(sources\[\]\.(?:read|prepare))\b.*", r"\1", key)
 
 
 def commands():

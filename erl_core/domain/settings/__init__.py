@@ -16,6 +16,7 @@ from erl_core.domain.settings.files import Source
 from erl_core.domain.settings.merge import MergeRule
 from erl_core.domain.settings.neural import Neural, Routing
 from erl_core.domain.settings.rules import Rule
+from erl_core.domain.settings.sources import Member
 
 
 class Settings(Frozen):
@@ -31,6 +32,8 @@ class Settings(Frozen):
     """Groups of given names that stand for one another. None is the built-in list."""
     a: Source = Source()
     b: Source = Source()
+    sources: tuple[Member, ...] | None = None
+    """None with one or two files."""
     fields: tuple[FieldPair, ...] = ()
     """Left empty, the fields are suggested from the columns' names and contents."""
     ignore: tuple[str, ...] = ()

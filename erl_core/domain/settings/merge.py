@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from erl_core.domain.settings.base import Frozen
 
-Keep = Literal["most-common", "fullest", "newest", "sum", "any-true", "any-false"]
+Keep = Literal["most-common", "fullest", "newest", "sum", "any-true", "any-false", "prefer"]
 
 
 class MergeRule(Frozen):
@@ -16,9 +16,13 @@ class MergeRule(Frozen):
     keep: Keep = "most-common"
     by: str | None = None
     """The date column that says which record is the newest."""
+    source: str | None = None
+    """The source whose value is preferred, if it has one."""
 
     @model_validator(mode="after")
     def _newest_needs_a_date(self) -> Self:
         if (self.keep == "newest") != (self.by is not None):
             raise ValueError('keep = "newest" needs a date column in "by", and no other rule takes one')
+        if (self.keep == "prefer") != (self.source is not None):
+            raise ValueError('keep = "prefer" needs a name in "source", and no other rule takes one')
         return self

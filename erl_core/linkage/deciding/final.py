@@ -6,6 +6,7 @@ import pandas as pd
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import LINK_COLUMNS, DecidedBy, Run
 from erl_core.domain.stages import Pairs
+from erl_core.entities.across_sources import Sources
 from erl_core.entities.cluster_ids import keep_ids
 from erl_core.entities.components import components
 from erl_core.linkage.deciding.resolving import as_ranked, cluster_ranked
@@ -80,7 +81,7 @@ def final_clusters(cases: pd.DataFrame, candidates: pd.DataFrame, labels: Labels
     pairs = Pairs(ids.get_indexer(labels.pairs["a_id"]), ids.get_indexer(labels.pairs["b_id"]))
     present, match = (pairs.a >= 0) & (pairs.b >= 0), labels.pairs["match"].to_numpy()
     same = pairs[present & match]
-    ranked = as_ranked(candidates, ids, ids)
+    ranked = as_ranked(candidates, ids, ids, Sources.of(cases))
     # A complete record differs from every candidate that the "same" answers do not lead to.
     group = components(len(ids), same)
     closed = np.isin(group, group[ids.isin(labels.complete)])

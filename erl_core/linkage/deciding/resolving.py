@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from erl_core.domain.results import DecidedBy, Run
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
+from erl_core.entities.across_sources import Sources, entities_of
 from erl_core.entities.clustering import cluster
 from erl_core.entities.components import components
 from erl_core.linkage.blocks import place_in_group
@@ -21,6 +22,8 @@ class Ranked:
     pairs: Pairs
     probability: Floats
     rule: pd.Categorical
+    sources: Sources | None = None
+    """With many sources, those of the records."""
 
     @property
     def ruled(self) -> Floats:
@@ -73,6 +76,7 @@ def resolve(
             "review": at(ranked.rule == "review", np.where(chosen >= 0, chosen, best), False).astype(bool),
         }
     )
+    cases = cases.assign(**vars(ranked.sources)) if ranked.sources else cases
     return cases if clusters is None else cases.assign(cluster_id=a_ids.take(clusters))
 
 
@@ -83,7 +87,8 @@ def rethreshold(run: Run, threshold: float) -> Run:
     b_ids = a_ids if run.one_file else pd.Index(run.candidates["b_id"].unique(), dtype="str")
     any_partner = np.where(old["b_id"] == "", old["risk"], old["probability"])
     how = "clusters" if run.one_file else run.settings.resolve
-    cases = resolve(a_ids, b_ids, as_ranked(run.candidates, a_ids, b_ids), any_partner, threshold, how)
+    ranked = as_ranked(run.candidates, a_ids, b_ids, Sources.of(old))
+    cases = resolve(a_ids, b_ids, ranked, any_partner, threshold, how)
     cases["review"] |= old["review"].to_numpy()
     encoded = (old["decided_by"] == DecidedBy.CROSS_ENCODER).to_numpy() & (cases["decided_by"] == DecidedBy.SCORER)
     cases.loc[encoded, "decided_by"] = DecidedBy.CROSS_ENCODER.value
@@ -91,13 +96,13 @@ def rethreshold(run: Run, threshold: float) -> Run:
     return replace(run, model=model, cases=cases, threshold=threshold)
 
 
-def as_ranked(candidates: pd.DataFrame, a_ids: pd.Index, b_ids: pd.Index) -> Ranked:
+def as_ranked(candidates: pd.DataFrame, a_ids: pd.Index, b_ids: pd.Index, sources: Sources | None = None) -> Ranked:
     """A run's candidates by row, without those whose records are not among the ids."""
     a, b = a_ids.get_indexer(candidates["a_id"]), b_ids.get_indexer(candidates["b_id"])
     order = np.lexsort((candidates["rank"], a))
     order = order[(a[order] >= 0) & (b[order] >= 0)]
     probability = candidates["probability"].to_numpy(dtype=float)[order]
-    return Ranked(Pairs(a, b)[order], probability, pd.Categorical(candidates["rule"])[order])
+    return Ranked(Pairs(a, b)[order], probability, pd.Categorical(candidates["rule"])[order], sources)
 
 
 def cluster_ranked(size: int, ranked: Ranked, threshold: float, labelled: tuple[Pairs, Pairs] | None = None) -> Rows:
@@ -105,6 +110,9 @@ def cluster_ranked(size: int, ranked: Ranked, threshold: float, labelled: tuple[
     once = ranked.pairs.a < ranked.pairs.b
     pairs = ranked.pairs[once]
     same, different = (pairs[ranked.rule[once] == action] for action in ("always", "never"))
+    if ranked.sources:
+        known = [labelled, (same, different)] if labelled else [(same, different)]
+        return entities_of(ranked.sources, pairs, ranked.probability[once], threshold, known)
     if labelled:
         same, different = _under_labels(size, same, different, *labelled)
     return cluster(size, pairs, ranked.probability[once], threshold, same, different)

@@ -13,6 +13,7 @@ from erl_core.intake.outputs import check_outputs
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.data.files import Upload, current_files
 from erl_core.store.projects import get_project
+from erl_core.store.sources import all_sources
 from erl_core.store.versions import Side, save_upload
 
 VARIABLE = "ERLINK_DATABASE_NAME"
@@ -53,7 +54,10 @@ def table_address(actor: Actor, connection: str, table: str) -> Address:
 
 @allow(Role.ANALYST)
 def input_tables(actor: Actor, project_id: str) -> list[Address]:
-    return [_address(*origin) for origin in origins(actor, project_id).values() if origin[0] in _connections()]
+    holders = [project_id, *(source.id for source in all_sources(actor.ws, project_id))]
+    return [
+        _address(*origin) for one in holders for origin in origins(actor, one).values() if origin[0] in _connections()
+    ]
 
 
 @allow(Role.ANALYST)

@@ -118,6 +118,8 @@ def use_upload(actor: Actor, project_id: str, side: Side, upload: Upload, source
     ws, project = actor.ws, get_project(actor.ws, project_id)
     if side == "b" and project.one_file:
         raise InputError("This project looks for duplicates in one file, so it takes no second file.")
+    if project.many_files:
+        raise InputError("This project has many sources. Give the file to one of them.")
     source = source or getattr(project.settings, side)
     path = _path(actor, project_id, upload)
     records = load_records(path, source, upload.name)

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from erl_core.domain.errors import InputError
+from erl_core.intake.entity_files import with_keys
 from erl_core.intake.labels import read_labels
 from erl_core.quality import breakdowns
 from erl_core.quality.evidence import Source, from_truth
@@ -28,7 +29,7 @@ def load_truth(actor: Actor, project_id: str, data: pd.DataFrame | Path | bytes,
         if isinstance(data, bytes):
             (scratch / "truth").write_bytes(data)
             data = scratch / "truth"
-        labels = read_labels(data, a_ids, b_ids, name=name)
+        labels = read_labels(with_keys(data)[1] if project.many_files else data, a_ids, b_ids, name=name)
     if labels.matches.empty:
         raise InputError(f"{name} lists no true pair. Add a row for each: the id in file A, then the id in file B.")
     store.replace_truth(ws, project, name, labels, actor.name)

@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.sources import SOURCE
 from erl_core.intake.headers import require_columns
 from erl_core.linkage.deciding.resolving import rethreshold
 from erl_core.linkage.routing.queueing import hardest_first
 from erl_core.quality import breakdowns, thresholds, verdicts
 from erl_core.quality.audit.planner import SMALLEST
 from erl_core.quality.evidence import Evidence, Source
+from erl_core.quality.source_pairs import by_source_pair
 from erl_core.quality.verdicts import Targets, Verdict
 from erl_core.services.access import Actor, Role, allow
 from erl_core.store.assessments import Assessment, Known, assess, known_of
@@ -173,6 +175,16 @@ def by_column(actor: Actor, project_id: str, column: str) -> Figures:
     require_columns(version.name, version.layout.columns, [column], "to group by")
     groups = breakdowns.groups_of(version.column(column))
     return Figures(evidence.rates_by(groups).eval("link_rate = linked / records"), evidence.source)
+
+
+@allow(Role.ANALYST)
+def by_sources(actor: Actor, project_id: str) -> Figures:
+    """The final result's rates for each pair of sources."""
+    assessment = _assessment(actor, project_id)
+    version, evidence = get_version(actor.ws, project_id, assessment.run.a_version), assessment.final[0]
+    if not assessment.run.settings.sources:
+        raise InputError("Only a project with many sources has rates for each pair of them.")
+    return Figures(by_source_pair(evidence, version.column(SOURCE), assessment.answers), evidence.source)
 
 
 def _assessment(actor: Actor, project_id: str) -> Assessment:

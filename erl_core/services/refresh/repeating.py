@@ -26,12 +26,12 @@ from erl_core.services.refresh.following import answered_versions
 from erl_core.services.runs.linking import commit_job_run
 from erl_core.services.runs.runs import use_files_of
 from erl_core.store.jobs import Job, latest_job
-from erl_core.store.labels import project_labels
+from erl_core.store.labels import answers_on_source, project_labels
 from erl_core.store.projects import Project, get_project
 from erl_core.store.runs import StoredRun, run_in_force
 from erl_core.store.sameness import ids_follow
 from erl_core.store.versions import Side, Version, add_version, get_version, save_upload
-from erl_core.store.workspace import Workspace
+from erl_core.store.workspace import Workspace, owner_of
 
 
 class AnswersCannotFollow(InputError):
@@ -66,13 +66,15 @@ def start_refresh(
     """
     ws = actor.ws
     project, run = get_project(ws, project_id), run_in_force(ws, project_id)
+    if (a or b) and project.many_files:
+        raise InputError("This project has many sources. Name the one that a file is for: --source NAME=FILE.")
     if b and project.one_file:
         raise InputError("This project has only one file. Give its new version as file A.")
     if not (a or b) and (project.a_version, project.b_version) == (run.a_version, run.b_version):
         raise InputError("There is nothing new to link. Give a new version of a file, or rows to append.")
     given: dict[Side, NewFile | None] = {"a": a, "b": b}
     with ws.scratch() as scratch:
-        read = {side: _read(ws, project, run, side, file, scratch) for side, file in given.items() if file}
+        read = {side: read_next(ws, project, run, side, file, scratch) for side, file in given.items() if file}
         for side, (copy, records, _) in read.items():
             if not drop_answers:
                 check_carry_over(actor, project_id, side, copy, records)
@@ -103,6 +105,11 @@ def check_carry_over(actor: Actor, project_id: str, side: Side, upload: Path, re
         records.id_columns or filecmp.cmp(old.upload, upload, shallow=False)
     ):
         return
+    if (owner := owner_of(project_id)) != project_id and answers_on_source(ws, owner, project.name):
+        raise InputError(
+            f"The project's answers on {project.name} cannot follow into {records.name}, since no id says which "
+            "record is which in both. Keep the file as it is, or remove the source and add this one under another name."
+        )
     if answers := len(project_labels(ws, project_id)):
         known_by = " + ".join(f"“{name}”" for name in old.layout.id_columns)
         cause = f"by {known_by}, and the new ones would not be"
@@ -131,8 +138,8 @@ def _versions(ws: Workspace, project_id: str, holder: Project | StoredRun) -> tu
     return get_version(ws, project_id, holder.a_version), get_version(ws, project_id, holder.b_version)
 
 
-def _read(
-    ws: Workspace, project: Project, run: StoredRun, side: Side, file: NewFile, scratch: Path
+def read_next(
+    ws: Workspace, project: Project, run: StoredRun | None, side: Side, file: NewFile, scratch: Path
 ) -> tuple[Path, Records, Source]:
     """A copy of the file that cannot change under us, and its records, read and prepared as the last version was."""
     old = get_version(ws, project.id, getattr(project, f"{side}_version"))
@@ -145,7 +152,7 @@ def _read(
         shutil.copyfile(file.data, copy)
     table = read_table(copy, source.read, file.name)
     records = make_records(table, source)
-    settings = _settings(project, run)
+    settings = _settings(project, run) if run else Settings()
     compared = compared_columns(settings, "a", "b") if project.one_file else compared_columns(settings, side)
     require_columns(file.name, records.values.columns, compared, "to compare, as the last version had")
     if file.append:

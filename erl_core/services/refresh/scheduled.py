@@ -16,6 +16,7 @@ from erl_core.services.jobs import wait_for_job
 from erl_core.services.projects import list_projects
 from erl_core.services.refresh.changes import changes_to_export, sizes
 from erl_core.services.refresh.repeating import NewFile, discard_refresh, start_refresh
+from erl_core.services.refresh.source_versions import sources_kept_on_failure, take_source_versions
 from erl_core.services.results.exports import result_tables
 from erl_core.services.results.results import overview
 from erl_core.services.runs.runs import use_run
@@ -34,6 +35,7 @@ def refresh_project(
     replace: bool = False,
     max_drop: float | None = None,
     carry: bool = False,
+    sources: dict[str, str] | None = None,
 ) -> dict[str, Any]:
     """`project` is a name or an id, and the rest are paths on this machine or URL#table. The report fits JSON."""
     project_id = _find(actor, project)
@@ -43,10 +45,13 @@ def refresh_project(
     files = {"a": _new_file(a, append), "b": _new_file(b, append)}
     for side, origin in origins(actor, project_id).items():
         files[side] = files[side] or NewFile.of(table_address(actor, *origin))
-    start_refresh(actor, project_id, *files.values(), drop_answers=drop_answers, preview=max_drop is not None)
-    wait_for_job(actor, project_id)
-    if max_drop is not None:
-        _use_unless_it_falls(actor, project_id, max_drop)
+    named = {name: file for name, path in (sources or {}).items() if (file := _new_file(path, append))}
+    with sources_kept_on_failure(actor.ws, project_id):
+        take_source_versions(actor, project_id, named)
+        start_refresh(actor, project_id, *files.values(), drop_answers=drop_answers, preview=max_drop is not None)
+        wait_for_job(actor, project_id)
+        if max_drop is not None:
+            _use_unless_it_falls(actor, project_id, max_drop)
     result, since = overview(actor, project_id), changes_to_export(actor, project_id)
     of_a, of_b = (version.layout.original_columns if carry else () for version in (result.a, result.b))
     if out:

@@ -7,9 +7,12 @@ from typing import Literal
 
 import pandas as pd
 
+from erl_core.domain.sources import KEY
+from erl_core.intake.entity_files import as_entities
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.downloads import Download
 from erl_core.services.results.results import final_result
+from erl_core.store.entities import note_changes
 from erl_core.store.exports import result_batches, unlinked_batches
 from erl_core.store.runs import run_in_force
 from erl_core.store.versions import Side
@@ -25,8 +28,13 @@ def result_tables(
     b_columns: tuple[str, ...] = (),
     all_partners: bool = False,
 ) -> Iterator[pd.DataFrame]:
-    """The final links or clusters in batches, with a status and any original columns."""
-    return result_batches(actor.ws, final_result(actor, project_id), a_columns, b_columns, all_partners)
+    """The final links, clusters or entities in batches, with a status and any original columns."""
+    final = final_result(actor, project_id)
+    if not final.run.settings.sources:
+        return result_batches(actor.ws, final, a_columns, b_columns, all_partners)
+    note_changes(actor.ws, project_id)
+    carried = tuple(name for name in a_columns if name not in KEY)
+    return map(as_entities, result_batches(actor.ws, final, carried, b_columns, all_partners))
 
 
 @allow(Role.ANALYST)
@@ -38,7 +46,8 @@ def export_result(
     b: tuple[str, ...] = (),
     all_partners: bool = False,
 ) -> Download:
-    name = "clusters" if run_in_force(actor.ws, project_id).one_file else "links"
+    run = run_in_force(actor.ws, project_id)
+    name = "entities" if run.settings.sources else "clusters" if run.one_file else "links"
     return Download(f"{name}.{fmt}", result_tables(actor, project_id, a, b, all_partners))
 
 

@@ -18,6 +18,7 @@ from erl_core.intake.prepare import join_filled
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.downloads import Download
 from erl_core.services.results.exports import Format
+from erl_core.store.entities import note_changes
 from erl_core.store.final import final_of
 from erl_core.store.labels import labels_stamp
 from erl_core.store.merging import add_override, all_overrides, clear_overrides
@@ -77,11 +78,12 @@ class Merge:
 def merge_rules(actor: Actor, project_id: str) -> tuple[MergeRule, ...]:
     """A rule for each column: the analyst's, or else a suggested one."""
     records = loaded_records(_version(actor.ws, project_id))
+    sources = [None, *(member.name for member in run_in_force(actor.ws, project_id).settings.sources or ())]
     # A later version of the file may lack a column. Its rule is kept for when the column returns.
     chosen = [
         rule
         for rule in get_project(actor.ws, project_id).settings.merge
-        if rule.column in records.original and (rule.by is None or rule.by in records.values)
+        if rule.column in records.original and (rule.by is None or rule.by in records.values) and rule.source in sources
     ]
     return complete_rules(records, chosen, merge_dates(actor, project_id).newest_by)
 
@@ -114,6 +116,7 @@ def set_merge_rule(actor: Actor, project_id: str, rule: MergeRule) -> None:
 def merge(actor: Actor, project_id: str) -> Merge:
     ws, rules = actor.ws, merge_rules(actor, project_id)
     run, stamp = run_in_force(ws, project_id), labels_stamp(ws, project_id)
+    note_changes(ws, project_id)
     return _merge(ws, project_id, run.id, stamp, rules, all_overrides(ws, project_id))
 
 

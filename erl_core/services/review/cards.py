@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from erl_core.domain.review import Candidate, Case, Policy
 from erl_core.domain.settings.fields import FieldPair, Kind
+from erl_core.domain.sources import SOURCE, STACKED
 from erl_core.intake.values import dates
 from erl_core.intake.values.standard import Coded
 from erl_core.linkage.comparison.differences import Piece, differences, same
@@ -31,6 +32,8 @@ class Column:
     b: tuple[str, ...]
     kind: Kind = Kind.TEXT
     glue: str = " "
+    marked: bool = True
+    """False where agreeing says nothing, as with the source of a record."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,7 @@ class View:
         return [
             Line(
                 candidate.row,
-                [_cell(b, a, column.kind, blanks) for b, a, column in zip(values, record, self.columns, strict=True)],
+                [_cell(b, a, column, blanks) for b, a, column in zip(values, record, self.columns, strict=True)],
                 candidate.probability if scores else None,
                 candidate.group,
                 len(candidate.hidden),
@@ -121,7 +124,10 @@ def view_between(ws: Workspace, project_id: str, a_version: str, b_version: str)
     def read() -> View:
         a, b = (get_version(ws, project_id, version) for version in (a_version, b_version))
         policy, pairs = get_policy(ws, project_id), run_in_force(ws, project_id).settings.fields
-        return View(a, b, card_columns(pairs, *allowed_columns(policy, pairs, a, b)), policy)
+        columns = card_columns(pairs, *allowed_columns(policy, pairs, a, b))
+        if a.layout.format == STACKED:
+            columns = [Column(SOURCE, (SOURCE,), (SOURCE,), marked=False), *(c for c in columns if c.name != SOURCE)]
+        return View(a, b, columns, policy)
 
     return ws.remembered(("view", project_id, a_version, b_version), read)
 
@@ -151,9 +157,10 @@ def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str]) -> list
     return columns + [Column(name, (name,) * (name in a), (name,) * (name in b)) for name in dict.fromkeys(a + b)]
 
 
-def _cell(value: str, record: str, kind: Kind, blanks: set[str]) -> Cell:
-    if value in blanks or record in blanks:
+def _cell(value: str, record: str, column: Column, blanks: set[str]) -> Cell:
+    if value in blanks or record in blanks or not column.marked:
         return Cell([(value, "")], [(record, "")], False)
+    kind = column.kind
     return Cell(differences(value, record, kind), differences(record, value, kind), same(value, record, kind))
 
 

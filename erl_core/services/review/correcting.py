@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.sources import check_unique
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.results.results import final_result
 from erl_core.services.review.holders import Holder, Taken, holders
@@ -79,6 +80,7 @@ def _joined(actor: Actor, final: Final, pairs: Sequence[Pair], *, whole: bool) -
     for a_id, b_id in pairs:
         if a_id in cluster and b_id in cluster and cluster[a_id] != cluster[b_id]:
             together = [*(members[cluster[a_id]] if whole else [a_id]), *members[cluster[b_id]]]
+            check_unique(final.run.settings, together)
             denied = said[~said["match"] & said["a_id"].isin(together) & said["b_id"].isin(together)]
             joined += [(a_id, other) for other in together if other != a_id]
             joined += zip(denied["a_id"], denied["b_id"], strict=True)

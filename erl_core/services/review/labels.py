@@ -6,6 +6,7 @@ import pandas as pd
 
 from erl_core.domain.labels import Labels
 from erl_core.domain.review import NOTE_LENGTH
+from erl_core.intake.entity_files import with_keys
 from erl_core.intake.labels import read_label_rows
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.downloads import Download
@@ -40,7 +41,9 @@ def import_labels(actor: Actor, project_id: str, name: str, data: bytes | Path) 
         if isinstance(data, bytes):
             (scratch / "labels").write_bytes(data)
             data = scratch / "labels"
-        _, labels = read_label_rows(data, a_ids, b_ids, one_file=project.one_file, name=name)
+        _, labels = read_label_rows(
+            with_keys(data)[1] if project.many_files else data, a_ids, b_ids, one_file=project.one_file, name=name
+        )
     return add_import(actor.ws, project_id, name, labels, actor.name)
 
 

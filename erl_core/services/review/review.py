@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.review import NOTE_LENGTH, Candidate, Claim, Desk, Judgement, Lease
+from erl_core.domain.sources import check_unique
 from erl_core.entities.groups import further_claims
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.review.cards import Line, view_between, view_of
@@ -118,6 +119,9 @@ def answer(
             raise InputError("Only a record on the card can be chosen. Search for it to add it.")
         further: list[Claim] = []
         if case.grouped and not unsure:
+            hidden = [mate for one in case.candidates if one.id in partners for mate in one.hidden]
+            run = seat.ws.remembered(("run", project_id), lambda: run_in_force(seat.ws, project_id))
+            check_unique(run.settings, [case.a_id, *partners, *hidden])
             alone = {shown.get(row, "") for row in apart}
             further = further_claims(case.candidates, partners, alone, ruling=desk == "disputes")
             further = _with_earlier(further, kept, partners)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.refresh.following import follow_versions, name_clusters
+from erl_core.store.entities import note_changes
 from erl_core.store.projects import change_settings, get_project
 from erl_core.store.runs import StoredRun, add_run, all_runs, get_run, run_in_force, set_run_in_force
 from erl_core.store.versions import use_version
@@ -29,7 +30,7 @@ def use_run(actor: Actor, project_id: str, run_id: str) -> None:
         if run.is_on_files_of(project) or run_in_force(ws, project_id).is_on_files_of(project):
             use_files_of(ws, run)
         else:
-            kept |= {"fields", "ignore", "rules", "blocking"}
+            kept |= {"fields", "ignore", "rules", "blocking", "sources"}
         change_settings(ws, project_id, **{name: value for name, value in run.settings if name not in kept})
         put_in_force(ws, project_id, run_id)
 
@@ -68,5 +69,7 @@ def put_in_force(ws: Workspace, project_id: str, run_id: str) -> None:
     """The one place where the run in force changes. Whatever follows from it changes in the same transaction."""
     with ws.transaction():
         run = get_run(ws, project_id, run_id)
+        note_changes(ws, project_id)
         follow_versions(ws, run)
         set_run_in_force(ws, run)
+        note_changes(ws, project_id, f"Run {run.number}")

@@ -82,6 +82,12 @@ def show_causes(actor: Actor, run: StoredRun) -> None:
             )
 
 
+def show_sources(actor: Actor, run: StoredRun) -> None:
+    pairs = quality.by_sources(actor, run.project_id)
+    heading("By pair of sources", "Each row counts the links from one source's records to another's.", pairs.source)
+    table(tables.groups(pairs.table, "Sources", run.one_file))
+
+
 def show_groups(actor: Actor, run: StoredRun) -> None:
     column = st.selectbox("Group the records by", quality.columns(actor, run.project_id), width=360)
     if column is None:

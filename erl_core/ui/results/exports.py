@@ -64,6 +64,7 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         download_link("Saved model", project.id, "model")
         download_link("Settings", project.id, "settings")
     command = "dedupe FILE --out clusters.csv" if project.one_file else "link A B --out links.csv"
+    command = "unify FILE FILE... --out entities.csv" if project.many_files else command
     st.caption(
         f"Unzip the model, then apply it to other files with `erlink {command} --model model`. "
         "The settings go to `--config`."

@@ -39,7 +39,7 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
     with st.spinner("Merging"):
         if (dates := merge_dates(actor, project.id)).columns:
             _date(project.id, dates)
-        _rules(actor, project.id, dates.columns)
+        _rules(actor, project.id, dates.columns, [member.name for member in result.run.settings.sources or ()])
         done = merge(actor, project.id)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         fmt = choose_format()
@@ -79,7 +79,7 @@ def _set_date(project_id: str, key: str) -> None:
     set_merge_date(current_actor(), project_id, st.session_state[key])
 
 
-def _rules(actor: Actor, project_id: str, dates: list[str]) -> None:
+def _rules(actor: Actor, project_id: str, dates: list[str], sources: list[str]) -> None:
     st.caption(
         "The value to keep in each column. Choose “Yes if any is yes” for an opt-out, "
         "and “No if any is no” for a consent. The parts of an address or a name "
@@ -91,6 +91,7 @@ def _rules(actor: Actor, project_id: str, dates: list[str]) -> None:
         options = {text: MergeRule(column=rule.column, keep=keep) for keep, text in KEEPS.items()}
         for date in filter(None, [*dates, rule.by]):
             options[f"Newest by {date}"] = MergeRule(column=rule.column, keep="newest", by=date)
+        options |= {f"Prefer {name}": MergeRule(column=rule.column, keep="prefer", source=name) for name in sources}
         key = f"rule-{rule!r}"
         row[place % ACROSS].selectbox(
             plain(rule.column),

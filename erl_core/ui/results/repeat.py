@@ -20,7 +20,7 @@ from erl_core.ui.downloads import download_link
 from erl_core.ui.jobs import job_panel
 from erl_core.ui.problems import problems
 from erl_core.ui.results.exports import choose_format
-from erl_core.ui.shell import current_actor
+from erl_core.ui.shell import current_actor, link_to
 from erl_core.ui.text import moment, plain
 from erl_core.ui.uploads import release_uploads
 
@@ -40,7 +40,10 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         "it comes into force."
     )
     files = []
-    for column, version in zip(st.columns(2), [result.a] if project.one_file else [result.a, result.b], strict=False):
+    if project.many_files:
+        link_to("data", "Replace a source's file on the Data screen, then come back")
+    versions = [] if project.many_files else [result.a] if project.one_file else [result.a, result.b]
+    for column, version in zip(st.columns(2), versions, strict=False):
         with column:
             files.append(_new_file(actor, project, version))
     behind = (project.a_version, project.b_version) != (result.run.a_version, result.run.b_version)

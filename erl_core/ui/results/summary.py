@@ -17,8 +17,12 @@ def draw(project: Project, result: Overview) -> None:
         st.caption(f"Run {run.number} on {plain(files)}", width="stretch")
         if counts.waiting:
             link_to("review", f"Review {count(counts.waiting, 'case')}")
-        download_link(f"Download {'clusters' if run.one_file else 'links'}", project.id, "links", type="primary")
-    if run.one_file:
+        what = "entities" if project.many_files else "clusters" if run.one_file else "links"
+        download_link(f"Download {what}", project.id, "links", type="primary")
+    if project.many_files:
+        figures = {"Records": counts.records, "Entities": counts.records - counts.linked + counts.partners}
+        figures["Entities of several records"] = counts.partners
+    elif run.one_file:
         surplus = counts.linked - counts.partners
         figures = {"Records": counts.records, "Clusters with duplicates": counts.partners, "Duplicates": surplus}
         figures["Left after merging"] = counts.records - surplus

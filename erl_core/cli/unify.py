@@ -1,0 +1,99 @@
+"""`erlink unify`: one id for each person or thing, across any number of files."""
+
+from collections.abc import Mapping
+from contextlib import nullcontext
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from erl_core.cli import options
+from erl_core.cli.dedupe import retired_path, write_merged
+from erl_core.cli.progress import progress_bar
+from erl_core.cli.spark import spark_linkages
+from erl_core.cli.terminal import printable
+from erl_core.domain.errors import InputError
+from erl_core.intake.databases.addresses import shown
+from erl_core.intake.outputs import check_outputs
+
+
+def unify(
+    files: Annotated[list[str], typer.Argument(help="Two to twenty sources, each known by its file's name.")],
+    out: options.Out,
+    unique: Annotated[
+        list[str] | None, Option(metavar="FILE", help="A source that has no duplicates. Repeat it for several.")
+    ] = None,
+    merged: Annotated[str | None, Option(metavar="FILE", help="Also write one record for each entity.")] = None,
+    prefer: Annotated[
+        str | None, Option(metavar="FILE", help="For --merged: the source whose values come first.")
+    ] = None,
+    newest_by: Annotated[
+        str | None, Option(metavar="COLUMN", help="For --merged: the date on which a record was last changed.")
+    ] = None,
+    previous: Annotated[
+        str | None, Option(metavar="FILE", help="An earlier result whose ids are kept. Retired ones go beside --out.")
+    ] = None,
+    carry: Annotated[bool, Option("--carry", help="Also write each record's values.")] = False,
+    replace: options.Replace = False,
+    labels: options.LabelFile = None,
+    id: options.Id = None,
+    row_numbers: options.RowNumbers = False,
+    ignore: options.Ignore = None,
+    config: options.Config = None,
+    method: options.Method = None,
+    k: options.K = None,
+    threshold: options.Threshold = None,
+    seed: options.Seed = None,
+    save_model: options.SaveModel = None,
+    model: options.SavedModel = None,
+    engine: options.Engine = "local",
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    delimiter: options.Delimiter = None,
+    header_row: options.HeaderRow = None,
+    date_order: options.DateOrder = None,
+    decimal: options.Decimal = None,
+) -> None:
+    """Give every record of any number of files the id of its entity.
+
+    The options for reading apply to every file. Use --config to read each in its own way.
+    """
+    _unify(locals())
+
+
+def _unify(given: Mapping[str, Any]) -> None:
+    from erl_core.intake.formats.writing import check_target, write_table
+    from erl_core.linkage.saving import MODEL_FILES, check_model_folder, load_model, save_model
+    from erl_core.workflows.file_unifying import source_name, unify_files
+
+    files, out, merged, previous, folder = (
+        given[name] for name in ("files", "out", "merged", "previous", "save_model")
+    )
+    targets = [out, *([merged, retired_path(merged)] if merged else []), *([retired_path(out)] if previous else [])]
+    model_files = [folder / name for name in MODEL_FILES] if folder else []
+    check_outputs([*targets, *model_files], [*files, given["labels"], given["config"], previous])
+    for target in targets:
+        check_target(target, replace=given["replace"])
+    if folder:
+        check_model_folder(folder)
+    names, prefer = [source_name(file) for file in files], given["prefer"]
+    if prefer and (not merged or (prefer := prefer if prefer in names else source_name(prefer)) not in names):
+        raise InputError(f"--prefer needs --merged, and one of the sources: {', '.join(names)}.")
+    model = load_model(given["model"]) if given["model"] else None
+    settings = options.settings_from(given, model.settings if model else None)
+    engine = spark_linkages(settings, given) if given["engine"] == "spark" else nullcontext()
+    with engine as link, progress_bar() as progress:
+        inputs = given["unique"] or (), given["labels"], model, previous
+        done = unify_files(files, settings, *inputs, progress, carry=given["carry"], link=link)
+        write_table(done.table, out, replace=given["replace"])
+    if previous:
+        write_table(done.retired, retired_path(out), replace=given["replace"])
+    if folder:
+        save_model(done.run.model, folder)
+    entities, used = done.table["entity_id"], done.run.settings
+    fields = ", ".join(f"{pair.name} ({pair.kind})" for pair in used.fields)
+    summary = f"Found {entities.nunique():,} entities in {len(entities):,} records of {len(files)} sources."
+    for line in (f"Compared {fields}.", *done.run.notes, f"{summary} Wrote {shown(out)}."):
+        typer.echo(printable(line), err=True)
+    if merged:
+        write_merged(done.records, entities, used, merged, given["replace"], given["newest_by"], prefer)

@@ -1,0 +1,66 @@
+"""Files that name records by their source and id: entities, and labels."""
+
+import numpy as np
+import pandas as pd
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.sources import ID, IN_KEY, KEY, SOURCE
+from erl_core.intake.formats.layout import Table
+from erl_core.intake.formats.reading import Data, read_table
+from erl_core.intake.formats.writing import unguard
+from erl_core.intake.ids import record_ids
+
+LABEL_COLUMNS = ["a_source", "a_id", "b_source", "b_id"]
+
+
+def lists_entities(table: Table) -> bool:
+    return {*KEY} < {*table.cells.columns} and not {"a_id", "b_id"} <= {*table.cells.columns}
+
+
+def read_entities(data: Data) -> pd.Series:
+    return entities_in(read_table(data))
+
+
+def entities_in(table: Table) -> pd.Series:
+    """Each record's entity, which is in the column entity_id or else in the first beside source and id."""
+    if not lists_entities(table):
+        raise InputError(f"{table.name} needs the columns source, id and entity_id, as erlink unify writes them.")
+    name = "entity_id" if "entity_id" in table.cells else next(name for name in table.cells if name not in KEY)
+    cells, rows = table.cells[[*KEY, name]].apply(unguard), np.asarray(table.rows)
+    entities = cells[name].str.strip().set_axis(record_ids(table.name, cells, KEY, rows, rows))
+    return entities.where(entities != "", entities.index.to_series())
+
+
+def pairs_in(entities: pd.Series) -> pd.DataFrame:
+    """Each record beside the first of its entity, which is enough to say who belongs together."""
+    records = entities.index.to_series()
+    first = records.groupby(entities.array).transform("first")
+    return pd.DataFrame({"a_id": records.array, "b_id": first.where(first != records, "").array})
+
+
+def as_entities(clusters: pd.DataFrame) -> pd.DataFrame:
+    """Clusters of the table of all records, with each id taken apart into its source and its own."""
+    ends = {name: clusters["id"].str.replace(f"(?s){IN_KEY}", rf"\{n}", regex=True) for n, name in enumerate(KEY, 1)}
+    table = pd.DataFrame({name: ends[name].str.replace(r"\\(.)", r"\1", regex=True) for name in (SOURCE, ID)})
+    table["entity_id"] = clusters["cluster_id"]
+    return beside(table, clusters.drop(columns=["id", "cluster_id"]))
+
+
+def beside(table: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
+    """With further columns, which give way to ours."""
+    return table.join(values.rename(columns={name: f"{name}_value" for name in table}))
+
+
+def with_keys(data: Data) -> tuple[str, Data]:
+    """A file's name, and its labels or truth as pairs of source|id, in whichever of the three ways it gives them."""
+    table = read_table(data)
+    if lists_entities(table):
+        return table.name, pairs_in(entities_in(table))
+    if not {*LABEL_COLUMNS} <= {*table.cells.columns}:
+        return table.name, data
+    cells = table.cells
+    parts = [
+        unguard(cells[name]).str.strip().str.replace("\\", "\\\\").str.replace("|", "\\|") for name in LABEL_COLUMNS
+    ]
+    keys = {"a_id": parts[0] + "|" + parts[1], "b_id": (parts[2] + "|" + parts[3]).where(parts[3] != "", "")}
+    return table.name, pd.DataFrame(keys).join(cells.drop(columns=LABEL_COLUMNS))

@@ -1,0 +1,137 @@
+"""The Data screen of a project with many sources."""
+
+import pandas as pd
+import streamlit as st
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.sources import MOST_SOURCES
+from erl_core.services.access import Actor
+from erl_core.services.data import sources as service
+from erl_core.services.data.fields import project_fields
+from erl_core.services.data.files import current_files
+from erl_core.services.projects import NAME_LENGTH, open_project
+from erl_core.services.runs.linking import start_link
+from erl_core.store.projects import Project
+from erl_core.store.sources import StoredSource
+from erl_core.ui.data.contents import file_contents
+from erl_core.ui.data.fields import KINDS, fields_editor
+from erl_core.ui.data.upload import file_card
+from erl_core.ui.problems import problems
+from erl_core.ui.shell import current_actor, go, link_to
+from erl_core.ui.text import count, plain
+from erl_core.ui.uploads import release_uploads
+
+_DUPLICATES = "Unticked, an entity never gets two of its records. It was first set by a quick look at the file."
+
+
+def sources_screen(actor: Actor, project: Project) -> None:
+    _add(actor, project)
+    sources = service.list_sources(actor, project.id)
+    for source in sources:
+        _line(project, source)
+    ready = False
+    with st.container(), problems():
+        if len(sources) == 1:
+            st.info("Upload at least one more file.")
+        elif sources:
+            ready = _combined(actor, project)
+    if not sources:
+        return
+    titles = ["Fields"] * ready + [plain(source.name) for source in sources]
+    tabs = st.tabs(titles, key=f"source-tabs-{titles}", on_change=lambda: st.session_state.pop("refused-a", None))
+    if ready and tabs[0].open:
+        with tabs[0], problems():
+            _fields(actor, open_project(actor, project.id), sources)
+    for tab, source in zip(tabs[ready:], sources, strict=True):
+        if tab.open:
+            with tab:
+                file_card(actor, open_project(actor, source.id), "a", source.version)
+                if source.version:
+                    file_contents(actor, source.version)
+
+
+def _add(actor: Actor, project: Project) -> None:
+    turn = st.session_state.get("source-uploads", 0)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        label = f"Files, up to {MOST_SOURCES}. Their columns may differ"
+        given = st.file_uploader(label, key=f"sources-{turn}", accept_multiple_files=True)
+        with st.popover("Add in another way"), st.form("name-source", clear_on_submit=True, border=False), problems():
+            st.caption("For a database's table, or a file that must be read in a special way. Its tab takes the file.")
+            name = st.text_input("Name of the source", max_chars=NAME_LENGTH)
+            if st.form_submit_button("Add the source"):
+                service.name_source(actor, project.id, name)
+    if given:
+        refusals = []
+        with st.spinner("Reading the files"):
+            for file in given:
+                try:
+                    service.upload_source(actor, project.id, file.name, file.getvalue())
+                except InputError as error:
+                    refusals.append(str(error))
+        st.session_state.update({"source-uploads": turn + 1, "source-refusals": refusals})
+        release_uploads("sources-")
+        st.rerun()
+    for refusal in st.session_state.pop("source-refusals", ()):
+        st.error(plain(refusal))
+
+
+def _line(project: Project, source: StoredSource) -> None:
+    name, size, duplicates, remove = st.columns([3, 2, 3, 1.5], vertical_alignment="center")
+    name.markdown(f"**{plain(source.name)}**")
+    size.text(count(source.version.size, "record") if source.version else "No file yet")
+    duplicates.checkbox(
+        "May hold duplicates",
+        not source.unique,
+        key=f"duplicates-{source.id}-{source.unique}",
+        help=_DUPLICATES,
+        on_change=lambda: service.set_unique(current_actor(), project.id, source.name, not source.unique),
+    )
+    with remove.popover("Remove", type="tertiary", key=f"remove-{source.id}"):
+        st.caption("Its file is deleted. Earlier runs keep its records, and no answer is lost.")
+        if st.button(f"Remove {plain(source.name)}", key=f"removing-{source.id}"):
+            service.remove_source(current_actor(), project.id, source.name)
+            st.rerun()
+
+
+def _combined(actor: Actor, project: Project) -> bool:
+    with st.spinner("Pairing the fields"):
+        is_current = service.combine_sources(actor, project.id)
+    if not is_current:
+        st.info("The project has gone back to a run on earlier sources.")
+        if st.button("Use the sources above"):
+            service.combine_sources(actor, project.id, keep_fields=False)
+            st.rerun()
+        return False
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pressed = st.button("Link the files", type="primary")
+        link_to("link", "Or choose how, on the Link screen")
+    if pressed:
+        start_link(actor, project.id)
+        go("link")
+    return True
+
+
+def _fields(actor: Actor, project: Project, sources: list[StoredSource]) -> None:
+    fields, members = project_fields(actor, project.id), {one.name: one for one in project.settings.sources or ()}
+    rows = [
+        [pair.name, KINDS[pair.kind]]
+        + [" or ".join(" + ".join(one.mapping[n]) for n in pair.a if n in one.mapping) for one in members.values()]
+        for pair in fields
+    ]
+    # The spaces keep these two titles apart from the name of any source.
+    st.dataframe(pd.DataFrame(rows, columns=["Field ", "Compared as ", *members]), hide_index=True, height="content")
+    st.caption("Each pair of sources is compared on the fields that both have.")
+    with st.expander("Change which columns hold a field"), st.container(horizontal=True, vertical_alignment="bottom"):
+        field = st.selectbox("Field", list(dict.fromkeys(name for pair in fields for name in pair.a)))
+        source = st.selectbox("In the source", sources, format_func=lambda one: one.name)
+        now = members[source.name].mapping.get(field, ())
+        columns = st.multiselect("Is held by", source.version.layout.columns if source.version else (), now)
+        if st.button("Save", disabled=tuple(columns) == now):
+            service.map_columns(actor, project.id, source.name, field, columns)
+            st.rerun()
+        if st.button("Suggest all afresh", type="tertiary"):
+            service.combine_sources(actor, project.id, keep_fields=False)
+            st.rerun()
+    with st.expander("Add, remove or change fields", key="source-fields", on_change="rerun") as changing:
+        if changing.open and (stacked := current_files(actor, project.id)["a"]):
+            fields_editor(actor, project, fields, stacked, stacked)

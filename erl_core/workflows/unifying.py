@@ -1,0 +1,196 @@
+"""One run over many sources: a linkage for each pair of them and within each, and entities over all their edges."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.labels import Labels
+from erl_core.domain.records import Inputs, Records
+from erl_core.domain.results import Model, Run
+from erl_core.domain.settings import Settings
+from erl_core.domain.settings.files import Source
+from erl_core.domain.settings.sources import Member
+from erl_core.domain.sources import SOURCE, Between, linkages_of
+from erl_core.domain.stages import Floats, Pairs, Progress, Rows, Scores, within
+from erl_core.entities.across_sources import Sources
+from erl_core.entities.components import components
+from erl_core.intake.conditions import check_condition
+from erl_core.intake.headers import require_columns
+from erl_core.intake.pairing.sharing import fields_between
+from erl_core.intake.settling import chosen_fields
+from erl_core.intake.stacking import taken_out
+from erl_core.linkage.blocks import concatenate, equal_keys
+from erl_core.linkage.deciding import rules
+from erl_core.linkage.pipeline import resolved
+
+LINKAGES = "linkages"
+"""The key under which the model keeps that of each linkage."""
+FAINT = 0.01
+"""A candidate that is less probable than this says no more about entities than a pair that is none."""
+MOST_RULED = 200
+"""Rules are tested on a record's pairs with so many of those that it could be joined to."""
+
+Link = Callable[[Records, Records | None, Settings, Labels, Model | None, Progress], Run]
+"""Makes one linkage. Of the run, only the model, candidates, threshold, figures and notes are read."""
+
+
+def unify_records(
+    stacked: Records, settings: Settings, labels: Labels, model: Model | None, link: Link, progress: Progress
+) -> Run:
+    """A one-file run on the table of all records, whose clusters are the entities."""
+    settings = _checked(stacked, settings, model)
+    members = {member.name: member for member in settings.sources or ()}
+    rows, sources = {}, {}
+    for name, member in members.items():
+        rows[name], sources[name] = taken_out(stacked, member)
+    unique = {name for name, member in members.items() if member.unique}
+    saved = {} if model is None else models_of(model)
+    turned = {Between(b, a): Between(a, b) for a, b in saved}
+    linkages = [turned.get(one, one) for one in linkages_of({name: len(rows[name]) for name in rows}, unique)]
+    taught = _with_implied(labels if model is None else Labels.of())
+    found, probabilities, models = [], [np.zeros(0)], list[dict[str, Any]]()
+    notes, counted = list[str](), list[dict[str, Any]]()
+    for number, between in enumerate(linkages):
+        own = _settings_of(settings, members[between.a], members[between.b])
+        if not own.fields:
+            notes += [f"{between.title} have no field in common, and meet only through others."] * (
+                not between.one_file
+            )
+            continue
+        fitted = saved.get(between)
+        if model and not fitted:
+            raise InputError(f"The saved model has no linkage for “{between.title}”. Link afresh, to fit one.")
+        if fitted:
+            own = own.but(fields=fitted.settings.fields)
+        a, b = sources[between.a], sources[between.b]
+        share = within(progress, 0.95 * number / len(linkages), 0.95 * (number + 1) / len(linkages))
+        run = link(a, None if a is b else b, own, _labels_of(taught, a, b), fitted, _titled(share, between))
+        pairs, probability = _edges(run, a, b)
+        found.append(Pairs(rows[between.a][pairs.a], rows[between.b][pairs.b]))
+        probabilities.append(probability)
+        models.append({"between": between, "settings": run.settings.to_toml(), "state": run.model.state})
+        notes += [note if between.a in note else f"{between.title}: {note}" for note in run.notes]
+        counted += [
+            column | {"field": f"{between.title}: {column['field']}"} for column in run.figures.get("columns", ())
+        ]
+        del run
+    del sources
+    progress("Joining the records into entities", 0.95)
+    pairs, probability, rule = _ruled(stacked, settings, concatenate(found), np.concatenate(probabilities))
+    source, names = pd.factorize(stacked.values[SOURCE])
+    of_sources = Sources(source, names.isin(unique)[source])
+    whole = Model(settings, {LINKAGES: models})
+    run = resolved(stacked.ids, None, pairs, Scores(probability), rule, whole, of_sources)
+    learned_from = labels.a_ids if model is None else labels.a_ids[:0]
+    return replace(run, learned_from=learned_from, figures={"columns": counted}, notes=tuple(notes))
+
+
+def models_of(model: Model) -> dict[Between, Model]:
+    return {
+        Between(*saved["between"]): Model(Settings.from_toml(saved["settings"]), saved["state"])
+        for saved in model.state[LINKAGES]
+    }
+
+
+def _checked(stacked: Records, settings: Settings, model: Model | None) -> Settings:
+    if model is not None and LINKAGES not in model.state:
+        raise InputError("The saved model is of one or two files. Use it with link or dedupe, or unify without it.")
+    if settings.neural.fine_tune:
+        raise InputError("Fine-tuning needs one or two files. Turn it off to link many sources.")
+    named = [*settings.ignore, *(name for one in settings.blocking.same for name in (one.a, one.b))]
+    require_columns(stacked.name, stacked.values.columns, named, "that the settings name")
+    for condition in (condition for rule in settings.rules for condition in rule.when):
+        check_condition(stacked, stacked, condition)
+    return settings.but(fields=chosen_fields(stacked, stacked, settings))
+
+
+def _settings_of(settings: Settings, a: Member, b: Member) -> Settings:
+    """Rules and the threshold wait until all edges are there."""
+    ways = (way for one in settings.blocking.same for way in (one, one.but(a=one.b, b=one.a)))
+    same = dict.fromkeys(way for way in ways if way.a in a.mapping and way.b in b.mapping)
+    return settings.but(
+        sources=None,
+        a=Source(),
+        b=Source(),
+        fields=fields_between(settings.fields, a, b),
+        ignore=tuple(name for name in settings.ignore if name in a.mapping | b.mapping),
+        blocking=settings.blocking.but(same=tuple(same)),
+        rules=(),
+        resolve="best",
+        threshold=None,
+    )
+
+
+def _titled(progress: Progress, between: Between) -> Progress:
+    return lambda stage, done, **figures: progress(f"{between.title}: {stage.lower()}", done, **figures)
+
+
+def _with_implied(labels: Labels) -> Labels:
+    """Each pair from both ends, with the matches that follow from others, which may lie in another linkage."""
+    pairs = labels.pairs
+    matches = pairs[pairs["match"]]
+    codes, ids = pd.factorize(pd.concat([matches["a_id"], matches["b_id"]]))
+    group = components(len(ids), Pairs(codes[: len(matches)], codes[len(matches) :]))
+    mates = equal_keys(group, group, MOST_RULED)
+    origin = np.tile(matches["origin"].to_numpy(), 2)[np.unique(codes, return_index=True)[1]]
+    implied = pd.DataFrame({"a_id": ids[mates.a], "b_id": ids[mates.b], "match": True, "origin": origin[mates.a]})
+    turned = pairs.rename(columns={"a_id": "b_id", "b_id": "a_id"})
+    every = pd.concat([pairs, turned, implied[mates.a != mates.b]], ignore_index=True).astype(pairs.dtypes)
+    return Labels(every.drop_duplicates(["a_id", "b_id"]), labels.complete)
+
+
+def _labels_of(labels: Labels, a: Records, b: Records) -> Labels:
+    if not len(labels):
+        return Labels.of()
+    pairs = labels.pairs
+    first, second = a.ids.get_indexer(pairs["a_id"]), b.ids.get_indexer(pairs["b_id"])
+    own = pairs[(first >= 0) & (second >= 0) & ((first < second) | (a is not b))].reset_index(drop=True)
+    return Labels(own, labels.complete[a.ids.get_indexer(labels.complete) >= 0])
+
+
+def _edges(run: Run, a: Records, b: Records) -> tuple[Pairs, Floats]:
+    """Each record keeps its best candidate, for a clerk to see. Odds are scaled to put the threshold at a half."""
+    table = run.candidates
+    table = table[(table["probability"] >= min(FAINT, run.threshold)) | (table["rank"] == 1)]
+    pairs = Pairs(a.ids.get_indexer(table["a_id"]), b.ids.get_indexer(table["b_id"]))
+    probability = table["probability"].to_numpy(float)
+    if a is b:  # A pair may be listed from both ends, and scored differently from each.
+        keys, pair = np.unique(Pairs(*np.sort([pairs.a, pairs.b], axis=0)).keys, return_inverse=True)
+        pairs, probability = Pairs.from_keys(keys), np.bincount(pair, probability) / np.bincount(pair)
+    odds, cut = (logit(np.clip(p, 1e-12, 1 - 1e-12)) for p in (probability, run.threshold))
+    return pairs, expit(odds - cut)
+
+
+def _ruled(
+    stacked: Records, settings: Settings, pairs: Pairs, probability: Floats
+) -> tuple[Pairs, Floats, pd.Categorical]:
+    """The edges that matter, each once, with the pairs that a rule decides though no linkage has them."""
+    best = np.zeros(len(stacked))
+    for end in (pairs.a, pairs.b):
+        np.maximum.at(best, end, probability)
+    kept = (probability >= FAINT) | (probability >= np.minimum(best[pairs.a], best[pairs.b]))
+    pairs, probability = pairs[kept], probability[kept]
+    inputs = Inputs(stacked, stacked, ())
+    scored = len(pairs)
+    pairs = concatenate([pairs, *_named_by_rules(inputs, settings, pairs, probability)])
+    pairs = Pairs(np.minimum(pairs.a, pairs.b).astype(np.int32), np.maximum(pairs.a, pairs.b).astype(np.int32))
+    once: Rows = np.unique(pairs.keys, return_index=True)[1]
+    rule = rules.actions(inputs, settings.rules, pairs[once])
+    decided = (once < scored) | np.isin(rule, ["always", "never"])
+    once = once[decided]
+    return pairs[once], np.append(probability, np.zeros(len(pairs) - scored))[once], rule[decided]
+
+
+def _named_by_rules(inputs: Inputs, settings: Settings, pairs: Pairs, probability: Floats) -> Iterator[Pairs]:
+    """The pairs of "always" rules and, for "never" rules, all that could be joined by way of a third record."""
+    always = [rules.pairs_named_by(inputs, rule, MOST_RULED) for rule in settings.rules if rule.action == "always"]
+    yield from always
+    if any(rule.action == "never" for rule in settings.rules):
+        group = components(len(inputs.a), concatenate([pairs[probability >= FAINT], *always]))
+        mates = equal_keys(group, group, MOST_RULED)
+        yield mates[mates.a != mates.b]
