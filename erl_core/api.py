@@ -1,13 +1,14 @@
 """The functions that `erl_core` offers to Python programs. They mirror the commands of the same names."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.lookup import Candidate, as_cells
 from erl_core.domain.results import Model
 from erl_core.intake.databases.addresses import Address, address_of
 from erl_core.intake.formats.reading import Data
@@ -19,6 +20,7 @@ from erl_core.workflows import evaluating
 from erl_core.workflows.choosing import choose_settings
 from erl_core.workflows.file_linking import link_files
 from erl_core.workflows.file_unifying import unify_files
+from erl_core.workflows.lookup.standalone import build_finder, load_finder, save_finder
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,42 @@ class Result:
         """Save the fitted model, for `model=` or `--model`."""
         check_model_folder(Path(folder))
         save_model(self._model, Path(folder))
+
+
+class Index:
+    """A table, laid out so that single records can be looked up in it with a saved model. Threads may share it."""
+
+    def __init__(self, table: Data, model: Path | str, *, id: str | Sequence[str] | None = None) -> None:
+        """The table takes the place of the model's file B, or of its only file. `id` names its id columns."""
+        self._finder = build_finder(table, load_model(Path(model)), id)
+
+    def lookup(
+        self, record: Mapping[str, Any] | Sequence[Mapping[str, Any]] | pd.DataFrame, n: int = 5
+    ) -> pd.DataFrame:
+        """The n best candidates, best first. A column that the record lacks is blank.
+
+        Given a list of records or a DataFrame, the result also has `query`, the position of each row's record.
+        """
+        several = isinstance(record, list | tuple | pd.DataFrame)
+        given: Any = record.to_dict("records") if isinstance(record, pd.DataFrame) else record if several else [record]
+        found = self._finder.find([as_cells(one) for one in given], n)
+        best = [one for answer in found for one in answer.candidates]
+        table = {column.name: [getattr(one, column.name) for one in best] for column in fields(Candidate)}
+        table["reasons"] = [[vars(reason) for reason in one.reasons] for one in best]
+        if several:
+            table["query"] = [place for place, answer in enumerate(found) for _ in answer.candidates]
+        return pd.DataFrame(table)
+
+    def save(self, folder: Path | str) -> None:
+        """Save the index in a new folder, with its model and the table's records."""
+        save_finder(self._finder, Path(folder))
+
+    @classmethod
+    def load(cls, folder: Path | str) -> Self:
+        """Open a saved index. Its files are mapped into memory, so its size plays no part."""
+        index = cls.__new__(cls)
+        index._finder = load_finder(Path(folder))
+        return index
 
 
 def link(

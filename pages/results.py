@@ -3,6 +3,7 @@
 import streamlit as st
 
 from erl_core.services.results.results import overview
+from erl_core.ui.lookup import box
 from erl_core.ui.results import columns, control, exports, links, merging, reasons, repeat, scores, summary
 from erl_core.ui.shell import open_page
 
@@ -17,6 +18,7 @@ views = {
     "Why": [columns.draw, reasons.draw],
     "Adjust": [control.draw],
     **({"Merge": [merging.draw]} if project.one_file else {}),
+    "Look up": [box.draw],
     "Export": [exports.draw],
     "Repeat": [repeat.draw],
 }

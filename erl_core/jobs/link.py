@@ -5,6 +5,7 @@ from dataclasses import replace
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Progress, within
 from erl_core.intake.settling import settle
+from erl_core.jobs.indexing import index_ahead
 from erl_core.jobs.task import Task
 from erl_core.linkage.run_files import read_compared, read_learned_from, write_run
 from erl_core.linkage.saving import load_model
@@ -35,6 +36,7 @@ def work(task: Task, progress: Progress) -> None:
         progress=within(progress, 0.03, 0.95),
     )
     progress("Saving", 0.95)
+    index_ahead(task, a, b, run.model)
     if earlier and (keep_model or "transformers" in run.figures):
         # What is carried over has seen the earlier labels, so error rates must go on leaving them out.
         run = replace(run, learned_from=run.learned_from.union(read_learned_from(folder)))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from erl_core.domain.stages import Progress, within
 from erl_core.entities.reopening import still_to_ask
+from erl_core.jobs.indexing import index_ahead
 from erl_core.jobs.task import Task
 from erl_core.linkage.routing.routes import send_to_clerks
 from erl_core.linkage.run_files import read_run, write_run
@@ -41,4 +42,5 @@ def work(task: Task, progress: Progress) -> None:
         # The model is the same, so error rates must still leave out the records that it learned from.
         run = replace(run, cases=run.cases.assign(review=review), learned_from=previous.learned_from)
     progress("Saving", 0.95)
+    index_ahead(task, a, b, run.model)
     write_run(run, task.folder / "run")

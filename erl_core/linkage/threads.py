@@ -3,12 +3,16 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 MOST_THREADS = 16
+
+_alone = ContextVar("alone", default=False)
 
 
 def cores() -> int:
@@ -18,8 +22,21 @@ def cores() -> int:
 
 def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """The results, in the order of the items."""
+    if _alone.get():
+        yield from map(work, items)
+        return
     with ThreadPoolExecutor(cores()) as pool:
         yield from pool.map(work, items)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For a few records, where starting threads would cost more than the work."""
+    token = _alone.set(True)
+    try:
+        yield
+    finally:
+        _alone.reset(token)
 
 
 def chunks(size: int, most: int) -> list[slice]:

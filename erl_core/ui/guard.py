@@ -7,6 +7,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from erl_core.services.access import Role, actor_for, has_accounts
 from erl_core.ui import running
+from erl_core.ui.lookup.description import API
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'",
@@ -38,7 +39,8 @@ class Guard:
 def _refusal(request: HTTPConnection) -> str:
     headers = request.headers
     host = headers.get("host", "").lower()
-    if "origin" in headers and headers["origin"].lower().partition("://")[2] != host:
+    by_token = request.scope["path"].startswith(f"{API}/")  # No cookie counts there, so another site gains nothing.
+    if not by_token and "origin" in headers and headers["origin"].lower().partition("://")[2] != host:
         return "This request came from another site. Behind a proxy, pass the Host header on unchanged."
     name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
     # Without accounts there is no cookie to lack, so a site that points its own name at this machine would get in.

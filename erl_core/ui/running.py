@@ -10,6 +10,7 @@ from erl_core.domain.errors import InputError, WorkspaceError
 from erl_core.domain.failures import trace_for_log
 from erl_core.services.access import has_accounts
 from erl_core.services.control import announced, open_workspace
+from erl_core.services.lookup.serving import serving_lookups
 from erl_core.store.workspace import Workspace
 
 _open = ExitStack()
@@ -36,6 +37,7 @@ def start(path: Path, host: str, port: int) -> Workspace:
                 "Make an account first, with `erlink user add NAME`, or leave out --host."
             )
         opening.enter_context(announced(ws, host, port))
+        opening.enter_context(serving_lookups(ws))
         _open.push(opening.pop_all())
     _served.append(ws)
     _keep_values_out_of_logs()

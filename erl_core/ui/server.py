@@ -18,6 +18,7 @@ from erl_core.services.control import holds_token, perform
 from erl_core.ui import oidc, running
 from erl_core.ui.downloads import download
 from erl_core.ui.guard import Guard
+from erl_core.ui.lookup import routes as lookups
 from erl_core.ui.problems import explain
 from erl_core.ui.review.routes import desk_route
 from erl_core.ui.sign_in import sign_in_page
@@ -41,6 +42,7 @@ ROUTES = [
     Route("/desk/{project_id}/{desk}", desk_route, methods=["POST"]),
     Route("/sign-in", sign_in_page, methods=["GET", "POST"]),
     *oidc.ROUTES,
+    *lookups.ROUTES,
 ]
 MIDDLEWARE = [Middleware(Guard)]
 

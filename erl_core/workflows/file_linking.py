@@ -45,8 +45,8 @@ def link_files(
 ) -> Linked:
     """Link A to B, or find the duplicates in A when B is None."""
     progress("Reading", 0)
-    left = _load(a, settings.a, "Table A")
-    right = None if b is None else _load(b, settings.b, "Table B")
+    left = load_table(a, settings.a, "Table A")
+    right = None if b is None else load_table(b, settings.b, "Table B")
     known, warnings = Labels.of(), list[str]()
     if labels is not None:
         name, resolve = _name(labels, "The table of labels"), None if right is None else settings.resolve
@@ -59,7 +59,7 @@ def link_files(
     return Linked(left, right or left, replace(run, notes=notes), table.round(6))
 
 
-def _load(data: Data, source: Source, table: str) -> Records:
+def load_table(data: Data, source: Source, table: str) -> Records:
     """An index without a name goes by "index", as it does in pandas."""
     if isinstance(data, _FRAMES) and source.id == ("index",) and data.index.names == [None]:
         data = data.rename_axis("index")

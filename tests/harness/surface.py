@@ -25,6 +25,8 @@ def surface():
     public = {name: getattr(erl_core, name) for name in erl_core.__all__}
     members = {*dir(erl_core.Result), *_attributes(erl_core.Result)}
     public |= {f"Result.{name}": getattr(erl_core.Result, name, None) for name in members if name[0] != "_"}
+    public |= {f"Index.{name}": getattr(erl_core.Index, name) for name in dir(erl_core.Index) if name[0] != "_"}
+    public["Index"] = erl_core.Index.__init__
     known = commands()
     return {
         "Python": _entries({name: _parameters(thing) for name, thing in public.items()}),
@@ -63,7 +65,7 @@ def _attributes(kind):
 
 
 def _parameters(thing):
-    return [name for name in inspect.signature(thing).parameters if name != "self"] if inspect.isfunction(thing) else []
+    return [name for name in inspect.signature(thing).parameters if name != "self"] if inspect.isroutine(thing) else []
 
 
 def _arguments(command):

@@ -18,6 +18,7 @@ from erl_core.services.access import COOKIE, SERVICES, Actor, actor_for, local_a
 from erl_core.services.review import review
 from erl_core.services.review.queueing import change_policy
 from erl_core.ui.downloads import DOWNLOADS
+from erl_core.ui.lookup.routes import ROUTES as BY_TOKEN
 from erl_core.ui.review.routes import Message
 from erl_core.ui.screens import SCREENS
 from erl_core.ui.server import ROUTES
@@ -39,6 +40,7 @@ FOR_MANAGERS = """
     audits.ask_missing_looks audits.plan_audit audits.release_audit audits.start_audit backups.back_up
     extracts.open_extract projects.delete_project quality.set_targets scheduled.refresh_project signoffs.sign_off
     signoffs.withdraw_signoff team.export_judgements team.recent_cases team.set_aside team.team_report
+    tokens.list_tokens tokens.make_token tokens.revoke_token
 """
 """All other services are for analysts."""
 OF_NO_PROJECT = """
@@ -154,6 +156,7 @@ def test_every_route_admits_just_its_roles_and_members(served):
         "/sign-in",
         "/sign-in/oidc",
         "/sign-in/oidc/callback",
+        *(route.path for route in BY_TOKEN),  # test_lookup_routes.py tries these.
     }
     table = [(f"/download/{served.id}/{name}?experiment=x&table=x&id=x", None, ANALYSTS) for name in DOWNLOADS]
     table = [(path, body, MANAGERS if "judgements" in path else who) for path, body, who in table]

@@ -48,11 +48,26 @@ class Coded:
     @classmethod
     def of(cls, column: pd.Series) -> Self:
         """The folded text of a column, with placeholders made blank."""
-        cells = pa.array(column.astype("str"), pa.large_string()).fill_null("")
+        return cls.of_cells(pa.array(column.astype("str"), pa.large_string()).fill_null(""))
+
+    @classmethod
+    def of_cells(cls, cells: pa.Array) -> Self:
         encoded = pc.dictionary_encode(cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells)
         folded = fold(encoded.dictionary)
         blank = pc.match_substring_regex(folded, _PLACEHOLDER)
         return cls(folded, encoded.indices.to_numpy()).mapped(pc.if_else(blank, "", folded))
+
+    @classmethod
+    def of_standard(cls, cells: pa.Array) -> Self:
+        """A few cells that are in standard form already."""
+        texts = cells.to_pylist()
+        places = {text: place for place, text in enumerate(sorted({"", *texts}))}
+        return cls(pa.array(list(places), cells.type), np.array([places[text] for text in texts], np.int32))
+
+    def part(self, codes: Rows) -> Self:
+        """A column of these codes, with no value but theirs."""
+        used, codes = np.unique(np.append(0, codes), return_inverse=True)
+        return type(self)(self.values.take(used), codes[1:].astype(np.int32))
 
     def mapped(self, values: pa.Array) -> Self:
         """The same rows, with each distinct value replaced by its counterpart."""
@@ -80,7 +95,8 @@ def standardise(column: pd.Series, kind: Kind, read: ReadOptions) -> pd.Categori
     return as_kind(Coded.of(column), kind, read, str(column.name)).categorical()
 
 
-def as_kind(column: Coded, kind: Kind, read: ReadOptions, name: str) -> Coded:
+def as_kind(column: Coded, kind: Kind, read: ReadOptions, name: str, *, settled: bool = False) -> Coded:
+    """With `settled`, the date order and decimal mark of `read` hold whatever these values suggest."""
     values = column.values
     doubtful = pc.is_in(values, _PLACEHOLDER_OR_NAME)
     if kind is Kind.NAME:  # Na and Null are names, unless far too many people bear them.
@@ -88,11 +104,11 @@ def as_kind(column: Coded, kind: Kind, read: ReadOptions, name: str) -> Coded:
     values = pc.if_else(doubtful, "", values)
     match kind:
         case Kind.DATE:
-            values = _dates(values, read, name)
+            values = _dates(values, read, name, settled)
         case Kind.TIME:
-            values = times.to_utc(values, lambda days: _dates(days, read, name))
+            values = times.to_utc(values, lambda days: _dates(days, read, name, settled))
         case Kind.NUMBER:
-            values = _numbers(values, read, name)
+            values = _numbers(values, read, name, settled)
         case _ if kind in _STANDARD:
             values = _STANDARD[kind](values)
     return column.mapped(values)
@@ -102,8 +118,8 @@ def _is_sorted(values: pa.Array) -> bool:
     return pc.less(values[:-1], values[1:]).false_count == 0
 
 
-def _dates(values: pa.Array, read: ReadOptions, name: str) -> pa.Array:
-    day_first = dates.day_is_first(values)
+def _dates(values: pa.Array, read: ReadOptions, name: str, settled: bool) -> pa.Array:
+    day_first = None if settled and read.date_order else dates.day_is_first(values)
     if day_first is None and read.date_order is None:
         raise Ambiguous(
             f"column “{name}”: day and month cannot be told apart, as in 07/03/1984. Choose the date order, "
@@ -113,9 +129,9 @@ def _dates(values: pa.Array, read: ReadOptions, name: str) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(iso, _PLACEHOLDER_DATE), "", iso)
 
 
-def _numbers(values: pa.Array, read: ReadOptions, name: str) -> pa.Array:
+def _numbers(values: pa.Array, read: ReadOptions, name: str, settled: bool) -> pa.Array:
     bare = numbers.bare(values)
-    mark = numbers.decimal_mark(bare) or read.decimal
+    mark = read.decimal if settled and read.decimal else numbers.decimal_mark(bare) or read.decimal
     # Programs set to decimal commas do not separate cells with commas, and a typed cell has a decimal point.
     if mark is None and read.delimiter not in (None, ","):
         raise Ambiguous(

@@ -1,6 +1,7 @@
 """Candidates by the TF-IDF cosine of whole records, on character trigrams and words."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -49,7 +50,7 @@ class TermIndex:
         b = self._vectors
         a = b if inputs.one_file else self._in_own_terms(*vectors(inputs, "a"))
         samples = [b[: b.shape[0] // step].T.tocsr() for step in FAR_SAMPLES * far]
-        index = b.T.tocsr()
+        index = self._holders
         postings = np.diff(index.indptr)
 
         def search(rows: slice) -> Pairs:
@@ -73,14 +74,22 @@ class TermIndex:
         a, b = self._in_own_terms(*vectors(inputs, "a")), self._vectors
         return np.concatenate([cosines(a, b, pairs[part]) for part in chunks(len(pairs), 20_000)])
 
-    @property
+    @cached_property
+    def _holders(self) -> csr_array:
+        return self._vectors.T.tocsr()
+
+    @cached_property
+    def _places(self) -> pd.Index:
+        return pd.Index(self.terms)
+
+    @cached_property
     def _vectors(self) -> csr_array:
         return csr_array((self.weights, self.columns, self.starts), (len(self.starts) - 1, len(self.terms)))
 
     def _in_own_terms(self, terms: Hashes, matrix: csr_array) -> csr_array:
         if np.array_equal(terms, self.terms):
             return matrix
-        place = pd.Index(self.terms).get_indexer(terms)
+        place = self._places.get_indexer(terms)
         known = np.flatnonzero(place >= 0)
         ones = np.ones(len(known), np.float32), (known.astype(np.int32), place[known].astype(np.int32))
         return matrix @ csr_array(ones, (len(terms), len(self.terms)))

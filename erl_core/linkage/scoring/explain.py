@@ -20,7 +20,7 @@ def explain(inputs: Inputs, method: Method, state: State, a_row: int, b_row: int
     pair = Pairs(np.array([a_row], np.int32), np.array([b_row], np.int32))
     outcomes = method.comparer.compare(recalling(inputs, state), pair)
     weights, kinds = method.scorer.weights(state, outcomes).iloc[0], {f.name: f.kind for f in inputs.fields}
-    said = [_outcome(outcomes.iloc[0], field, kinds.get(field, Kind.TEXT)) for field in weights.index]
+    said = [outcomes_in_words(outcomes, field, kinds)[0] for field in weights.index]
     return pd.DataFrame({"field": weights.index, "outcome": said, "weight": weights.to_numpy(float)})
 
 
@@ -32,12 +32,22 @@ def with_rivals(weights: pd.DataFrame, probability: float | None) -> pd.DataFram
     return pd.concat([weights, pd.DataFrame([(RIVALS, "and what answers taught", rest)], columns=weights.columns)])
 
 
-def _outcome(outcomes: pd.Series, field: str, kind: Kind) -> str:
-    level, clash = outcomes.get(column(field, LEVEL)), bool(outcomes.get(column(field, CLASH)))
-    cosine = outcomes.get(column(field, "trigrams cosine"))
-    if level is None:
+def outcomes_in_words(outcomes: pd.DataFrame, field: str, kinds: dict[str, Kind]) -> list[str]:
+    """For each pair, how it compares on one of the fields that have a weight."""
+
+    def measure(name: str, otherwise: float) -> list:
+        return outcomes[name].tolist() if name in outcomes else [otherwise] * len(outcomes)
+
+    if column(field, LEVEL) not in outcomes:
         others = {START: "any two records", TOGETHER: "as in other files"}
-        return f"{outcomes[field]:.2g}" if field in outcomes else others.get(field, "as a whole")
-    if pd.notna(cosine) and not clash and level < (Level.EXACT if kind is Kind.TEXT else Level.PARTIAL):
-        return f"{cosine:.0%} alike"
-    return in_words(kind, int(level), clash)
+        whole = others.get(field, "as a whole")
+        return [f"{value:.2g}" if field in outcomes else whole for value in measure(field, 0)]
+    kind = kinds.get(field, Kind.TEXT)
+    alike_below = Level.EXACT if kind is Kind.TEXT else Level.PARTIAL
+    levels, clashes = (measure(column(field, name), 0) for name in (LEVEL, CLASH))
+    return [
+        f"{cosine:.0%} alike"
+        if cosine == cosine and not clash and level < alike_below
+        else in_words(kind, int(level), bool(clash))
+        for level, clash, cosine in zip(levels, clashes, measure(column(field, "trigrams cosine"), np.nan), strict=True)
+    ]

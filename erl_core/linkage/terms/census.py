@@ -37,9 +37,10 @@ class Commonest:
     """The count of a term that is not listed."""
 
     def of(self, terms: Hashes) -> Rows:
-        place = np.searchsorted(self.terms, terms)
-        found = np.append(self.terms, np.uint64(0))[place] == terms
-        return np.where(found, np.append(self.counts, self.otherwise)[place], self.otherwise)
+        if not len(self.terms):
+            return np.full(len(terms), self.otherwise)
+        place = np.minimum(np.searchsorted(self.terms, terms), len(self.terms) - 1)
+        return np.where(self.terms[place] == terms, self.counts[place].astype(np.int64), self.otherwise)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ from erl_core.services.review.cards import allowed_columns
 from erl_core.store.board import board_of
 from erl_core.store.disputes import disputed_cases, disputed_records
 from erl_core.store.labels import project_labels
+from erl_core.store.lookups import added_cases
 from erl_core.store.queue import (
     earlier_cases,
     get_policy,
@@ -153,11 +154,12 @@ def _build(ws: Workspace, run: StoredRun, depth: int) -> None:
 
 
 def _cards(ws: Workspace, run: StoredRun, depth: int) -> pd.DataFrame:
-    """Reopened cases first, then the run's, then those that were answered before, and the known ones."""
+    """Reopened and added cases first, then the run's, then those that were answered before, and the known ones."""
     earlier = earlier_cases(ws, run.project_id)
     known = known_cases(ws, run.project_id, KNOWN_CASES)
     routed = _routed(ws, run, depth, earlier["a_id"])
-    wanted = pd.concat([earlier[earlier["reason"] != ""], routed.assign(reason=""), earlier]).assign(wanted=True)
+    first = [earlier[earlier["reason"] != ""], added_cases(ws, run.project_id)]
+    wanted = pd.concat([*first, routed.assign(reason=""), earlier]).assign(wanted=True)
     asked = pd.concat([wanted, known.assign(origin="queue", reason="", wanted=False)]).drop_duplicates("a_id")
     asked = asked.assign(look=0, position=np.arange(len(asked)))
     shown = run_candidates(ws, run, asked, get_policy(ws, run.project_id).candidates)

@@ -1,0 +1,42 @@
+"""The job that lays a run's file B out for lookups."""
+
+import shutil
+from contextlib import suppress
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.records import Records
+from erl_core.domain.results import Model
+from erl_core.domain.stages import Progress
+from erl_core.jobs.index_files import index_folder, indexes_of
+from erl_core.jobs.task import Task
+from erl_core.linkage.saving import load_model
+
+KEPT = 3
+"""The newest indexes stay: that of the run in force, of one that waits, and of one to go back to."""
+
+
+def work(task: Task, progress: Progress) -> None:
+    """Options: `run`."""
+    _build(task, *task.records(), load_model(task.project_folder / "runs" / task.options["run"] / "model"))
+
+
+def index_ahead(task: Task, a: Records, b: Records, model: Model) -> None:
+    """Where a project is used for lookups, they need not wait when a new run comes into force."""
+    if indexes_of(task.project_folder).exists():
+        with suppress(InputError):
+            _build(task, a, b, model)
+
+
+def _build(task: Task, a: Records, b: Records, model: Model) -> None:
+    from erl_core.workflows.lookup.indexing import Indexed
+
+    target = index_folder(task.project_folder, (task.a_version, task.b_version), model.settings)
+    if target.exists():
+        return
+    Indexed.of(b, model, a is b, a).save(draft := task.folder / "index")
+    for folder in (target.parent.parent, target.parent):  # A deleted project's folder must not come back.
+        folder.mkdir(exist_ok=True)
+    with suppress(OSError):  # Another job may have made it meanwhile.
+        draft.replace(target)
+    for old in sorted(target.parent.iterdir(), key=lambda folder: folder.stat().st_mtime)[:-KEPT]:
+        shutil.rmtree(old, ignore_errors=True)

@@ -1,0 +1,142 @@
+"""Doubtful records that callers hand to the clerks. They are appended to file A, linked by a refresh, and queued."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.lookup import Cells, Found
+from erl_core.intake.ids import record_ids
+from erl_core.intake.prepare import apply_step
+from erl_core.intake.values.dates import day_is_first
+from erl_core.services.access import Actor, Role, allow
+from erl_core.services.lookup.indexes import InForce
+from erl_core.services.lookup.tokens import Caller
+from erl_core.services.refresh.repeating import NewFile, start_refresh
+from erl_core.store.jobs import Job, latest_job
+from erl_core.store.lookups import Addition, add_addition, all_additions, settle_additions
+from erl_core.store.projects import get_project
+from erl_core.store.queue import mark_stale
+from erl_core.store.runs import run_in_force
+from erl_core.store.versions import get_version, rows_of
+from erl_core.store.workspace import Workspace
+
+MOST_WAITING = 10_000
+BY = "lookup"
+"""The name under which the refresh is recorded."""
+
+
+@dataclass(frozen=True)
+class Added:
+    """`waiting` for the next refresh, `added` to file A and the clerks' queue, or `refused` for a problem."""
+
+    state: Literal["waiting", "added", "refused"]
+    id: str = ""
+    problem: str = ""
+
+
+@allow(Role.ANALYST)
+def list_additions(actor: Actor, project_id: str) -> list[Addition]:
+    return all_additions(actor.ws, project_id)
+
+
+def hand_over(caller: Caller, now: InForce, records: Sequence[Cells], found: Sequence[Found]) -> list[Added | None]:
+    """Add the doubtful records. One that was sent before is reported as it stands, whatever its verdict is now."""
+    ws, project_id = caller.ws, now.run.project_id
+    earlier, result = {one.key: one for one in all_additions(ws, project_id)}, list[Added | None]()
+    for record, one in zip(records, found, strict=True):
+        filled = sorted((name, value.strip()) for name, value in record.items() if value.strip())
+        key = hashlib.sha256(json.dumps(filled).encode()).hexdigest()
+        try:
+            if one.verdict == "review" and not _stands(ws, now, earlier.get(key)):
+                earlier = _add(caller, now, _addition(ws, now, key, dict(filled), one))
+        except InputError as error:
+            result.append(Added("refused", problem=str(error)))
+            continue
+        result.append(_told(earlier[key]) if key in earlier else None)
+    return result
+
+
+def append_waiting(ws: Workspace, project_id: str) -> Job | None:
+    """Start a refresh with the records that wait, unless a job runs or other new files are not linked yet."""
+    waiting = [one for one in all_additions(ws, project_id) if one.waits]
+    project, job = get_project(ws, project_id), latest_job(ws, project_id)
+    if not waiting or (job and job.state == "running") or not run_in_force(ws, project_id).is_on_files_of(project):
+        return None
+    a = get_version(ws, project_id, project.a_version)
+    held, started, problem = rows_of(ws, a, [one.a_id for one in waiting]), None, ""
+    if new := [one.cells for one in waiting if one.a_id not in held]:
+        table = pd.DataFrame(new, columns=list(a.layout.original_columns), dtype="str").fillna("")
+        try:
+            started = start_refresh(Actor(ws, BY, Role.MANAGER), project_id, NewFile(a.name, table.to_parquet(), True))
+        except InputError as error:
+            if latest_job(ws, project_id) != job:  # Somebody was quicker.
+                return None
+            problem = str(error)
+    with ws.transaction():
+        settle_additions(ws, project_id, waiting, problem)
+        mark_stale(ws, project_id)
+    return started
+
+
+def _stands(ws: Workspace, now: InForce, addition: Addition | None) -> bool:
+    """A new version of file A may have dropped it."""
+    if addition is None or addition.problem:
+        return False
+    latest = get_version(ws, now.run.project_id, get_project(ws, now.run.project_id).a_version)
+    return addition.waits or bool(rows_of(ws, latest, [addition.a_id]))
+
+
+def _add(caller: Caller, now: InForce, addition: Addition) -> dict[str, Addition]:
+    """All the project's additions, by key."""
+    ws, project_id = caller.ws, now.run.project_id
+    with ws.transaction():
+        earlier = {one.key: one for one in all_additions(ws, project_id)}
+        waiting = [one.a_id for one in earlier.values() if one.waits and one.key != addition.key]
+        if addition.a_id in waiting:
+            raise _id_in_use(addition.a_id)
+        if len(waiting) >= MOST_WAITING:
+            raise InputError(f"{MOST_WAITING:,} records wait to be added already. Send it again once they are.")
+        add_addition(ws, project_id, addition, caller.token.id)
+        if addition.cells is None:
+            mark_stale(ws, project_id)
+    return earlier | {addition.key: addition}
+
+
+def _addition(ws: Workspace, now: InForce, key: str, cells: Cells, found: Found) -> Addition:
+    """All that could fail the refresh is refused now, while the caller listens."""
+    if found.known_as:
+        return Addition(key, found.known_as[0], None)
+    layout, settings = now.a.layout, now.run.settings
+    if not layout.id_columns:
+        raise InputError(f"{layout.name} has no id column, so answers could not follow it into a new version.")
+    if made := [name for name in cells if name not in layout.original_columns]:
+        raise InputError(f"“{made[0]}” is made by a preparation step. Send the columns of {layout.name} itself.")
+    cells = {name: f"{BY}-{key[:12]}" for name in layout.id_columns if name in layout.original_columns} | cells
+    values = pd.DataFrame([dict.fromkeys(layout.original_columns, "") | cells], dtype="str")
+    for step in settings.a.prepare:
+        if (values := apply_step(step, values, settings.a.read)).empty:
+            raise InputError(f"A filter on {layout.name} leaves this record out.")
+    for name in (name for pair in settings.fields if pair.kind.is_dated for name in pair.a):
+        if not settings.a.read.date_order and day_is_first(pa.array(values[name].tolist())) is None:
+            raise InputError(f"In “{name}”, day and month cannot be told apart. Write the date as in 1984-03-07.")
+    a_id = record_ids("The record", values, layout.id_columns, np.ones(1, int), np.ones(1, int))[0]
+    project = get_project(ws, now.run.project_id)
+    if rows_of(ws, get_version(ws, project.id, project.a_version), [a_id]):
+        raise _id_in_use(a_id)
+    return Addition(key, a_id, cells)
+
+
+def _id_in_use(a_id: str) -> InputError:
+    return InputError(f"Another record has the id “{a_id}”. Give a new id, or leave it out.")
+
+
+def _told(addition: Addition) -> Added:
+    state: Literal["waiting", "added"] = "waiting" if addition.waits else "added"
+    return Added("refused", problem=addition.problem) if addition.problem else Added(state, addition.a_id)

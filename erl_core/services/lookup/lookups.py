@@ -1,0 +1,130 @@
+"""Records looked up in the run in force, under the project's labels."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from erl_core.domain.errors import Forbidden, InputError
+from erl_core.domain.labels import Labels
+from erl_core.domain.lookup import LONGEST_VALUE, MOST_RECORDS, Candidate, Cells, Found, Said, Verdict
+from erl_core.jobs.answerer import Answerer
+from erl_core.linkage.deciding.claims import weigh
+from erl_core.services.access import Actor, Role, allow
+from erl_core.services.lookup.additions import Added, hand_over
+from erl_core.services.lookup.indexes import InForce, in_force, require_index
+from erl_core.services.lookup.tokens import Caller
+from erl_core.store.final import final_of
+from erl_core.store.labels import claims_on
+from erl_core.store.lookups import has_answers
+from erl_core.store.workspace import Workspace
+
+ANSWERER = Answerer()
+
+
+@dataclass(frozen=True)
+class Answer:
+    verdict: Verdict
+    candidates: list[Candidate]
+    added: Added | None = None
+
+
+@dataclass(frozen=True)
+class Answers:
+    """`run` is the number of the run that answered. There is a result for each record, in their order."""
+
+    run: int
+    results: list[Answer]
+
+
+@allow(Role.ANALYST)
+def lookup_columns(actor: Actor, project_id: str) -> list[str]:
+    """Those of a record that count: the compared ones, and those that rules test."""
+    now = in_force(actor.ws, project_id)
+    return list(dict.fromkeys([*now.compared, *now.run.settings.tested_columns("a")]))
+
+
+@allow(Role.ANALYST)
+def try_lookup(actor: Actor, project_id: str, record: Cells, n: int = 5) -> Found:
+    """With all the columns."""
+    return _find(actor.ws, in_force(actor.ws, project_id), [record], n)[0]
+
+
+def look_up(caller: Caller, records: Sequence[Cells], n: int, *, add: bool = False) -> Answers:
+    """With `add`, the records whose verdict is "review" go to the clerks."""
+    if add and not caller.token.may_add:
+        raise Forbidden("This token may not add records. Ask a manager for one that may.")
+    if len(records) > MOST_RECORDS:
+        raise InputError(f"A request takes at most {MOST_RECORDS} records. Send them in several.")
+    caller.spend(len(records))
+    now = in_force(caller.ws, caller.token.project_id)
+    found = _find(caller.ws, now, records, n)
+    added = hand_over(caller, now, records, found) if add else [None] * len(records)
+    results = [
+        Answer(one.verdict, [_limited(now, candidate, caller.token.columns) for candidate in one.candidates], addition)
+        for one, addition in zip(found, added, strict=True)
+    ]
+    return Answers(now.run.number, results)
+
+
+def warm_up(ws: Workspace, project_id: str) -> None:
+    now = in_force(ws, project_id)
+    require_index(ws, now, None)
+    ANSWERER.find(now.index, now.run.folder, [], 1, [])
+
+
+def _find(ws: Workspace, now: InForce, records: Sequence[Cells], n: int) -> list[Found]:
+    accepted = now.accepted
+    for name, value in (cell for record in records for cell in record.items()):
+        if name not in accepted:
+            raise InputError(f"There is no column “{name[:100]}”. The compared ones are: {', '.join(now.compared)}.")
+        if len(value) > LONGEST_VALUE:
+            raise InputError(f"The value of “{name}” has over {LONGEST_VALUE:,} characters. Shorten it.")
+    require_index(ws, now)
+    run = now.run
+    found = ANSWERER.find(now.index, run.folder, records, n, [Said()] * len(records))
+    if not has_answers(ws, run.project_id):
+        return found
+    known = [_own_ids(now, record, one) for record, one in zip(records, found, strict=True)]
+    if any(known) and len(claims := claims_on(ws, run, {a_id for ids in known for a_id in ids})):
+        labels = weigh(claims, one_file=run.one_file, one_to_one=run.one_to_one).labels
+        said = {place: _said(labels, ids, run.one_file) for place, ids in enumerate(known) if ids}
+        if said := {place: one for place, one in said.items() if one != Said()}:
+            again = ANSWERER.find(now.index, run.folder, [records[place] for place in said], n, list(said.values()))
+            for place, one in zip(said, again, strict=True):
+                found[place] = one
+    return _in_final_clusters(ws, now, found) if run.one_file else found
+
+
+def _own_ids(now: InForce, record: Cells, found: Found) -> tuple[str, ...]:
+    """A record that file A holds has that record's labels. Among its copies, its id chooses."""
+    given = [record.get(name, "").strip() for name in now.a.layout.id_columns]
+    return (given[0],) if len(given) == 1 and given[0] in found.known_as else found.known_as
+
+
+def _said(labels: Labels, ids: tuple[str, ...], one_file: bool) -> Said:
+    told = []
+    for own, other in [("a_id", "b_id"), ("b_id", "a_id")][: 1 + one_file]:
+        told += labels.pairs.loc[labels.pairs[own].isin(ids), [other, "match"]].to_numpy().tolist()
+    matches, rejected = (tuple(b_id for b_id, match in told if match == wanted) for wanted in (True, False))
+    return Said(matches, rejected, not one_file and all(a_id in labels.complete for a_id in ids))
+
+
+def _in_final_clusters(ws: Workspace, now: InForce, found: list[Found]) -> list[Found]:
+    def read() -> dict[str, str]:
+        overlay = final_of(ws, now.run).overlay
+        return dict(zip(overlay["a_id"].tolist(), overlay["cluster_id"].tolist(), strict=True))
+
+    moved = ws.remembered(("clusters", now.run.id), read)
+    return [
+        replace(one, candidates=[replace(c, entity_id=moved.get(c.b_id, c.entity_id)) for c in one.candidates])
+        for one in found
+    ]
+
+
+def _limited(now: InForce, candidate: Candidate, columns: Collection[str]) -> Candidate:
+    """A reason would tell of a column's value too."""
+    hidden = {pair.name for pair in now.run.settings.fields if not set(pair.b) <= set(columns)}
+    return replace(
+        candidate,
+        record={name: value for name, value in candidate.record.items() if name in columns},
+        reasons=[reason for reason in candidate.reasons if reason.field not in hidden],
+    )

@@ -1,0 +1,1 @@
+"""Lookups: the JSON route, the reconciliation service, and the box and tokens on Results."""

@@ -1,0 +1,73 @@
+"""Make and revoke a project's tokens."""
+
+import json
+import shlex
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from erl_core.domain.lookup import MOST_RECORDS
+from erl_core.services.access import Actor
+from erl_core.services.lookup.additions import list_additions
+from erl_core.services.lookup.lookups import lookup_columns
+from erl_core.services.lookup.tokens import MOST_PER_MINUTE, PER_MINUTE, list_tokens, make_token, revoke_token
+from erl_core.services.results.results import Overview
+from erl_core.services.review.queueing import card_choices
+from erl_core.store.lookups import Token
+from erl_core.store.projects import Project
+from erl_core.ui.lookup.routes import LOOKUP, RECONCILE
+from erl_core.ui.problems import problems
+from erl_core.ui.text import count, moment, plain
+
+
+def draw(actor: Actor, project: Project, result: Overview) -> None:
+    st.subheader("Tokens for other programs")
+    st.write("A token lets a program, or OpenRefine, look records up in this project and in no other.")
+    columns, for_clerks = card_choices(actor, project.id)["a" if project.one_file else "b"]
+    with st.expander("Make a token"), st.form(f"token-{project.id}", border=False):
+        name = st.text_input("Who or what will use it", max_chars=100)
+        seen = st.multiselect("Columns that it sees", columns, for_clerks, help="It always sees the ids.")
+        per_minute = st.number_input("Records a minute, at most", MOST_RECORDS, MOST_PER_MINUTE, PER_MINUTE, 1000)
+        may_add = st.checkbox(f"It may add doubtful records to {plain(result.a.name)}, for the clerks")
+        asked = st.form_submit_button("Make the token")
+    with st.container(), problems():
+        if asked:
+            secret = make_token(actor, project.id, name, seen, may_add=may_add, per_minute=per_minute)
+            _draw_secret(project.id, secret, lookup_columns(actor, project.id))
+    for token in list_tokens(actor, project.id):
+        _draw_token(actor, token)
+    if additions := list_additions(actor, project.id):
+        waiting, refused = sum(one.waits for one in additions), [one.problem for one in additions if one.problem]
+        st.caption(
+            f"Callers have added {count(len(additions) - waiting - len(refused), 'record')}."
+            + f" {waiting:,} more will be added once no job runs and the latest files are linked." * bool(waiting)
+        )
+        if refused:
+            st.warning(f"{count(len(refused), 'record')} could not be added. {plain(refused[-1])}")
+
+
+def _draw_secret(project_id: str, secret: str, columns: list[str]) -> None:
+    server = "{0.scheme}://{0.netloc}".format(urlsplit(st.context.url or ""))
+    body = shlex.quote(json.dumps({"record": dict.fromkeys(columns[:2], "...")}, ensure_ascii=False))
+    st.success("Copy the token now. It is not stored, so it cannot be shown again.")
+    st.code(secret, language=None)
+    st.write("For a program:")
+    address = server + LOOKUP.format(project_id=project_id)
+    st.code(f"curl {address} \\\n  -H 'Authorization: Bearer {secret}' \\\n  --json {body}", language="bash")
+    st.write("For OpenRefine, under Reconcile, Start reconciling, Add standard service:")
+    st.code(server + RECONCILE.format(project_id=project_id, token=secret), language=None, wrap_lines=True)
+
+
+def _draw_token(actor: Actor, token: Token) -> None:
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"**{plain(token.name)}**, made by {plain(token.created_by)} on {moment(token.created_at)}  \n"
+            f"Sees {plain(', '.join(token.columns) or 'ids only')}. {token.per_minute:,} records a minute."
+            + " May add records."
+            * token.may_add,
+            width="stretch",
+        )
+        with st.popover("Revoke"):
+            st.write("Whatever uses this token stops working at once.")
+            revoking = (actor, token.project_id, token.id)
+            st.button("Revoke for good", key=f"revoke-{token.id}", on_click=revoke_token, args=revoking)

@@ -1,0 +1,108 @@
+"""Records that arrive one at a time, prepared and standardised as the rows of file A were."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+import pyarrow as pa
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.lookup import Cells
+from erl_core.domain.records import Records
+from erl_core.domain.settings import Settings
+from erl_core.domain.settings.fields import FieldPair
+from erl_core.domain.settings.files import Filter, ReadOptions
+from erl_core.intake.pairing.synonyms import respelled
+from erl_core.intake.prepare import apply_step, columns_needed
+from erl_core.intake.values import dates
+from erl_core.intake.values.standard import Coded, as_kind
+
+Columns = Mapping[str, Sequence[str]]
+
+_NO_CELLS = pd.DataFrame()
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    settings: Settings
+    one_file: bool
+
+    @cached_property
+    def read(self) -> ReadOptions:
+        """A lone 07/03/1984 shows nothing. It is read as A's dates were or, if those showed nothing either, as B's."""
+        a, b = self.settings.a.read, self.settings.b.read
+        return ReadOptions(date_order=a.date_order or b.date_order, decimal=a.decimal or b.decimal or ".")
+
+    @cached_property
+    def compared(self) -> list[str]:
+        return list(dict.fromkeys(name for pair in self.settings.fields for name in pair.a))
+
+    def columns(self, records: Sequence[Cells]) -> Columns:
+        """After the preparation steps. What a record lacks is blank, and no filter turns it away."""
+        steps = [step for step in self.settings.a.prepare if not isinstance(step, Filter)]
+        sources = [name for step in steps for name in columns_needed(step)]
+        tested = self.settings.tested_columns("a") + self.settings.tested_columns("b") * self.one_file
+        records = [self._under_own_names(record) for record in records]
+        for record in records:
+            if record.keys().isdisjoint([*self.compared, *sources]):
+                raise InputError(f"The record has none of the compared columns: {', '.join(self.compared)}.")
+        columns = {name: [one.get(name, "") for one in records] for name in [*sources, *self.compared, *tested]}
+        if not steps:
+            return columns
+        given = table = pd.DataFrame(columns, dtype="str")
+        for step in steps:
+            table = apply_step(step, table, self.read)
+        # A caller may give the parts that a step would make, rather than what it makes them from.
+        made = given.columns.difference([*sources, *(name for name in given if given[name].equals(table[name]))])
+        table[made] = table[made].mask(table[made] == "", given[made])
+        return table.to_dict("list")
+
+    def fields(self, columns: Columns) -> list[tuple[pd.Categorical, ...]]:
+        """Side A of each field. A record's standard form does not depend on the records beside it."""
+        parts = [[_joined(columns, names) for names in _parts(pair)] for pair in self.settings.fields]
+        cells = [cell for field in parts for column in field for cell in column]
+        folded = Coded.of_cells(pa.array(cells, pa.large_string()))
+        codes = iter(folded.codes.reshape(sum(map(len, parts)), -1))
+        return [
+            tuple(self._standard(folded.part(next(codes)), pair) for _ in field)
+            for pair, field in zip(self.settings.fields, parts, strict=True)
+        ]
+
+    def _standard(self, column: Coded, pair: FieldPair) -> pd.Categorical:
+        read = self.read
+        if pair.kind.is_dated and not read.date_order:
+            for place, value in enumerate(column.values.to_pylist()):
+                if value[:4].isdigit() and len(value) != 8:
+                    continue
+                if value and dates.day_is_first(column.values[place : place + 1]) is None:
+                    raise InputError(
+                        f"In “{pair.name}”, day and month cannot be told apart, and the files give no example. "
+                        "Write the date as in 1984-03-07."
+                    )
+        standard = as_kind(column, pair.kind, read, pair.name, settled=True)
+        return respelled(standard, pair.synonyms or ()).categorical()
+
+    def _under_own_names(self, record: Cells) -> Cells:
+        """A field may also be given under the names that B has for it."""
+        for pair in self.settings.fields:
+            if record.keys().isdisjoint(pair.a) and not record.keys().isdisjoint(pair.b):
+                values = [record.get(name, "") for name in pair.b]
+                values = values if len(pair.a) == len(pair.b) else [" ".join(filter(None, values))]
+                record = record | dict(zip(pair.a, values, strict=False))
+        return record
+
+
+def as_records(size: int, columns: Columns | None, read: ReadOptions) -> Records:
+    """Without `columns`, for stages that read only the fields."""
+    cells = _NO_CELLS if columns is None else pd.DataFrame(columns, dtype="str")
+    ids = pd.RangeIndex(size) if columns is None else pd.Index(range(size)).astype("str")
+    return Records("The record", ids, cells, cells, (), read)
+
+
+def _parts(pair: FieldPair) -> list[tuple[str, ...]]:
+    return [pair.a] if pair.combine == "join" else [(name,) for name in pair.a]
+
+
+def _joined(columns: Columns, names: tuple[str, ...]) -> list[str]:
+    return [" ".join(filter(None, map(str.strip, row))) for row in zip(*(columns[name] for name in names), strict=True)]

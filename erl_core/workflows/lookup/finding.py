@@ -1,0 +1,246 @@
+"""The stages of a run, on a few records and just their candidates."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.lookup import MOST_CANDIDATES, Candidate, Cells, Found, Reason, Said, Verdict
+from erl_core.domain.records import Inputs
+from erl_core.domain.results import DecidedBy, Model
+from erl_core.domain.stages import Compared, Encoders, Floats, Mask, Method, Pairs, Rows, Scores, State
+from erl_core.linkage.blocking.constraints import satisfying
+from erl_core.linkage.blocking.default import query
+from erl_core.linkage.blocks import concatenate, interleave
+from erl_core.linkage.deciding import rules
+from erl_core.linkage.methods import method_for
+from erl_core.linkage.pipeline import block_size
+from erl_core.linkage.scoring.auto.competition import LEAST_FREE
+from erl_core.linkage.scoring.auto.method import WithCosines
+from erl_core.linkage.scoring.auto.model import LOOK, START, Fit
+from erl_core.linkage.scoring.auto.scorer import DefaultScorer, fit_of, judge, scores_of
+from erl_core.linkage.scoring.explain import outcomes_in_words
+from erl_core.linkage.terms.copies import Copies, Side
+from erl_core.linkage.threads import one_thread
+from erl_core.linkage.tuning.blend import BLEND, WithTransformers
+from erl_core.neural.encoders import load_encoders
+from erl_core.workflows.linker import transformers
+from erl_core.workflows.lookup import indexing
+from erl_core.workflows.lookup.asking import Reader, as_records
+from erl_core.workflows.lookup.indexing import ID, Indexed
+
+DOUBT = 0.1
+"""A decision with a greater chance of being wrong is one for a clerk, unless the routing has a cut on risk."""
+WIDER = 10
+"""Where columns must be equal, most of the nearest records are ruled out."""
+AT_ONCE = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Alone:
+    """The default scorer for records that are no rivals of each other, with what the index knows of copies."""
+
+    fit: Fit
+    indexed: Indexed
+    rows: Rows
+    """The indexed row of each B record at hand."""
+
+    def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
+        pairs, record = compared.pairs, self.indexed.copies.record[self.rows[compared.pairs.b]]
+        _, first, back = np.unique(Pairs(pairs.a, record).keys, return_index=True, return_inverse=True)
+        distinct = Pairs(pairs.a[first], np.arange(len(pairs.a[first]), dtype=np.int32))
+        copy = _identical(inputs, pairs[first]) if self.indexed.one_file else np.zeros(len(distinct), bool)
+        judged = judge(self.fit, distinct, compared.outcomes.iloc[first], copy)
+        judged = replace(judged, **{name: values[..., back] for name, values in vars(judged).items()})
+        namesakes = np.ones(len(pairs), np.int32) if self.indexed.one_file else self.indexed.namesakes[record]
+        alike = self.indexed.copies.sizes[record]
+        return scores_of(state, compared, judged, namesakes, alike, len(inputs.a), self.indexed.one_file)
+
+    def weights(self, state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
+        return self.fit.by_field(outcomes)
+
+
+@dataclass(frozen=True, eq=False)
+class Finder:
+    """Safe to share between threads. Each record gets the answer that it would get alone."""
+
+    indexed: Indexed
+    model: Model
+    entities: pa.Array | None = None
+    """For each row, its entity's id, where that is not its own."""
+    models_dir: Path | None = None
+
+    def find(self, records: Sequence[Cells], n: int, said: Sequence[Said] | None = None) -> list[Found]:
+        if not isinstance(n, int | np.integer) or not 1 <= n <= MOST_CANDIDATES:
+            raise InputError(f"n is the number of candidates, from 1 to {MOST_CANDIDATES}.")
+        said = said or [Said()] * len(records)
+        # Other scorers, and a cross-encoder's budget, take all that is at hand for one file.
+        step = AT_ONCE if self._fit and BLEND not in self.model.state else 1
+        with one_thread():
+            parts = (slice(start, start + step) for start in range(0, len(records), step))
+            return [found for part in parts for found in self._find(records[part], n, said[part])]
+
+    def warm_up(self) -> None:
+        """Load now what would otherwise slow the first lookup, by looking up one of the indexed records."""
+        cells = indexing.cells_of(self.indexed.table[:1])
+        with suppress(InputError):
+            self.find([{name: cells[name][0] for pair in self.model.settings.fields for name in pair.b}], 1)
+
+    @cached_property
+    def reader(self) -> Reader:
+        settings = self.model.settings
+        return Reader(settings.but(b=settings.a) if self.indexed.one_file else settings, self.indexed.one_file)
+
+    @cached_property
+    def _encoders(self) -> Encoders:
+        return load_encoders(self.model.settings.neural, self.models_dir).tuned(transformers(self.model))
+
+    @cached_property
+    def _method(self) -> Method:
+        method = method_for(self.model.settings, self._encoders, self.model.state)
+        if isinstance(method.scorer, DefaultScorer):  # The index has found the copies already.
+            return replace(method, comparer=WithCosines(method.scorer.comparer, self._encoders.bi))
+        return method
+
+    @cached_property
+    def _fit(self) -> Fit | None:
+        return fit_of(self.model.state) if isinstance(self._method.scorer, DefaultScorer) else None
+
+    @cached_property
+    def _unclaimed(self) -> float:
+        """The mean factor by which a run's other records lower a pair's odds. A lone record meets none of them."""
+        if not self._fit or self.indexed.one_file:
+            return 1.0
+        contest = self._fit.contests[LOOK]
+        share = min(contest.shares[1], 1 - LEAST_FREE)
+        return min(1 - share + share * contest.repeats[1], 1.0)
+
+    @cached_property
+    def _with_cells(self) -> bool:
+        settings = self.model.settings
+        embeds = BLEND in self.model.state or any(pair.embed for pair in settings.fields)
+        return bool(embeds or settings.rules or settings.blocking.same or not self._fit)
+
+    @cached_property
+    def _nobody(self) -> tuple:
+        return self.indexed.some(np.zeros(1, np.int32), self.model.settings, self._with_cells)
+
+    def _find(self, records: Sequence[Cells], n: int, said: Sequence[Said]) -> list[Found]:
+        indexed, settings, state = self.indexed, self.model.settings, self.model.state
+        columns = self.reader.columns(records)
+        a = as_records(len(records), columns if self._with_cells else None, self.reader.read)
+        if self._with_cells:
+            indexing.tell_kinds(a, indexed.kinds["a"])
+        a_side = self.reader.fields(columns)
+
+        def beside(b_records: object, b_side: object) -> Inputs:
+            return indexing.joined(a, b_records, settings, (a_side, b_side), indexed.census)  # type: ignore[arg-type]
+
+        k = max(block_size(settings, self._method.k, indexed.one_file), n)
+        searched, named = self._candidates(beside(*self._nobody), k, said)
+        rows = np.unique(np.concatenate([searched.b, named.b]))
+        known = self._known_as(columns, len(records))
+        if not len(rows):
+            return [Found([], ids) for ids in known]
+        inputs = beside(*indexed.some(rows, settings, self._with_cells))
+        searched, named = (Pairs(one.a, np.searchsorted(rows, one.b).astype(np.int32)) for one in (searched, named))
+        pairs = interleave([satisfying(inputs, settings.blocking.same, searched)], k)
+        if len(named):
+            pairs = interleave([pairs, named], len(pairs) + len(named))
+        if not len(pairs):
+            return [Found([], ids) for ids in known]
+
+        compared = Compared(pairs, self._method.comparer.compare(inputs, pairs))
+        own = Alone(self._fit, indexed, rows) if self._fit else self._method.scorer
+        scorer = WithTransformers(own, settings, self._encoders.cross, {})  # type: ignore[arg-type]
+        scores = scorer.score(state, inputs, compared)
+        weights = scorer.weights(state, compared.outcomes)
+        rule = list(rules.actions(inputs, settings.rules, pairs)) if settings.rules else [""] * len(pairs)
+        listed = self._described(rows[pairs.b], scores, rule, weights, compared.outcomes)
+        order = scores.probability if scores.order is None else scores.order
+        ends = np.searchsorted(pairs.a, np.arange(len(records) + 1))
+        return [
+            Found(_best(listed[start:end], order[start:end], rule[start:end], one)[:n], ids)
+            for start, end, one, ids in zip(ends, ends[1:], said, known, strict=False)
+        ]
+
+    def _candidates(self, inputs: Inputs, k: int, said: Sequence[Said]) -> tuple[Pairs, Pairs]:
+        """The pairs that are searched for, and those that a rule or a label names."""
+        indexed, settings, each = self.indexed, self.model.settings, np.arange(len(inputs.a), dtype=np.int32)
+        most = k * WIDER if settings.blocking.same else k
+        copies = Copies(inputs, Side(each.astype(np.uint64), each, each, each), indexed.copies, indexed.namesakes)
+        searched = copies.of_rows(query(indexed.searches, inputs, most), most)
+        equal = [
+            keyed.meeting(indexing.equality_hashes(inputs, conditions, 0), k)
+            for keyed, conditions in zip(indexed.equal, indexing.equalities(settings), strict=True)
+        ]
+        if settings.blocking.same:
+            searched = concatenate([searched, equal.pop()])
+            searched = searched[np.sort(np.unique(searched.keys, return_index=True)[1])]
+            searched = searched[np.argsort(searched.a, kind="stable")]
+        if labelled := [(row, b_id) for row, one in enumerate(said) for b_id in one.matches]:
+            ids = indexed.table.column(ID)
+            held = np.array([(row, pc.index(ids, b_id).as_py()) for row, b_id in labelled], np.int32)
+            equal.append(Pairs(*held[held[:, 1] >= 0].T))
+        named = concatenate(equal)
+        return searched, named[np.argsort(named.a, kind="stable")]
+
+    def _known_as(self, columns: indexing.Columns, size: int) -> list[tuple[str, ...]]:
+        known: list[tuple[str, ...]] = [()] * size
+        if len(self.indexed.known.keys):
+            same = self.indexed.known.meeting(indexing.fingerprints(columns, self.reader.compared), MOST_CANDIDATES)
+            for row, a_id in zip(same.a, self.indexed.a_ids.column(ID).take(same.b).to_pylist(), strict=True):
+                known[row] += (a_id,)
+        return known
+
+    def _described(
+        self, rows: Rows, scores: Scores, rule: list[str], weights: pd.DataFrame, outcomes: pd.DataFrame
+    ) -> list[Candidate]:
+        settings, table = self.model.settings, self.indexed.table.take(rows)
+        ids, cells = table.column(ID).to_pylist(), indexing.cells_of(table)
+        entities = ids if self.entities is None else self.entities.take(rows).to_pylist()
+        kinds = {pair.name: pair.kind for pair in settings.fields}
+        reasons = [
+            [Reason(name, *told) for told in zip(outcomes_in_words(outcomes, name, kinds), values, strict=True)]
+            for name, values in zip(weights.columns, weights.to_numpy(float).round(3).T.tolist(), strict=True)
+            if name != START
+        ]
+        threshold = scores.threshold if settings.threshold is None else settings.threshold
+        route = settings.routing.clerks
+        doubt = route.value if route.by == "risk" and route.value is not None else DOUBT
+        result = []
+        for place, (probability, action) in enumerate(zip(scores.probability.tolist(), rule, strict=True)):
+            linked = probability >= threshold
+            contested = (1 - probability) / (1 - probability + probability * self._unclaimed)
+            doubtful = (contested if linked else probability) > doubt
+            doubtful |= scores.review is not None and bool(scores.review[place])
+            verdict: Verdict = "review" if doubtful else "match" if linked else "no match"
+            by = DecidedBy.SCORER
+            if action == "always" or (action == "review" and verdict == "match"):
+                verdict, by = "match" if action == "always" else "review", DecidedBy.RULE
+            record, why = {name: column[place] for name, column in cells.items()}, [one[place] for one in reasons]
+            result.append(Candidate(ids[place], round(probability, 6), verdict, entities[place], by.value, why, record))
+        return result
+
+
+def _best(candidates: list[Candidate], order: Floats, rule: list[str], said: Said) -> list[Candidate]:
+    """Labels beat rules, and rules beat the model."""
+    ranked = []
+    for one, score, action in zip(candidates, order.tolist(), rule, strict=True):
+        if one.b_id in said.matches:
+            ranked.append((2, score, replace(one, verdict="match", decided_by=DecidedBy.CLERK.value)))
+        elif not (said.complete or one.b_id in said.rejected or action == "never"):
+            ranked.append((int(action == "always"), score, one))
+    return [one for *_, one in sorted(ranked, key=lambda entry: entry[:2], reverse=True)]
+
+
+def _identical(inputs: Inputs, pairs: Pairs) -> Mask:
+    columns = [both for f in inputs.fields for both in zip(f.a, f.b, strict=False)]
+    return np.all([np.asarray(a, object)[pairs.a] == np.asarray(b, object)[pairs.b] for a, b in columns], axis=0)

@@ -1,0 +1,58 @@
+"""A finder with no workspace, as `erl_core.Index` holds it."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.results import Model
+from erl_core.intake.formats.reading import Data
+from erl_core.linkage.saving import load_model, save_model
+from erl_core.linkage.scoring.auto.scorer import LINKER
+from erl_core.workflows.file_linking import load_table
+from erl_core.workflows.linking import link_records
+from erl_core.workflows.lookup.finding import Finder
+from erl_core.workflows.lookup.indexing import Indexed
+
+ENTITIES = "entities.arrow"
+
+
+def build_finder(table: Data, model: Model, id_columns: str | Sequence[str] | None = None) -> Finder:
+    """With a model of one file, the table's duplicates are found first, and share an entity id."""
+    one_file = bool(model.state.get(LINKER, {}).get("one_file"))
+    source = model.settings.a if one_file else model.settings.b
+    if id_columns is not None:
+        source = source.but(id=(id_columns,) if isinstance(id_columns, str) else tuple(id_columns))
+    records, entities = load_table(table, source, "The table"), None
+    if one_file:
+        clusters = link_records(records, None, model.settings, model=model).cases["cluster_id"]
+        entities = pa.array(clusters.tolist(), pa.large_string())
+    return Finder(Indexed.of(records, model, one_file), model, entities)
+
+
+def save_finder(finder: Finder, folder: Path) -> None:
+    """The folder appears only once it is whole."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not empty, and another program may have it open. Name a new folder.")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".erlink-", dir=folder.parent) as scratch:
+            finder.indexed.save(draft := Path(scratch, "index"))
+            save_model(finder.model, draft / "model")
+            if finder.entities is not None:
+                with pa.ipc.new_file(draft / ENTITIES, pa.schema({"id": finder.entities.type})) as file:
+                    file.write_batch(pa.record_batch({"id": finder.entities}))
+            if folder.exists():
+                folder.rmdir()
+            draft.replace(folder)
+    except OSError as error:
+        raise InputError(f"The index cannot be saved in {folder}: {error.strerror}. Name another folder.") from None
+
+
+def load_finder(folder: Path) -> Finder:
+    indexed, entities = Indexed.load(folder), None
+    if indexed.one_file:
+        entities = pa.ipc.open_file(pa.memory_map(str(folder / ENTITIES))).get_batch(0).column(0)
+    return Finder(indexed, load_model(folder / "model"), entities)
