@@ -10,7 +10,9 @@ from erl_core.domain.stages import Floats, Pairs, Rows
 def place_in_group(sorted_rows: Rows) -> Rows:
     """0 for the first of each run of equal rows, 1 for the second, and so on."""
     index = np.arange(len(sorted_rows), dtype=np.int32)
-    return index - np.maximum.accumulate(np.where(np.diff(sorted_rows, prepend=-1) != 0, index, 0))
+    starts = index.copy()
+    starts[1:][sorted_rows[1:] == sorted_rows[:-1]] = 0
+    return index - np.maximum.accumulate(starts)
 
 
 def best_first(rows: Rows, score: Floats) -> Rows:

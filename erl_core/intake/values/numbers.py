@@ -3,6 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from erl_core.intake.values.words import narrowed
+
 PLAIN = r"-?\d+(?:\.\d+)?"
 
 _CURRENCY = "usd|eur|gbp|chf|jpy|cny|rmb|cad|aud|nzd|inr|rs|sek|nok|dkk|kr|pln|zl|czk|kc|huf|rub|руб|brl|mxn|zar|元|円"
@@ -11,7 +13,7 @@ _DECORATION = rf"(?:us|[acr])?\p{{Sc}}|^(?:{_CURRENCY})\.?|(?:{_CURRENCY})\.?$|[
 
 def bare(values: pa.Array) -> pa.Array:
     """Without currency or grouping spaces, and with any minus sign in front."""
-    values = pc.replace_substring_regex(values, _DECORATION, "")
+    values = pc.replace_substring_regex(values, narrowed(_DECORATION, values), "")
     return pc.replace_substring_regex(values, r"^(?:\(([\d.,]+)\)|([\d.,]+)-|−([\d.,]+))$", r"-\1\2\3")
 
 

@@ -26,6 +26,8 @@ def fold(values: pa.Array) -> pa.Array:
         values = values.combine_chunks()
     folded = pc.ascii_trim_whitespace(pc.ascii_lower(values))
     special = pc.match_substring_regex(values, _NEEDS_CARE)
+    if not special.true_count and not special.null_count:
+        return folded
     untagged = pc.replace_substring_regex(values.filter(special).cast(pa.large_string()), _TAG, " ")
     rewritten = by_word(untagged, lambda words: pa.array(map(_fold_word, words.to_pylist()), words.type))
     return pc.replace_with_mask(folded, special, rewritten.cast(values.type))

@@ -1,12 +1,34 @@
 """Texts rewritten word by word. A million names have few distinct words, and each is worked on once."""
 
+import re
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from string import ascii_lowercase
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+_CLASSES_IN_ASCII = {"L": "[:alpha:]", "N": "[:digit:]", "{Sc}": r"\$"}
+"""Marks, and scripts other than Latin, have no member there."""
+
+
+def narrowed(pattern: str, texts: pa.Array) -> str:
+    """A pattern that does the same to these texts. Arrow compiles it for each call, and \\pL takes milliseconds."""
+    return _in_ascii(pattern) if r"\p" in pattern and not pc.string_is_ascii(texts).false_count else pattern
+
+
+@lru_cache(maxsize=1024)
+def _in_ascii(pattern: str) -> str:
+    pieces, bracketed = [], False
+    for piece in re.findall(r"\\p(?:[LNM]|\{(?:Sc|Han|Hiragana|Katakana|Hangul|Thai)\})|\\.|.", pattern, re.DOTALL):
+        if piece.startswith(r"\p") and len(piece) > 2:
+            members = _CLASSES_IN_ASCII.get(piece[2:], r"\x{80}")
+            piece = members if bracketed else f"[{members}]"
+        elif piece in "[]":
+            bracketed = piece == "["
+        pieces.append(piece)
+    return "".join(pieces)
 
 
 def by_word(texts: pa.Array, rewrite: Callable[[pa.Array], pa.Array]) -> pa.Array:
@@ -29,13 +51,14 @@ def respelt(texts: pa.Array, spellings: Mapping[str, str]) -> pa.Array:
 
 def where_found(texts: pa.Array, pattern: str, rewrite: Callable[[pa.Array], pa.Array]) -> pa.Array:
     """Only the texts that hold the pattern are rewritten. Finding one is many times quicker than replacing it."""
-    found = pc.match_substring_regex(texts, pattern)
+    found = pc.match_substring_regex(texts, narrowed(pattern, texts))
     return pc.replace_with_mask(texts, found, rewrite(texts.filter(found))) if found.true_count else texts
 
 
 def replaced(texts: pa.Array, *steps: tuple[str, str]) -> pa.Array:
     """Each step is a pattern and what takes its place."""
     for pattern, new in steps:
+        pattern = narrowed(pattern, texts)
         texts = where_found(texts, pattern, partial(pc.replace_substring_regex, pattern=pattern, replacement=new))
     return texts
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import combinations
 from typing import Self
 
@@ -146,7 +146,7 @@ def keys(name: str, family: Family, side: str) -> tuple[Rows, Hashes]:
         rows = np.flatnonzero(np.all(filled, axis=0) if name else np.any(filled, axis=0)).astype(np.int32)
         key = np.zeros(len(rows), np.uint64)
         for (f, _, form), column in zip(members, codes, strict=True):
-            key += _forms(f)[form][column[rows]] * (cutting.hashed(pa.array([_space(f)]))[0] | np.uint64(1))
+            key += _forms(f)[form][column[rows]] * _salt(_space(f))
         found.append((rows, key))
     return np.concatenate([rows for rows, _ in found]), np.concatenate([key for _, key in found])
 
@@ -193,6 +193,11 @@ def _cells(f: Values) -> list[Hashes]:
 
 def _space(f: Values) -> str:
     return "\1name" if f.kind == Kind.NAME else f.name
+
+
+@lru_cache(maxsize=1024)
+def _salt(space: str) -> np.uint64:
+    return cutting.hashed(pa.array([space]))[0] | np.uint64(1)
 
 
 def _low_bits(rows: int) -> np.uint64:

@@ -149,6 +149,13 @@ def top_products(
     """
     if not query.nnz or not index.nnz or not most:
         return concatenate([])
+    if 100 * index.nnz < index.shape[1]:  # The product clears a slot for each column, filled or not.
+        filled, columns = np.unique(index.indices, return_inverse=True)
+        narrow = csr_array(
+            (index.data, columns.astype(index.indptr.dtype), index.indptr), (index.shape[0], len(filled))
+        )
+        pairs = top_products(query, narrow, most, first_row, floor)
+        return Pairs(pairs.a, filled[pairs.b].astype(np.int32))
     found = sp_matmul_topn(csr_matrix(query), csr_matrix(index), top_n=most, sort=floor is not None)
     rows = np.repeat(np.arange(query.shape[0], dtype=np.int32), np.diff(found.indptr))
     pairs = Pairs(rows + np.int32(first_row), found.indices[: len(rows)].astype(np.int32))

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from erl_core.domain.stages import Rows
+from erl_core.intake.values.words import narrowed
 
 Hashes = NDArray[np.uint64]
 
@@ -48,7 +49,7 @@ def hashed(texts: pa.Array) -> Hashes:
 
 def squeezed(texts: pa.Array) -> pa.Array:
     """Letters and digits alone, so that "PS-LX 350" is "PSLX350"."""
-    return pc.replace_substring_regex(texts, _NOT_A_LETTER, "")
+    return pc.replace_substring_regex(texts, narrowed(_NOT_A_LETTER, texts), "")
 
 
 def in_base_units(texts: pa.Array) -> pa.Array:
@@ -90,7 +91,7 @@ def words(texts: pa.Array) -> Terms:
         texts = pc.replace_substring_regex(texts, _UNSPACED, r" \1 ")
     tokens = pc.ascii_split_whitespace(texts)
     coded = pc.dictionary_encode(pc.list_flatten(tokens))
-    apart = pc.replace_substring_regex(coded.dictionary, _NOT_A_LETTER, " ")
+    apart = pc.replace_substring_regex(coded.dictionary, narrowed(_NOT_A_LETTER, coded.dictionary), " ")
     forms = _split(pc.binary_join_element_wise(apart, pc.replace_substring(apart, " ", ""), pa.scalar(" ", apart.type)))
     counts = np.bincount(forms.rows, minlength=len(apart))
     token = coded.indices.to_numpy()

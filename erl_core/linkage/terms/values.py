@@ -123,7 +123,9 @@ def _without_repeats(names: Sequence[Field]) -> list[Field]:
 
 
 def _without_words(column: pd.Categorical, others: Sequence[pd.Categorical]) -> pd.Categorical:
-    rows = np.flatnonzero(np.asarray(column.categories.str.contains(" ", regex=False))[column.codes])
+    rows = np.flatnonzero(
+        np.asarray(pc.match_substring(pa.array(column.categories, pa.large_string()), " "))[column.codes]
+    )
     if not len(rows) or not others:
         return column
     kept = []

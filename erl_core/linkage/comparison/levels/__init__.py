@@ -110,7 +110,7 @@ def levels(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nick
     result = np.where(a == b, np.int8(Level.EXACT), np.int8(Level.DIFFERENT))
     result[(a == 0) | (b == 0)] = Level.BLANK
     open_ = np.flatnonzero(result == Level.DIFFERENT)
-    if kind in _MAY_AGREE:
+    if kind in _MAY_AGREE and len(open_):
         open_ = open_[_MAY_AGREE[kind](Two(vocabulary, Pairs(a[open_], b[open_]), nicknames))]
     if len(open_):
         which, distinct = pd.factorize(Pairs(a[open_], b[open_]).keys)
@@ -124,8 +124,7 @@ def levels(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nick
 def clashes(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nicknames = BUILT_IN) -> Mask:
     """Where two values name different things however alike they look, as Jr and Sr or two house numbers do."""
     result = np.zeros(len(a), bool)
-    if kind in _CLASHES:
-        open_ = np.flatnonzero((a != b) & (a != 0) & (b != 0))
+    if kind in _CLASHES and len(open_ := np.flatnonzero((a != b) & (a != 0) & (b != 0))):
         result[open_] = _CLASHES[kind](Two(vocabulary, Pairs(a[open_], b[open_]), nicknames))
     return result
 
