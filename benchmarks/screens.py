@@ -81,7 +81,7 @@ def measure_screens(workspace: Path, project_id: str) -> dict:
         visit(page, server, "projects", project_id)
         page.evaluate(_WATCH)
         read_ahead = _seconds(partial(_wait_until_idle, server))
-        titles = [screen.title for screen in SCREENS.values()]
+        titles = [screen.title for screen in SCREENS.values() if not screen.many_files]
         screens, again = ({title: _open(page, title) for title in [*titles[1:], titles[0]]} for _ in range(2))
         _open(page, "Results")
         on_screen = [_search(page, text) for text in texts]
@@ -102,7 +102,8 @@ def _label_the_riskiest(actor: Actor, project_id: str) -> None:
 
 def _searches(actor: Actor, project_id: str) -> list[str]:
     """One or two words from each of the first linked records."""
-    lines = find_links(actor, project_id, LinkFilter()).table["a_text"]
+    rows = find_links(actor, project_id, LinkFilter()).table["cells"]
+    lines = [" ".join("".join(text for text, _ in cell.record_pieces) for cell in cells) for cells in rows]
     words = [[word for word in line.split() if word.isalnum()] for line in lines]
     return list(dict.fromkeys(" ".join(some[: 1 + n % 2]) for n, some in enumerate(words)))[: SEARCHES + 1]
 

@@ -28,12 +28,6 @@ fields: tuple[FieldPair, ...] = ()
 with st.container(), problems():
     if project.has_files:
         fields = project_fields(actor, project.id)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            pressed = st.button("Find duplicates" if project.one_file else "Link the files", type="primary")
-            link_to("link", "Or choose how, on the Link screen")
-        if pressed:
-            start_link(actor, project.id)
-            go("link")
 
 if versions:
     titles = ["Fields"] * project.has_files + [file_title(project, version.side) for version in versions]
@@ -45,3 +39,11 @@ if versions:
         if tab.open:
             with tab:
                 file_contents(actor, version)
+
+if fields:
+    with st.bottom, st.container(horizontal=True, vertical_alignment="center"), problems():
+        pressed = st.button("Find duplicates" if project.one_file else "Link the files", type="primary")
+        link_to("link", "Or choose how, on the Link screen")
+        if pressed:
+            start_link(actor, project.id)
+            go("link")

@@ -7,6 +7,7 @@ from erl_core.services.data.example import create_example
 from erl_core.services.projects import NAME_LENGTH, create_project, list_projects
 from erl_core.ui.problems import problems
 from erl_core.ui.project_card import project_card
+from erl_core.ui.quick_start import quick_start
 from erl_core.ui.shell import go, open_page
 
 PAGE = 10
@@ -24,11 +25,12 @@ if not projects:
     )
 
 if actor.may(Role.ANALYST):
-    with st.form("new-project"):
-        with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-            name = st.text_input("Name of a new project", max_chars=NAME_LENGTH, placeholder="Untitled project")
+    quick_start(actor)
+    with st.form("new-project", border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
+            name = st.text_input("Name of a new project", max_chars=NAME_LENGTH, placeholder="Or start an empty one")
             task = st.radio("Task", TASKS, horizontal=True, width="content")
-            create = st.form_submit_button("Create project", type="secondary" if projects else "primary")
+            create = st.form_submit_button("Create project")
             example = st.form_submit_button("Try the example")
         with problems():
             if create:

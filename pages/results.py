@@ -3,10 +3,16 @@
 import streamlit as st
 
 from erl_core.services.results.results import overview
+from erl_core.ui.jobs import job_panel
 from erl_core.ui.lookup import box
 from erl_core.ui.results import columns, control, exports, links, merging, reasons, repeat, scores, summary
 from erl_core.ui.shell import open_page
 
+actor, project = open_page("results", needs="files", title=False)
+if not project.run_id:
+    st.title("Results", anchor=False)
+    if job_panel(actor, project.id, kinds=("link",)):
+        st.stop()
 actor, project = open_page("results", needs="run", title=False)
 result = overview(actor, project.id)
 summary.draw(project, result)

@@ -5,7 +5,6 @@ import tempfile
 from pathlib import Path
 
 from tests.harness.browser import chromium, goto, new_page, settle, visit
-from tests.harness.results import tick
 from tests.harness.review import case_on
 from tests.harness.server import ERLINK, Server
 
@@ -24,10 +23,7 @@ def main() -> None:
         page = new_page(browser)
         visit(page, server)
         for screen in ("Data", "Results", "Quality", "Review"):
-            page.set_viewport_size({"width": 1366, "height": 1060 if screen == "Results" else 768})
             goto(page, screen)
-            if screen == "Results":
-                tick(page, 0)
             if screen == "Review":
                 case_on(page)
             page.mouse.move(0, 0)

@@ -161,38 +161,64 @@ SEMI JOIN (SELECT a_id::TEXT AS a_id, b_id::TEXT AS b_id FROM partners) USING (a
 -- name: deepest
 SELECT coalesce(max(block_rank), 1) FROM read_parquet($candidates);
 
+-- name: kinds
+-- A small gap has two causes. In a tie the runner-up has over half the best candidate's probability, and the decision
+-- is in doubt. In a sure non-match no candidate is likely at all.
+SELECT
+    file_row_number AS place, a_id, b_id, if(b_id = '', best_b_id, b_id) AS other_id,
+    probability::DOUBLE AS probability, gap::DOUBLE AS gap, risk,
+    CASE
+        WHEN b_id = '' AND probability < $doubt THEN 'sure'
+        WHEN gap < probability / 2 AND risk >= $doubt THEN 'tie'
+        WHEN b_id = '' THEN 'doubtful'
+        ELSE 'linked'
+    END AS kind
+FROM read_parquet($cases, file_row_number = true)
+
 -- name: histogram
+WITH kinds AS (
+    -- include: kinds
+)
 SELECT
     measure,
-    least(floor(value * $bins), $bins - 1)::INTEGER AS bin,
-    count(*) FILTER (linked) AS linked,
-    count(*) FILTER (NOT linked) AS unlinked
-FROM (SELECT b_id <> '' AS linked, probability::DOUBLE AS probability, gap::DOUBLE AS gap FROM read_parquet($cases))
+    least(greatest(floor(log10(greatest(value, 1e-12) / greatest(1 - value, 1e-12)) / $step) * $step, -$reach), $reach - $step)::DOUBLE AS low,
+    kind,
+    count(*) AS cases
+FROM (SELECT kind, probability, gap FROM kinds)
 UNPIVOT (value FOR measure IN (probability, gap))
 GROUP BY ALL
 ORDER BY ALL;
 
 -- name: quartile_examples
--- Cases at even steps through each quartile, with its size and cut-offs.
+-- Cases at even steps through each quartile, with its size, its cut-offs and what it holds.
 WITH
+    kinds AS NOT MATERIALIZED (
+        -- include: kinds
+    ),
     ordered AS (
-        SELECT file_row_number AS place, gap, ntile(4) OVER by_gap AS quartile, row_number() OVER by_gap AS position
-        FROM read_parquet($cases, file_row_number = true)
-        WINDOW by_gap AS (ORDER BY gap, file_row_number)
+        SELECT place, gap, kind, risk, ntile(4) OVER by_gap AS quartile, row_number() OVER by_gap AS position
+        FROM kinds
+        WINDOW by_gap AS (ORDER BY gap, place)
     ),
     quartiles AS (
-        SELECT min(position) AS low, count(*) AS cases, min(gap) AS gap_from, max(gap) AS gap_to
+        SELECT
+            quartile, min(position) AS low, count(*) AS cases, min(gap) AS gap_from, max(gap) AS gap_to,
+            count(*) FILTER (kind = 'sure') AS sure, count(*) FILTER (kind = 'tie') AS ties, sum(risk) AS errors
         FROM ordered GROUP BY quartile
     ),
     wanted AS (
-        SELECT DISTINCT low + floor((step + 0.5) * cases / $each)::BIGINT AS position, cases, gap_from, gap_to
+        SELECT DISTINCT low + floor((step + 0.5) * cases / $each)::BIGINT AS position, quartiles.* EXCLUDE (low)
         FROM quartiles, range($each) AS steps(step)
     )
-SELECT
-    quartile, cases, gap_from, gap_to, place, a_id, b_id, if(b_id = '', best_b_id, b_id) AS other_id, probability, run.gap
-FROM ordered JOIN wanted USING (position)
-JOIN read_parquet($cases, file_row_number = true) AS run ON file_row_number = place
+SELECT wanted.* EXCLUDE (position), kinds.*
+FROM ordered JOIN wanted USING (position) JOIN kinds USING (place)
 ORDER BY position;
+
+-- name: closest_ties
+WITH kinds AS (
+    -- include: kinds
+)
+FROM kinds WHERE kind = 'tie' ORDER BY gap / probability, place LIMIT $limit;
 
 -- name: crossing
 -- The cases that the model decides whose best probability lies between two thresholds, nearest the new one first.

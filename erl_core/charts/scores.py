@@ -1,38 +1,53 @@
 """How the scores of a run are spread, and what made one pair's score."""
 
+import math
+
 import pandas as pd
 import plotly.graph_objects as go
 
-from erl_core.charts.style import GREY, bar, escape, figure
+from erl_core.charts.style import GREY, bar, chance, escape, figure
+
+KINDS = {
+    "linked": ("Linked", 0),
+    "tie": ("Real ties", 3),
+    "doubtful": ("Unlinked, in doubt", 1),
+    "sure": ("Sure non-matches", 6),
+}
 
 
-def histogram(table: pd.DataFrame, title: str, threshold: float | None = None) -> go.Figure:
-    """Linked and unlinked cases by bin, from columns low, high, linked and unlinked.
+def histogram(table: pd.DataFrame, title: str, step: float, threshold: float | None = None) -> go.Figure:
+    """Cases by kind, from columns low, kind and cases, on the scale of evidence: log10 of the odds.
 
-    Nearly all cases lie at the two ends, so the scale is logarithmic: otherwise the doubtful ones would not show.
+    On a plain scale nearly all cases would lie in the two outer bars.
     """
-    chart = figure(title, "Cases (log scale)", height=260)
-    for series, name in enumerate(("linked", "unlinked")):
-        chart.add_bar(
-            x=(table["low"] + table["high"]) / 2,
-            y=table[name],
-            customdata=table[["low", "high"]],
-            name=name.capitalize(),
-            hovertemplate="%{y:,} from %{customdata[0]:.2f} to %{customdata[1]:.2f}",
-            width=(table["high"] - table["low"]) * 0.45,
-            offset=(table["high"] - table["low"]) * 0.45 * (series - 1),
-            **bar(series),
-        )
-    if threshold is not None:
-        chart.add_vline(threshold, line={"dash": "dash", "color": GREY}, annotation_text="Threshold")
-    chart.update_xaxes(range=[0, 1])
-    return chart.update_yaxes(type="log", dtick=1, tickformat=",", autorangeoptions={"include": 0.7})
+    chart = figure(title, "Cases", height=250)
+    for kind, (name, series) in KINDS.items():
+        if len(rows := table[table["kind"] == kind]):
+            chart.add_bar(
+                x=rows["low"] + step / 2,
+                y=rows["cases"],
+                customdata=[_label(low + step / 2) for low in rows["low"]],
+                name=name,
+                hovertemplate="%{y:,} near %{customdata}",
+                width=0.9 * step,
+                **bar(series),
+            )
+    if threshold is not None and 0 < threshold < 1:
+        place = math.log10(threshold / (1 - threshold))
+        chart.add_vline(place, line={"dash": "dash", "color": GREY}, annotation_text="Threshold")
+    ticks = range(-6, 7, 2)
+    chart.update_xaxes(tickvals=list(ticks), ticktext=[_label(tick) for tick in ticks], tickangle=0)
+    return chart.update_layout(barmode="stack", showlegend=True)
+
+
+def _label(evidence: float) -> str:
+    return chance(1 / (1 + 10**-evidence))
 
 
 def evidence(weights: pd.DataFrame) -> go.Figure:
     """A bar for each field, from columns field, outcome and weight. Bars to the right speak for a match."""
     chart = figure("← against a match · for a match →", height=90 + 30 * len(weights))
-    names = [escape(f"{field}: {outcome}") for field, outcome in zip(weights["field"], weights["outcome"], strict=True)]
+    names = [escape(": ".join(filter(None, row))) for row in weights[["field", "outcome"]].to_numpy()]
     rows = weights.reset_index(drop=True)
     for series, part in enumerate((rows[rows["weight"] >= 0], rows[rows["weight"] < 0])):
         chart.add_bar(

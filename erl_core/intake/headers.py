@@ -69,4 +69,5 @@ def require_columns(file: str, present: Iterable[str], wanted: Iterable[str], pu
             close = difflib.get_close_matches(column.casefold(), lowered, n=1)
             listed = ", ".join(columns[:20]) + ", …" * (len(columns) > 20)
             cure = f"Did you mean “{lowered[close[0]]}”?" if close else f"Choose one of: {listed}."
+            cure = cure if columns else "It has no columns at all, so check how it is read."
             raise InputError(f"{file} has no column “{column}” {purpose}. {cure}")

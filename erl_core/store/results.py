@@ -15,7 +15,10 @@ from erl_core.store.versions import Version, search_words
 from erl_core.store.workspace import Workspace
 
 PAGE_SIZE = 50
-BINS = 20
+STEP, REACH = 0.25, 6
+"""Scores are binned by their odds, in steps of so many powers of ten, up to 10 ** REACH to one either way."""
+DOUBT = 0.05
+"""A chance below this is taken for none, in telling sure non-matches and real ties."""
 
 Show = Literal["linked", "unlinked", "waiting", "clerk", "rule", "all"]
 Order = Literal["file", "risk", "gap"]
@@ -37,7 +40,7 @@ class Counts:
 @dataclass(frozen=True)
 class LinkFilter:
     text: str = ""
-    """Words that must all stand in the A record, or all in the record beside it."""
+    """Words that must all stand in the A record, or all in the one beside it. In one file, a hit brings its cluster."""
     show: Show = "linked"
     order: Order = "file"
     probability: tuple[float, float] = (0.0, 1.0)
@@ -59,9 +62,11 @@ def link_page(ws: Workspace, final: Final, wanted: LinkFilter, page: int) -> pd.
     listing = _listing(ws, final)
     if words := search_words(wanted.text):
         in_a = _holding(ws, final.a, words)
-        in_b = in_a if final.run.one_file else _holding(ws, final.b, words)
         by_a = np.isin(listing["place"], in_a["row"], kind="table")
-        listing = listing[by_a | listing["other"].isin(in_b["key"]).to_numpy()]
+        if final.run.one_file:
+            listing = listing[listing["cluster"].isin(listing["cluster"][by_a])]
+        else:
+            listing = listing[by_a | listing["other"].isin(_holding(ws, final.b, words)["key"]).to_numpy()]
     places = ws.table(
         "results.page_of_clusters" if final.run.one_file else "results.page_of_links",
         listing=listing,
@@ -112,14 +117,22 @@ def final_cluster_ids(ws: Workspace, final: Final) -> pd.Series:
 
 @lru_cache(maxsize=16)
 def histograms(ws: Workspace, cases: Path) -> pd.DataFrame:
-    """For each measure ("probability", "gap") and bin, the linked and unlinked cases. The bins are `low` to `high`."""
-    table = ws.table("results.histogram", cases=cases, bins=BINS)
-    return table.assign(low=table["bin"] / BINS, high=(table["bin"] + 1) / BINS)
+    """The cases of each measure ("probability", "gap"), bin and kind: "linked", "tie", "doubtful" or "sure".
+
+    A bin starts at `low`, which is log10 of the odds. The two outer bins hold all that lies beyond them.
+    """
+    return ws.table("results.histogram", cases=cases, step=STEP, reach=REACH, doubt=DOUBT)
 
 
 @lru_cache(maxsize=16)
 def quartile_examples(ws: Workspace, cases: Path, each: int) -> pd.DataFrame:
-    return ws.table("results.quartile_examples", cases=cases, each=each)
+    """Each row also has its quartile's cases, gap_from, gap_to, sure non-matches, ties and expected errors."""
+    return ws.table("results.quartile_examples", cases=cases, each=each, doubt=DOUBT)
+
+
+@lru_cache(maxsize=16)
+def closest_ties(ws: Workspace, cases: Path, limit: int) -> pd.DataFrame:
+    return ws.table("results.closest_ties", cases=cases, limit=limit, doubt=DOUBT)
 
 
 def _in_full(ws: Workspace, final: Final, places: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,10 @@ import streamlit as st
 
 from erl_core.services.access import Actor
 from erl_core.services.jobs import JobStatus, cancel_job, job_status
+from erl_core.services.projects import open_project
 from erl_core.services.runs.linking import summary_in_force
+from erl_core.services.runs.runs import list_runs
+from erl_core.store.jobs import Job
 from erl_core.ui.shell import current_actor
 from erl_core.ui.text import duration, plain
 
@@ -23,10 +26,26 @@ def job_panel(actor: Actor, project_id: str, kinds: Sequence[str], live: Live | 
     job, ours = status.job, status.job.kind in kinds
     if job.state == "running":
         _follow(project_id, live if ours else None)
-    elif ours and (job.kind, job.state) != ("refresh", "done"):  # Its tab says more, and knows if it was discarded.
-        message = summary_in_force(actor, project_id) if (job.kind, job.state) == ("link", "done") else job.message
-        {"done": st.success, "failed": st.error, "cancelled": st.info}[job.state](plain(message))
+    elif ours and job.state != "done":
+        (st.error if job.state == "failed" else st.info)(plain(job.message))
+    elif ours:
+        _outcome(actor, job)
     return job.state == "running"
+
+
+def _outcome(actor: Actor, job: Job) -> None:
+    """What a job achieved, for as long as that is true."""
+    if job.kind == "refresh":  # Its tab says more, and knows if it was discarded.
+        return
+    run = next((one for one in list_runs(actor, job.project_id) if one.created_at >= job.created_at), None)
+    refused = run and any(one["verdict"]["outcome"] != "adopted" for one in run.figures.get("training", ()))
+    if run and run.id != open_project(actor, job.project_id).run_id:
+        if refused:
+            st.info(plain(job.message))
+    elif job.kind == "link":
+        st.success(plain(summary_in_force(actor, job.project_id)))
+    elif not refused:
+        st.success(plain(job.message))
 
 
 @st.fragment(run_every=0.7)

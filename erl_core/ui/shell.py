@@ -24,14 +24,15 @@ Need = Literal["project", "files", "run"]
 # Narrower margins, for a laptop's screen, and captions with enough contrast.
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding-inline: 2.5rem }
+[data-testid="stBottomBlockContainer"] { padding: 0.6rem 2.5rem; border-top: 1px solid #8884 }
 [data-testid="stSidebarHeader"] { height: 2rem; margin: 0 }
 [data-testid="stSidebarContent"] { padding-inline: 0.75rem }
 [data-testid="stSidebarUserContent"] { padding-bottom: 1rem }
 [data-testid="stSidebar"] h2 { padding: 0 0 0.5rem }
 [data-testid="stCaptionContainer"] { opacity: 0.8 }
-.st-key-menu [data-testid="stCaptionContainer"] { margin: 0.5rem 0 0 0.5rem }
-.st-key-menu [data-testid="stCaptionContainer"] p { margin: 0 }
-.st-key-menu [data-testid="stElementContainer"] > [data-testid="stPageLink"] > div { margin-block: 0 }
+.st-key-counts [data-testid="stMetric"] > div { display: flex; align-items: baseline; gap: 0.4rem }
+.st-key-counts [data-testid="stMetricValue"] { order: -1; font-size: 1.25rem; font-weight: 600; padding: 0 }
+.st-key-menu [data-testid="stCaptionContainer"] { padding: 0.4rem 0 0 0.5rem }
 @media print { [data-testid="stSidebar"] { display: none !important } }
 </style>"""
 
@@ -91,6 +92,12 @@ def go(name: str, project_id: str | None = None) -> NoReturn:
     st.switch_page(SCREENS[name].script, query_params=_address(project_id))
 
 
+def turn_to(project_id: str | None) -> None:
+    """Open another project. What was typed or chosen for one must not turn up in the next."""
+    st.session_state.clear()
+    st.session_state["project"] = project_id
+
+
 def link_to(name: str, label: str, project_id: str | None = None) -> None:
     screen = SCREENS[name]
     st.page_link(screen.script, label=label, icon=screen.icon, query_params=_address(project_id))
@@ -106,9 +113,7 @@ def _choose_project(actor: Actor) -> None:
     asked = st.query_params.get("project") or st.session_state.get("project") or next(iter(projects), None)
     current = asked if asked in projects else None
     if current != st.session_state.get("project"):
-        # What was typed or chosen for one project must not turn up in another.
-        st.session_state.clear()
-        st.session_state["project"] = current
+        turn_to(current)
     if current and st.query_params.get("project") != current:
         st.query_params["project"] = current
     st.header("erlink", anchor=False)
@@ -132,7 +137,7 @@ def _menu(actor: Actor, open_title: str) -> None:
     marks |= {stands.step.screen: " :blue-badge[next]"} if stands.step else {}
     listed = [one for one in SCREENS.values() if actor.may(one.role) and (not one.under or one.title == open_title)]
     listed = [one for one in listed if many_files or not one.many_files]
-    with st.container(gap=None, key="menu"):
+    with st.container(gap="xsmall", key="menu"):
         for step, screens in groupby(listed, lambda screen: screen.step):
             if step and actor.may(Role.ANALYST):
                 st.caption(plain(step))

@@ -22,6 +22,12 @@ _SETTLED = """() => {
     return idle && performance.now() - window.idleSince > 200;
 }"""
 
+_THEMED = r"""dark => {
+    const [red] = getComputedStyle(document.querySelector(".stApp")).backgroundColor.match(/\d+/);
+    return red < 128 === dark && !document.getAnimations().some(one => one instanceof CSSTransition);
+}"""
+THEMES = ("light", "dark")
+
 
 @contextmanager
 def chromium():
@@ -34,9 +40,15 @@ def chromium():
 
 def new_page(browser, theme="light"):
     """A laptop's window with cookies of its own."""
-    context = browser.new_context(viewport={"width": 1366, "height": 768}, color_scheme=theme, reduced_motion="reduce")
+    context = browser.new_context(viewport={"width": 1280, "height": 650}, color_scheme=theme, reduced_motion="reduce")
     context.set_default_timeout(PATIENCE_MS)
     return context.new_page()
+
+
+def use_theme(page, theme):
+    """Change the system's theme, which the open page follows."""
+    page.emulate_media(color_scheme=theme)
+    page.wait_for_function(_THEMED, arg=theme == "dark")
 
 
 def settle(page):

@@ -11,13 +11,18 @@ def tab(page, name):
     settle(page)
 
 
-def tick(page, *rows):
-    """Select rows of the first table, counted from 0; -1 is the box that selects them all. The table is a canvas."""
+def tick_cases(page, *places):
+    """Tick cases of the table of links, counted from 0; -1 is the box that ticks them all."""
+    for place in places:
+        page.locator(".cases").get_by_role("checkbox").nth(place + 1).check()
+    page.get_by_text(f"{page.locator('.cases tbody :checked').count()} selected").wait_for()
+    settle(page)
+
+
+def tick(page, row):
+    """Select a row of the first grid, counted from 0. The grid is a canvas."""
     grid = page.get_by_test_id("stDataFrame").filter(visible=True).first
-    for row in rows:
-        grid.click(position={"x": 16, "y": HEADER + ROW * row + ROW // 2}, delay=50)
-    if rows[0] >= 0 and len(rows) > 1:
-        page.get_by_text(f"{len(rows)} selected").wait_for()
+    grid.click(position={"x": 16, "y": HEADER + ROW * row + ROW // 2}, delay=50)
     settle(page)
 
 

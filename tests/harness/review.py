@@ -1,5 +1,7 @@
 """The steps of a clerk in a browser."""
 
+from itertools import groupby
+
 from playwright.sync_api import expect
 
 from erl_core.services.access import COOKIE, actor_for
@@ -22,13 +24,19 @@ def press(page, *keys):
     expect(page.locator("#desk")).not_to_have_attribute("data-case", case)
 
 
+def skip_at_once(page):
+    """Skip as the key does, without the time that a clerk is given to look."""
+    page.locator("#desk").evaluate("desk => desk.getRootNode().desk.exchange({ do: 'skip', id: desk.dataset.case })")
+
+
 def card_text(page):
     """The record's values, and each candidate's. A blank reads "blank"."""
     case_on(page)
-    rows = page.locator("#records tr").evaluate_all("rows => rows.map(row => [...row.cells].map(c => c.textContent))")
-    if page.locator("#records .upright").count():
-        rows = [list(column) for column in zip(*rows, strict=True)]
-    return rows[1][1:], [row[1:] for row in rows[2:]]
+    cells = page.locator("#records [data-line]").evaluate_all(
+        "cells => cells.map(cell => [Number(cell.dataset.line), Number(cell.dataset.field), cell.textContent])"
+    )
+    record, *candidates = ([text for *_, text in line] for _, line in groupby(sorted(cells), lambda cell: cell[0]))
+    return record, candidates
 
 
 def sign_in(page, name, password=PASSWORD):

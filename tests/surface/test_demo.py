@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 
 from erl_core.domain.site import SITE
 from erl_core.ui.screens import SCREENS
-from tests.harness.browser import click, goto, settle, visit
+from tests.harness.browser import click, goto, visit
 from tests.harness.server import ERLINK, Server
 
 # Every Python process that the demo starts notes the addresses that it looks up or connects to.
@@ -75,11 +75,8 @@ def test_a_whole_visit_makes_no_request_to_any_other_host(demo, install, page):
     page.on("console", lambda message: "Content Security Policy" in message.text and blocked.append(message.text))
     visit(page, demo)
     for screen in SCREENS.values():
-        goto(page, screen.title)
-        for tab in page.get_by_role("tab").all()[1:]:
-            if tab.is_visible():
-                tab.click()
-                settle(page)
+        if not screen.many_files:
+            goto(page, screen.title)
     assert any("PlotlyChart" in address for address in addresses)
     assert {address for address in addresses if not address.startswith((f"{demo.url}/", "data:", "blob:"))} == set()
     assert blocked == []

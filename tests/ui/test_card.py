@@ -5,13 +5,15 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from erl_core.domain.settings.neural import Route, Routing
 from erl_core.services.control import run_command
 from erl_core.services.review.queueing import change_policy
-from tests.harness.browser import settle, visit
+from tests.harness.browser import THEMES, link_to, settle, use_theme, visit
+from tests.harness.cards import hidden_words, wide_files
 from tests.harness.contrast import low_contrast
 from tests.harness.office import Office
 from tests.harness.projects import make_project
-from tests.harness.review import card_text, case_on, page_of, press, sign_in
+from tests.harness.review import card_text, case_on, page_of, press, sign_in, skip_at_once
 
 INSTRUCTIONS = "Twins are **different** people."
 MARKUP = "<img src=x onerror=alert(1)> "
@@ -25,6 +27,9 @@ def served(furnished, tmp_path_factory, example):
     office.wordy = make_project(office.maria, a.head(80), b.head(80), name="Wordy").id
     columns = {"a_columns": tuple(a.columns[1:]), "b_columns": tuple(b.columns[1:])}
     change_policy(office.maria, office.wordy, candidates=9, show_scores=True, **columns)
+    a, b, _ = wide_files(60)
+    office.wide = make_project(office.maria, a, b, name="Wide", routing=Routing(clerks=Route(by="budget", value=9))).id
+    change_policy(office.maria, office.wide, a_columns=tuple(a.columns[1:]), b_columns=tuple(b.columns[1:]))
     with office.serve():
         yield office
 
@@ -33,6 +38,9 @@ def served(furnished, tmp_path_factory, example):
 def window(served, browser):
     page = page_of(browser, served.server, served.carl)
     visit(page, served.server, "review", served.id)
+    # The instructions show by themselves, and only this once: later tests load the page again.
+    expect(page.get_by_role("dialog")).to_contain_text(INSTRUCTIONS)
+    page.keyboard.press("Escape")
     yield page
     page.context.close()
 
@@ -143,9 +151,14 @@ def test_every_answer_can_be_given_by_keyboard(desk, example):
     shown = [line[3] for line in card_text(desk)[1]]
     wanted = example.b[~example.b["street"].isin([*shown, ""]) & (example.b["surname"] != "")].iloc[0]
     desk.keyboard.press("/")
+    held = hold_back(desk, "search")
     desk.keyboard.insert_text(" ".join(wanted.iloc[1:]))
-    expect(desk.locator("#hits")).to_contain_text("1 record.")
-    press(desk, "Enter", "Enter")
+    desk.keyboard.press("Enter")  # Before the results are there.
+    while not held:
+        desk.wait_for_timeout(20)
+    held.pop().continue_()
+    expect(desk.locator("#searching")).to_be_hidden()
+    press(desk, "Enter")
     several, second, unsure, searched = desk.new().to_dict("records")
     assert set(several["chosen"].split(" | ")) == set(several["shown"].split(" | ")[:2])
     assert second["chosen"] == second["shown"].split(" | ")[1]
@@ -169,6 +182,21 @@ def test_a_number_takes_the_place_of_an_earlier_partner(desk):
     press(desk, "2")
     changed = desk.new().iloc[-1]
     assert changed["chosen"] == changed["shown"].split(" | ")[1]
+
+
+def test_keys_go_on_working_after_a_click_and_on_a_french_keyboard(desk):
+    link_to(desk, "Review").click()
+    press(desk, "2")
+    case_on(desk)
+    desk.get_by_role("button", name="Several").click()
+    desk.get_by_role("button", name="Choose candidate 1").click()
+    press(desk, "Enter")
+    for key, code in (("é", "Digit2"), ("à", "Digit0")):
+        case = case_on(desk)
+        desk.locator("#desk").dispatch_event("keydown", {"key": key, "code": code})
+        expect(desk.locator("#desk")).not_to_have_attribute("data-case", case)
+    places = [one.chosen and one.shown.split(" | ").index(one.chosen) + 1 for one in desk.new().itertuples()]
+    assert places == [2, 1, 2, ""]
 
 
 def test_help_and_instructions_are_one_key_away_and_take_no_answer(desk):
@@ -201,8 +229,10 @@ def test_tab_reaches_every_control_and_each_has_a_name(desk):
 def test_a_cluster_is_confirmed_or_split_by_keyboard(desk, served):
     visit(desk, served.server, "review", served.duplicates)
     for keys, label, kept in ((["Enter"], "Confirm cluster", True), (["1", "Enter"], "Split off 1", False)):
-        while case_on(desk) and not desk.get_by_text("in cluster").count():
-            press(desk, "Enter")
+        case_on(desk)
+        while not desk.get_by_text("in cluster").count():
+            skip_at_once(desk)
+        case_on(desk)
         for key in keys[:-1]:
             desk.keyboard.press(key)
         expect(desk.get_by_role("button", name=label)).to_be_visible()
@@ -235,17 +265,28 @@ def test_the_records_leave_the_screen_when_the_session_ends(desk, served):
     assert case_on(desk)
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_a_wordy_case_fits_the_window_and_meets_the_contrast_of_wcag_aa(served, browser, theme):
-    page = page_of(browser, served.server, served.maria, theme)
+def test_a_crowded_card_hides_no_word_that_tells_the_leading_candidates_apart(served, browser):
+    page = page_of(browser, served.server, served.maria)
+    visit(page, served.server, "review", served.wide)
+    for _ in range(3):
+        assert case_on(page) and hidden_words(page) == []
+        scrolls = page.locator("#records").evaluate("one => one.scrollWidth > one.clientWidth")
+        assert scrolls == ("to the right" in page.locator("#beyond").text_content())
+        skip_at_once(page)
+
     visit(page, served.server, "review", served.wordy)
     record, lines = card_text(page)
     assert record[-1].startswith(MARKUP) and not page.locator("#records img").count() and len(lines) >= 5
-    for area in (page.locator("#records"), page.get_by_test_id("stMain")):
-        assert area.evaluate("one => one.scrollHeight <= one.clientHeight + 1 && one.scrollWidth <= one.clientWidth")
-    for keys in ([], ["ArrowDown", " ", "n"], ["Enter", "f"], ["?"]):
-        for key in keys:
+    assert hidden_words(page) == [] and "…" in record[-1]
+    assert page.get_by_test_id("stMain").evaluate("one => one.scrollHeight <= one.clientHeight + 1")
+    for key in ("ArrowDown", " ", "n", "Enter", "f"):
+        page.keyboard.press(key)
+    expect(page.locator("#beyond")).to_contain_text("below")
+    assert "…" not in card_text(page)[0][-1]
+    assert page.locator('#records .long[data-line="0"]').bounding_box()["width"] > 250
+    for theme in THEMES:
+        use_theme(page, theme)
+        for key in ("?", "Escape"):
             page.keyboard.press(key)
-        assert low_contrast(page) == []
-    assert page.locator("#records").evaluate("one => one.scrollHeight > one.clientHeight")
+            assert low_contrast(page) == []
     page.context.close()

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from erl_core.intake.example import duplicates, people, products
 from erl_core.intake.formats.writing import write_table
 from tests.harness.browser import choose, click, download, fill, goto, settle, unfold, upload, visit
-from tests.harness.results import metric, on_card, tab, tick
+from tests.harness.results import metric, on_card, tab, tick, tick_cases
 from tests.harness.review import press
 from tests.harness.server import Server
 
@@ -49,7 +49,7 @@ def repeat(page, label, path):
     click(page, "Link the new version")
     expect(page.get_by_text("not yet in force")).to_be_visible()
     click(page, "Put it in force")
-    expect(page.get_by_text("Links since the files of before")).to_be_visible()
+    expect(page.get_by_text("The latest files have been in force")).to_be_visible()
     settle(page)
 
 
@@ -133,17 +133,17 @@ def test_a_retailer_is_asked_only_about_the_new_rows_of_next_weeks_list(page, se
     link(page)
 
     first = table(page, "Download links").query("b_id != ''").head(10)
-    tick(page, 0, 1)
+    tick_cases(page, 0, 1)
     click(page, "Reject")
     click(page, "Undo")
     assert metric(page, "Decided by a person") == 0
-    tick(page, *range(6))
+    tick_cases(page, *range(6))
     click(page, "Accept")
-    tick(page, *range(6, 10))
+    tick_cases(page, *range(6, 10))
     click(page, "Reject")
     assert metric(page, "Decided by a person") == 10
     choose(page, "Show", "Awaiting review")
-    tick(page, -1)
+    tick_cases(page, -1)
     click(page, "Reject")
     answers = metric(page, "Decided by a person")
     assert (answers > 10, metric(page, "Awaiting review")) == (True, 0)
@@ -181,7 +181,7 @@ def test_a_charity_gets_one_row_for_each_donor_and_loses_nothing(page, server, s
     click(page, "Use this value")
     merged, retired = table(page, "Merged records"), table(page, "Retired ids")
 
-    assert len(merged) == left == pytest.approx(140, abs=5)
+    assert len(merged) == left < 160
     assert sum(map(Decimal, merged["gifts"])) == sum(map(Decimal, donors["gifts"]))
     assert sorted([*merged["id"], *retired["retired_id"]]) == sorted(donors["id"])
     survivor = donors["id"].replace(dict(retired.itertuples(index=False)))

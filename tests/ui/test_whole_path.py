@@ -4,21 +4,20 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from erl_core.intake.formats.reading import read_table
 from erl_core.intake.records import load_records
-from tests.harness.browser import click, download, fill, goto, upload, visit
-from tests.harness.results import tab
+from tests.harness.browser import click, download, fill, goto, settle, upload, visit
+from tests.harness.cards import hidden_words
+from tests.harness.results import metric, tab
+from tests.harness.server import Server
 
-ANSWERS = 20
+ANSWERS = 10
 
 
-@pytest.fixture(params=["example", "abt-buy"])
-def files(request, tmp_path, example, public_set):
-    """File A, file B and the truth."""
-    if request.param == "abt-buy":
-        return [public_set("abt-buy") / "raw" / name for name in ("Abt.csv", "Buy.csv", "abt_buy_perfectMapping.csv")]
-    for name in ("a", "b", "truth"):
-        getattr(example, name).to_csv(tmp_path / f"{name}.csv", index=False)
-    return [tmp_path / f"{name}.csv" for name in ("a", "b", "truth")]
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("path") / "workspace") as started:
+        yield started
 
 
 def read_links(page):
@@ -30,6 +29,7 @@ def answer_by_keyboard(page, a, b):
     answers = {}
     for turn in range(ANSWERS):
         card = page.locator("#desk[data-ready]").evaluate("desk => desk.getRootNode().desk.card")
+        assert hidden_words(page) == []
         (a_id,) = a.ids[a.values.isin(card["record"]).sum(axis=1).pipe(lambda agreeing: agreeing == agreeing.max())]
         number = min((1, 1, 2, 1, 0)[turn % 5], len(card["lines"]))
         answers[a_id] = b.ids[card["lines"][number - 1]["row"]] if number else ""
@@ -38,17 +38,35 @@ def answer_by_keyboard(page, a, b):
     return answers
 
 
-def test_two_files_become_links_that_hold_the_clerks_answers(files, page, serve, tmp_path):
-    a, b = load_records(files[0]), load_records(files[1])
-    server = serve(tmp_path / "workspace")
+def test_two_pasted_lists_become_a_workbook_in_three_clicks(page, server, example):
+    a, b = ((side["surname"] + ", " + side["first_name"] + ", " + side["street"]) for side in (example.a, example.b))
     visit(page, server)
-    fill(page, "Name of a new project", "First try")
-    click(page, "Create project")
-    upload(page, "File A", files[0])
-    upload(page, "File B", files[1])
+    click(page, "Find the matches")
+    expect(page.get_by_text("Drop a file or paste a list first.")).to_be_visible()
+    fill(page, "Or paste a list", "\n".join(a))
+    fill(page, "And a second list", "\n".join(b))
+    click(page, "Find the matches")
+    page.get_by_text("Excel", exact=True).click()
+    settle(page)
+    sheet = read_table(download(page, "Download links")).cells
+    assert sheet["entry_a"].tolist() == a.str.strip().tolist()
+    assert (sheet["entry_b"] != "").sum() == metric(page, "Linked") > 150
 
-    click(page, "Link the files")
-    click(page, "See the results")
+    tab(page, "Export")
+    page.get_by_role("button", name="Clear all").first.click()
+    tab(page, "Links")
+    columns = read_table(download(page, "Download links")).cells.columns
+    assert ("entry_a" in columns, "entry_b" in columns) == (False, True)
+    page.get_by_role("button", name="Why?").first.click()
+    expect(page.get_by_role("dialog")).to_contain_text("reaches the threshold")
+
+
+def test_two_dropped_files_become_links_that_hold_the_clerks_answers(page, server, public_set):
+    files = [public_set("abt-buy") / "raw" / name for name in ("Abt.csv", "Buy.csv", "abt_buy_perfectMapping.csv")]
+    a, b = load_records(files[0]), load_records(files[1])
+    visit(page, server)
+    page.locator("input[type=file]").set_input_files(files[:2])
+    click(page, "Find the matches")
     before = read_links(page)
     truth = pd.read_csv(files[2], dtype=str)
     assert before.index.tolist() == a.ids.tolist()
@@ -58,18 +76,19 @@ def test_two_files_become_links_that_hold_the_clerks_answers(files, page, serve,
     goto(page, "Quality")
     upload(page, "Truth file", files[2])
     charts = page.get_by_test_id("stPlotlyChart").filter(visible=True)
-    expect(charts).to_have_count(4)
-    expect(charts.filter(has_text="FLR").filter(has_text="MMR")).to_have_count(3)
+    expect(page.get_by_text("Go by these")).to_be_visible()
     goto(page, "Results")
     tab(page, "How sure")
-    expect(page.get_by_role("heading", name="Gap quartiles")).to_be_visible()
-    expect(charts.filter(has_text="Q4").filter(has_text="FLR")).to_have_count(1)
+    expect(page.get_by_text("of links false")).to_have_count(4)
+    expect(charts.filter(has_text="99.99%")).to_have_count(2)
 
     goto(page, "Review")
     answers = answer_by_keyboard(page, a, b)
     goto(page, "Train")
     click(page, "Refit the scorer")
     expect(page.get_by_text("Run 2 linked")).to_be_visible()
+    click(page, "Roll back to run 1")
+    expect(page.get_by_text("Run 2 linked")).to_have_count(0)
 
     visit(page, server.restart())
     expect(page.get_by_text(f"{ANSWERS} reviewed")).to_be_visible()

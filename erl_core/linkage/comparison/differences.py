@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal
 
 from rapidfuzz import process
-from rapidfuzz.distance import OSA, Levenshtein
+from rapidfuzz.distance import OSA, Hamming, Levenshtein
 
 from erl_core.domain.settings.fields import Kind
 
@@ -18,6 +18,8 @@ ALIKE = 0.6
 """Two words this similar are read as one word with a slip in it."""
 ALIKE_IN_PROSE = 0.75
 """Among the many words of a text, "shell" would be taken for a slip of "steel"."""
+LONG_WORD = 7
+"""A shorter word may hold one slip, and one this long two. Past that, shared letters are put down to chance."""
 MOST_WORDS = 400
 """The rest of a longer text is left unmarked."""
 
@@ -63,10 +65,11 @@ def differences(value: str, other: str, kind: Kind) -> list[Piece]:
 def _word(word: str, rivals: list[str], alike: float) -> list[Piece]:
     key, places = _key(word)
     best = process.extractOne(key, rivals, scorer=OSA.normalized_similarity, score_cutoff=alike - 1e-9)
-    if best is None:
+    if best is None or OSA.distance(key, best[0]) > 1 + (max(len(key), len(best[0])) >= LONG_WORD):
         return [(word, "word")]
     changed, gaps = set(), set()
-    for edit in Levenshtein.editops(key, best[0]):
+    in_place = len(key) == len(best[0]) and Hamming.distance(key, best[0]) <= Levenshtein.distance(key, best[0])
+    for edit in (Hamming if in_place else Levenshtein).editops(key, best[0]):
         if edit.tag == "insert":
             gaps.add(places[edit.src_pos] if edit.src_pos < len(places) else len(word))
         else:

@@ -12,7 +12,7 @@ from erl_core.linkage.comparison.levels import Level, in_words
 from erl_core.linkage.pipeline import recalling
 from erl_core.linkage.scoring.auto.model import START, TOGETHER
 
-RIVALS = "Other candidates"
+RIVALS = "Other candidates, and answers"
 
 
 def explain(inputs: Inputs, method: Method, state: State, a_row: int, b_row: int) -> pd.DataFrame:
@@ -29,7 +29,7 @@ def with_rivals(weights: pd.DataFrame, probability: float | None) -> pd.DataFram
     if probability is None or not 0 < probability < 1 or START not in weights["field"].array:
         return weights
     rest = logit(probability) - weights["weight"].sum()
-    return pd.concat([weights, pd.DataFrame([(RIVALS, "and what answers taught", rest)], columns=weights.columns)])
+    return pd.concat([weights, pd.DataFrame([(RIVALS, "", rest)], columns=weights.columns)])
 
 
 def outcomes_in_words(outcomes: pd.DataFrame, field: str, kinds: dict[str, Kind]) -> list[str]:
@@ -40,7 +40,7 @@ def outcomes_in_words(outcomes: pd.DataFrame, field: str, kinds: dict[str, Kind]
 
     if column(field, LEVEL) not in outcomes:
         others = {START: "any two records", TOGETHER: "as in other files"}
-        whole = others.get(field, "as a whole")
+        whole = others.get(field, "all its words")
         return [f"{value:.2g}" if field in outcomes else whole for value in measure(field, 0)]
     kind = kinds.get(field, Kind.TEXT)
     alike_below = Level.EXACT if kind is Kind.TEXT else Level.PARTIAL

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.quality import audits, quality
-from erl_core.services.results.results import final_result
+from erl_core.services.results.results import final_result, find_links
 from erl_core.services.runs import history
 from erl_core.store.projects import get_project
-from erl_core.store.results import count_links, load_texts
+from erl_core.store.results import LinkFilter, count_links, load_texts
 from erl_core.store.versions import get_version
 
 LARGE = 50_000
@@ -34,6 +34,7 @@ def _load(actor: Actor, project_id: str) -> None:
     with suppress(Exception):
         final = final_result(actor, project_id)
         count_links(actor.ws, final)
+        find_links(actor, project_id, LinkFilter())
         load_texts(actor.ws, final)
         quality.overview(actor, project_id)
         if actor.may(Role.MANAGER):

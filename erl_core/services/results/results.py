@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from erl_core.domain.review import Policy
 from erl_core.services.access import Actor, Role, allow
+from erl_core.services.review.cards import View, card_columns
 from erl_core.services.review.queueing import awaiting_review
 from erl_core.store import results
 from erl_core.store.final import Final, final_of
@@ -12,9 +14,7 @@ from erl_core.store.results import Counts, LinkFilter
 from erl_core.store.runs import StoredRun, run_in_force
 from erl_core.store.versions import Side, Version, fetch_records, get_version, records_at, search_records
 
-EXAMPLES = 3
-LONGEST = 300
-"""The characters of a record that a table shows."""
+EXAMPLES = 4
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,11 @@ class Links:
     """Some of the cases that were asked for."""
 
     table: pd.DataFrame
-    """Their final links, with other_id, the linked record or else the best candidate, and a_text and b_text."""
+    """Their final links, with other_id, the linked record or else the best candidate, and a `Cell` for each field.
+
+    Where `as_clusters`, a record's cells compare it with the first of its cluster instead."""
     total: int
+    as_clusters: bool = False
 
 
 @allow(Role.ANALYST)
@@ -49,7 +52,8 @@ def overview(actor: Actor, project_id: str) -> Overview:
 @allow(Role.ANALYST)
 def find_links(actor: Actor, project_id: str, wanted: LinkFilter, page: int = 0) -> Links:
     final = final_result(actor, project_id)
-    return _links(actor, final, results.link_page(actor.ws, final, wanted, page))
+    as_clusters = final.run.one_file and wanted.show == "linked"
+    return _links(actor, final, results.link_page(actor.ws, final, wanted, page), as_clusters)
 
 
 @allow(Role.ANALYST)
@@ -71,6 +75,13 @@ def quartile_examples(actor: Actor, project_id: str) -> pd.DataFrame:
 
 
 @allow(Role.ANALYST)
+def closest_ties(actor: Actor, project_id: str) -> pd.DataFrame:
+    """The cases whose two best candidates are both likely, and most nearly equal."""
+    final = final_result(actor, project_id)
+    return _with_records(actor, final, results.closest_ties(actor.ws, final.run.cases, EXAMPLES))
+
+
+@allow(Role.ANALYST)
 def find_records(actor: Actor, project_id: str, side: Side, text: str) -> pd.DataFrame:
     """The first records of the run's file that hold every word of the text, by id. One with that very id leads."""
     run = run_in_force(actor.ws, project_id)
@@ -79,20 +90,24 @@ def find_records(actor: Actor, project_id: str, side: Side, text: str) -> pd.Dat
     return found[~found.index.duplicated()]
 
 
-def _links(actor: Actor, final: Final, table: pd.DataFrame) -> Links:
-    return Links(_with_records(actor, final, table), int(table["total"].iloc[0]) if len(table) else 0)
+def _links(actor: Actor, final: Final, table: pd.DataFrame, as_clusters: bool = False) -> Links:
+    total = int(table["total"].iloc[0]) if len(table) else 0
+    return Links(_with_records(actor, final, table, as_clusters), total, as_clusters)
 
 
-def _with_records(actor: Actor, final: Final, table: pd.DataFrame) -> pd.DataFrame:
-    """Each record as one line of its compared values, in the same order for both files."""
+def _with_records(actor: Actor, final: Final, table: pd.DataFrame, as_clusters: bool = False) -> pd.DataFrame:
+    """The compared fields of each pair, lined up and marked as on the review card."""
+    fields = final.run.settings.fields
+    columns = card_columns(fields, *([name for pair in fields for name in getattr(pair, side)] for side in "ab"))
+    view = View(final.a, final.b, columns, Policy())
 
-    def lines(found: pd.DataFrame, side: str, ids: pd.Series) -> pd.Series:
-        columns = list(dict.fromkeys(name for pair in final.run.settings.fields for name in getattr(pair, side)))
-        records = found[columns]
-        text = {
-            key: " · ".join(value.strip() or "–" for value in values)[:LONGEST] for key, *values in records.itertuples()
-        }
-        return ids.map(text).astype("str").fillna("")
+    def texts(side: str, found: pd.DataFrame) -> dict[str, list[str]]:
+        return dict(zip(found.index, view.texts(side, found.to_dict("records")), strict=True))
 
-    a, b = records_at(actor.ws, final.a, table["place"].tolist()), fetch_records(actor.ws, final.b, table["other_id"])
-    return table.assign(a_text=lines(a, "a", table["a_id"]), b_text=lines(b, "b", table["other_id"]))
+    a = texts("a", records_at(actor.ws, final.a, table["place"].tolist()))
+    if as_clusters:
+        b, others = a, table.groupby("cluster_id")["a_id"].transform("first")
+    else:
+        b, others = texts("b", fetch_records(actor.ws, final.b, table["other_id"])), table["other_id"]
+    pairs = [(a[a_id], b.get(other, [""] * len(columns))) for a_id, other in zip(table["a_id"], others, strict=True)]
+    return table.assign(cells=pd.Series(view.compared(pairs), table.index, dtype=object))

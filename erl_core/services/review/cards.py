@@ -1,9 +1,10 @@
 """What a clerk sees of the records: only the allowed columns, lined up, with the differences marked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -34,6 +35,7 @@ class Column:
     glue: str = " "
     marked: bool = True
     """False where agreeing says nothing, as with the source of a record."""
+    synonyms: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -84,8 +86,10 @@ class View:
 
     def values(self, side: str, rows: Sequence[int]) -> list[list[str]]:
         """For each row, the text of each field."""
+        return self.texts(side, cells_at(getattr(self, side), rows))
+
+    def texts(self, side: str, records: Sequence[Mapping[Any, str]]) -> list[list[str]]:
         version: Version = getattr(self, side)
-        records = cells_at(version, rows)
         fields = []
         for column in self.columns:
             parts = [[record[name] for record in records] for name in getattr(column, side)]
@@ -103,16 +107,16 @@ class View:
 
     def lines(self, record: list[str], candidates: Sequence[Candidate], *, scores: bool = False) -> list[Line]:
         records = self.values("b", [one.row for one in candidates])
-        blanks = _blanks([text for values in (record, *records) for text in values])
         return [
-            Line(
-                candidate.row,
-                [_cell(b, a, column, blanks) for b, a, column in zip(values, record, self.columns, strict=True)],
-                candidate.probability if scores else None,
-                candidate.group,
-                len(candidate.hidden),
-            )
-            for candidate, values in zip(candidates, records, strict=True)
+            Line(one.row, cells, one.probability if scores else None, one.group, len(one.hidden))
+            for one, cells in zip(candidates, self.compared([(record, values) for values in records]), strict=True)
+        ]
+
+    def compared(self, pairs: Sequence[tuple[list[str], list[str]]]) -> list[list[Cell]]:
+        """For each record and its partner, a cell for each field."""
+        blanks = _blanks([text for pair in pairs for values in pair for text in values])
+        return [
+            [_cell(b, a, column, blanks) for a, b, column in zip(*pair, self.columns, strict=True)] for pair in pairs
         ]
 
 
@@ -151,16 +155,19 @@ def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str]) -> list
         left, right = tuple(name for name in pair.a if name in a), tuple(name for name in pair.b if name in b)
         if left or right:
             name = pair.but(a=left or right, b=right or left).name
-            columns.append(Column(name, left, right, pair.kind, " " if pair.combine == "join" else " / "))
+            glue = " " if pair.combine == "join" else " / "
+            columns.append(Column(name, left, right, pair.kind, glue, synonyms=pair.synonyms or ()))
     a = [name for name in a if not any(name in column.a for column in columns)]
     b = [name for name in b if not any(name in column.b for column in columns)]
     return columns + [Column(name, (name,) * (name in a), (name,) * (name in b)) for name in dict.fromkeys(a + b)]
 
 
 def _cell(value: str, record: str, column: Column, blanks: set[str]) -> Cell:
+    kind, read_as = column.kind, dict(column.synonyms)
     if value in blanks or record in blanks or not column.marked:
         return Cell([(value, "")], [(record, "")], False)
-    kind = column.kind
+    if len({read_as.get(text.casefold(), text.casefold()) for text in (value, record)}) == 1:
+        return Cell([(value, "")], [(record, "")], True)
     return Cell(differences(value, record, kind), differences(record, value, kind), same(value, record, kind))
 
 

@@ -1,5 +1,6 @@
 """What a manager sees of the clerks' work, and what they can do about it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -14,7 +15,9 @@ from erl_core.store.accounts import members_of
 from erl_core.store.judgements import cases_seen_by, clerks_set_aside, history, set_clerk_aside
 from erl_core.store.labels import project_labels
 from erl_core.store.projects import get_project
+from erl_core.store.runs import run_in_force
 from erl_core.store.team import clerks_pace, double_reviews, known_answers, last_worked_on
+from erl_core.store.versions import Side, fetch_records, get_version
 from erl_core.store.workspace import Workspace
 
 LONGEST_SECONDS = 300
@@ -41,16 +44,17 @@ def team_report(actor: Actor, project_id: str) -> TeamReport:
     aside = clerks_set_aside(ws, project_id)
     clerks = clerks_pace(ws, project_id, LONGEST_SECONDS)
     doubles = double_reviews(ws, project_id)
-    agreeing = doubles.groupby("a_id")["code"].transform("nunique") == 1
+    counted = doubles[~doubles["clerk"].isin(aside)]
+    beside = doubles.merge(counted, on="a_id", suffixes=("", "_other")).query("clerk != clerk_other")
+    agreeing = (beside["code"] == beside["code_other"]).groupby([beside["clerk"], beside["a_id"]]).all()
     checks = [
-        agreeing.groupby(doubles["clerk"]).agg(compared="size", agreed="sum"),
+        agreeing.groupby("clerk").agg(compared="size", agreed="sum"),
         _marks(ws, project_id).groupby("clerk")["right"].agg(known="size", right="sum"),
     ]
     clerks = clerks.reindex(clerks.index.union(list(aside)), fill_value=0)
     clerks = pd.concat([clerks, *(check.reindex(clerks.index, fill_value=0) for check in checks)], axis=1)
     clerks["set_aside"] = clerks.index.isin(aside)
 
-    counted = doubles[~doubles["clerk"].isin(aside)]
     counted = counted[counted.duplicated("a_id", keep=False)]
     codes = counted.groupby("a_id")["code"].nunique()
     trusted = clerks[~clerks["set_aside"]]
@@ -74,6 +78,15 @@ def set_aside(actor: Actor, project_id: str, clerk: str, *, aside: bool = True) 
 def recent_cases(actor: Actor, project_id: str, limit: int = 200) -> list[str]:
     """The A ids that were last worked on."""
     return last_worked_on(actor.ws, project_id, limit)
+
+
+@allow(Role.MANAGER)
+def describe_records(actor: Actor, project_id: str, side: Side, ids: Iterable[str]) -> dict[str, str]:
+    """The compared values of each record on one line. A record that has left the files is left out."""
+    run = run_in_force(actor.ws, project_id)
+    found = fetch_records(actor.ws, get_version(actor.ws, project_id, getattr(run, f"{side}_version")), ids)
+    columns = list(dict.fromkeys(name for pair in run.settings.fields for name in getattr(pair, side)))
+    return {key: " · ".join(filter(str.strip, values)) for key, *values in found[columns].itertuples()}
 
 
 @allow(Role.MANAGER)

@@ -38,7 +38,9 @@ def _commit(ws: Workspace, job: Job, task: Task) -> str:
     )
     change_settings(ws, job.project_id, threshold=run.threshold)
     gain = linked_records(ws, final_of(ws, run)) - linked_records(ws, final_of(ws, before))
-    return f"Run {run.number} uses the threshold {run.threshold:.2f}. It links {gain:+,} records."
+    change = f"{abs(gain):,} {'more' if gain > 0 else 'fewer'}" if gain else "the same number of"
+    records = "record" if abs(gain) == 1 else "records"
+    return f"Run {run.number} uses the threshold {run.threshold:.2f}. It links {change} {records}."
 
 
 THRESHOLD = JobKind("threshold", "erl_core.jobs.threshold", _commit)

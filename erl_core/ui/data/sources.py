@@ -50,6 +50,15 @@ def sources_screen(actor: Actor, project: Project) -> None:
                     file_contents(actor, source.version)
 
 
+def take_sources(actor: Actor, project: Project, files: list[tuple[str, bytes]]) -> None:
+    """The Data screen then says which of them were refused."""
+    for name, data in files:
+        try:
+            service.upload_source(actor, project.id, name, data)
+        except InputError as error:
+            st.session_state.setdefault("source-refusals", []).append(str(error))
+
+
 def _add(actor: Actor, project: Project) -> None:
     turn = st.session_state.get("source-uploads", 0)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -61,14 +70,9 @@ def _add(actor: Actor, project: Project) -> None:
             if st.form_submit_button("Add the source"):
                 service.name_source(actor, project.id, name)
     if given:
-        refusals = []
         with st.spinner("Reading the files"):
-            for file in given:
-                try:
-                    service.upload_source(actor, project.id, file.name, file.getvalue())
-                except InputError as error:
-                    refusals.append(str(error))
-        st.session_state.update({"source-uploads": turn + 1, "source-refusals": refusals})
+            take_sources(actor, project, [(file.name, file.getvalue()) for file in given])
+        st.session_state["source-uploads"] = turn + 1
         release_uploads("sources-")
         st.rerun()
     for refusal in st.session_state.pop("source-refusals", ()):

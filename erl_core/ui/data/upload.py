@@ -120,14 +120,21 @@ def _take_file(actor: Actor, project: Project, side: Side, label: str) -> None:
 
 
 def _try(actor: Actor, project: Project, side: Side, upload: Upload, source: Source) -> None:
+    read_upload(actor, project, side, upload, source)
+    st.rerun()
+
+
+def read_upload(actor: Actor, project: Project, side: Side, upload: Upload, source: Source) -> Version | None:
+    """None if it cannot be used. Its card on the Data screen then says why, and offers the ways out."""
     try:
-        use_upload(actor, project.id, side, upload, source)
-        st.session_state.pop(f"refused-{side}", None)
+        version = use_upload(actor, project.id, side, upload, source)
     except InputError as error:
         seen = peek(actor, project.id, upload, source)
         problem, step = (error.without_advice, error.leave_out) if isinstance(error, BlankIds) else (str(error), None)
         st.session_state[f"refused-{side}"] = _Refused(upload, source, problem, step, *seen)
-    st.rerun()
+        return None
+    st.session_state.pop(f"refused-{side}", None)
+    return version
 
 
 def _correct(actor: Actor, project: Project, side: Side, refused: _Refused) -> None:

@@ -8,6 +8,7 @@ from erl_core.services.data.fields import project_advice
 from erl_core.services.results.results import Overview
 from erl_core.store.projects import Project
 from erl_core.ui.data.reasons import left_out_columns
+from erl_core.ui.text import plain
 
 
 def draw(actor: Actor, project: Project, result: Overview) -> None:
@@ -15,12 +16,12 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         st.write("This run did not weigh its columns. Link again with the default method to see this.")
         return
     table = pd.DataFrame(counted).sort_values("share", ascending=False)
-    st.write("How much each column does to set the links apart from the other candidates.")
+    st.markdown(f"**{plain(table['field'].iloc[0])} does most to set the links apart from the other candidates.**")
     shown = {
         "field": st.column_config.TextColumn("Column"),
         "share": st.column_config.ProgressColumn("Counts for", format="percent", min_value=0, max_value=1),
         "agrees": st.column_config.NumberColumn("Agrees in links, where filled", format="percent"),
     }
-    st.dataframe(table.round(2), column_config=shown, hide_index=True)
+    st.dataframe(table.round(2), column_config=shown, hide_index=True, row_height=28)
     if result.run.is_on_files_of(project):
         left_out_columns(result.run.settings.fields, project_advice(actor, project.id), result.a, result.b)

@@ -43,7 +43,7 @@ def _threshold(actor: Actor, project: Project, result: Overview) -> None:
             st.rerun()
     if effect.total:
         st.caption("Those nearest to the new threshold, as they stand now:")
-        show_cases(effect.table, result)
+        show_cases(effect.table, result, key="crossing")
 
 
 def _rules(actor: Actor, project: Project, result: Overview) -> None:

@@ -18,33 +18,47 @@ from erl_core.ui.downloads import download_link
 FORMATS = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
 
 
-def choose_format() -> str:
-    """One choice for all the tabs."""
-    return st.radio(
-        "Format", FORMATS, format_func=FORMATS.__getitem__, horizontal=True, key="format", persist_state="session"
+def download_button(project: Project, result: Overview) -> None:
+    """The one download of the result, beside the format that every tab's downloads follow."""
+    st.segmented_control(
+        "Format",
+        FORMATS,
+        default="csv",
+        required=True,
+        format_func=FORMATS.__getitem__,
+        key="format",
+        persist_state="session",
+        label_visibility="collapsed",
     )
+    download_link(_label(project), project.id, "links", type="primary", fmt=chosen_format(), **chosen_columns(result))
+
+
+def chosen_format() -> str:
+    return st.session_state.get("format", "csv")
+
+
+def chosen_columns(result: Overview) -> dict[str, Any]:
+    """All of them, until some are taken out under Export."""
+    return {
+        side: st.session_state.get(f"export-{version.id}", list(version.layout.original_columns))
+        for side, version in _files(result).items()
+    }
 
 
 def draw(actor: Actor, project: Project, result: Overview) -> None:
-    fmt = choose_format()
-    if project.one_file:
-        columns: dict = {"a": _columns("Columns to include", result.a)}
-    else:
-        left, right = st.columns(2)
-        with left:
-            columns = {"a": _columns("Columns of A to include", result.a)}
-        with right:
-            columns["b"] = _columns("Columns of B to include", result.b)
-        if result.counts.several and result.run.settings.resolve != "all-partners":
-            columns["all_partners"] = st.checkbox("All partners: one row for each pair, with its rank")
-    with st.container(horizontal=True):
-        download_link(
-            "Clusters with these columns" if project.one_file else "Links with these columns",
-            project.id,
-            "links",
-            fmt=fmt,
-            **columns,
+    fmt, files = chosen_format(), _files(result)
+    st.write(f"“{_label(project)}”, above, carries these columns.")
+    for cell, (side, version) in zip(st.columns(len(files)), files.items(), strict=True):
+        cell.multiselect(
+            "Columns to include" if project.one_file else f"Columns of {side.upper()} to include",
+            version.layout.original_columns,
+            version.layout.original_columns,
+            placeholder="Only the id",
+            wrap=True,
+            key=f"export-{version.id}",
+            persist_state="session",
         )
+    with st.container(horizontal=True):
         download_link(
             "Records without a duplicate" if project.one_file else "Unlinked records of A",
             project.id,
@@ -58,7 +72,7 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         "Values are as they stood in the file. The status column tells a record that is awaiting review from a "
         "confirmed non-match, and from one that the model left unlinked."
     )
-    write_panel(actor, project.id, _results(actor, project, columns))
+    write_panel(actor, project.id, _results(actor, project, result))
     st.subheader("For the command line", anchor=False)
     with st.container(horizontal=True):
         download_link("Saved model", project.id, "model")
@@ -71,22 +85,22 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
     )
 
 
-def _results(actor: Actor, project: Project, columns: dict[str, Any]) -> dict[str, Callable[[], Any]]:
-    title = "Clusters" if project.one_file else "Links"
+def _results(actor: Actor, project: Project, result: Overview) -> dict[str, Callable[[], Any]]:
+    title, columns = "Clusters" if project.one_file else "Links", chosen_columns(result)
     results: dict[str, Callable[[], Any]] = {
         f"{title} with these columns": lambda: export_result(actor, project.id, **columns).content
     }
+    if result.counts.several:
+        results["All partners"] = lambda: export_result(actor, project.id, **columns, all_partners=True).content
     if project.one_file:
         results["Merged records"] = lambda: export_merged(actor, project.id).content
         results["Retired ids"] = lambda: export_retired(actor, project.id).content
     return results | {"Changes since the last files": lambda: export_changes(actor, project.id).content}
 
 
-def _columns(label: str, version: Version) -> list[str]:
-    return st.multiselect(
-        label,
-        version.layout.original_columns,
-        placeholder="Only the id",
-        key=f"export-{version.id}",
-        persist_state="session",
-    )
+def _label(project: Project) -> str:
+    return f"Download {'entities' if project.many_files else 'clusters' if project.one_file else 'links'}"
+
+
+def _files(result: Overview) -> dict[str, Version]:
+    return {"a": result.a} if result.run.one_file else {"a": result.a, "b": result.b}

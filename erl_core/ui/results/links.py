@@ -1,6 +1,7 @@
 """The searchable list of links, and what can be done with the rows that are selected."""
 
 import math
+from typing import Any
 
 import streamlit as st
 
@@ -11,6 +12,7 @@ from erl_core.store.results import PAGE_SIZE, LinkFilter, Order, Show
 from erl_core.ui.results import corrections
 from erl_core.ui.results.reasons import explain_pair
 from erl_core.ui.results.tables import show_cases
+from erl_core.ui.shell import current_actor
 from erl_core.ui.text import count
 
 SHOW: dict[Show, str] = {
@@ -33,35 +35,51 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         page = st.session_state[page_key] = 1
         found = find_links(actor, project.id, wanted)
     if not found.total:
-        st.info("No record fits. Try other words, or choose “All records” under Show.")
+        st.info(_nothing(project, wanted))
         corrections.history(actor, project.id)
         return
     cases = found.table
     # A selection is a set of positions. It is dropped when the rows change, so it can never land on other records.
     rows = hash((*cases["a_id"], *cases["other_id"], *cases["decided_by"], *cases["b_id"]))
-    clusters = project.one_file and wanted.show == "linked"
-    picked = show_cases(cases, result, clusters=clusters, key=f"links-{rows}", on_select="rerun").selection.rows
-    pairs = list(zip(cases["a_id"].iloc[picked], cases["other_id"].iloc[picked], strict=True))
+    ticked, asked = show_cases(cases, result, clusters=found.as_clusters, key=f"links-{rows}", choosing=True)
+    pairs = list(zip(cases["a_id"], cases["other_id"], strict=True))
     with st.container(horizontal=True, vertical_alignment="center"):
-        corrections.buttons(project, pairs)
-        hint = f"{len(pairs)} selected" if pairs else "Tick one to see why, or several to correct them"
+        corrections.buttons(project, [pairs[place] for place in ticked])
+        hint = f"{len(ticked)} selected" if ticked else "Tick some to correct them"
         st.caption(f"{count(found.total, 'row')}. {hint}.", width="stretch")
         st.pagination(math.ceil(found.total / PAGE_SIZE), max_visible_pages=5, key=page_key)
     corrections.history(actor, project.id)
-    if len(pairs) == 1:
-        with st.container(border=True):
-            if pairs[0][1]:
-                explain_pair(actor, project.id, result, *pairs[0])
-            else:
-                st.write("No other record was similar enough to be a candidate.")
-            corrections.other_partner(actor, project, pairs[0][0])
+    if asked is not None:
+        _why(project, result, *pairs[asked])
+
+
+@st.dialog("Why?", width="large", on_dismiss="rerun")
+def _why(project: Project, result: Overview, a_id: str, other_id: str) -> None:
+    actor = current_actor()
+    if other_id:
+        explain_pair(actor, project.id, result, a_id, other_id)
+    else:
+        st.write("No other record was similar enough to be a candidate.")
+    corrections.other_partner(actor, project, a_id)
+
+
+def _nothing(project: Project, wanted: LinkFilter) -> str:
+    if wanted.text.strip():
+        return "No record fits. Try other words" + (", or choose “All records” above." if wanted.show != "all" else ".")
+    if wanted.show == "linked" and wanted.probability == LinkFilter().probability:
+        found = "No duplicates were found." if project.one_file else "No record was linked."
+        return f"{found} Choose “Unlinked” above to see the closest misses."
+    return "No record is of this kind."
 
 
 def _filter() -> LinkFilter:
-    search, show, order, probability = st.columns([3, 2, 2, 2], gap="medium")
+    search, show, order, probability = st.columns([4, 2, 2, 1.3])
+    bare: dict[str, Any] = {"label_visibility": "collapsed"}
     return LinkFilter(
-        search.text_input("Search", placeholder="An id, or any words of a record", max_chars=200),
-        show.selectbox("Show", SHOW, format_func=SHOW.__getitem__),
-        order.selectbox("Order", ORDERS, format_func=ORDERS.__getitem__),
-        probability.slider("Probability", 0.0, 1.0, (0.0, 1.0), 0.01),
+        search.text_input(
+            "Search", placeholder="Search by id or words", max_chars=200, icon=":material/search:", **bare
+        ),
+        show.selectbox("Show", SHOW, format_func=SHOW.__getitem__, **bare),
+        order.selectbox("Order", ORDERS, format_func=ORDERS.__getitem__, **bare),
+        probability.popover("Probability").slider("Probability", 0.0, 1.0, (0.0, 1.0), 0.01),
     )

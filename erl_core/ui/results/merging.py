@@ -21,7 +21,7 @@ from erl_core.services.results.results import Overview
 from erl_core.store.projects import Project
 from erl_core.store.results import PAGE_SIZE
 from erl_core.ui.downloads import download_link
-from erl_core.ui.results.exports import choose_format
+from erl_core.ui.results.exports import chosen_format
 from erl_core.ui.shell import current_actor
 from erl_core.ui.text import count, plain
 
@@ -42,7 +42,7 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         _rules(actor, project.id, dates.columns, [member.name for member in result.run.settings.sources or ()])
         done = merge(actor, project.id)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        fmt = choose_format()
+        fmt = chosen_format()
         sources = st.checkbox("Say which record gave each value")
         download_link("Merged records", project.id, "merged", type="primary", fmt=fmt, sources=sources or None)
         download_link("Retired ids", project.id, "retired", fmt=fmt)

@@ -34,7 +34,7 @@ def explain_pair(actor: Actor, project_id: str, result: Overview, a_id: str, b_i
     verdict = pair_verdict(actor, project_id, a_id, b_id)
     st.markdown(f"**{'Linked' if verdict.linked else 'Not linked'}.** {plain(verdict.why)}")
     records, weights = st.columns(2)
-    records.dataframe(verdict.records, hide_index=True, row_height=30)
+    records.table(verdict.records.map(plain).rename(columns=plain), hide_index=True, border="horizontal")
     with weights, problems():
         if result.a.size + result.b.size <= AT_ONCE or st.toggle("Show what each field counts for", key="weigh"):
             with st.spinner("Weighing the fields"):

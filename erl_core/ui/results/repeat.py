@@ -19,10 +19,13 @@ from erl_core.ui.data.databases import choose_table
 from erl_core.ui.downloads import download_link
 from erl_core.ui.jobs import job_panel
 from erl_core.ui.problems import problems
-from erl_core.ui.results.exports import choose_format
+from erl_core.ui.results.exports import chosen_format
 from erl_core.ui.shell import current_actor, link_to
 from erl_core.ui.text import moment, plain
 from erl_core.ui.uploads import release_uploads
+
+NAMING = 3
+"""The compared columns that stand beside each id at first."""
 
 
 def draw(actor: Actor, project: Project, result: Overview) -> None:
@@ -110,9 +113,8 @@ def _decide(project_id: str, run_id: str | None) -> None:
 
 def _in_force(project: Project, changes: Changes, since: datetime) -> None:
     st.markdown(
-        "**Links since the files of before {when}: {new:,} new, {changed:,} changed, {withdrawn:,} withdrawn.**".format(
-            when=moment(since), **changes.counts
-        )
+        "**The latest files have been in force since {when}. They made {new:,} new, {changed:,} changed and "
+        "{withdrawn:,} withdrawn links.**".format(when=moment(since), **changes.counts)
     )
     _notes(changes)
     _tables(project, changes)
@@ -130,8 +132,10 @@ def _tables(project: Project, changes: Changes) -> None:
         for side in "a" if project.one_file else "ab":
             label = "Columns to include" if project.one_file else f"Columns of {side.upper()} to include"
             choices = getattr(changes.after, side).layout.original_columns
-            columns[side] = st.multiselect(label, choices, placeholder="Only the id", key=f"changes-{side}", width=240)
-        download_link("Download the changes", project.id, "changes", fmt=choose_format(), **columns)
+            compared = {name for pair in changes.after.run.settings.fields for name in getattr(pair, side)}
+            named = [name for name in choices if name in compared][:NAMING]
+            columns[side] = st.multiselect(label, choices, named, placeholder="Only the id", key=f"changes-{side}")
+        download_link("Download the changes", project.id, "changes", fmt=chosen_format(), **columns)
     for title, table in (
         ("The first of the changes", changes.links),
         ("The first answers to ask again", changes.reopened),

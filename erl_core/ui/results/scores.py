@@ -1,58 +1,89 @@
-"""How sure the run is: its probabilities, its gaps, and the four gap quartiles."""
+"""How sure the run is: the four gap quartiles, with examples, and how its probabilities and gaps are spread."""
 
+from typing import Any
+
+import pandas as pd
 import streamlit as st
 
-from erl_core.charts.rates import by_quartile
 from erl_core.charts.scores import histogram
+from erl_core.charts.style import gap_range
+from erl_core.quality.verdicts import percent
 from erl_core.services.access import Actor
 from erl_core.services.data.truth import quartile_table
-from erl_core.services.results.results import Overview, quartile_examples, score_histograms
+from erl_core.services.results.results import Overview, closest_ties, quartile_examples, score_histograms
 from erl_core.store.projects import Project
+from erl_core.store.results import STEP
 from erl_core.ui.results.tables import show_cases
 from erl_core.ui.shell import link_to
+from erl_core.ui.text import count
 
 QUIET = {"displayModeBar": False}
+FEW_ERRORS = 0.01
+"""The share of a quartile's cases that may be wrong before it is worth a clerk's time."""
 
 
 def draw(actor: Actor, project: Project, result: Overview) -> None:
-    bins = score_histograms(actor, project.id)
-    probability, gap = st.columns(2)
-    chart = histogram(bins[bins["measure"] == "probability"], "Probability of the best candidate", result.run.threshold)
-    probability.plotly_chart(chart, config=QUIET, alt="Cases by probability")
-    gap.plotly_chart(histogram(bins[bins["measure"] == "gap"], "Gap"), config=QUIET, alt="Cases by gap")
-    st.caption(
-        "A record's gap is the probability of its best candidate minus that of the next. It is small when two "
-        "candidates are equally good, or when none is. This tab shows the model's decisions, before any answer."
-    )
-    _quartiles(actor, project, result)
-
-
-def _quartiles(actor: Actor, project: Project, result: Overview) -> None:
     st.subheader("Gap quartiles", anchor=False)
+    st.caption(
+        "A record's gap is its best candidate's lead in probability over the next. It is small in a real tie, but also "
+        "in a sure non-match, where no candidate is likely. These are the model's decisions, before any answer."
+    )
     examples, measured = quartile_examples(actor, project.id), quartile_table(actor, project.id)
-    table = examples.drop_duplicates("quartile")[["quartile", "cases", "gap_from", "gap_to"]]
-    if measured is not None:
-        table = table.merge(measured[["quartile", "flr", "mmr"]], how="left")
-    number = st.column_config.NumberColumn
-    columns = {
-        "quartile": number("Quartile", format="Q%d"),
-        "cases": number("Cases", format="localized"),
-        "gap_from": number("Gap from", format="%.4f"),
-        "gap_to": number("Gap to", format="%.4f"),
-        "flr": number("False links (FLR)", format="percent"),
-        "mmr": number("Missed matches (MMR)", format="percent"),
-    }
-    figures, rates = st.columns([3, 2])
-    figures.dataframe(table, column_config=columns, hide_index=True, placeholder="–")
-    if measured is not None:
+    rates = {} if measured is None else {row.quartile: row for row in measured.itertuples()}
+    quartiles = list(examples.drop_duplicates("quartile").itertuples())
+    for column, quartile in zip(st.columns(4, border=True), quartiles, strict=False):
+        with column:
+            _quartile(quartile, rates.get(quartile.quartile))
+    if measured is None:
+        link_to("quality", "Expected errors are the model's own opinion. Measure them on Quality")
+    else:
         source = "the truth file" if measured["source"].iloc[0] == "truth" else "complete labels"
-        figures.caption(f"Rates are from {source}, without the records that this run learned from.")
-    with rates:
-        if measured is not None:
-            st.plotly_chart(by_quartile(measured, project.one_file), config=QUIET, alt="Error rates by gap quartile")
-        else:
-            st.write("Q1 holds the smallest gaps. Error rates for each quartile need a truth file or complete labels.")
-            link_to("quality", "Load a truth file")
-    for quartile, cases in examples.groupby("quartile"):
-        st.markdown(f"**Examples from Q{quartile}**")
-        show_cases(cases, result)
+        st.caption(f"Errors are measured by {source}, without the records that this run learned from.")
+
+    names = [f"Q{quartile.quartile}" for quartile in quartiles] + ["Real ties"] * bool(examples["ties"].any())
+    shown = st.segmented_control("Examples", names, default=names[0], required=True)
+    cases = closest_ties(actor, project.id) if shown == "Real ties" else examples[examples["quartile"] == int(shown[1])]
+    show_cases(cases, result, key="examples")
+    _spread(score_histograms(actor, project.id), result)
+
+
+def _quartile(quartile: Any, rates: Any) -> None:
+    holds = ((quartile.sure, "sure non-match", "sure non-matches"), (quartile.ties, "real tie", "real ties"))
+    parts = [count(*held) for held in holds if held[0]]
+    errors = f"About {count(round(quartile.errors), 'error')} expected."
+    wrong = quartile.errors / quartile.cases
+    if rates:
+        known = {
+            name: rate for name, rate in (("links false", rates.flr), ("matches missed", rates.mmr)) if pd.notna(rate)
+        }
+        errors = (
+            ", ".join(f"{percent(rate)} of {name}" for name, rate in known.items()) + "." if known else "No errors."
+        )
+        wrong = max(known.values(), default=0)
+    st.markdown(
+        f"**Q{quartile.quartile}: gap {gap_range(quartile.gap_from, quartile.gap_to)}**  \n"
+        f"{count(quartile.cases, 'case')}{', with ' * bool(parts)}{' and '.join(parts)}.  \n{errors}"
+    )
+    st.markdown(f"**{_advice(quartile, wrong)}**")
+
+
+def _advice(quartile: Any, wrong: float) -> str:
+    if quartile.ties:
+        return "Have the ties reviewed, or add a column that tells them apart."
+    if wrong < FEW_ERRORS:
+        return "Leave these unlinked." if quartile.sure == quartile.cases else "Accept these as they are."
+    return "Have the most doubtful of these reviewed."
+
+
+def _spread(bins: pd.DataFrame, result: Overview) -> None:
+    kinds = bins[bins["measure"] == "gap"].groupby("kind")["cases"].sum()
+    ties, doubtful = count(kinds.get("tie", 0), "real tie"), count(kinds.get("doubtful", 0), "other record")
+    st.markdown(
+        f"**The model finds {ties}, and leaves {doubtful} unlinked but in doubt.** "
+        "Each label below is a hundred times the odds of the one before."
+    )
+    titles = {"probability": "Probability of the best candidate", "gap": "Gap"}
+    for column, (measure, title) in zip(st.columns(2), titles.items(), strict=True):
+        threshold = result.run.threshold if measure == "probability" else None
+        chart = histogram(bins[bins["measure"] == measure], title, STEP, threshold)
+        column.plotly_chart(chart, config=QUIET, alt=f"Cases by {measure}")

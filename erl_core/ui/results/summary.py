@@ -5,6 +5,7 @@ import streamlit as st
 from erl_core.services.results.results import Overview
 from erl_core.store.projects import Project
 from erl_core.ui.downloads import download_link
+from erl_core.ui.results.exports import chosen_columns, chosen_format, download_button
 from erl_core.ui.shell import link_to
 from erl_core.ui.text import count, plain
 
@@ -17,8 +18,7 @@ def draw(project: Project, result: Overview) -> None:
         st.caption(f"Run {run.number} on {plain(files)}", width="stretch")
         if counts.waiting:
             link_to("review", f"Review {count(counts.waiting, 'case')}")
-        what = "entities" if project.many_files else "clusters" if run.one_file else "links"
-        download_link(f"Download {what}", project.id, "links", type="primary")
+        download_button(project, result)
     if project.many_files:
         figures = {"Records": counts.records, "Entities": counts.records - counts.linked + counts.partners}
         figures["Entities of several records"] = counts.partners
@@ -30,8 +30,9 @@ def draw(project: Project, result: Overview) -> None:
         figures = {f"Linked ({counts.linked / counts.records:.1%} of A)": counts.linked}
         figures |= {"Unlinked in A": counts.records - counts.linked, "Unlinked in B": result.b.size - counts.partners}
     figures |= {"Awaiting review": counts.waiting, "Decided by a person": counts.by_clerk}
-    for column, (label, number) in zip(st.columns(len(figures)), figures.items(), strict=True):
-        column.metric(label, f"{number:,}")
+    with st.container(horizontal=True, gap="medium", key="counts"):
+        for label, number in figures.items():
+            st.metric(label, f"{number:,}", width="content")
     if counts.several and run.settings.resolve != "all-partners":
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(
@@ -39,8 +40,18 @@ def draw(project: Project, result: Overview) -> None:
                 "each record, with its first partner.",
                 width="content",
             )
-            download_link("Download all partners", project.id, "links", all_partners=True)
+            download_link(
+                "Download all partners",
+                project.id,
+                "links",
+                all_partners=True,
+                fmt=chosen_format(),
+                **chosen_columns(result),
+            )
     if not run.is_on_files_of(project):
         st.info("The files have changed since this run. To bring the results up to date, see the Repeat tab.")
+    for file in {result.a.id: result.a, result.b.id: result.b}.values():
+        if any(not one.answered for one in file.layout.doubts) or any(one.question for one in file.layout.profiles):
+            link_to("data", f"There is a question about how {plain(file.name)} was read")
     for note in run.notes:
         st.warning(plain(note))

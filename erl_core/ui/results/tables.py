@@ -1,14 +1,15 @@
-"""Cases as a table, with both records side by side."""
+"""Cases as a table: each record above its partner, field by field, with the differences marked as on the card."""
 
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
-import streamlit as st
 
+from erl_core.charts.style import chance
 from erl_core.services.results.results import Overview
+from erl_core.ui.components import component
 
-ROW_HEIGHT = 30
-DECIDERS = {"clerk": "a person", "rule": "a rule", "scorer": "the model", "cross-encoder": "the cross-encoder"}
+_ASSETS = ("review/values.css", "results/table.css", "review/values.js", "results/table.js")
 
 
 def decisions(cases: pd.DataFrame) -> pd.Series:
@@ -20,30 +21,37 @@ def decisions(cases: pd.DataFrame) -> pd.Series:
     return text + how.mask(cases["status"] == "awaiting review", ", to review")
 
 
-def show_cases(cases: pd.DataFrame, result: Overview, *, clusters: bool = False, rows: int = 10, **options: Any) -> Any:
-    """With `clusters`, each record stands under the others of its cluster. Otherwise it stands beside its partner."""
-    one_file = result.run.one_file
-    text, score = st.column_config.TextColumn, st.column_config.NumberColumn
-    columns = {
-        "cluster_id": text("Cluster", width=80),
-        "a_id": text("Id" if one_file else "A id", width=65),
-        "a_text": text("Record" if one_file else "Record in A", width=700 if clusters else 350),
-        "b_text": text(
-            "Closest record" if one_file else "Record in B", width=350, help="If unlinked, the best candidate."
-        ),
-        "other_id": text("Its id" if one_file else "B id", width=65),
-        "probability": score("Probability", format="%.3f", width=80),
-        "decision": text("Decision", width=130),
-    }
-    hidden = ("b_text", "other_id") if clusters else ("cluster_id",)
-    shown = [name for name in columns if name not in hidden]
-    if clusters:  # Naming a cluster only once shows where the next one begins.
-        cases = cases.assign(cluster_id=cases["cluster_id"].mask(cases["cluster_id"].duplicated(), ""))
-    return st.dataframe(
-        cases.assign(decision=decisions(cases))[shown],
-        column_config=columns,
-        hide_index=True,
-        row_height=ROW_HEIGHT,
-        height=37 + ROW_HEIGHT * min(rows, len(cases)),
-        **options,
+def show_cases(
+    cases: pd.DataFrame, result: Overview, *, key: str, clusters: bool = False, choosing: bool = False
+) -> tuple[list[int], int | None]:
+    """With `choosing`: the places of the cases that are ticked, and of one whose "Why?" was just pressed."""
+    sides = ("", "") if result.run.one_file else ("A", "B")
+
+    def line(side: int, record_id: str, cells: list[Any], marked: bool = True) -> dict[str, Any]:
+        pieces = [cell.pieces if side else cell.record_pieces for cell in cells]
+        return {"side": sides[side], "id": record_id, "pieces": pieces, "same": [marked and one.same for one in cells]}
+
+    items = [
+        {"place": place, "decision": case.decision, "probability": chance(case.probability) if case.other_id else ""}
+        | {"lines": [line(0, case.a_id, case.cells)]}
+        for place, case in enumerate(cases.assign(decision=decisions(cases)).itertuples())
+    ]
+    if clusters:
+        groups = [list(group) for _, group in groupby(items, lambda item: cases["cluster_id"].iloc[item["place"]])]
+        for first, *_ in groups:
+            first["lines"] = [line(0, first["lines"][0]["id"], cases["cells"].iloc[first["place"]], marked=False)]
+    else:
+        groups = [[item] for item in items]
+        for item, other_id, cells in zip(items, cases["other_id"], cases["cells"], strict=True):
+            item["lines"] += [line(1, other_id, cells)] * bool(other_id)
+    fields = [pair.name for pair in result.run.settings.fields]
+    table = component("table_of_cases", *_ASSETS)(
+        key=key,
+        data={"fields": fields, "groups": groups, "clusters": clusters, "choosing": choosing},
+        default={"ticked": []},
+        on_ticked_change=lambda: None,
+        on_asked_change=lambda: None,
     )
+    places = range(len(cases))
+    asked = table.get("asked") and table["asked"][0]
+    return [place for place in places if place in table["ticked"]], asked if asked in places else None

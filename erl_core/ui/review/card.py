@@ -1,26 +1,21 @@
 """Mounts the card. Once mounted it talks to `routes` by itself, so an answer never waits for a script to rerun."""
 
-from functools import cache
-from importlib.resources import files
-
 import streamlit as st
 
 from erl_core.domain.review import Desk
+from erl_core.ui.components import component
+from erl_core.ui.shell import current_actor
+
+_ASSETS = "card.html values.css card.css values.js records.js choice.js view.js keys.js line.js desk.js"
 
 
 def review_card(project_id: str, desk: Desk = "review") -> None:
     """The card fills the rest of the window."""
-    script = "\n".join(_asset(name) for name in ("records.js", "choice.js", "view.js", "keys.js", "line.js", "desk.js"))
-    card = st.components.v2.component("review_card", html=_asset("card.html"), css=_asset("card.css"), js=script)
+    card = component("review_card", *(f"review/{name}" for name in _ASSETS.split()))
     key = f"card-{desk}-{project_id}-{st.session_state.get('card-edition', 0)}"
-    card(key=key, data={"address": f"/desk/{project_id}/{desk}", "desk": desk})
+    card(key=key, data={"address": f"/desk/{project_id}/{desk}", "desk": desk, "user": current_actor().name})
 
 
 def redraw_card() -> None:
     """Have the next rerun mount the card anew."""
     st.session_state["card-edition"] = st.session_state.get("card-edition", 0) + 1
-
-
-@cache
-def _asset(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")

@@ -6,6 +6,7 @@ const POLL_MS = 4000;
 const REFUSED = [401, 403];
 const NEED_NO_CASE = new Set(["undo", "mine", "help", "more", "close", "older", "newer", "revisit"]);
 const CONTROLS = "input, textarea, select, button, a, summary, [role], [contenteditable]";
+const TYPING = 'textarea, input:not([aria-expanded="false"]), [role="dialog"], [role="listbox"], [role="menu"]';
 
 class Desk {
   constructor(root, options) {
@@ -23,6 +24,8 @@ class Desk {
   listen(signal) {
     const on = (target, type, handler) => target.addEventListener(type, handler, { signal, capture: true });
     on(window, "keydown", (event) => this.onKey(event));
+    on(window, "pointerdown", () => (this.clicked = true));
+    on(this.$("records"), "scroll", () => this.view.drawBeyond());
     on(window, "resize", () => this.view.draw());
     on(window, "offline", () => this.check());
     on(window, "beforeunload", (event) => this.pending?.do === "answer" && event.preventDefault());
@@ -68,9 +71,13 @@ class Desk {
     const [target] = event.composedPath();
     const inside = event.composedPath().includes(this.$("desk"));
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    if (!inside && (target.matches?.(CONTROLS) || target.closest?.('[role="dialog"]') || !this.$("desk").offsetParent)) return;
+    if (event.key === "Tab") this.clicked = false;
+    // A control elsewhere on the page keeps its keys if it is being typed in, or was reached by keyboard.
+    const elsewhere = target.closest?.(TYPING) || (!this.clicked && target.matches?.(CONTROLS));
+    if (!inside && (elsewhere || !this.$("desk").offsetParent)) return;
     const [action, on] = actionFor(event, target, this);
-    if (inside) event.stopPropagation(); // Streamlit has single-key shortcuts of its own.
+    if (action && !inside) this.focus();
+    if (inside || action) event.stopPropagation(); // Streamlit has single-key shortcuts of its own.
     if (event.repeat && target.tagName === "BUTTON" && ["Enter", " "].includes(event.key)) event.preventDefault();
     if (!action) return;
     event.preventDefault();
@@ -144,6 +151,8 @@ class Desk {
   more() { this.exchange({ do: "more" }); }
   next() { this.move(1); }
   previous() { this.move(-1); }
+  down(way = 1) { this.$("records").scrollBy(0, way * 0.5 * this.$("records").clientHeight); }
+  up() { this.down(-1); }
   help() { this.$("help").showModal(); }
   close() { this.dialog?.close(); }
   older() { if (this.hasOlder) this.mine(this.page + 1); }
@@ -167,8 +176,7 @@ class Desk {
   unfold() {
     this.unfolded = !this.unfolded;
     this.view.draw();
-    if (this.unfolded) this.$("records").focus();
-    else this.focus();
+    this.focus();
   }
 
   note() {
@@ -190,10 +198,19 @@ class Desk {
     this.$("instructions").showModal();
   }
 
+  // Instructions show by themselves until this user has seen them as they now stand. The browser keeps only a checksum.
+  brief() {
+    const key = `instructions ${this.options.user} ${this.options.address}`;
+    const sum = [...this.card.instructions].reduce((sum, sign) => (31 * sum + sign.codePointAt(0)) | 0, 0).toString();
+    if (!this.card.instructions || this.settling || this.dialog || localStorage.getItem(key) === sum) return;
+    localStorage.setItem(key, sum);
+    this.instructions();
+  }
+
   // Searching
 
   search() {
-    Object.assign(this, { hits: [], current: -1 });
+    Object.assign(this, { hits: [], current: -1, adding: false });
     this.$("query").value = "";
     this.$("hits").textContent = "";
     this.view.draw();
@@ -216,11 +233,13 @@ class Desk {
     const count = reply.lines.length < 10 ? plural(reply.lines.length, "record") : "The 10 most alike";
     this.$("hits").textContent = !text.trim() ? "" : reply.lines.length ? `${count}. ↑ ↓ choose, Enter adds to the card.` : "Nothing found. Try fewer words.";
     this.view.draw();
+    if (this.adding) this.add();
   }
 
   async add(n = this.current) {
     const { card, choice } = this;
     const line = this.hits[n];
+    this.adding = this.finding; // An Enter that came before the results is for the first of them.
     if (!line || this.finding) return;
     if (card.grouped) {
       this.pending = { do: "group", id: card.id, found: [line.row] };
@@ -325,6 +344,7 @@ class Desk {
     delete this.$("desk").dataset.ready;
     this.view.draw();
     if (takeFocus && !this.dialog) this.focus();
+    if (card) this.brief();
     // The time to look starts when the case is painted, which in a hidden tab is not yet.
     requestAnimationFrame(() => {
       if (this.card !== card) return;

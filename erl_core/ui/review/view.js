@@ -19,6 +19,7 @@ class View {
     desk.button("undo").disabled = !desk.last;
     desk.button("instructions").disabled = !card;
     desk.button("more").hidden = Boolean(card) || !desk.mayExtend;
+    this.$("beyond").hidden = true;
     this.$("question").textContent = this.question();
     this.fill("context", [this.context()].filter(Boolean));
     this.fill("answers", (card?.answers ?? []).map((one) => element("li", {}, element("b", {}, one.clerk), desk.choice.opinion(one))));
@@ -37,7 +38,7 @@ class View {
     const units = hits ? hits.map((line) => [line]) : desk.choice.units;
     this.heads = units.flatMap((unit, n) => unit.map((line) => this.head(line, n, line === unit[0])));
     this.drawChoice();
-    this.records = new Records(this.$("records"), card, desk.lines, this.heads, desk.unfolded);
+    this.records = new Records(this.$("records"), card, desk.lines, this.heads, { unfolded: desk.unfolded, searching: Boolean(hits) });
     if (card.grouped && !hits) this.records.bracket(units);
     desk.button("unfold").hidden = !(desk.unfolded || this.records.folded);
     desk.button("unfold").setAttribute("aria-pressed", desk.unfolded);
@@ -48,9 +49,11 @@ class View {
     const { choice, current, hits } = this.desk;
     this.records.mark(current, hits ? new Set() : choice.ticked);
     this.$("choices").inert = Boolean(hits);
-    this.$("records").classList.toggle("hits", Boolean(hits));
     this.drawChoice();
+    this.drawBeyond();
   }
+
+  drawBeyond() { this.fill("beyond", [this.desk.card && this.records?.beyond].filter(Boolean)); }
 
   drawChoice() {
     const { card, choice, current, hits, taking } = this.desk;
@@ -117,7 +120,7 @@ class View {
     if ((text || "") === this.shownProblem) return;
     this.shownProblem = text || "";
     this.fill("problem", [text && `${text} `, link].filter(Boolean));
-    if (this.desk.card) this.records?.fold();
+    if (this.desk.card && this.records) this.draw();
   }
 
   fill(id, children) {

@@ -11,6 +11,7 @@ from erl_core.services.accounts.accounts import (
     project_members,
     set_membership,
 )
+from erl_core.services.projects import list_projects
 from erl_core.store.accounts import Account
 from erl_core.store.projects import Project
 from erl_core.ui.problems import problems
@@ -40,18 +41,21 @@ def show_accounts(actor: Actor, project: Project | None) -> None:
             _add(actor, project)
         with st.expander("Change an account"):
             _change(actor, {account.name: account for account in accounts})
+    members = [(one.name, project_members(actor, one.id)) for one in list_projects(actor)]
     table = pd.DataFrame(
         {
-            "Name": account.name,
-            "Role": account.role,
-            "Status": "enabled" if account.enabled else "disabled",
+            "Name": plain(account.name),
+            "Role": f"{account.role}{'' if account.enabled else ', disabled'}",
+            "Projects": "All"
+            if account.role == Role.MANAGER
+            else ", ".join(plain(name) for name, names in members if account.name in names) or "None",
         }
         for account in accounts
     )
     with listing:
         if project:
             _members(actor, project, accounts)
-        st.dataframe(table, hide_index=True)
+        st.table(table, hide_index=True, border="horizontal")
 
 
 def _members(actor: Actor, project: Project, accounts: list[Account]) -> None:

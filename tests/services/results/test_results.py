@@ -11,6 +11,7 @@ from erl_core.services.results import merging
 from erl_core.services.results.exports import export_unlinked, result_tables
 from erl_core.services.results.reasons import pair_verdict
 from erl_core.services.results.results import (
+    closest_ties,
     find_links,
     overview,
     quartile_examples,
@@ -64,16 +65,19 @@ def cluster_ids(actor, project):
 def test_counts_and_summaries(actor, project):
     assert overview(actor, project).counts == Counts(records=6, linked=3, partners=3, waiting=2, by_clerk=0)
     bins = score_histograms(actor, project).query("measure == 'probability'")
-    assert bins[["low", "linked", "unlinked"]].to_numpy().tolist() == [
-        [0, 0, 2],
-        [0.2, 1, 0],
-        [0.4, 0, 1],
-        [0.6, 1, 0],
-        [0.95, 1, 0],
+    # The odds of 0.22, 0.41 and 0.62 are 10 to the power of -0.55, -0.16 and 0.21.
+    assert bins[["low", "kind", "cases"]].to_numpy().tolist() == [
+        [-6, "sure", 2],
+        [-0.75, "linked", 1],
+        [-0.25, "tie", 1],
+        [0, "linked", 1],
+        [5.75, "linked", 1],
     ]
+    assert closest_ties(actor, project)["a_id"].tolist() == ["a3"]
     quartiles = quartile_examples(actor, project).groupby("quartile")
     assert quartiles["a_id"].agg(list).tolist() == [["a6", "a3"], ["a5", "a1"], ["a2"], ["a4"]]
     assert quartiles["gap_to"].first().tolist() == pytest.approx([0.08, 0.3, 0.62, 0.9])
+    assert quartiles[["sure", "ties"]].first().to_numpy().tolist() == [[1, 1], [0, 0], [0, 0], [1, 0]]
 
 
 def test_links_are_filtered_ordered_and_searched(actor, project):
@@ -90,10 +94,8 @@ def test_links_are_filtered_ordered_and_searched(actor, project):
         LinkFilter("' OR 1=1 --", show="all"): "",
     }
     assert {wanted: " ".join(find_links(actor, project, wanted).table["a_id"]) for wanted in expected} == expected
-    assert find_links(actor, project, LinkFilter("bob")).table.loc[0, ["a_text", "b_text"]].tolist() == [
-        "Bo Li",
-        "Bob Li",
-    ]
+    [cell] = find_links(actor, project, LinkFilter("bob")).table.loc[0, "cells"]
+    assert ["".join(text for text, _ in side) for side in (cell.record_pieces, cell.pieces)] == ["Bo Li", "Bob Li"]
 
 
 def test_pages_hold_each_link_once(actor, scored):
@@ -183,6 +185,7 @@ def test_clusters_are_counted_listed_and_corrected(actor, donors):
     accept_links(actor, donors, [("r5", "r1")])
     assert " ".join(find_links(actor, donors, LinkFilter()).table["a_id"]) == "r1 r5 r2 r3 r4"
     assert " ".join(find_links(actor, donors, LinkFilter("alf")).table["a_id"]) == "r1 r5"
+    assert " ".join(find_links(actor, donors, LinkFilter("r4")).table["a_id"]) == "r2 r3 r4"
     reject_links(actor, donors, [("r4", "r2")])
     assert cluster_ids(actor, donors) == "r1 r2 r2 r4 r1"
     give_partner(actor, donors, "r5", "r4")

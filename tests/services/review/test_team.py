@@ -61,6 +61,7 @@ def test_agreement_leaves_out_a_clerk_who_is_set_aside(office):
     report = team.team_report(office.maria, office.id)
     assert (report.compared, report.alpha, report.progress.disputes) == (0, None, 0)
     assert report.clerks["set_aside"].to_dict() == {"carl": False, "cleo": True}
+    assert report.clerks[["compared", "agreed"]].to_numpy().tolist() == [[0, 0], [4, 3]]
 
 
 def test_the_export_says_who_answered_when_and_what_they_saw(office):
