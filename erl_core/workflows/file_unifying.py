@@ -129,7 +129,8 @@ def _stacked(
     for number, (name, data) in enumerate(files.items()):
         progress(f"Reading {name}", 0.3 * number / len(files))
         own = Source(**{key: getattr(members[name], key) for key in Source.model_fields}) if name in members else None
-        reading = own if own and own != Source() else settings.a
+        # In the settings that the app exports, file A is the table of all records.
+        reading = own if own and (own != Source() or settings.a.id == KEY) else settings.a
         records = load_records(data, reading, name if isinstance(data, _FRAMES) else short_name(data))
         check_distinct(records, sources.values())
         sources[name] = records

@@ -141,6 +141,8 @@ def _combine(ws: Workspace, project_id: str, sources: list[StoredSource], settin
     for number, one in enumerate(records.values()):
         check_distinct(one, list(records.values())[:number])
     settings = mapped(records, settings, [source.name for source in sources if source.unique])
+    readings = {source.name: dict(source.version.source) for source in sources if source.version}
+    settings = settings.but(sources=[member.but(**readings[member.name]) for member in settings.sources or ()])
     stacked = stack(records, settings)
     with ws.scratch() as scratch:
         stacked.values.to_parquet(table := scratch / "sources.parquet", index=False)

@@ -66,6 +66,7 @@ def _handle(actor: Actor, project_id: str, message: Message) -> Json:
     if message.do == "search":
         return {"lines": [_line(line) for line in review.search(actor, project_id, message.id, message.text, desk)]}
     if message.do == "group":
+        review.check_seat(actor, project_id, desk)
         lines = [
             line for row in message.found[:1] for line in review.add_group(actor, project_id, message.id, row, desk)
         ]

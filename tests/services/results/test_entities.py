@@ -3,6 +3,7 @@ import shutil
 import pandas as pd
 import pytest
 
+import erl_core
 from erl_core.domain.errors import InputError
 from erl_core.services.access import local_actor
 from erl_core.services.data import sources
@@ -15,6 +16,7 @@ from erl_core.services.results.exports import result_tables
 from erl_core.services.results.reasons import pair_evidence
 from erl_core.services.review import review
 from erl_core.services.review.labels import labels_of
+from erl_core.store.runs import run_in_force
 from erl_core.store.workspace import Workspace
 from tests.harness.auditing import answer_audit, draw_audit
 from tests.harness.projects import link_here
@@ -117,6 +119,14 @@ def test_a_refresh_takes_a_sources_next_version_and_a_refused_one_changes_nothin
     after = exported(project)["entity_id"]
     assert after["visits|new"] == before["visits|v40"]
     assert (after[before.index] == before).mean() > 0.98
+
+
+def test_the_projects_model_makes_the_same_entities_without_a_workspace(project):
+    model = run_in_force(project[0].ws, project[1]).model_folder
+    assert (
+        erl_core.unify(registry()[0], model=model).table["entity_id"].tolist()
+        == exported(project)["entity_id"].tolist()
+    )
 
 
 def test_sources_are_checked_mapped_and_deleted_with_their_project(project):
