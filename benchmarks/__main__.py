@@ -16,6 +16,7 @@ NAMES = (
     "entities",
     "faults",
     "fine-tune",
+    "learning",
     "limits",
     "reference",
     "review-load",

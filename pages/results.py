@@ -5,7 +5,7 @@ import streamlit as st
 from erl_core.services.results.results import overview
 from erl_core.ui.jobs import job_panel
 from erl_core.ui.lookup import box
-from erl_core.ui.results import columns, control, exports, links, merging, reasons, repeat, scores, summary
+from erl_core.ui.results import columns, control, exports, links, merging, quick_check, reasons, repeat, scores, summary
 from erl_core.ui.shell import open_page
 
 actor, project = open_page("results", needs="files", title=False)
@@ -14,8 +14,10 @@ if not project.run_id:
     if job_panel(actor, project.id, kinds=("link",)):
         st.stop()
 actor, project = open_page("results", needs="run", title=False)
+quick_check.ask(actor, project)
 result = overview(actor, project.id)
 summary.draw(project, result)
+quick_check.draw(actor, project)
 
 # Each tab answers one question, with one or more parts.
 views = {

@@ -11,6 +11,7 @@ from erl_core.ui.shell import go, link_to, open_page
 from erl_core.ui.text import count
 from erl_core.ui.train.fine_tuning import fine_tuning, live_loss
 from erl_core.ui.train.imports import label_files
+from erl_core.ui.train.learning import learning, offer
 from erl_core.ui.train.routing import routing
 from erl_core.ui.train.runs import runs
 
@@ -36,12 +37,14 @@ if actions.button("Review the hard cases", type="primary" if not state.new and s
     go("review")
 with actions:
     link_to("methods", "Compare methods")
+with problems():
+    offer(actor, project, busy)
 
 # A new key opens the first tab. Setting the old key's value could be undone by a rerun already on its way.
 if st.session_state.pop("show-runs", False):
     st.session_state["trainings"] = st.session_state.get("trainings", 0) + 1
 key = f"train-tabs-{st.session_state.get('trainings', 0)}"
-tabs = st.tabs(["Runs", "Fine-tune", "Routing", "Import labels"], key=key, on_change="rerun")
+tabs = st.tabs(["Runs", "Fine-tune", "Routing", "Import labels", "Learning"], key=key, on_change="rerun")
 with tabs[0], problems():
     if tabs[0].open:
         runs(actor, project, busy)
@@ -54,3 +57,6 @@ with tabs[2], problems():
 with tabs[3], problems():
     if tabs[3].open:
         label_files(actor, project)
+with tabs[4], problems():
+    if tabs[4].open:
+        learning(actor, project, state)

@@ -17,7 +17,8 @@ WHERE p.id = $project_id;
 UPDATE queues SET stale = true WHERE project_id = $project_id;
 
 -- name: run_cases
-SELECT COLUMNS('^(a_id|gap|risk|review|best_b_id|cluster_id)$') FROM read_parquet($cases) WHERE review OR $everything;
+SELECT COLUMNS('^(a_id|b_id|probability|gap|risk|review|best_b_id|cluster_id)$')
+FROM read_parquet($cases) WHERE review OR $everything;
 
 -- name: earlier_cases
 -- Whatever the run, these stay in the queue: what was reopened, and what was answered and may need another answer.

@@ -1,6 +1,6 @@
 """Charts of fine-tuning, of the flow of cases, and of what review buys."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -18,6 +18,13 @@ def loss_curve(losses: Sequence[float]) -> go.Figure:
     average = loss.rolling(max(1, len(loss) // 10), min_periods=1).mean()
     chart.add_scatter(x=loss.index, y=average, name="Moving average", mode="lines", **line(0))
     return chart.update_xaxes(dtick=1 if len(loss) < 12 else None).update_yaxes(rangemode="tozero")
+
+
+def held_out_errors(curve: Sequence[Mapping[str, int]]) -> go.Figure:
+    """The held-out cases that are decided wrongly, against the labels that the model learnt from."""
+    points, chart = pd.DataFrame(curve), figure("Labelled records learnt from", "Held-out cases wrong", height=260)
+    chart.add_scatter(x=points["labels"], y=points["wrong"], name="Wrong", mode="lines+markers", **line(0))
+    return chart.update_layout(showlegend=False).update_yaxes(rangemode="tozero")
 
 
 def case_flow(flow: pd.DataFrame) -> go.Figure:

@@ -12,7 +12,7 @@ MOST_CANDIDATES = 9
 """One digit key for each."""
 NOTE_LENGTH = 1000
 
-Desk = Literal["review", "disputes"]
+Desk = Literal["review", "check", "disputes"]
 """Where a card is shown. A user holds one case at each desk."""
 
 
@@ -37,6 +37,8 @@ class Policy(Frozen):
     second_share: float = Field(default=0.1, ge=0, le=1)
     known_share: float = Field(default=0.05, ge=0, le=0.5)
     lease_minutes: int = Field(default=10, ge=1, le=24 * 60)
+    learn: bool = True
+    """Whether the model is refitted in the background as the answers come."""
 
 
 class CaseKey(NamedTuple):

@@ -10,10 +10,14 @@ from erl_core.jobs.task import Task
 from erl_core.linkage.run_files import read_compared, read_learned_from, write_run
 from erl_core.linkage.saving import load_model
 from erl_core.workflows.linking import link_records
+from erl_core.workflows.teaching import studied
 
 
 def work(task: Task, progress: Progress) -> None:
-    """Options: `earlier`, a run to build on; `same_files` as that run; and `keep_model`, to apply its model."""
+    """Options: `earlier`, a run to build on; `same_files` as that run; and `keep_model`, to apply its model.
+
+    `at_least`, if given, is the number of easy cases that this run alone sends to clerks.
+    """
     progress("Reading the records", 0)
     a, b = task.records()
     folder = task.project_folder / "runs" / (task.options["earlier"] or "")
@@ -24,17 +28,23 @@ def work(task: Task, progress: Progress) -> None:
     pairs_hold = keep_model or not _pairs_depend_on_labels(settings)
     if on_these_files and pairs_hold and _same_pairs(on_these_files.settings, settings):
         compared = read_compared(folder)
+    labels, cache, usual = task.labels(), task.project_folder / "cache", settings.routing
+    clerks = usual.clerks.but(at_least=task.options.get("at_least", usual.clerks.at_least))
     run = link_records(
         a,
         None if b is a else b,
-        settings,
-        task.labels(),
+        settings.but(routing=usual.but(clerks=clerks)),
+        labels,
         model=earlier if keep_model else None,
         earlier=earlier,
         compared=compared,
-        models_dir=task.project_folder / "cache",
-        progress=within(progress, 0.03, 0.95),
+        models_dir=cache,
+        progress=within(progress, 0.03, 0.9),
     )
+    run = replace(run, model=replace(run.model, settings=run.settings.but(routing=usual)))
+    if len(labels) and not keep_model:
+        progress("Studying the labels", 0.9)
+        run = replace(run, figures=run.figures | studied(a, b, run, labels, cache))
     progress("Saving", 0.95)
     index_ahead(task, a, b, run.model)
     if earlier and (keep_model or "transformers" in run.figures):

@@ -13,7 +13,7 @@ from erl_core.linkage.saving import load_model, save_model
 from erl_core.linkage.threads import in_threads
 
 ROW_GROUP = 65_536
-COMPARISONS = 2
+COMPARISONS = 3
 """Raise this when the outcomes or the memo change, so that those of older runs are not reused."""
 UNIQUE = ("probability", "gap", "risk", "_b")
 

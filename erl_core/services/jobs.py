@@ -74,6 +74,8 @@ def start_job(
                 raise InputError("The project lacks a file. Upload it on the Data screen.")
             if (status := job_status(actor, project_id)) and status.job.state == "running":
                 raise InputError(f"Another job is running: {status.job.title}. Wait for it, or cancel it.")
+            if giving_way := _running(ws, project_id, background=True):
+                giving_way.supervisor.cancel()
             job = add_job(ws, project_id, kind.name, title, actor.name)
             task = Task(
                 folder=ws.path / "tmp" / job.id,
@@ -109,20 +111,26 @@ def job_status(actor: Actor, project_id: str) -> JobStatus | None:
 @allow(Role.ANALYST)
 def cancel_job(actor: Actor, project_id: str) -> None:
     """Stop the project's job, if one is running, and wait until its worker is gone."""
-    if (job := latest_job(actor.ws, project_id)) and (live := _live.get(job.id)):
-        live.supervisor.cancel()
-        live.ended.wait()
+    for background in (False, True):
+        if live := _running(actor.ws, project_id, background):
+            live.supervisor.cancel()
+            live.ended.wait()
 
 
 @allow(Role.ANALYST)
 def wait_for_job(actor: Actor, project_id: str) -> Job:
     """Wait until the project's latest job has ended. If it did not succeed, raise its message."""
-    if (job := latest_job(actor.ws, project_id)) and (live := _live.get(job.id)):
+    if live := _running(actor.ws, project_id):
         live.ended.wait()
     status = job_status(actor, project_id)
     if status is None or status.job.state != "done":
         raise ErlinkError(status.job.message if status else "This project has no job to wait for.")
     return status.job
+
+
+def is_busy(ws: Workspace, project_id: str) -> bool:
+    """Whether any job is running, even in the background."""
+    return any(_running(ws, project_id, background) for background in (False, True))
 
 
 def stop_jobs(ws: Workspace) -> None:
@@ -133,6 +141,11 @@ def stop_jobs(ws: Workspace) -> None:
                 end_job(ws, job_id, "failed", INTERRUPTED)
             live.supervisor.cancel()
             live.ended.wait()
+
+
+def _running(ws: Workspace, project_id: str, background: bool = False) -> _Live | None:
+    job = latest_job(ws, project_id, background=background)
+    return _live.get(job.id) if job else None
 
 
 def _see_through(ws: Workspace, kind: JobKind, job: Job, task: Task) -> None:

@@ -11,6 +11,7 @@ from erl_core.domain.stages import Pairs, Scores
 from erl_core.linkage.deciding.final import final_result
 from erl_core.linkage.deciding.rules import ACTIONS
 from erl_core.linkage.pipeline import resolved
+from erl_core.linkage.scoring.auto.lessons import threshold_of
 from erl_core.spark.groups import lowest_rows
 from erl_core.spark.parts import dealt, each, joined, stored
 from erl_core.spark.plan import Plan
@@ -39,7 +40,7 @@ def decide(plan: Plan, model: Model, scored: RDD, labels: Labels, same: pd.DataF
         return result[is_own] if plan.one_file else result, cases[is_own]
 
     if plan.parts > 1 and (plan.one_file or plan.settings.resolve == "one-to-one"):
-        scored = _by_group(plan, scored, same)
+        scored = _by_group(plan, scored, same, threshold_of(model.state))
     return stored(scored.map(decided))
 
 
@@ -58,7 +59,7 @@ def resolve_pairs(table: pd.DataFrame, model: Model, one_file: bool) -> Run:
     a, b_ids, b = (a[: len(table)], None, a[len(table) :]) if one_file else (a, *numbered((pairs, "b")))
     any_partner = np.zeros(len(a_ids))
     any_partner[a] = table["any_partner"]
-    scores = Scores(pairs["probability"].to_numpy(), order=pairs["order"].to_numpy(), any_partner=any_partner)
+    scores = Scores(pairs["probability"].to_numpy(), threshold_of(model.state), pairs["order"].to_numpy(), any_partner)
     rule = pd.Categorical.from_codes(pairs["rule"].to_numpy(), ACTIONS)
     return resolved(a_ids, b_ids, Pairs(a[listed], b), scores, rule, model)
 
@@ -68,9 +69,9 @@ def _rows(table: pd.DataFrame, one_file: bool) -> np.ndarray:
     return np.union1d(table["a"], table.loc[one_file & (table["b"] >= 0), "b"])
 
 
-def _by_group(plan: Plan, scored: RDD, same: pd.DataFrame) -> RDD:
+def _by_group(plan: Plan, scored: RDD, same: pd.DataFrame, usual: float) -> RDD:
     """Each connected group of linkable pairs in one part. With one file a pair is in the part of each end."""
-    count, threshold = plan.parts, Scores.threshold if plan.settings.threshold is None else plan.settings.threshold
+    count, threshold = plan.parts, usual if plan.settings.threshold is None else plan.settings.threshold
 
     def edges(table: pd.DataFrame) -> pd.DataFrame:
         linkable = (table["probability"] >= threshold) | (table["rule"] == ACTIONS.index("always"))

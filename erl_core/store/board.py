@@ -20,6 +20,7 @@ import pandas as pd
 from erl_core.domain.review import Case, CaseKey, Desk, Judgement, Lease, Purpose
 from erl_core.store.audit_cases import asked_twice
 from erl_core.store.queue import get_policy
+from erl_core.store.quick_checks import cases_to_check
 from erl_core.store.runs import StoredRun
 from erl_core.store.workspace import Workspace
 
@@ -69,6 +70,7 @@ class Board:
         self._latest: dict[str, CaseKey] = {}
         """The case that each user answered last."""
         self._twice = asked_twice(ws, project_id)
+        self._checked = [CaseKey("", 0, a_id) for a_id in cases_to_check(ws, project_id)]
         self._read_cases()
 
     def replace_cases(self, run: StoredRun, depth: int, cards: pd.DataFrame) -> None:
@@ -124,6 +126,10 @@ class Board:
             else:
                 yield entry.key
         yield from sorted(again, key=lambda key: key == self._latest.get(clerk))
+
+    def to_check(self) -> list[CaseKey]:
+        """The cases of the open quick check that nobody has answered."""
+        return [key for key in self._checked if key in self.entries and self.entries[key].needs == "first"]
 
     def skip(self, clerk: str, key: CaseKey) -> None:
         self._ws.run_and_remember("queue.skip", **self._project, clerk=clerk, **key._asdict())

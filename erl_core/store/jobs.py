@@ -7,6 +7,8 @@ from typing import Literal
 from erl_core.store.workspace import Workspace, new_id
 
 State = Literal["running", "done", "failed", "cancelled"]
+BACKGROUND = "learn"
+"""The kind of job that nobody starts or waits for. It gives way to any other."""
 INTERRUPTED = (
     "The server stopped before this job finished. Earlier results and all labels are untouched. Start it again."
 )
@@ -38,8 +40,8 @@ def get_job(ws: Workspace, project_id: str, job_id: str) -> Job:
     return Job(**ws.rows("jobs.get", id=job_id, project_id=project_id)[0])
 
 
-def latest_job(ws: Workspace, project_id: str) -> Job | None:
-    row = ws.one("jobs.latest", project_id=project_id)
+def latest_job(ws: Workspace, project_id: str, *, background: bool = False) -> Job | None:
+    row = ws.one("jobs.latest", project_id=project_id, lane=BACKGROUND, background=background)
     return Job(**row) if row else None
 
 

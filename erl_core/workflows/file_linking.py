@@ -18,6 +18,7 @@ from erl_core.linkage.deciding.final import final_result
 from erl_core.workflows.carrying import carry_columns
 from erl_core.workflows.label_files import given_labels
 from erl_core.workflows.linking import link_records
+from erl_core.workflows.teaching import link_taught
 
 _FRAMES = pd.DataFrame | pd.Series
 
@@ -51,7 +52,11 @@ def link_files(
     if labels is not None:
         name, resolve = _name(labels, "The table of labels"), None if right is None else settings.resolve
         known, warnings = given_labels(labels, left.ids, (right or left).ids, resolve, name)
-    run = link_records(left, right, settings, known, model=model, progress=within(progress, 0.1, 0.98))
+    linking = within(progress, 0.1, 0.98)
+    if model is None:
+        run = link_taught(left, right, settings, known, linking)
+    else:
+        run = link_records(left, right, settings, known, model=model, progress=linking)
     notes = (*_notes(a, settings.a, left), *(_notes(b, settings.b, right) if right else ()), *warnings, *run.notes)
     table = final_result(run, known)
     if carry:

@@ -1,6 +1,7 @@
 """The contest between models. A cross-encoder of known quality is passed in, so that the right verdict is known."""
 
 from dataclasses import dataclass, field, replace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,9 @@ from erl_core.intake.inputs import make_inputs
 from erl_core.intake.records import load_records
 from erl_core.linkage.saving import load_model, save_model
 from erl_core.linkage.terms.texts import brief_fields
-from erl_core.linkage.tuning.pairs import tuning_pairs
+from erl_core.linkage.tuning.pairs import surest_matches, tuning_pairs
 from erl_core.quality.rates import link_rates
+from erl_core.workflows import tuning
 from erl_core.workflows.linker import Linker, inherited
 from erl_core.workflows.linking import link_records
 from erl_core.workflows.tuning import challenge, link_fine_tuned
@@ -37,7 +39,7 @@ class Reader:
     read: set = field(default_factory=set)
 
     def fine_tune(self, examples, recipe, seed, progress):
-        self.taught = list(zip(map(number, examples.left), map(number, examples.right), examples.match, strict=True))
+        self.taught += list(zip(map(number, examples.left), map(number, examples.right), examples.match, strict=True))
         return {"cross-encoder": {}}
 
     def tuned(self, state):
@@ -75,7 +77,8 @@ def contest(twins, reader, settings=SETTINGS):
     inputs, truth = twins
     linker = Linker(inputs, settings, Encoders(reader, reader), {})
     labels = truth.only(truth.complete[:300])
-    return linker.link(labels), link_fine_tuned(linker, labels), truth.only(truth.complete[300:])
+    with patch.object(tuning, "MOST_EMBEDDED", 0):
+        return linker.link(labels), link_fine_tuned(linker, labels), truth.only(truth.complete[300:])
 
 
 @pytest.fixture(scope="module")
@@ -132,6 +135,46 @@ def test_training_pairs_mix_matches_with_hard_and_random_non_matches_within_the_
     assert len(pairs) == 650
     assert (match == (a == b)).all()
     assert match.sum() > 150 and (~match & candidate).sum() > 150 and (~match & ~candidate).sum() > 30
+
+
+def test_sure_matches_of_unlabelled_records_join_the_training_pairs(example):
+    run = link_records(load_records(example.a), load_records(example.b), Settings())
+    labelled = pd.Index(example.a["id"][:100])
+    sure = surest_matches(run, labelled, 50)
+    assert len(sure.matches) == len(sure) == 50 and not sure.a_ids.isin(labelled).any()
+    assert len(sure.matches.merge(example.truth)) >= 49
+    assert len(sure.pairs) > 100 and sure.pairs[~sure.pairs["match"]].merge(example.truth).empty
+
+
+class Memoriser:
+    """A bi-encoder that knows the matches that it was trained on, and nothing else."""
+
+    def __init__(self, known=None):
+        self.known = known or {}
+
+    def fine_tune(self, examples, recipe, seed, progress):
+        triples = zip(examples.left, examples.right, examples.match, strict=True)
+        return {"bi-encoder": {right: left for left, right, match in triples if match}}
+
+    def tuned(self, state):
+        return Memoriser(state.get("bi-encoder", self.known))
+
+    def embed(self, texts, progress=None):
+        vectors = np.array([np.random.default_rng(list(self.known.get(t, t).encode())).normal(size=64) for t in texts])
+        return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+
+
+def test_the_cosines_of_labelled_pairs_come_from_a_model_that_never_saw_them():
+    shops = products(80)
+    a, b = load_records(shops.a, None, "a"), load_records(shops.b, None, "b")
+    inputs = make_inputs(a, b, Settings())
+    settings = Settings(fields=tuple(f.pair for f in inputs.fields), neural=Neural(training_pairs=1000))
+    labels = Labels(shops.truth.assign(match=True, origin="import"), a.ids)
+    linker = Linker(inputs, settings, Encoders(Memoriser(), Reader(wise=False)), {})
+    challenger = challenge(linker, "bi-encoder", settings.neural, linker.encoders, labels).challenger
+    cosines = challenger.compared.outcomes.filter(like="embedding cosine").iloc[:, 0]
+    assert len(challenger.tuned["bi-encoder"]) > 30
+    assert (cosines > 0.99).sum() < 10
 
 
 def test_prose_is_left_out_for_the_cross_encoder_unless_nothing_else_names_the_record():

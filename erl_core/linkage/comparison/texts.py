@@ -15,10 +15,13 @@ from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Rows
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.bags import Bags, bags_of, beginnings
+from erl_core.linkage.terms.census import FEWEST_HOLDERS
 from erl_core.linkage.terms.values import Values, field_values
 
 WHOLE = "whole record"
 DIRECTIONS = ("of A in B", "of B in A")
+WHICH_WORD = "strange word,"
+"""Begins the name of a measure that is no amount, but the hash of a common word that the other record lacks."""
 PLENTY = 5
 """With so many short fields, their levels of agreement say all that their words would."""
 
@@ -41,6 +44,7 @@ class TextMeasures:
         self.bags = {cut.__name__: bags_of(inputs, cut) for cut in (cutting.trigrams, cutting.words, cutting.numbers)}
         self.rarity = {name: bags.rarity(inputs.census) for name, bags in self.bags.items()}
         self.rarest = self.bags["words"].greatest_rarity(inputs.census)
+        self.common = _common(self.bags["words"].terms, self.rarest - self.rarity["words"])
         self.records = {side: _joined(self.fields, side) for side in "ab"}
         self.spellings = self.bags["words"].spellings
         for f in self.texts:  # Before the threads start, which would each do this work.
@@ -113,7 +117,17 @@ class TextMeasures:
             blank = np.diff(words.indptr) == 0
             result |= {name: np.where(blank, np.nan, values).astype(np.float32) for name, values in measures.items()}
             result[f"weight of {letter}"] = np.log1p(words @ rarity)
+            for end, keys in self.common.items():
+                word = _by_row(np.maximum, lacking, keys[lacking.indices]) & 0xFFFFFF
+                result[f"{WHICH_WORD} {end} of {letter}"] = word.astype(np.float32)
         return result
+
+
+def _common(terms: cutting.Hashes, log_holders: Floats) -> dict[str, Rows]:
+    """Keys that rank the common words both ways. Their low 24 bits, which a float32 holds exactly, are the hash."""
+    holders, short = np.rint(np.exp(log_holders)).astype(np.int64), (terms >> np.uint64(40)).astype(np.int64)
+    ranks = {"commonest": holders, "rarest": 2**32 - holders}
+    return {end: np.where(holders >= FEWEST_HOLDERS, rank << 24 | short, 0) for end, rank in ranks.items()}
 
 
 def _any_of(values: csr_array, columns: tuple[Rows, ...], rows: Rows) -> csr_array:

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
-from erl_core.domain.stages import Mask
+from erl_core.domain.stages import Mask, State
 
 ROUND = 25
 """The fewest new labels that are worth a refit."""
 WINDOW = 50
+GAIN = 0.02
+"""A model is still learning if doubling its labels puts this share of the held-out cases right."""
 
 
 @dataclass(frozen=True)
@@ -40,3 +42,14 @@ def advise(corrected: Mask, from_queue: Mask, learned: int, errors_ahead: float)
     return Advice(
         refit, review, f"More review is unlikely to pay. {evidence} An audit on the Quality screen can check."
     )
+
+
+def curve_advice(curve: list[State]) -> str:
+    """Whether to go on labelling for the model's sake, by what the second half of the labels taught it."""
+    first, half, last = curve[0], curve[-2], curve[-1]
+    facts = f"It gets {last['wrong']:,} of {last['cases']:,} held-out cases wrong; without labels, {first['wrong']:,}."
+    if half["wrong"] - last["wrong"] >= max(2, GAIN * last["cases"]):
+        return f"**The model is still learning.** {facts}"
+    if last["cases"] < 2 * WINDOW:
+        return f"**It is too early to say whether the model has learnt all it can.** {facts}"
+    return f"**You can stop labelling for the model's sake:** the last half of the labels taught it little. {facts}"

@@ -5,23 +5,26 @@ import pandas as pd
 
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Floats, Mask, Rows
+from erl_core.linkage.routing.teaching import in_turns
 
 SPACING = 25
 """Places between two cases that share their best candidate: time enough for a refit to learn from the first."""
 
 
-def review_order(cases: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+def review_order(cases: pd.DataFrame, settings: Settings, teaching: bool = False) -> pd.DataFrame:
     """Every case in the order to ask, with the columns a_id, origin ("sample" or "queue") and routed.
 
     The random sample comes first, then the cases that the run sends to review, then the rest, hardest first. `routed`
-    marks the first two groups. Answered cases are included: the caller skips them.
+    marks the first two groups. Answered cases are included: the caller skips them. For `teaching` a model that
+    learns as the answers come, the kinds of case that are sent to review take turns.
     """
     sample = random_sample(cases["a_id"], settings.routing.sample, settings.seed)
     sampled = np.zeros(len(cases), dtype=bool)
     sampled[sample] = True
     review, alike = cases["review"].to_numpy(dtype=bool), _alike(cases)
     order = hardest_first(cases, settings.routing.order)
-    parts = [_spread(order[wanted[order]], alike) for wanted in (review & ~sampled, ~review & ~sampled)]
+    routed, rest = (order[wanted[order]] for wanted in (review & ~sampled, ~review & ~sampled))
+    parts = [_spread(part, alike) for part in (in_turns(routed, cases) if teaching else routed, rest)]
     order = np.concatenate([sample, *parts])
     origin = pd.Index(["queue", "sample"], dtype="str").take(sampled[order].astype(int))
     return pd.DataFrame({"a_id": cases["a_id"].array[order], "origin": origin, "routed": (review | sampled)[order]})

@@ -61,19 +61,16 @@ class Blender:
     scores: Scores
     cross: CrossEncoder
 
-    def fit(self, fields: list[int], held_out: Labels, progress: Progress = silent) -> State:
-        """Learn the weights from labels that neither the first stage nor the cross-encoder has seen."""
-        quartiles = routes.gap_quartiles(self._cases(), held_out)
-        _, read = self._route(quartiles, held_out.a_ids)
+    def trial(self, fields: list[int], held_out: Labels, progress: Progress = silent) -> pd.DataFrame:
+        """What `fit_blend` takes, for labels that neither the first stage nor the cross-encoder has seen."""
+        _, read = self._route(self.quartiles(held_out), held_out.a_ids)
         pairs = self.compared.pairs[read]
         truth = known_matches(self.inputs, pairs, held_out)
-        known = ~np.isnan(truth)
         raw = self._read(fields, pairs, progress)
-        centre, spread = (float(raw.mean()), float(raw.std()) or 1.0) if len(raw) else (0.0, 1.0)
-        features = _features(pairs.a, self.scores.probability[read], (raw - centre) / spread)
-        weights = fit_correction(features[known], truth[known])
-        scale = {"centre": centre, "spread": spread}
-        return {"fields": fields, "quartiles": quartiles, **scale, "weights": weights, "pairs": len(raw)}
+        return pd.DataFrame({"case": pairs.a, "probability": self.scores.probability[read], "raw": raw, "truth": truth})
+
+    def quartiles(self, labels: Labels) -> list[float]:
+        return routes.gap_quartiles(self._cases(), labels)
 
     def apply(self, blend: State, progress: Progress = silent, only: pd.Index | None = None) -> Scores:
         """The scores with the routed pairs corrected. `only` spares the work on all but these A ids."""
@@ -130,6 +127,20 @@ class Blender:
 
     def _read(self, fields: list[int], pairs: Pairs, progress: Progress) -> Floats:
         return self.cross.predict(*serialise(self.inputs, self._unordered(pairs), fields), progress)
+
+
+def fit_blend(trials: pd.DataFrame) -> State:
+    """From the trials of all the folds, whose cross-encoders give log odds on one scale."""
+    raw, truth = trials["raw"].to_numpy(float), trials["truth"].to_numpy(float)
+    centre, spread = (float(raw.mean()), float(raw.std()) or 1.0) if len(raw) else (0.0, 1.0)
+    features = _features(trials["case"].to_numpy(), trials["probability"].to_numpy(), (raw - centre) / spread)
+    known = ~np.isnan(truth)
+    return {
+        "centre": centre,
+        "spread": spread,
+        "weights": fit_correction(features[known], truth[known]),
+        "pairs": len(raw),
+    }
 
 
 def fit_correction(features: Floats, truth: Floats) -> list[float]:

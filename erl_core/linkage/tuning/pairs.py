@@ -1,18 +1,33 @@
-"""The labelled pairs on which a transformer is fine-tuned."""
+"""The pairs on which a transformer is fine-tuned: the labelled ones, and the run's surest matches."""
 
 import numpy as np
 import pandas as pd
 
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
+from erl_core.domain.results import Run
 from erl_core.domain.stages import Mask, Pairs
 from erl_core.linkage.known import known_truth
 from erl_core.linkage.tuning.gate import PAIR
 
+SURE = 0.97
 MATCHES = 2
 HARD_NEGATIVES = 2
 RANDOM_SHARE = 0.25
 """The share of records that also get a random non-match. On hard ones alone, a model forgets what is plainly unlike."""
+
+
+def surest_matches(run: Run, without: pd.Index, most: int) -> Labels:
+    """Links that the run is all but sure of, as labels. The least plain come first, since equal texts teach nothing.
+
+    A runner-up counts as a non-match if the run is as sure of that.
+    """
+    cases = run.cases[(run.cases["b_id"] != "") & (run.cases["probability"] >= SURE)]
+    cases = cases[~cases["a_id"].isin(without) & ~(run.one_file & cases["b_id"].isin(without))]
+    cases = cases.sort_values("probability", kind="stable").head(most)
+    others = run.candidates[run.candidates["a_id"].isin(cases["a_id"]) & (run.candidates["probability"] <= 1 - SURE)]
+    pairs = pd.concat([cases[PAIR].assign(match=True), others[PAIR].assign(match=False)], ignore_index=True)
+    return Labels(pairs.astype({"a_id": "str", "b_id": "str"}).assign(origin="import"), without[:0])
 
 
 def tuning_pairs(inputs: Inputs, candidates: pd.DataFrame, labels: Labels, most: int, seed: int) -> tuple[Pairs, Mask]:

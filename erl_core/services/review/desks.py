@@ -1,4 +1,4 @@
-"""Which case a user is given next: from the queue at the review desk, from the disputes at the manager's."""
+"""Which case a user is given next: from the queue, from its quick check, or from the disputes, as the desk is."""
 
 import random
 from collections.abc import Collection, Iterator
@@ -49,7 +49,11 @@ class Seat:
             return None
         if self.desk == "disputes":
             return lease if self._is_up_to_date(lease) else None
+        if self.desk == "check" and not lease.undone:
+            return lease if lease.case.key in self.board.to_check() else None
         entry = self.board.entries.get(lease.case.key)
+        if entry and entry.needs == "second" and self.clerk in entry.barred:  # Answered at the other desk.
+            return None
         needed = ("known",) if lease.purpose is Purpose.KNOWN else ("first", "second")
         # A case that a new run dropped from the queue stays until it is answered or skipped.
         return lease if lease.undone or entry is None or entry.needs in needed else None
@@ -58,8 +62,9 @@ class Seat:
         if self.desk == "disputes":
             key = self.board.pick(self.clerk, iter(disputed_cases(self.ws, self.project_id)))
             return key and self._dispute(key)
-        key = self.board.pick(self.clerk, self.board.open_to(self.clerk))
-        if key and not key.audit_id and (known := self._known_case()):
+        checking = self.desk == "check"
+        key = self.board.pick(self.clerk, iter(self.board.to_check()) if checking else self.board.open_to(self.clerk))
+        if key and not (key.audit_id or checking) and (known := self._known_case()):
             return self._new_lease(known.but(reason=""), Purpose.KNOWN)
         case = key and self.board.case(key)
         return self._new_lease(self._with_partners(case) if case.reason else case, Purpose.REVIEW) if case else None
@@ -77,6 +82,8 @@ class Seat:
         """The cases that this user could still be given, the one in hand included."""
         if self.desk == "disputes":
             return len(disputed_cases(self.ws, self.project_id))
+        if self.desk == "check":
+            return len(self.board.to_check())
         return sum(self.clerk not in entry.barred for entry in self.board.open)
 
     def lock_on(self, judgement: Judgement) -> str:
@@ -150,14 +157,14 @@ class Seat:
 def seated(actor: Actor, project_id: str, desk: Desk) -> Iterator[Seat]:
     purposes_at(actor, desk)
     with board_of(actor.ws, project_id) as board:
-        if desk == "review" and actor.name in board.set_aside:
+        if desk != "disputes" and actor.name in board.set_aside:
             raise Forbidden("A manager has set your answers in this project aside. Ask them before you go on.")
         yield Seat(actor.ws, project_id, actor.name, desk, board)
 
 
 def purposes_at(actor: Actor, desk: Desk) -> tuple[Purpose, ...]:
     """Those of the judgements made at a desk. Only a manager may sit at the disputes desk."""
-    if desk == "review":
+    if desk != "disputes":
         return Purpose.REVIEW, Purpose.KNOWN
     actor.require(Role.MANAGER)
     return (Purpose.SETTLEMENT,)

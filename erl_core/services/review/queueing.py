@@ -28,14 +28,15 @@ from erl_core.store.queue import (
     set_policy,
     with_cards,
 )
+from erl_core.store.quick_checks import cases_to_check
 from erl_core.store.runs import StoredRun, get_run, run_in_force
 from erl_core.store.versions import get_version
 from erl_core.store.workspace import Row, Workspace
 
 KNOWN_CASES = 500
 """The most cases with a known answer that are kept ready for mixing in."""
-ANALYSTS_SET = frozenset({"instructions", "a_columns", "b_columns", "candidates"})
-"""What is on the card is the analyst's choice. Scores and checks on clerks are the manager's."""
+ANALYSTS_SET = frozenset({"instructions", "a_columns", "b_columns", "candidates", "learn"})
+"""What is on the card, and whether the model learns, is the analyst's choice. The rest is the manager's."""
 
 _preparing = threading.Lock()
 
@@ -154,11 +155,12 @@ def _build(ws: Workspace, run: StoredRun, depth: int) -> None:
 
 
 def _cards(ws: Workspace, run: StoredRun, depth: int) -> pd.DataFrame:
-    """Reopened and added cases first, then the run's, then those that were answered before, and the known ones."""
+    """In order: a quick check's cases, the reopened and added, the run's, the answered, and the known."""
     earlier = earlier_cases(ws, run.project_id)
     known = known_cases(ws, run.project_id, KNOWN_CASES)
     routed = _routed(ws, run, depth, earlier["a_id"])
-    first = [earlier[earlier["reason"] != ""], added_cases(ws, run.project_id)]
+    checked = pd.DataFrame({"a_id": cases_to_check(ws, run.project_id), "origin": "queue", "reason": ""}, dtype="str")
+    first = [checked, earlier[earlier["reason"] != ""], added_cases(ws, run.project_id)]
     wanted = pd.concat([*first, routed.assign(reason=""), earlier]).assign(wanted=True)
     asked = pd.concat([wanted, known.assign(origin="queue", reason="", wanted=False)]).drop_duplicates("a_id")
     asked = asked.assign(look=0, position=np.arange(len(asked)))
@@ -172,7 +174,7 @@ def _routed(ws: Workspace, run: StoredRun, depth: int, earlier: pd.Series) -> pd
     cases = run_cases(ws, run, everything=everything)
     if cases.empty:
         return pd.DataFrame({"a_id": [], "origin": []}, dtype="str")
-    order = review_order(cases, run.settings)
+    order = review_order(cases, run.settings, teaching=get_policy(ws, run.project_id).learn)
     order = order[order["routed"] | ((~order["routed"]).cumsum() <= depth)][["a_id", "origin"]]
     if run.one_file:
         seen = pairs_seen(ws, run.project_id)

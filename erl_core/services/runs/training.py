@@ -1,15 +1,18 @@
 """Learning from the labels: what there is to learn, refitting, and fine-tuning."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 from pydantic import ValidationError
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import is_gate
 from erl_core.domain.settings import first_problem
+from erl_core.domain.stages import State
 from erl_core.domain.training import Transformer
 from erl_core.jobs.task import Task
 from erl_core.linkage.routing.advice import WINDOW, Advice, advise
+from erl_core.linkage.tuning.forecast import Forecast, forecast
 from erl_core.linkage.tuning.gate import wrong_decisions
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.jobs import JobKind, start_job
@@ -19,7 +22,8 @@ from erl_core.store.jobs import Job
 from erl_core.store.labels import project_labels
 from erl_core.store.projects import change_settings, get_project
 from erl_core.store.runs import StoredRun, run_in_force
-from erl_core.store.training import errors_ahead, unlearned
+from erl_core.store.training import errors_ahead, expected_errors, unlearned
+from erl_core.store.versions import get_version
 from erl_core.store.workspace import Workspace
 
 
@@ -33,6 +37,9 @@ class Learning:
     """Those that the model in force has not learned from."""
     gate: int
     advice: Advice
+    curve: list[State]
+    """See `learning_curve`. It is empty until the model in force has learnt from enough labels."""
+    forecasts: dict[Transformer, Forecast]
 
 
 @allow(Role.ANALYST)
@@ -42,7 +49,11 @@ def learning_state(actor: Actor, project_id: str) -> Learning:
     new, ahead = unlearned(ws, run, labels.a_ids), errors_ahead(ws, run, labels.a_ids, WINDOW)
     from_queue = new["a_id"].isin(labels.pairs.loc[labels.pairs["origin"] == "queue", "a_id"]).to_numpy()
     advice = advise(wrong_decisions(new.astype("str"), labels, run.one_file), from_queue, run.labels, ahead)
-    return Learning(len(labels), labels.matches["a_id"].nunique(), len(new), int(is_gate(labels.a_ids).sum()), advice)
+    sizes = [get_version(ws, project_id, version).size for version in dict.fromkeys(run.versions)]
+    doubt = expected_errors(ws, run) / sizes[0]
+    forecasts = {role: forecast(role, run.settings, sizes, len(labels), doubt) for role in get_args(Transformer)}
+    counts = len(labels), labels.matches["a_id"].nunique(), len(new), int(is_gate(labels.a_ids).sum())
+    return Learning(*counts, advice, run.figures.get("learning_curve", []), forecasts)
 
 
 @allow(Role.ANALYST)

@@ -14,6 +14,7 @@ from erl_core.services.review import review
 from erl_core.services.review.cards import Line
 from erl_core.services.review.holders import Taken
 from erl_core.services.review.queueing import keep_going
+from erl_core.services.runs.learning import count_answer
 from erl_core.ui import running
 from erl_core.ui.problems import explain
 from erl_core.ui.text import moment
@@ -100,6 +101,7 @@ def _act(actor: Actor, project_id: str, message: Message) -> None:
         case "answer":
             said = message.model_dump(include={"unsure", "found", "apart", "take", "note", "desk"})
             review.answer(actor, project_id, message.id, message.chosen, **said)
+            count_answer(actor.ws, project_id)
         case "skip":
             review.skip(actor, project_id, message.id, message.desk)
         case "undo":

@@ -12,7 +12,7 @@ from erl_core.services.jobs import JobStatus
 from erl_core.services.runs.training import Learning, start_fine_tuning
 from erl_core.store.projects import Project
 from erl_core.ui.base_models import model_box
-from erl_core.ui.text import count
+from erl_core.ui.text import count, duration
 
 _ABOUT: dict[Transformer, str] = {
     "cross-encoder": "Reads both records of a hard case together, and corrects the scorer. It helps most on free text.",
@@ -36,6 +36,8 @@ def fine_tuning(actor: Actor, project: Project, state: Learning, busy: bool) -> 
         setting = role.replace("-", "_")
         with column.container(border=True, height="stretch"):
             st.markdown(f"**{role.capitalize()}.** {about}")
+            expected = state.forecasts[role]
+            st.markdown(f"{expected.message} It takes about {duration(expected.seconds)} on a CPU.")
             options[setting] = st.selectbox(f"Base model of the {role}", **model_box(setting, neural))
             if st.button(f"Fine-tune the {role}", disabled=busy or not state.labelled):
                 options["role"] = role

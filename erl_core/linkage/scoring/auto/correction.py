@@ -31,7 +31,7 @@ class Correction(features.Measured):
     trust: float
 
     def corrected(self, outcomes: pd.DataFrame, standing: Standing, log_odds: Floats) -> Floats:
-        doubtful = np.flatnonzero(_in_doubt(log_odds))
+        doubtful = np.flatnonzero(in_doubt(log_odds))
         stand, result = standing(doubtful), log_odds.copy()
 
         def change(part: slice) -> Floats:
@@ -44,7 +44,7 @@ class Correction(features.Measured):
 
 def fit(compared: Compared, standing: Standing, log_odds: Floats, target: Floats, seed: int) -> Correction | None:
     """None if no label is on a pair that could be in doubt."""
-    known = np.flatnonzero(~np.isnan(target) & _in_doubt(log_odds))
+    known = np.flatnonzero(~np.isnan(target) & in_doubt(log_odds))
     if not len(known):
         return None
     known = np.sort(np.random.default_rng(seed).permutation(known)[:MOST_PAIRS])
@@ -59,5 +59,5 @@ def fit(compared: Compared, standing: Standing, log_odds: Floats, target: Floats
     return Correction(measures=measures, centre=centre, weights=weights, trees=grown, trust=trust)
 
 
-def _in_doubt(log_odds: Floats) -> Mask:
+def in_doubt(log_odds: Floats) -> Mask:
     return (log_odds > LOWEST) & (log_odds < HIGHEST)

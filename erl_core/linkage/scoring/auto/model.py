@@ -20,6 +20,8 @@ from erl_core.linkage.threads import chunks, in_threads
 LOOK, COLUMNS, MIXTURE, TAUGHT = EVIDENCE = ("look", "column weights", "mixture", "self-taught")
 BOUND = 12.0
 """No evidence counts for more log odds than this, either way."""
+COPY = 20.0
+"""The log odds of identical rows within one file."""
 AT_ONCE = 20_000
 START, TOGETHER = "Starting odds", "The fields together"
 """The two weights in the reasons that belong to no field."""

@@ -11,21 +11,18 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.stages import Compared, Floats, Mask, Pairs, Progress, Rows, Scores, State, silent
-from erl_core.linkage.blocks import best_rival
 from erl_core.linkage.comparison.default import LEVEL, FieldComparer, column
 from erl_core.linkage.comparison.levels import Level
 from erl_core.linkage.known import known_matches
-from erl_core.linkage.scoring.auto import correction, fitting
+from erl_core.linkage.scoring.auto import fitting
 from erl_core.linkage.scoring.auto.checks import CHECKED_CASES, Check
-from erl_core.linkage.scoring.auto.correction import Correction
-from erl_core.linkage.scoring.auto.model import Fit, Judged
+from erl_core.linkage.scoring.auto.lessons import Blocks, threshold_of
+from erl_core.linkage.scoring.auto.model import COPY, Fit, Judged
 from erl_core.linkage.scoring.auto.prior import Prior
 from erl_core.linkage.terms.census import COUNTS, remembered_counts
 from erl_core.linkage.terms.copies import copies_of
 
-LINKER, CORRECTION = "linker", "correction"
-COPY = 20.0
-"""The log odds of identical rows within one file."""
+LINKER = "linker"
 FILLED = 0.35
 """Copies have fields with this share of the information filled. Other rows are identical only by their blanks."""
 
@@ -86,19 +83,14 @@ def checked(fit: Fit, scores: Scores, some: Rows, case: Rows, outcomes: pd.DataF
 
 def with_correction(state: State, compared: Compared, judged: Judged, target: Floats, seed: int) -> State:
     """`target` is 1, 0 or NaN for each pair. The labelled pairs come with the other pairs of their cases."""
-    standing = _standing(compared.pairs.a, judged)
-    fitted = correction.fit(compared, standing, judged.log_odds, target, seed)
-    return state | {CORRECTION: fitted.model_dump()} if fitted else state
+    return state | Blocks(compared, judged).taught(target, seed)
 
 
 def scores_of(
     state: State, compared: Compared, judged: Judged, namesakes: Rows, alike: Rows, rows: int, one_file: bool
 ) -> Scores:
     """For whole blocks. Each pair's B row is one of so many `alike` rows, which are so many different `namesakes`."""
-    case, log_odds = compared.pairs.a, judged.log_odds.astype(float)
-    if CORRECTION in state:
-        fitted = Correction.model_validate(state[CORRECTION])
-        log_odds = fitted.corrected(compared.outcomes, _standing(case, judged), log_odds)
+    case, log_odds = compared.pairs.a, Blocks(compared, judged).log_odds(state)
     probability = expit(log_odds)
     if one_file:
         any_partner = -np.expm1(-np.bincount(case, np.logaddexp(0, log_odds), rows))
@@ -110,7 +102,7 @@ def scores_of(
     probability[shared] /= namesakes[shared]
     log_odds[shared] = logit(probability[shared])
     figures = {"share_with_partner": float(any_partner.sum() / max(rows, 1))}
-    return Scores(probability, order=log_odds, any_partner=any_partner, figures=figures)
+    return Scores(probability, threshold_of(state), order=log_odds, any_partner=any_partner, figures=figures)
 
 
 def judge(fit: Fit, pairs: Pairs, outcomes: pd.DataFrame, copy: Mask) -> Judged:
@@ -141,16 +133,3 @@ def _judged(fit: Fit, inputs: Inputs, compared: Compared) -> Judged:
     pairs, source, back = copies_of(inputs).of_distinct(compared.pairs)
     judged = judge(fit, pairs, compared.outcomes.iloc[source], inputs.one_file & (pairs.a == pairs.b))
     return Judged(judged.log_odds[back], judged.lead[back])
-
-
-def _standing(case: Rows, judged: Judged) -> correction.Standing:
-    margins = judged.log_odds - best_rival(case, judged.log_odds, -np.inf), judged.lead
-
-    def standing(which: Rows) -> Floats:
-        columns: list[Floats] = [judged.log_odds[which] / 5]
-        for margin in margins:
-            near = margin[which].clip(-10, 10)
-            columns += [near / 5, np.minimum(near, 0) / 3, (near >= 0) - 0.5]
-        return np.column_stack(columns)
-
-    return standing

@@ -11,7 +11,7 @@ from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats
 from erl_core.linkage.comparison.default import CLASH, DISTANCE, LEVEL, SWAPPED, column, field_and_measure
 from erl_core.linkage.comparison.levels import Level
-from erl_core.linkage.comparison.texts import WHOLE
+from erl_core.linkage.comparison.texts import WHICH_WORD, WHOLE
 from erl_core.linkage.scoring.auto.agreement import Patterns, chance, patterns
 from erl_core.linkage.scoring.auto.prior import Features
 from erl_core.linkage.scoring.auto.typed import Typed
@@ -102,7 +102,8 @@ class Columns(Typed):
         measures: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for name in outcomes:
             field, measure = field_and_measure(name)
-            if field == WHOLE or (field in self.wording and measure not in (LEVEL, CLASH, "log frequency")):
+            amount = measure not in (LEVEL, CLASH, "log frequency") and not measure.startswith(WHICH_WORD)
+            if field == WHOLE or (field in self.wording and amount):
                 measures["record" if field == WHOLE else "wording"][measure].append(field)
         result: Features = {}
         for part, fields in measures.items():

@@ -18,5 +18,6 @@ def all_but(n: int) -> Method:
 
 def fellegi_sunter(settings: Settings, encoders: Encoders) -> Method:
     threshold = THRESHOLD if settings.threshold is None else settings.threshold
-    scorer = FellegiSunterScorer(settings.classical.review_from, threshold)
-    return Method(blocker_for(settings.blocking, encoders, "terms"), AgreementComparer(close=True), scorer, K)
+    comparer = AgreementComparer(close=True)
+    scorer = FellegiSunterScorer(settings.classical.review_from, threshold, comparer, settings.seed)
+    return Method(blocker_for(settings.blocking, encoders, "terms"), comparer, scorer, K)

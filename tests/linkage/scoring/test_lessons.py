@@ -1,0 +1,61 @@
+"""What labels add, on made-up scores whose true odds are known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from erl_core.domain.stages import Compared, Pairs
+from erl_core.linkage.routing.advice import curve_advice
+from erl_core.linkage.scoring.auto import recalibration
+from erl_core.linkage.scoring.auto.learning_curve import learning_curve
+from erl_core.linkage.scoring.auto.lessons import Blocks
+from erl_core.linkage.scoring.auto.model import COPY, Judged
+
+
+def lone_pairs(log_odds, words=0.0):
+    rows = np.arange(len(log_odds))
+    outcomes = pd.DataFrame({"name: trigrams cosine": 0.5, "name: strange word, rarest of A": words}, index=rows)
+    return Blocks(Compared(Pairs(rows, rows), outcomes), Judged(np.asarray(log_odds, float), np.zeros(len(rows))))
+
+
+@pytest.mark.parametrize(("shift", "slope"), [(0, 1), (3, 1), (-2, 0.6)])
+def test_a_known_shift_and_slope_are_recovered(shift, slope):
+    rng = np.random.default_rng(0)
+    log_odds = rng.uniform(-10, 10, 4_000)
+    fitted = recalibration.fit(log_odds, (rng.random(4_000) < expit(shift + slope * log_odds)).astype(float))
+    near = (np.array([-1.5, 0, 1.5]) - shift) / slope
+    assert fitted.corrected(near) == pytest.approx([-1.5, 0, 1.5], abs=0.45)
+
+
+def test_twenty_labels_rescue_a_run_whose_matches_all_score_far_too_low():
+    match = np.arange(400) % 2 == 0
+    blocks = lone_pairs(np.where(match, -10.0, -19.0))
+    state = blocks.taught(np.where(np.arange(400) < 20, match, np.nan), seed=0)
+    assert ((blocks.log_odds(state) > 0) == match).all()
+
+
+def test_one_slip_on_a_sure_link_hardly_moves_the_cut():
+    log_odds = np.array([-6, -3, -1, -0.5, 0.5, 1, 3, 6, 9, 12])
+    assert abs(recalibration.fit(log_odds, np.array([0, 0, 0, 0, 1, 1, 1, 1, 1, 0.0])).shift) < 0.3
+
+
+def test_identical_rows_stay_copies_whatever_the_labels_say():
+    blocks = lone_pairs([COPY, *[8.0] * 25])
+    assert blocks.log_odds(blocks.taught(np.zeros(26), seed=0))[0] == COPY
+
+
+def test_a_word_that_tells_records_apart_is_learnt_and_one_that_does_not_is_forgiven():
+    words = np.tile([11.0, 22.0], 50)
+    blocks = lone_pairs(np.zeros(100), words)
+    state = blocks.taught(np.where(np.arange(100) < 24, words == 11, np.nan), seed=0)
+    assert blocks.log_odds(state)[-2:].tolist() == pytest.approx([1.6, -1.6], abs=0.5)
+
+
+def test_the_curve_falls_where_labels_teach_and_the_advice_then_says_to_stop(monkeypatch):
+    monkeypatch.setattr("erl_core.linkage.scoring.auto.correction.FEWEST_FOR_TREES", 1_000)
+    match = np.arange(240) % 2 == 0
+    curve = learning_curve(lone_pairs(np.where(match, -3.0, -9.0)), match.astype(float), False, seed=0)
+    assert [(point["labels"], point["wrong"]) for point in curve] == [(0, 120), (40, 0), (80, 0), (160, 0)]
+    assert "You can stop" in curve_advice(curve)
+    assert "still learning" in curve_advice(curve[:2])
