@@ -21,7 +21,7 @@ from erl_core.ui.text import plain
 
 Need = Literal["project", "files", "run"]
 
-# Narrower margins, for a laptop's screen, and captions with enough contrast.
+# Narrower margins, for a laptop's screen, and text with enough contrast in both themes.
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding-inline: 2.5rem }
 [data-testid="stBottomBlockContainer"] { padding: 0.6rem 2.5rem; border-top: 1px solid #8884 }
@@ -32,6 +32,9 @@ _STYLE = """<style>
 [data-testid="stCaptionContainer"] { opacity: 0.8 }
 .st-key-counts [data-testid="stMetric"] > div { display: flex; align-items: baseline; gap: 0.4rem }
 .st-key-counts [data-testid="stMetricValue"] { order: -1; font-size: 1.25rem; font-weight: 600; padding: 0 }
+[data-testid="stExpander"] summary { opacity: 1 }
+[role="tab"][aria-selected="true"] p, [data-variant="segmented_control"][data-selected] p,
+[data-testid="stSliderThumbValue"] p { color: light-dark(#0b63a5, #7db8f0) }
 .st-key-menu [data-testid="stCaptionContainer"] { padding: 0.4rem 0 0 0.5rem }
 @media print { [data-testid="stSidebar"] { display: none !important } }
 </style>"""

@@ -69,7 +69,7 @@ def test_no_screen_has_a_serious_fault_scrolls_sideways_or_calls_another_host(si
             found[screen.title, tab] = in_both_themes(page, themes)
     page.context.close()
     assert {("Results", "How sure"), ("Team", "Accounts")} <= found.keys()
-    assert {view: some for view, some in found.items() if some} == {}
+    assert not any(found.values()), "\n".join(f"{view}: {fault}" for view, some in found.items() for fault in some)
     assert errors == []
     assert [one for one in addresses if not one.startswith((f"{site.server.url}/", "data:", "blob:"))] == []
     assert not [one for one in psutil.Process(site.server.process.pid).memory_maps() if "libtorch" in one.path]
