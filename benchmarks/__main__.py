@@ -18,6 +18,7 @@ NAMES = (
     "fine-tune",
     "learning",
     "limits",
+    "lookup",
     "reference",
     "review-load",
     "review-loop",

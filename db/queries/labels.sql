@@ -32,6 +32,13 @@ WITH RECURSIVE
     reached(id) AS (SELECT unnest($ids::TEXT[]) UNION SELECT b_id FROM reached JOIN edges ON a_id = id)
 FROM claims WHERE a_id IN (FROM reached) OR b_id IN (FROM reached) ORDER BY a_id, b_id, seq, row;
 
+-- name: any_claim_on
+SELECT EXISTS (
+    FROM (
+        -- include: claims
+    ) WHERE list_contains($ids, a_id) OR list_contains($ids, b_id)
+);
+
 -- name: stamp
 SELECT concat_ws(
     '-',

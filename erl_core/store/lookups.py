@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -58,6 +58,11 @@ def token_for(ws: Workspace, secret: str) -> Token | None:
 
 def has_answers(ws: Workspace, project_id: str) -> bool:
     return ws.remembered(("has answers", project_id), lambda: ws.value("lookups.has_answers", project_id=project_id))
+
+
+def any_claim_on(ws: Workspace, project_id: str, ids: Collection[str]) -> bool:
+    """Many times quicker than fetching the claims, of which most records have none."""
+    return bool(ids) and ws.value("labels.any_claim_on", project_id=project_id, ids=list(ids))
 
 
 def add_addition(ws: Workspace, project_id: str, addition: Addition, token_id: str) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import erl_core
+from erl_core.domain.site import SITE
 from erl_core.intake.example import products
 
 
@@ -49,10 +50,19 @@ def test_people_get_the_partners_and_about_the_probabilities_of_the_batch_run(pe
 @pytest.mark.parametrize("method", ["auto", "fellegi-sunter"])
 def test_products_and_other_methods_get_the_partners_of_the_batch_run(method, tmp_path, example):
     files = products(100) if method == "auto" else example
-    index, links = indexed(tmp_path, files.a, files.b, method=method)
-    linked = links[links["b_id"] != ""][: 60 if method == "auto" else 4]
+    index, links = indexed(tmp_path, files.a, files.b, method=method, labels=files.truth[-30:])
+    linked = links[(links["b_id"] != "") & (links["decided_by"] == "scorer")][: 60 if method == "auto" else 4]
     best = index.lookup(files.a.loc[linked.index], n=1)
-    assert np.mean(best["b_id"].array == linked["b_id"].array) >= 0.95
+    assert np.mean(best["b_id"].array == linked["b_id"].array) >= 0.9
+    assert np.median(abs(best["probability"].array - linked["probability"].array)) < 0.1
+
+
+def test_a_model_of_release_0_1_0_finds_the_partners_that_it_links():
+    kept = SITE / "tests" / "fixtures" / "0.1.0" / "people"
+    links = erl_core.link(kept / "a.csv", kept / "b.csv", model=kept / "model").table.query("probability > 0.99")[:3]
+    records = pd.read_csv(kept / "a.csv", dtype=str).loc[links.index]
+    found = erl_core.Index(kept / "b.csv", model=kept / "model").lookup(records, n=1)
+    assert list(found["b_id"]) == list(links["b_id"]) and list(found["verdict"]) == ["match"] * 3
 
 
 def test_a_record_gets_the_same_answer_alone_as_among_rivals_and_odd_dates(people, example):

@@ -14,7 +14,7 @@ from erl_core.services.lookup.indexes import InForce, in_force, require_index
 from erl_core.services.lookup.tokens import Caller
 from erl_core.store.final import final_of
 from erl_core.store.labels import claims_on
-from erl_core.store.lookups import has_answers
+from erl_core.store.lookups import any_claim_on, has_answers
 from erl_core.store.workspace import Workspace
 
 ANSWERER = Answerer()
@@ -84,8 +84,8 @@ def _find(ws: Workspace, now: InForce, records: Sequence[Cells], n: int) -> list
     if not has_answers(ws, run.project_id):
         return found
     known = [_own_ids(now, record, one) for record, one in zip(records, found, strict=True)]
-    if any(known) and len(claims := claims_on(ws, run, {a_id for ids in known for a_id in ids})):
-        labels = weigh(claims, one_file=run.one_file, one_to_one=run.one_to_one).labels
+    if any_claim_on(ws, run.project_id, a_ids := {a_id for ids in known for a_id in ids}):
+        labels = weigh(claims_on(ws, run, a_ids), one_file=run.one_file, one_to_one=run.one_to_one).labels
         said = {place: _said(labels, ids, run.one_file) for place, ids in enumerate(known) if ids}
         if said := {place: one for place, one in said.items() if one != Said()}:
             again = ANSWERER.find(now.index, run.folder, [records[place] for place in said], n, list(said.values()))

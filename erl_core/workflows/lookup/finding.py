@@ -18,6 +18,7 @@ from erl_core.domain.results import DecidedBy, Model
 from erl_core.domain.stages import Compared, Encoders, Floats, Mask, Method, Pairs, Rows, Scores, State
 from erl_core.linkage.blocking.constraints import satisfying
 from erl_core.linkage.blocking.default import query
+from erl_core.linkage.blocking.keys import KeyIndex
 from erl_core.linkage.blocks import concatenate, interleave
 from erl_core.linkage.deciding import rules
 from erl_core.linkage.methods import method_for
@@ -25,6 +26,7 @@ from erl_core.linkage.pipeline import block_size
 from erl_core.linkage.scoring.auto.competition import LEAST_FREE
 from erl_core.linkage.scoring.auto.method import WithCosines
 from erl_core.linkage.scoring.auto.model import LOOK, START, Fit
+from erl_core.linkage.scoring.auto.released import is_released
 from erl_core.linkage.scoring.auto.scorer import DefaultScorer, fit_of, judge, scores_of
 from erl_core.linkage.scoring.explain import outcomes_in_words
 from erl_core.linkage.terms.copies import Copies, Side
@@ -160,7 +162,10 @@ class Finder:
         compared = Compared(pairs, self._method.comparer.compare(inputs, pairs))
         own = Alone(self._fit, indexed, rows) if self._fit else self._method.scorer
         scorer = WithTransformers(own, settings, self._encoders.cross, {})  # type: ignore[arg-type]
-        scores = scorer.score(state, inputs, compared)
+        # A model of 0.1.0 takes its starting odds from the number of B records, and reads nothing else of them.
+        sized = is_released(state) and BLEND not in state
+        scored = replace(inputs, b=as_records(len(indexed.table), None, a.read)) if sized else inputs
+        scores = scorer.score(state, scored, compared)
         weights = scorer.weights(state, compared.outcomes)
         rule = list(rules.actions(inputs, settings.rules, pairs)) if settings.rules else [""] * len(pairs)
         listed = self._described(rows[pairs.b], scores, rule, weights, compared.outcomes)
@@ -176,7 +181,12 @@ class Finder:
         indexed, settings, each = self.indexed, self.model.settings, np.arange(len(inputs.a), dtype=np.int32)
         most = k * WIDER if settings.blocking.same else k
         copies = Copies(inputs, Side(each.astype(np.uint64), each, each, each), indexed.copies, indexed.namesakes)
-        searched = copies.of_rows(query(indexed.searches, inputs, most), most)
+        near = query(indexed.searches, inputs, most)
+        if isinstance(indexed.searches[-1], KeyIndex) and len(unmet := np.setdiff1d(each, near.a)):
+            # A common name alone makes no usable key. A few of its bearers tell the caller more than none would.
+            common = query(indexed.searches, inputs, most, far=True)
+            near = interleave([near, common[np.isin(common.a, unmet)]], most)
+        searched = copies.of_rows(near, most)
         equal = [
             keyed.meeting(indexing.equality_hashes(inputs, conditions, 0), k)
             for keyed, conditions in zip(indexed.equal, indexing.equalities(settings), strict=True)
