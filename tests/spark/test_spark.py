@@ -17,14 +17,16 @@ from erl_core.intake.example import duplicates, people, products
 from erl_core.linkage.scoring.auto import fitting
 from erl_core.services.data.extracts import open_extract
 from erl_core.services.projects import list_projects
-from erl_core.spark import extract, linking, plan, session
+from erl_core.spark import extract, linking, plan, session, sources
 from erl_core.spark.files import matching_urls, read_file, whole_url
 from erl_core.spark.groups import lowest_rows
 from erl_core.spark.parts import stored
 from erl_core.spark.plan import Plan
 from erl_core.workflows.extracts import read_extract
 from erl_core.workflows.file_linking import link_files
+from erl_core.workflows.file_unifying import unify_files
 from tests.harness.server import ERLINK
+from tests.harness.sources import registry
 
 
 @pytest.fixture(scope="module")
@@ -219,3 +221,13 @@ def test_a_wrong_java_home_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     with pytest.raises(InputError, match=r"JAVA_HOME is .* no bin/java"), session.session():
         pass
+
+
+def test_many_sources_get_the_local_entities(spark, tmp_path):
+    tables = {name: registry()[0][name] for name in ("deaths", "visits")}
+    with sources.linkages_on(spark, tmp_path) as link:
+        found = unify_files(tables, Settings(), ["deaths"], link=link).table
+    local = erl_core.unify(tables, unique="deaths").table
+    assert (found["entity_id"] == local["entity_id"]).mean() > 0.98
+    assert found["entity_id"].nunique() < 0.8 * len(found)
+    assert list(tmp_path.iterdir()) == []
