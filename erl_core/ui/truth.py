@@ -46,7 +46,9 @@ def truth_panel(actor: Actor, project: Project) -> None:
     )
     # A new key empties the uploader once its file has been taken.
     file = st.file_uploader("Truth file", key=f"truth-{st.session_state.setdefault('truths', 0)}")
-    st.caption(f"One row for each true pair: {pair}. An empty second id says that there is none. It trains nothing.")
+    rows = f"One row for each true pair: {pair}. An empty second id says that there is none."
+    rows = "One row for each record, with the columns source, id and entity." if project.many_files else rows
+    st.caption(f"{rows} It trains nothing.")
     if file:
         with problems():
             service.load_truth(actor, project.id, file.getvalue(), file.name)

@@ -60,6 +60,8 @@ def test_neither_the_order_of_the_files_nor_a_saved_model_changes_an_entity(fold
     assert entity_of(erl_core.unify(turned, model=folder / "model").table).to_dict() == expected
     with pytest.raises(erl_core.InputError, match="many sources"):
         erl_core.dedupe(turned["visits"], model=folder / "model")
+    with pytest.raises(erl_core.InputError, match="many sources"):
+        erl_core.Index(turned["visits"], model=folder / "model")
 
 
 def test_a_new_source_keeps_the_earlier_ids_and_labels_and_rules_are_obeyed(tmp_path):

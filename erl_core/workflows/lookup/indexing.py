@@ -78,6 +78,8 @@ class Indexed:
 
     @classmethod
     def of(cls, b: Records, model: Model, one_file: bool, a: Records | None = None) -> Self:
+        if model.settings.sources:
+            raise InputError("Lookups need a model of one or two files, and this one is of many sources.")
         settings = model.settings.but(b=model.settings.a) if one_file else model.settings
         reader = Reader(settings, one_file)
         needed = [*(name for pair in settings.fields for name in pair.b), *settings.tested_columns("b")]
