@@ -53,7 +53,7 @@ def unify_records(
     turned = {Between(b, a): Between(a, b) for a, b in saved}
     linkages = [turned.get(one, one) for one in linkages_of({name: len(rows[name]) for name in rows}, unique)]
     taught = _with_implied(labels if model is None else Labels.of())
-    found, probabilities, models = [], [np.zeros(0)], list[dict[str, Any]]()
+    found, probabilities, models = [], list[Floats]([np.zeros(0)]), list[dict[str, Any]]()
     notes, counted = list[str](), list[dict[str, Any]]()
     for number, between in enumerate(linkages):
         own = _settings_of(settings, members[between.a], members[between.b])

@@ -120,7 +120,7 @@ def map_columns(actor: Actor, project_id: str, name: str, field: str, columns: S
     kept = [one for one in members[name].columns if one.name in compared - {field}]
     if not (kept or columns):
         raise InputError(f"{name} would have no field left to compare. Give it another first.")
-    members[name] = members[name].but(columns=[*kept, *([Mapped(name=field, of=columns)] if columns else [])])
+    members[name] = members[name].but(columns=[*kept, *([Mapped(name=field, of=tuple(columns))] if columns else [])])
     changed = settings.but(sources=tuple(members.values()))
     _combine(actor.ws, project_id, all_sources(actor.ws, project_id), changed, actor.name)
 
