@@ -18,19 +18,19 @@ from erl_core.linkage.scoring.auto import fitting
 from erl_core.linkage.scoring.auto.model import EVIDENCE, is_live
 from erl_core.linkage.scoring.auto.prior import SHIPPED, Network, Prior
 from training.lessons import GENERATED, Lesson, curriculum
-from training.networks import Rows, Table, train
+from training.networks import Committee, Rows, Table
 
 MOST_PAIRS = 1200
 """Of each task."""
-LOOK_WIDTHS = (48, 24)
+LOOK_WIDTHS, JUDGE_WIDTHS, JUDGES = (48, 24), (24, 12), 4
 FOLDS = (
     ("people", "firms", "places", "citations"),
-    ("census", "institutions", "products", "events"),
-    ("survey", "sites", "addresses", "music", "titles"),
+    ("census", "institutions", "products"),
+    ("survey", "sites", "music", "titles"),
 )
-"""Generators that are much alike are in different folds."""
-PUBLIC = 2.0
-"""A task from a public set counts for so many generated ones."""
+"""Generators that are much alike are in different folds. One that alone has its kind of field is in none."""
+CLUSTERED = 0.7
+"""Within one file, a match weighs its record's number of partners to this power."""
 
 
 def lessons(generated: int, public: int, cache: Path) -> Iterator[Lesson]:
@@ -71,6 +71,10 @@ def for_judge(lesson: Lesson, look: Network) -> Rows:
     beliefs = np.full((len(rows), len(EVIDENCE)), np.nan)
     beliefs[:, [EVIDENCE.index(name) for name in fit.contests]] = standing.beliefs[:, rows].T
     features = fit.features(sample.outcomes.iloc[live[rows]], standing[rows])
+    if sample.sizes.one_file:
+        # Clustering takes the mean over a record's partners, though the clearest of them would settle the matter.
+        partners = np.bincount(sample.pairs.a, lesson.match)[sample.pairs.a] * lesson.match
+        weight *= partners[live[rows]].clip(1, 8) ** CLUSTERED
     return Rows(features, lesson.match[live[rows]], weight * _even(lesson), beliefs)
 
 
@@ -88,17 +92,18 @@ def train_look(taught: list[Lesson]) -> tuple[Network, dict[str, Network]]:
     parts = [for_look(lesson) for lesson in generated]
     table = Table.of(parts)
     source = np.repeat([lesson.source for lesson in generated], [len(part.match) for part in parts])
+    start = Committee(table, LOOK_WIDTHS, 1)
     blind: dict[str, Network] = {}
     for fold in FOLDS:
         weight = table.weight * torch.from_numpy(~np.isin(source, fold))
-        blind |= dict.fromkeys(fold, train(table, weight, LOOK_WIDTHS, 2000))
-    return train(table, table.weight, LOOK_WIDTHS, 4000), blind
+        blind |= dict.fromkeys(fold, start.trained(table, weight, 4000).network())
+    return start.trained(table, table.weight, 8000).network(), blind
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m training", description=__doc__)
     parser.add_argument("--generated", type=int, default=60, help="tasks from each generator")
-    parser.add_argument("--public", type=int, default=20, help="tasks from each public set")
+    parser.add_argument("--public", type=int, default=16, help="tasks from each public set")
     parser.add_argument("--cache", type=Path, default=OUT / "lessons", help="empty it when the comparisons change")
     options = parser.parse_args()
     taught = list(lessons(options.generated, options.public, options.cache))
@@ -107,11 +112,11 @@ def main() -> None:
     table = Table.of(parts)
     family = np.repeat([lesson.family for lesson in taught], [len(part.match) for part in parts])
     generated = torch.from_numpy(family == GENERATED)
-    first = train(table, table.weight * generated, (64, 32), 3000)
+    first = Committee(table, JUDGE_WIDTHS, JUDGES).trained(table, table.weight * generated, 3000)
     HELD_OUT.mkdir(exist_ok=True)
     for left_out, path in [("", SHIPPED), *((name, HELD_OUT / f"{name}.npz") for name in FAMILIES)]:
-        weight = table.weight * torch.where(generated, 1, PUBLIC) * torch.from_numpy(family != left_out)
-        Prior(look=look, judge=train(table, weight, (64, 32), 1500, first)).save(path)
+        weight = table.weight * torch.from_numpy(family != left_out)
+        Prior(look=look, judge=first.trained(table, weight, 1000, 2e-3).network()).save(path)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ REACH = 4
 
 Blocks are bounded, so large clusters never have all their pairs among the candidates.
 """
+LEAST_SHARE = 2 / 3
+"""Where more pairs were compared, this share of them is expected to. Some members of a cluster are always sparse."""
 
 
 def cluster(size: int, pairs: Pairs, probability: Floats, threshold: float, same: Pairs, different: Pairs) -> Rows:
@@ -76,7 +78,7 @@ class _Clusters:
     def mean(self, x: int, y: int) -> float:
         small, large = sorted((self.size[x], self.size[y]))
         count, total = self.support[x].get(y, (0, 0.0))
-        return total / max(count, small * min(large, REACH))
+        return min(1.0, total / max(LEAST_SHARE * count, small * min(large, REACH)))
 
     def merge(self, x: int, y: int) -> list[tuple[int, int]]:
         """Merge the smaller into the larger, and return the pairs of clusters whose support rose."""

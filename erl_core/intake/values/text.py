@@ -16,6 +16,8 @@ _ENTITY = re.compile(r"&#?\w+;")
 _TAG = r"(?i)</?(?:[abipu]|br|div|em|font|h\d|li|ol|span|strong|su[bp]|ul)(?: \w+=[^<>]*)? ?/?>"
 _CONTROL = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f]")
 _MAY_BE_GARBLED = re.compile("[^\x00-\x7f]{2}")
+_WRECKED = r"(?is)(?:(?:^|\s)[âã].*){3}"
+"""Several words begin as UTF-8 does when it is read in a wrong encoding."""
 _MARKS_ON_LATIN = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _NOT_ASCII = re.compile("[^\x00-\x7f]")
 
@@ -29,8 +31,20 @@ def fold(values: pa.Array) -> pa.Array:
     if not special.true_count and not special.null_count:
         return folded
     untagged = pc.replace_substring_regex(values.filter(special).cast(pa.large_string()), _TAG, " ")
+    wrecked = pc.match_substring_regex(untagged, _WRECKED)
+    legible = pa.array(map(_legible, untagged.filter(wrecked).to_pylist()), untagged.type)
+    untagged = pc.replace_with_mask(untagged, wrecked, legible)
     rewritten = by_word(untagged, lambda words: pa.array(map(_fold_word, words.to_pylist()), words.type))
     return pc.replace_with_mask(folded, special, rewritten.cast(values.type))
+
+
+def _legible(value: str) -> str:
+    """Text that is garbled beyond repair is left out, since all such text looks alike."""
+    import ftfy
+
+    words = ftfy.fix_encoding(value).split()
+    is_wrecked = sum(word[0] in "âãÂÃ" for word in words) >= max(3, len(words) / 4)
+    return " ".join(word for word in words if word.isascii() or not is_wrecked)
 
 
 def _fold_word(value: str) -> str:

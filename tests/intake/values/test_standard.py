@@ -1,6 +1,7 @@
 import datetime as dt
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.files import ReadOptions
 from erl_core.intake.values.standard import Ambiguous, standardise
+from erl_core.intake.values.text import fold
 
 
 def standard(cells, kind, **read):
@@ -76,3 +78,8 @@ def test_any_text_has_a_standard_form_of_any_kind(cells, kind):
     column = standardise(pd.Series(cells), kind, ReadOptions(date_order="day-first", decimal="."))
     assert len(column) == len(cells)
     assert list(column.categories) == sorted({"", *column})
+
+
+def test_text_garbled_beyond_repair_is_left_out_and_real_accents_are_not():
+    values = pa.array(["ã æ â ã ãœã â³ live 1999", "âm nhạc và âm thanh của những bài hát ân tình hay nhất mọi thời"])
+    assert fold(values).to_pylist() == ["live 1999", "am nhac va am thanh cua nhung bai hat an tinh hay nhat moi thoi"]

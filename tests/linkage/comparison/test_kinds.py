@@ -122,6 +122,7 @@ OTHER = pairs(
     address="""
         27 Larch Gardens Hull = 29 Larch Gardens Hull
         Flat 4, 9 Quay Street = Flat 5, 9 Quay Street
+        Flat 5, 17 Quay Street = 5 Quay Street
         Unit 3, 18 Wattle Parade = 4/18 Wattle Parade
         Lindenstraße 7a, Kassel = Lindenstraße 7b, Kassel
         120 W 14th St = 120 W 15th St

@@ -133,3 +133,14 @@ def test_columns_that_cannot_identify_anybody_get_a_warning_that_names_them():
     a, b = (pd.DataFrame({"sex": rng.choice(["f", "m"], 400), "born": rng.integers(1940, 2000, 400)}) for _ in "ab")
     a, b = (table.assign(region=rng.choice(list("abcde"), 400)).astype(str) for table in (a, b))
     assert any("“born”" in note for note in erl_core.link(a, b).notes)
+
+
+def test_a_few_couples_among_many_duplicates_stay_apart():
+    table = people(500, overlap=0).a.drop(columns=["id", "date_of_birth"]).replace("", None).dropna()
+    table = table.drop_duplicates("street").reset_index(drop=True)
+    table.loc[:5, "first_name"] = ["John", "Peter", "David", "George", "Robert", "Edward"]
+    wives = table[:6].assign(first_name=["Susan", "Helen", "Laura", "Alice", "Nancy", "Judith"])
+    typed = table[6:106].assign(street=lambda rows: rows["street"].str[:-1])
+    clusters = erl_core.dedupe(pd.concat([table, wives, typed], ignore_index=True)).table["cluster_id"].to_numpy()
+    assert (clusters[:6] != clusters[len(table) : len(table) + 6]).all()
+    assert (clusters[6:106] == clusters[-100:]).all()

@@ -40,6 +40,8 @@ class _Addresses:
     """A bit for each compass point that it names."""
     postcode: Rows
     """The word, where it has letters and digits. Such a postcode covers a few houses only."""
+    street: Rows
+    """The word after the house number."""
 
 
 def addresses(two: Two) -> Tests:
@@ -76,7 +78,11 @@ def _other_door(parsed: _Addresses, a: Rows, b: Rows) -> Mask:
 
     x, y = parsed.flat[a], parsed.flat[b]
     opposite = (parsed.compass[a] & ~parsed.compass[b] != 0) & (parsed.compass[b] & ~parsed.compass[a] != 0)
-    return (has_own(a, b) & has_own(b, a)) | opposite | ((np.sign(x) * np.sign(y) > 0) & (x != y))
+    # But 5 Oak Lane is not flat 5 of 17 Oak Lane.
+    on_one_street = (parsed.street[a] == parsed.street[b]) & (parsed.street[a] != 0) & (np.maximum(x, y) > 0)
+    houses = parsed.houses[a][:, :, None], parsed.houses[b][:, None, :]
+    other_house = on_one_street & ~(np.equal(*houses) & (houses[0] != 0)).any(axis=(1, 2))
+    return (has_own(a, b) & has_own(b, a)) | other_house | opposite | ((np.sign(x) * np.sign(y) > 0) & (x != y))
 
 
 def _word_by_word(two: Two) -> Tests:
@@ -130,7 +136,8 @@ def _parsed(texts: pa.Array) -> _Addresses:
     ).max(1)
     points = np.packbits([wording.among([point]) for point in COMPASS.split("|")], axis=0)[0]
     compass = np.bitwise_or.reduce(points[rows], axis=1)
-    return _Addresses(wording, names, bits, houses, flat, kept(number, number > 0)[:, :5], door, compass, postcode)
+    numbers, street = kept(number, number > 0)[:, :5], kept(rows, _shifted(house) & ~house & ~lettered & ~says_flat)
+    return _Addresses(wording, names, bits, houses, flat, numbers, door, compass, postcode, street[:, 0])
 
 
 def _shifted(places: Mask) -> Mask:

@@ -5,18 +5,20 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
 from erl_core.domain.records import Inputs
-from erl_core.domain.stages import Compared, Floats, Pairs, Rows
+from erl_core.domain.settings.fields import Kind
+from erl_core.domain.stages import Compared, Floats, Mask, Pairs, Rows
 from erl_core.linkage.blocking.default import index, is_structured, query
 from erl_core.linkage.blocking.keys import entropy
 from erl_core.linkage.blocks import place_in_group
-from erl_core.linkage.comparison.default import CLASH, FieldComparer, column
+from erl_core.linkage.comparison.default import CLASH, LEVEL, FieldComparer, column
+from erl_core.linkage.comparison.levels import Level
 from erl_core.linkage.scoring.auto import mixture, self_taught
 from erl_core.linkage.scoring.auto.column_weights import ColumnWeights
 from erl_core.linkage.scoring.auto.competition import Beliefs, Sizes, compete, stand_alone
 from erl_core.linkage.scoring.auto.model import COLUMNS, LOOK, MIXTURE, TAUGHT, Fit
-from erl_core.linkage.scoring.auto.overlap import compete_checked
 from erl_core.linkage.scoring.auto.prior import Prior
 from erl_core.linkage.scoring.auto.rivals import Contest
 from erl_core.linkage.scoring.auto.summary import Columns
@@ -27,8 +29,11 @@ SAMPLED_CASES = 10_000
 MOST_CLAIMS = 20
 """Of the cases with the same nearest candidate, so many are sampled."""
 RANDOM_PAIRS = 30_000
-RELATIVE = -1.0
-"""Two records are relatives if their columns speak for a match, but values clash and their look is below this."""
+COLLAPSED = 0.5
+RELATIVE = -1.5
+"""Values that clash name different things, such as relatives, if the pair's look is below this."""
+USUAL_SHARE, MOST_SHIFT = 0.15, 2.5
+"""The share of matches among the candidates of the generated files, and the most that a greater share adds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +104,9 @@ def fit(sample: Sample, prior: Prior) -> Fit:
     patterns, among_candidates = columns.patterns(sample.outcomes), replace(sizes, pairs=max(len(pairs), 1))
     against_chance = stand_alone if sizes.one_file else compete
     look = prior.look(columns.summary(sample.outcomes, patterns), len(pairs))[0]
-    by_look = compete(pairs, look, among_candidates, as_odds=True)
+    shift = _crowding(look) if sizes.one_file else 0.0
+    by_look = replace(compete(pairs, look + shift, among_candidates, as_odds=True), prior=shift)
+    clashing = _clashing(sample, look)
     belief = by_look.probability
 
     def contest(evidence: Floats, beliefs: Beliefs) -> Contest:
@@ -114,16 +121,22 @@ def fit(sample: Sample, prior: Prior) -> Fit:
     contests[COLUMNS] = contest(evidence, against_chance(pairs, evidence, sizes))
     classes = taught = None
     if sample.structured and len(columns.names) > 1:
-        clash = sample.outcomes.filter(like=column("", CLASH)).to_numpy(bool).any(axis=1)
-        relatives = clash & (look < RELATIVE) & (evidence + contests[COLUMNS].prior > 0)
+        relatives = clashing & (evidence + contests[COLUMNS].prior > 0)
         classes = mixture.fit(
             patterns, pairs.a, relatives, sizes.a, columns.records, sample.within_files, columns.kinds
         )
         evidence = classes.evidence(patterns)
         contests[MIXTURE] = contest(evidence, against_chance(pairs, evidence, sizes))
-    if columns.wording and (taught := self_taught.fit(pairs, sample.outcomes, look, among_candidates)):
+    if columns.wording and (
+        taught := self_taught.fit(pairs, sample.outcomes, look + shift, clashing, among_candidates)
+    ):
         evidence = taught.evidence(sample.outcomes)
-        contests[TAUGHT] = contest(evidence, compete_checked(pairs, evidence, among_candidates))
+        beliefs = self_taught.beliefs(pairs, evidence, among_candidates)
+        # Within one file it has only its own beliefs to learn from, and can talk itself out of nearly every match.
+        if sizes.one_file and beliefs.probability.sum() < COLLAPSED * belief.sum():
+            taught = None
+        else:
+            contests[TAUGHT] = contest(evidence, beliefs)
     return Fit(
         one_file=sizes.one_file,
         records=sample.records,
@@ -134,6 +147,30 @@ def fit(sample: Sample, prior: Prior) -> Fit:
         taught=taught,
         contests=contests,
     )
+
+
+def _clashing(sample: Sample, look: Floats) -> Mask:
+    """Pairs that are two things. Another given name may be a slip only if a date agrees."""
+    fields = list(zip(sample.columns.names, sample.columns.kinds, strict=True))
+
+    def measured(measure: str, kind: Kind) -> Rows:
+        return sample.outcomes[[column(name, measure) for name, own in fields if own is kind]].to_numpy(np.int8)
+
+    differs, clashes = measured(LEVEL, Kind.NAME) == Level.DIFFERENT, measured(CLASH, Kind.NAME) > 0
+    # Only known given names clash. A column in which many do holds given names, known or not.
+    are_given = (differs & clashes).sum(axis=0) > 0.2 * differs.sum(axis=0)
+    no_slip = (clashes | (differs & are_given)).any(axis=1) & ~(measured(LEVEL, Kind.DATE) >= Level.CLOSE).any(axis=1)
+    any_clash = sample.outcomes.filter(like=column("", CLASH)).to_numpy(bool).any(axis=1)
+    return (any_clash & (look < RELATIVE)) | (no_slip & (look < -2 * RELATIVE))
+
+
+def _crowding(look: Floats) -> float:
+    """In a file of large clusters most candidates are matches. This is Saerens's EM for a shift in the base rate."""
+    shift = 0.0
+    for _ in range(10):
+        share = (expit(look + shift).sum() + 20 * USUAL_SHARE) / (len(look) + 20)
+        shift = float(np.clip(logit(share) - logit(USUAL_SHARE), 0, MOST_SHIFT))
+    return shift
 
 
 def _random_pairs(a: Rows, b: Rows, nearest: Pairs, one_file: bool, rng: np.random.Generator) -> Pairs:

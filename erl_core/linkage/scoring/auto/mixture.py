@@ -12,7 +12,7 @@ from erl_core.linkage.scoring.auto.typed import Typed
 from erl_core.linkage.scoring.auto.within_file import Classes, classes_of, near_classes
 
 PRIOR_MATCHES = 10
-PRIOR_DECOYS, HELD = 100, 10
+PRIOR_DECOYS, HELD = 100, 2
 """A class of decoys is held to its start by so many pseudo-pairs, and by so many more for each that is expected."""
 MOST_ROUNDS = 60
 HOPELESS = 2.0

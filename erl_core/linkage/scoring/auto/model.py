@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
 from erl_core.linkage.scoring.auto.column_weights import ColumnWeights
 from erl_core.linkage.scoring.auto.mixture import Mixture
@@ -22,6 +23,10 @@ BOUND = 12.0
 """No evidence counts for more log odds than this, either way."""
 COPY = 20.0
 """The log odds of identical rows within one file."""
+OWN_WORD = 1.5
+"""The most that the judge adds to the evidence, or takes from it."""
+MIXTURE_SAY, CROWD = 0.9, 4
+"""Both were chosen on the person files of the corpus."""
 AT_ONCE = 20_000
 START, TOGETHER = "Starting odds", "The fields together"
 """The two weights in the reasons that belong to no field."""
@@ -106,13 +111,26 @@ class Fit(Typed):
             part = standing[rows]
             said = self.prior.judge(self.features(outcomes.iloc[rows], part), part.odds.shape[1])
             trust = softmax(said[[1 + EVIDENCE.index(name) for name in self.contests]], axis=0)
-            return (trust * part.beliefs).sum(axis=0) + said[0]
+            return self._heeding_decoys(
+                (trust * part.beliefs).sum(axis=0) + OWN_WORD * np.tanh(said[0] / OWN_WORD), part
+            )
 
         return np.concatenate(list(in_threads(work, chunks(len(outcomes), AT_ONCE))))
 
+    def _heeding_decoys(self, log_odds: Floats, standing: Standing) -> Floats:
+        """Among people, only the mixture has seen these files' relatives. So it has a say, if the files support it.
+
+        It has none against a member of a large cluster, whose values are common only because the cluster is large.
+        """
+        if not self.mixture or Kind.NAME not in self.columns.kinds:
+            return log_odds
+        support = np.interp(self.contests[MIXTURE].accord, (0.35, 0.6), (0, 1)) * self.records / (self.records + 300)
+        change = standing.beliefs[list(self.contests).index(MIXTURE)] - log_odds
+        return log_odds + MIXTURE_SAY * support * np.where(standing.by_a.crowd[0] > CROWD, change.clip(0), change)
+
     def features(self, outcomes: pd.DataFrame, standing: Standing) -> Features:
         patterns = self.columns.patterns(outcomes)
-        result = self.columns.summary(outcomes, patterns)
+        result = self.columns.outline(outcomes, patterns)
         result["one file"] = float(self.one_file)
         result["A to B"] = float(np.tanh(np.log((self.records + 1) / (self.columns.records + 1)) / 3))
         result["worst column"] = np.arcsinh(self.weights.by_field(patterns).min(axis=1) / 2)

@@ -14,7 +14,7 @@ from erl_core.linkage.blocks import best_rival
 from erl_core.linkage.comparison.default import column, field_and_measure
 from erl_core.linkage.comparison.texts import WHOLE
 from erl_core.linkage.scoring.auto import features
-from erl_core.linkage.scoring.auto.competition import Sizes, compete
+from erl_core.linkage.scoring.auto.competition import Beliefs, Sizes, compete
 from erl_core.linkage.scoring.auto.logistic import fit_logistic
 from erl_core.linkage.scoring.auto.overlap import compete_checked
 
@@ -37,8 +37,8 @@ class SelfTaught(features.Measured):
         return terms.groupby([field_and_measure(name)[0] for name, _ in self.measures], sort=False).sum().T
 
 
-def fit(pairs: Pairs, outcomes: pd.DataFrame, look: Floats, sizes: Sizes) -> SelfTaught | None:
-    """Starts from the prior's view of each pair, its `look`."""
+def fit(pairs: Pairs, outcomes: pd.DataFrame, look: Floats, clashing: Mask, sizes: Sizes) -> SelfTaught | None:
+    """Starts from the prior's view of each pair, its `look`. It never takes a `clashing` pair for a match."""
     share = min(MOST_PAIRS / sizes.pairs, 1)
     sizes = replace(sizes, a=sizes.a * share, b=sizes.b * share, pairs=sizes.pairs * share, share=sizes.share * share)
     pairs, outcomes, score = pairs[:MOST_PAIRS], outcomes.iloc[:MOST_PAIRS], look[:MOST_PAIRS]
@@ -50,11 +50,12 @@ def fit(pairs: Pairs, outcomes: pd.DataFrame, look: Floats, sizes: Sizes) -> Sel
     # Within one file a record's rivals may all be its duplicates, so there is no ranking to learn from them.
     ranking = 0 if sizes.one_file else RANKING_ROUNDS
     for turn in range(ranking + ODDS_ROUNDS):
+        score = np.where(clashing[:MOST_PAIRS], np.minimum(score, look[:MOST_PAIRS] - 2), score)
         if turn < ranking:
             match, other = (mask.astype(float) for mask in _clear_cases(pairs, score))
         else:
-            beliefs = compete_checked(pairs, score, sizes) if fitted else compete(pairs, score, sizes, as_odds=True)
-            other = 1 - (match := beliefs.probability)
+            believed = beliefs(pairs, score, sizes) if fitted else compete(pairs, score, sizes, as_odds=True)
+            other = 1 - (match := believed.probability)
         if min(match.sum(), other.sum()) < FEWEST:
             break
         centre, used = features.centre_of(raw, match, other), match + other > 0
@@ -64,6 +65,11 @@ def fit(pairs: Pairs, outcomes: pd.DataFrame, look: Floats, sizes: Sizes) -> Sel
         weights[-1] -= np.log(match.sum() / other.sum())
         fitted, score = SelfTaught(measures=measures, centre=centre, weights=weights), matrix @ weights
     return fitted
+
+
+def beliefs(pairs: Pairs, evidence: Floats, sizes: Sizes) -> Beliefs:
+    """Within one file the runners-up may be duplicates too, so they are no check on the share with a partner."""
+    return (compete if sizes.one_file else compete_checked)(pairs, evidence, sizes)
 
 
 def _clear_cases(pairs: Pairs, score: Floats) -> tuple[Mask, Mask]:

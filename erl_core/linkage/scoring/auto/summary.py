@@ -68,34 +68,39 @@ class Columns(Typed):
     def patterns(self, outcomes: pd.DataFrame) -> Patterns:
         return patterns(outcomes, self.names, self.log_chance)
 
-    def summary(self, outcomes: pd.DataFrame, found: Patterns) -> Features:
-        size, surprise = float(np.log(self.records + 1)), found.surprise.sum(axis=1)
-        features: Features = {
+    def outline(self, outcomes: pd.DataFrame, found: Patterns) -> Features:
+        """How much of the pair agrees. The judge sees no more, or it would come to rely on the generators' habits."""
+        size, shares = float(np.log(self.records + 1)), (self.information + 0.1) / (self.information + 0.1).sum()
+        levels, clashes = found.levels[:, :-1], defaultdict[str, Floats | float](float)
+        for name, kind in zip(self.names, self.kinds, strict=True):
+            if column(name, CLASH) in outcomes:
+                clashes[f"{_GROUP[kind]} clash"] += outcomes[column(name, CLASH)].to_numpy(np.float32)
+        return {
             "records": size / 5,
             "information": float(np.arcsinh((self.information.sum() - size) / 5)),
             "fields": float(np.log(len(self.names))),
-            "surprise": np.arcsinh((surprise - size) / 5),
-            "names swapped": outcomes[SWAPPED].to_numpy(),
+            "surprise": np.arcsinh((found.surprise.sum(axis=1) - size) / 5),
+            **{f"share {band}": ((levels >= low) & (levels <= high)) @ shares for band, (low, high) in _SHARES.items()},
+            **{name: np.sqrt(count) for name, count in clashes.items()},
         }
-        return features | self._levels(outcomes, found) | (self._words(outcomes) if self.wording else {})
+
+    def summary(self, outcomes: pd.DataFrame, found: Patterns) -> Features:
+        words = self._words(outcomes) if self.wording else {}
+        swapped = {"names swapped": outcomes[SWAPPED].to_numpy()}
+        return {**self.outline(outcomes, found), **self._levels(outcomes, found), **swapped, **words}
 
     def _levels(self, outcomes: pd.DataFrame, found: Patterns) -> Features:
         counts: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(len(outcomes), np.float32))
-        result: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(len(outcomes), np.float32))
-        shares = (self.information + 0.1) / (self.information + 0.1).sum()
+        nearness: Features = {}
         for place, (name, kind) in enumerate(zip(self.names, self.kinds, strict=True)):
             level, group = outcomes[column(name, LEVEL)].to_numpy(), _GROUP[kind]
             counts[f"{group} surprise"] += found.surprise[:, place] / 3
             for band, (low, high) in _BANDS.items():
                 counts[f"{group} {band}"] += (level >= low) & (level <= high)
-            for band, (least, most) in _SHARES.items():
-                result[f"share {band}"] += ((level >= least) & (level <= most)) * shares[place]
-            if column(name, CLASH) in outcomes:
-                counts[f"{group} clash"] += outcomes[column(name, CLASH)].to_numpy()
             if column(name, DISTANCE) in outcomes:
-                nearness = np.nan_to_num(1 - outcomes[column(name, DISTANCE)].to_numpy() / 8).clip(0, 1)
-                result[f"{group} nearness"] = np.maximum(result[f"{group} nearness"], nearness)
-        return {**{name: np.sqrt(count) for name, count in counts.items()}, **result}
+                near = np.nan_to_num(1 - outcomes[column(name, DISTANCE)].to_numpy() / 8).clip(0, 1)
+                nearness[f"{group} nearness"] = np.maximum(nearness.get(f"{group} nearness", 0), near)
+        return {**{name: np.sqrt(count) for name, count in counts.items()}, **nearness}
 
     def _words(self, outcomes: pd.DataFrame) -> Features:
         """The whole record's measures, and the mean of the fields' measures by their weight."""
