@@ -161,7 +161,7 @@ def _clashing(sample: Sample, look: Floats) -> Mask:
     are_given = (differs & clashes).sum(axis=0) > 0.2 * differs.sum(axis=0)
     no_slip = (clashes | (differs & are_given)).any(axis=1) & ~(measured(LEVEL, Kind.DATE) >= Level.CLOSE).any(axis=1)
     any_clash = sample.outcomes.filter(like=column("", CLASH)).to_numpy(bool).any(axis=1)
-    return (any_clash & (look < RELATIVE)) | (no_slip & (look < -2 * RELATIVE))
+    return (any_clash & (look < RELATIVE)) | (no_slip & (look < -RELATIVE))
 
 
 def _crowding(look: Floats) -> float:

@@ -67,7 +67,7 @@ def fit(
     known = classes_of(candidates[relatives], cases * size, size) if relatives.any() else None
     candidates, case = candidates[~relatives], case[~relatives]
     if within_files is None:
-        matches, decoys = near_classes(candidates, cases * size, size, kinds)
+        matches, decoys = near_classes(candidates, cases * size, size, kinds, known.rates.sum() if known else 0)
         matches = matches if len(matches) else first_matches(kinds, size)[:1]
         decoys = decoys + known if known else decoys
     else:
