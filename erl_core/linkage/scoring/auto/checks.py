@@ -91,20 +91,26 @@ class Check:
     def _disagreement(self) -> Iterator[str]:
         fitted = [contest for name, contest in self.fit.contests.items() if name != LOOK]
         own, best = self.fit.contests[LOOK], max(fitted, key=lambda contest: contest.accord)
-        if best.accord < 0.5 and max(own.shares[0], best.shares[0]) * self._best.sum() >= 4 * FEWEST:
+        disputed = max(own.shares[0], best.shares[0]) * self._best.sum() * (1 - best.accord)
+        if best.accord < 0.5 and disputed >= 3 * FEWEST and self._own_f1 < 0.9:
             yield (
                 f"What these files teach about {self._all} disagrees with what matches usually look like, so the links "
                 "are unsure. Check the paired columns, and review some cases: the answers settle it."
             )
 
     def _doubt(self) -> Iterator[str]:
-        best, any_partner = self.probability[self._best], self.any_partner[self._best]
-        right, links = best[best >= 0.5].sum(), (best >= 0.5).sum()
-        if any_partner.sum() >= FEWEST and 2 * right < 0.8 * (links + any_partner.sum()):
+        if self.any_partner[self._best].sum() >= FEWEST and self._own_f1 < 0.8:
             yield (
                 f"Going by {self._all}, many records are in doubt: expect one link in five, or more, to be wrong or "
                 "missed. Compare more columns if there are any, and review some cases so that the model learns."
             )
+
+    @cached_property
+    def _own_f1(self) -> float:
+        """What the model expects: by record for two files, and by pair for one."""
+        made = self.probability if self.fit.one_file else self.probability[self._best]
+        matches = made.sum() if self.fit.one_file else self.any_partner[self._best].sum()
+        return float(2 * made[made >= 0.5].sum() / max((made >= 0.5).sum() + matches, 1e-9))
 
     @cached_property
     def _best(self) -> Mask:

@@ -62,24 +62,28 @@ def fit(
 ) -> Mixture:
     """B has `size` records. With one file, the candidates are themselves the near pairs within it.
 
-    The pairs that are known for `relatives` are decoys from the start, however few they are.
+    Pairs that are known for `relatives` may be too few to make a class. Those that are taken for matches become decoys,
+    and the fit is made again.
     """
-    known = classes_of(candidates[relatives], cases * size, size) if relatives.any() else None
-    candidates, case = candidates[~relatives], case[~relatives]
-    if within_files is None:
-        matches, decoys = near_classes(candidates, cases * size, size, kinds, known.rates.sum() if known else 0)
-        matches = matches if len(matches) else first_matches(kinds, size)[:1]
-        decoys = decoys + known if known else decoys
-    else:
+    seen = None
+    if within_files is not None:
         near, sizes = within_files.patterns, within_files.sizes
-        decoys = near_classes(near[near.surprise.sum(axis=1) > 4], sum(n**2 for n in sizes), max(sizes), kinds)[1]
-        matches, decoys = match_classes(candidates, case, cases, size, decoys + known if known else decoys, kinds)
-    return Mixture(
-        match_shares=matches.shares,
-        match_weights=matches.rates / matches.rates.sum(),
-        decoy_shares=decoys.shares,
-        decoy_rates=decoys.rates,
-    )
+        seen = near_classes(near[near.surprise.sum(axis=1) > 4], sum(n**2 for n in sizes), max(sizes), kinds)[1]
+
+    def fitted(without: Mask) -> tuple[Mixture, float]:
+        known = classes_of(candidates[without], cases * size, size)
+        if seen is None:
+            matches, decoys = near_classes(candidates[~without], cases * size, size, kinds)
+            matches, decoys = matches if len(matches) else first_matches(kinds, size)[:1], decoys + known
+        else:
+            matches, decoys = match_classes(candidates[~without], case[~without], cases, size, seen + known, kinds)
+        rate = matches.rates.sum()
+        parts = {"match_shares": matches.shares, "match_weights": matches.rates / rate}
+        return Mixture(**parts, decoy_shares=decoys.shares, decoy_rates=decoys.rates), np.log(rate)
+
+    mixture, prior = fitted(np.zeros(len(case), bool))
+    mistaken = relatives & (mixture.evidence(candidates) + prior > 0)
+    return fitted(mistaken)[0] if mistaken.any() else mixture
 
 
 def match_classes(

@@ -38,6 +38,8 @@ class Classes:
 
 def classes_of(near: Patterns, possible: float, size: float) -> Classes:
     """The classes of pairs that are all different records."""
+    if not len(near):
+        return Classes(np.empty((0, near.levels.shape[1], len(Level))), np.empty(0))
     return _fitted(near, possible, size, [])[0]
 
 
@@ -62,16 +64,11 @@ def _fitted(near: Patterns, possible: float, size: float, first: list[Floats]) -
     return classes, (membership * evidence).sum(axis=0) / np.maximum(membership.sum(axis=0), 1e-300)
 
 
-def near_classes(
-    near: Patterns, possible: float, size: float, kinds: Sequence[Kind], known: float = 0.0
-) -> tuple[Classes, Classes]:
-    """The classes of duplicates and of decoys among the near pairs, which were picked from so many possible ones.
-
-    `known` is the rate of the pairs of relatives that were left out of them.
-    """
+def near_classes(near: Patterns, possible: float, size: float, kinds: Sequence[Kind]) -> tuple[Classes, Classes]:
+    """The classes of duplicates and of decoys among the near pairs, which were picked from so many possible ones."""
     classes, mean_evidence = _fitted(near, possible, size, [np.ones(len(kinds))])
     differs = classes.shares[:, :-1, Level.DIFFERENT : Level.SIMILAR + 1].sum(axis=-1) > USUALLY
-    same = _are_duplicates(classes, differs, mean_evidence > np.log(size), kinds, known)
+    same = _are_duplicates(classes, differs, mean_evidence > np.log(size), kinds)
     # A class that often agrees on everything holds duplicates, even where the fields are too few to prove it.
     copies = classes.shares[:, :-1, Level.EXACT].min(axis=1) > 0.25
     return classes[same], classes[~same & ~copies]
@@ -91,7 +88,7 @@ def _common_patterns(near: Patterns, weight: Floats, first: list[Floats]) -> Flo
     return np.array(chosen)
 
 
-def _are_duplicates(classes: Classes, differs: Mask, singles_out: Mask, kinds: Sequence[Kind], known: float) -> Mask:
+def _are_duplicates(classes: Classes, differs: Mask, singles_out: Mask, kinds: Sequence[Kind]) -> Mask:
     """Duplicates agree on enough to single out a record, and do not usually differ in who the record is about.
 
     A name says who, and so does a date beside it. Without names, so does every field that the closest class agrees on.
@@ -105,6 +102,6 @@ def _are_duplicates(classes: Classes, differs: Mask, singles_out: Mask, kinds: S
     lasting = differs[:, stable].sum(axis=1) <= (0 if names.any() else stable.sum() // 3)
     same &= lasting
     # Another name with the same date is a twin or a slip. Twins are few among relatives, and slips among copies.
-    relatives, copies = known + classes.rates[singles_out & ~lasting].sum(), classes.rates[same].sum()
+    relatives, copies = classes.rates[singles_out & ~lasting].sum(), classes.rates[same].sum()
     slips = singles_out & lasting & stable.any() & (classes.rates > TWINS * relatives) & (classes.rates < copies / 2)
     return same | slips
