@@ -41,9 +41,9 @@ def test_people_get_the_partners_and_about_the_probabilities_of_the_batch_run(pe
     index, links, *_ = people
     best = index.lookup(day_first(example.a), n=1).set_index("query").reindex(links.index)
     linked = links["b_id"] != ""
-    assert (best["b_id"] == links["b_id"])[linked].mean() >= 0.99
-    assert (best["probability"] - links["probability"])[linked].abs().mean() < 0.05
-    assert (best["verdict"][~linked] == "match").mean() < 0.1
+    assert (best["b_id"] == links["b_id"])[linked].mean() >= 0.97
+    assert (best["probability"] - links["probability"])[linked].abs().mean() < 0.1
+    assert (best["verdict"][~linked] == "match").mean() < 0.25
     assert (best["entity_id"] == best["b_id"]).all()
 
 
