@@ -77,6 +77,9 @@ def test_a_whole_visit_makes_no_request_to_any_other_host(demo, install, page):
     for screen in SCREENS.values():
         if not screen.many_files:
             goto(page, screen.title)
+    goto(page, "Results")
+    page.get_by_role("tab", name="How sure").click()
+    expect(page.locator(".js-plotly-plot").first).to_be_visible()
     assert any("PlotlyChart" in address for address in addresses)
     assert {address for address in addresses if not address.startswith((f"{demo.url}/", "data:", "blob:"))} == set()
     assert blocked == []

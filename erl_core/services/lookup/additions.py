@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.lookup import Cells, Found
+from erl_core.intake.databases.tables import origin_of
 from erl_core.intake.ids import record_ids
 from erl_core.intake.prepare import apply_step
 from erl_core.intake.values.dates import day_is_first
@@ -114,6 +115,8 @@ def _addition(ws: Workspace, now: InForce, key: str, cells: Cells, found: Found)
     if found.known_as:
         return Addition(key, found.known_as[0], None)
     layout, settings = now.a.layout, now.run.settings
+    if origin_of(now.a.upload):
+        raise InputError(f"{layout.name} is read from a database. Add the record there, and refresh the project.")
     if not layout.id_columns:
         raise InputError(f"{layout.name} has no id column, so answers could not follow it into a new version.")
     if made := [name for name in cells if name not in layout.original_columns]:
