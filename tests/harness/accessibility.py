@@ -4,13 +4,14 @@ from importlib.resources import files
 
 AXE = files("axe_playwright_python").joinpath("axe.min.js").read_text(encoding="utf-8")
 
-# Streamlit's own widgets are not ours to mend. Our markup is in the components' shadow roots and in `st.html`, and our
+# Streamlit's own widgets are not ours to mend. Our markup is in the components' shadow roots, and our
 # colours and labels are everywhere.
 _SERIOUS = """async (only) => {
+    const anywhere = ["color-contrast", "label", "link-name", "image-alt", "svg-img-alt", "role-img-alt"];
+    if (![...document.querySelectorAll("div")].some((node) => node.shadowRoot)) only ??= anywhere;
     const options = { resultTypes: ["violations"], elementRef: true, selectors: false, ...(only && { runOnly: only }) };
     const { violations } = await axe.run(document, options);
-    const ours = (node) => node.getRootNode() !== document || node.closest('[data-testid="stHtml"]');
-    const anywhere = ["color-contrast", "label", "link-name", "image-alt", "svg-img-alt", "role-img-alt"];
+    const ours = (node) => node.getRootNode() !== document;
     return violations.filter(({ impact }) => ["serious", "critical"].includes(impact)).flatMap(({ id, nodes }) =>
         nodes.filter(({ element }) => element && (ours(element) || anywhere.includes(id)))
             .map(({ html }) => `${id}: ${html.slice(0, 200)}`));

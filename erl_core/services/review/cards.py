@@ -163,7 +163,7 @@ def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str]) -> list
 
 
 def _cell(value: str, record: str, column: Column, blanks: set[str]) -> Cell:
-    kind, read_as = column.kind, dict(column.synonyms)
+    kind, read_as = column.kind, dict(column.synonyms if column.kind is Kind.CATEGORY else ())
     if value in blanks or record in blanks or not column.marked:
         return Cell([(value, "")], [(record, "")], False)
     if len({read_as.get(text.casefold(), text.casefold()) for text in (value, record)}) == 1:
