@@ -212,4 +212,7 @@ def test_a_saved_model_repeats_the_links_of_its_fine_tuned_transformers(tmp_path
     save_model(run.model, tmp_path)
     model = load_model(tmp_path)
     again = link_records(a, b, model.settings, model=model)
-    pd.testing.assert_frame_equal(again.candidates, run.candidates, atol=1e-4)
+    # The run itself has the folds' cosines for its labelled cases, so its model is applied afresh.
+    applied = replace(linker, compared=None).link(labels, state=run.model.state)
+    pd.testing.assert_frame_equal(again.candidates, applied.candidates, atol=1e-4)
+    assert again.cases["b_id"][25:].equals(run.cases["b_id"][25:])
