@@ -8,8 +8,8 @@ from erl_core.domain.errors import Forbidden, InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.settings.rules import Rule
 from erl_core.services.jobs import wait_for_job
-from erl_core.services.lookup import tokens
-from erl_core.services.lookup.additions import append_waiting
+from erl_core.services.lookup import serving, tokens
+from erl_core.services.lookup.additions import append_waiting, list_additions
 from erl_core.services.lookup.lookups import ANSWERER, look_up
 from erl_core.services.lookup.tokens import NoToken, TooFast, caller_for, list_tokens, make_token, revoke_token
 from erl_core.services.projects import update_settings
@@ -20,6 +20,7 @@ from erl_core.store.runs import run_in_force
 from tests.harness.lookups import index_here
 from tests.harness.office import PRIVATE
 from tests.harness.projects import link_here
+from tests.harness.server import until
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -118,7 +119,7 @@ def test_one_callers_bad_record_fails_nobody_else(office, example):
     assert list(replies.values()) == [partner] * 4
 
 
-def test_a_doubtful_record_is_added_once_and_queued_and_lookups_follow_the_run_in_force(office, example):
+def test_a_doubtful_record_is_added_once_and_queued_and_lookups_follow_the_run_in_force(office, example, monkeypatch):
     record, partner = surest(office, example)
     update_settings(office.maria, office.id, rules=[Rule(action="review", when=[{"b": "id", "value": partner}])])
     link_here(office.maria, office.id)
@@ -131,7 +132,9 @@ def test_a_doubtful_record_is_added_once_and_queued_and_lookups_follow_the_run_i
     assert once == twice and once.state == "waiting" and unneeded is None
     assert refused.state == "refused" and "Another record has the id" in refused.problem
 
-    append_waiting(office.ws, office.id)
+    monkeypatch.setattr(serving, "GATHERING", 0.01)
+    with serving.serving_lookups(office.ws):
+        until(lambda: not list_additions(office.maria, office.id)[0].waits, "the record to be appended")
     wait_for_job(office.maria, office.id)
     again = look_up(who, [new], 5, add=True)
     assert (again.run, again.results[0].added.state, again.results[0].added.id) == (3, "added", once.id)
