@@ -17,6 +17,7 @@ from playwright.sync_api import expect
 from erl_core.domain.site import SITE
 from erl_core.ui.screens import SCREENS
 from tests.harness.browser import click, goto, visit
+from tests.harness.results import tab
 from tests.harness.server import ERLINK, Server
 
 # Every Python process that the demo starts notes the addresses that it looks up or connects to.
@@ -80,6 +81,8 @@ def test_a_whole_visit_makes_no_request_to_any_other_host(demo, install, page):
     goto(page, "Results")
     page.get_by_role("tab", name="How sure").click()
     expect(page.locator(".js-plotly-plot").first).to_be_visible()
+    goto(page, "Results")
+    tab(page, "How sure")
     assert any("PlotlyChart" in address for address in addresses)
     assert {address for address in addresses if not address.startswith((f"{demo.url}/", "data:", "blob:"))} == set()
     assert blocked == []

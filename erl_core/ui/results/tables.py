@@ -31,7 +31,7 @@ def show_cases(
         pieces = [cell.pieces if side else cell.record_pieces for cell in cells]
         return {"side": sides[side], "id": record_id, "pieces": pieces, "same": [marked and one.same for one in cells]}
 
-    items = [
+    items: list[dict[str, Any]] = [
         {"place": place, "decision": case.decision, "probability": chance(case.probability) if case.other_id else ""}
         | {"lines": [line(0, case.a_id, case.cells)]}
         for place, case in enumerate(cases.assign(decision=decisions(cases)).itertuples())
