@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchmarks import priors
+from benchmarks.corpus.tasks import family_of
 from benchmarks.outcome import Outcome
 from benchmarks.sets import DATA, SEEDS, BenchmarkSet, load, people
 from erl_core.domain.labels import Labels
@@ -38,7 +40,8 @@ def linked(data: BenchmarkSet, seed: int = 42, labels: Labels | None = None, ear
     settings = earlier.settings if earlier else Settings(seed=seed)
     a = load_records(data.a, settings.a, "A")
     b = None if data.b is None else load_records(data.b, settings.b, "B")
-    return link_records(a, b, settings, labels, compared=earlier and earlier.compared)
+    with priors.without(family_of(data.name) or "people"):
+        return link_records(a, b, settings, labels, compared=earlier and earlier.compared)
 
 
 def figures(run: Run, truth: Labels) -> Row:
@@ -48,27 +51,27 @@ def figures(run: Run, truth: Labels) -> Row:
     return {"f1": rates.f1, "flr": rates.flr, "mmr": rates.mmr, "wrong": wrong.mean(), "risk": graded["risk"].mean()}
 
 
-def by_labels(name: str, data: BenchmarkSet, with_labels: bool) -> Iterator[Row]:
+def by_labels(name: str, data: BenchmarkSet) -> Iterator[Row]:
     for seed in SEEDS:
         train, test = data.halves(seed)
         first, truth = linked(data, seed), data.truth.only(test)
         yield {"set": name, "labels": "none", **figures(first, truth)}
-        if with_labels:
-            cases = first.cases[first.cases["a_id"].isin(train)]
-            hardest = cases.sort_values("risk", ascending=False, kind="stable")["a_id"]
-            given = {"10": train[:10], "10 hardest": hardest[:10], "100": train[:100], "100 hardest": hardest[:100]}
-            for how, ids in (given | {"half": train}).items():
-                yield {"set": name, "labels": how, **figures(linked(data, seed, data.truth.only(ids), first), truth)}
+        cases = first.cases[first.cases["a_id"].isin(train)]
+        hardest = cases.sort_values("risk", ascending=False, kind="stable")["a_id"]
+        given = {"10": train[:10], "10 hardest": hardest[:10], "100": train[:100], "100 hardest": hardest[:100]}
+        for how, ids in (given | {"half": train}).items():
+            yield {"set": name, "labels": how, **figures(linked(data, seed, data.truth.only(ids), first), truth)}
 
 
 def text(names: list[str]) -> Iterator[Row]:
     for name in names or TEXT_SETS:
-        yield from by_labels(name, load(name), True)
+        yield from by_labels(name, load(name))
 
 
 def persons(names: list[str]) -> Iterator[Row]:
     for name in names or PEOPLE:
-        yield from by_labels(name, load(PEOPLE[name]()), False)
+        data = load(PEOPLE[name]())
+        yield {"set": name, **figures(linked(data), data.truth)}
 
 
 def depleted(names: list[str]) -> Iterator[Row]:
@@ -84,7 +87,7 @@ def depleted(names: list[str]) -> Iterator[Row]:
             matchable = pairs["a_id"].unique()
             a = data.a[~data.a["id"].isin(rng.choice(matchable, len(matchable) // 2, replace=False))]
             truth = replace(data.truth, pairs=pairs).only(a["id"])
-            yield {"set": name, **figures(linked(BenchmarkSet(a, b, truth), seed), truth)}
+            yield {"set": name, **figures(linked(replace(data, a=a, b=b, truth=truth), seed), truth)}
 
 
 def disjoint(names: list[str]) -> Iterator[Row]:
@@ -104,10 +107,9 @@ def one_file(names: list[str]) -> Iterator[Row]:
         data = load(PEOPLE[name]() if name in PEOPLE else name)
         if data.b is not None:
             both = pd.concat([data.a, data.b], ignore_index=True).fillna("")
-            data = BenchmarkSet(both, None, replace(data.truth, complete=pd.Index(both["id"])))
-        for seed in SEEDS:
-            rates = cluster_rates(linked(data, seed).cases.rename(columns={"a_id": "id"}), data.truth)
-            yield {"set": name, "f1": rates.f1, "precision": rates.precision, "recall": rates.recall}
+            data = replace(data, a=both, b=None, truth=replace(data.truth, complete=pd.Index(both["id"])))
+        rates = cluster_rates(linked(data).cases.rename(columns={"a_id": "id"}), data.truth)
+        yield {"set": name, "f1": rates.f1, "precision": rates.precision, "recall": rates.recall}
 
 
 def rearranged(names: list[str]) -> Iterator[Row]:

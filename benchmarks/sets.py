@@ -28,6 +28,7 @@ class BenchmarkSet:
     a: pd.DataFrame
     b: pd.DataFrame | None
     truth: Labels
+    name: str = ""
 
     def halves(self, seed: int) -> tuple[pd.Index, pd.Index]:
         """The A ids of the training half, in random order, and of the test half."""
@@ -43,7 +44,7 @@ def load(folder: Path | str) -> BenchmarkSet:
     tables = {file.stem: pd.read_csv(file, dtype=str, keep_default_na=False) for file in path.glob("*.csv")}
     a = tables["a" if "a" in tables else "records"]
     truth = Labels(tables["matches"].assign(match=True, origin="import"), pd.Index(a["id"]))
-    return BenchmarkSet(a, tables.get("b"), truth)
+    return BenchmarkSet(a, tables.get("b"), truth, path.name)
 
 
 def people(size: int, *, households: bool = False, overlap: float = 0.8, tools: Path | None = None) -> Path:
