@@ -124,7 +124,10 @@ class Fit(Typed):
         """
         if not self.mixture or Kind.NAME not in self.columns.kinds:
             return log_odds
-        support = np.interp(self.contests[MIXTURE].accord, (0.35, 0.6), (0, 1)) * self.records / (self.records + 300)
+        # Between two files with fields to spare it needs no support: where nobody matches, it alone knows that.
+        spare = 0 if self.one_file else self.columns.information.sum() - np.log(self.columns.records + 1)
+        support = max(np.interp(self.contests[MIXTURE].accord, (0.35, 0.6), (0, 1)), np.interp(spare, (15, 25), (0, 1)))
+        support *= self.records / (self.records + 300)
         change = standing.beliefs[list(self.contests).index(MIXTURE)] - log_odds
         return log_odds + MIXTURE_SAY * support * np.where(standing.by_a.crowd[0] > CROWD, change.clip(0), change)
 
