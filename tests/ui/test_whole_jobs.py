@@ -181,7 +181,7 @@ def test_a_charity_gets_one_row_for_each_donor_and_loses_nothing(page, server, s
     click(page, "Use this value")
     merged, retired = table(page, "Merged records"), table(page, "Retired ids")
 
-    assert len(merged) == left < 160
+    assert len(merged) == left == pytest.approx(140, abs=5)
     assert sum(map(Decimal, merged["gifts"])) == sum(map(Decimal, donors["gifts"]))
     assert sorted([*merged["id"], *retired["retired_id"]]) == sorted(donors["id"])
     survivor = donors["id"].replace(dict(retired.itertuples(index=False)))

@@ -39,7 +39,7 @@ def outcomes_in_words(outcomes: pd.DataFrame, field: str, kinds: dict[str, Kind]
         return outcomes[name].tolist() if name in outcomes else [otherwise] * len(outcomes)
 
     if column(field, LEVEL) not in outcomes:
-        others = {START: "any two records", TOGETHER: "as in other files"}
+        others = {START: "of a candidate with no rival", TOGETHER: "as in other files"}
         whole = others.get(field, "all its words")
         return [f"{value:.2g}" if field in outcomes else whole for value in measure(field, 0)]
     kind = kinds.get(field, Kind.TEXT)
