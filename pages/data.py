@@ -31,6 +31,9 @@ with st.container(), problems():
 
 if versions:
     titles = ["Fields"] * project.has_files + [file_title(project, version.side) for version in versions]
+    # Each set of tabs has a place of its own, or the browser may keep the tab that was selected in the last set.
+    for _ in titles[1:]:
+        st.empty()
     tabs = st.tabs(titles, key=f"data-tabs-{len(titles)}", on_change="rerun")
     if project.has_files and tabs[0].open:
         with tabs[0]:
