@@ -16,7 +16,7 @@ Cells = dict[str, str]
 MOST_CANDIDATES = 50
 MOST_RECORDS, MOST_BYTES, LONGEST_VALUE = 200, 1_000_000, 10_000
 """For one request to a server."""
-INDEX_FORMAT = 1
+INDEX_FORMAT = 2
 """Raise this when standard forms, keys or an index's layout change, so that older indexes are built again."""
 
 
@@ -66,6 +66,11 @@ class Found:
     @property
     def verdict(self) -> Verdict:
         return self.candidates[0].verdict if self.candidates else "no match"
+
+
+def check_number(n: object) -> None:
+    if not isinstance(n, int | np.integer) or not 1 <= n <= MOST_CANDIDATES:
+        raise InputError(f"n is the number of candidates, from 1 to {MOST_CANDIDATES}.")
 
 
 def as_cells(record: Any) -> Cells:

@@ -24,6 +24,8 @@ from erl_core.domain.lookup import Said
 from erl_core.linkage.saving import load_model
 from erl_core.workflows.lookup.finding import Finder
 from erl_core.workflows.lookup.indexing import Indexed
+from erl_core.workflows.lookup.saving import load_index
+from erl_core.workflows.lookup.sources import IndexedSources, SourcesFinder
 
 Json = dict[str, Any]
 MOST_OPEN = 16
@@ -31,7 +33,7 @@ MOST_OPEN = 16
 
 class Answering:
     def __init__(self) -> None:
-        self._open: dict[tuple[str, str], Finder] = {}
+        self._open: dict[tuple[str, str], Finder | SourcesFinder] = {}
 
     def replies(self, requests: list[Json]) -> Iterable[Json]:
         """Each request has an id, the folders of an index and a run, n, records, and what labels have said of each."""
@@ -58,26 +60,35 @@ class Answering:
             return [{"id": requests[0]["id"], "failure": failure}]
         return [{"id": request["id"], "found": [next(found) for _ in request["records"]]} for request in requests]
 
-    def _finder(self, index: str, run: str) -> Finder:
+    def _finder(self, index: str, run: str) -> Finder | SourcesFinder:
         finder = self._open.pop((index, run), None)
         if finder is None:
-            shared = [one.indexed for (folder, _), one in self._open.items() if folder == index]
-            indexed, entities = shared[0] if shared else _load(Path(index)), None
-            if indexed.one_file:
-                clusters = pd.read_parquet(Path(run, "cases.parquet"), columns=["cluster_id"])["cluster_id"]
-                entities = pa.chunked_array(pa.array(clusters)).combine_chunks()
-            finder = Finder(indexed, load_model(Path(run, "model")), entities, Path(index).parents[1])
-            finder.warm_up()
+            shared = next((one.indexed for (folder, _), one in self._open.items() if folder == index), None)
+            finder = _opened(Path(index), Path(run), shared)
         self._open = dict([*self._open.items(), ((index, run), finder)][-MOST_OPEN:])
         return finder
 
 
-def _load(folder: Path) -> Indexed:
+def _opened(index: Path, run: Path, shared: Indexed | IndexedSources | None) -> Finder | SourcesFinder:
+    """`shared` is the index, if another run has it open already."""
+    model, cache = load_model(run / "model"), index.parents[1]
     try:
-        return Indexed.load(folder)
+        indexed = shared or load_index(index)
+        finder = (
+            SourcesFinder(indexed, model, _entities(run), cache)
+            if isinstance(indexed, IndexedSources)
+            else Finder(indexed, model, _entities(run) if indexed.one_file else None, cache)
+        )
+        finder.warm_up()
     except InputError:
-        shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(index, ignore_errors=True)
         raise ErlinkError("The project's index was damaged, and will be built again. Send the request again.") from None
+    return finder
+
+
+def _entities(run: Path) -> pa.Array:
+    clusters = pd.read_parquet(run / "cases.parquet", columns=["cluster_id"])["cluster_id"]
+    return pa.chunked_array(pa.array(clusters)).combine_chunks()
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ def indexes_of(project_folder: Path) -> Path:
 
 
 def index_folder(project_folder: Path, versions: tuple[str, str], settings: Settings) -> Path:
-    used = settings.model_dump(mode="json", include={"a", "b", "fields", "ignore", "rules", "blocking"})
+    used = settings.model_dump(mode="json", include={"a", "b", "sources", "fields", "ignore", "rules", "blocking"})
     return (
         indexes_of(project_folder)
         / hashlib.sha256(json.dumps([INDEX_FORMAT, versions, used]).encode()).hexdigest()[:16]

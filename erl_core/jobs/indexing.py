@@ -28,12 +28,13 @@ def index_ahead(task: Task, a: Records, b: Records, model: Model) -> None:
 
 
 def _build(task: Task, a: Records, b: Records, model: Model) -> None:
-    from erl_core.workflows.lookup.indexing import Indexed
+    from erl_core.workflows.lookup.saving import save_index
+    from erl_core.workflows.lookup.sources import index_run
 
     target = index_folder(task.project_folder, (task.a_version, task.b_version), model.settings)
     if target.exists():
         return
-    Indexed.of(b, model, a is b, a).save(draft := task.folder / "index")
+    save_index(index_run(a, b, model), draft := task.folder / "index")
     for folder in (target.parent.parent, target.parent):  # A deleted project's folder must not come back.
         folder.mkdir(exist_ok=True)
     with suppress(OSError):  # Another job may have made it meanwhile.

@@ -97,6 +97,12 @@ def models_of(model: Model) -> dict[Between, Model]:
     }
 
 
+def centred(probability: Floats, threshold: float) -> Floats:
+    """With the odds scaled to put a linkage's threshold at a half, so that all linkages are on one scale."""
+    odds, cut = (logit(np.clip(p, 1e-12, 1 - 1e-12)) for p in (probability, threshold))
+    return expit(odds - cut)
+
+
 def _checked(stacked: Records, settings: Settings, model: Model | None) -> Settings:
     if model is not None and LINKAGES not in model.state:
         raise InputError("The saved model is of one or two files. Use it with link or dedupe, or unify without it.")
@@ -154,7 +160,7 @@ def _labels_of(labels: Labels, a: Records, b: Records) -> Labels:
 
 
 def _edges(run: Run, a: Records, b: Records) -> tuple[Pairs, Floats]:
-    """Each record keeps its best candidate, for a clerk to see. Odds are scaled to put the threshold at a half."""
+    """Each record keeps its best candidate, for a clerk to see."""
     table = run.candidates
     table = table[(table["probability"] >= min(FAINT, run.threshold)) | (table["rank"] == 1)]
     pairs = Pairs(a.ids.get_indexer(table["a_id"]), b.ids.get_indexer(table["b_id"]))
@@ -162,8 +168,7 @@ def _edges(run: Run, a: Records, b: Records) -> tuple[Pairs, Floats]:
     if a is b:  # A pair may be listed from both ends, and scored differently from each.
         keys, pair = np.unique(Pairs(*np.sort([pairs.a, pairs.b], axis=0)).keys, return_inverse=True)
         pairs, probability = Pairs.from_keys(keys), np.bincount(pair, probability) / np.bincount(pair)
-    odds, cut = (logit(np.clip(p, 1e-12, 1 - 1e-12)) for p in (probability, run.threshold))
-    return pairs, expit(odds - cut)
+    return pairs, centred(probability, run.threshold)
 
 
 def _ruled(

@@ -8,13 +8,15 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from erl_core.services.lookup.indexes import in_force
-from erl_core.workflows.lookup.indexing import Indexed
+from erl_core.workflows.lookup.saving import save_index
+from erl_core.workflows.lookup.sources import index_run
 
 
 def index_here(ws, project_id):
     now = in_force(ws, project_id)
     if not now.index.exists():
-        Indexed.of(now.b.load(), now.run.load_model(), now.run.one_file, now.a.load()).save(now.index)
+        a = now.a.load()
+        save_index(index_run(a, a if now.run.one_file else now.b.load(), now.run.load_model()), now.index)
 
 
 class Strict(BaseModel):

@@ -66,6 +66,19 @@ class FieldPair(Frozen):
         return a if a == b else f"{a} / {b}"
 
 
+class _Turned(FieldPair):
+    @property
+    def name(self) -> str:
+        return turned(self).name
+
+
+def turned(pair: FieldPair) -> FieldPair:
+    """With its sides exchanged. It keeps its name, by which a model knows it."""
+    if pair.a == pair.b:
+        return pair
+    return (FieldPair if isinstance(pair, _Turned) else _Turned)(**dict(pair) | {"a": pair.b, "b": pair.a})
+
+
 def without(fields: Iterable[FieldPair], columns: Collection[str]) -> tuple[FieldPair, ...]:
     """The fields with these columns taken out. A field goes when a side is left with none, or with half a point."""
     kept = []

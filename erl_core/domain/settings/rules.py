@@ -63,6 +63,12 @@ class Condition(Frozen):
         """Whether it holds just where two columns are equal, so that its pairs can be looked up."""
         return self.op == "=" and self.value is None and self.apart is None
 
+    @property
+    def mirrored(self) -> Self:
+        """It holds of a pair just where this one holds of the pair the other way round."""
+        ordered = self.value is None and self.apart is None
+        return self.but(a=self.b, b=self.a, op=self.op.translate(str.maketrans("<>", "><")) if ordered else self.op)
+
 
 class Rule(Frozen):
     """What happens to a pair that meets all the conditions. "never" beats "review", which beats "always"."""

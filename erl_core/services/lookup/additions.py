@@ -115,6 +115,11 @@ def _addition(ws: Workspace, now: InForce, key: str, cells: Cells, found: Found)
     if found.known_as:
         return Addition(key, found.known_as[0], None)
     layout, settings = now.a.layout, now.run.settings
+    if settings.sources:
+        raise InputError(
+            "This project has many sources, and a lookup adds to none of them. Add the record to its own source, and "
+            "refresh the project: if it is still doubtful, the clerks will see it."
+        )
     if origin_of(now.a.upload):
         raise InputError(f"{layout.name} is read from a database. Add the record there, and refresh the project.")
     if not layout.id_columns:

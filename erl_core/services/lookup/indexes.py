@@ -31,8 +31,9 @@ class InForce:
 
     @property
     def accepted(self) -> list[str]:
-        """The columns that a record may have: those of A, before and after preparation."""
-        return list(dict.fromkeys([*self.a.layout.original_columns, *self.a.layout.columns]))
+        """The columns that a record may have: those of A, before and after preparation, and those of any source."""
+        own = (name for member in self.run.settings.sources or () for one in member.columns for name in one.of)
+        return list(dict.fromkeys([*self.a.layout.original_columns, *self.a.layout.columns, *own]))
 
     @property
     def compared(self) -> list[str]:

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from erl_core.domain.errors import Forbidden, InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.lookup import LONGEST_VALUE, MOST_RECORDS, Candidate, Cells, Found, Said, Verdict
+from erl_core.domain.sources import key_of
 from erl_core.jobs.answerer import Answerer
 from erl_core.linkage.deciding.claims import weigh
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.lookup.additions import Added, hand_over
 from erl_core.services.lookup.indexes import InForce, in_force, require_index
 from erl_core.services.lookup.tokens import Caller
+from erl_core.store.entities import note_changes
 from erl_core.store.final import final_of
 from erl_core.store.labels import claims_on
 from erl_core.store.lookups import any_claim_on, has_answers
@@ -81,6 +83,8 @@ def _find(ws: Workspace, now: InForce, records: Sequence[Cells], n: int) -> list
     require_index(ws, now)
     run = now.run
     found = ANSWERER.find(now.index, run.folder, records, n, [Said()] * len(records))
+    if run.settings.sources:  # The ids that are given out here must lead on, once they are retired.
+        ws.remembered(("entities noted", run.project_id), lambda: note_changes(ws, run.project_id))
     if not has_answers(ws, run.project_id):
         return found
     known = [_own_ids(now, record, one) for record, one in zip(records, found, strict=True)]
@@ -97,7 +101,8 @@ def _find(ws: Workspace, now: InForce, records: Sequence[Cells], n: int) -> list
 def _own_ids(now: InForce, record: Cells, found: Found) -> tuple[str, ...]:
     """A record that file A holds has that record's labels. Among its copies, its id chooses."""
     given = [record.get(name, "").strip() for name in now.a.layout.id_columns]
-    return (given[0],) if len(given) == 1 and given[0] in found.known_as else found.known_as
+    own = key_of(*given) if len(given) == 2 else "|".join(given)
+    return (own,) if own in found.known_as else found.known_as
 
 
 def _said(labels: Labels, ids: tuple[str, ...], one_file: bool) -> Said:
@@ -122,7 +127,8 @@ def _in_final_clusters(ws: Workspace, now: InForce, found: list[Found]) -> list[
 
 def _limited(now: InForce, candidate: Candidate, columns: Collection[str]) -> Candidate:
     """A reason would tell of a column's value too."""
-    hidden = {pair.name for pair in now.run.settings.fields if not set(pair.b) <= set(columns)}
+    settings = now.run.settings
+    hidden = {pair.name for pair in settings.fields if {*pair.b, *pair.a * bool(settings.sources)} - {*columns}}
     return replace(
         candidate,
         record={name: value for name, value in candidate.record.items() if name in columns},

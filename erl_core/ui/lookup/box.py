@@ -16,7 +16,8 @@ ACROSS = 4
 
 
 def draw(actor: Actor, project: Project, result: Overview) -> None:
-    st.write(f"Type what you know of a record, to find it in {plain(result.b.name)}. Nothing is stored.")
+    where = "any of the sources" if project.many_files else plain(result.b.name)
+    st.write(f"Type what you know of a record, to find it in {where}. Nothing is stored.")
     with st.form(f"lookup-{project.id}"):
         names, record = lookup_columns(actor, project.id), {}
         for start in range(0, len(names), ACROSS):
@@ -29,19 +30,19 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         elif asked:
             with st.spinner("Looking it up. The first time, the file is indexed."):
                 found = try_lookup(actor, project.id, record)
-            _draw_found(found, result.b.layout.id_columns, project.one_file)
+            _draw_found(found, result.b.layout.id_columns, project)
     if actor.may(Role.MANAGER):
         tokens.draw(actor, project, result)
     else:
         st.caption("Other programs and OpenRefine can look records up too. A manager makes their tokens here.")
 
 
-def _draw_found(found: Found, id_columns: tuple[str, ...], one_file: bool) -> None:
+def _draw_found(found: Found, id_columns: tuple[str, ...], project: Project) -> None:
     if not found.candidates:
         st.info("**No match.** No record comes near it. Fill in more boxes, or check the spelling.")
         return
     best = found.candidates[0]
-    name = plain(best.b_id)
+    name = plain(best.b_id) + f", of the entity {plain(best.entity_id)}" * project.many_files
     why = {"rule": "A rule decides.", "clerk": "An answer decides."}.get(
         best.decided_by, f"Its probability is {best.probability:.1%}."
     )
@@ -53,7 +54,7 @@ def _draw_found(found: Found, id_columns: tuple[str, ...], one_file: bool) -> No
         st.info(f"**No match.** The nearest record is {name}. {why}")
     rows = [
         {"Id": one.b_id, "Verdict": one.verdict, "Probability": one.probability}
-        | ({"Cluster": one.entity_id} if one_file else {})
+        | ({"Entity" if project.many_files else "Cluster": one.entity_id} if project.one_file else {})
         | {f"{column} ": value for column, value in one.record.items() if column not in id_columns}
         for one in found.candidates
     ]

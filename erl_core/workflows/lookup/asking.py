@@ -26,7 +26,6 @@ _NO_CELLS = pd.DataFrame()
 @dataclass(frozen=True, eq=False)
 class Reader:
     settings: Settings
-    one_file: bool
 
     @cached_property
     def read(self) -> ReadOptions:
@@ -42,11 +41,11 @@ class Reader:
         """After the preparation steps. What a record lacks is blank, and no filter turns it away."""
         steps = [step for step in self.settings.a.prepare if not isinstance(step, Filter)]
         sources = [name for step in steps for name in columns_needed(step)]
-        tested = self.settings.tested_columns("a") + self.settings.tested_columns("b") * self.one_file
+        tested = self.settings.tested_columns("a")
         records = [self._under_own_names(record) for record in records]
         for record in records:
             if record.keys().isdisjoint([*self.compared, *sources]):
-                raise InputError(f"The record has none of the compared columns: {', '.join(self.compared)}.")
+                raise nothing_to_compare(self.compared)
         columns = {name: [one.get(name, "") for one in records] for name in [*sources, *self.compared, *tested]}
         if not steps:
             return columns
@@ -91,6 +90,16 @@ class Reader:
                 values = values if len(pair.a) == len(pair.b) else [" ".join(filter(None, values))]
                 record = record | dict(zip(pair.a, values, strict=False))
         return record
+
+
+def as_two_files(settings: Settings) -> Settings:
+    """The settings of one file, for a record that stands outside it. A rule holds from either end of a pair."""
+    mirrored = (rule.but(when=[condition.mirrored for condition in rule.when]) for rule in settings.rules)
+    return settings.but(b=settings.a, rules=tuple(dict.fromkeys([*settings.rules, *mirrored])))
+
+
+def nothing_to_compare(compared: Sequence[str]) -> InputError:
+    return InputError(f"The record has none of the compared columns: {', '.join(compared)}.")
 
 
 def as_records(size: int, columns: Columns | None, read: ReadOptions) -> Records:

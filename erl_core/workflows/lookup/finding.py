@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.lookup import MOST_CANDIDATES, Candidate, Cells, Found, Reason, Said, Verdict
-from erl_core.domain.records import Inputs
+from erl_core.domain.lookup import Candidate, Cells, Found, Reason, Said, Verdict, check_number
+from erl_core.domain.records import Field, Inputs
 from erl_core.domain.results import DecidedBy, Model
+from erl_core.domain.settings.fields import turned
 from erl_core.domain.stages import Compared, Encoders, Floats, Mask, Method, Pairs, Rows, Scores, State
 from erl_core.linkage.blocking.constraints import satisfying
 from erl_core.linkage.blocking.default import query
@@ -35,8 +36,9 @@ from erl_core.linkage.tuning.blend import BLEND, WithTransformers
 from erl_core.neural.encoders import load_encoders
 from erl_core.workflows.linker import transformers
 from erl_core.workflows.lookup import indexing
-from erl_core.workflows.lookup.asking import Reader, as_records
+from erl_core.workflows.lookup.asking import Reader, as_records, as_two_files
 from erl_core.workflows.lookup.indexing import ID, Indexed
+from erl_core.workflows.unifying import centred
 
 DOUBT = 0.1
 """A decision with a greater chance of being wrong is one for a clerk, unless the routing has a cut on risk."""
@@ -53,11 +55,13 @@ class Alone:
     indexed: Indexed
     rows: Rows
     """The indexed row of each B record at hand."""
+    turned: bool
 
     def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
         pairs, record = compared.pairs, self.indexed.copies.record[self.rows[compared.pairs.b]]
         _, first, back = np.unique(Pairs(pairs.a, record).keys, return_index=True, return_inverse=True)
         distinct = Pairs(pairs.a[first], np.arange(len(pairs.a[first]), dtype=np.int32))
+        distinct = Pairs(distinct.b, distinct.a) if self.turned else distinct
         copy = _identical(inputs, pairs[first]) if self.indexed.one_file else np.zeros(len(distinct), bool)
         judged = judge(self.fit, distinct, compared.outcomes.iloc[first], copy)
         judged = replace(judged, **{name: values[..., back] for name, values in vars(judged).items()})
@@ -78,10 +82,13 @@ class Finder:
     entities: pa.Array | None = None
     """For each row, its entity's id, where that is not its own."""
     models_dir: Path | None = None
+    of_many: bool = False
+    """The model is that of one linkage among many sources, whose probabilities are put on one scale."""
+    turned: bool = False
+    """The indexed records were the model's file A. Its settings have been turned already."""
 
     def find(self, records: Sequence[Cells], n: int, said: Sequence[Said] | None = None) -> list[Found]:
-        if not isinstance(n, int | np.integer) or not 1 <= n <= MOST_CANDIDATES:
-            raise InputError(f"n is the number of candidates, from 1 to {MOST_CANDIDATES}.")
+        check_number(n)
         said = said or [Said()] * len(records)
         # Other scorers, and a cross-encoder's budget, take all that is at hand for one file.
         step = AT_ONCE if self._fit and BLEND not in self.model.state else 1
@@ -97,8 +104,7 @@ class Finder:
 
     @cached_property
     def reader(self) -> Reader:
-        settings = self.model.settings
-        return Reader(settings.but(b=settings.a) if self.indexed.one_file else settings, self.indexed.one_file)
+        return Reader(as_two_files(self.model.settings) if self.indexed.one_file else self.model.settings)
 
     @cached_property
     def _encoders(self) -> Encoders:
@@ -120,9 +126,9 @@ class Finder:
         """The mean factor by which a run's other records lower a pair's odds. A lone record meets none of them."""
         if not self._fit or self.indexed.one_file:
             return 1.0
-        contest = self._fit.contests[LOOK]
-        share = min(contest.shares[1], 1 - LEAST_FREE)
-        return min(1 - share + share * contest.repeats[1], 1.0)
+        contest, side = self._fit.contests[LOOK], 0 if self.turned else 1
+        share = min(contest.shares[side], 1 - LEAST_FREE)
+        return min(1 - share + share * contest.repeats[side], 1.0)
 
     @cached_property
     def _with_cells(self) -> bool:
@@ -135,7 +141,7 @@ class Finder:
         return self.indexed.some(np.zeros(1, np.int32), self.model.settings, self._with_cells)
 
     def _find(self, records: Sequence[Cells], n: int, said: Sequence[Said]) -> list[Found]:
-        indexed, settings, state = self.indexed, self.model.settings, self.model.state
+        indexed, settings, state = self.indexed, self.reader.settings, self.model.state
         columns = self.reader.columns(records)
         a = as_records(len(records), columns if self._with_cells else None, self.reader.read)
         if self._with_cells:
@@ -148,7 +154,7 @@ class Finder:
         k = max(block_size(settings, self._method.k, indexed.one_file), n)
         searched, named = self._candidates(beside(*self._nobody), k, said)
         rows = np.unique(np.concatenate([searched.b, named.b]))
-        known = self._known_as(columns, len(records))
+        known = indexed.known.among(columns, len(records))
         if not len(rows):
             return [Found([], ids) for ids in known]
         inputs = beside(*indexed.some(rows, settings, self._with_cells))
@@ -159,13 +165,16 @@ class Finder:
         if not len(pairs):
             return [Found([], ids) for ids in known]
 
-        compared = Compared(pairs, self._method.comparer.compare(inputs, pairs))
-        own = Alone(self._fit, indexed, rows) if self._fit else self._method.scorer
+        as_fitted = (_turned(inputs), Pairs(pairs.b, pairs.a)) if self.turned else (inputs, pairs)
+        compared = Compared(pairs, self._method.comparer.compare(*as_fitted))
+        own = Alone(self._fit, indexed, rows, self.turned) if self._fit else self._method.scorer
         scorer = WithTransformers(own, settings, self._encoders.cross, {})  # type: ignore[arg-type]
         # A model of 0.1.0 takes its starting odds from the number of B records, and reads nothing else of them.
         sized = is_released(state) and BLEND not in state
         scored = replace(inputs, b=as_records(len(indexed.table), None, a.read)) if sized else inputs
         scores = scorer.score(state, scored, compared)
+        if self.of_many:
+            scores = replace(scores, probability=centred(scores.probability, scores.threshold), threshold=0.5)
         weights = scorer.weights(state, compared.outcomes)
         rule = list(rules.actions(inputs, settings.rules, pairs)) if settings.rules else [""] * len(pairs)
         listed = self._described(rows[pairs.b], scores, rule, weights, compared.outcomes)
@@ -178,7 +187,7 @@ class Finder:
 
     def _candidates(self, inputs: Inputs, k: int, said: Sequence[Said]) -> tuple[Pairs, Pairs]:
         """The pairs that are searched for, and those that a rule or a label names."""
-        indexed, settings, each = self.indexed, self.model.settings, np.arange(len(inputs.a), dtype=np.int32)
+        indexed, settings, each = self.indexed, self.reader.settings, np.arange(len(inputs.a), dtype=np.int32)
         most = k * WIDER if settings.blocking.same else k
         copies = Copies(inputs, Side(each.astype(np.uint64), each, each, each), indexed.copies, indexed.namesakes)
         near = query(indexed.searches, inputs, most)
@@ -201,14 +210,6 @@ class Finder:
             equal.append(Pairs(*held[held[:, 1] >= 0].T))
         named = concatenate(equal)
         return searched, named[np.argsort(named.a, kind="stable")]
-
-    def _known_as(self, columns: indexing.Columns, size: int) -> list[tuple[str, ...]]:
-        known: list[tuple[str, ...]] = [()] * size
-        if len(self.indexed.known.keys):
-            same = self.indexed.known.meeting(indexing.fingerprints(columns, self.reader.compared), MOST_CANDIDATES)
-            for row, a_id in zip(same.a, self.indexed.a_ids.column(ID).take(same.b).to_pylist(), strict=True):
-                known[row] += (a_id,)
-        return known
 
     def _described(
         self, rows: Rows, scores: Scores, rule: list[str], weights: pd.DataFrame, outcomes: pd.DataFrame
@@ -249,6 +250,10 @@ def _best(candidates: list[Candidate], order: Floats, rule: list[str], said: Sai
         elif not (said.complete or one.b_id in said.rejected or action == "never"):
             ranked.append((int(action == "always"), score, one))
     return [one for *_, one in sorted(ranked, key=lambda entry: entry[:2], reverse=True)]
+
+
+def _turned(inputs: Inputs) -> Inputs:
+    return replace(inputs, a=inputs.b, b=inputs.a, fields=tuple(Field(turned(f.pair), f.b, f.a) for f in inputs.fields))
 
 
 def _identical(inputs: Inputs, pairs: Pairs) -> Mask:

@@ -1,17 +1,14 @@
-"""File B laid out for lookups. It is plain data, so that a saved one is mapped into memory rather than read."""
+"""File B laid out for lookups, as plain data."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, is_dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from erl_core.domain.errors import InputError
-from erl_core.domain.lookup import INDEX_FORMAT
+from erl_core.domain.lookup import MOST_CANDIDATES
 from erl_core.domain.records import Field, Inputs, Records
 from erl_core.domain.results import Model
 from erl_core.domain.settings import Settings
@@ -26,15 +23,13 @@ from erl_core.intake.settling import as_written
 from erl_core.intake.values.columns import column_of
 from erl_core.intake.values.standard import Coded
 from erl_core.linkage.blocking.default import Index, index
-from erl_core.linkage.blocking.keys import KeyIndex
-from erl_core.linkage.blocking.tfidf import TermIndex
 from erl_core.linkage.blocks import concatenate, place_in_group
 from erl_core.linkage.scoring.auto.method import field_comparer
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.census import COUNTS, Commonest, Counted
 from erl_core.linkage.terms.copies import Side, copies_of
 from erl_core.linkage.terms.cutting import Hashes
-from erl_core.workflows.lookup.asking import Columns, Reader, as_records
+from erl_core.workflows.lookup.asking import Columns, Reader, as_records, as_two_files
 
 ID, CELL, STANDARD = "id", "cell ", "standard "
 
@@ -58,6 +53,30 @@ class Keyed:
 
 
 @dataclass(frozen=True, eq=False)
+class Known:
+    """Records by their compared cells, so that one which is asked about again has its labels."""
+
+    names: list[str]
+    rows: Keyed
+    ids: pa.RecordBatch
+
+    @classmethod
+    def of(cls, records: Records | None, names: list[str]) -> Self:
+        keys = np.empty(0, np.uint64) if records is None else _fingerprints(records.values, names)
+        ids = pd.Index([], dtype="str") if records is None else records.ids
+        return cls(names, Keyed.of(keys), pa.record_batch({ID: _texts(ids)}))
+
+    def among(self, columns: Columns, size: int) -> list[tuple[str, ...]]:
+        """For each of these records, the ids of those with the same cells."""
+        known: list[tuple[str, ...]] = [()] * size
+        if len(self.ids):
+            same = self.rows.meeting(_fingerprints(columns, self.names), MOST_CANDIDATES)
+            for row, a_id in zip(same.a, self.ids.column(ID).take(same.b).to_pylist(), strict=True):
+                known[row] += (a_id,)
+        return known
+
+
+@dataclass(frozen=True, eq=False)
 class Indexed:
     one_file: bool
     table: pa.RecordBatch
@@ -72,16 +91,16 @@ class Indexed:
     """By side, the kinds of the columns that rules test. A few rows would not show them."""
     equal: list[Keyed]
     """One for each of the `equalities`."""
-    known: Keyed
-    """The rows of A by their compared cells, where A was at hand."""
-    a_ids: pa.RecordBatch
+    known: Known
+    """The rows of A, where it was at hand."""
 
     @classmethod
-    def of(cls, b: Records, model: Model, one_file: bool, a: Records | None = None) -> Self:
-        if model.settings.sources:
-            raise InputError("Lookups need a model of one or two files, and this one is of many sources.")
-        settings = model.settings.but(b=model.settings.a) if one_file else model.settings
-        reader = Reader(settings, one_file)
+    def of(
+        cls, b: Records, model: Model, one_file: bool, a: Records | None = None, whole: Records | None = None
+    ) -> Self:
+        """`whole` is the table of all sources, where B is one of them. Its columns have the kinds that rules go by."""
+        settings = as_two_files(model.settings) if one_file else model.settings
+        reader = Reader(settings)
         needed = [*(name for pair in settings.fields for name in pair.b), *settings.tested_columns("b")]
         require_columns(b.name, b.values.columns, needed, "to compare, as the model does")
         nobody = as_records(1, reader.columns([{reader.compared[0]: ""}]), reader.read)
@@ -95,11 +114,11 @@ class Indexed:
         field_comparer(settings).compare(copies.distinct, concatenate([]))
         searches = index(copies.distinct)
 
-        kinds = _kinds(settings, b if one_file else a, b)
+        kinds = _kinds(settings, b if one_file else a, b) if whole is None else _kinds(settings, whole, whole)
         tell_kinds(nobody, kinds["a"])
+        tell_kinds(b, kinds["b"])
         columns = {ID: b.ids} | {CELL + name: cells for name, cells in b.values.items()}
         columns |= {f"{STANDARD}{f.name} {n}": column for f in paired for n, column in enumerate(f.b)}
-        keys = np.empty(0, np.uint64) if a is None else fingerprints(a.values, reader.compared)
         return cls(
             one_file,
             pa.record_batch({name: _texts(cells) for name, cells in columns.items()}),
@@ -110,8 +129,7 @@ class Indexed:
             b.read.model_dump(mode="json", include={"date_order", "decimal"}),
             kinds,
             [Keyed.of(equality_hashes(inputs, conditions, 1)) for conditions in equalities(settings)],
-            Keyed.of(keys),
-            pa.record_batch({ID: _texts(b.ids[:0] if a is None else a.ids)}),
+            Known.of(a, reader.compared),
         )
 
     def some(
@@ -128,45 +146,6 @@ class Indexed:
 
         widths = ((pair.name, 1 if pair.combine == "join" else len(pair.b)) for pair in settings.fields)
         return records, [tuple(column(f"{STANDARD}{name} {n}") for n in range(width)) for name, width in widths]
-
-    def save(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        count = 0
-
-        def plain(value: Any) -> Any:
-            nonlocal count
-            if is_dataclass(value):
-                return {"$kind": type(value).__name__} | {one.name: getattr(value, one.name) for one in fields(value)}
-            if isinstance(value, np.generic):
-                return value.item()
-            count += 1
-            if isinstance(value, np.ndarray):
-                np.save(folder / f"{count}.npy", value, allow_pickle=False)
-                return {"$array": count}
-            with pa.ipc.new_file(folder / f"{count}.arrow", value.schema) as file:
-                file.write_batch(value)
-            return {"$table": count}
-
-        (folder / "index.json").write_text(json.dumps([INDEX_FORMAT, self], default=plain), encoding="utf-8")
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        kinds = {kind.__name__: kind for kind in (cls, Keyed, KeyIndex, TermIndex, Side, Counted, Commonest)}
-
-        def rebuilt(item: dict[str, Any]) -> Any:
-            if isinstance(item.get("$array"), int):
-                return np.asarray(np.load(folder / f"{item['$array']}.npy", mmap_mode="c", allow_pickle=False))
-            if isinstance(item.get("$table"), int):
-                return pa.ipc.open_file(pa.memory_map(str(folder / f"{item['$table']}.arrow"))).get_batch(0)
-            return kinds[item.pop("$kind")](**item) if item.get("$kind") in list(kinds) else item
-
-        try:
-            version, indexed = json.loads((folder / "index.json").read_bytes(), object_hook=rebuilt)
-        except (OSError, ValueError, TypeError, EOFError):
-            version = None
-        if version != INDEX_FORMAT:
-            raise InputError(f"{folder} holds no whole index of this version of erlink. Build and save it again.")
-        return indexed
 
 
 @dataclass(frozen=True, eq=False)
@@ -216,7 +195,7 @@ def equality_hashes(inputs: Inputs, conditions: Sequence[Condition], side: int) 
     return hashes * np.all([column.codes != 0 for column in columns], axis=0)
 
 
-def fingerprints(columns: Columns | pd.DataFrame, names: Sequence[str]) -> Hashes:
+def _fingerprints(columns: Columns | pd.DataFrame, names: Sequence[str]) -> Hashes:
     """Equal for records that differ at most in letter case and in spaces around a value."""
     cells = ([cell.strip().lower() for cell in np.asarray(columns[name], object)] for name in names)
     return _hashes([pd.util.hash_array(np.array(column, object), categorize=False) for column in cells])
@@ -230,10 +209,6 @@ def tell_kinds(records: Records, kinds: dict[str, str]) -> None:
 
 def _kinds(settings: Settings, a: Records | None, b: Records) -> dict[str, dict[str, str]]:
     """Without A at hand, a column of it has the kind of the B column or the field that it is held against."""
-    if a is b:
-        names = settings.tested_columns("a") + settings.tested_columns("b")
-        both = {name: column_of(b, name).kind.value for name in names}
-        return {"a": both, "b": both}
     in_b = {name: column_of(b, name).kind.value for name in settings.tested_columns("b")}
     if a is not None:
         return {"a": {name: column_of(a, name).kind.value for name in settings.tested_columns("a")}, "b": in_b}

@@ -15,12 +15,18 @@ from erl_core.workflows.file_linking import load_table
 from erl_core.workflows.linking import link_records
 from erl_core.workflows.lookup.finding import Finder
 from erl_core.workflows.lookup.indexing import Indexed
+from erl_core.workflows.lookup.saving import load_index, save_index
 
 ENTITIES = "entities.arrow"
 
 
 def build_finder(table: Data, model: Model, id_columns: str | Sequence[str] | None = None) -> Finder:
     """With a model of one file, the table's duplicates are found first, and share an entity id."""
+    if model.settings.sources:
+        raise InputError(
+            "Index needs a model of one or two files, and this one is of many sources. Look records up in their "
+            "project, or index one source with a model from link or dedupe."
+        )
     one_file = bool(model.state.get(LINKER, {}).get("one_file"))
     source = model.settings.a if one_file else model.settings.b
     if id_columns is not None:
@@ -39,7 +45,7 @@ def save_finder(finder: Finder, folder: Path) -> None:
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".erlink-", dir=folder.parent) as scratch:
-            finder.indexed.save(draft := Path(scratch, "index"))
+            save_index(finder.indexed, draft := Path(scratch, "index"))
             save_model(finder.model, draft / "model")
             if finder.entities is not None:
                 with pa.ipc.new_file(draft / ENTITIES, pa.schema({"id": finder.entities.type})) as file:
@@ -52,7 +58,9 @@ def save_finder(finder: Finder, folder: Path) -> None:
 
 
 def load_finder(folder: Path) -> Finder:
-    indexed, entities = Indexed.load(folder), None
+    indexed, entities = load_index(folder), None
+    if not isinstance(indexed, Indexed):
+        raise InputError(f"{folder} is a project's index of many sources, which only its server can use.")
     if indexed.one_file:
         entities = pa.ipc.open_file(pa.memory_map(str(folder / ENTITIES))).get_batch(0).column(0)
     return Finder(indexed, load_model(folder / "model"), entities)

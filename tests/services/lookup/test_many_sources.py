@@ -1,0 +1,104 @@
+"""Lookups in a project with many sources."""
+
+import pytest
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.labels import Labels
+from erl_core.domain.settings.rules import Rule
+from erl_core.services.access import local_actor
+from erl_core.services.data.sources import combine_sources
+from erl_core.services.lookup import reconciling
+from erl_core.services.lookup.lookups import ANSWERER, look_up, try_lookup
+from erl_core.services.lookup.tokens import caller_for, list_tokens, make_token
+from erl_core.services.projects import create_project, update_settings
+from erl_core.services.results import entities
+from erl_core.services.review.queueing import awaiting_review
+from erl_core.store.labels import add_import
+from erl_core.store.workspace import Workspace
+from tests.harness.lookups import index_here
+from tests.harness.projects import link_here
+from tests.harness.sources import add_table, registry
+
+TABLES = registry()[0]
+PATIENTS = TABLES["patients"].assign(status=["secret", "abroad", *["living"] * (len(TABLES["patients"]) - 2)])
+VISITS = TABLES["visits"].assign(name=lambda table: table.pop("first_name") + " " + table.pop("surname"))
+RULES = [
+    Rule(action="never", when=[{"a": "status", "value": "secret"}]),
+    Rule(action="review", when=[{"b": "status", "value": "abroad"}]),
+]
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """Deaths have their own column names, and visits a name in one piece. Each test asks about its own people."""
+    with Workspace(tmp_path_factory.mktemp("sources") / "workspace") as ws:
+        project = (actor := local_actor(ws)), create_project(actor, "Registry", many_files=True).id
+        for name, table in {"patients": PATIENTS, "deaths": TABLES["deaths"], "visits": VISITS}.items():
+            add_table(*project, name, table)
+        combine_sources(*project)
+        update_settings(*project, rules=RULES)
+        link_here(*project)
+        index_here(ws, project[1])
+        yield project
+    ANSWERER.stop()
+
+
+def caller(project, columns=(), **options):
+    secret = make_token(*project, f"Desk {len(list_tokens(*project))}", columns, **options)
+    return caller_for(project[0].ws, project[1], secret)
+
+
+def patient(row):
+    return PATIENTS.drop(columns=["id", "status"]).iloc[row].to_dict()
+
+
+def key(row):
+    return f"patients|{PATIENTS['id'][row]}"
+
+
+def test_a_record_in_any_sources_columns_finds_its_entity_in_every_source(project):
+    who = caller(project)
+    for name, table in {"patients": PATIENTS, "deaths": TABLES["deaths"], "visits": VISITS}.items():
+        results = look_up(who, table[2:12].drop(columns="id").to_dict("records"), 5).results
+        expected = [entities.entity_of(*project, record_id, name) for record_id in table["id"][2:12]]
+        assert [one.candidates[0].entity_id for one in results] == expected
+    entity = entities.open_entity(*project, entities.entity_of(*project, key(5)))
+    matched = {one.b_id for one in try_lookup(*project, patient(5)).candidates if one.verdict == "match"}
+    assert matched == set(entity.records.index) and {"visits|v5", key(5)} < matched
+
+
+def test_rules_hold_from_either_end(project):
+    assert key(0) not in [one.b_id for one in try_lookup(*project, patient(0)).candidates]
+    abroad = next(one for one in try_lookup(*project, patient(1)).candidates if one.b_id == key(1))
+    assert (abroad.verdict, abroad.decided_by) == ("review", "rule")
+    assert not try_lookup(*project, patient(5) | {"status": "secret"}).candidates
+
+
+def test_labels_and_entity_ids_follow_the_answers(project):
+    entities.split_entity(*project, entities.entity_of(*project, key(30)), ["visits|v30"])
+    stranger = f"visits|{VISITS['id'][50]}"
+    add_import(project[0].ws, project[1], "labels.csv", Labels.of([(key(100), stranger, True)]), "ana")
+    assert "visits|v30" not in [one.b_id for one in try_lookup(*project, patient(30)).candidates]
+    near = try_lookup(*project, patient(30) | {"surname": patient(30)["surname"] + "e"}).candidates
+    assert {one.b_id: one.entity_id for one in near}["visits|v30"] == "visits|v30"
+    best = try_lookup(*project, patient(100)).candidates[0]
+    assert (best.b_id, best.decided_by, best.entity_id) == (stranger, "clerk", entities.entity_of(*project, stranger))
+
+
+def test_a_doubtful_record_is_queued_if_a_source_holds_it_and_is_otherwise_refused(project):
+    who, held = caller(project, may_add=True), patient(7) | {"status": "abroad"}
+    queued, new = (one.added for one in look_up(who, [held, held | {"street": ""}], 1, add=True).results)
+    assert (queued.state, queued.id, awaiting_review(*project)[0]) == ("added", key(7), key(7))
+    assert new.state == "refused" and "Add the record to its own source" in new.problem
+    with pytest.raises(InputError, match="patients, deaths, visits"):
+        look_up(who, [patient(7) | {"source": "births"}], 1)
+
+
+def test_openrefine_reconciles_a_whole_name_and_sees_only_its_columns(project):
+    who, record = caller(project, ["name"]), patient(90)
+    name = f"{record['first_name']} {record['surname']}"
+    query = reconciling.Query(query=name, properties=[{"pid": "date_of_birth", "v": record["date_of_birth"]}])
+    best = reconciling.reconcile(who, {"q": query})["q"]["result"][0]
+    assert (best["name"], best["description"]) == (name, "")
+    assert entities.entity_of(*project, best["id"]) == entities.entity_of(*project, key(90))
+    assert [feature["id"] for feature in best["features"]] == ["name"]
