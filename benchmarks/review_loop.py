@@ -8,10 +8,11 @@ import argparse
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
 from benchmarks import sets
 from benchmarks.outcome import OUT, Outcome
-from erl_core.charts.training import errors_left
+from erl_core.charts.style import figure, line
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records
 from erl_core.domain.results import Run
@@ -77,3 +78,11 @@ def review(a: Records, b: Records, first: Run, truth: Labels, order: str, share:
         )
         asked = asked.append(pd.Index(cases["a_id"]))
         latest = link_records(a, b, settings, labels, compared=first.compared)
+
+
+def errors_left(rounds: pd.DataFrame) -> go.Figure:
+    """Remaining errors against the cases reviewed, with a line for each `order` of review."""
+    chart = figure("Cases reviewed", "Errors left", height=360)
+    for series, (order, table) in enumerate(rounds.groupby("order", sort=False)):
+        chart.add_scatter(x=table["reviewed"], y=table["errors"], name=f"{order} order", **line(series))
+    return chart.update_yaxes(rangemode="tozero")

@@ -35,11 +35,3 @@ def case_flow(flow: pd.DataFrame) -> go.Figure:
     for series, (read, name) in enumerate({False: "Scorer alone", True: "Read by the cross-encoder"}.items()):
         chart.add_bar(y=names, x=cases[read], name=f"{name}: {cases[read].sum():,.0f}", orientation="h", **bar(series))
     return chart.update_layout(barmode="stack").update_yaxes(autorange="reversed")
-
-
-def errors_left(rounds: pd.DataFrame) -> go.Figure:
-    """Remaining errors against the cases reviewed, with a line for each `order` of review."""
-    chart = figure("Cases reviewed", "Errors left", height=360)
-    for series, (order, table) in enumerate(rounds.groupby("order", sort=False)):
-        chart.add_scatter(x=table["reviewed"], y=table["errors"], name=f"{order} order", **line(series))
-    return chart.update_yaxes(rangemode="tozero")

@@ -3,7 +3,6 @@
 import json
 import shutil
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -57,10 +56,6 @@ def read_run(folder: Path) -> Run:
         facts["figures"],
         tuple(facts["notes"]),
     )
-
-
-def read_figures(folder: Path) -> dict[str, Any]:
-    return json.loads((folder / "run.json").read_text(encoding="utf-8"))["figures"]
 
 
 def read_learned_from(folder: Path) -> pd.Index:

@@ -26,7 +26,6 @@ MOST_EMBEDDED = 30_000
 
 @dataclass(frozen=True)
 class Forecast:
-    pays: bool
     message: str
     seconds: float
 
@@ -45,8 +44,8 @@ def forecast(role: Transformer, settings: Settings, sizes: Sequence[int], labell
         f"it needs about {FEWEST_CASES * GATE_SHARE} labelled records": labelled < FEWEST_CASES * GATE_SHARE,
     }
     if cause := next((cause for cause, holds in causes.items() if holds), None):
-        return Forecast(False, f"Unlikely to pay here: {cause}.", seconds)
-    return Forecast(True, "Worth trying here: the fields are text, and many cases are in doubt.", seconds)
+        return Forecast(f"Unlikely to pay here: {cause}.", seconds)
+    return Forecast("Worth trying here: the fields are text, and many cases are in doubt.", seconds)
 
 
 def is_worded(settings: Settings) -> bool:
