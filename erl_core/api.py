@@ -168,7 +168,7 @@ def unify(
     saved = None if model is None else load_model(Path(model))
     choices: dict[str, Any] = {"method": method, "k": k, "threshold": threshold, "seed": seed}
     settings = choose_settings(config or (saved.settings if saved else None), id=id, ignore=ignore, **choices)
-    sole = [unique] if isinstance(unique, str | Path | pd.DataFrame | pd.Series) else unique or ()
+    sole = [unique] if isinstance(unique, Data) else unique or ()
     earlier = previous.table if isinstance(previous, Result) else previous
     done = unify_files(sources, settings, sole, labels, saved, earlier, carry=carry)
     inputs = (*(sources.values() if isinstance(sources, Mapping) else sources), labels)

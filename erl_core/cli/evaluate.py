@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from erl_core.cli.terminal import tell
+
 _LINES = {
     "records": "Records",
     "links": "Links",
@@ -33,10 +35,10 @@ def evaluate(
     b: Annotated[str | None, typer.Option("--b", metavar="FILE", help="File B, whose size the FPR needs.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Score links or clusters against the truth."""
+    """Score links, clusters or entities against the truth."""
     from erl_core.workflows import evaluating
 
-    figures = asdict(evaluating.evaluate(result, truth, b, lambda text: typer.echo(f"Warning: {text}", err=True)))
+    figures = asdict(evaluating.evaluate(result, truth, b, lambda text: tell(f"Warning: {text}")))
     if as_json:
         typer.echo(json.dumps(figures))
         return

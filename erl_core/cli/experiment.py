@@ -10,7 +10,7 @@ from typer import Option
 
 from erl_core.cli import options
 from erl_core.cli.progress import progress_bar
-from erl_core.cli.terminal import printable
+from erl_core.cli.terminal import tell
 from erl_core.domain.errors import InputError
 from erl_core.intake.outputs import check_outputs
 
@@ -73,8 +73,7 @@ def experiment(
     check_outputs([out / "trials", out / CHARTS, *(out / f"{name}.csv" for name in TABLES)], [a, b, known, config])
     left = load_records(a, settings.a)
     right = left if b is None else load_records(b, settings.b)
-    for note in dict.fromkeys(left.notes + right.notes):
-        typer.echo(printable(note), err=True)
+    tell(*dict.fromkeys(left.notes + right.notes))
     sample = read_labels(known, left.ids, right.ids, truth=truth is not None)
     cache = out / "trials" / "cache"
     bench = Bench(left, right, sample, settings, out / "trials", None if os.environ.get("ERLINK_CACHE") else cache)
@@ -110,5 +109,4 @@ def _write(tables: "dict[str, pd.DataFrame]", out: Path) -> None:
     typer.echo(
         shown.to_string(index=False, na_rep="", float_format="{:.4f}".format, formatters={"seconds": "{:.1f}".format})
     )
-    for line in [*failures(tables["trials"]), *[SUBSAMPLE_CAVEAT] * ("subsamples" in tables), f"Wrote {out}."]:
-        typer.echo(printable(line), err=True)
+    tell(*failures(tables["trials"]), *[SUBSAMPLE_CAVEAT] * ("subsamples" in tables), f"Wrote {out}.")

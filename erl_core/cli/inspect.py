@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from erl_core.cli import options
-from erl_core.cli.terminal import printable
+from erl_core.cli.terminal import printable, tell
 
 
 def inspect(
@@ -31,8 +31,7 @@ def inspect(
     from erl_core.intake.values.profiles import describe_reading, profile
 
     records = load_records(file, source.but(id=()) if rows else source)
-    for note in records.notes:
-        typer.echo(printable(note), err=True)
+    tell(*records.notes)
     if rows:
         write_csv(records.values, sys.stdout.buffer, guard=False)
         return

@@ -6,6 +6,7 @@ import typer
 
 from erl_core.cli import options
 from erl_core.cli.running import run_linkage
+from erl_core.cli.terminal import tell
 from erl_core.intake.databases.addresses import shown
 
 
@@ -47,4 +48,4 @@ def link(
     """
     if linked := run_linkage(a, b, out, locals()):
         found = linked.table.loc[linked.table["b_id"] != "", "a_id"].nunique()
-        typer.echo(f"Linked {found:,} of the {len(linked.a):,} records of A. Wrote {shown(out)}.", err=True)
+        tell(f"Linked {found:,} of the {len(linked.a):,} records of A. Wrote {shown(out)}.")

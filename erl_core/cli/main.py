@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from erl_core.cli import dedupe, evaluate, experiment, inspect, link, refresh, unify, user, workspace
-from erl_core.cli.terminal import printable
+from erl_core.cli.terminal import tell
 from erl_core.domain.errors import ErlinkError
 from erl_core.domain.failures import DISK_FULL, is_disk_full
 
@@ -57,13 +57,13 @@ def main() -> None:
     try:
         app(prog_name="erlink")
     except ErlinkError as error:
-        typer.echo(f"Error: {printable(str(error))}", err=True)
+        tell(f"Error: {error}")
         sys.exit(2)
     except MemoryError:
-        typer.echo("Error: out of memory. Close other programs, compare fewer fields or lower -k.", err=True)
+        tell("Error: out of memory. Close other programs, compare fewer fields or lower -k.")
         sys.exit(1)
     except OSError as error:
         if not is_disk_full(error):
             raise
-        typer.echo(f"Error: {DISK_FULL}", err=True)
+        tell(f"Error: {DISK_FULL}")
         sys.exit(1)

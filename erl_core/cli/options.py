@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 Out = Annotated[str, Option(metavar="FILE", help="Where to write the result: .csv, .parquet, .xlsx or URL#table.")]
 Carry = Annotated[bool, Option("--carry", help="Also write the original columns, and name near misses.")]
 Replace = Annotated[bool, Option("--replace", help="Replace a database's table even if erlink did not make it.")]
+NewestBy = Annotated[
+    str | None, Option(metavar="COLUMN", help="For --merged: the date on which a record was last changed.")
+]
 LabelFile = Annotated[str | None, Option(metavar="FILE", help="Known pairs of ids, which teach and beat the model.")]
 Method = Annotated[str | None, Option(metavar="NAME", help="The linkage method.  [default: auto]")]
 K = Annotated[int | None, Option("-k", metavar="N", help="The number of candidates for each record.")]

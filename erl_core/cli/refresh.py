@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from erl_core.cli import options
-from erl_core.cli.terminal import printable
+from erl_core.cli.terminal import tell
 from erl_core.cli.workspace import DEFAULT_WORKSPACE, WorkspaceOption, existing
 from erl_core.domain.errors import InputError
 from erl_core.intake.databases.addresses import address_of
@@ -68,8 +68,7 @@ def refresh(
         "Run {run} links {linked:,} of {records:,} records. Links: {new:,} new, {changed:,} changed, "
         "{withdrawn:,} withdrawn. Awaiting review: {awaiting_review:,}."
     )
-    for line in [*report["notes"], *(f"Warning: {text}" for text in report["warnings"]), summary.format_map(report)]:
-        typer.echo(printable(line), err=True)
+    tell(*report["notes"], *(f"Warning: {text}" for text in report["warnings"]), summary.format_map(report))
     if as_json:
         typer.echo(json.dumps(report))
 

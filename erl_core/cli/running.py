@@ -1,20 +1,19 @@
-"""What `link` and `dedupe` share: check the targets, run on the chosen engine, and write."""
+"""What `link`, `dedupe` and `unify` share: check the targets, run on the chosen engine, and write."""
 
 import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-import typer
-
 from erl_core.cli.options import settings_from
 from erl_core.cli.progress import progress_bar
 from erl_core.cli.spark import run_on_spark
-from erl_core.cli.terminal import printable
+from erl_core.cli.terminal import compared, tell
 from erl_core.intake.outputs import check_outputs
 
 if TYPE_CHECKING:
-    from erl_core.domain.records import Records
+    from erl_core.domain.results import Model
+    from erl_core.domain.settings import Settings
     from erl_core.workflows.file_linking import Linked
 
 
@@ -28,29 +27,41 @@ def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any], more:
         return None
 
     with _importing():
-        from erl_core.intake.formats.writing import check_target, write_table
-        from erl_core.linkage.saving import MODEL_FILES, check_model_folder, load_model, save_model
+        from erl_core.intake.formats.writing import write_table
+        from erl_core.intake.values.profiles import how_read
+        from erl_core.linkage.saving import save_model
         from erl_core.workflows.file_linking import link_files
 
-    model_files = [given["save_model"] / name for name in MODEL_FILES] if given["save_model"] else []
-    check_outputs([out, *more, *model_files], [a, b, given["labels"], given["config"]])
-    for target in (out, *more):
-        check_target(target, replace=given["replace"])
-    if given["save_model"]:
-        check_model_folder(given["save_model"])
-    model = load_model(given["model"]) if given["model"] else None
-    settings = settings_from(given, model.settings if model else None)
+    check_targets([out, *more], [a, b], given)
+    model, settings = model_and_settings(given)
     with progress_bar() as progress:
         linked = link_files(a, b, settings, given["labels"], model, progress, carry=given["carry"])
         progress("Writing", 0.98)
         write_table(linked.table, out, replace=given["replace"])
         if given["save_model"]:
             save_model(linked.run.model, given["save_model"])
-    fields = ", ".join(f"{pair.name} ({pair.kind})" for pair in linked.run.settings.fields)
-    read = map(_how_read, dict.fromkeys([linked.a, linked.b]))
-    for line in (*read, f"Compared {fields}.", *linked.run.notes):
-        typer.echo(printable(line), err=True)
+    tell(*map(how_read, dict.fromkeys([linked.a, linked.b])), compared(linked.run.settings), *linked.run.notes)
     return linked
+
+
+def check_targets(tables: Sequence[str], inputs: Sequence[str | None], given: Mapping[str, Any]) -> None:
+    """Refuse the tables, or the model, that could not be written, before the work that would fill them."""
+    from erl_core.intake.formats.writing import check_target
+    from erl_core.linkage.saving import MODEL_FILES, check_model_folder
+
+    model_files = [given["save_model"] / name for name in MODEL_FILES] if given["save_model"] else []
+    check_outputs([*tables, *model_files], [*inputs, given["labels"], given["config"]])
+    for target in tables:
+        check_target(target, replace=given["replace"])
+    if given["save_model"]:
+        check_model_folder(given["save_model"])
+
+
+def model_and_settings(given: Mapping[str, Any]) -> tuple["Model | None", "Settings"]:
+    from erl_core.linkage.saving import load_model
+
+    model = load_model(given["model"]) if given["model"] else None
+    return model, settings_from(given, model.settings if model else None)
 
 
 @contextmanager
@@ -62,11 +73,3 @@ def _importing() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
-
-
-def _how_read(records: "Records") -> str:
-    from erl_core.intake.values.profiles import reading_in_words
-
-    known_by = f"ids in “{' + '.join(records.id_columns)}”" if records.id_columns else "row numbers as ids"
-    read_as = reading_in_words(records.format, records.read, records.sheets)
-    return f"Read {len(records):,} records from {records.name}, with {known_by}: {read_as}."

@@ -6,11 +6,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import typer
-
 from erl_core.cli.options import settings_from
 from erl_core.cli.progress import progress_bar
-from erl_core.cli.terminal import printable
+from erl_core.cli.terminal import compared, tell
 from erl_core.domain.errors import InputError
 from erl_core.intake.databases.addresses import address_of
 from erl_core.intake.outputs import check_outputs
@@ -21,9 +19,7 @@ if TYPE_CHECKING:
 
 
 def run_on_spark(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> None:
-    for option in ("carry", "model", "save_model", "fine_tune"):
-        if given[option]:
-            raise InputError(f"--{option.replace('_', '-')} needs the local engine. Leave it out, or --engine spark.")
+    _refuse(given, "carry", "merged", "model", "save_model", "fine_tune")
     if any(map(address_of, (a, b, out))):
         raise InputError("A database's table needs the local engine. Leave out --engine spark, or give Parquet.")
     if Path(out).suffix != ".parquet":
@@ -41,17 +37,13 @@ def run_on_spark(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> N
         # Only Spark knows which file system a bare path is on, and which files a pattern stands for.
         check_outputs([whole_url(spark, out)], [url for path in (a, b) if path for url in matching_urls(spark, path)])
         summary = link_on_spark(spark, a, b, out, extract, settings, given["labels"], progress)
-    fields = ", ".join(f"{pair.name} ({pair.kind})" for pair in summary.settings.fields)
     found = f"Found a partner for {summary.linked:,} of {summary.records:,} records. Wrote {out}."
-    for line in (f"Compared {fields}.", *summary.notes, found, f"To review and audit it: erlink open {extract}"):
-        typer.echo(printable(line), err=True)
+    tell(compared(summary.settings), *summary.notes, found, f"To review and audit it: erlink open {extract}")
 
 
 @contextmanager
 def spark_linkages(settings: "Settings", given: Mapping[str, Any]) -> Iterator["Link"]:
-    for option in ("model", "save_model"):
-        if given[option]:
-            raise InputError(f"--{option.replace('_', '-')} needs the local engine. Leave it out, or --engine spark.")
+    _refuse(given, "model", "save_model")
     _require_pyspark()
     from erl_core.spark.linking import check_settings
     from erl_core.spark.session import session
@@ -61,6 +53,11 @@ def spark_linkages(settings: "Settings", given: Mapping[str, Any]) -> Iterator["
     beside = Path() if address_of(given["out"]) else Path(given["out"]).parent
     with session() as spark, linkages_on(spark, beside) as link:
         yield link
+
+
+def _refuse(given: Mapping[str, Any], *options: str) -> None:
+    if option := next(filter(given.get, options), None):
+        raise InputError(f"--{option.replace('_', '-')} needs the local engine. Leave out either it or --engine spark.")
 
 
 def _require_pyspark() -> None:

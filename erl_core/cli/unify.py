@@ -8,13 +8,13 @@ import typer
 from typer import Option
 
 from erl_core.cli import options
-from erl_core.cli.dedupe import retired_path, write_merged
+from erl_core.cli.merging import merged_targets, retired_path, write_merged
 from erl_core.cli.progress import progress_bar
+from erl_core.cli.running import check_targets, model_and_settings
 from erl_core.cli.spark import spark_linkages
-from erl_core.cli.terminal import printable
+from erl_core.cli.terminal import compared, tell
 from erl_core.domain.errors import InputError
 from erl_core.intake.databases.addresses import shown
-from erl_core.intake.outputs import check_outputs
 
 
 def unify(
@@ -27,9 +27,7 @@ def unify(
     prefer: Annotated[
         str | None, Option(metavar="FILE", help="For --merged: the source whose values come first.")
     ] = None,
-    newest_by: Annotated[
-        str | None, Option(metavar="COLUMN", help="For --merged: the date on which a record was last changed.")
-    ] = None,
+    newest_by: options.NewestBy = None,
     previous: Annotated[
         str | None, Option(metavar="FILE", help="An earlier result whose ids are kept. Retired ones go beside --out.")
     ] = None,
@@ -62,25 +60,16 @@ def unify(
 
 
 def _unify(given: Mapping[str, Any]) -> None:
-    from erl_core.intake.formats.writing import check_target, write_table
-    from erl_core.linkage.saving import MODEL_FILES, check_model_folder, load_model, save_model
+    from erl_core.intake.formats.writing import write_table
+    from erl_core.linkage.saving import save_model
     from erl_core.workflows.file_unifying import source_name, unify_files
 
-    files, out, merged, previous, folder = (
-        given[name] for name in ("files", "out", "merged", "previous", "save_model")
-    )
-    targets = [out, *([merged, retired_path(merged)] if merged else []), *([retired_path(out)] if previous else [])]
-    model_files = [folder / name for name in MODEL_FILES] if folder else []
-    check_outputs([*targets, *model_files], [*files, given["labels"], given["config"], previous])
-    for target in targets:
-        check_target(target, replace=given["replace"])
-    if folder:
-        check_model_folder(folder)
-    names, prefer = [source_name(file) for file in files], given["prefer"]
-    if prefer and (not merged or (prefer := prefer if prefer in names else source_name(prefer)) not in names):
-        raise InputError(f"--prefer needs --merged, and one of the sources: {', '.join(names)}.")
-    model = load_model(given["model"]) if given["model"] else None
-    settings = options.settings_from(given, model.settings if model else None)
+    files, out, previous, prefer = (given[name] for name in ("files", "out", "previous", "prefer"))
+    check_targets([out, *merged_targets(given), *([retired_path(out)] if previous else [])], [*files, previous], given)
+    names = [source_name(file) for file in files]
+    if prefer and (prefer := prefer if prefer in names else source_name(prefer)) not in names:
+        raise InputError(f"--prefer needs one of the sources: {', '.join(names)}.")
+    model, settings = model_and_settings(given)
     engine = spark_linkages(settings, given) if given["engine"] == "spark" else nullcontext()
     with engine as link, progress_bar() as progress:
         inputs = given["unique"] or (), given["labels"], model, previous
@@ -88,12 +77,10 @@ def _unify(given: Mapping[str, Any]) -> None:
         write_table(done.table, out, replace=given["replace"])
     if previous:
         write_table(done.retired, retired_path(out), replace=given["replace"])
-    if folder:
-        save_model(done.run.model, folder)
-    entities, used = done.table["entity_id"], done.run.settings
-    fields = ", ".join(f"{pair.name} ({pair.kind})" for pair in used.fields)
+    if given["save_model"]:
+        save_model(done.run.model, given["save_model"])
+    entities = done.table["entity_id"]
     summary = f"Found {entities.nunique():,} entities in {len(entities):,} records of {len(files)} sources."
-    for line in (f"Compared {fields}.", *done.run.notes, f"{summary} Wrote {shown(out)}."):
-        typer.echo(printable(line), err=True)
-    if merged:
-        write_merged(done.records, entities, used, merged, given["replace"], given["newest_by"], prefer)
+    tell(*done.read, compared(done.run.settings), *done.run.notes, f"{summary} Wrote {shown(out)}.")
+    if given["merged"]:
+        write_merged(done.records, entities, done.run.settings, given, prefer)

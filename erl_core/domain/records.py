@@ -16,16 +16,20 @@ class Doubt:
 
     text: str
     leave_out: Filter | None = None
-    """The step that leaves out a row which may be no record. None when the doubt is about the encoding."""
-
+    """The step that leaves out a row which may be no record. None for a doubt about the encoding or the header."""
     answered: bool = False
     """The user chose the encoding."""
+    header: bool = False
+    """The row that names the columns may be a record."""
 
     @property
     def note(self) -> str:
         """With its cure, for those who have no screen to press it on."""
         if self.leave_out:
             return f"{self.text} To leave it out, {self.leave_out.advice}."
+        if self.header:
+            where = "on the Data screen, with --header-row, or as read.header_row in a settings file"
+            return f"{self.text} Give the header's row as 0 if there is none, or else as 1: {where}."
         where = "on the Data screen, with --encoding, or as read.encoding in a settings file"
         return f"{self.text} If they look wrong, choose the encoding: {where}."
 
@@ -56,6 +60,12 @@ class Records:
     @property
     def notes(self) -> tuple[str, ...]:
         return notes_on(self.doubts)
+
+    @property
+    def sheets_unread(self) -> str:
+        """A sentence to add to an error that the wrong sheet would explain."""
+        others = ", ".join(f"“{sheet}”" for sheet in self.sheets if sheet != self.read.sheet)
+        return others and f" Of {self.name}, the sheet “{self.read.sheet}” was read, and not {others}."
 
     def __len__(self) -> int:
         return len(self.ids)

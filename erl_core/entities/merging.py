@@ -84,7 +84,8 @@ def merge_records(
     wholes: defaultdict[tuple[str, ...], list[MergeRule]] = defaultdict(list)
     for rule in rules:
         wholes[whole_of(rule.column), rule.keep, rule.by or rule.source or ""].append(rule)
-    warnings = []
+    undated = (by for by in dict.fromkeys(rule.by for rule in rules) if by and _moments(records, by).isna().all())
+    warnings = [f"“{by}” holds no date, so the most common values were kept instead of the newest." for by in undated]
     for parts in wholes.values():
         rows = survivor.copy()
         if parts[0].keep == "sum":
@@ -163,8 +164,12 @@ def _preferences(records: Records, parts: Sequence[MergeRule], rows: Rows, clust
         return [*filled, np.asarray(records.values[SOURCE].iloc[rows] == rule.source), votes]
     if rule.by is None:
         return [*filled, votes]
-    moments = _standard(records, rule.by, Kind.TIME).iloc[rows]
-    return [*filled, pd.factorize(moments.where(moments.str.fullmatch(MOMENT)), sort=True)[0], votes]
+    return [*filled, pd.factorize(_moments(records, rule.by, rows), sort=True)[0], votes]
+
+
+def _moments(records: Records, name: str, rows: Rows | slice = slice(None)) -> pd.Series:
+    moments = _standard(records, name, Kind.TIME).iloc[rows]
+    return moments.where(moments.str.fullmatch(MOMENT))
 
 
 def _standard(records: Records, name: str, kind: Kind) -> pd.Series:

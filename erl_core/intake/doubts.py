@@ -1,8 +1,8 @@
-"""What may have been misread without any error: the accents, and rows that are no records."""
+"""What may have been misread without any error: the accents, a header that is a record, and rows that are none."""
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import pandas as pd
@@ -56,6 +56,26 @@ def _accented_words(cells: pd.DataFrame) -> list[str]:
     return words[:WORDS]
 
 
+def header_doubts(table: Table, asked: ReadOptions) -> Iterator[Doubt]:
+    """A record has digits in each column in which the others have them, and in one of those in the same places."""
+    if asked.header_row is not None or table.read.header_row != 1:
+        return
+    alike = False
+    for name, column in table.cells[:USUAL].items():
+        shapes = [_shape(cell) for cell in column.tolist() if cell.strip()]
+        if not re.fullmatch(r"column \d+", name) and sum("9" in shape for shape in shapes) > 0.9 * len(shapes):
+            if "9" not in _shape(name):
+                return
+            alike |= 2 * shapes.count(_shape(name)) > len(shapes)
+    if alike:
+        text = f"{table.name}, row 1 looks like a record, but counts as the header: {quoted_row(table.cells.columns)}."
+        yield Doubt(text, header=True)
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d", "9", cell.strip()))
+
+
 def row_doubts(name: str, values: pd.DataFrame, rows: Rows) -> Iterator[Doubt]:
     """Units under the header, and totals or notes at the foot. They stay records until the user leaves them out."""
     size, foot = len(values), max(len(values) - FOOT, 2)
@@ -78,7 +98,7 @@ def row_doubts(name: str, values: pd.DataFrame, rows: Rows) -> Iterator[Doubt]:
             yield Doubt(text, step)
 
 
-def quoted_row(cells: Sequence[str] | pd.Series) -> str:
+def quoted_row(cells: Iterable[str]) -> str:
     text = ", ".join(filter(None, map(str.strip, cells)))
     return f"“{text if len(text) <= 60 else text[:59] + '…'}”"
 

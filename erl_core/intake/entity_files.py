@@ -1,5 +1,7 @@
 """Files that name records by their source and id: entities, and labels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -8,13 +10,21 @@ from erl_core.domain.sources import ID, IN_KEY, KEY, SOURCE
 from erl_core.intake.formats.layout import Table
 from erl_core.intake.formats.reading import Data, read_table
 from erl_core.intake.formats.writing import unguard
-from erl_core.intake.ids import record_ids
+from erl_core.intake.headers import beside
+from erl_core.intake.ids import joined_ids, record_ids
 
 LABEL_COLUMNS = ["a_source", "a_id", "b_source", "b_id"]
 
 
+def leading(table: Table, *ways: Sequence[str]) -> Sequence[str] | None:
+    """The first of these sets of columns to be whole, from the left. Carried columns come later, under any name."""
+    columns = list(table.cells.columns)
+    whole = [way for way in ways if {*way} <= {*columns}]
+    return min(whole, key=lambda way: max(map(columns.index, way)), default=None)
+
+
 def lists_entities(table: Table) -> bool:
-    return {*KEY} < {*table.cells.columns} and not {"a_id", "b_id"} <= {*table.cells.columns}
+    return table.cells.shape[1] > 2 and leading(table, KEY, ("a_id", "b_id")) == KEY
 
 
 def read_entities(data: Data) -> pd.Series:
@@ -43,24 +53,27 @@ def as_entities(clusters: pd.DataFrame) -> pd.DataFrame:
     ends = {name: clusters["id"].str.replace(f"(?s){IN_KEY}", rf"\{n}", regex=True) for n, name in enumerate(KEY, 1)}
     table = pd.DataFrame({name: ends[name].str.replace(r"\\(.)", r"\1", regex=True) for name in (SOURCE, ID)})
     table["entity_id"] = clusters["cluster_id"]
-    return beside(table, clusters.drop(columns=["id", "cluster_id"]))
+    return with_columns(table, clusters.drop(columns=["id", "cluster_id"]))
 
 
-def beside(table: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
+def with_columns(table: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
     """With further columns, which give way to ours."""
-    return table.join(values.rename(columns={name: f"{name}_value" for name in table}))
+    return table.join(values.set_axis(beside(table, list(values)), axis=1))
 
 
-def with_keys(data: Data) -> tuple[str, Data]:
+def with_keys(data: Data, name: str | None = None) -> tuple[str, Data]:
     """A file's name, and its labels or truth as pairs of source|id, in whichever of the three ways it gives them."""
-    table = read_table(data)
+    table = read_table(data, name=name)
     if lists_entities(table):
         return table.name, pairs_in(entities_in(table))
     if not {*LABEL_COLUMNS} <= {*table.cells.columns}:
+        if len(first := table.cells.iloc[:, 0]) and not first.str.contains("|", regex=False).any():
+            raise InputError(
+                f"{table.name} does not say which source each record is from. Give it the columns "
+                f"{', '.join(LABEL_COLUMNS)}, or write each id with its source, as in patients|17."
+            )
         return table.name, data
     cells = table.cells
-    parts = [
-        unguard(cells[name]).str.strip().str.replace("\\", "\\\\").str.replace("|", "\\|") for name in LABEL_COLUMNS
-    ]
-    keys = {"a_id": parts[0] + "|" + parts[1], "b_id": (parts[2] + "|" + parts[3]).where(parts[3] != "", "")}
+    parts = [unguard(cells[column]).str.strip() for column in LABEL_COLUMNS]
+    keys = {"a_id": joined_ids(parts[:2]), "b_id": joined_ids(parts[2:]).where(parts[3] != "", "")}
     return table.name, pd.DataFrame(keys).join(cells.drop(columns=LABEL_COLUMNS))

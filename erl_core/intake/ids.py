@@ -1,5 +1,7 @@
 """Which columns identify a record, and the id of each record."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -47,6 +49,14 @@ def find_id(values: pd.DataFrame) -> tuple[str, ...]:
     return ()
 
 
+def joined_ids(parts: Sequence[pd.Series]) -> pd.Series:
+    """The values of several columns as one id. The escapes keep different values apart."""
+    ids, *rest = (part.str.replace("\\", "\\\\").str.replace("|", "\\|") for part in parts)
+    for part in rest:
+        ids = ids + "|" + part
+    return ids
+
+
 def record_ids(name: str, values: pd.DataFrame, columns: tuple[str, ...], rows: Rows, numbers: Rows) -> pd.Index:
     """The ids: `numbers` without id columns, else their values joined with "|". `rows` are for messages."""
     if not columns:
@@ -65,11 +75,7 @@ def record_ids(name: str, values: pd.DataFrame, columns: tuple[str, ...], rows: 
         raise BlankIds(
             problem, f"If they are records: {cure[0].lower()}{cure[1:]}", Filter(column=telling[0], test="is filled")
         )
-    ids = parts[0]
-    if len(parts) > 1:
-        ids, *rest = (part.str.replace("\\", "\\\\").str.replace("|", "\\|") for part in parts)
-        for part in rest:
-            ids = ids + "|" + part
+    ids = joined_ids(parts) if parts[1:] else parts[0]
     if len(ids.unique()) < len(ids):
         second = ids.duplicated().to_numpy().argmax()
         first = (ids == ids.iloc[second]).to_numpy().argmax()

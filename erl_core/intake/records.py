@@ -5,7 +5,7 @@ import pyarrow as pa
 from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.settings.files import Source
-from erl_core.intake.doubts import encoding_doubts, row_doubts
+from erl_core.intake.doubts import encoding_doubts, header_doubts, row_doubts
 from erl_core.intake.formats.layout import Table
 from erl_core.intake.formats.reading import Data, read_table
 from erl_core.intake.ids import find_id, record_ids
@@ -29,5 +29,6 @@ def make_records(table: Table, source: Source) -> Records:
     columns = (table.key or find_id(values)) if source.id is None else source.id
     # Row numbers count the records before any filter, so that a filter never renames one.
     ids = record_ids(table.name, values, columns, table.rows[kept], kept + 1)
-    doubts = (*encoding_doubts(table, source.read), *row_doubts(table.name, values, table.rows[kept]))
+    doubts = (*encoding_doubts(table, source.read), *header_doubts(table, source.read))
+    doubts += (*row_doubts(table.name, values, table.rows[kept]),)
     return Records(table.name, ids, values, original, columns, table.read, table.format, table.sheets, doubts)

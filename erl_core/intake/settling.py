@@ -64,7 +64,8 @@ def chosen_fields(a: Records, b: Records, settings: Settings) -> tuple[FieldPair
         return pairs
     if settings.ignore:
         raise InputError(f"Without {', '.join(settings.ignore)}, nothing is left to compare. Ignore fewer columns.")
-    raise no_fields(a.name, None if a is b else b.name)
+    sheets = "".join(records.sheets_unread for _, records in _sides(a, b))
+    raise InputError(f"{no_fields(a.name, None if a is b else b.name)}{sheets}")
 
 
 def no_fields(a: str, b: str | None) -> InputError:

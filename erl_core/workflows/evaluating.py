@@ -9,7 +9,7 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import DecidedBy
-from erl_core.intake.entity_files import entities_in, lists_entities, pairs_in, with_keys
+from erl_core.intake.entity_files import entities_in, leading, lists_entities, pairs_in, with_keys
 from erl_core.intake.formats.layout import Table
 from erl_core.intake.formats.reading import Data, read_table
 from erl_core.intake.formats.writing import unguard
@@ -19,6 +19,7 @@ from erl_core.quality.partial_truth import looks_partial, named_by, rows_of_trut
 from erl_core.quality.rates import LinkRates, among, link_rates
 
 Warn = Callable[[str], object]
+_LINKS, _ENTITIES, _CLUSTERS = ("a_id", "b_id"), ("source", "id", "entity_id"), ("id", "cluster_id")
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,12 @@ def evaluate(
     `warn` is told if the truth seems to cover only some of the records.
     """
     table = read_table(result)
-    if {"a_id", "b_id"} <= set(table.cells.columns):
+    kind = leading(table, _LINKS, _ENTITIES, _CLUSTERS)
+    if kind == _LINKS:
         return _evaluate_links(table, truth, b, warn)
-    if "entity_id" in table.cells and lists_entities(table):
+    if kind == _ENTITIES:
         return _evaluate_entities(table, truth, warn)
-    if {"id", "cluster_id"} <= set(table.cells.columns):
+    if kind == _CLUSTERS:
         return _evaluate_clusters(table, truth, warn)
     raise InputError(
         f"{table.name} has neither the columns a_id and b_id nor id and cluster_id. "

@@ -12,23 +12,23 @@ from erl_core.domain.records import Records
 from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
-from erl_core.domain.sources import KEY, check_names
+from erl_core.domain.sources import IN_KEY, KEY, check_names, source_of
 from erl_core.domain.stages import Progress, silent, within
 from erl_core.entities.cluster_ids import keep_ids
 from erl_core.entities.ledger import id_changes
 from erl_core.intake.databases.addresses import address_of, short_name
-from erl_core.intake.entity_files import beside, read_entities, with_keys
+from erl_core.intake.entity_files import read_entities, with_columns, with_keys
 from erl_core.intake.formats.reading import Data
 from erl_core.intake.headers import require_columns
 from erl_core.intake.pairing.sharing import seems_unique
-from erl_core.intake.records import load_records
 from erl_core.intake.stacking import check_distinct, mapped, stack
+from erl_core.intake.values.profiles import how_read
 from erl_core.linkage.deciding.final import final_result
+from erl_core.workflows.given_tables import Frame, load_table, name_of, table_notes
 from erl_core.workflows.label_files import given_labels
 from erl_core.workflows.linking import one_linkage
 from erl_core.workflows.unifying import Link, unify_records
 
-_FRAMES = pd.DataFrame | pd.Series
 Given = Sequence[Data] | Mapping[str, Data]
 
 
@@ -41,6 +41,8 @@ class Unified:
     """A row for each record: source, id, entity_id, probability, gap, risk and decided_by."""
     retired: pd.DataFrame
     """retired_id and entity_id, for each of the previous ids that was joined to another."""
+    read: list[str]
+    """For each source, a sentence on how it was read."""
 
 
 def unify_files(
@@ -58,10 +60,18 @@ def unify_files(
     """A source is `unique` if it is named here, by its name or its file, or if the settings say so."""
     files = _named(given)
     sole = {_which(files, one) for one in unique} | {one.name for one in settings.sources or () if one.unique}
+    if model and not model.settings.sources:
+        raise InputError("The saved model is for one or two files. Use it with link or dedupe.")
     if model and (new := files.keys() - {one.name for one in model.settings.sources or ()}):
         raise InputError(f"The saved model knows no source called “{min(new)}”. Keep its files' names, or omit it.")
     earlier = None if previous is None else read_entities(previous)
-    stacked, settings, notes = _stacked(files, settings, sole, within(progress, 0, 0.15))
+    sources, notes = _sources(files, settings, within(progress, 0, 0.05))
+    read = [how_read(records) for records in sources.values()]
+    if earlier is not None:
+        notes += _notes_on_previous(earlier, sources)
+    notes += _seeming_unique(sources, sole | {member.name for member in settings.sources or ()})
+    stacked, settings = _stacked(sources, settings, sole, within(progress, 0.05, 0.15))
+    del sources  # With all that was worked out about their columns.
     known = Labels.of()
     if labels is not None:
         name, keyed = with_keys(labels)
@@ -80,8 +90,8 @@ def unify_files(
         notes.append(f"{apart:,} of the labelled matches would put two records of a unique source in one entity.")
     table = stacked.values[list(KEY)].assign(entity_id=entity.array).join(final.drop(columns=["id", "cluster_id"]))
     if carry:
-        table = beside(table, stacked.values.drop(columns=list(KEY)))
-    return Unified(stacked, replace(run, notes=(*notes, *run.notes)), table, retired)
+        table = with_columns(table, stacked.values.drop(columns=list(KEY)))
+    return Unified(stacked, replace(run, notes=(*notes, *run.notes)), table, retired, read)
 
 
 def source_name(file: Path | str) -> str:
@@ -90,16 +100,16 @@ def source_name(file: Path | str) -> str:
 
 
 def _named(given: Given) -> dict[str, Data]:
-    if isinstance(given, str | Path | pd.DataFrame | pd.Series):
+    if isinstance(given, str | Path | Frame):
         given = [given]
     if isinstance(given, Mapping):
         named = [(str(name), data) for name, data in given.items()]
     else:
         named = [
-            (f"table_{n}" if isinstance(data, _FRAMES) else source_name(data), data) for n, data in enumerate(given, 1)
+            (f"table_{n}" if isinstance(data, Frame) else source_name(data), data) for n, data in enumerate(given, 1)
         ]
     names = [name for name, _ in named]
-    if twice := next((data for name, data in named if names.count(name) > 1 and not isinstance(data, _FRAMES)), None):
+    if twice := next((data for name, data in named if names.count(name) > 1 and not isinstance(data, Frame)), None):
         raise InputError(
             f"{short_name(twice)} is given twice, or shares its name with another source. Give each file once, and a "
             "name of its own."
@@ -111,38 +121,59 @@ def _named(given: Given) -> dict[str, Data]:
 
 
 def _which(files: Mapping[str, Data], wanted: Data) -> str:
-    if isinstance(wanted, _FRAMES):
+    if isinstance(wanted, Frame):
         found = [name for name, data in files.items() if data is wanted]
     else:
         found = [name for name in (str(wanted), source_name(wanted)) if name in files]
     if not found:
-        what = "A table" if isinstance(wanted, _FRAMES) else short_name(wanted)
+        what = name_of(wanted, "A table")
         raise InputError(f"{what} is said to be unique, but is none of the sources: {', '.join(files)}.")
     return found[0]
 
 
-def _stacked(
-    files: Mapping[str, Data], settings: Settings, unique: set[str], progress: Progress
-) -> tuple[Records, Settings, list[str]]:
-    """The sources are let go of afterwards, with all that was worked out about their columns."""
-    members, sources = {member.name: member for member in settings.sources or ()}, dict[str, Records]()
+def _sources(files: Mapping[str, Data], settings: Settings, progress: Progress) -> tuple[dict[str, Records], list[str]]:
+    """Their records, and the notes on them."""
+    members = {member.name: member for member in settings.sources or ()}
+    sources, notes = dict[str, Records](), list[str]()
     for number, (name, data) in enumerate(files.items()):
-        progress(f"Reading {name}", 0.3 * number / len(files))
+        progress(f"Reading {name}", number / len(files))
         own = Source(**{key: getattr(members[name], key) for key in Source.model_fields}) if name in members else None
         # In the settings that the app exports, file A is the table of all records.
         reading = own if own and (own != Source() or settings.a.id == KEY) else settings.a
-        records = load_records(data, reading, name if isinstance(data, _FRAMES) else short_name(data))
+        records = load_table(data, reading, name)
         check_distinct(records, sources.values())
         sources[name] = records
-    stacked_names = [one.name for member in members.values() for one in member.columns]
+        notes.extend(table_notes(data, reading, records))
+    return sources, notes
+
+
+def _notes_on_previous(earlier: pd.Series, sources: Mapping[str, Records]) -> list[str]:
+    """Ids are kept by a record's source and its own id, so they are lost when either changes."""
+    notes = [
+        f"{records.name} has no id column, so the previous ids hold only if each of its rows has kept its place."
+        for records in sources.values()
+        if not records.id_columns
+    ]
+    before = earlier.index.str.replace(f"(?s){IN_KEY}", r"\1|", regex=True).unique()
+    if gone := sorted({*map(source_of, before)} - sources.keys()):
+        cure = "A source is known by its file's name, so a renamed one does not keep its ids."
+        notes.append(f"The previous result has sources that were not given: {', '.join(gone)}. {cure}")
+    return notes
+
+
+def _seeming_unique(sources: Mapping[str, Records], told: set[str]) -> list[str]:
+    names = (name for name in sorted(sources.keys() - told) if seems_unique(sources[name]))
+    return [f"{name} seems to hold no duplicates. If that is so, say that it is unique." for name in names]
+
+
+def _stacked(
+    sources: Mapping[str, Records], settings: Settings, unique: set[str], progress: Progress
+) -> tuple[Records, Settings]:
+    stacked_names = [one.name for member in settings.sources or () for one in member.columns]
     every = dict.fromkeys([*(name for records in sources.values() for name in records.values), *stacked_names])
     require_columns(f"{' and '.join(sources)}, taken together,", every, settings.ignore, "to ignore")
-    settings = mapped(sources, settings, unique, within(progress, 0.3, 1))
+    settings = mapped(sources, settings, unique, progress)
     held = (one for member in settings.sources or () for one in member.columns)
     ignore = dict.fromkeys(one.name for one in held if {one.name, *one.of} & {*settings.ignore})
     settings = settings.but(ignore=tuple(ignore))
-    notes = [note for records in sources.values() for note in records.notes]
-    for name in sorted(sources.keys() - unique - members.keys()):
-        if seems_unique(sources[name]):
-            notes.append(f"{name} seems to hold no duplicates. If that is so, say that it is unique.")
-    return stack(sources, settings), settings, notes
+    return stack(sources, settings), settings

@@ -74,7 +74,7 @@ def unify_records(
         found.append(Pairs(rows[between.a][pairs.a], rows[between.b][pairs.b]))
         probabilities.append(probability)
         models.append({"between": between, "settings": run.settings.to_toml(), "state": run.model.state})
-        notes += [note if between.a in note else f"{between.title}: {note}" for note in run.notes]
+        notes += [f"{between.title}: {note}" for note in run.notes]
         counted += [
             column | {"field": f"{between.title}: {column['field']}"} for column in run.figures.get("columns", ())
         ]

@@ -8,25 +8,16 @@ import pandas as pd
 import pytest
 
 import erl_core
-from erl_core.cli.main import main
 from erl_core.intake.example import people, products
 from tests.harness.server import ERLINK
 
 
 @pytest.fixture
-def erlink(tmp_path, monkeypatch, capsys, example):
-    """Runs a command in a folder with a.csv, b.csv and truth.csv, and gives its status, output and messages."""
-    monkeypatch.chdir(tmp_path)
+def erlink(command, example):
+    """Runs a command in a folder with a.csv, b.csv and truth.csv."""
     for name in ("a", "b", "truth"):
         getattr(example, name).to_csv(f"{name}.csv", index=False)
-
-    def run(line, *more):
-        monkeypatch.setattr(sys, "argv", ["erlink", *line.split(), *map(str, more)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return run
+    return command
 
 
 def read(name):
@@ -155,6 +146,15 @@ def test_bad_input_exits_2_with_one_message_and_writes_nothing(line, message, er
     assert message in err
     assert err.startswith("Error: ") and err.count("\n") == 1
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_the_wrong_sheet_and_one_sheet_given_twice_are_pointed_out(erlink, example):
+    with pd.ExcelWriter("book.xlsx", engine="xlsxwriter") as book:
+        pd.DataFrame({"About": ["Made", "By"], "Value": ["March", "Office"]}).to_excel(book, sheet_name="Read me")
+        example.a[:30].to_excel(book, sheet_name="Members", index=False)
+    for name in ("link", "unify"):
+        assert "the sheet “Read me” was read, and not “Members”" in erlink(f"{name} book.xlsx b.csv --out o.csv")[2]
+    assert "each record can find itself" in erlink("link book.xlsx book.xlsx --sheet Members --out o.csv")[2]
 
 
 def test_inspect_says_how_a_file_is_read_and_prints_its_rows(erlink):

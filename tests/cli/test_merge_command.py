@@ -1,24 +1,18 @@
-import subprocess
 from decimal import Decimal
+from pathlib import Path
 
 import pandas as pd
-
-from tests.harness.server import ERLINK
-
-
-def dedupe(folder, *options):
-    command = [*ERLINK, "dedupe", "donors.csv", "--out", "clusters.csv", *options]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+import pytest
 
 
-def test_dedupe_writes_the_merged_records_and_the_retired_ids(tmp_path, one_file_example):
+def test_dedupe_writes_the_merged_records_and_the_retired_ids(command, one_file_example):
     donors = one_file_example.a.assign(gifts="0.10", visits="1")
-    donors.to_csv(tmp_path / "donors.csv", index=False)
-    (tmp_path / "settings.toml").write_text('[[merge]]\ncolumn = "visits"\nkeep = "sum"\n')
-    done = dedupe(tmp_path, "--merged", "merged.csv", "--config", "settings.toml")
-    assert done.returncode == 0, done.stderr
+    donors.to_csv("donors.csv", index=False)
+    Path("settings.toml").write_text('[[merge]]\ncolumn = "visits"\nkeep = "sum"\n')
+    status, _, err = command("dedupe donors.csv --out clusters.csv --merged merged.csv --config settings.toml")
+    assert status == 0, err
     clusters, merged, retired = (
-        pd.read_csv(tmp_path / f"{name}.csv", dtype=str) for name in ("clusters", "merged", "merged-retired")
+        pd.read_csv(f"{name}.csv", dtype=str) for name in ("clusters", "merged", "merged-retired")
     )
     assert sorted(merged["id"]) == sorted(set(clusters["cluster_id"]))
     assert len(merged) < 250
@@ -26,9 +20,23 @@ def test_dedupe_writes_the_merged_records_and_the_retired_ids(tmp_path, one_file
     assert sorted([*merged["id"], *retired["retired_id"]]) == sorted(donors["id"])
 
 
-def test_the_merged_file_overwrites_neither_the_input_nor_the_clusters(tmp_path):
-    (tmp_path / "donors.csv").write_text("id,name\n1,Ann\n")
-    for target, words in (("donors.csv", "would be overwritten"), ("clusters.csv", "would overwrite each other")):
-        done = dedupe(tmp_path, "--merged", target)
-        assert (done.returncode, words in done.stderr) == (2, True)
-    assert [path.name for path in tmp_path.iterdir()] == ["donors.csv"]
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--merged donors.csv", "would be overwritten"),
+        ("--merged clusters.csv", "would overwrite each other"),
+        ("--merged merged.csv --engine spark", "--merged needs the local engine"),
+        ("--newest-by seen", "--newest-by needs --merged"),
+    ],
+)
+def test_a_merge_that_cannot_be_made_writes_nothing(command, options, message):
+    Path("donors.csv").write_text("id,name\n1,Ann\n")
+    status, _, err = command(f"dedupe donors.csv --out clusters.csv {options}")
+    assert (status, message in err) == (2, True)
+    assert [path.name for path in Path().iterdir()] == ["donors.csv"]
+
+
+def test_a_merge_by_a_column_without_dates_warns(command):
+    Path("donors.csv").write_text("id,name,town\n1,Ann Lee,Ayr\n2,Ann Lee,Ayr\n")
+    err = command("dedupe donors.csv --out clusters.csv --merged merged.csv --newest-by town")[2]
+    assert "Warning: “town” holds no date" in err

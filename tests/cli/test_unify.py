@@ -45,6 +45,27 @@ def test_evaluate_counts_pairs_across_sources():
     assert (rates.precision, rates.recall) == (pytest.approx(1 / 3), 1)
 
 
+def test_a_result_is_known_by_its_first_columns_whatever_it_carries():
+    carried = dict.fromkeys(["a_id", "b_id", "source", "entity_id", "cluster_id"], "carried")
+    for own, truth in [
+        ({"id": ["1", "2"], "cluster_id": "1"}, {"a": ["1"], "b": "2"}),
+        ({"source": ["x", "y"], "id": "1", "entity_id": "x|1"}, {"a": ["x|1"], "b": "y|1"}),
+    ]:
+        assert erl_core.evaluate(pd.DataFrame(own | carried | own), pd.DataFrame(truth)).recall == 1
+    with pytest.raises(erl_core.InputError, match="does not say which source each record is from"):
+        erl_core.evaluate(pd.DataFrame(own), pd.DataFrame({"a": ["1"], "b": "1"}))
+
+
+def test_the_command_says_how_each_file_was_read_and_why_earlier_ids_may_be_lost(command, example):
+    example.a[:20].assign(Risk="low").to_csv("a.csv", sep=";", index=False)
+    example.b[:20].drop(columns="id").to_csv("april.csv", index=False)
+    pd.DataFrame({"source": ["a", "march"], "id": ["a1", "1"], "entity_id": "march|1"}).to_csv("old.csv", index=False)
+    err = command("unify a.csv april.csv --unique a --unique april --previous old.csv --carry --out new.csv")[2]
+    assert "Read 20 records from a.csv" in err and "delimiter semicolon" in err
+    assert "april.csv has no id column" in err and "sources that were not given: march." in err
+    assert read("new.csv").loc[0, ["entity_id", "Risk_original"]].tolist() == ["march|1", "low"]
+
+
 def test_a_merged_record_takes_the_preferred_sources_value(folder):
     found, merged, tables = read(folder / "out.csv"), read(folder / "merged.csv"), registry()[0]
     assert sorted(merged["entity_id"]) == sorted(set(found["entity_id"]))

@@ -71,10 +71,21 @@ def test_rows_without_an_id_are_refused_with_the_step_that_leaves_them_out(load)
     assert list(load(content, advised(str(refused.value))).ids) == list("12345678")
 
 
+def test_a_header_that_looks_like_a_record_is_pointed_out_until_the_user_has_said_which_it_is(load):
+    [note] = load(BODY).notes
+    assert "row 1 looks like a record, but counts as the header: “1, Box x, 3, 1.25”" in note
+    for row in (0, 1):
+        records = load(BODY, Source(read=ReadOptions(header_row=row)))
+        assert (len(records), records.notes) == (8 - row, ())
+    with pytest.raises(erl_core.InputError, match="nothing in or below row 9"):
+        load(BODY, Source(read=ReadOptions(header_row=9)))
+
+
 def test_ordinary_files_raise_no_doubt(load):
     firms = "name,town,staff\nShell,London,9\nEni,Rome,3\nOMV,Wien,4\nTotal,Paris,16\n"
+    years = "town,2023,2024,q1\nAyr,12,15,3\nEly,9,11,4\nRye,31,28,1\n"
     sparse = HEADER + "0,Box,n/a,unknown\n" + BODY + "9,,,\n"
-    for content in (ACCENTED, ACCENTED.encode("utf-16"), HEADER + BODY, firms, sparse):
+    for content in (ACCENTED, ACCENTED.encode("utf-16"), HEADER + BODY, firms, sparse, years):
         assert not load(content).doubts
     for table in (people(100).a, people(100).b, products(100).b):
         assert not load_records(table).doubts

@@ -82,9 +82,9 @@ def test_commands_need_the_token_that_only_the_owner_can_read(site, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_backup_works_while_the_server_runs(site, tmp_path):
-    done = erlink("backup", tmp_path / "backup.zip", "--workspace", site.server.workspace)
-    assert done.returncode == 0, done.stderr
+def test_backup_works_while_the_server_runs(site, command, tmp_path):
+    status, _, err = command("backup backup.zip --workspace", site.server.workspace)
+    assert status == 0, err
     restore_backup(tmp_path / "backup.zip", tmp_path / "restored")
     with Workspace(tmp_path / "restored") as ws:
         assert list_projects(local_actor(ws)) == [site.project]

@@ -1,5 +1,3 @@
-import subprocess
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,7 +16,6 @@ from erl_core.workflows.experiments import measures, stopwatch, trials
 from erl_core.workflows.experiments.running import run_experiment, work_left
 from erl_core.workflows.experiments.splits import labelled_sample, split
 from erl_core.workflows.experiments.tables import failures, summarise
-from tests.harness.server import ERLINK
 
 
 @pytest.fixture
@@ -219,24 +216,20 @@ def test_a_trial_is_charged_for_the_embeddings_that_it_reuses(monkeypatch):
     assert watch.seconds == 6
 
 
-def test_the_command_writes_tables_and_charts_from_a_labelled_sample(example, tmp_path):
+def test_the_command_writes_tables_and_charts_from_a_labelled_sample(command, example, tmp_path):
     example.a.to_csv(tmp_path / "a.csv", index=False)
     example.b.to_csv(tmp_path / "b.csv", index=False)
     sample = example.a[["id"]][::2].merge(example.truth, how="left", left_on="id", right_on="a_id")
     sample[["id", "b_id"]].to_csv(tmp_path / "sample.csv", index=False)
 
     def erlink(options):
-        command = [
-            *ERLINK,
-            *f"experiment a.csv b.csv --out out --method exact --method fellegi-sunter -k 3 {options}".split(),
-        ]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        return command(f"experiment a.csv b.csv --out out --method exact --method fellegi-sunter -k 3 {options}")
 
-    assert erlink("--labels sample.csv").returncode == 0
+    assert erlink("--labels sample.csv")[0] == 0
     assert pd.read_csv(tmp_path / "out" / "trials.csv")["records"].tolist() == [75] * 6
     methods = pd.read_csv(tmp_path / "out" / "methods.csv", index_col="method")
     assert methods.loc["fellegi-sunter", "mmr"] < methods.loc["exact", "mmr"]
     assert (tmp_path / "out" / "charts.html").exists()
-    assert erlink("--labels sample.csv --seed 42 --seed 7 --estimate").stdout.startswith("2 of 5 trials to run")
-    refused = erlink("")
-    assert refused.returncode == 2 and "either --truth" in refused.stderr
+    assert erlink("--labels sample.csv --seed 42 --seed 7 --estimate")[1].startswith("2 of 5 trials to run")
+    status, _, err = erlink("")
+    assert status == 2 and "either --truth" in err

@@ -101,6 +101,8 @@ def tabulate(name: str, grid: Grid) -> Table:
     header = grid.read.names or grid.header
     filled = [pc.not_equal(pc.utf8_trim_whitespace(column), "") for column in grid.columns]
     used = [i for i, cells in enumerate(filled) if pc.any(cells).as_py() or "".join(header[i : i + 1]).strip()]
+    if not used and first_row > 2:
+        raise InputError(f"{name} has nothing in or below row {first_row - 1}. Choose the row with the column names.")
     if not used:
         raise InputError(f"{name} is empty. Choose a file with a header row and at least one record.")
     if grid.read.names and len(header) != used[-1] + 1:

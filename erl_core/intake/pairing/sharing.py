@@ -68,7 +68,7 @@ def suggest_mapping(
         raise InputError(
             f"{' and '.join(apart)} {'have' if apart[1:] else 'has'} no field in common with any other source: no "
             "column looks like one of another file. Check that these are the right files, or give the columns that "
-            "hold the same thing the same name."
+            f"hold the same thing the same name.{''.join(records.sheets_unread for records in sources.values())}"
         )
     named: dict[str, _Shared] = {}
     for field in shared:

@@ -65,3 +65,9 @@ def describe_reading(format: str, read: ReadOptions, sheets: tuple[str, ...]) ->
 def reading_in_words(format: str, read: ReadOptions, sheets: tuple[str, ...]) -> str:
     facts = describe_reading(format, read, sheets)
     return ", ".join(value if fact == "Format" else f"{fact.lower()} {value}" for fact, value in facts.items())
+
+
+def how_read(records: Records) -> str:
+    known_by = f"ids in “{' + '.join(records.id_columns)}”" if records.id_columns else "row numbers as ids"
+    read_as = reading_in_words(records.format, records.read, records.sheets)
+    return f"Read {len(records):,} records from {records.name}, with {known_by}: {read_as}."

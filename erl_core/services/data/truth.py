@@ -29,7 +29,7 @@ def load_truth(actor: Actor, project_id: str, data: pd.DataFrame | Path | bytes,
         if isinstance(data, bytes):
             (scratch / "truth").write_bytes(data)
             data = scratch / "truth"
-        labels = read_labels(with_keys(data)[1] if project.many_files else data, a_ids, b_ids, name=name)
+        labels = read_labels(with_keys(data, name)[1] if project.many_files else data, a_ids, b_ids, name=name)
     if labels.matches.empty:
         raise InputError(f"{name} lists no true pair. Add a row for each: the id in file A, then the id in file B.")
     store.replace_truth(ws, project, name, labels, actor.name)

@@ -42,7 +42,7 @@ def import_labels(actor: Actor, project_id: str, name: str, data: bytes | Path) 
             (scratch / "labels").write_bytes(data)
             data = scratch / "labels"
         _, labels = read_label_rows(
-            with_keys(data)[1] if project.many_files else data, a_ids, b_ids, one_file=project.one_file, name=name
+            with_keys(data, name)[1] if project.many_files else data, a_ids, b_ids, one_file=project.one_file, name=name
         )
     return add_import(actor.ws, project_id, name, labels, actor.name)
 

@@ -80,6 +80,10 @@ def _point_out(actor: Actor, version: Version, doubt: Doubt, key: str) -> None:
     if doubt.leave_out:
         if st.button("Leave this row out", key=key, help="This adds a step under Prepare, where you can remove it."):
             read_again(actor, version, prepare=(*version.source.prepare, doubt.leave_out))
+    elif doubt.header:
+        for row, label in enumerate(("It is a record", "It is the header")):
+            if st.button(label, key=f"{key}-{row}"):
+                read_again(actor, version, read=version.source.read.but(header_row=row))
     elif encoding := st.selectbox("If they look wrong, read it as", ENCODINGS, None, ENCODINGS.__getitem__, key):
         read_again(actor, version, read=version.source.read.but(encoding=encoding))
 

@@ -11,7 +11,7 @@ from erl_core.domain.results import Model
 from erl_core.intake.formats.reading import Data
 from erl_core.linkage.saving import load_model, save_model
 from erl_core.linkage.scoring.auto.scorer import LINKER
-from erl_core.workflows.file_linking import load_table
+from erl_core.workflows.given_tables import load_table
 from erl_core.workflows.linking import link_records
 from erl_core.workflows.lookup.finding import Finder
 from erl_core.workflows.lookup.indexing import Indexed

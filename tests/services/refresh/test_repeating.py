@@ -2,7 +2,6 @@
 
 import io
 import json
-import subprocess
 import zipfile
 
 import pandas as pd
@@ -24,7 +23,6 @@ from erl_core.services.review.queueing import awaiting_review
 from erl_core.services.runs.runs import use_run
 from erl_core.store.runs import run_in_force
 from tests.harness.projects import add_file, link_here, make_project
-from tests.harness.server import ERLINK
 
 
 def file(table, append=False):
@@ -138,24 +136,23 @@ def test_a_refused_file_changes_nothing(actor, linked, example):
     assert (open_project(actor, linked.id), set(actor.ws.folder(linked.id).rglob("*"))) == (linked, stored)
 
 
-def test_the_command_appends_rows_and_writes_the_changes(actor, example, tmp_path):
+def test_the_command_appends_rows_and_writes_the_changes(command, actor, example, tmp_path):
     make_project(actor, example.a.head(280), example.b, name="Monthly")
     actor.ws.close()
     write_table(example.a.tail(20).iloc[:, ::-1], tmp_path / "more.xlsx")
 
-    def run(project, *files):
-        options = [*files, "--changes", "changes.csv", "--out", "links.csv", "--json", "--carry", "--max-drop", "0.1"]
-        command = [*ERLINK, "refresh", project, *options, "--workspace", actor.ws.path]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    def run(line):
+        options = "--changes changes.csv --out links.csv --json --carry --max-drop 0.1"
+        return command(f"refresh {line} {options} --workspace", actor.ws.path)
 
-    cut = run("Monthly", "--a", "more.xlsx")
-    assert (cut.returncode, "Rows of A would fall from 280 to 20" in cut.stderr) == (2, True), cut.stderr
+    status, _, err = run("Monthly --a more.xlsx")
+    assert (status, "Rows of A would fall from 280 to 20" in err) == (2, True), err
     assert not (tmp_path / "links.csv").exists()
-    done = run("Monthly", "--a", "more.xlsx", "--append")
-    assert done.returncode == 0, done.stderr
+    status, out, err = run("Monthly --a more.xlsx --append")
+    assert status == 0, err
     changes = pd.read_csv(tmp_path / "changes.csv").query("change == 'new'")
     assert len(changes.merge(example.truth.tail(20))) >= 18
-    assert (json.loads(done.stdout)["new"], len(pd.read_csv(tmp_path / "links.csv"))) == (len(changes), 300)
+    assert (json.loads(out)["new"], len(pd.read_csv(tmp_path / "links.csv"))) == (len(changes), 300)
     assert {"status", "surname_a", "surname_b"} <= set(changes)
-    unknown = run("Weekly")
-    assert (unknown.returncode, "“Monthly”" in unknown.stderr) == (2, True)
+    status, _, err = run("Weekly")
+    assert (status, "“Monthly”" in err) == (2, True)

@@ -1,0 +1,56 @@
+"""`--merged` of `dedupe` and `unify`."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from erl_core.cli.terminal import tell
+from erl_core.domain.errors import InputError
+from erl_core.intake.databases.addresses import address_of, shown
+
+if TYPE_CHECKING:
+    from erl_core.domain.records import Records
+    from erl_core.domain.settings import Settings
+
+
+def retired_path(merged: str) -> str:
+    path = Path(merged)
+    return f"{merged}_retired" if address_of(merged) else str(path.parent / f"{path.stem}-retired{path.suffix}")
+
+
+def merged_targets(given: Mapping[str, Any]) -> list[str]:
+    if merged := given["merged"]:
+        return [merged, retired_path(merged)]
+    for option in ("newest_by", "prefer"):
+        if given.get(option):
+            raise InputError(f"--{option.replace('_', '-')} needs --merged. Name a file for the merged records.")
+    return []
+
+
+def write_merged(
+    records: "Records",
+    cluster_ids: Iterable[str],
+    settings: "Settings",
+    given: Mapping[str, Any],
+    prefer: str | None = None,
+) -> None:
+    from erl_core.entities.merge_rules import complete_rules, date_columns, suggested_date
+    from erl_core.entities.merging import merge_records
+    from erl_core.intake.formats.writing import write_table
+
+    path, newest_by = given["merged"], settings.newest_by if given["newest_by"] is None else given["newest_by"]
+    rules = complete_rules(records, settings.merge, newest_by, prefer)
+    merged = merge_records(records, cluster_ids, rules)
+    write_table(merged.table(), path, replace=given["replace"])
+    write_table(merged.retired, retired_path(path), replace=given["replace"])
+    warnings = list(merged.warnings)
+    if newest_by is None and not prefer and len(dates := date_columns(records)) > 1:
+        guess = f"“{name}”" if (name := suggested_date(records)) else "none of them"
+        warnings.append(
+            f"The file has several dates ({', '.join(dates)}), and the merge went by {guess}. "
+            "Name the one on which a record was last changed with --newest-by."
+        )
+    tell(*(f"Warning: {warning}" for warning in warnings))
+    how = (" ".join(filter(None, (rule.keep, rule.by and f"by {rule.by}", rule.source))) for rule in rules)
+    kept = ", ".join(f"{rule.column} ({words})" for rule, words in zip(rules, how, strict=True))
+    tell(f"Merged {kept}. Wrote {shown(path)} and {shown(retired_path(path))}.")

@@ -1,0 +1,37 @@
+"""The tables that a command or a function is given: files, databases' tables, DataFrames and Series."""
+
+import json
+
+import pandas as pd
+
+from erl_core.domain.records import Records
+from erl_core.domain.settings.files import Source
+from erl_core.intake.databases.addresses import short_name
+from erl_core.intake.formats.reading import Data
+from erl_core.intake.records import load_records
+
+Frame = pd.DataFrame | pd.Series
+
+
+def name_of(data: Data, otherwise: str) -> str:
+    """For messages."""
+    return otherwise if isinstance(data, Frame) else short_name(data)
+
+
+def load_table(data: Data, source: Source, table: str) -> Records:
+    """An index without a name goes by "index", as it does in pandas."""
+    if isinstance(data, Frame) and source.id == ("index",) and data.index.names == [None]:
+        data = data.rename_axis("index")
+    return load_records(data, source, name_of(data, table))
+
+
+def table_notes(data: Data | None, source: Source, records: Records, keyword: str = "id") -> tuple[str, ...]:
+    """The records' own, and one for an index that may have been meant as the id. `keyword` is how to ask for that."""
+    if not isinstance(data, Frame) or source.id is not None or records.id_columns:
+        return records.notes
+    names = [str(name) for name in data.index.names if name is not None]
+    if not names and (data.index.nlevels > 1 or data.index.equals(pd.RangeIndex(len(data)))):
+        return records.notes
+    choice = json.dumps(names if len(names) > 1 else (names or ["index"])[0], ensure_ascii=False)
+    cure = f"To use the index, give {keyword}={choice}."
+    return (*records.notes, f"The ids of {records.name} are row numbers, counted from 1, and not its index. {cure}")
