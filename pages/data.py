@@ -8,7 +8,7 @@ from erl_core.services.data.files import current_files
 from erl_core.services.runs.linking import start_link
 from erl_core.ui.data.contents import file_contents
 from erl_core.ui.data.fields import fields_editor
-from erl_core.ui.data.sources import sources_screen
+from erl_core.ui.data.sources import another_file, sources_screen
 from erl_core.ui.data.upload import file_card, file_title
 from erl_core.ui.problems import problems
 from erl_core.ui.shell import go, link_to, open_page
@@ -19,9 +19,9 @@ if project.many_files:
     st.stop()
 files = current_files(actor, project.id)
 
-for cell, (side, version) in zip(st.columns(len(files)), files.items(), strict=True):
+for cell, (name, version) in zip(st.columns(len(files)), files.items(), strict=True):
     with cell:
-        file_card(actor, project, side, version)
+        file_card(actor, project, name, version)
 
 versions = [version for version in files.values() if version]
 fields: tuple[FieldPair, ...] = ()
@@ -30,7 +30,7 @@ with st.container(), problems():
         fields = project_fields(actor, project.id)
 
 if versions:
-    titles = ["Fields"] * project.has_files + [file_title(project, version.side) for version in versions]
+    titles = ["Fields"] * project.has_files + [file_title(project, version.source_name) for version in versions]
     # Each set of tabs has a place of its own, or the browser may keep the tab that was selected in the last set.
     for _ in titles[1:]:
         st.empty()
@@ -47,6 +47,7 @@ if fields:
     with st.bottom, st.container(horizontal=True, vertical_alignment="center"), problems():
         pressed = st.button("Find duplicates" if project.one_file else "Link the files", type="primary")
         link_to("link", "Or choose how, on the Link screen")
+        another_file(actor, project)
         if pressed:
             start_link(actor, project.id)
             go("link")

@@ -91,7 +91,7 @@ def _search(a: Records, b: Records, settings: Settings, wanted: pd.DataFrame) ->
     hits = []
     columns = list(dict.fromkeys(column for field in settings.fields for column in field.b))
     with tempfile.TemporaryDirectory() as folder, Workspace(Path(folder)) as ws:
-        project = add_project(ws, "Search", False, "clerk")
+        project = add_project(ws, "Search", "clerk")
         version = add_version(ws, project.id, "b", Path("b.csv"), b, Source(), "clerk")
         for a_id, partners in wanted.groupby("a_id")["b_id"]:
             record, left = a.values.iloc[a.ids.get_loc(a_id)], set(partners)

@@ -49,8 +49,7 @@ SELECT concat_ws(
 
 -- name: add_import
 INSERT INTO imports (id, seq, project_id, name, origin, records, created_by, a_version, b_version)
-SELECT $id, seq, $project_id, $name, $origin, $records, $user, a_version, b_version
-FROM next_seq, projects WHERE projects.id = $project_id;
+SELECT $id, seq, $project_id, $name, $origin, $records, $user, $a_version, $b_version FROM next_seq;
 INSERT INTO imported_labels
 SELECT $id, $project_id, a_id, b_id, match, row FROM pairs
 UNION ALL

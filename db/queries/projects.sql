@@ -1,23 +1,23 @@
 -- name: add
-INSERT INTO projects (id, name, one_file, many_files, settings, created_by)
-VALUES ($id, $name, $one_file, $many_files, $settings, $user);
+INSERT INTO projects (id, name, settings, created_by) VALUES ($id, $name, $settings, $user);
+
+-- name: with_sources
+SELECT p.*, s.name AS source_name, is_unique, version_id
+FROM projects p JOIN sources s ON s.project_id = p.id AND NOT removed
 
 -- name: get
-SELECT * FROM projects WHERE id = $id;
+-- include: with_sources
+WHERE p.id = $id ORDER BY position;
 
 -- name: all
-SELECT * FROM projects WHERE id NOT IN (SELECT id FROM sources) ORDER BY created_at DESC;
+-- include: with_sources
+ORDER BY created_at DESC, p.id, position;
 
 -- name: rename
 UPDATE projects SET name = $name WHERE id = $id;
 
 -- name: set_settings
 UPDATE projects SET settings = $settings WHERE id = $id;
-
--- name: set_version
-UPDATE projects
-SET a_version = if($side = 'a', $version, a_version), b_version = if($side = 'b' OR one_file, $version, b_version)
-WHERE id = $id;
 
 -- name: set_run
 UPDATE projects SET run_id = $run WHERE id = $id;

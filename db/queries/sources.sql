@@ -1,20 +1,23 @@
 -- name: add
-INSERT INTO projects (id, name, one_file, settings, created_by) VALUES ($id, $name, true, $settings, $user);
-INSERT INTO sources (id, project_id, is_unique) VALUES ($id, $project_id, false);
-
--- name: all
-SELECT id, name, is_unique, a_version FROM sources JOIN projects USING (id)
-WHERE project_id = $project_id ORDER BY sources.created_at, sources.rowid;
+-- A source that was removed comes back as it was.
+UPDATE sources SET removed = false WHERE project_id = $project_id AND name = $name;
+INSERT INTO sources (project_id, name, position, is_unique)
+SELECT $project_id, $name, coalesce(max(position) + 1, 0), $is_unique
+FROM sources WHERE project_id = $project_id HAVING count(*) FILTER (name = $name) = 0;
 
 -- name: set_unique
-UPDATE sources SET is_unique = $is_unique WHERE id = $id;
+UPDATE sources SET is_unique = $is_unique WHERE project_id = $project_id AND name = $name;
+
+-- name: set_version
+UPDATE sources SET version_id = $version_id, removed = false WHERE project_id = $project_id AND name = $name;
 
 -- name: remove
-DELETE FROM sources WHERE id = $id;
+UPDATE sources SET removed = true WHERE project_id = $project_id AND name = $name;
 
--- name: stack
-SELECT stamp, version_id FROM stacks WHERE project_id = $project_id;
+-- name: is_stacked
+SELECT count(*) > 0 FROM parts JOIN versions v ON v.id = version_id
+WHERE v.project_id = $project_id AND source_name = $name;
 
--- name: set_stack
-DELETE FROM stacks WHERE project_id = $project_id;
-INSERT INTO stacks VALUES ($project_id, $stamp, $version_id);
+-- name: delete
+DELETE FROM sources WHERE project_id = $project_id AND name = $name;
+DELETE FROM versions WHERE project_id = $project_id AND source_name = $name;

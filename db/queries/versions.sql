@@ -1,13 +1,20 @@
 -- name: add
-INSERT INTO versions (id, project_id, side, number, name, upload_name, source, size, created_by)
-SELECT $id, $project_id, $side, count(*) + 1, $name, $upload_name, $source, $size, $user
-FROM versions WHERE project_id = $project_id AND side = $side;
+INSERT INTO versions (id, project_id, source_name, number, name, upload_name, source, size, created_by)
+SELECT $id, $project_id, $source_name, count(*) + 1, $name, $upload_name, $source, $size, $user
+FROM versions WHERE project_id = $project_id AND source_name = $source_name;
 
 -- name: get
 SELECT * FROM versions WHERE id = $id AND project_id = $project_id;
 
 -- name: all
-SELECT * FROM versions WHERE project_id = $project_id ORDER BY side, number DESC;
+SELECT * FROM versions WHERE project_id = $project_id ORDER BY source_name, number DESC;
+
+-- name: parts
+SELECT version_id FROM parts WHERE stack_id = $id;
+
+-- name: set_parts
+DELETE FROM parts WHERE stack_id = $id;
+INSERT INTO parts SELECT $project_id, $id, unnest($parts::TEXT[]);
 
 -- name: rows_of_ids
 SELECT id, row FROM read_parquet($records) WHERE id IN (SELECT unnest($ids::TEXT[]));

@@ -12,7 +12,8 @@ from erl_core.store.jobs import Job
 from erl_core.store.projects import get_project
 from erl_core.store.results import linked_records
 from erl_core.store.runs import StoredRun, get_run
-from erl_core.store.versions import Version, get_version
+from erl_core.store.sources import current_versions
+from erl_core.store.versions import Version
 
 
 @dataclass(frozen=True)
@@ -82,11 +83,10 @@ def overview(actor: Actor, project_id: str) -> Overview:
     ws, project, stands = actor.ws, get_project(actor.ws, project_id), vars(standing(actor, project_id))
     if not actor.may(Role.ANALYST):
         return Overview(**stands)
-    versions = dict.fromkeys(filter(None, (project.a_version, project.b_version)))
     run = get_run(ws, project_id, project.run_id) if project.run_id else None
     return Overview(
         **stands,
-        files=tuple(get_version(ws, project_id, one) for one in versions),
+        files=tuple(current_versions(ws, project).values()),
         run=run,
         running=_running(actor, project_id),
         linked=linked_records(ws, final_of(ws, run)) if run else 0,

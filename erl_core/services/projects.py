@@ -9,6 +9,7 @@ from erl_core.services.downloads import Download
 from erl_core.services.jobs import cancel_job
 from erl_core.store.accounts import add_member
 from erl_core.store.projects import (
+    STACK,
     Project,
     add_project,
     all_projects,
@@ -24,8 +25,9 @@ NAME_LENGTH = 80
 
 @allow(Role.ANALYST)
 def create_project(actor: Actor, name: str, one_file: bool = False, *, many_files: bool = False) -> Project:
+    linked = (STACK,) if many_files else ("a",) if one_file else ("a", "b")
     with actor.ws.transaction():
-        project = add_project(actor.ws, _checked(name), one_file, actor.name, many_files)
+        project = add_project(actor.ws, _checked(name), actor.name, linked)
         add_member(actor.ws, project.id, actor.name)
     return project
 

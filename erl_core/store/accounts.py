@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from erl_core.store.workspace import Row, Workspace, owner_of
+from erl_core.store.workspace import Row, Workspace
 
 Counted = Literal["name", "address"]
 """What attempts to sign in are counted by."""
@@ -61,8 +61,7 @@ def members_of(ws: Workspace, project_id: str) -> list[str]:
     def read() -> list[Row]:
         return ws.rows("accounts.members")
 
-    owner = owner_of(project_id)
-    return [row["name"] for row in ws.remembered("members", read) if row["project_id"] == owner]
+    return [row["name"] for row in ws.remembered("members", read) if row["project_id"] == project_id]
 
 
 def start_session(ws: Workspace, name: str, seconds: int) -> str:

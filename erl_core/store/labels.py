@@ -71,6 +71,7 @@ def labels_stamp(ws: Workspace, project_id: str) -> str:
 def add_import(ws: Workspace, project_id: str, name: str, labels: Labels, user: str, origin: str = "import") -> Import:
     """The pairs may contradict each other, and may have the `row` of the file that each came from."""
     with ws.transaction():
+        project = get_project(ws, project_id)
         ws.run(
             "labels.add_import",
             id=new_id(),
@@ -79,6 +80,8 @@ def add_import(ws: Workspace, project_id: str, name: str, labels: Labels, user: 
             origin=origin,
             records=len(labels),
             user=user,
+            a_version=project.a_version,
+            b_version=project.b_version,
             pairs=labels.pairs.assign(row=labels.pairs.get("row", 0)),
             complete=pd.DataFrame({"a_id": labels.complete}),
         )

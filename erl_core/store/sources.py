@@ -1,52 +1,63 @@
-"""The sources of a project that has many, and the version that holds all their records."""
+"""Adding and removing a project's sources, and the versions that a table of all their records was made of."""
 
-from dataclasses import dataclass
+import shutil
+from collections.abc import Collection
 
-from erl_core.domain.settings import Settings
-from erl_core.store.projects import remove_project
-from erl_core.store.versions import Version, get_version
-from erl_core.store.workspace import Workspace, new_id
-
-
-@dataclass(frozen=True)
-class StoredSource:
-    id: str
-    """That of the project which holds its versions. The services for a project's files take it."""
-    name: str
-    unique: bool
-    version: Version | None
+from erl_core.store.projects import Project, get_project
+from erl_core.store.versions import Version, all_versions, get_version, use_version
+from erl_core.store.workspace import Workspace
 
 
-def add_source(ws: Workspace, project_id: str, name: str, user: str) -> str:
-    source_id = f"{project_id}-{new_id()}"
-    ws.run("sources.add", id=source_id, project_id=project_id, name=name, settings=Settings().to_toml(), user=user)
-    return source_id
+def add_source(ws: Workspace, project_id: str, name: str) -> None:
+    """One that was removed comes back with the version that it had."""
+    ws.run("sources.add", project_id=project_id, name=name, is_unique=False)
 
 
-def all_sources(ws: Workspace, project_id: str) -> list[StoredSource]:
-    """In the order in which they were added."""
-    return [
-        StoredSource(
-            row["id"], row["name"], row["is_unique"], row["a_version"] and get_version(ws, row["id"], row["a_version"])
-        )
-        for row in ws.rows("sources.all", project_id=project_id)
-    ]
+def mark_unique(ws: Workspace, project_id: str, name: str, unique: bool) -> None:
+    ws.run("sources.set_unique", project_id=project_id, name=name, is_unique=unique)
 
 
-def mark_unique(ws: Workspace, source_id: str, unique: bool) -> None:
-    ws.run("sources.set_unique", id=source_id, is_unique=unique)
+def drop_source(ws: Workspace, project_id: str, name: str) -> None:
+    """Its files stay if they were ever put together with the others, since a rollback may need them."""
+    with ws.transaction():
+        before, stays = all_versions(ws, project_id), ws.value("sources.is_stacked", project_id=project_id, name=name)
+        ws.run("sources.remove" if stays else "sources.delete", project_id=project_id, name=name)
+        after = all_versions(ws, project_id)
+    for version in {*before} - {*after}:
+        shutil.rmtree(version.folder, ignore_errors=True)
+        if all(version.upload != kept.upload for kept in after):
+            version.upload.unlink(missing_ok=True)
 
 
-def delete_source(ws: Workspace, source_id: str) -> None:
-    remove_project(ws, source_id)
-    ws.run("sources.remove", id=source_id)
+def current_versions(ws: Workspace, project: Project) -> dict[str, Version]:
+    """By source, for those that have a file."""
+    return {one.name: get_version(ws, project.id, one.version_id) for one in project.sources if one.version_id}
 
 
-def last_stack(ws: Workspace, project_id: str) -> tuple[str, str] | None:
-    """What stood for the sources when they were last put together, and the version that this made."""
-    row = ws.one("sources.stack", project_id=project_id)
-    return (row["stamp"], row["version_id"]) if row else None
+def parts_of(ws: Workspace, project_id: str, version_id: str | None) -> dict[str, Version]:
+    """By source, the versions whose records this one holds. An upload has none."""
+    ids = [row["version_id"] for row in ws.rows("versions.parts", id=version_id)]
+    return {part.source_name: part for part in (get_version(ws, project_id, one) for one in ids)}
 
 
-def set_stack(ws: Workspace, project_id: str, stamp: str, version_id: str) -> None:
-    ws.run("sources.set_stack", project_id=project_id, stamp=stamp, version_id=version_id)
+def set_parts(ws: Workspace, stack: Version, parts: Collection[Version]) -> None:
+    ws.run("versions.set_parts", project_id=stack.project_id, id=stack.id, parts=[part.id for part in parts])
+
+
+def is_stacked(ws: Workspace, project: Project) -> bool:
+    """Whether the next run would link the sources as they are now."""
+    if not project.stack:
+        return True
+    parts = {name: part.id for name, part in parts_of(ws, project.id, project.stack.version_id).items()}
+    stacked = {(one.name, one.unique, parts.get(one.name)) for one in project.settings.sources or ()}
+    return bool(parts) and stacked == {(one.name, one.unique, one.version_id) for one in project.sources}
+
+
+def use_sources(ws: Workspace, project_id: str, versions: Collection[Version], unique: Collection[str]) -> None:
+    """Make these the project's only sources."""
+    with ws.transaction():
+        for source in get_project(ws, project_id).sources:
+            ws.run("sources.remove", project_id=project_id, name=source.name)
+        for version in versions:
+            use_version(ws, project_id, version.id)
+            mark_unique(ws, project_id, version.source_name, version.source_name in unique)

@@ -17,7 +17,7 @@ from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import Side
 from erl_core.domain.settings.files import Source
 from erl_core.intake.formats.record_files import RECORDS, Layout, fold, read_layout, read_records, write_records
-from erl_core.store.projects import change_settings
+from erl_core.store.projects import change_settings, get_project
 from erl_core.store.workspace import Row, Workspace, new_id
 
 
@@ -27,16 +27,22 @@ class Version:
 
     id: str
     project_id: str
-    side: Side
+    source_name: str
     number: int
     name: str
     source: Source
+    """How it was read and prepared."""
     size: int
     """The number of records."""
     created_by: str
     created_at: datetime
     upload: Path
     folder: Path
+
+    @property
+    def side(self) -> Side:
+        """Its end of a run's pairs, for a version that is linked as it stands."""
+        return "b" if self.source_name == "b" else "a"
 
     @property
     def sha256(self) -> str:
@@ -86,9 +92,9 @@ def save_upload(ws: Workspace, project_id: str, name: str, data: bytes | Path) -
 
 
 def add_version(
-    ws: Workspace, project_id: str, side: Side, upload: Path, records: Records, source: Source, user: str
+    ws: Workspace, project_id: str, source_name: str, upload: Path, records: Records, source: Source, user: str
 ) -> Version:
-    """Store the records read from a saved upload. They become the project's file, and `source` its setting."""
+    """Store the records read from a saved upload. They become that source's file."""
     version_id = new_id()
     with ws.scratch() as scratch:
         write_records(records, scratch / "version")
@@ -98,7 +104,7 @@ def add_version(
             "versions.add",
             id=version_id,
             project_id=project_id,
-            side=side,
+            source_name=source_name,
             name=records.name,
             upload_name=upload.name,
             source=source.model_dump_json(),
@@ -112,8 +118,9 @@ def use_version(ws: Workspace, project_id: str, version_id: str) -> Version:
     """Make a version the one that the next run uses."""
     version = get_version(ws, project_id, version_id)
     with ws.transaction():
-        ws.run("projects.set_version", id=project_id, side=version.side, version=version_id)
-        change_settings(ws, project_id, **{version.side: version.source})
+        ws.run("sources.set_version", project_id=project_id, name=version.source_name, version_id=version_id)
+        if any(source.name == version.source_name for source in get_project(ws, project_id).linked):
+            change_settings(ws, project_id, **{version.side: version.source})
     return version
 
 
@@ -124,7 +131,7 @@ def get_version(ws: Workspace, project_id: str, version_id: str | None) -> Versi
 
 
 def all_versions(ws: Workspace, project_id: str) -> list[Version]:
-    """Those of A and then those of B, newest first."""
+    """Source by source, newest first."""
     return [_version(ws, row) for row in ws.rows("versions.all", project_id=project_id)]
 
 

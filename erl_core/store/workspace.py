@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 import secrets
 import shutil
 import tempfile
@@ -32,11 +31,6 @@ class WorkspaceInUse(WorkspaceError):
 
 def new_id() -> str:
     return secrets.token_hex(6)
-
-
-def owner_of(project_id: str) -> str:
-    """The project itself or, for one that holds the files of a source, the project of that source."""
-    return project_id[:12] if re.fullmatch("[0-9a-f]{12}-[0-9a-f]{12}", project_id) else project_id
 
 
 def flush(path: Path) -> None:
@@ -244,6 +238,11 @@ class Workspace:
                 self.run("workspace.record_migration", name=name)
         # Replaying a change of schema from the write-ahead log is DuckDB's least trodden path.
         self.checkpoint()
+        # Before migration 013, the files of each of many sources lay in a folder PROJECT-SOURCE.
+        for folder in list(self.path.glob(f"projects/{'?' * 12}-{'?' * 12}")):
+            for kept in [*folder.glob("uploads/*"), *folder.glob("versions/*")]:
+                self.place(kept, self.folder(folder.name.partition("-")[0]) / kept.relative_to(folder))
+            shutil.rmtree(folder)
 
     @contextmanager
     def _cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:

@@ -12,14 +12,12 @@ from erl_core.services.data.fields import project_fields
 from erl_core.services.data.files import keep_upload
 from erl_core.services.projects import NAME_LENGTH, create_project
 from erl_core.services.runs.linking import start_link
-from erl_core.store.versions import Side
 from erl_core.ui.data.sources import take_sources
 from erl_core.ui.data.upload import read_upload
 from erl_core.ui.problems import problems
 from erl_core.ui.shell import go, turn_to
 from erl_core.ui.uploads import release_uploads
 
-SIDES: tuple[Side, ...] = ("a", "b")
 Given = tuple[str, bytes, Source]
 
 
@@ -48,17 +46,17 @@ def _pasted(side: str, text: str) -> Given:
 def _start(actor: Actor, given: list[Given]) -> None:
     if not given:
         raise InputError("Drop a file or paste a list first.")
-    many = len(given) > len(SIDES)
+    many = len(given) > 2
     name = " and ".join(PurePath(name).stem for name, _, _ in given)[:NAME_LENGTH]
-    project = create_project(actor, name, one_file=len(given) != len(SIDES), many_files=many)
+    project = create_project(actor, name, one_file=len(given) == 1, many_files=many)
     release_uploads("dropped")
     turn_to(project.id)
     if many:  # Which sources may hold duplicates is for the analyst to confirm.
         take_sources(actor, project, [(name, data) for name, data, _ in given])
         go("data")
     versions = [
-        read_upload(actor, project, side, keep_upload(actor, project.id, name, data), source)
-        for side, (name, data, source) in zip(SIDES, given, strict=False)
+        read_upload(actor, project, source.name, keep_upload(actor, project.id, name, data), reading)
+        for source, (name, data, reading) in zip(project.sources, given, strict=True)
     ]
     if not all(versions):
         go("data")

@@ -1,20 +1,22 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import duckdb
 import pytest
 
 from erl_core.domain.errors import WorkspaceError
 from erl_core.domain.site import SITE
 from erl_core.store import workspace
-from erl_core.store.projects import add_project, all_projects, get_project
+from erl_core.store.projects import StoredSource, add_project, all_projects, get_project
 from erl_core.store.queries import statements
+from erl_core.store.sources import parts_of
 from erl_core.store.versions import save_upload
 from erl_core.store.workspace import DATABASE, Workspace
 from tests.harness.disk import no_room
 
 
 def add(ws, name):
-    return add_project(ws, name, False, "someone")
+    return add_project(ws, name, "someone")
 
 
 def names(ws):
@@ -110,3 +112,31 @@ def test_a_full_disk_gets_a_message_and_work_goes_on_once_there_is_room(ws, writ
     ws.close()
     with Workspace(ws.path) as again:
         assert names(again) == ["before", "later"]
+
+
+def test_sources_that_were_stored_as_projects_become_their_projects_own(tmp_path, monkeypatch):
+    shutil.copytree(SITE / "db", tmp_path / "db", ignore=lambda _, names: [n for n in names if "013" <= n < "999"])
+    owner, source = "a" * 12, f"{'a' * 12}-{'b' * 12}"
+    with monkeypatch.context() as patch:
+        patch.setattr(workspace, "SITE", tmp_path)
+        Workspace(path := tmp_path / "workspace").close()
+    with duckdb.connect(path / DATABASE) as database:
+        database.execute(f"""
+            INSERT INTO projects (id, name, one_file, many_files, settings, a_version, created_by) VALUES
+                ('{owner}', 'Registry', true, true, '', 'all', 'ada'),
+                ('{source}', 'deaths', true, false, '', 'v1', 'ada');
+            INSERT INTO sources VALUES ('{source}', '{owner}', true, now());
+            INSERT INTO stacks VALUES ('{owner}', '[["deaths", true, "v1"]]', 'all');
+            INSERT INTO versions VALUES
+                ('all', '{owner}', 'a', 1, 'All', 'x', '{{}}', 1, 'ada', now()),
+                ('v1', '{source}', 'a', 1, 'deaths.csv', 'y.csv', '{{}}', 1, 'ada', now());
+        """)
+    for file in (path / "projects" / source / name for name in ("uploads/y.csv", "versions/v1/records.parquet")):
+        file.parent.mkdir(parents=True)
+        file.write_text("kept")
+    with Workspace(path) as ws:
+        (project,) = all_projects(ws)
+        assert (project.sources, project.a_version) == ((StoredSource("deaths", True, "v1"),), "all")
+        version = parts_of(ws, owner, "all")["deaths"]
+        assert version.upload.read_text() == version.records.read_text() == "kept"
+        assert list((path / "projects").iterdir()) == [ws.folder(owner)]

@@ -13,8 +13,7 @@ from erl_core.intake.outputs import check_outputs
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.data.files import Upload, current_files
 from erl_core.store.projects import get_project
-from erl_core.store.sources import all_sources
-from erl_core.store.versions import Side, save_upload
+from erl_core.store.versions import save_upload
 
 VARIABLE = "ERLINK_DATABASE_NAME"
 _PREFIX = VARIABLE.removesuffix("NAME")
@@ -41,10 +40,10 @@ def keep_from_database(actor: Actor, project_id: str, connection: str, table: st
 
 
 @allow(Role.ANALYST)
-def origins(actor: Actor, project_id: str) -> dict[Side, tuple[str, str]]:
-    """The connection and the table, for each of the project's files that is a snapshot of one."""
-    found = {side: origin_of(version.upload) for side, version in current_files(actor, project_id).items() if version}
-    return {side: origin for side, origin in found.items() if origin}
+def origins(actor: Actor, project_id: str) -> dict[str, tuple[str, str]]:
+    """The connection and the table, for each source whose file is a snapshot of one."""
+    found = {name: origin_of(version.upload) for name, version in current_files(actor, project_id).items() if version}
+    return {name: origin for name, origin in found.items() if origin}
 
 
 @allow(Role.ANALYST)
@@ -54,10 +53,7 @@ def table_address(actor: Actor, connection: str, table: str) -> Address:
 
 @allow(Role.ANALYST)
 def input_tables(actor: Actor, project_id: str) -> list[Address]:
-    holders = [project_id, *(source.id for source in all_sources(actor.ws, project_id))]
-    return [
-        _address(*origin) for one in holders for origin in origins(actor, one).values() if origin[0] in _connections()
-    ]
+    return [_address(*origin) for origin in origins(actor, project_id).values() if origin[0] in _connections()]
 
 
 @allow(Role.ANALYST)

@@ -8,10 +8,10 @@ from erl_core.services.jobs import wait_for_job
 from erl_core.services.projects import create_project, list_projects
 from erl_core.services.runs.linking import start_link
 from erl_core.store.projects import Project
-from erl_core.store.versions import Side, add_version, save_upload
+from erl_core.store.versions import add_version, save_upload
 
 NAME = "Example: people"
-_FILES: dict[Side, str] = {"a": "register.csv", "b": "survey.csv"}
+_FILES = {"a": "register.csv", "b": "survey.csv"}
 
 
 @allow(Role.ANALYST)

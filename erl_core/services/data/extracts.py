@@ -1,14 +1,13 @@
 """Opening the extract of a Spark result as a project."""
 
 from pathlib import Path
-from typing import cast
 
 from erl_core.intake.formats.record_files import RECORDS
 from erl_core.linkage.run_files import write_run
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.projects import NAME_LENGTH, create_project, update_settings
 from erl_core.services.runs.runs import commit_run
-from erl_core.store.versions import Side, add_version, save_upload
+from erl_core.store.versions import add_version, save_upload
 from erl_core.workflows.extracts import read_extract
 
 
@@ -21,11 +20,11 @@ def open_extract(actor: Actor, folder: Path | str, name: str | None = None) -> s
         write_run(run, scratch / "run")
         project = create_project(actor, name or folder.name[:NAME_LENGTH], run.one_file)
         versions = []
-        for side, records in (("a", a), ("b", b))[: 1 if run.one_file else 2]:
+        for source, records in zip(project.sources, (a, b), strict=False):
             records.original.to_parquet(scratch / RECORDS, index=False)
             upload = save_upload(ws, project.id, RECORDS, scratch / RECORDS)
-            source = getattr(run.settings, side)
-            versions.append(add_version(ws, project.id, cast(Side, side), upload, records, source, actor.name).id)
+            reading = getattr(run.settings, source.name)
+            versions.append(add_version(ws, project.id, source.name, upload, records, reading, actor.name).id)
         update_settings(actor, project.id, **dict(run.settings))
         files: dict = {"a_version": versions[0], "b_version": versions[-1]}
         commit_run(ws, project.id, scratch / "run", **files, reason="spark", seconds=0, user=actor.name)

@@ -16,9 +16,10 @@ from erl_core.intake.prepare import apply_step, columns_needed
 from erl_core.intake.records import load_records
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.data.fields import fit_fields
-from erl_core.services.refresh.repeating import check_carry_over
+from erl_core.services.refresh.following import check_carry_over
 from erl_core.store.projects import get_project
-from erl_core.store.versions import Side, Version, add_version, get_version, records_at, save_upload
+from erl_core.store.sources import current_versions
+from erl_core.store.versions import Version, add_version, get_version, records_at, save_upload
 
 FOLDER_VARIABLE = "ERLINK_INPUT_DIR"
 TRIAL_ROWS = 2_000
@@ -64,12 +65,16 @@ class Trial:
 
 
 @allow(Role.ANALYST)
-def current_files(actor: Actor, project_id: str) -> dict[Side, Version | None]:
+def current_files(actor: Actor, project_id: str) -> dict[str, Version | None]:
+    """By source."""
     project = get_project(actor.ws, project_id)
-    ids: dict[Side, str | None] = {"a": project.a_version}
-    if not project.one_file:
-        ids["b"] = project.b_version
-    return {side: get_version(actor.ws, project_id, version) if version else None for side, version in ids.items()}
+    return {source.name: None for source in project.sources} | current_versions(actor.ws, project)
+
+
+@allow(Role.ANALYST)
+def linked_files(actor: Actor, project_id: str) -> list[Version]:
+    """The one or two tables whose columns the fields name."""
+    return [get_version(actor.ws, project_id, one.version_id) for one in get_project(actor.ws, project_id).linked]
 
 
 @allow(Role.ANALYST)
@@ -110,22 +115,20 @@ def keep_from_folder(actor: Actor, project_id: str, name: str) -> Upload:
 
 
 @allow(Role.ANALYST)
-def use_upload(actor: Actor, project_id: str, side: Side, upload: Upload, source: Source | None = None) -> Version:
-    """Read an upload, by default as the project read its last one, and make it the project's file.
+def use_upload(actor: Actor, project_id: str, name: str, upload: Upload, reading: Source | None = None) -> Version:
+    """Read an upload, by default as the last one was read, and make it the file of the source with this name.
 
     If it cannot be read, the project stays as it was.
     """
     ws, project = actor.ws, get_project(actor.ws, project_id)
-    if side == "b" and project.one_file:
-        raise InputError("This project looks for duplicates in one file, so it takes no second file.")
-    if project.many_files:
-        raise InputError("This project has many sources. Give the file to one of them.")
-    source = source or getattr(project.settings, side)
+    last = project.source(name).version_id
+    reading = reading or (get_version(ws, project_id, last).source if last else Source())
     path = _path(actor, project_id, upload)
-    records = load_records(path, source, upload.name)
-    check_carry_over(actor, project_id, side, path, records)
-    version = add_version(ws, project_id, side, path, records, source, actor.name)
-    fit_fields(ws, project_id, {version.id: records})
+    records = load_records(path, reading, upload.name)
+    check_carry_over(ws, project, name, path, records)
+    version = add_version(ws, project_id, name, path, records, reading, actor.name)
+    if not project.many_files:
+        fit_fields(ws, project_id, {version.id: records})
     return version
 
 

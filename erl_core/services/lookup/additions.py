@@ -75,7 +75,8 @@ def append_waiting(ws: Workspace, project_id: str) -> Job | None:
     if new := [one.cells for one in waiting if one.a_id not in held]:
         table = pd.DataFrame(new, columns=list(a.layout.original_columns), dtype="str").fillna("")
         try:
-            started = start_refresh(Actor(ws, BY, Role.MANAGER), project_id, NewFile(a.name, table.to_parquet(), True))
+            file = NewFile(a.name, table.to_parquet(), True)
+            started = start_refresh(Actor(ws, BY, Role.MANAGER), project_id, {a.source_name: file})
         except InputError as error:
             if latest_job(ws, project_id) != job:  # Somebody was quicker.
                 return None

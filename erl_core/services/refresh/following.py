@@ -4,28 +4,35 @@ New files never cancel an answer. A case is reopened while its records differ fr
 given on, so going back to earlier files closes it again.
 """
 
+import filecmp
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from erl_core.domain.errors import ErlinkError
+from erl_core.domain.errors import ErlinkError, InputError
 from erl_core.domain.labels import Labels
+from erl_core.domain.records import Records
 from erl_core.entities.reopening import reopened
 from erl_core.linkage.deciding.claims import Standing
 from erl_core.services.refresh.repeat_notes import column_warnings, file_notes, rate_warnings, reopening_notes
 from erl_core.store.final import candidates_of, final_of
-from erl_core.store.labels import claims_on, weighed_answers
-from erl_core.store.projects import all_projects, get_project
+from erl_core.store.labels import answers_on_source, claims_on, project_labels, weighed_answers
+from erl_core.store.projects import Project, all_projects, get_project
 from erl_core.store.reopening import is_checked, set_reopened
 from erl_core.store.repeats import add_repeat, is_followed
 from erl_core.store.results import final_cluster_ids
 from erl_core.store.runs import StoredRun, get_run, keep_cluster_ids
 from erl_core.store.sameness import foreign_versions, ids_follow, same_reading
+from erl_core.store.sources import parts_of
 from erl_core.store.versions import Version, all_versions, get_version
 from erl_core.store.workspace import Workspace
 from erl_core.workflows.comparing_versions import deltas
+
+
+class AnswersCannotFollow(InputError):
+    """The project has answers, and nothing says which records of the new file they are about."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +42,31 @@ class Report:
     notes: list[str]
     warnings: list[str]
     reopened: pd.DataFrame
+
+
+def check_carry_over(
+    ws: Workspace, project: Project, name: str, upload: Path, records: Records, *, drop_answers: bool = False
+) -> None:
+    """Refuse a source's next file if the answers could not follow into it. Among many sources none can be dropped."""
+    if not (version_id := project.source(name).version_id):
+        return
+    old = get_version(ws, project.id, version_id)
+    if old.layout.id_columns == records.id_columns and (
+        records.id_columns or filecmp.cmp(old.upload, upload, shallow=False)
+    ):
+        return
+    if project.many_files:
+        _check_unanswered(ws, old, records.name)
+    elif not drop_answers and (answers := len(project_labels(ws, project.id))):
+        known_by = " + ".join(f"“{name}”" for name in old.layout.id_columns)
+        cause = f"by {known_by}, and the new ones would not be"
+        if not known_by:
+            cause = "only by their row numbers, and in a new version a row number may mean someone else"
+        raise AnswersCannotFollow(
+            f"The project's answers ({answers:,}) cannot be carried over: the records of {old.name} are known {cause}. "
+            "Keep the file as it is, or go on without the answers, in the Repeat tab of the Results screen or with "
+            "erlink refresh --drop-answers."
+        )
 
 
 def name_clusters(ws: Workspace, project_id: str, written: Path, version_id: str) -> None:
@@ -49,10 +81,14 @@ def name_clusters(ws: Workspace, project_id: str, written: Path, version_id: str
 
 def follow_versions(ws: Workspace, run: StoredRun) -> None:
     """Before a run comes into force, check the answers against its files. The first time, note what changed."""
-    if (previous_id := get_project(ws, run.project_id).run_id) and not is_followed(ws, run):
+    if previous_id := get_project(ws, run.project_id).run_id:
         previous = get_run(ws, run.project_id, previous_id)
+        parts = parts_of(ws, run.project_id, run.a_version)
+        for name, old in parts_of(ws, run.project_id, previous.a_version).items():
+            if name in parts and not ids_follow(old, parts[name]):
+                _check_unanswered(ws, old, f"the {parts[name].name} of run {run.number}")
         is_new = run.reason == "refresh" or not all(same_reading(*side) for side in _sides(ws, previous, run))
-        if is_new and previous.number < run.number:
+        if is_new and previous.number < run.number and not is_followed(ws, run):
             report = report_on(ws, previous, run)
             add_repeat(ws, final_of(ws, previous), run, report.notes, report.warnings)
     check_answers(ws, run)
@@ -61,7 +97,8 @@ def follow_versions(ws: Workspace, run: StoredRun) -> None:
 def check_answers(ws: Workspace, run: StoredRun) -> None:
     """Reopen just the cases that this run's files put in doubt."""
     if not is_checked(ws, run):
-        foreign = foreign_versions(ws, run, [version.id for version in all_versions(ws, run.project_id)])
+        linked = {source.name for source in get_project(ws, run.project_id).linked}
+        foreign = foreign_versions(ws, run, [v.id for v in all_versions(ws, run.project_id) if v.source_name in linked])
         set_reopened(ws, run, _in_doubt(ws, run), foreign)
 
 
@@ -96,13 +133,21 @@ def answered_versions(ws: Workspace, run: StoredRun) -> dict[tuple[str, str], li
 
     def reading(version_id: str) -> str:
         own = versions[version_id]
-        alike = [one for one in versions.values() if one.side == own.side and same_reading(one, own)]
+        alike = [one for one in versions.values() if one.source_name == own.source_name and same_reading(one, own)]
         return next((one.id for one in alike if one.id in run.versions), alike[0].id)
 
     found: dict[tuple[str, str], list[str]] = {}
     for (a_version, b_version), a_ids in last.groupby(["a_version", "b_version"])["a_id"]:
         found.setdefault((reading(a_version), reading(b_version)), []).extend(a_ids)
     return found
+
+
+def _check_unanswered(ws: Workspace, old: Version, new: str) -> None:
+    if answers_on_source(ws, old.project_id, old.source_name):
+        raise InputError(
+            f"The project's answers on {old.source_name} cannot follow into {new}, since no id says which record is "
+            "which in both. Keep the earlier file, or add this one as a source with another name."
+        )
 
 
 def _in_doubt(ws: Workspace, run: StoredRun) -> pd.DataFrame:

@@ -16,7 +16,6 @@ from erl_core.services.jobs import wait_for_job
 from erl_core.services.projects import list_projects
 from erl_core.services.refresh.changes import changes_to_export, sizes
 from erl_core.services.refresh.repeating import NewFile, discard_refresh, start_refresh
-from erl_core.services.refresh.source_versions import sources_kept_on_failure, take_source_versions
 from erl_core.services.results.exports import result_tables
 from erl_core.services.results.results import overview
 from erl_core.services.runs.runs import use_run
@@ -42,16 +41,14 @@ def refresh_project(
     check_outputs([out, changes], input_tables(actor, project_id))
     for target in filter(None, (out, changes)):
         check_target(target, replace=replace)
-    files = {"a": _new_file(a, append), "b": _new_file(b, append)}
-    for side, origin in origins(actor, project_id).items():
-        files[side] = files[side] or NewFile.of(table_address(actor, *origin))
-    named = {name: file for name, path in (sources or {}).items() if (file := _new_file(path, append))}
-    with sources_kept_on_failure(actor.ws, project_id):
-        take_source_versions(actor, project_id, named)
-        start_refresh(actor, project_id, *files.values(), drop_answers=drop_answers, preview=max_drop is not None)
-        wait_for_job(actor, project_id)
-        if max_drop is not None:
-            _use_unless_it_falls(actor, project_id, max_drop)
+    given = {"a": a, "b": b} | (sources or {})
+    files = {name: _new_file(path, append) for name, path in given.items() if path is not None}
+    for name, origin in origins(actor, project_id).items():
+        files[name] = files.get(name) or NewFile.of(table_address(actor, *origin))
+    start_refresh(actor, project_id, files, drop_answers=drop_answers, preview=max_drop is not None)
+    wait_for_job(actor, project_id)
+    if max_drop is not None:
+        _use_unless_it_falls(actor, project_id, max_drop)
     result, since = overview(actor, project_id), changes_to_export(actor, project_id)
     of_a, of_b = (version.layout.original_columns if carry else () for version in (result.a, result.b))
     if out:
@@ -96,9 +93,7 @@ def _find(actor: Actor, wanted: str) -> str:
     raise InputError(f"{problem} called “{wanted}”. Give the name or the id of one of these: {choices}.")
 
 
-def _new_file(given: str | None, append: bool) -> NewFile | None:
-    if given is None:
-        return None
+def _new_file(given: str, append: bool) -> NewFile:
     if address := address_of(given):
         return NewFile.of(address, append)
     path = Path(given)

@@ -4,15 +4,18 @@ from dataclasses import dataclass
 
 import psutil
 
+from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair
 from erl_core.linkage.estimate import Estimate, estimate
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.data.fields import project_fields
+from erl_core.services.data.files import linked_files
 from erl_core.store.labels import project_labels
 from erl_core.store.projects import get_project
 from erl_core.store.runs import get_run
-from erl_core.store.versions import Version, get_version
+from erl_core.store.sources import is_stacked
+from erl_core.store.versions import Version
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,9 @@ class Plan:
 @allow(Role.ANALYST)
 def plan_link(actor: Actor, project_id: str) -> Plan:
     ws, project = actor.ws, get_project(actor.ws, project_id)
-    files = tuple(get_version(ws, project_id, one) for one in dict.fromkeys((project.a_version, project.b_version)))
+    if not is_stacked(ws, project):
+        raise InputError("The sources have changed, and cannot be linked as they are. The Data screen says why.")
+    files = tuple(linked_files(actor, project_id))
     run = get_run(ws, project_id, project.run_id) if project.run_id else None
     up_to_date = run is not None and run.is_on_files_of(project) and _same_settings(run.settings, project.settings)
     fields = project_fields(actor, project_id)

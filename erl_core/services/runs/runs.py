@@ -7,6 +7,7 @@ from erl_core.services.refresh.following import follow_versions, name_clusters
 from erl_core.store.entities import note_changes
 from erl_core.store.projects import change_settings, get_project
 from erl_core.store.runs import StoredRun, add_run, all_runs, get_run, run_in_force, set_run_in_force
+from erl_core.store.sources import is_stacked, parts_of, use_sources
 from erl_core.store.versions import use_version
 from erl_core.store.workspace import Workspace
 
@@ -27,7 +28,8 @@ def use_run(actor: Actor, project_id: str, run_id: str) -> None:
     with ws.transaction():
         run, project = get_run(ws, project_id, run_id), get_project(ws, project_id)
         kept = {"a", "b", "merge", "newest_by"}
-        if run.is_on_files_of(project) or run_in_force(ws, project_id).is_on_files_of(project):
+        linked = run.is_on_files_of(project) or run_in_force(ws, project_id).is_on_files_of(project)
+        if linked and is_stacked(ws, project):
             use_files_of(ws, run)
         else:
             kept |= {"fields", "ignore", "rules", "blocking", "sources"}
@@ -36,10 +38,14 @@ def use_run(actor: Actor, project_id: str, run_id: str) -> None:
 
 
 def use_files_of(ws: Workspace, run: StoredRun) -> None:
-    """Make a run's versions the ones that the next run uses."""
+    """Make a run's versions the ones that the next run uses, and its sources the project's."""
     with ws.transaction():
         for version_id in set(run.versions):
             use_version(ws, run.project_id, version_id)
+        if parts := parts_of(ws, run.project_id, run.a_version):
+            used = run.settings
+            use_sources(ws, run.project_id, parts.values(), [one.name for one in used.sources or () if one.unique])
+            change_settings(ws, run.project_id, sources=used.sources, fields=used.fields, ignore=used.ignore)
 
 
 def commit_run(

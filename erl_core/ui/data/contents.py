@@ -13,12 +13,12 @@ from erl_core.ui.problems import problems
 
 
 def file_contents(actor: Actor, version: Version) -> None:
-    layout, side = version.layout, version.side
-    with st.expander("Id, and how the file is read", key=f"reading-{side}"), problems():
+    layout, name = version.layout, version.source_name
+    with st.expander("Id, and how the file is read", key=f"reading-{name}"), problems():
         is_text = bool(layout.read.encoding)
         if source := reading_form(f"read-{version.id}", version.source, layout.columns, layout.sheets, text=is_text):
             read_again(actor, version, read=source.read, id=source.id)
-    with st.expander("Prepare: split, join, replace, extract, mark as missing, filter", key=f"prepare-{side}"):
+    with st.expander("Prepare: split, join, replace, extract, mark as missing, filter", key=f"prepare-{name}"):
         prepare_panel(actor, version)
 
     st.subheader("First records", anchor=False)

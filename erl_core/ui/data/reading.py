@@ -40,7 +40,7 @@ _DECIMALS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 def read_again(actor: Actor, version: Version, **changes: Any) -> None:
     """Read a file with some of its settings changed, and draw the screen afresh, or else say why not."""
     with problems(), st.spinner("Reading the file"):
-        use_upload(actor, version.project_id, version.side, Upload.of(version), version.source.but(**changes))
+        use_upload(actor, version.project_id, version.source_name, Upload.of(version), version.source.but(**changes))
         st.rerun()
 
 

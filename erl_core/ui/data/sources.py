@@ -1,4 +1,4 @@
-"""The Data screen of a project with many sources."""
+"""The Data screen of a project with many sources, and the way to one from fewer."""
 
 import pandas as pd
 import streamlit as st
@@ -8,11 +8,12 @@ from erl_core.domain.sources import MOST_SOURCES
 from erl_core.services.access import Actor
 from erl_core.services.data import sources as service
 from erl_core.services.data.fields import project_fields
-from erl_core.services.data.files import current_files
+from erl_core.services.data.files import current_files, linked_files
+from erl_core.services.data.widening import widen_project
 from erl_core.services.projects import NAME_LENGTH, open_project
 from erl_core.services.runs.linking import start_link
-from erl_core.store.projects import Project
-from erl_core.store.sources import StoredSource
+from erl_core.store.projects import Project, StoredSource
+from erl_core.store.versions import Version
 from erl_core.ui.data.contents import file_contents
 from erl_core.ui.data.fields import KINDS, fields_editor
 from erl_core.ui.data.upload import file_card
@@ -26,28 +27,31 @@ _DUPLICATES = "Unticked, an entity never gets two of its records. It was first s
 
 def sources_screen(actor: Actor, project: Project) -> None:
     _add(actor, project)
-    sources = service.list_sources(actor, project.id)
-    for source in sources:
-        _line(project, source)
+    project, files = open_project(actor, project.id), current_files(actor, project.id)
+    for source in project.sources:
+        _line(project, source, files[source.name])
     ready = False
     with st.container(), problems():
-        if len(sources) == 1:
+        if len(files) == 1:
             st.info("Upload at least one more file.")
-        elif sources:
-            ready = _combined(actor, project)
-    if not sources:
+        elif files:
+            with st.spinner("Pairing the fields"):
+                service.combine_sources(actor, project.id)
+            ready = True
+            _offer_link(actor, project)
+    if not files:
         return
-    titles = ["Fields"] * ready + [plain(source.name) for source in sources]
-    tabs = st.tabs(titles, key=f"source-tabs-{titles}", on_change=lambda: st.session_state.pop("refused-a", None))
+    titles = ["Fields"] * ready + [plain(name) for name in files]
+    tabs = st.tabs(titles, key=f"source-tabs-{titles}", on_change="rerun")
     if ready and tabs[0].open:
         with tabs[0], problems():
-            _fields(actor, open_project(actor, project.id), sources)
-    for tab, source in zip(tabs[ready:], sources, strict=True):
+            _fields(actor, open_project(actor, project.id), files)
+    for tab, (name, version) in zip(tabs[ready:], files.items(), strict=True):
         if tab.open:
             with tab:
-                file_card(actor, open_project(actor, source.id), "a", source.version)
-                if source.version:
-                    file_contents(actor, source.version)
+                file_card(actor, project, name, version)
+                if version:
+                    file_contents(actor, version)
 
 
 def take_sources(actor: Actor, project: Project, files: list[tuple[str, bytes]]) -> None:
@@ -57,6 +61,24 @@ def take_sources(actor: Actor, project: Project, files: list[tuple[str, bytes]])
             service.upload_source(actor, project.id, name, data)
         except InputError as error:
             st.session_state.setdefault("source-refusals", []).append(str(error))
+
+
+def another_file(actor: Actor, project: Project) -> None:
+    """For a project with one or two files."""
+    with st.popover("Add another file", type="tertiary", icon=":material/add:"), st.form("widen", border=False):
+        st.caption(
+            "This starts a new project, which gives each person or thing one id across all the files. It takes over "
+            "how they are read and prepared, and the answers. This project stays as it is."
+        )
+        given = st.file_uploader("The file to add", key="widen-file")
+        with problems():
+            if st.form_submit_button("Start the new project", type="primary"):
+                if not given:
+                    raise InputError("Choose the file to add first.")
+                with st.spinner("Reading the file"):
+                    wider = widen_project(actor, project.id, given.name, given.getvalue())
+                release_uploads("widen-file")
+                go("data", wider.id)
 
 
 def _add(actor: Actor, project: Project) -> None:
@@ -79,43 +101,34 @@ def _add(actor: Actor, project: Project) -> None:
         st.error(plain(refusal))
 
 
-def _line(project: Project, source: StoredSource) -> None:
+def _line(project: Project, source: StoredSource, version: Version | None) -> None:
     name, size, duplicates, remove = st.columns([3, 2, 3, 1.5], vertical_alignment="center")
     name.markdown(f"**{plain(source.name)}**")
-    size.text(count(source.version.size, "record") if source.version else "No file yet")
+    size.text(count(version.size, "record") if version else "No file yet")
     duplicates.checkbox(
         "May hold duplicates",
         not source.unique,
-        key=f"duplicates-{source.id}-{source.unique}",
+        key=f"duplicates-{source.name}-{source.unique}",
         help=_DUPLICATES,
         on_change=lambda: service.set_unique(current_actor(), project.id, source.name, not source.unique),
     )
-    with remove.popover("Remove", type="tertiary", key=f"remove-{source.id}"):
-        st.caption("Its file is deleted. Earlier runs keep its records, and no answer is lost.")
-        if st.button(f"Remove {plain(source.name)}", key=f"removing-{source.id}"):
+    with remove.popover("Remove", type="tertiary", key=f"remove-{source.name}"):
+        st.caption("No answer is lost. Earlier runs keep its records, and going back to one brings it back.")
+        if st.button(f"Remove {plain(source.name)}", key=f"removing-{source.name}"):
             service.remove_source(current_actor(), project.id, source.name)
             st.rerun()
 
 
-def _combined(actor: Actor, project: Project) -> bool:
-    with st.spinner("Pairing the fields"):
-        is_current = service.combine_sources(actor, project.id)
-    if not is_current:
-        st.info("The project has gone back to a run on earlier sources.")
-        if st.button("Use the sources above"):
-            service.combine_sources(actor, project.id, keep_fields=False)
-            st.rerun()
-        return False
+def _offer_link(actor: Actor, project: Project) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button("Link the files", type="primary")
         link_to("link", "Or choose how, on the Link screen")
     if pressed:
         start_link(actor, project.id)
         go("link")
-    return True
 
 
-def _fields(actor: Actor, project: Project, sources: list[StoredSource]) -> None:
+def _fields(actor: Actor, project: Project, files: dict[str, Version | None]) -> None:
     fields, members = project_fields(actor, project.id), {one.name: one for one in project.settings.sources or ()}
     rows = [
         [pair.name, KINDS[pair.kind]]
@@ -127,15 +140,16 @@ def _fields(actor: Actor, project: Project, sources: list[StoredSource]) -> None
     st.caption("Each pair of sources is compared on the fields that both have.")
     with st.expander("Change which columns hold a field"), st.container(horizontal=True, vertical_alignment="bottom"):
         field = st.selectbox("Field", list(dict.fromkeys(name for pair in fields for name in pair.a)))
-        source = st.selectbox("In the source", sources, format_func=lambda one: one.name)
-        now = members[source.name].mapping.get(field, ())
-        columns = st.multiselect("Is held by", source.version.layout.columns if source.version else (), now)
+        source = st.selectbox("In the source", files)
+        now = members[source].mapping.get(field, ())
+        columns = st.multiselect("Is held by", version.layout.columns if (version := files[source]) else (), now)
         if st.button("Save", disabled=tuple(columns) == now):
-            service.map_columns(actor, project.id, source.name, field, columns)
+            service.map_columns(actor, project.id, source, field, columns)
             st.rerun()
         if st.button("Suggest all afresh", type="tertiary"):
             service.combine_sources(actor, project.id, keep_fields=False)
             st.rerun()
     with st.expander("Add, remove or change fields", key="source-fields", on_change="rerun") as changing:
-        if changing.open and (stacked := current_files(actor, project.id)["a"]):
+        if changing.open:
+            (stacked,) = linked_files(actor, project.id)
             fields_editor(actor, project, fields, stacked, stacked)

@@ -13,7 +13,7 @@ from erl_core.services.access import Actor
 from erl_core.services.data.databases import keep_from_database
 from erl_core.services.data.files import Upload, folder_files, keep_from_folder, keep_upload, peek, use_upload
 from erl_core.store.projects import Project
-from erl_core.store.versions import Side, Version
+from erl_core.store.versions import Version
 from erl_core.ui.data.databases import choose_table
 from erl_core.ui.data.reading import ENCODINGS, read_again, reading_form
 from erl_core.ui.problems import problems
@@ -41,16 +41,16 @@ class _Refused:
     sheets: tuple[str, ...]
 
 
-def file_title(project: Project, side: Side) -> str:
-    return "File" if project.one_file else f"File {side.upper()}"
+def file_title(project: Project, name: str) -> str:
+    return "File" if project.one_file else f"File {name.upper()}"
 
 
-def file_card(actor: Actor, project: Project, side: Side, version: Version | None) -> None:
-    title = file_title(project, side)
+def file_card(actor: Actor, project: Project, name: str, version: Version | None) -> None:
+    title = file_title(project, name)
     with st.container(border=True, height="stretch"):
         if version is None:
-            _take_file(actor, project, side, title)
-            st.caption(f"{_ROLES[title]} CSV, Excel, Parquet or JSON Lines.")
+            _take_file(actor, project, name, version, title)
+            st.caption(f"{'' if project.many_files else _ROLES[title]} CSV, Excel, Parquet or JSON Lines.")
         else:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{title}:** {plain(version.name)}", width="stretch")
@@ -58,10 +58,10 @@ def file_card(actor: Actor, project: Project, side: Side, version: Version | Non
                     if project.run_id:
                         st.caption("For a newer version of the same file, Repeat on Results also shows what changed.")
                         link_to("results", "Go to Results")
-                    _take_file(actor, project, side, f"Another {title[0].lower()}{title[1:]}")
+                    _take_file(actor, project, name, version, f"Another {title[0].lower()}{title[1:]}")
             _summary(actor, project, version)
-        if refused := st.session_state.get(f"refused-{side}"):
-            _correct(actor, project, side, refused)
+        if refused := st.session_state.get(f"refused-{name}"):
+            _correct(actor, project, name, refused)
 
 
 def _summary(actor: Actor, project: Project, version: Version) -> None:
@@ -102,57 +102,57 @@ def _ask(actor: Actor, project: Project, version: Version, column: Profile) -> N
             read_again(actor, version, read=version.source.read.but(**{option: answer}))
 
 
-def _take_file(actor: Actor, project: Project, side: Side, label: str) -> None:
-    turn = st.session_state.get(f"uploads-{side}", 0)
-    given = st.file_uploader(label, key=f"upload-{side}-{turn}")
-    name = None
+def _take_file(actor: Actor, project: Project, name: str, version: Version | None, label: str) -> None:
+    turn = st.session_state.get(f"uploads-{name}", 0)
+    given = st.file_uploader(label, key=f"upload-{name}-{turn}")
+    listed = None
     if (names := folder_files(actor)) is not None:
         where = f"Or take {label[0].lower()}{label[1:]} from the server's folder"
-        name = st.selectbox(where, names, None, key=f"folder-{side}-{turn}", placeholder="For very large files")
-    table = choose_table(actor, f"{label[0].lower()}{label[1:]}", f"{side}-{turn}")
-    if given or name or table:
+        listed = st.selectbox(where, names, None, key=f"folder-{name}-{turn}", placeholder="For very large files")
+    table = choose_table(actor, f"{label[0].lower()}{label[1:]}", f"{name}-{turn}")
+    if given or listed or table:
         with problems(), st.spinner("Reading the file"):
             if given:
                 upload = keep_upload(actor, project.id, given.name, given.getvalue())
             elif table:
                 upload = keep_from_database(actor, project.id, *table)
             else:
-                upload = keep_from_folder(actor, project.id, str(name))
-            st.session_state[f"uploads-{side}"] = turn + 1
-            release_uploads(f"upload-{side}-")
-            _try(actor, project, side, upload, getattr(project.settings, side))
+                upload = keep_from_folder(actor, project.id, str(listed))
+            st.session_state[f"uploads-{name}"] = turn + 1
+            release_uploads(f"upload-{name}-")
+            _try(actor, project, name, upload, version.source if version else Source())
 
 
-def _try(actor: Actor, project: Project, side: Side, upload: Upload, source: Source) -> None:
-    read_upload(actor, project, side, upload, source)
+def _try(actor: Actor, project: Project, name: str, upload: Upload, source: Source) -> None:
+    read_upload(actor, project, name, upload, source)
     st.rerun()
 
 
-def read_upload(actor: Actor, project: Project, side: Side, upload: Upload, source: Source) -> Version | None:
+def read_upload(actor: Actor, project: Project, name: str, upload: Upload, source: Source) -> Version | None:
     """None if it cannot be used. Its card on the Data screen then says why, and offers the ways out."""
     try:
-        version = use_upload(actor, project.id, side, upload, source)
+        version = use_upload(actor, project.id, name, upload, source)
     except InputError as error:
         seen = peek(actor, project.id, upload, source)
         problem, step = (error.without_advice, error.leave_out) if isinstance(error, BlankIds) else (str(error), None)
-        st.session_state[f"refused-{side}"] = _Refused(upload, source, problem, step, *seen)
+        st.session_state[f"refused-{name}"] = _Refused(upload, source, problem, step, *seen)
         return None
-    st.session_state.pop(f"refused-{side}", None)
+    st.session_state.pop(f"refused-{name}", None)
     return version
 
 
-def _correct(actor: Actor, project: Project, side: Side, refused: _Refused) -> None:
+def _correct(actor: Actor, project: Project, name: str, refused: _Refused) -> None:
     st.error(plain(refused.problem))
-    if refused.leave_out and st.button("Leave out the rows without an id", key=f"leave-out-{side}"):
+    if refused.leave_out and st.button("Leave out the rows without an id", key=f"leave-out-{name}"):
         steps = (*refused.source.prepare, refused.leave_out)
         with problems():
-            _try(actor, project, side, refused.upload, refused.source.but(prepare=steps))
+            _try(actor, project, name, refused.upload, refused.source.but(prepare=steps))
     with st.expander("Read it in another way"), problems():
-        key = f"correct-{side}-{refused.upload.stored_as}"
+        key = f"correct-{name}-{refused.upload.stored_as}"
         if source := reading_form(key, refused.source, refused.columns, refused.sheets, across=2):
-            _try(actor, project, side, refused.upload, source)
+            _try(actor, project, name, refused.upload, source)
         if refused.source.prepare and st.button("Read it without the preparation steps", key=f"{key}-plain"):
-            _try(actor, project, side, refused.upload, refused.source.but(prepare=()))
-    if st.button("Discard this upload", key=f"discard-{side}", type="tertiary"):
-        del st.session_state[f"refused-{side}"]
+            _try(actor, project, name, refused.upload, refused.source.but(prepare=()))
+    if st.button("Discard this upload", key=f"discard-{name}", type="tertiary"):
+        del st.session_state[f"refused-{name}"]
         st.rerun()

@@ -1,15 +1,17 @@
 """Linking the next version of a file, and what that changed."""
 
 from datetime import datetime
+from itertools import cycle
 from typing import Any
 
 import streamlit as st
 
 from erl_core.services.access import Actor
 from erl_core.services.data.databases import origins, table_address
-from erl_core.services.data.files import folder_files, folder_path
+from erl_core.services.data.files import current_files, folder_files, folder_path
 from erl_core.services.refresh.changes import Changes, latest_changes, sizes
-from erl_core.services.refresh.repeating import AnswersCannotFollow, NewFile, discard_refresh, start_refresh
+from erl_core.services.refresh.following import AnswersCannotFollow
+from erl_core.services.refresh.repeating import NewFile, discard_refresh, start_refresh
 from erl_core.services.results.results import Overview
 from erl_core.services.runs.runs import use_run
 from erl_core.store.projects import Project
@@ -20,7 +22,7 @@ from erl_core.ui.downloads import download_link
 from erl_core.ui.jobs import job_panel
 from erl_core.ui.problems import problems
 from erl_core.ui.results.exports import chosen_format
-from erl_core.ui.shell import current_actor, link_to
+from erl_core.ui.shell import current_actor
 from erl_core.ui.text import moment, plain
 from erl_core.ui.uploads import release_uploads
 
@@ -42,40 +44,39 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         "answers, and clerks are asked only about what is new or has changed. You see what would change before "
         "it comes into force."
     )
-    files = []
-    if project.many_files:
-        link_to("data", "Replace a source's file on the Data screen, then come back")
-    versions = [] if project.many_files else [result.a] if project.one_file else [result.a, result.b]
-    for column, version in zip(st.columns(2), versions, strict=False):
+    files = {}
+    for column, version in zip(cycle(st.columns(2)), filter(None, current_files(actor, project.id).values())):
         with column:
-            files.append(_new_file(actor, project, version))
-    behind = (project.a_version, project.b_version) != (result.run.a_version, result.run.b_version)
+            if file := _new_file(actor, project, version):
+                files[version.source_name] = file
+    behind = not result.run.is_on_files_of(project)
     # A second, differently worded press is needed before any answer is given up.
     refused = st.session_state.get("refused")
     with st.container(horizontal=True):
-        pressed = st.button("Link the new version", type="primary", disabled=not (any(files) or behind))
-        dropping = bool(refused and any(files)) and st.button("Go on without the answers")
+        pressed = st.button("Link the new version", type="primary", disabled=not (files or behind))
+        dropping = bool(refused and files) and st.button("Go on without the answers")
     if pressed or dropping:
         with problems():
             try:
-                start_refresh(actor, project.id, *files, drop_answers=dropping, preview=True)
+                start_refresh(actor, project.id, files, drop_answers=dropping, preview=True)
                 st.session_state["refused"] = None
                 release_uploads("next-")
             except AnswersCannotFollow as error:
                 st.session_state["refused"] = str(error)
             st.rerun()
-    if refused and any(files):
+    if refused and files:
         st.error(plain(refused))
 
 
 def _new_file(actor: Actor, project: Project, version: Version) -> NewFile | None:
-    which = "the file" if project.one_file else f"file {version.side.upper()}"
-    key = f"{version.side}-{project.a_version}-{project.b_version}"
+    name = version.source_name
+    which = plain(name) if project.many_files else "the file" if project.one_file else f"file {name.upper()}"
+    key = f"{name}-{project.a_version}-{project.b_version}"
     upload = st.file_uploader(f"New version of {which} ({plain(version.name)})", key=f"next-{key}")
     listed = folder_files(actor)
     chosen = st.selectbox("Or from the server's folder", listed, None, key=f"folder-{key}") if listed else None
     table = choose_table(actor, which, key)
-    if origin := origins(actor, project.id).get(version.side):
+    if origin := origins(actor, project.id).get(name):
         again = st.checkbox(
             f"Read {plain('#'.join(origin))} again", True, f"again-{key}", disabled=bool(upload or chosen or table)
         )

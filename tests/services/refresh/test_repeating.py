@@ -15,7 +15,8 @@ from erl_core.services.data.files import keep_upload, use_upload
 from erl_core.services.jobs import wait_for_job
 from erl_core.services.projects import open_project
 from erl_core.services.refresh.changes import latest_changes
-from erl_core.services.refresh.repeating import AnswersCannotFollow, NewFile, start_refresh
+from erl_core.services.refresh.following import AnswersCannotFollow
+from erl_core.services.refresh.repeating import NewFile, start_refresh
 from erl_core.services.results.exports import export_model, result_tables
 from erl_core.services.review.correcting import accept_links
 from erl_core.services.review.labels import labels_of
@@ -29,8 +30,8 @@ def file(table, append=False):
     return NewFile("next.csv", table.to_csv(index=False).encode(), append)
 
 
-def refresh(actor, project, **files):
-    start_refresh(actor, project.id, **files)
+def refresh(actor, project, drop_answers=False, preview=False, **files):
+    start_refresh(actor, project.id, files, drop_answers=drop_answers, preview=preview)
     wait_for_job(actor, project.id)
     return latest_changes(actor, project.id)
 
@@ -109,7 +110,7 @@ def test_answers_do_not_follow_row_numbers(actor, example):
     accept_links(actor, project.id, [("1", "b1")])
     shuffled = file(example.a.drop(columns="id").iloc[::-1])
     with pytest.raises(AnswersCannotFollow, match=r"a\.csv are known only by their row numbers"):
-        start_refresh(actor, project.id, a=shuffled)
+        start_refresh(actor, project.id, {"a": shuffled})
     with pytest.raises(AnswersCannotFollow):
         use_upload(actor, project.id, "a", keep_upload(actor, project.id, shuffled.name, shuffled.data))
     assert open_project(actor, project.id).a_version == project.a_version
@@ -132,7 +133,7 @@ def test_a_refused_file_changes_nothing(actor, linked, example):
     }
     for words, files in refusals.items():
         with pytest.raises(InputError, match=words):
-            start_refresh(actor, linked.id, **files)
+            start_refresh(actor, linked.id, files)
     assert (open_project(actor, linked.id), set(actor.ws.folder(linked.id).rglob("*"))) == (linked, stored)
 
 

@@ -5,21 +5,28 @@ import pytest
 
 import erl_core
 from erl_core.domain.errors import InputError
+from erl_core.domain.settings.files import Filter, Source
 from erl_core.services.access import local_actor
 from erl_core.services.data import sources
+from erl_core.services.data.files import keep_upload, use_upload
 from erl_core.services.data.truth import load_truth
+from erl_core.services.data.widening import widen_project
 from erl_core.services.projects import delete_project, list_projects, open_project
 from erl_core.services.quality import quality
+from erl_core.services.refresh.repeating import NewFile, start_refresh
 from erl_core.services.refresh.scheduled import refresh_project
 from erl_core.services.results import entities
 from erl_core.services.results.exports import result_tables
 from erl_core.services.results.reasons import pair_evidence
 from erl_core.services.review import review
+from erl_core.services.review.correcting import accept_links
 from erl_core.services.review.labels import labels_of
+from erl_core.services.runs.link_plans import plan_link
+from erl_core.services.runs.runs import use_run
 from erl_core.store.runs import run_in_force
 from erl_core.store.workspace import Workspace
 from tests.harness.auditing import answer_audit, draw_audit
-from tests.harness.projects import link_here
+from tests.harness.projects import link_here, make_project
 from tests.harness.sources import add_table, make_registry, registry
 
 
@@ -109,11 +116,11 @@ def test_an_audit_and_the_truth_give_rates_for_each_pair_of_sources(project):
 
 def test_a_refresh_takes_a_sources_next_version_and_a_refused_one_changes_nothing(project, tmp_path):
     before, visits = exported(project)["entity_id"], registry()[0]["visits"]
-    versions = open_project(*project).a_version, sources.list_sources(*project)
+    stored = open_project(*project)
     visits.iloc[:, :2].to_csv(file := tmp_path / "more.csv", index=False)
     with pytest.raises(InputError, match=r"more\.csv has no column"):
         refresh_project(*project, sources={"visits": str(file)})
-    assert (open_project(*project).a_version, sources.list_sources(*project)) == versions
+    assert open_project(*project) == stored
     visits[40:41].assign(id="new").to_csv(file, index=False)
     refresh_project(*project, sources={"visits": str(file)}, append=True)
     after = exported(project)["entity_id"]
@@ -133,7 +140,7 @@ def test_sources_are_checked_mapped_and_deleted_with_their_project(project):
     actor, tables = project[0], registry()[0]
     with pytest.raises(InputError, match=r"copy\.csv holds the same records as visits\.csv"):
         add_table(*project, "copy", tables["visits"])
-    assert [source.name for source in sources.list_sources(*project)] == list(tables)
+    assert [source.name for source in open_project(*project).sources] == list(tables)
     field = tables["visits"].columns[1]
     sources.map_columns(*project, "visits", field, [])
     mapping = open_project(*project).settings.sources[-1].mapping
@@ -141,3 +148,74 @@ def test_sources_are_checked_mapped_and_deleted_with_their_project(project):
     assert [one.name for one in list_projects(actor)] == ["Registry"]
     delete_project(*project)
     assert list((actor.ws.path / "projects").iterdir()) == []
+
+
+def test_going_back_to_a_run_brings_back_its_sources_and_going_forward_removes_them_again(project):
+    first = open_project(*project)
+    sources.remove_source(*project, "deaths")
+    sources.set_unique(*project, "patients", False)
+    with pytest.raises(InputError, match="sources have changed"):
+        plan_link(*project)
+    use_upload(
+        *project, "visits", keep_upload(*project, "may.csv", registry()[0]["visits"][5:].to_csv(index=False).encode())
+    )
+    sources.combine_sources(*project)
+    second = link_here(*project)
+    for wanted in (first, second):
+        use_run(*project, wanted.run_id)
+        assert open_project(*project).sources == wanted.sources and plan_link(*project).up_to_date
+        assert {*exported(project)["source"]} == {source.name for source in wanted.sources}
+
+
+def test_a_file_that_was_refused_or_never_fitted_leaves_nothing_behind(project):
+    folder = project[0].ws.folder(project[1])
+    before = open_project(*project), {*folder.rglob("*")}
+    with pytest.raises(InputError, match="row 3"):
+        sources.upload_source(*project, "odd.csv", b"id,item\n1,x\n1,y\n")
+    sources.upload_source(*project, "shop.csv", b"sku,watts\nk-1,2000\nk-2,40\n")
+    with pytest.raises(InputError, match=r"shop\.csv has no field in common"):
+        sources.combine_sources(*project)
+    sources.remove_source(*project, "shop")
+    assert (open_project(*project), {*folder.rglob("*")}) == before
+
+
+def test_a_next_version_that_cannot_be_put_with_the_others_is_not_kept(project):
+    before, patients = open_project(*project), registry()[0]["patients"]
+    with pytest.raises(InputError, match="holds the same records as"):
+        start_refresh(*project, {"visits": NewFile("may.csv", patients.to_csv(index=False).encode())})
+    assert open_project(*project) == before
+
+
+def test_answers_on_row_numbers_stay_with_their_upload(actor):
+    project = actor, make_registry(actor, ("patients", "deaths"), link=False).id
+    visits = registry()[0]["visits"].drop(columns="id")
+    add_table(*project, "visits", visits)
+    sources.combine_sources(*project)
+    first = link_here(*project).run_id
+    turned = keep_upload(*project, "visits.csv", visits[::-1].to_csv(index=False).encode())
+    use_upload(*project, "visits", turned)
+    sources.combine_sources(*project)
+    link_here(*project)
+    entities.split_entity(*project, entities.entity_of(*project, "visits|1"), ["visits|1"])
+    with pytest.raises(InputError, match="answers on visits cannot follow"):
+        use_run(*project, first)
+    sources.remove_source(*project, "visits")
+    with pytest.raises(InputError, match="answers on visits cannot follow"):
+        add_table(*project, "visits", visits)
+    add_table(*project, "visits", visits[::-1])
+    sources.combine_sources(*project)
+    assert plan_link(*project).up_to_date
+
+
+def test_a_third_file_starts_a_project_with_the_first_two_and_their_answers(actor):
+    tables, step = registry()[0], Filter(column="id", test="is not", value="a9")
+    old = make_project(actor, tables["patients"], tables["deaths"], a=Source(prepare=(step,)))
+    accept_links(actor, old.id, [("a1", "b7")])
+    with pytest.raises(InputError, match=r"shop\.csv has no field in common"):
+        widen_project(actor, old.id, "shop.csv", b"sku,watts\nk-1,2000\nk-2,40\n")
+    assert list_projects(actor) == [old]
+    new = widen_project(actor, old.id, "visits.csv", tables["visits"].to_csv(index=False).encode())
+    link_here(*(project := (actor, new.id)))
+    found = exported(project)["entity_id"]
+    assert found["a|a1"] == found["b|b7"] and "a|a9" not in found and "visits|v0" in found
+    assert open_project(actor, old.id) == old
