@@ -9,8 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-ORIGINS = ("queue", "sample", "import")
-
 
 @dataclass(frozen=True, eq=False)
 class Labels:
@@ -20,7 +18,7 @@ class Labels:
     """
 
     pairs: pd.DataFrame
-    """Columns a_id, b_id, match (bool) and origin (one of ORIGINS); one row for each pair."""
+    """Columns a_id, b_id, match (bool) and origin (queue, sample or import); one row for each pair."""
     complete: pd.Index
     """The A ids that have all their partners listed, which may be none."""
 

@@ -11,7 +11,7 @@ from erl_core.domain.settings.fields import Kind
 from erl_core.intake.prepare import join_filled
 from erl_core.intake.values.kinds import detect_kind, may_be_no_name
 from erl_core.intake.values.proper_names import Naming, has_whole_names
-from erl_core.intake.values.standard import Ambiguous, Coded, as_kind
+from erl_core.intake.values.standard import Ambiguous, Coded, as_kind, surely_filled
 
 SAMPLE = 400
 
@@ -37,7 +37,8 @@ class Column:
 
     @cached_property
     def _kind_alone(self) -> Kind:
-        return detect_kind(self.name, sample(self.folded), self.folded.counts)
+        filled = surely_filled(self.folded)
+        return detect_kind(self.name, sample(filled), filled.counts)
 
     @cached_property
     def _naming(self) -> Naming:

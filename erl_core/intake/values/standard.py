@@ -114,6 +114,11 @@ def as_kind(column: Coded, kind: Kind, read: ReadOptions, name: str, *, settled:
     return column.mapped(values)
 
 
+def surely_filled(column: Coded) -> Coded:
+    """Without NULL, NA and the like. They may be names, but say nothing of what a column holds."""
+    return column.mapped(pc.if_else(pc.is_in(column.values, _PLACEHOLDER_OR_NAME), "", column.values))
+
+
 def _is_sorted(values: pa.Array) -> bool:
     return pc.less(values[:-1], values[1:]).false_count == 0
 

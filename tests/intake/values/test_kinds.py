@@ -47,3 +47,11 @@ def test_places_times_and_lists_are_told_from_numbers_and_dates():
 def test_titles_that_mention_people_firms_or_streets_are_text(layout):
     fake = Faker("en_US")
     assert kinds(fake, title=lambda: fake.parse(layout)) == {"title": "text"}
+
+
+@pytest.mark.parametrize("word", ["NULL", "NA", "NaN"])
+def test_the_words_that_programs_write_for_a_blank_hide_no_kind(word, example):
+    table = example.a.drop(columns="id")
+    sparse = table.mask(table.index.to_series() % 5 < 2, word, axis=0)
+    found = [column.kind for column in profile(load_records(sparse))]
+    assert found == ["name", "name", "date", "address", "address", "code"]
