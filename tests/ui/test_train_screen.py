@@ -1,11 +1,13 @@
 """The Train screen in a browser, with the real models."""
 
+from urllib.parse import parse_qs, urlsplit
+
 import pytest
 from playwright.sync_api import expect
 
 from erl_core.domain.settings.neural import Neural, Route, Routing
 from erl_core.intake.example import products
-from tests.harness.browser import choose, click, download, fill, goto, settle, unfold, upload, visit
+from tests.harness.browser import choose, click, fill, goto, settle, unfold, upload, visit
 from tests.harness.projects import make_project
 
 SHOPS = products(60)
@@ -30,10 +32,11 @@ def tab(page, name):
 
 
 def links(page):
-    goto(page, "Results")
-    content = download(page, "Download links").read_text(encoding="utf-8")
-    goto(page, "Train")
-    return content
+    """Fetched by its address, which saves a visit to Results."""
+    address = urlsplit(page.url)
+    reply = page.request.get(f"http://{address.netloc}/download/{parse_qs(address.query)['project'][0]}/links")
+    assert reply.ok
+    return reply.text()
 
 
 def start(page, role):
@@ -50,6 +53,7 @@ def test_a_clerks_answers_fine_tune_each_model_and_rolling_back_restores_the_lin
         page.keyboard.press("1")
         page.locator(f'[data-ready]:not([data-case="{case}"])').wait_for()
     original = links(page)
+    goto(page, "Train")
     expect(page.get_by_text("10 labelled records")).to_be_visible()
 
     for number, role in ((2, "cross-encoder"), (3, "bi-encoder")):

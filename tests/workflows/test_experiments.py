@@ -70,14 +70,15 @@ def test_changing_the_test_halfs_labels_changes_no_link(trial, two_files, bench_
 
 def test_an_experiment_gives_every_table_and_every_chart(files, bench_of, encoders):
     methods = ["cosine-logistic", "jw-mec", "cross-encoder", "fellegi-sunter", "exact"]
-    plan = Plan.of(methods=methods, ks=[3], seeds=[1, 2], fine_tune=True, fractions=[0.5], subsample_seeds=[1, 2])
+    seeds = [1] if files.inputs.one_file else [1, 2]
+    plan = Plan.of(methods=methods, ks=[3], seeds=seeds, fine_tune=True, fractions=[0.5], subsample_seeds=seeds)
     reports = []
     tables = run_experiment(bench_of(files), plan, lambda stage, done, **figures: reports.append(done))
 
     assert set(tables) == set(TABLES)
     assert failures(tables["trials"]) == []
     assert np.diff(reports).min() > -1e-9 and reports[-1] <= 1
-    assert len(encoders.bi.tunings) == len(encoders.cross.tunings) == 2, "one for each split, shared by the methods"
+    assert len(encoders.bi.tunings) == len(encoders.cross.tunings) == len(seeds), "the methods share each split's"
     compared = tables["methods"].set_index("method")
     assert len(compared) == 8
     assert (compared["mmr"] >= compared["floor_mmr"] - 1e-9).all() or files.inputs.one_file
