@@ -2,7 +2,7 @@
 SELECT count(*) > 0 FROM accounts;
 
 -- name: all
-SELECT name, role, enabled, password_hash IS NOT NULL AS has_password FROM accounts ORDER BY name;
+SELECT name, role, enabled FROM accounts ORDER BY name;
 
 -- name: get
 SELECT name, role, enabled, password_hash FROM accounts WHERE name = $name;

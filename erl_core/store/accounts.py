@@ -17,7 +17,6 @@ class Account:
     name: str
     role: str
     enabled: bool
-    has_password: bool
 
 
 def all_accounts(ws: Workspace) -> list[Account]:
