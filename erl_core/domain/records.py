@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -71,13 +72,27 @@ class Records:
         return len(self.ids)
 
 
+class Standard(Protocol):
+    """A column in standard form. A pandas Categorical is one, but takes long to make for a few records."""
+
+    @property
+    def categories(self) -> pd.Index: ...
+
+    @property
+    def codes(self) -> np.ndarray: ...
+
+    def __getitem__(self, rows: np.ndarray) -> "Standard": ...
+
+    def __len__(self) -> int: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Field:
     """The standardised values of a field pair: one column a side, or several of which any may agree."""
 
     pair: FieldPair
-    a: tuple[pd.Categorical, ...]
-    b: tuple[pd.Categorical, ...]
+    a: tuple[Standard, ...]
+    b: tuple[Standard, ...]
 
     @property
     def name(self) -> str:

@@ -44,7 +44,7 @@ def standard_addresses(values: pa.Array) -> pa.Array:
         (r"\b(north|south) (east|west)\b", r"\1\2"),
         (rf"\b{FLAT} (?:(n)orth|(s)outh|(e)ast|(w)est)\b", rf"{FLAT} \1\2\3\4"),
     )
-    return pc.if_else(pc.equal(addresses, ""), values, addresses)
+    return pc.if_else(pc.equal(addresses, pa.scalar("", values.type)), values, addresses)
 
 
 def _unpunctuated(words: pa.Array) -> pa.Array:

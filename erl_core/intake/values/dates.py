@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from erl_core.intake.values.text import fold
+from erl_core.intake.values.words import lacks
 
 ISO = r"\d{4}-\d\d-\d\d"
 POSSIBLE = r"^(?:1\d|20|21)\d\d-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12]\d|3[01]))?$"
@@ -19,6 +20,7 @@ _TIME = re.compile(r"(?:[t ]|, ?| at )\d\d?:\d\d.*$")
 _FILLER = re.compile(
     r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de|del|г|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*)\b|[年月日년월일]"
 )
+_WHOLE = r"^\d{4}-(?:0[1-9]|[1-9]\d)-(?:0[1-9]|[1-9]\d)$"
 _YEAR_LAST = r"^(?P<first>\d\d?)[-/. ]+(?P<second>\d\d?)[-/. ]+(?:\d{4}|\d\d)(?:$|[ t,])"
 _YEAR_LAST_PACKED = r"^(?P<first>[0-3]\d)(?P<second>[0-3]\d)(?:1[89]|20)\d\d$"
 _YEAR_FIRST_PACKED = r"^(?:1\d|20)\d\d(?:0\d|1[0-2])[0-3]\d$"
@@ -26,6 +28,8 @@ _YEAR_FIRST_PACKED = r"^(?:1\d|20)\d\d(?:0\d|1[0-2])[0-3]\d$"
 
 def day_is_first(values: pa.Array) -> bool | None:
     """Whether 07/03/1984 is in March, going by the values above 12. None when they cannot tell and it matters."""
+    if lacks(values, _YEAR_LAST) and lacks(values, _YEAR_LAST_PACKED):
+        return True
     pattern = _YEAR_LAST_PACKED if _packed_year_last(values) else _YEAR_LAST
     parts = pc.extract_regex(values, pattern).drop_null()
     first, second = (pc.struct_field(parts, part).cast(pa.int8()).to_numpy() for part in ("first", "second"))
@@ -39,18 +43,22 @@ def to_iso(values: pa.Array, day_first: bool) -> pa.Array:
     """YYYY-MM-DD, or YYYY-MM or YYYY where the rest is not known."""
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
+    if lacks(values, rf"^(?!{_WHOLE}|$)"):
+        return values
     packed = pc.and_(pc.equal(pc.binary_length(values), 8), pc.ascii_is_decimal(values))
     if _packed_year_last(values):
         dashed = pc.binary_replace_slice(pc.binary_replace_slice(values, 4, 4, "-"), 2, 2, "-")
     else:
         dashed = pc.binary_replace_slice(pc.binary_replace_slice(values, 6, 6, "-"), 4, 4, "-")
     values = pc.if_else(packed, dashed, values)
-    other = pc.invert(pc.match_substring_regex(values, r"^\d{4}-(?:0[1-9]|[1-9]\d)-(?:0[1-9]|[1-9]\d)$"))
+    other = pc.invert(pc.match_substring_regex(values, _WHOLE))
     parsed = [_parse(value, day_first) for value in values.filter(other).to_pylist()]
     return pc.replace_with_mask(values, other, pa.array(parsed, values.type))
 
 
 def _packed_year_last(values: pa.Array) -> bool:
+    if lacks(values, _YEAR_LAST_PACKED):
+        return False
     last, first = (pc.match_substring_regex(values, p).true_count for p in (_YEAR_LAST_PACKED, _YEAR_FIRST_PACKED))
     return bool(last > first)
 

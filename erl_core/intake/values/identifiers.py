@@ -6,7 +6,7 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from erl_core.intake.values.words import replaced, where_found
+from erl_core.intake.values.words import blanked, lacks, replaced, where_found
 
 SEPARATOR = r" ?(?:[;|]|\*\*+|, | or ) ?"
 
@@ -28,7 +28,7 @@ def _code(values: pa.Array) -> pa.Array:
     """Spreadsheets drop leading zeros and may add ".0", so neither can count as a difference. Nor can a mask."""
     values = replaced(values, (r"^x{3}[-x ]*(\d{4})$", r"\1"), (r"\.0$|[^\pL\pN]+", ""))
     values = pc.if_else(pc.ascii_is_decimal(values), pc.ascii_ltrim(values, "0"), values)
-    return _blanked(values, r"^(?:9{5,}|1{7,}|1234567890?)$")
+    return blanked(values, r"^(?:9{5,}|1{7,}|1234567890?)$")
 
 
 def _phone(values: pa.Array) -> pa.Array:
@@ -40,21 +40,19 @@ def _phone(values: pa.Array) -> pa.Array:
     national = pc.ascii_ltrim(dialled, "0")
     for _ in range(2):
         national = where_found(national, r"\d{11}", lambda digits: replaced(digits, long))
-    return _blanked(national, r"^(?:9+|1+|1?234567890?)$")
+    return blanked(national, r"^(?:9+|1+|1?234567890?)$")
 
 
 def _email(values: pa.Array) -> pa.Array:
     values = replaced(values, (r">.*$|^ ?mailto:| ", ""), (r"@googlemail\.com$", "@gmail.com"))
-    return _blanked(values, r"^(?:no|none|no-?e?mail|no-?reply|unknown|na|null)@")
-
-
-def _blanked(values: pa.Array, placeholder: str) -> pa.Array:
-    return pc.if_else(pc.match_substring_regex(values, placeholder), "", values)
+    return blanked(values, r"^(?:no|none|no-?e?mail|no-?reply|unknown|na|null)@")
 
 
 def _of_members(values: pa.Array, standard: Callable[[pa.Array], pa.Array]) -> pa.Array:
-    listed = pc.match_substring_regex(values, rf"\w\w\w.*{SEPARATOR}.*\w\w\w")
     result = standard(values)
+    if lacks(values, SEPARATOR):
+        return result
+    listed = pc.match_substring_regex(values, rf"\w\w\w.*{SEPARATOR}.*\w\w\w")
     if not listed.true_count:
         return result
     split = pc.split_pattern_regex(values.filter(listed), SEPARATOR)

@@ -1,6 +1,7 @@
 """A column in the standard form of its kind. All work is done once for each distinct value."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from erl_core.domain.settings.files import ReadOptions
 from erl_core.domain.stages import Rows
 from erl_core.intake.values import addresses, dates, identifiers, numbers, organisations, people, places, times
 from erl_core.intake.values.text import fold
+from erl_core.intake.values.words import blanked
 
 _PLACEHOLDER = (
     r"^[\[(<]?(?:unknown|unk|missing|blank|empty|undefined|unspecified|tbc|tbd|#?n/a|n\.a\.|n/k|\\n|no data|x{3,}"
@@ -23,6 +25,7 @@ _PLACEHOLDER = (
 )
 _PLACEHOLDER_OR_NAME = pa.array(["na", "null", "nil", "nan", "none", "nat"], pa.large_string())
 _PLACEHOLDER_DATE = r"^(?:1900-01-01|1899-12-3[01]|1753-01-01|000[01].*|9999.*|0)$"
+_TEXT = pd.api.types.pandas_dtype("str")
 _STANDARD = {
     Kind.NAME: people.standard_names,
     Kind.ORGANISATION: organisations.standard_organisations,
@@ -54,20 +57,13 @@ class Coded:
     def of_cells(cls, cells: pa.Array) -> Self:
         encoded = pc.dictionary_encode(cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells)
         folded = fold(encoded.dictionary)
-        blank = pc.match_substring_regex(folded, _PLACEHOLDER)
-        return cls(folded, encoded.indices.to_numpy()).mapped(pc.if_else(blank, "", folded))
+        return cls(folded, encoded.indices.to_numpy()).mapped(blanked(folded, _PLACEHOLDER))
 
     @classmethod
-    def of_standard(cls, cells: pa.Array) -> Self:
-        """A few cells that are in standard form already."""
-        texts = cells.to_pylist()
+    def of_few(cls, texts: list[str]) -> Self:
+        """Texts that are folded, or in standard form, already."""
         places = {text: place for place, text in enumerate(sorted({"", *texts}))}
-        return cls(pa.array(list(places), cells.type), np.array([places[text] for text in texts], np.int32))
-
-    def part(self, codes: Rows) -> Self:
-        """A column of these codes, with no value but theirs."""
-        used, codes = np.unique(np.append(0, codes), return_inverse=True)
-        return type(self)(self.values.take(used), codes[1:].astype(np.int32))
+        return cls(pa.array(list(places), pa.large_string()), np.array([places[text] for text in texts], np.int32))
 
     def mapped(self, values: pa.Array) -> Self:
         """The same rows, with each distinct value replaced by its counterpart."""
@@ -86,8 +82,18 @@ class Coded:
         counts[0] = 0
         return counts
 
+    @cached_property
+    def categories(self) -> pd.Index:
+        return pd.Index(pd.arrays.ArrowStringArray(self.values, dtype=_TEXT), copy=False)
+
     def categorical(self) -> pd.Categorical:
-        return pd.Categorical.from_codes(self.codes, pd.Index(pd.array(self.values, dtype="str")), validate=False)
+        return pd.Categorical.from_codes(self.codes, self.categories, validate=False)
+
+    def __getitem__(self, rows: Rows) -> Self:
+        return type(self)(self.values, self.codes[rows])
+
+    def __len__(self) -> int:
+        return len(self.codes)
 
 
 def standardise(column: pd.Series, kind: Kind, read: ReadOptions) -> pd.Categorical:
@@ -99,9 +105,9 @@ def as_kind(column: Coded, kind: Kind, read: ReadOptions, name: str, *, settled:
     """With `settled`, the date order and decimal mark of `read` hold whatever these values suggest."""
     values = column.values
     doubtful = pc.is_in(values, _PLACEHOLDER_OR_NAME)
-    if kind is Kind.NAME:  # Na and Null are names, unless far too many people bear them.
+    if kind is Kind.NAME and doubtful.true_count:  # Na and Null are names, unless far too many people bear them.
         doubtful = pc.and_(doubtful, pa.array(column.counts > max(4, 0.02 * len(column.codes))))
-    values = pc.if_else(doubtful, "", values)
+    values = pc.if_else(doubtful, "", values) if doubtful.true_count else values
     match kind:
         case Kind.DATE:
             values = _dates(values, read, name, settled)
@@ -111,7 +117,7 @@ def as_kind(column: Coded, kind: Kind, read: ReadOptions, name: str, *, settled:
             values = _numbers(values, read, name, settled)
         case _ if kind in _STANDARD:
             values = _STANDARD[kind](values)
-    return column.mapped(values)
+    return column if values is column.values else column.mapped(values)
 
 
 def surely_filled(column: Coded) -> Coded:
@@ -131,7 +137,7 @@ def _dates(values: pa.Array, read: ReadOptions, name: str, settled: bool) -> pa.
             "day-first or month-first, on the Data screen or with --date-order."
         )
     iso = dates.to_iso(values, read.date_order == "day-first" if day_first is None else day_first)
-    return pc.if_else(pc.match_substring_regex(iso, _PLACEHOLDER_DATE), "", iso)
+    return blanked(iso, _PLACEHOLDER_DATE)
 
 
 def _numbers(values: pa.Array, read: ReadOptions, name: str, settled: bool) -> pa.Array:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
-from erl_core.intake.values.words import by_word
+from erl_core.intake.values.words import by_word, lacks
 
 _NEEDS_CARE = r"[^ -~]|&#?\w+;|  |<[/a-zA-Z]"
 _ENTITY = re.compile(r"&#?\w+;")
@@ -27,6 +27,8 @@ def fold(values: pa.Array) -> pa.Array:
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
     folded = pc.ascii_trim_whitespace(pc.ascii_lower(values))
+    if lacks(values, _NEEDS_CARE):
+        return folded
     special = pc.match_substring_regex(values, _NEEDS_CARE)
     if not special.true_count and not special.null_count:
         return folded

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_CLASSES_IN_ASCII = {"L": "[:alpha:]", "N": "[:digit:]", "{Sc}": r"\$"}
+FEW, SHORT = 64, 80
+_CLASSES_IN_ASCII = {"L": "A-Za-z", "N": "0-9", "{Sc}": r"\$"}
 """Marks, and scripts other than Latin, have no member there."""
 
 
@@ -23,7 +24,7 @@ def _in_ascii(pattern: str) -> str:
     pieces, bracketed = [], False
     for piece in re.findall(r"\\p(?:[LNM]|\{(?:Sc|Han|Hiragana|Katakana|Hangul|Thai)\})|\\.|.", pattern, re.DOTALL):
         if piece.startswith(r"\p") and len(piece) > 2:
-            members = _CLASSES_IN_ASCII.get(piece[2:], r"\x{80}")
+            members = _CLASSES_IN_ASCII.get(piece[2:], r"\x80")
             piece = members if bracketed else f"[{members}]"
         elif piece in "[]":
             bracketed = piece == "["
@@ -36,31 +37,61 @@ def by_word(texts: pa.Array, rewrite: Callable[[pa.Array], pa.Array]) -> pa.Arra
     split = pc.ascii_split_whitespace(texts)
     coded = pc.dictionary_encode(split.flatten())
     words = rewrite(coded.dictionary).take(coded.indices)
-    kept = pc.not_equal(words, "")
-    ends = np.concatenate([[0], np.cumsum(np.asarray(kept))])[split.offsets.to_numpy()]
-    return pc.binary_join(pa.LargeListArray.from_arrays(ends, words.filter(kept)), pa.scalar(" ", texts.type))
+    kept, ends = pc.not_equal(words, pa.scalar("", words.type)), split.offsets.to_numpy().astype(np.int64)
+    if kept.false_count:
+        words, ends = words.filter(kept), np.concatenate([[0], np.cumsum(np.asarray(kept))])[ends]
+    return pc.binary_join(pa.LargeListArray.from_arrays(ends, words), pa.scalar(" ", texts.type))
 
 
 def respelt(texts: pa.Array, spellings: Mapping[str, str]) -> pa.Array:
-    def looked_up(words: pa.Array) -> pa.Array:
-        places = pc.index_in(words, pa.array(spellings, words.type))
-        return pc.coalesce(pa.array(spellings.values(), words.type).take(places), words)
-
-    return by_word(texts, looked_up)
+    return by_word(texts, lambda words: pa.array([spellings.get(word, word) for word in words.to_pylist()], words.type))
 
 
 def where_found(texts: pa.Array, pattern: str, rewrite: Callable[[pa.Array], pa.Array]) -> pa.Array:
     """Only the texts that hold the pattern are rewritten. Finding one is many times quicker than replacing it."""
+    if lacks(texts, pattern):
+        return texts
     found = pc.match_substring_regex(texts, narrowed(pattern, texts))
     return pc.replace_with_mask(texts, found, rewrite(texts.filter(found))) if found.true_count else texts
 
 
 def replaced(texts: pa.Array, *steps: tuple[str, str]) -> pa.Array:
     """Each step is a pattern and what takes its place."""
+    few = _few(texts)
     for pattern, new in steps:
-        pattern = narrowed(pattern, texts)
-        texts = where_found(texts, pattern, partial(pc.replace_substring_regex, pattern=pattern, replacement=new))
+        if not _in_none(few, pattern):
+            pattern = narrowed(pattern, texts)
+            rewrite = partial(pc.replace_substring_regex, pattern=pattern, replacement=new)
+            texts = where_found(texts, pattern, rewrite) if few is None else rewrite(texts)
+            few = _few(texts)
     return texts
+
+
+def blanked(texts: pa.Array, placeholder: str) -> pa.Array:
+    return texts if lacks(texts, placeholder) else pc.if_else(pc.match_substring_regex(texts, placeholder), "", texts)
+
+
+def lacks(texts: pa.Array, pattern: str) -> bool:
+    """True only if no text holds the pattern. For a few texts this is seen sooner than Arrow has compiled it."""
+    return _in_none(_few(texts), pattern)
+
+
+def _few(texts: pa.Array) -> list[str] | None:
+    """Short, printable ASCII, in which Python and Arrow find a pattern alike and backtracking is cheap."""
+    if len(texts) > FEW or texts.null_count:
+        return None
+    few = texts.to_pylist()
+    whole = "".join(few)
+    return few if whole.isascii() and whole.isprintable() and max(map(len, few), default=0) <= SHORT else None
+
+
+def _in_none(few: list[str] | None, pattern: str) -> bool:
+    return few is not None and not any(map(_search(pattern), few))
+
+
+@lru_cache(maxsize=1024)
+def _search(pattern: str) -> Callable[[str], object]:
+    return re.compile(_in_ascii(pattern), re.ASCII).search
 
 
 def spellings(groups: str) -> dict[str, str]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import combinations
+from itertools import combinations, pairwise, zip_longest
 from typing import Self
 
 import numpy as np
@@ -27,6 +27,8 @@ MOST_POSTINGS = 30
 FAR_POSTINGS = 6
 """A large cluster makes all its own keys too common. So a search for far candidates meets their first few holders."""
 MOST_FIELDS = 10
+FEW_RECORDS = 200
+"""Up to so many, all families are searched in one pass. More are searched a family at a time, to spare memory."""
 WIDER = 4
 """Keys see only exact agreement, so the search returns more than k and the values' spelling chooses among them."""
 
@@ -52,7 +54,7 @@ class KeyIndex:
         chosen, low = families(named(inputs, fields)), _low_bits(len(inputs.b))
 
         def posted(name: str) -> Hashes:
-            rows, hashes = keys(name, chosen[name], "b")
+            _, rows, hashes = keys({name: chosen[name]}, "b")
             return np.sort(hashes & ~low | rows.astype(np.uint64))
 
         return cls(fields, dict(zip(chosen, in_threads(posted, chosen), strict=True)), signatures(inputs, fields, "b"))
@@ -81,23 +83,31 @@ class KeyIndex:
         """A records by usable keys, and usable keys by B records."""
         chosen, low = families(named(inputs, self.fields)), _low_bits(len(self.signatures))
 
-        def usable(name: str) -> tuple[Rows, Rows, Rows, Rows, Rows]:
-            rows, hashes = keys(name, chosen[name], "a")
-            order = np.argsort(hashes := hashes & ~low)
-            rows, hashes, postings = rows[order], hashes[order], self.postings[name]
-            new = np.append(True, hashes[1:] != hashes[:-1])[: len(rows)]
-            first = np.searchsorted(postings, hashes[new])
-            holders = np.searchsorted(postings, hashes[new] | low, "right") - first
+        def usable(names: list[str]) -> tuple[Rows, Rows, Rows, Rows, Rows]:
+            family, rows, hashes = keys({name: chosen[name] for name in names}, "a")
+            hashes &= ~low
+            order = np.lexsort((hashes, family)) if names[1:] else np.argsort(hashes)
+            rows, hashes = rows[order], hashes[order]
+            new = np.append(True, (hashes[1:] != hashes[:-1]) | (family[1:] != family[:-1]))[: len(rows)]
+            family, lowest = family[new], hashes[new]
+            highest, postings = lowest | low, [self.postings[name] for name in names]
+            first, holders = np.empty((2, len(family)), np.intp)
+            for own, part in zip(postings, _slices(family, len(names)), strict=True):
+                first[part], holders[part] = own.searchsorted(lowest[part]), own.searchsorted(highest[part], "right")
+            holders -= first
             # Identical records are all equally good, so the first few stand for the rest.
-            taken = np.where(holders <= MOST_POSTINGS, holders, FAR_POSTINGS * far if name else MOST_POSTINGS)
+            whole = np.array([not name for name in names])[family]
+            taken = np.where(holders <= MOST_POSTINGS, holders, np.where(whole, MOST_POSTINGS, FAR_POSTINGS * far))
             used = (holders > inputs.one_file) & (taken > 0)
             key, which = np.cumsum(new, dtype=np.int32) - 1, np.repeat(np.flatnonzero(used), taken[used])
             numbers = (np.cumsum(used, dtype=np.int32) - 1)[key[used[key]]]
-            b_rows = (postings[first[which] + place_in_group(which)] & low).astype(np.int32)
-            holders = holders if name else taken
-            return rows[used[key]], numbers, holders[used].astype(np.int32), taken[used].astype(np.int8), b_rows
+            places, parts = first[which] + place_in_group(which), _slices(family[which], len(names))
+            b_rows = np.concatenate([own[places[part]] for own, part in zip(postings, parts, strict=True)]) & low
+            holders = np.where(whole, taken, holders)[used].astype(np.int32)
+            return rows[used[key]], numbers, holders, taken[used].astype(np.int8), b_rows.astype(np.int32)
 
-        by_family, start = list(in_threads(usable, chosen)), 0
+        batches = [list(chosen)] if len(inputs.a) <= FEW_RECORDS else [[name] for name in chosen]
+        by_family, start = list(in_threads(usable, batches)), 0
         for _, numbers, holders, *_ in by_family:
             numbers += start
             start += len(holders)
@@ -130,25 +140,41 @@ def families(fields: Sequence[Values]) -> dict[str, Family]:
     """By name: each field, each pair of fields, and "" for the whole record."""
     columns = [(f, n, form) for f in fields for n in range(max(len(f.a), len(f.b))) for form in range(len(_forms(f)))]
     result: defaultdict[str, list[tuple[Column, ...]]] = defaultdict(list)
+    spaces = {f: _space(f) for f in fields}
     for members in [*combinations(columns, 1), *combinations(columns, 2)]:
         if len(members) == 1 or members[0][0] is not members[1][0]:
-            result["\0".join(sorted(_space(f) for f, *_ in members))].append(members)
+            result["\0".join(sorted([spaces[member[0]] for member in members]))].append(members)
     result[""].append(tuple(columns))
     return {name: tuple(members) for name, members in result.items()}
 
 
-def keys(name: str, family: Family, side: str) -> tuple[Rows, Hashes]:
-    """The keys of one side's records. A blank makes no key, except as a part of the whole record."""
-    found = []
-    for members in family:
-        codes = [getattr(f, side)[min(n, len(getattr(f, side)) - 1)] for f, n, _ in members]
-        filled = [column != 0 for column in codes]
-        rows = np.flatnonzero(np.all(filled, axis=0) if name else np.any(filled, axis=0)).astype(np.int32)
-        key = np.zeros(len(rows), np.uint64)
-        for (f, _, form), column in zip(members, codes, strict=True):
-            key += _forms(f)[form][column[rows]] * _salt(_space(f))
-        found.append((rows, key))
-    return np.concatenate([rows for rows, _ in found]), np.concatenate([key for _, key in found])
+def keys(chosen: dict[str, Family], side: str) -> tuple[Rows, Rows, Hashes]:
+    """The keys of one side's records, family by family, each with the number of its family and its row.
+
+    A blank makes no key, except as a part of the whole record.
+    """
+    places: dict[Column, int] = {}
+    sets = [
+        (number, len(members) if name else 1, [places.setdefault(column, len(places)) for column in members])
+        for number, (name, family) in enumerate(chosen.items())
+        for members in family
+    ]
+    codes = [getattr(f, side)[min(n, len(getattr(f, side)) - 1)] for f, n, _ in places]
+    # A last row of zeros fills the smaller sets up.
+    salted = np.zeros((len(places) + 1, len(codes[0])), np.uint64)
+    filled = np.zeros(salted.shape, np.int16)
+    for place, ((f, _, form), column) in enumerate(zip(places, codes, strict=True)):
+        np.multiply(_forms(f)[form][column], _salt(_space(f)), out=salted[place])
+        filled[place] = column != 0
+    numbers, least, members = zip(*sets, strict=True)
+    first, *others = np.array(list(zip_longest(*members, fillvalue=-1)))
+    hashes, count = salted[first], filled[first]
+    for other in others:
+        hashes += salted[other]
+        count += filled[other]
+    made = count >= np.array(least, np.int16)[:, None]
+    rows = np.broadcast_to(np.arange(made.shape[1], dtype=np.int32), made.shape)[made]
+    return np.repeat(np.array(numbers, np.int16), np.count_nonzero(made, axis=1)), rows, hashes[made]
 
 
 def signatures(inputs: Inputs, fields: dict[str, float], side: str) -> Hashes:
@@ -173,6 +199,11 @@ def likeness(a_signatures: Hashes, b_signatures: Hashes, weights: Floats, pairs:
     shared = np.bitwise_count(a & b).astype(np.float32) / np.maximum(np.bitwise_count(a | b), 1)
     shared[(a == 0) | (b == 0)] = 0.4  # a blank lies between agreement and disagreement
     return np.einsum("pf,f->p", np.maximum(shared, 0.25), weights)
+
+
+def _slices(family: Rows, count: int) -> list[slice]:
+    """The stretch of each family, where their numbers are sorted."""
+    return [slice(*ends) for ends in pairwise(family.searchsorted(np.arange(count + 1, dtype=family.dtype)).tolist())]
 
 
 def _groups(inputs: Inputs, fields: dict[str, float]) -> list[list[Values]]:

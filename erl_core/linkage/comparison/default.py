@@ -72,6 +72,8 @@ class FieldComparer:
         swapped = np.zeros(len(pairs), np.int8)
         for f, g in combinations([f for f in fields if f.kind == Kind.NAME], 2):
             rows = np.flatnonzero((found[f][0] < Level.CLOSE) & (found[g][0] < Level.CLOSE))
+            if not len(rows):
+                continue
             crossed = {f: compared(f, g, pairs[rows]), g: compared(g, f, pairs[rows])}
             better = np.maximum(crossed[f][0], crossed[g][0]) >= Level.ONE_EDIT
             swapped[rows[better]] = 1
@@ -91,7 +93,8 @@ class FieldComparer:
         """Values that clash are at best a little alike. Two given names may be wholly unlike."""
         least = Level.DIFFERENT if f.kind == Kind.NAME else Level.SIMILAR
         result, rows = np.zeros(len(pairs), np.int8), np.flatnonzero((level >= least) & (level <= Level.SIMILAR))
-        result[rows] = clashes(f.kind, f.vocabulary, f.a[0][pairs.a[rows]], f.b[0][pairs.b[rows]], self.nicknames)
+        if len(rows):
+            result[rows] = clashes(f.kind, f.vocabulary, f.a[0][pairs.a[rows]], f.b[0][pairs.b[rows]], self.nicknames)
         return result
 
 

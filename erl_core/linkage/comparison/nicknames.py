@@ -31,7 +31,17 @@ nikolai kolya; ivan vanya; yevgeny evgeny zhenya; maria masha; natalia natalya n
 muhammad mohammed mohamed mohammad muhammed mohd md; yusuf youssef yousef; husain hussein hussain; aisha ayesha
 """
 
-BUILT_IN = (
-    *(tuple(group.split()) for group in _GROUPS.split(";")),
-    *((name, nickname) for name, _, nickname in name_triplets()),
+
+class Nicknames(tuple[tuple[str, ...], ...]):
+    """Groups of names. They are the key of a cache, and hashing thousands of them would slow each lookup."""
+
+    def __hash__(self) -> int:
+        return hash(self[:3])
+
+
+BUILT_IN = Nicknames(
+    [
+        *(tuple(group.split()) for group in _GROUPS.split(";")),
+        *((name, nickname) for name, _, nickname in name_triplets()),
+    ]
 )

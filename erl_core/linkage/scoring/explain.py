@@ -9,6 +9,7 @@ from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Method, Pairs, State
 from erl_core.linkage.comparison.default import CLASH, LEVEL, column
 from erl_core.linkage.comparison.levels import Level, in_words
+from erl_core.linkage.comparison.outcomes import Table
 from erl_core.linkage.pipeline import recalling
 from erl_core.linkage.scoring.auto.model import START, TOGETHER
 
@@ -32,7 +33,7 @@ def with_rivals(weights: pd.DataFrame, probability: float | None) -> pd.DataFram
     return pd.concat([weights, pd.DataFrame([(RIVALS, "", rest)], columns=weights.columns)])
 
 
-def outcomes_in_words(outcomes: pd.DataFrame, field: str, kinds: dict[str, Kind]) -> list[str]:
+def outcomes_in_words(outcomes: Table, field: str, kinds: dict[str, Kind]) -> list[str]:
     """For each pair, how it compares on one of the fields that have a weight."""
 
     def measure(name: str, otherwise: float) -> list:

@@ -133,14 +133,14 @@ def bit(hashes: Hashes) -> Hashes:
 def spellings(texts: pa.Array) -> Hashes:
     """Each text's pairs of characters as 64 bits, with its first and last character counted as pairs too."""
     space, nothing = pa.scalar(" ", texts.type), pa.scalar("", texts.type)
-    padded = pc.if_else(pc.equal(texts, ""), nothing, pc.binary_join_element_wise(space, texts, space, nothing))
+    padded = pc.if_else(pc.equal(texts, nothing), nothing, pc.binary_join_element_wise(space, texts, space, nothing))
     return signatures(runs(padded, 2), len(texts))
 
 
 def _split(texts: pa.Array) -> Terms:
     tokens = pc.ascii_split_whitespace(texts)
     flat = pc.list_flatten(tokens)
-    filled = pc.not_equal(flat, "")
+    filled = pc.not_equal(flat, pa.scalar("", flat.type))
     coded = pc.dictionary_encode(flat.filter(filled))
     rows = pc.list_parent_indices(tokens).filter(filled).to_numpy().astype(np.int32)
     return Terms(rows, hashed(coded.dictionary)[coded.indices.to_numpy()], coded.dictionary)

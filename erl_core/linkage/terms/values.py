@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, wraps
+from functools import cached_property, reduce, wraps
+from itertools import accumulate
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary, ref
 
@@ -11,13 +12,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from erl_core.domain.records import Field, Inputs
+from erl_core.domain.records import Field, Inputs, Standard
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Rows
+from erl_core.intake.values.standard import Coded
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.cutting import Hashes
 
 T = TypeVar("T")
+_BLANK = pa.array([""], pa.large_string())
 
 
 def once_for_inputs(work: Callable[[Inputs], T]) -> Callable[[Inputs], T]:
@@ -77,7 +80,7 @@ class Values:
     def counts(self) -> Rows:
         """How often each value occurs in the two files together. The blank counts 0."""
         columns = self.a if self.a is self.b else self.a + self.b
-        counts = np.sum([np.bincount(codes, minlength=len(self.vocabulary)) for codes in columns], axis=0)
+        counts = reduce(np.add, (np.bincount(codes, minlength=len(self.vocabulary)) for codes in columns))
         counts[0] = 0
         return counts
 
@@ -92,15 +95,15 @@ def field_values(inputs: Inputs) -> tuple[Values, ...]:
 
 def _coded(fields: Sequence[Field]) -> list[Values]:
     columns = [column for f in fields for column in (f.a if f.a is f.b else f.a + f.b)]
-    parts = [pa.chunked_array(pa.array(column.categories, pa.large_string())) for column in columns]
-    texts = pa.concat_arrays([pa.array([""], pa.large_string()), *(chunk for part in parts for chunk in part.chunks)])
+    parts = [_BLANK, *map(_categories, columns)]
+    texts = pa.concat_arrays(parts)
     if fields and fields[0].kind == Kind.TEXT:
         texts = cutting.in_base_units(texts)
     elif fields and fields[0].kind == Kind.DATE:
         texts = cutting.squeezed(texts)
     encoded = pc.dictionary_encode(texts)
-    lookups = np.split(encoded.indices.to_numpy()[1:], np.cumsum([len(part) for part in parts]))
-    codes = (lookup[column.codes] for lookup, column in zip(lookups, columns, strict=False))
+    places, starts = encoded.indices.to_numpy(), accumulate(map(len, parts))
+    codes = (places[start:][column.codes] for start, column in zip(starts, columns, strict=False))
     vocabulary, result = Vocabulary(encoded.dictionary), []
     for f in fields:
         a = tuple(next(codes) for _ in f.a)
@@ -111,7 +114,7 @@ def _coded(fields: Sequence[Field]) -> list[Values]:
 def _without_repeats(names: Sequence[Field]) -> list[Field]:
     """A full name without the words that the record's other name fields hold, which would otherwise count twice."""
 
-    def side(columns: tuple[pd.Categorical, ...], others: list[pd.Categorical]) -> tuple[pd.Categorical, ...]:
+    def side(columns: tuple[Standard, ...], others: list[Standard]) -> tuple[Standard, ...]:
         return tuple(_without_words(column, others) for column in columns)
 
     result = []
@@ -122,17 +125,22 @@ def _without_repeats(names: Sequence[Field]) -> list[Field]:
     return result
 
 
-def _without_words(column: pd.Categorical, others: Sequence[pd.Categorical]) -> pd.Categorical:
-    rows = np.flatnonzero(
-        np.asarray(pc.match_substring(pa.array(column.categories, pa.large_string()), " "))[column.codes]
-    )
-    if not len(rows) or not others:
+def _without_words(column: Standard, others: Sequence[Standard]) -> Standard:
+    values = _categories(column)
+    if not others or not len(rows := np.flatnonzero(np.asarray(pc.match_substring(values, " "))[column.codes])):
         return column
     kept = []
-    for value, *beside in zip(*(c.categories.take(c.codes[rows]).tolist() for c in (column, *others)), strict=True):
+    for value, *beside in zip(
+        *(_categories(c).take(c.codes[rows]).to_pylist() for c in (column, *others)), strict=True
+    ):
         repeated = {word for other in beside if other != value and other in value for word in other.split()}
         kept.append(" ".join(word for word in value.split() if word not in repeated))
-    categories = column.categories.append(pd.Index(kept, dtype="str")).unique()
     codes = column.codes.astype(np.int32)
-    codes[rows] = categories.get_indexer(kept)
-    return pd.Categorical.from_codes(codes, categories, validate=False)
+    codes[rows] = len(values) + np.arange(len(rows))
+    encoded = pc.dictionary_encode(pa.concat_arrays([values, pa.array(kept, values.type)]))
+    return Coded(encoded.dictionary, encoded.indices.to_numpy()[codes])
+
+
+def _categories(column: Standard) -> pa.Array:
+    values = column.values if isinstance(column, Coded) else pa.array(column.categories, pa.large_string())
+    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values

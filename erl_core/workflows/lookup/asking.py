@@ -57,18 +57,20 @@ class Reader:
         table[made] = table[made].mask(table[made] == "", given[made])
         return table.to_dict("list")
 
-    def fields(self, columns: Columns) -> list[tuple[pd.Categorical, ...]]:
+    def fields(self, columns: Columns) -> list[tuple[Coded, ...]]:
         """Side A of each field. A record's standard form does not depend on the records beside it."""
         parts = [[_joined(columns, names) for names in _parts(pair)] for pair in self.settings.fields]
         cells = [cell for field in parts for column in field for cell in column]
         folded = Coded.of_cells(pa.array(cells, pa.large_string()))
-        codes = iter(folded.codes.reshape(sum(map(len, parts)), -1))
+        texts = iter(
+            folded.values.to_numpy(zero_copy_only=False)[folded.codes].reshape(sum(map(len, parts)), -1).tolist()
+        )
         return [
-            tuple(self._standard(folded.part(next(codes)), pair) for _ in field)
+            tuple(self._standard(Coded.of_few(next(texts)), pair) for _ in field)
             for pair, field in zip(self.settings.fields, parts, strict=True)
         ]
 
-    def _standard(self, column: Coded, pair: FieldPair) -> pd.Categorical:
+    def _standard(self, column: Coded, pair: FieldPair) -> Coded:
         read = self.read
         if pair.kind.is_dated and not read.date_order:
             for place, value in enumerate(column.values.to_pylist()):
@@ -80,7 +82,7 @@ class Reader:
                         "Write the date as in 1984-03-07."
                     )
         standard = as_kind(column, pair.kind, read, pair.name, settled=True)
-        return respelled(standard, pair.synonyms or ()).categorical()
+        return respelled(standard, pair.synonyms or ())
 
     def _under_own_names(self, record: Cells) -> Cells:
         """A field may also be given under the names that B has for it."""

@@ -12,24 +12,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.lookup import Candidate, Cells, Found, Reason, Said, Verdict, check_number
-from erl_core.domain.records import Field, Inputs
-from erl_core.domain.results import DecidedBy, Model
+from erl_core.domain.lookup import Cells, Found, Said, check_number
+from erl_core.domain.records import Field, Inputs, Standard
+from erl_core.domain.results import Model
 from erl_core.domain.settings.fields import turned
-from erl_core.domain.stages import Compared, Encoders, Floats, Mask, Method, Pairs, Rows, Scores, State
+from erl_core.domain.stages import Compared, Encoders, Mask, Method, Pairs, Rows, Scores, State
 from erl_core.linkage.blocking.constraints import satisfying
 from erl_core.linkage.blocking.default import query
 from erl_core.linkage.blocking.keys import KeyIndex
 from erl_core.linkage.blocks import concatenate, interleave
+from erl_core.linkage.comparison.outcomes import Outcomes
 from erl_core.linkage.deciding import rules
 from erl_core.linkage.methods import method_for
 from erl_core.linkage.pipeline import block_size
 from erl_core.linkage.scoring.auto.competition import LEAST_FREE
 from erl_core.linkage.scoring.auto.method import WithCosines
-from erl_core.linkage.scoring.auto.model import LOOK, START, Fit
+from erl_core.linkage.scoring.auto.model import LOOK, Fit
 from erl_core.linkage.scoring.auto.released import is_released
 from erl_core.linkage.scoring.auto.scorer import DefaultScorer, fit_of, judge, scores_of
-from erl_core.linkage.scoring.explain import outcomes_in_words
 from erl_core.linkage.terms.copies import Copies, Side
 from erl_core.linkage.threads import one_thread
 from erl_core.linkage.tuning.blend import BLEND, WithTransformers
@@ -38,10 +38,9 @@ from erl_core.workflows.linker import transformers
 from erl_core.workflows.lookup import indexing
 from erl_core.workflows.lookup.asking import Reader, as_records, as_two_files
 from erl_core.workflows.lookup.indexing import ID, Indexed
+from erl_core.workflows.lookup.ranking import Scored, best_candidates
 from erl_core.workflows.unifying import centred
 
-DOUBT = 0.1
-"""A decision with a greater chance of being wrong is one for a clerk, unless the routing has a cut on risk."""
 WIDER = 10
 """Where columns must be equal, most of the nearest records are ruled out."""
 AT_ONCE = 2_000
@@ -56,6 +55,8 @@ class Alone:
     rows: Rows
     """The indexed row of each B record at hand."""
     turned: bool
+    outcomes: Outcomes
+    """Those of the pairs that are scored."""
 
     def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
         pairs, record = compared.pairs, self.indexed.copies.record[self.rows[compared.pairs.b]]
@@ -63,14 +64,14 @@ class Alone:
         distinct = Pairs(pairs.a[first], np.arange(len(pairs.a[first]), dtype=np.int32))
         distinct = Pairs(distinct.b, distinct.a) if self.turned else distinct
         copy = _identical(inputs, pairs[first]) if self.indexed.one_file else np.zeros(len(distinct), bool)
-        judged = judge(self.fit, distinct, compared.outcomes.iloc[first], copy)
+        judged = judge(self.fit, distinct, Outcomes(self.outcomes, first), copy)
         judged = replace(judged, **{name: values[..., back] for name, values in vars(judged).items()})
         namesakes = np.ones(len(pairs), np.int32) if self.indexed.one_file else self.indexed.namesakes[record]
         alike = self.indexed.copies.sizes[record]
         return scores_of(state, compared, judged, namesakes, alike, len(inputs.a), self.indexed.one_file)
 
     def weights(self, state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
-        return self.fit.by_field(outcomes)
+        return self.fit.by_field(self.outcomes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +139,7 @@ class Finder:
 
     @cached_property
     def _nobody(self) -> tuple:
-        return self.indexed.some(np.zeros(1, np.int32), self.model.settings, self._with_cells)
+        return self.indexed.some(self.indexed.table[:1], self.model.settings, self._with_cells)
 
     def _find(self, records: Sequence[Cells], n: int, said: Sequence[Said]) -> list[Found]:
         indexed, settings, state = self.indexed, self.reader.settings, self.model.state
@@ -157,7 +158,7 @@ class Finder:
         known = indexed.known.among(columns, len(records))
         if not len(rows):
             return [Found([], ids) for ids in known]
-        inputs = beside(*indexed.some(rows, settings, self._with_cells))
+        inputs = beside(*indexed.some(table := indexed.table.take(rows), settings, self._with_cells))
         searched, named = (Pairs(one.a, np.searchsorted(rows, one.b).astype(np.int32)) for one in (searched, named))
         pairs = interleave([satisfying(inputs, settings.blocking.same, searched)], k)
         if len(named):
@@ -167,7 +168,8 @@ class Finder:
 
         as_fitted = (_turned(inputs), Pairs(pairs.b, pairs.a)) if self.turned else (inputs, pairs)
         compared = Compared(pairs, self._method.comparer.compare(*as_fitted))
-        own = Alone(self._fit, indexed, rows, self.turned) if self._fit else self._method.scorer
+        outcomes = Outcomes(compared.outcomes)
+        own = Alone(self._fit, indexed, rows, self.turned, outcomes) if self._fit else self._method.scorer
         scorer = WithTransformers(own, settings, self._encoders.cross, {})  # type: ignore[arg-type]
         # A model of 0.1.0 takes its starting odds from the number of B records, and reads nothing else of them.
         sized = is_released(state) and BLEND not in state
@@ -177,13 +179,10 @@ class Finder:
             scores = replace(scores, probability=centred(scores.probability, scores.threshold), threshold=0.5)
         weights = scorer.weights(state, compared.outcomes)
         rule = list(rules.actions(inputs, settings.rules, pairs)) if settings.rules else [""] * len(pairs)
-        listed = self._described(rows[pairs.b], scores, rule, weights, compared.outcomes)
-        order = scores.probability if scores.order is None else scores.order
-        ends = np.searchsorted(pairs.a, np.arange(len(records) + 1))
-        return [
-            Found(_best(listed[start:end], order[start:end], rule[start:end], one)[:n], ids)
-            for start, end, one, ids in zip(ends, ends[1:], said, known, strict=False)
-        ]
+        scored_pairs = Scored(pairs, scores, rule, weights, outcomes)
+        entities = None if self.entities is None else self.entities.take(rows)
+        best = best_candidates(scored_pairs, table, entities, settings, self._unclaimed, said, n)
+        return [Found(*both) for both in zip(best, known, strict=True)]
 
     def _candidates(self, inputs: Inputs, k: int, said: Sequence[Said]) -> tuple[Pairs, Pairs]:
         """The pairs that are searched for, and those that a rule or a label names."""
@@ -191,7 +190,9 @@ class Finder:
         most = k * WIDER if settings.blocking.same else k
         copies = Copies(inputs, Side(each.astype(np.uint64), each, each, each), indexed.copies, indexed.namesakes)
         near = query(indexed.searches, inputs, most)
-        if isinstance(indexed.searches[-1], KeyIndex) and len(unmet := np.setdiff1d(each, near.a)):
+        if isinstance(indexed.searches[-1], KeyIndex) and len(
+            unmet := each[np.bincount(near.a, minlength=len(each)) == 0]
+        ):
             # A common name alone makes no usable key. A few of its bearers tell the caller more than none would.
             common = query(indexed.searches, inputs, most, far=True)
             near = interleave([near, common[np.isin(common.a, unmet)]], most)
@@ -211,46 +212,6 @@ class Finder:
         named = concatenate(equal)
         return searched, named[np.argsort(named.a, kind="stable")]
 
-    def _described(
-        self, rows: Rows, scores: Scores, rule: list[str], weights: pd.DataFrame, outcomes: pd.DataFrame
-    ) -> list[Candidate]:
-        settings, table = self.model.settings, self.indexed.table.take(rows)
-        ids, cells = table.column(ID).to_pylist(), indexing.cells_of(table)
-        entities = ids if self.entities is None else self.entities.take(rows).to_pylist()
-        kinds = {pair.name: pair.kind for pair in settings.fields}
-        reasons = [
-            [Reason(name, *told) for told in zip(outcomes_in_words(outcomes, name, kinds), values, strict=True)]
-            for name, values in zip(weights.columns, weights.to_numpy(float).round(3).T.tolist(), strict=True)
-            if name != START
-        ]
-        threshold = scores.threshold if settings.threshold is None else settings.threshold
-        route = settings.routing.clerks
-        doubt = route.value if route.by == "risk" and route.value is not None else DOUBT
-        result = []
-        for place, (probability, action) in enumerate(zip(scores.probability.tolist(), rule, strict=True)):
-            linked = probability >= threshold
-            contested = (1 - probability) / (1 - probability + probability * self._unclaimed)
-            doubtful = (contested if linked else probability) > doubt
-            doubtful |= scores.review is not None and bool(scores.review[place])
-            verdict: Verdict = "review" if doubtful else "match" if linked else "no match"
-            by = DecidedBy.SCORER
-            if action == "always" or (action == "review" and verdict == "match"):
-                verdict, by = "match" if action == "always" else "review", DecidedBy.RULE
-            record, why = {name: column[place] for name, column in cells.items()}, [one[place] for one in reasons]
-            result.append(Candidate(ids[place], round(probability, 6), verdict, entities[place], by.value, why, record))
-        return result
-
-
-def _best(candidates: list[Candidate], order: Floats, rule: list[str], said: Said) -> list[Candidate]:
-    """Labels beat rules, and rules beat the model."""
-    ranked = []
-    for one, score, action in zip(candidates, order.tolist(), rule, strict=True):
-        if one.b_id in said.matches:
-            ranked.append((2, score, replace(one, verdict="match", decided_by=DecidedBy.CLERK.value)))
-        elif not (said.complete or one.b_id in said.rejected or action == "never"):
-            ranked.append((int(action == "always"), score, one))
-    return [one for *_, one in sorted(ranked, key=lambda entry: entry[:2], reverse=True)]
-
 
 def _turned(inputs: Inputs) -> Inputs:
     return replace(inputs, a=inputs.b, b=inputs.a, fields=tuple(Field(turned(f.pair), f.b, f.a) for f in inputs.fields))
@@ -258,4 +219,8 @@ def _turned(inputs: Inputs) -> Inputs:
 
 def _identical(inputs: Inputs, pairs: Pairs) -> Mask:
     columns = [both for f in inputs.fields for both in zip(f.a, f.b, strict=False)]
-    return np.all([np.asarray(a, object)[pairs.a] == np.asarray(b, object)[pairs.b] for a, b in columns], axis=0)
+
+    def texts(column: Standard, rows: Rows) -> np.ndarray:
+        return column.categories.to_numpy(object)[column.codes[rows]]
+
+    return np.all([texts(a, pairs.a) == texts(b, pairs.b) for a, b in columns], axis=0)

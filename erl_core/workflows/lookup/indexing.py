@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -132,17 +133,20 @@ class Indexed:
             Known.of(a, reader.compared),
         )
 
+    @cached_property
+    def _read(self) -> ReadOptions:
+        return ReadOptions(**self.read)
+
     def some(
-        self, rows: Rows, settings: Settings, with_cells: bool
-    ) -> tuple[Records, list[tuple[pd.Categorical, ...]]]:
-        """These rows as a file of their own, with side B of each field."""
-        table = self.table.take(rows)
-        records = as_records(len(rows), cells_of(table) if with_cells else None, ReadOptions(**self.read))
+        self, table: pa.RecordBatch, settings: Settings, with_cells: bool
+    ) -> tuple[Records, list[tuple[Coded, ...]]]:
+        """These rows of its table as a file of their own, with side B of each field."""
+        records = as_records(len(table), cells_of(table) if with_cells else None, self._read)
         if with_cells:
             tell_kinds(records, self.kinds["b"])
 
-        def column(name: str) -> pd.Categorical:
-            return Coded.of_standard(table.column(name)).categorical()
+        def column(name: str) -> Coded:
+            return Coded.of_few(table.column(name).to_pylist())
 
         widths = ((pair.name, 1 if pair.combine == "join" else len(pair.b)) for pair in settings.fields)
         return records, [tuple(column(f"{STANDARD}{name} {n}") for n in range(width)) for name, width in widths]

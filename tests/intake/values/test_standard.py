@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.files import ReadOptions
+from erl_core.intake.values import words
 from erl_core.intake.values.standard import Ambiguous, standardise
 from erl_core.intake.values.text import fold
 
@@ -83,3 +84,18 @@ def test_any_text_has_a_standard_form_of_any_kind(cells, kind):
 def test_text_garbled_beyond_repair_is_left_out_and_real_accents_are_not():
     values = pa.array(["ã æ â ã ãœã â³ live 1999", "âm nhạc và âm thanh của những bài hát ân tình hay nhất mọi thời"])
     assert fold(values).to_pylist() == ["live 1999", "am nhac va am thanh cua nhung bai hat an tinh hay nhat moi thoi"]
+
+
+PIECES = ["mr", "jr", "smith", "o'neil", "flat", "apt", "no", "north", "east", "st", "po box", "the", "a", "b", "ltd"]
+PIECES += ["t/a", "n/a", "x", "07", "3", "1984", "12345", "+44", "07031984", "1984-03-07", "@x.com", "é", "株式会社"]
+PIECES += [*" " * 8, *",.;/-#&<\n"]
+
+
+@pytest.mark.parametrize("kind", Kind)
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=7).map("".join), min_size=1, max_size=3))
+def test_a_few_values_get_the_standard_forms_that_many_would(kind, cells):
+    few = standard(cells, kind, date_order="day-first", decimal=".")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(words, "FEW", -1)
+        assert standard(cells, kind, date_order="day-first", decimal=".") == few

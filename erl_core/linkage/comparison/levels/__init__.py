@@ -115,7 +115,10 @@ def levels(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nick
     if len(open_):
         which, distinct = pd.factorize(Pairs(a[open_], b[open_]).keys)
         tests = _TESTS[kind](Two(vocabulary, Pairs.from_keys(distinct), nicknames))
-        result[open_] = np.select(list(tests.values()), list(tests), Level.DIFFERENT)[which]
+        found = np.full(len(distinct), Level.DIFFERENT, np.int8)
+        for level, holds in reversed(tests.items()):
+            found[holds] = level
+        result[open_] = found[which]
         alike = open_[result[open_] > Level.SIMILAR]
         result[alike[clashes(kind, vocabulary, a[alike], b[alike], nicknames)]] = Level.SIMILAR
     return result
@@ -124,7 +127,7 @@ def levels(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nick
 def clashes(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nicknames = BUILT_IN) -> Mask:
     """Where two values name different things however alike they look, as Jr and Sr or two house numbers do."""
     result = np.zeros(len(a), bool)
-    if kind in _CLASHES and len(open_ := np.flatnonzero((a != b) & (a != 0) & (b != 0))):
+    if kind in _CLASHES and len(a) and len(open_ := np.flatnonzero((a != b) & (a != 0) & (b != 0))):
         result[open_] = _CLASHES[kind](Two(vocabulary, Pairs(a[open_], b[open_]), nicknames))
     return result
 
@@ -142,4 +145,4 @@ def cells(kind: Kind, texts: pa.Array) -> list[Hashes]:
 def in_words(kind: Kind, level: int, clash: bool = False) -> str:
     if clash and kind in _CLASH_WORDS:
         return _CLASH_WORDS[kind]
-    return (_WORDS | _OWN_WORDS.get(kind, {}))[Level(level)]
+    return _OWN_WORDS.get(kind, {}).get(Level(level)) or _WORDS[Level(level)]

@@ -17,6 +17,7 @@ from erl_core.linkage.terms.cutting import Hashes
 
 _MOST_WORDS = 16
 _BOXES = ("box", "postfach", "postbus", "apartado", "bp")
+_POINTS = {point: 1 << place for place, point in enumerate(COMPASS.split("|"))}
 _LETTERS = 32
 """Flat 3b is numbered 3 times this, plus 2."""
 
@@ -65,7 +66,8 @@ def neighbours(two: Two) -> Mask:
     a, b = two.both(parsed.bits)
     alike = np.flatnonzero(2 * np.bitwise_count(a & b) > np.minimum(np.bitwise_count(a), np.bitwise_count(b)))
     result = np.zeros(len(a), bool)
-    result[alike] = _other_door(parsed, two.codes.a[alike], two.codes.b[alike])
+    if len(alike):
+        result[alike] = _other_door(parsed, two.codes.a[alike], two.codes.b[alike])
     return result
 
 
@@ -126,7 +128,7 @@ def _parsed(texts: pa.Array) -> _Addresses:
     house |= long & (np.cumsum(long, axis=1, dtype=np.int8) == 1) & ~house.any(axis=1, keepdims=True)
     lettered = (letter > 0) & (house | (_shifted(house) & (number == 0)))
     flat = kept(np.where(of_flat & (number > 0), _LETTERS * number + letter, -letter), of_flat | lettered)[:, 0]
-    houses = np.pad(kept(number, house), ((0, 0), (0, 1)))[:, :3]
+    houses = np.hstack([kept(number, house), np.zeros_like(number[:, :1])])[:, :3]
     names = kept(rows, ~(house | lettered | of_flat | says_flat))
     filled = np.nonzero(names)
     bits = cutting.signatures(cutting.Terms(filled[0], wording.hashes[names[filled]]), len(rows))
@@ -134,7 +136,7 @@ def _parsed(texts: pa.Array) -> _Addresses:
     postcode = (
         rows * wording.matching(r"^(?:[a-z]{1,2}\d[a-z\d]?\d[a-z]{2}|(?:[a-z]\d){3}|\d{4}[a-z]{2})$")[rows]
     ).max(1)
-    points = np.packbits([wording.among([point]) for point in COMPASS.split("|")], axis=0)[0]
+    points = np.array([_POINTS.get(word, 0) for word in wording.strings], np.uint8)
     compass = np.bitwise_or.reduce(points[rows], axis=1)
     numbers, street = kept(number, number > 0)[:, :5], kept(rows, _shifted(house) & ~house & ~lettered & ~says_flat)
     return _Addresses(wording, names, bits, houses, flat, numbers, door, compass, postcode, street[:, 0])
@@ -142,4 +144,6 @@ def _parsed(texts: pa.Array) -> _Addresses:
 
 def _shifted(places: Mask) -> Mask:
     """The words that follow the chosen ones."""
-    return np.pad(places, ((0, 0), (1, 0)))[:, :-1]
+    result = np.zeros_like(places)
+    result[:, 1:] = places[:, :-1]
+    return result

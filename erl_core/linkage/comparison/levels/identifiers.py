@@ -18,7 +18,8 @@ _ROLE = r"^(?:info|admin|office|contact|kontakt|sales|accounts?|hello|mail|enqui
 
 def codes(two: Two) -> Tests:
     at_an_end = np.maximum(two.common_start, two.measure(Postfix.similarity))
-    last_four = (two.shorter <= 4) & (np.maximum(*two.both(two.vocabulary.lengths)) >= 7) & two.same(_last_four)
+    last_four = (two.shorter <= 4) & (np.maximum(*two.both(two.vocabulary.lengths)) >= 7)
+    last_four = last_four & two.same(_last_four) if last_four.any() else last_four
     return {
         Level.ONE_EDIT: two.edits == 1,
         Level.VARIANT: _share_a_member(two),
@@ -38,6 +39,8 @@ def emails(two: Two) -> Tests:
 
 def consecutive(two: Two) -> Mask:
     """Numbers that were issued one after the other, as those of twins are. Shorter ones may be postcodes."""
+    if not (long := two.shorter >= 6).any():
+        return long
     series, number = two.vocabulary.derived(_serial)
     a, b = two.both(number)
     # A check digit changes along with the digit before it.

@@ -45,7 +45,6 @@ class _Names:
 
 
 def names(two: Two) -> Tests:
-    parsed = two.vocabulary.derived(_parsed)
     likeness = two.measure(JaroWinkler.similarity)
     several = np.flatnonzero(np.logical_or(*two.both(two.vocabulary.derived(_has_space))))
     tests = {
@@ -56,6 +55,7 @@ def names(two: Two) -> Tests:
         Level.SIMILAR: likeness >= 0.78,
     }
     if len(several):
+        parsed = two.vocabulary.derived(_parsed)
         by_word = _word_by_word(parsed, two.codes.a[several], two.codes.b[several], two.nicknames)
         # A long surname in common makes any two full names alike letter by letter.
         full = np.minimum(*two.both(parsed.count))[several] > 1
@@ -79,6 +79,8 @@ def relatives(two: Two) -> Mask:
     """Jr and Sr; or one surname with given names that are clearly two, or of a man and a woman."""
     parsed, result = two.vocabulary.derived(_parsed), np.zeros(len(two.codes), bool)
     pairs = np.flatnonzero(np.logical_or(*two.both(parsed.only_given)) & np.equal(*two.both(parsed.family)))
+    if not len(pairs):
+        return result
     a, b = two.codes.a[pairs], two.codes.b[pairs]
     x, y = parsed.given[a], parsed.given[b]
     of_word, lengths = parsed.vocabulary.derived(letters), parsed.wording.lengths
@@ -165,12 +167,12 @@ def _nickname_table(nicknames: Nicknames) -> tuple[Callable[[pa.Array], Rows], M
     for group in nicknames:
         for pair in product([next(places) for _ in group], repeat=2):
             related[pair] = True
-    return lambda texts: pc.index_in(texts, coded.dictionary).fill_null(-1).to_numpy(), related
+    listed = {name: place for place, name in enumerate(coded.dictionary.to_pylist())}
+    return lambda texts: np.array([listed.get(text, -1) for text in texts.to_pylist()], np.int32), related
 
 
 def _generation(words: pa.Array) -> Rows:
-    places = pc.index_in(pc.utf8_rtrim(words, "."), pa.array(GENERATIONS, words.type)).fill_null(-1).to_numpy()
-    return np.array([*GENERATIONS.values(), 0], np.int8)[places]
+    return np.array([GENERATIONS.get(word.rstrip("."), 0) for word in words.to_pylist()], np.int8)
 
 
 def _characters(names: pa.Array) -> Hashes:

@@ -13,10 +13,9 @@ from rapidfuzz.distance import OSA, Prefix
 from rapidfuzz.process import cpdist
 
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
+from erl_core.linkage.comparison.nicknames import Nicknames
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.values import Vocabulary
-
-Nicknames = tuple[tuple[str, ...], ...]
 
 
 class Level(IntEnum):

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from erl_core.domain.stages import Floats, Rows
 from erl_core.linkage.comparison.default import FREQUENCY, LEVEL, SWAPPED, column
 from erl_core.linkage.comparison.levels import Level
+from erl_core.linkage.comparison.outcomes import Table
 
 LEVELS = len(Level)
 RARITY = np.array([0, 0, 0.25, 0.25, 0.5, 0.5, 0.7, 1], np.float32)
@@ -56,14 +57,14 @@ def chance(random_pairs: pd.DataFrame, fields: Sequence[str]) -> Floats:
     return result
 
 
-def patterns(outcomes: pd.DataFrame, fields: Sequence[str], log_chance: Floats) -> Patterns:
+def patterns(outcomes: Table, fields: Sequence[str], log_chance: Floats) -> Patterns:
     levels = np.empty((len(outcomes), len(fields) + 1), np.int8)
     surprise = np.zeros(levels.shape, np.float32)
-    for n, field in enumerate(fields):
-        level, frequency = (outcomes[column(field, measure)].to_numpy() for measure in (LEVEL, FREQUENCY))
-        levels[:, n] = level
-        # Near agreement is never more surprising than exact agreement on the same value.
-        surprise[:, n] = -np.clip(log_chance[n][level] + RARITY[level] * frequency, frequency, 0)
+    level, frequency = (np.array([outcomes[column(f, measure)] for f in fields]) for measure in (LEVEL, FREQUENCY))
+    levels[:, :-1] = level.T
+    # Near agreement is never more surprising than exact agreement on the same value.
+    log_level = log_chance.take(level + LEVELS * np.arange(len(fields))[:, None])
+    surprise[:, :-1] = -(log_level + RARITY.take(level) * frequency).clip(frequency, 0).T
     if len(fields) == 1:
         surprise[:, 0] += LONE_FIELD * (levels[:, 0] == Level.EXACT)
     levels[:, -1] = np.where(outcomes[SWAPPED], Level.DIFFERENT, Level.EXACT)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from erl_core.domain.stages import Floats
 from erl_core.linkage.comparison.default import FREQUENCY, LEVEL, SWAPPED, column, field_and_measure
+from erl_core.linkage.comparison.outcomes import Table
 from erl_core.linkage.scoring.auto.typed import Typed
 
 Measures = list[list[str]]
@@ -26,7 +27,7 @@ class Measured(Typed):
     measures: Measures
     centre: np.ndarray
 
-    def matrix(self, outcomes: pd.DataFrame) -> Floats:
+    def matrix(self, outcomes: Table) -> Floats:
         return around(raw(outcomes, self.measures), self.centre)
 
 
@@ -48,10 +49,10 @@ def measures(outcomes: pd.DataFrame) -> Measures:
     return result
 
 
-def raw(outcomes: pd.DataFrame, chosen: Measures) -> Floats:
+def raw(outcomes: Table, chosen: Measures) -> Floats:
     matrix = np.empty((len(outcomes), len(chosen)), order="F")
     for n, (name, form) in enumerate(chosen):
-        matrix[:, n] = _FORMS[form](outcomes[name].to_numpy())
+        matrix[:, n] = _FORMS[form](np.asarray(outcomes[name]))
     return matrix
 
 

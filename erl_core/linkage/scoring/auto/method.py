@@ -11,7 +11,7 @@ from erl_core.domain.stages import BiEncoder, Comparer, Encoders, Method, Pairs,
 from erl_core.linkage.blocking.choice import blocker_for
 from erl_core.linkage.comparison.cosines import embedding_cosines
 from erl_core.linkage.comparison.default import FieldComparer, column
-from erl_core.linkage.comparison.nicknames import BUILT_IN
+from erl_core.linkage.comparison.nicknames import BUILT_IN, Nicknames
 from erl_core.linkage.scoring.auto import prior
 from erl_core.linkage.scoring.auto.scorer import DefaultScorer
 from erl_core.linkage.terms.copies import copies_of
@@ -25,7 +25,7 @@ def auto(settings: Settings, encoders: Encoders) -> Method:
 
 
 def field_comparer(settings: Settings) -> FieldComparer:
-    return FieldComparer(BUILT_IN if settings.nicknames is None else settings.nicknames)
+    return FieldComparer(BUILT_IN if settings.nicknames is None else Nicknames(settings.nicknames))
 
 
 def usual_k(settings: Settings) -> int:

@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
+from erl_core.linkage.comparison.outcomes import Outcomes, Table
 from erl_core.linkage.scoring.auto.column_weights import ColumnWeights
 from erl_core.linkage.scoring.auto.mixture import Mixture
 from erl_core.linkage.scoring.auto.prior import Features, Prior
@@ -67,24 +68,24 @@ class Fit(Typed):
     taught: SelfTaught | None
     contests: dict[str, Contest]
 
-    def judge(self, pairs: Pairs, outcomes: pd.DataFrame) -> Judged:
+    def judge(self, pairs: Pairs, outcomes: Table) -> Judged:
         """Pairs of distinct records, with all their rivals."""
         return self.judged(pairs, outcomes, self.odds(outcomes))
 
-    def judged(self, pairs: Pairs, outcomes: pd.DataFrame, odds: Floats, by_b: Sweep | None = None) -> Judged:
+    def judged(self, pairs: Pairs, outcomes: Table, odds: Floats, by_b: Sweep | None = None) -> Judged:
         """Where the rivals for the B records are not all at hand, give their sweep of the live pairs."""
         live, log_odds = np.flatnonzero(is_live(odds)), faint(odds)
         standing = self.standing(pairs[live], odds[:, live], by_b)
-        log_odds[live] = self.log_odds(outcomes.iloc[live], standing)
+        log_odds[live] = self.log_odds(Outcomes(outcomes, live), standing)
         lead = np.zeros(len(pairs), np.float32)
         lead[live] = standing.odds[0] - standing.by_b.rival[0]
         return Judged(log_odds, lead)
 
-    def odds(self, outcomes: pd.DataFrame) -> Floats:
+    def odds(self, outcomes: Table) -> Floats:
         """A row for each kind of evidence: each pair's log odds, were it without rivals."""
 
         def work(rows: slice) -> Floats:
-            part = outcomes.iloc[rows]
+            part = Outcomes(outcomes, rows)
             patterns = self.columns.patterns(part)
             evidence = {LOOK: self.prior.look(self.columns.summary(part, patterns), len(part))[0]}
             evidence[COLUMNS] = self.weights.evidence(patterns)
@@ -104,12 +105,12 @@ class Fit(Typed):
         by_b = by_b or self.sweep(1, pairs.b, odds, self.sweep(0, pairs.a, odds).message)
         return Standing(odds, self.sweep(0, pairs.a, odds, by_b.message), by_b)
 
-    def log_odds(self, outcomes: pd.DataFrame, standing: Standing) -> Floats:
+    def log_odds(self, outcomes: Table, standing: Standing) -> Floats:
         """The beliefs by each kind of evidence, weighted by the judge's trust in it, plus the judge's own word."""
 
         def work(rows: slice) -> Floats:
             part = standing[rows]
-            said = self.prior.judge(self.features(outcomes.iloc[rows], part), part.odds.shape[1])
+            said = self.prior.judge(self.features(Outcomes(outcomes, rows), part), part.odds.shape[1])
             trust = softmax(said[[1 + EVIDENCE.index(name) for name in self.contests]], axis=0)
             return self._heeding_decoys(
                 (trust * part.beliefs).sum(axis=0) + OWN_WORD * np.tanh(said[0] / OWN_WORD), part
@@ -131,7 +132,7 @@ class Fit(Typed):
         change = standing.beliefs[list(self.contests).index(MIXTURE)] - log_odds
         return log_odds + MIXTURE_SAY * support * np.where(standing.by_a.crowd[0] > CROWD, change.clip(0), change)
 
-    def features(self, outcomes: pd.DataFrame, standing: Standing) -> Features:
+    def features(self, outcomes: Table, standing: Standing) -> Features:
         patterns = self.columns.patterns(outcomes)
         result = self.columns.outline(outcomes, patterns)
         result["one file"] = float(self.one_file)
@@ -145,20 +146,20 @@ class Fit(Typed):
             result |= {f"{name}: {key}": values for key, values in own.items()}
         return result
 
-    def reasons(self, outcomes: pd.DataFrame) -> pd.DataFrame:
+    def reasons(self, outcomes: Table) -> pd.DataFrame:
         """Weights that add up to each pair's log odds, were it without rivals."""
         table, alone = self.by_field(outcomes), np.arange(len(outcomes))
         log_odds = self.log_odds(outcomes, self.standing(Pairs(alone, alone), self.odds(outcomes)))
         return table.assign(**{TOGETHER: log_odds - table.sum(axis=1)})
 
-    def by_field(self, outcomes: pd.DataFrame) -> pd.DataFrame:
+    def by_field(self, outcomes: Table) -> pd.DataFrame:
         """Each pair's evidence by field, with the log odds that it starts from in a last column."""
-        patterns = self.columns.patterns(outcomes)
         if self.taught and not self.mixture:
             return self.taught.by_field(outcomes).assign(**{START: self.contests[TAUGHT].prior})
         name, weights = (MIXTURE, self.mixture) if self.mixture else (COLUMNS, self.weights)
-        table = pd.DataFrame(weights.by_field(patterns)[:, :-1], columns=self.columns.names)
-        return table.assign(**{START: self.contests[name].prior})
+        table = weights.by_field(self.columns.patterns(outcomes)).astype(float)
+        table[:, -1] = self.contests[name].prior
+        return pd.DataFrame(table, columns=[*self.columns.names, START], copy=False)
 
 
 def is_live(odds: Floats) -> Mask:

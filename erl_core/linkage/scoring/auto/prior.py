@@ -25,8 +25,9 @@ class Network(Typed):
     def __call__(self, features: Features, size: int) -> Floats:
         """A row for each output and a column for each pair."""
         given = [(place, features[name]) for place, name in enumerate(self.inputs) if name in features]
-        varying = [(place, values) for place, values in given if np.ndim(values)]
-        bias = self.biases[0] + sum(self.weights[0][:, place] * value for place, value in given if not np.ndim(value))
+        varying = [(place, values) for place, values in given if isinstance(values, np.ndarray)]
+        fixed = (self.weights[0][:, place] * value for place, value in given if not isinstance(value, np.ndarray))
+        bias = self.biases[0] + sum(fixed)
         layer = np.array([values for _, values in varying], np.float32).reshape(len(varying), size)
         layer = self.weights[0][:, [place for place, _ in varying]] @ layer
         layer += bias.astype(np.float32)[:, None]

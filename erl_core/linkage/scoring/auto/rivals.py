@@ -18,6 +18,7 @@ from erl_core.linkage.scoring.auto.typed import Typed
 FLOOR = -8.0
 """A pair with lower log odds than this is nobody's rival."""
 _GRID = 4 * np.sinh(np.linspace(-2.3, 3.3, 57))
+_POINTS = (-4, 0, 4)
 
 
 class Contest(Typed):
@@ -50,7 +51,8 @@ class Contest(Typed):
         result: Features = {"known": 1.0, "accord": self.accord, "alone": np.arcsinh(odds / 3)}
         result |= {"outdone by": np.exp(best), "chance": (runners_up - best) / 3}
         for name, tail in zip(("best", "runners-up"), np.exp(self.tails), strict=True):
-            result |= {f"{name} above {point}": float(np.interp(point, _GRID, tail)) for point in (-4, 0, 4)}
+            above = zip(_POINTS, np.interp(_POINTS, _GRID, tail).tolist(), strict=True)
+            result |= {f"{name} above {point}": share for point, share in above}
         for side, share, repeat in zip("AB", self.shares, self.repeats, strict=True):
             result |= {f"share of {side}": min(share, 1), f"repeats of {side}": float(np.log(repeat + 0.003) / 4)}
         return result

@@ -13,6 +13,7 @@ from erl_core.domain.records import Inputs
 from erl_core.domain.stages import Compared, Floats, Mask, Pairs, Progress, Rows, Scores, State, silent
 from erl_core.linkage.comparison.default import LEVEL, FieldComparer, column
 from erl_core.linkage.comparison.levels import Level
+from erl_core.linkage.comparison.outcomes import Outcomes, Table
 from erl_core.linkage.known import known_matches
 from erl_core.linkage.scoring.auto import fitting
 from erl_core.linkage.scoring.auto.checks import CHECKED_CASES, Check
@@ -105,7 +106,7 @@ def scores_of(
     return Scores(probability, threshold_of(state), order=log_odds, any_partner=any_partner, figures=figures)
 
 
-def judge(fit: Fit, pairs: Pairs, outcomes: pd.DataFrame, copy: Mask) -> Judged:
+def judge(fit: Fit, pairs: Pairs, outcomes: Table, copy: Mask) -> Judged:
     """Pairs of distinct records. A record's pair with itself, a `copy`, is no rival to the others."""
     if any(column(name, LEVEL) not in outcomes for name in fit.columns.names):
         raise other_fields()
@@ -116,11 +117,12 @@ def judge(fit: Fit, pairs: Pairs, outcomes: pd.DataFrame, copy: Mask) -> Judged:
         judged = fit.judge(pairs, outcomes)
     except KeyError:
         raise other_fields() from None
-    judged.log_odds[np.flatnonzero(copy)[are_filled(fit, outcomes[copy])]] = COPY
+    if len(copies := np.flatnonzero(copy)):
+        judged.log_odds[copies[are_filled(fit, Outcomes(outcomes, copies))]] = COPY
     return judged
 
 
-def are_filled(fit: Fit, outcomes: pd.DataFrame) -> Mask:
+def are_filled(fit: Fit, outcomes: Table) -> Mask:
     information = fit.columns.information + 0.1
     return (fit.columns.patterns(outcomes).levels[:, :-1] != Level.BLANK) @ information >= FILLED * information.sum()
 

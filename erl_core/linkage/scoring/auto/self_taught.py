@@ -12,6 +12,7 @@ import pandas as pd
 from erl_core.domain.stages import Floats, Mask, Pairs
 from erl_core.linkage.blocks import best_rival
 from erl_core.linkage.comparison.default import column, field_and_measure
+from erl_core.linkage.comparison.outcomes import Table
 from erl_core.linkage.comparison.texts import WHOLE
 from erl_core.linkage.scoring.auto import features
 from erl_core.linkage.scoring.auto.competition import Beliefs, Sizes, compete
@@ -29,10 +30,10 @@ MOST_PAIRS = 30_000
 class SelfTaught(features.Measured):
     weights: np.ndarray
 
-    def evidence(self, outcomes: pd.DataFrame) -> Floats:
+    def evidence(self, outcomes: Table) -> Floats:
         return self.matrix(outcomes) @ self.weights
 
-    def by_field(self, outcomes: pd.DataFrame) -> pd.DataFrame:
+    def by_field(self, outcomes: Table) -> pd.DataFrame:
         terms = pd.DataFrame((self.matrix(outcomes) * self.weights)[:, :-1].T)
         return terms.groupby([field_and_measure(name)[0] for name, _ in self.measures], sort=False).sum().T
 

@@ -11,6 +11,7 @@ from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats
 from erl_core.linkage.comparison.default import CLASH, DISTANCE, LEVEL, SWAPPED, column, field_and_measure
 from erl_core.linkage.comparison.levels import Level
+from erl_core.linkage.comparison.outcomes import Table
 from erl_core.linkage.comparison.texts import WHICH_WORD, WHOLE
 from erl_core.linkage.scoring.auto.agreement import Patterns, chance, patterns
 from erl_core.linkage.scoring.auto.prior import Features
@@ -25,6 +26,7 @@ _BANDS = {
     "similar": (Level.SIMILAR, Level.SIMILAR),
     "different": (Level.DIFFERENT, Level.DIFFERENT),
 }
+_IN_BAND = np.array([[low <= level <= high for level in Level] for low, high in _BANDS.values()], np.float32)
 _SHARES = {"agreeing": (Level.CLOSE, Level.EXACT), "differing": (Level.DIFFERENT, Level.SIMILAR), "blank": (0, 0)}
 _EITHER_WAY = {"of A": "of B", "A in B": "B in A", "A not in B": "B not in A"}
 AMPLE_WORDS = 3.4
@@ -65,16 +67,16 @@ class Columns(Typed):
             records=records,
         )
 
-    def patterns(self, outcomes: pd.DataFrame) -> Patterns:
+    def patterns(self, outcomes: Table) -> Patterns:
         return patterns(outcomes, self.names, self.log_chance)
 
-    def outline(self, outcomes: pd.DataFrame, found: Patterns) -> Features:
+    def outline(self, outcomes: Table, found: Patterns) -> Features:
         """How much of the pair agrees. The judge sees no more, or it would come to rely on the generators' habits."""
         size, shares = float(np.log(self.records + 1)), (self.information + 0.1) / (self.information + 0.1).sum()
         levels, clashes = found.levels[:, :-1], defaultdict[str, Floats | float](float)
         for name, kind in zip(self.names, self.kinds, strict=True):
             if column(name, CLASH) in outcomes:
-                clashes[f"{_GROUP[kind]} clash"] += outcomes[column(name, CLASH)].to_numpy(np.float32)
+                clashes[f"{_GROUP[kind]} clash"] += np.asarray(outcomes[column(name, CLASH)], np.float32)
         return {
             "records": size / 5,
             "information": float(np.arcsinh((self.information.sum() - size) / 5)),
@@ -84,25 +86,28 @@ class Columns(Typed):
             **{name: np.sqrt(count) for name, count in clashes.items()},
         }
 
-    def summary(self, outcomes: pd.DataFrame, found: Patterns) -> Features:
+    def summary(self, outcomes: Table, found: Patterns) -> Features:
         words = self._words(outcomes) if self.wording else {}
-        swapped = {"names swapped": outcomes[SWAPPED].to_numpy()}
+        swapped = {"names swapped": np.asarray(outcomes[SWAPPED])}
         return {**self.outline(outcomes, found), **self._levels(outcomes, found), **swapped, **words}
 
-    def _levels(self, outcomes: pd.DataFrame, found: Patterns) -> Features:
+    def _levels(self, outcomes: Table, found: Patterns) -> Features:
         counts: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(len(outcomes), np.float32))
+        bands: dict[str, Floats] = {}
         nearness: Features = {}
         for place, (name, kind) in enumerate(zip(self.names, self.kinds, strict=True)):
-            level, group = outcomes[column(name, LEVEL)].to_numpy(), _GROUP[kind]
+            group = _GROUP[kind]
             counts[f"{group} surprise"] += found.surprise[:, place] / 3
-            for band, (low, high) in _BANDS.items():
-                counts[f"{group} {band}"] += (level >= low) & (level <= high)
+            bands[group] = bands.get(group, 0) + _IN_BAND.take(found.levels[:, place], axis=1)
             if column(name, DISTANCE) in outcomes:
-                near = np.nan_to_num(1 - outcomes[column(name, DISTANCE)].to_numpy() / 8).clip(0, 1)
+                near = np.nan_to_num(1 - np.asarray(outcomes[column(name, DISTANCE)]) / 8).clip(0, 1)
                 nearness[f"{group} nearness"] = np.maximum(nearness.get(f"{group} nearness", 0), near)
-        return {**{name: np.sqrt(count) for name, count in counts.items()}, **nearness}
+        roots = {
+            f"{group} {band}": row for group in bands for band, row in zip(_BANDS, np.sqrt(bands[group]), strict=True)
+        }
+        return {**{name: np.sqrt(count) for name, count in counts.items()}, **roots, **nearness}
 
-    def _words(self, outcomes: pd.DataFrame) -> Features:
+    def _words(self, outcomes: Table) -> Features:
         """The whole record's measures, and the mean of the fields' measures by their weight."""
         measures: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for name in outcomes:
@@ -126,17 +131,17 @@ class Columns(Typed):
         result["wording code known"] = result.pop("wording code of A in B known") + result.pop(
             "wording code of B in A known"
         )
-        cosines = [outcomes[column(name, "trigrams cosine")].to_numpy() for name in self.wording]
+        cosines = [np.asarray(outcomes[column(name, "trigrams cosine")]) for name in self.wording]
         result["worst wording"] = np.nan_to_num(
             np.fmax.reduce([(1 - c) * w ** (1 / 3) for c, w in zip(cosines, self.wording.values(), strict=True)])
         )
         return result
 
-    def _mean(self, outcomes: pd.DataFrame, measure: str, fields: Sequence[str]) -> tuple[Floats, Floats]:
+    def _mean(self, outcomes: Table, measure: str, fields: Sequence[str]) -> tuple[Floats, Floats]:
         """The mean of a measure, and the weight of the fields that have it."""
         total, known = np.zeros((2, len(outcomes)), np.float32)
         for field in fields:
-            values, weight = outcomes[column(field, measure)].to_numpy(), np.float32(self.wording.get(field, 1))
+            values, weight = np.asarray(outcomes[column(field, measure)]), np.float32(self.wording.get(field, 1))
             filled = values == values
             total += np.where(filled, values, 0) * weight
             known += filled * weight
