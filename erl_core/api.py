@@ -8,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.lookup import Candidate, as_cells
+from erl_core.domain.lookup import Candidate
 from erl_core.domain.results import Model
 from erl_core.intake.databases.addresses import Address, address_of
 from erl_core.intake.formats.reading import Data
@@ -21,6 +21,9 @@ from erl_core.workflows.choosing import choose_settings
 from erl_core.workflows.file_linking import link_files
 from erl_core.workflows.file_unifying import unify_files
 from erl_core.workflows.lookup.standalone import build_finder, load_finder, save_finder
+
+_TYPES = {"probability": "float64", "reasons": "object", "record": "object", "query": "int64"}
+"""The columns of a lookup's result that are not text."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,24 +61,29 @@ class Index:
 
     def __init__(self, table: Data, model: Path | str, *, id: str | Sequence[str] | None = None) -> None:
         """The table takes the place of the model's file B, or of its only file. `id` names its id columns."""
-        self._finder = build_finder(table, load_model(Path(model)), id)
+        self._finder = build_finder(table, _saved(model), id)
 
     def lookup(
-        self, record: Mapping[str, Any] | Sequence[Mapping[str, Any]] | pd.DataFrame, n: int = 5
+        self, record: Mapping[str, Any] | Iterable[Mapping[str, Any]] | pd.DataFrame, n: int = 5
     ) -> pd.DataFrame:
         """The n best candidates, best first. A column that the record lacks is blank.
 
         Given a list of records or a DataFrame, the result also has `query`, the position of each row's record.
         """
-        several = isinstance(record, list | tuple | pd.DataFrame)
+        is_one = isinstance(record, Mapping | pd.Series | str) or hasattr(record, "_asdict")
+        several = isinstance(record, Iterable) and not is_one
         given: Any = record.to_dict("records") if isinstance(record, pd.DataFrame) else record if several else [record]
-        found = self._finder.find([as_cells(one) for one in given], n)
+        found = self._finder.find([self._finder.reader.cells(one) for one in given], n)
         best = [one for answer in found for one in answer.candidates]
         table = {column.name: [getattr(one, column.name) for one in best] for column in fields(Candidate)}
         table["reasons"] = [[vars(reason) for reason in one.reasons] for one in best]
         if several:
             table["query"] = [place for place, answer in enumerate(found) for _ in answer.candidates]
-        return pd.DataFrame(table)
+        return (
+            pd.DataFrame(table)
+            if best
+            else pd.DataFrame(table).astype({name: _TYPES.get(name, "str") for name in table})
+        )
 
     def save(self, folder: Path | str) -> None:
         """Save the index in a new folder, with its model and the table's records."""
@@ -165,7 +173,7 @@ def unify(
     `sources` lists files, each named by its file's name without the extension, or maps names to files or DataFrames.
     `unique` names the sources that have no duplicates, and `previous` is an earlier result whose ids are kept.
     """
-    saved = None if model is None else load_model(Path(model))
+    saved = None if model is None else _saved(model)
     choices: dict[str, Any] = {"method": method, "k": k, "threshold": threshold, "seed": seed}
     settings = choose_settings(config or (saved.settings if saved else None), id=id, ignore=ignore, **choices)
     sole = [unique] if isinstance(unique, Data) else unique or ()
@@ -183,6 +191,12 @@ def evaluate(result: Result | Data, truth: Data, b: Data | None = None) -> evalu
     return evaluating.evaluate(result.table if isinstance(result, Result) else result, truth, b)
 
 
+def _saved(folder: Path | str) -> Model:
+    if isinstance(folder, Result):
+        raise InputError("model is a folder. Save the result's model with save_model(folder), and give that folder.")
+    return load_model(Path(folder))
+
+
 def _run(
     a: Data,
     b: Data | None,
@@ -192,7 +206,7 @@ def _run(
     carry: bool,
     **choices: Any,
 ) -> Result:
-    model = None if folder is None else load_model(Path(folder))
+    model = None if folder is None else _saved(folder)
     settings = choose_settings(config or (model.settings if model else None), **choices)
     linked = link_files(a, b, settings, labels, model, carry=carry)
     return Result(

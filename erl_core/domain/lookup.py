@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from erl_core.domain.errors import ErlinkError, InputError
+from erl_core.domain.settings import Settings
+from erl_core.domain.settings.files import ReadOptions
 
 Verdict = Literal["match", "review", "no match"]
 Cells = dict[str, str]
@@ -68,25 +71,30 @@ class Found:
         return self.candidates[0].verdict if self.candidates else "no match"
 
 
+def lone_read(settings: Settings) -> ReadOptions:
+    """A lone 07/03/1984 shows nothing. It is read as A's dates were or, if those showed nothing either, as B's."""
+    a, b = settings.a.read, settings.b.read
+    return ReadOptions(date_order=a.date_order or b.date_order, decimal=a.decimal or b.decimal or ".")
+
+
 def check_number(n: object) -> None:
     if not isinstance(n, int | np.integer) or not 1 <= n <= MOST_CANDIDATES:
         raise InputError(f"n is the number of candidates, from 1 to {MOST_CANDIDATES}.")
 
 
-def as_cells(record: Any) -> Cells:
-    """Values of any type as text."""
-    if not isinstance(record, Mapping | pd.Series):
-        raise InputError(f"A record is a dict of column to value, not a {type(record).__name__}.")
-    return {str(name): _text(name, value) for name, value in record.items()}
+def as_cells(record: Mapping[str, Any], decimal: str | None) -> Cells:
+    """Values of any type as text. Numbers get the `decimal` mark by which they will be read."""
+    return {name: _text(name, value, decimal or ".") for name, value in record.items()}
 
 
-def _text(name: object, value: Any) -> str:
-    if isinstance(value, str):
-        return value.encode(errors="replace").decode()
+def _text(name: str, value: Any, decimal: str) -> str:
+    if isinstance(value, str | bytes):
+        return (value if isinstance(value, bytes) else value.encode(errors="replace")).decode(errors="replace")
     if not pd.api.types.is_scalar(value):
         raise InputError(f"The value of “{name}” is a {type(value).__name__}. Give text, a number or a date.")
     if pd.isna(value):
         return ""
-    if isinstance(value, float | np.floating):
-        return np.format_float_positional(value, trim="-")
+    if isinstance(value, float | np.floating | Decimal):
+        plain = f"{value:f}" if isinstance(value, Decimal) else np.format_float_positional(value, trim="-")
+        return plain.replace(".", decimal)
     return str(value).removesuffix(" 00:00:00")

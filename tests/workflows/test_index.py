@@ -1,6 +1,7 @@
 """`erl_core.Index`: one record at a time, with a saved model."""
 
 import datetime as dt
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pytest
 import erl_core
 from erl_core.domain.site import SITE
 from erl_core.intake.example import products
+from erl_core.linkage.blocking import keys
 
 
 def indexed(folder, a, b, toml="", **options):
@@ -65,10 +67,12 @@ def test_a_model_of_release_0_1_0_finds_the_partners_that_it_links():
     assert list(found["b_id"]) == list(links["b_id"]) and list(found["verdict"]) == ["match"] * 3
 
 
-def test_a_record_gets_the_same_answer_alone_as_among_rivals_and_odd_dates(people, example):
+def test_a_record_gets_the_same_answer_alone_as_among_rivals_and_odd_dates(people, example, monkeypatch):
     index, records = people[0], day_first(example.a)[:3].to_dict("records")
     odd = [records[0] | {"date_of_birth": f"01/{day}/1990"} for day in range(13, 28)]
-    together = index.lookup([*records, *records, *odd])
+    with monkeypatch.context() as patch:  # As in a large batch.
+        patch.setattr(keys, "FEW_RECORDS", 0)
+        together = index.lookup([*records, *records, *odd])
     for place, record in enumerate(records):
         alone, among = index.lookup(record), together[together["query"] == place]
         assert list(alone["b_id"]) == list(among["b_id"])
@@ -92,13 +96,34 @@ def test_missing_columns_are_blank_and_nothing_near_is_an_empty_table(people):
     assert (found["b_id"][0], outcome(found, "town")) == (b["id"][0], "blank")
     assert found["record"][0] == b.iloc[0].to_dict()
     nothing = index.lookup({"surname": np.nan})
-    assert nothing.empty and list(nothing) == list(found)
+    assert nothing.empty and nothing.dtypes.equals(found.dtypes)
+
+
+def test_a_record_may_be_a_row_or_have_other_keys_and_pythons_own_values(people):
+    index, _, b, _ = people
+    record = b.iloc[0].to_dict()
+    expected = index.lookup(record)
+    shouted = {name.upper().replace("_", " "): value for name, value in record.items()} | {"tags": ["new"]}
+    typed = record | {"postcode": float(record["postcode"]), "surname": record["surname"].encode()}
+    for other in (shouted, typed, record | {"SURNAME": "Other"}, next(b.itertuples())):
+        assert index.lookup(other).equals(expected)
+    assert index.lookup(b[:1].itertuples()).drop(columns="query").equals(expected)
+
+
+def test_a_number_is_the_same_number_in_a_file_with_decimal_commas(tmp_path, example):
+    a, b = (table[:40].assign(weight=[f"{row},25" for row in range(40)]) for table in (example.a, example.a))
+    b.loc[0, "weight"] = "1,234"
+    fields = '[{ a = "surname", b = "surname", kind = "name" }, { a = "weight", b = "weight", kind = "number" }]'
+    index, _ = indexed(tmp_path, a, b, f"fields = {fields}")
+    for weight in (1.234, Decimal("1.234"), "1,234"):
+        assert outcome(index.lookup({"surname": b["surname"][0], "weight": weight}), "weight") == "the same"
 
 
 @pytest.mark.parametrize(
     ("record", "n", "message"),
     [
         ({"name": "Ann"}, 5, "none of the compared columns"),
+        ({}, 5, "none of the compared columns"),
         ("Ann", 5, "dict of column to value"),
         ({"surname": ["Lee"]}, 5, "is a list"),
         ({"surname": "Lee"}, 0, "from 1 to 50"),
@@ -115,6 +140,8 @@ def test_an_index_is_never_saved_over_anything_nor_opened_from_another_folder(pe
         index.save(folder / "index")
     with pytest.raises(erl_core.InputError, match="no whole index"):
         erl_core.Index.load(folder / "model")
+    with pytest.raises(erl_core.InputError, match="three slashes"):
+        erl_core.Index("sqlite://crm.db#people", model=folder / "model")
     with pytest.raises(erl_core.InputError, match="surname"):
         erl_core.Index(b.drop(columns="surname"), model=folder / "model")
 

@@ -76,7 +76,8 @@ def turned(pair: FieldPair) -> FieldPair:
     """With its sides exchanged. It keeps its name, by which a model knows it."""
     if pair.a == pair.b:
         return pair
-    return (FieldPair if isinstance(pair, _Turned) else _Turned)(**dict(pair) | {"a": pair.b, "b": pair.a})
+    kind = FieldPair if isinstance(pair, _Turned) else _Turned
+    return kind.model_validate(dict(pair) | {"a": pair.b, "b": pair.a})
 
 
 def without(fields: Iterable[FieldPair], columns: Collection[str]) -> tuple[FieldPair, ...]:

@@ -46,6 +46,8 @@ class Connection(Protocol):
 
 def connect(address: Address, *, writing: bool = False) -> AbstractContextManager[Connection]:
     """It commits only if the block ends well, and turns the driver's errors into InputError."""
+    if address.file and (url := address.parsed).host:
+        raise InputError(f"A file's URL has three slashes, as in {url.drivername}:///{url.host}#TABLE.")
     if (file := address.file) and not (file.is_file() or (writing and not file.exists())):
         raise InputError(f"{address} cannot be opened, since {file} is not a file. Check the path.")
     if address.parsed.get_backend_name() == "duckdb":

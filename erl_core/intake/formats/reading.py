@@ -41,7 +41,8 @@ def read_table(data: Data, options: ReadOptions | None = None, name: str | None 
         return tabulate(name, typed.read_parquet(parts, name, options))
     if not path.is_file():
         problem = "is not an ordinary file" if path.exists() else "does not exist"
-        raise InputError(f"{path} {problem}. Give the path of a CSV, Excel, Parquet or JSON Lines file.")
+        table = ", or a database's table as in sqlite:///crm.db#contacts" * ("#" in path.name)
+        raise InputError(f"{path} {problem}. Give the path of a CSV, Excel, Parquet or JSON Lines file{table}.")
     try:
         return tabulate(name, _read_file(path, name, options))
     except OSError as error:

@@ -25,7 +25,7 @@ _PLACEHOLDER = (
 )
 _PLACEHOLDER_OR_NAME = pa.array(["na", "null", "nil", "nan", "none", "nat"], pa.large_string())
 _PLACEHOLDER_DATE = r"^(?:1900-01-01|1899-12-3[01]|1753-01-01|000[01].*|9999.*|0)$"
-_TEXT = pd.api.types.pandas_dtype("str")
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 _STANDARD = {
     Kind.NAME: people.standard_names,
     Kind.ORGANISATION: organisations.standard_organisations,

@@ -1,6 +1,7 @@
 """A table of outcomes, read as plain arrays."""
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -42,4 +43,4 @@ class Outcomes:
         return self._size
 
 
-Table = pd.DataFrame | Outcomes
+Table: TypeAlias = pd.DataFrame | Outcomes

@@ -1,11 +1,22 @@
 """Records looked up in the run in force, under the project's labels."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from erl_core.domain.errors import Forbidden, InputError
 from erl_core.domain.labels import Labels
-from erl_core.domain.lookup import LONGEST_VALUE, MOST_RECORDS, Candidate, Cells, Found, Said, Verdict
+from erl_core.domain.lookup import (
+    LONGEST_VALUE,
+    MOST_RECORDS,
+    Candidate,
+    Cells,
+    Found,
+    Said,
+    Verdict,
+    as_cells,
+    lone_read,
+)
 from erl_core.domain.sources import key_of
 from erl_core.jobs.answerer import Answerer
 from erl_core.linkage.deciding.claims import weigh
@@ -50,14 +61,15 @@ def try_lookup(actor: Actor, project_id: str, record: Cells, n: int = 5) -> Foun
     return _find(actor.ws, in_force(actor.ws, project_id), [record], n)[0]
 
 
-def look_up(caller: Caller, records: Sequence[Cells], n: int, *, add: bool = False) -> Answers:
+def look_up(caller: Caller, given: Sequence[Mapping[str, Any]], n: int, *, add: bool = False) -> Answers:
     """With `add`, the records whose verdict is "review" go to the clerks."""
     if add and not caller.token.may_add:
         raise Forbidden("This token may not add records. Ask a manager for one that may.")
-    if len(records) > MOST_RECORDS:
+    if len(given) > MOST_RECORDS:
         raise InputError(f"A request takes at most {MOST_RECORDS} records. Send them in several.")
-    caller.spend(len(records))
+    caller.spend(len(given))
     now = in_force(caller.ws, caller.token.project_id)
+    records = [as_cells(record, lone_read(now.run.settings).decimal) for record in given]
     found = _find(caller.ws, now, records, n)
     added = hand_over(caller, now, records, found) if add else [None] * len(records)
     results = [

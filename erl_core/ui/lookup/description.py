@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.lookup import LONGEST_VALUE, MOST_BYTES, MOST_CANDIDATES, MOST_RECORDS, Cells, as_cells
+from erl_core.domain.lookup import LONGEST_VALUE, MOST_BYTES, MOST_CANDIDATES, MOST_RECORDS
 from erl_core.services.lookup.lookups import Answers
 
 API = "/api/v1"
@@ -37,10 +37,10 @@ class Asked(BaseModel):
     n: int = Field(5, ge=1, le=MOST_CANDIDATES, description="The most candidates for each record.")
     add: bool = Field(False, description="Add each record whose verdict is review, and queue it for the clerks.")
 
-    def cells(self) -> list[Cells]:
+    def given(self) -> list[Record]:
         if (self.record is None) == (self.records is None):
             raise InputError('Send either "record" or "records".')
-        return [as_cells(record) for record in ([self.record] if self.records is None else self.records)]
+        return self.records or [] if self.record is None else [self.record]
 
 
 class Refusal(BaseModel):

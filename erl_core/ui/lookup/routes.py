@@ -83,7 +83,7 @@ def _refusal(error: Exception) -> Response:
 
 def _lookup(caller: Caller, request: Request, body: bytes) -> Response:
     asked = Asked.model_validate_json(body)
-    answers = look_up(caller, asked.cells(), asked.n, add=asked.add)
+    answers = look_up(caller, asked.given(), asked.n, add=asked.add)
     return Response(ANSWERS.dump_json(answers), media_type="application/json")
 
 

@@ -3,16 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.lookup import Cells
+from erl_core.domain.lookup import Cells, as_cells, lone_read
 from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair
-from erl_core.domain.settings.files import Filter, ReadOptions
+from erl_core.domain.settings.files import Filter, ReadOptions, Step
 from erl_core.intake.pairing.synonyms import respelled
 from erl_core.intake.prepare import apply_step, columns_needed
 from erl_core.intake.values import dates
@@ -29,19 +30,27 @@ class Reader:
 
     @cached_property
     def read(self) -> ReadOptions:
-        """A lone 07/03/1984 shows nothing. It is read as A's dates were or, if those showed nothing either, as B's."""
-        a, b = self.settings.a.read, self.settings.b.read
-        return ReadOptions(date_order=a.date_order or b.date_order, decimal=a.decimal or b.decimal or ".")
+        return lone_read(self.settings)
 
     @cached_property
     def compared(self) -> list[str]:
         return list(dict.fromkeys(name for pair in self.settings.fields for name in pair.a))
 
+    def cells(self, record: Any) -> Cells:
+        """Of a program's record, the values that count. Its keys may differ in letter case, spaces and underscores."""
+        record = record._asdict() if hasattr(record, "_asdict") else record
+        if not isinstance(record, Mapping | pd.Series):
+            raise InputError(f"A record is a dict of column to value. This one is of type {type(record).__name__}.")
+        given, named = {str(key): value for key, value in record.items()}, {}
+        for key, value in given.items():
+            for name in [key] if key in self._used else self._by_spelling.get(_spelling(key), ()):
+                if name == key or name not in given:
+                    named[name] = value
+        return as_cells(named, self.read.decimal)
+
     def columns(self, records: Sequence[Cells]) -> Columns:
         """After the preparation steps. What a record lacks is blank, and no filter turns it away."""
-        steps = [step for step in self.settings.a.prepare if not isinstance(step, Filter)]
-        sources = [name for step in steps for name in columns_needed(step)]
-        tested = self.settings.tested_columns("a")
+        steps, sources, tested = self._steps, self._sources, self.settings.tested_columns("a")
         records = [self._under_own_names(record) for record in records]
         for record in records:
             if record.keys().isdisjoint([*self.compared, *sources]):
@@ -69,6 +78,25 @@ class Reader:
             tuple(self._standard(Coded.of_few(next(texts)), pair) for _ in field)
             for pair, field in zip(self.settings.fields, parts, strict=True)
         ]
+
+    @cached_property
+    def _steps(self) -> list[Step]:
+        return [step for step in self.settings.a.prepare if not isinstance(step, Filter)]
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        return [name for step in self._steps for name in columns_needed(step)]
+
+    @cached_property
+    def _used(self) -> set[str]:
+        in_b = (name for pair in self.settings.fields for name in pair.b)
+        return {*self._sources, *self.compared, *self.settings.tested_columns("a"), *in_b}
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, list[str]]:
+        return {
+            _spelling(name): [one for one in self._used if _spelling(one) == _spelling(name)] for name in self._used
+        }
 
     def _standard(self, column: Coded, pair: FieldPair) -> Coded:
         read = self.read
@@ -109,6 +137,10 @@ def as_records(size: int, columns: Columns | None, read: ReadOptions) -> Records
     cells = _NO_CELLS if columns is None else pd.DataFrame(columns, dtype="str")
     ids = pd.RangeIndex(size) if columns is None else pd.Index(range(size)).astype("str")
     return Records("The record", ids, cells, cells, (), read)
+
+
+def _spelling(name: str) -> str:
+    return "".join(name.replace("_", " ").split()).casefold()
 
 
 def _parts(pair: FieldPair) -> list[tuple[str, ...]]:
