@@ -1,4 +1,4 @@
-"""Entities over many sources: their accuracy without labels, and the time and memory of five sources beside two."""
+"""Entities over many sources: their accuracy without labels, how their ids last, and what five sources cost."""
 
 import argparse
 import random
@@ -13,6 +13,7 @@ import psutil
 
 import erl_core
 from benchmarks.commands import cost_of
+from benchmarks.lasting_ids import kept_after_adding
 from benchmarks.made.people import registers
 from benchmarks.outcome import Outcome
 from benchmarks.priors import without
@@ -38,6 +39,13 @@ def accuracy(options: argparse.Namespace) -> Iterator[Row]:
         yield {"set": name, **vars(rates), "two_of_a_unique_source": int(doubled)}
 
 
+def ids(options: argparse.Namespace) -> Iterator[Row]:
+    for name in options.sets:
+        folder, unique, _ = SETS[name]
+        for last in (files := sorted(folder.glob("s*.csv"))):
+            yield {"set": name, **kept_after_adding(last, files, unique, folder / "entities.csv")}
+
+
 def speed(options: argparse.Namespace) -> Iterator[Row]:
     """The same number of records, as two sources and as five. The first row is `erlink link`, for comparison."""
     for command, count in (("link", 2), ("unify", 2), ("unify", 5)):
@@ -60,7 +68,7 @@ def _made(count: int, size: int) -> list[Path]:
     return files
 
 
-PARTS = {"accuracy": accuracy, "speed": speed}
+PARTS = {"accuracy": accuracy, "ids": ids, "speed": speed}
 
 
 def run(arguments: list[str]) -> Outcome:
