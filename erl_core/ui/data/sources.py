@@ -41,12 +41,15 @@ def sources_screen(actor: Actor, project: Project) -> None:
             _offer_link(actor, project)
     if not files:
         return
-    titles = ["Fields"] * ready + [plain(name) for name in files]
-    tabs = st.tabs(titles, key=f"source-tabs-{titles}", on_change="rerun")
-    if ready and tabs[0].open:
-        with tabs[0], problems():
-            _fields(actor, open_project(actor, project.id), files)
-    for tab, (name, version) in zip(tabs[ready:], files.items(), strict=True):
+    # The tabs stay as they are when a file does not fit, so that the open one is still that of the file to replace.
+    first, *tabs = st.tabs(["Fields", *map(plain, files)], key=f"source-tabs-{[*files]}", on_change="rerun")
+    if first.open:
+        with first, problems():
+            if ready:
+                _fields(actor, open_project(actor, project.id), files)
+            else:
+                st.caption("The fields appear once the files can be put together. Each source has a tab for its file.")
+    for tab, (name, version) in zip(tabs, files.items(), strict=True):
         if tab.open:
             with tab:
                 file_card(actor, project, name, version)
@@ -102,9 +105,9 @@ def _add(actor: Actor, project: Project) -> None:
 
 
 def _line(project: Project, source: StoredSource, version: Version | None) -> None:
-    name, size, duplicates, remove = st.columns([3, 2, 3, 1.5], vertical_alignment="center")
+    name, size, duplicates, remove = st.columns([2.5, 3.5, 2.5, 1.5], vertical_alignment="center")
     name.markdown(f"**{plain(source.name)}**")
-    size.text(count(version.size, "record") if version else "No file yet")
+    size.text(f"{count(version.size, 'record')} in {version.name}" if version else "No file yet")
     duplicates.checkbox(
         "May hold duplicates",
         not source.unique,
