@@ -127,7 +127,7 @@ def _why_not(made: Suggestion, side: Side, records: Records, name: str, one_file
         return f"{role.value}, and no clear matches show that it is more"
     if one_file:
         return "says too little, beside the fields that are used"
-    return f"has no free column in file {'B' if side == 'a' else 'A'} that holds the same thing"
+    return f"seems to have no counterpart in file {'B' if side == 'a' else 'A'}"
 
 
 def _with_namesake(found: Evidence, name: str) -> tuple[int, int] | None:

@@ -109,7 +109,8 @@ def _kind_with_digits(sample: Sequence[str], counts: Rows, hints: set[Kind]) -> 
     plain = numbers.to_plain(numbers.bare(values), ".")
     if max(len(plain.drop_null()), len(numbers.to_plain(numbers.bare(values), ",").drop_null())) >= 0.85 * len(sample):
         return _kind_of_number(sample, counts, hints)
-    if share(sample, rf"^(?!.*(?:^| )[^\W\d]{{4,}}(?: |$))[^ {UNSPACED}]{{1,40}}(?: \S{{1,6}}){{0,4}}$") >= 0.85:
+    # A code has no word in it, not even a shortened one, as "Dorfstr. 8" has.
+    if share(sample, rf"^(?!.*(?:^| )[^\W\d]{{4,}}\.?(?: |$))[^ {UNSPACED}]{{1,40}}(?: \S{{1,6}}){{0,4}}$") >= 0.85:
         quantities = share(sample, r"^[\d.,]+ ?(?:[kmc]?[glm]|oz|lbs?|[kmgt]b)$") >= 0.7
         return Kind.TEXT if quantities else Kind.CATEGORY if _is_category(counts) else Kind.CODE
     return None

@@ -129,7 +129,7 @@ def test_each_unused_column_has_its_reason(example):
         "town": "is ignored, as you asked",
         "blank": "is empty",
         "country": "has one value throughout",
-        "pet": "has no free column in file B that holds the same thing",
+        "pet": "seems to have no counterpart in file B",
     }
 
 

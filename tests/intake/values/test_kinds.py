@@ -21,6 +21,12 @@ def test_firms_addresses_and_people_are_told_apart(locale):
     assert list(found) == list(found.values())
 
 
+def test_a_street_that_is_shortened_to_one_word_is_no_code():
+    fake = Faker("de_DE")
+    found = kinds(fake, address=lambda: fake.parse("{{last_name}}str. {{building_number}}"), code=fake.license_plate)
+    assert list(found) == list(found.values())
+
+
 def test_places_times_and_lists_are_told_from_numbers_and_dates():
     fake = Faker("en_US")
     found = kinds(
