@@ -4,7 +4,7 @@ INSERT INTO quick_checks (project_id, run_id, a_ids) VALUES ($project_id, $run_i
 
 -- name: get
 -- New files end a check, since its cases may be gone.
-SELECT c.run_id, a_ids, c.open AND was.a_version = is_now.a_version AND was.b_version = is_now.b_version AS open, finding, answers
+SELECT a_ids, c.open AND was.a_version = is_now.a_version AND was.b_version = is_now.b_version AS open, finding, answers
 FROM quick_checks c JOIN projects p ON p.id = c.project_id
 JOIN runs was ON was.id = c.run_id JOIN runs is_now ON is_now.id = p.run_id
 WHERE c.project_id = $project_id;

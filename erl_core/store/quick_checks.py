@@ -14,12 +14,11 @@ SAMPLED_CASES = 50_000
 
 @dataclass(frozen=True)
 class QuickCheck:
-    run_id: str
     a_ids: list[str]
     open: bool
     finding: Finding | None
     answers: str | None
-    """The stamp of the labels from which the finding was worked out."""
+    """The stamp of the run and the labels from which the finding was worked out."""
 
 
 def latest_check(ws: Workspace, project_id: str) -> QuickCheck | None:

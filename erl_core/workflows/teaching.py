@@ -89,10 +89,10 @@ def finding(before: Run, after: Run, labels: Labels, asked: Sequence[str], offer
     partnered = cases["a_id"].isin(with_partners(labels, before.one_file)).to_numpy()
     astray = partnered & (known_truth(cases.assign(b_id=cases["best_b_id"]), labels, before.one_file) != 1)
     false, missed = int((wrong & linked).sum()), int((wrong & ~linked).sum())
-    seen = f"Of these cases it linked {false or 'none'} wrongly, and missed the partner of {missed or 'none'}."
+    seen = f"Of these cases the model linked {false or 'none'} wrongly, and missed the partner of {missed or 'none'}."
     was, now = _links(before), _links(after)
     unit = "pairs of duplicates" if before.one_file else "links"
-    effect = f"{seen} Learning from the answers would make {now:,} {unit} of its {was:,}."
+    effect = f"{seen} Learning from the answers would take it from {was:,} {unit} to {now:,}."
     verdict: Verdict = "these fields do not identify a record"
     if offer.fields and any(not _has(offer.fields, pair) for pair in before.settings.fields):
         because = "Some of the paired columns do not agree in the matches that you confirmed, and other pairs do."
@@ -106,7 +106,7 @@ def finding(before: Run, after: Run, labels: Labels, asked: Sequence[str], offer
     elif abs(now - was) > MOVED * was:
         verdict, because = "too cautious" if now > was else "too bold", effect
     else:
-        verdict, because = "looks right", f"{seen} Most were chosen for being hard, and the links would hardly change."
+        verdict, because = "looks right", f"Most cases were chosen for being hard. {effect}"
     return Finding(verdict=verdict, because=because, offer=offer)
 
 

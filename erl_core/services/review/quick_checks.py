@@ -15,7 +15,7 @@ from erl_core.store.jobs import Job
 from erl_core.store.labels import labels_stamp, project_labels
 from erl_core.store.projects import get_project
 from erl_core.store.quick_checks import add_check, close_check, latest_check, set_finding, unanswered_candidates
-from erl_core.store.runs import get_run, run_in_force
+from erl_core.store.runs import StoredRun, run_in_force
 from erl_core.store.workspace import Workspace
 
 
@@ -29,7 +29,7 @@ class CheckState:
     size: int = 0
     left: int = 0
     finding: Finding | None = None
-    """Of the answers as they now stand."""
+    """Of the run in force, and the answers as they now stand."""
 
 
 @allow(Role.ANALYST)
@@ -42,7 +42,7 @@ def check_state(actor: Actor, project_id: str) -> CheckState:
     refresh_queue(ws, project_id)
     with board_of(ws, project_id) as board:
         left = len(board.to_check())
-    finding = check.finding if check.answers == labels_stamp(ws, project_id) else None
+    finding = check.finding if check.answers == _stamp(ws, run) else None
     return CheckState(True, False, True, len(check.a_ids), left, finding)
 
 
@@ -69,8 +69,9 @@ def start_verdict(actor: Actor, project_id: str) -> Job:
     ws, check = actor.ws, latest_check(actor.ws, project_id)
     if not (check and check_state(actor, project_id).open):
         raise InputError("No quick check is open. Start one on the Results screen.")
-    options = {"run": check.run_id, "asked": check.a_ids, "answers": labels_stamp(ws, project_id)}
-    labels, settings = {"labels": project_labels(ws, project_id)}, get_run(ws, project_id, check.run_id).settings
+    run = run_in_force(ws, project_id)  # It may be newer than the check, and it is the one that would be refitted.
+    options = {"run": run.id, "asked": check.a_ids, "answers": _stamp(ws, run)}
+    labels, settings = {"labels": project_labels(ws, project_id)}, run.settings
     return start_job(
         actor, project_id, CHECK, "Weighing the answers", settings=settings, labels=labels, options=options
     )
@@ -90,6 +91,10 @@ def apply_check(actor: Actor, project_id: str) -> Job:
 def end_check(actor: Actor, project_id: str) -> None:
     """Leave the run as it is. The answers stay, as labels."""
     close_check(actor.ws, project_id)
+
+
+def _stamp(ws: Workspace, run: StoredRun) -> str:
+    return f"{run.id} {labels_stamp(ws, run.project_id)}"
 
 
 def _commit(ws: Workspace, job: Job, task: Task) -> str:

@@ -35,10 +35,11 @@ def draw(actor: Actor, project: Project) -> None:
     if not (state.open or state.suggested):
         _applied(actor, project.id)
         return
-    with st.container(border=True), problems():
+    weighing = state.open and not (state.left or state.finding)
+    with st.container(border=not weighing), problems():
         if state.finding:
             _verdict(actor, project.id, state.finding)
-        elif state.open and not state.left:
+        elif weighing:
             _weigh(actor, project.id)
         else:
             with st.container(horizontal=True, vertical_alignment="center"):

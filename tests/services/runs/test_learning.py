@@ -13,6 +13,7 @@ from erl_core.services.review.labels import correct
 from erl_core.services.review.queueing import change_policy, queue_progress
 from erl_core.services.review.quick_checks import apply_check, check_state, end_check, start_check, start_verdict
 from erl_core.services.runs.learning import background_status, learn_if_due
+from erl_core.services.runs.runs import use_run
 from erl_core.services.runs.training import learning_state
 from erl_core.store.runs import run_in_force
 from tests.harness.projects import link_here
@@ -43,10 +44,18 @@ def test_a_quick_check_asks_its_twenty_cases_and_changes_the_run_only_when_appli
     assert review.next_card(actor, linked.id, "check") is None
     assert learn_if_due(actor.ws, linked.id) is None
 
+    # The analyst links again before the verdict, which is then of that run and no other.
+    update_settings(actor, linked.id, fields=run_in_force(actor.ws, linked.id).settings.fields[:-2])
+    link_here(actor, linked.id)
+    checked = run_in_force(actor.ws, linked.id)
     start_verdict(actor, linked.id)
     wait_for_job(actor, linked.id)
-    assert check_state(actor, linked.id).finding.verdict == "looks right"
-    assert open_project(actor, linked.id).run_id == linked.run_id
+    finding = check_state(actor, linked.id).finding
+    assert open_project(actor, linked.id).run_id == checked.id
+    assert finding.offer.fields, "The fields that were taken out are missed."
+    use_run(actor, linked.id, linked.run_id)
+    assert check_state(actor, linked.id).finding is None
+    use_run(actor, linked.id, checked.id)
 
     apply_check(actor, linked.id)
     with pytest.raises(InputError, match="applied already"):
