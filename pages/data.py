@@ -29,19 +29,18 @@ with st.container(), problems():
     if project.has_files:
         fields = project_fields(actor, project.id)
 
-if versions:
-    titles = ["Fields"] * project.has_files + [file_title(project, version.source_name) for version in versions]
-    # Each set of tabs has a place of its own, or the browser may keep the tab that was selected in the last set.
-    for _ in titles[1:]:
-        st.empty()
-    tabs = st.tabs(titles, key=f"data-tabs-{len(titles)}", on_change="rerun")
-    if project.has_files and tabs[0].open:
-        with tabs[0]:
+if project.has_files:
+    titles = ["Fields", *(file_title(project, version.source_name) for version in versions)]
+    first, *tabs = st.tabs(titles, key="data-tabs", on_change="rerun")
+    if first.open:
+        with first:
             fields_editor(actor, project, fields, versions[0], versions[-1])
-    for tab, version in zip(tabs[project.has_files :], versions, strict=True):
+    for tab, version in zip(tabs, versions, strict=True):
         if tab.open:
             with tab:
                 file_contents(actor, version)
+elif versions:
+    file_contents(actor, versions[0])
 
 if fields:
     with st.bottom, st.container(horizontal=True, vertical_alignment="center"), problems():

@@ -114,3 +114,10 @@ def test_doubts_are_settled_on_the_card_an_upload_is_freed_and_a_table_is_taken(
     choose(page, "Or take file B from a database", "crm")
     choose(page, "Table for file B", "register")
     expect(page.get_by_text("File B: crm#register")).to_be_visible()
+    expect(page.get_by_role("tab", selected=True)).to_have_text("Fields")
+
+    (files / "wrong.csv").write_text("id,name\n")
+    page.get_by_role("button", name="Replace").last.click()
+    upload(page, "Another file B", files / "wrong.csv")
+    expect(page.get_by_text("wrong.csv has a header but no records")).to_be_visible()
+    expect(page.get_by_test_id("stPopoverBody")).to_have_count(0)

@@ -35,9 +35,10 @@ def left_out_columns(fields: Sequence[FieldPair], advice: Advice, a: Version, b:
 
 
 def samples(actor: Actor, project: Project, fields: Sequence[FieldPair]) -> None:
-    table = sample_matches(actor, project.id, fields)
-    with st.expander("Sample matches", expanded=not project.run_id):
-        if table.empty:
+    with st.expander("Sample matches", not project.run_id, key="samples", on_change="rerun") as box:
+        if not box.open:  # They are fetched from both files, which takes a while on large ones.
+            return
+        if (table := sample_matches(actor, project.id, fields)).empty:
             st.caption("No records match so plainly that a quick look finds them. A run looks much harder.")
         else:
             st.caption("A quick look found these. Check that the two values of each field say the same kind of thing.")

@@ -54,7 +54,9 @@ def file_card(actor: Actor, project: Project, name: str, version: Version | None
         else:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{title}:** {plain(version.name)}", width="stretch")
-                with st.popover("Replace", type="tertiary", key=f"replace-{version.id}"):
+                # Each upload closes it, since it would cover the reason for a refusal.
+                key = f"replace-{version.id}-{st.session_state.get(f'uploads-{name}', 0)}"
+                with st.popover("Replace", type="tertiary", key=key):
                     if project.run_id:
                         st.caption("For a newer version of the same file, Repeat on Results also shows what changed.")
                         link_to("results", "Go to Results")
