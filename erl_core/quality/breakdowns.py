@@ -155,4 +155,4 @@ def _lost_in_blocking(evidence: Evidence, candidates: pd.DataFrame) -> pd.Series
 
 
 def _share(wrong: float, right: float) -> float:
-    return max(wrong, 0) / (wrong + right) if wrong + right > 0 else np.nan
+    return max(round(wrong, 9), 0) / (wrong + right) if wrong + right > 0 else np.nan

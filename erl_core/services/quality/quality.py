@@ -71,13 +71,13 @@ def overview(actor: Actor, project_id: str) -> Overview:
     rates = [
         {"result": name, "source": one.source.value, **one.overall.flat()} for name in results for one in results[name]
     ]
-    audited = next((one for one in assessment.automatic if one.source == Source.AUDIT), None)
+    audited = next((one for one in assessment.final if one.source == Source.AUDIT), None)
     chosen = best.source == Source.AUDIT and _threshold_chosen_from_audit(assessment)
     warnings = [_FRESH_CASES] * chosen
     if not same_records(actor.ws, project_id, run, get_project(actor.ws, project_id)):
         warnings.insert(0, _OLD_FILES.format(run.number))
     if audited:
-        warnings += verdicts.contradictions(audited.overall, assessment.automatic[-1].overall, run.one_file)
+        warnings += verdicts.contradictions(audited.overall, assessment.final[-1].overall, run.one_file)
     return Overview(
         run,
         best.source,
