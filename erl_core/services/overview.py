@@ -30,6 +30,7 @@ class Standing:
     reviewed: int = 0
     finished: frozenset[str] = frozenset()
     """The screens whose work is done."""
+    running: Job | None = None
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,6 @@ class Overview(Standing):
     files: tuple[Version, ...] = ()
     """This and the rest are not for clerks."""
     run: StoredRun | None = None
-    running: Job | None = None
     linked: int = 0
     """With the answers laid over the run, as on Results."""
 
@@ -55,7 +55,7 @@ def standing(actor: Actor, project_id: str) -> Standing:
         return Standing(review, left, done)
 
     run = get_run(ws, project_id, project.run_id) if project.run_id else None
-    if _running(actor, project_id):
+    if running := _running(actor, project_id):
         step = Step("link", "Follow the progress")
     elif not project.has_files:
         step = Step("data", "Upload the file" if project.dedupes else "Upload the files")
@@ -75,7 +75,7 @@ def standing(actor: Actor, project_id: str) -> Standing:
         step = Step("results", "Download the results")
     current = bool(run and run.is_on_files_of(project))
     finished = {"data": project.has_files, "link": current, "review": current and done and not (left or disputes)}
-    return Standing(step, left, done, frozenset(screen for screen, so in finished.items() if so))
+    return Standing(step, left, done, frozenset(screen for screen, so in finished.items() if so), running)
 
 
 @allow(Role.CLERK)
@@ -88,7 +88,6 @@ def overview(actor: Actor, project_id: str) -> Overview:
         **stands,
         files=tuple(current_versions(ws, project).values()),
         run=run,
-        running=_running(actor, project_id),
         linked=linked_records(ws, final_of(ws, run)) if run else 0,
     )
 

@@ -137,7 +137,7 @@ def _menu(actor: Actor, open_title: str) -> None:
         with suppress(Exception):  # The menu must outlive a damaged project, whose screens say what is wrong.
             stands, many_files = standing(actor, project_id), open_project(actor, project_id).many_files
     marks = dict.fromkeys(stands.finished, " :gray[:material/check:]")
-    marks |= {stands.step.screen: " :blue-badge[next]"} if stands.step else {}
+    marks |= {stands.step.screen: " :blue-badge[next]"} if stands.step and not stands.running else {}
     listed = [one for one in SCREENS.values() if actor.may(one.role) and (not one.under or one.title == open_title)]
     listed = [one for one in listed if many_files or not one.many_files]
     with st.container(gap="xsmall", key="menu"):
