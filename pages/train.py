@@ -24,7 +24,7 @@ labelled = (
     else "**No labels yet.** The model learns from clerks' answers and from imported labels."
 )
 st.markdown(f"{labelled}  \n{state.advice.message}")
-actions = st.container(horizontal=True)
+actions = st.container(horizontal=True, vertical_alignment="center")
 busy = job_panel(actor, project.id, kinds=("train", "link"), live=live_loss)
 about = "Learns from all the labels so far, and makes a new run and a new queue. It needs no download."
 kind: Literal["primary", "secondary"] = "primary" if state.new else "secondary"

@@ -1,4 +1,7 @@
-"""One sentence over each chart of rates, which says what it shows for these data. They are plain text."""
+"""One sentence over each chart, which says what it shows for these data. They are plain text."""
+
+from collections.abc import Sequence
+from statistics import fmean
 
 import pandas as pd
 
@@ -97,6 +100,35 @@ def by_group(table: pd.DataFrame, source: str) -> str:
 def margins(table: pd.DataFrame) -> str:
     first, last = table["cases"].iloc[[0, -1]]
     return f"From {first:,} to {last:,} cases: halving a margin takes up to four times as many."
+
+
+def probabilities(bins: pd.DataFrame, step: float) -> str:
+    """The bins are those of `scores.histogram`, on whose scale 2 is 99%."""
+    clear = bins["cases"][(bins["low"] + step / 2).abs() > 2].sum() / bins["cases"].sum()
+    return f"{clear:.0%} of the cases are clear: their best candidate is under 1% or over 99%."
+
+
+def gaps(bins: pd.DataFrame) -> str:
+    ties, doubtful = (bins["cases"][bins["kind"] == kind].sum() for kind in ("tie", "doubtful"))
+    return f"The model finds {ties:,} real tie{'s' * int(ties != 1)}, and leaves {doubtful:,} more unlinked in doubt."
+
+
+def evidence(weights: pd.DataFrame, needed: float | None) -> str:
+    """The table is that of `scores.evidence`."""
+    by_field = weights.set_index("field")["weight"]
+    sides = (("for", by_field[by_field >= 1]), ("against", -by_field[by_field <= -1]))
+    most = " ".join(f"“{some.idxmax()}” speaks most {side} a match." for side, some in sides if len(some))
+    total = f" The bars total {by_field.sum():+.1f}; this pair needs {needed:+.1f} for even odds." if needed else ""
+    return (most or "Nothing speaks clearly for a match, or against one.") + total
+
+
+def loss(losses: Sequence[float]) -> str:
+    """The first tenth of the steps against the last, since one step's loss is noisy."""
+    some = max(1, len(losses) // 10)
+    first, last = fmean(losses[:some] or [0]), fmean(losses[-some:] or [0])
+    if last < 0.9 * first:
+        return f"The loss fell from {first:.2f} to {last:.2f}: the model fits its training pairs better than at first."
+    return f"The loss went from {first:.2f} to {last:.2f}: the model fits its training pairs no better than at first."
 
 
 def _both(row: pd.Series) -> str:

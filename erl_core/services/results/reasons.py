@@ -16,6 +16,7 @@ from erl_core.jobs.supervisor import Supervisor
 from erl_core.jobs.task import Task
 from erl_core.linkage.deciding.rules import actions, holds
 from erl_core.linkage.deciding.verdicts import PairFacts, why
+from erl_core.linkage.scoring.auto.model import START, TOGETHER
 from erl_core.linkage.scoring.explain import with_rivals
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.results.results import final_result
@@ -39,6 +40,8 @@ class Verdict:
 class Evidence:
     weights: pd.DataFrame
     """field, outcome and weight. A positive weight speaks for a match."""
+    needed: float | None
+    """The sum of the weights at which this pair would be as likely a match as not, if the method can tell."""
     rules: list[Rule]
     """Those that the pair meets."""
     broken: list[Constraint]
@@ -63,8 +66,11 @@ def pair_evidence(actor: Actor, project_id: str, a_id: str, b_id: str) -> Eviden
         raise InputError("One of these records is not in the run's files. Choose it again.")
     scored = candidates_of(actor.ws, run, [a_id])
     probability = next(iter(scored["probability"][scored["b_id"] == b_id]), None)
+    weights = with_rivals(_weights(actor.ws, run, (int(pair.a[0]), int(pair.b[0]))), probability)
+    no_field = weights["field"].isin([START, TOGETHER])
     return Evidence(
-        with_rivals(_weights(actor.ws, run, (int(pair.a[0]), int(pair.b[0]))), probability),
+        weights[~no_field],
+        -weights["weight"][no_field].sum() if no_field.any() else None,
         [rule for rule in run.settings.rules if actions(inputs, [rule], pair)[0]],
         [one for one in run.settings.blocking.same if holds(inputs, [Condition(a=one.a, op="!=", b=one.b)], pair)[0]],
     )

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from erl_core.charts import readings
 from erl_core.charts.scores import evidence
 from erl_core.services.access import Actor
 from erl_core.services.results.reasons import pair_evidence, pair_verdict
@@ -43,6 +44,7 @@ def explain_pair(actor: Actor, project_id: str, result: Overview, a_id: str, b_i
                 st.markdown(f"This rule applies: {rule_text(rule, result.run.one_file)}")
             for constraint in found.broken:
                 st.markdown(f"They were never compared, since {plain(constraint.a)} must equal {plain(constraint.b)}.")
+            st.markdown(plain(readings.evidence(found.weights, found.needed)))
             st.plotly_chart(evidence(found.weights), config={"displayModeBar": False}, alt="What each field counts for")
     if len(history := case_history(actor, project_id, a_id)):
         with st.expander("Answers on this record"):

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from erl_core.charts import readings
 from erl_core.charts.scores import histogram
 from erl_core.charts.style import gap_range
 from erl_core.quality.verdicts import percent
@@ -23,27 +24,28 @@ FEW_ERRORS = 0.01
 
 
 def draw(actor: Actor, project: Project, result: Overview) -> None:
-    st.subheader("Gap quartiles", anchor=False)
-    st.caption(
-        "A record's gap is its best candidate's lead in probability over the next. It is small in a real tie, but also "
-        "in a sure non-match, where no candidate is likely. These are the model's decisions, before any answer."
-    )
     examples, measured = quartile_examples(actor, project.id), quartile_table(actor, project.id)
     rates = {} if measured is None else {row.quartile: row for row in measured.itertuples()}
     quartiles = list(examples.drop_duplicates("quartile").itertuples())
+    if measured is None:
+        errors, cases = sum(one.errors for one in quartiles), sum(one.cases for one in quartiles)
+        expected = f"**The model expects about {count(round(errors), 'error')} in {count(cases, 'case')}.**"
+        link_to("quality", f"{expected} That is its own opinion: measure them on Quality")
+    else:
+        source = "the truth file" if measured["source"].iloc[0] == "truth" else "complete labels"
+        st.markdown(f"**These errors are measured by {source}**, without the records that this run learned from.")
+    st.caption(
+        "Gap quartiles, before any answer. A record's gap is its best candidate's lead in probability over the next. "
+        "It is small in a real tie, but also in a sure non-match, where no candidate is likely."
+    )
     for column, quartile in zip(st.columns(4, border=True), quartiles, strict=False):
         with column:
             _quartile(quartile, rates.get(quartile.quartile))
-    if measured is None:
-        link_to("quality", "Expected errors are the model's own opinion. Measure them on Quality")
-    else:
-        source = "the truth file" if measured["source"].iloc[0] == "truth" else "complete labels"
-        st.caption(f"Errors are measured by {source}, without the records that this run learned from.")
 
     names = [f"Q{quartile.quartile}" for quartile in quartiles] + ["Real ties"] * bool(examples["ties"].any())
     shown = st.segmented_control("Examples", names, default=names[0], required=True)
-    cases = closest_ties(actor, project.id) if shown == "Real ties" else examples[examples["quartile"] == int(shown[1])]
-    show_cases(cases, result, key="examples")
+    some = closest_ties(actor, project.id) if shown == "Real ties" else examples[examples["quartile"] == int(shown[1])]
+    show_cases(some, result, key="examples")
     _spread(score_histograms(actor, project.id), result)
 
 
@@ -68,7 +70,7 @@ def _quartile(quartile: Any, rates: Any) -> None:
 
 
 def _advice(quartile: Any, wrong: float) -> str:
-    if quartile.ties:
+    if quartile.ties > wrong * quartile.cases / 2:  # Ties are a good part of what is wrong here.
         return "Have the ties reviewed, or add a column that tells them apart."
     if wrong < FEW_ERRORS:
         return "Leave these unlinked." if quartile.sure == quartile.cases else "Accept these as they are."
@@ -76,14 +78,10 @@ def _advice(quartile: Any, wrong: float) -> str:
 
 
 def _spread(bins: pd.DataFrame, result: Overview) -> None:
-    kinds = bins[bins["measure"] == "gap"].groupby("kind")["cases"].sum()
-    ties, doubtful = count(kinds.get("tie", 0), "real tie"), count(kinds.get("doubtful", 0), "other record")
-    st.markdown(
-        f"**The model finds {ties}, and leaves {doubtful} unlinked but in doubt.** "
-        "Each label below is a hundred times the odds of the one before."
-    )
-    titles = {"probability": "Probability of the best candidate", "gap": "Gap"}
-    for column, (measure, title) in zip(st.columns(2), titles.items(), strict=True):
-        threshold = result.run.threshold if measure == "probability" else None
-        chart = histogram(bins[bins["measure"] == measure], title, STEP, threshold)
-        column.plotly_chart(chart, config=QUIET, alt=f"Cases by {measure}")
+    scores, gaps = (bins[bins["measure"] == measure] for measure in ("probability", "gap"))
+    left, right = st.columns(2)
+    left.markdown(f"**{readings.probabilities(scores, STEP)}**")
+    chart = histogram(scores, "Probability of the best candidate", STEP, result.run.threshold)
+    left.plotly_chart(chart, config=QUIET, alt="Cases by probability")
+    right.markdown(f"**{readings.gaps(gaps)}**")
+    right.plotly_chart(histogram(gaps, "Gap", STEP), config=QUIET, alt="Cases by gap")

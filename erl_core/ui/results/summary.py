@@ -51,7 +51,10 @@ def draw(project: Project, result: Overview) -> None:
     if not run.is_on_files_of(project):
         st.info("The files have changed since this run. To bring the results up to date, see the Repeat tab.")
     for file in {result.a.id: result.a, result.b.id: result.b}.values():
-        if any(not one.answered for one in file.layout.doubts) or any(one.question for one in file.layout.profiles):
+        for doubt in file.layout.doubts:
+            if not doubt.answered:
+                link_to("data", f":small[{plain(doubt.text)} If that is wrong, mend it on Data.]")
+        if any(one.question for one in file.layout.profiles):
             link_to("data", f"There is a question about how {plain(file.name)} was read")
     for note in run.notes:
         st.warning(plain(note))

@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from erl_core.charts import readings
 from erl_core.charts.training import loss_curve
 from erl_core.domain.training import Transformer
 from erl_core.linkage.tuning.gate import FEWEST_CASES, labels_needed
@@ -62,4 +63,5 @@ def fine_tuning(actor: Actor, project: Project, state: Learning, busy: bool) -> 
 
 def live_loss(status: JobStatus) -> None:
     if losses := [figures["loss"] for figures in status.figures if "loss" in figures]:
+        st.markdown(readings.loss(losses))
         st.plotly_chart(loss_curve(losses), key="live-loss", config={"displayModeBar": False}, alt="Loss so far")

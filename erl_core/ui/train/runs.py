@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from erl_core.charts import readings
 from erl_core.charts.training import loss_curve
 from erl_core.services.access import Actor
 from erl_core.services.runs.history import EXAMPLES, Step, run_changes, run_history
@@ -21,9 +22,10 @@ def runs(actor: Actor, project: Project, busy: bool) -> None:
     history = {step.run.id: step for step in run_history(actor, project.id)}
     in_force = history[project.run_id or ""].run
     names = {key: f"Run {one.run.number}: {one.run.reason}" for key, one in history.items()}
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         # The key changes with each new run, so that the newest is the one shown.
-        chosen = st.selectbox("Show", names, format_func=names.__getitem__, key=f"run-{len(history)}", width=330)
+        key = f"run-{len(history)}"
+        chosen = st.selectbox("Show", names, 0, names.__getitem__, key, width=330, label_visibility="collapsed")
         step = history[chosen]
         _way_to(actor, step, in_force, busy)
         st.markdown(f"Run {in_force.number} is in force{_transformers(in_force)}.", width="content")
@@ -32,7 +34,8 @@ def runs(actor: Actor, project: Project, busy: bool) -> None:
     for training in step.trainings:
         _training(training)
     st.subheader("History", anchor=False)
-    st.dataframe(pd.DataFrame(_row(one, in_force) for one in history.values()), hide_index=True)
+    rows = pd.DataFrame(_row(one, in_force) for one in history.values())
+    st.dataframe(rows.loc[:, (rows != "").any()], hide_index=True)
     download_link(f"Settings of run {step.run.number}", project.id, "settings", run=chosen)
 
 
@@ -78,11 +81,12 @@ def _training(training: dict[str, Any]) -> None:
             f"{count(training['epochs'], 'epoch')} at a learning rate of {training['learning_rate']:g}."
         )
         if verdict["cases"]:
-            st.caption(
+            st.expander("Details", type="compact").caption(
                 f"On {count(verdict['cases'], 'gate label')}, which neither model learned from, wrong decisions went "
                 f"from {verdict['errors_before']:,} to {verdict['errors_after']:,}, and the Brier score (the squared "
                 f"error of the probabilities) from {verdict['brier_before']:.4f} to {verdict['brier_after']:.4f}."
             )
+    curve.markdown(readings.loss(training["losses"]))
     curve.plotly_chart(loss_curve(training["losses"]), config={"displayModeBar": False}, alt="Loss curve")
 
 
