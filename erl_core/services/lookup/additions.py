@@ -1,7 +1,8 @@
-"""Doubtful records that callers hand to the clerks. They are appended to file A, linked by a refresh, and queued."""
+"""Doubtful records that callers hand to the clerks. They are appended to their file, linked, and queued."""
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -12,6 +13,8 @@ import pyarrow as pa
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.lookup import Cells, Found
+from erl_core.domain.settings.sources import Member
+from erl_core.domain.sources import ID, SOURCE, key_of, source_of
 from erl_core.intake.databases.tables import origin_of
 from erl_core.intake.ids import record_ids
 from erl_core.intake.prepare import apply_step
@@ -25,7 +28,8 @@ from erl_core.store.lookups import Addition, add_addition, all_additions, settle
 from erl_core.store.projects import get_project
 from erl_core.store.queue import mark_stale
 from erl_core.store.runs import run_in_force
-from erl_core.store.versions import get_version, rows_of
+from erl_core.store.sources import is_stacked
+from erl_core.store.versions import Version, get_version, rows_of
 from erl_core.store.workspace import Workspace
 
 MOST_WAITING = 10_000
@@ -68,15 +72,22 @@ def append_waiting(ws: Workspace, project_id: str) -> Job | None:
     """Start a refresh with the records that wait, unless a job runs or other new files are not linked yet."""
     waiting = [one for one in all_additions(ws, project_id) if one.waits]
     project, job = get_project(ws, project_id), latest_job(ws, project_id)
-    if not waiting or (job and job.state == "running") or not run_in_force(ws, project_id).is_on_files_of(project):
+    if not waiting or (job and job.state == "running") or not is_stacked(ws, project):
+        return None
+    if not run_in_force(ws, project_id).is_on_files_of(project):
         return None
     a = get_version(ws, project_id, project.a_version)
     held, started, problem = rows_of(ws, a, [one.a_id for one in waiting]), None, ""
-    if new := [one.cells for one in waiting if one.a_id not in held]:
-        table = pd.DataFrame(new, columns=list(a.layout.original_columns), dtype="str").fillna("")
+    new = defaultdict(list)
+    for one in waiting:
+        if one.a_id not in held:
+            new[source_of(one.a_id) if project.many_files else a.source_name].append(one.cells)
+    if new:
         try:
-            file = NewFile(a.name, table.to_parquet(), True)
-            started = start_refresh(Actor(ws, BY, Role.MANAGER), project_id, {a.source_name: file})
+            files = {
+                name: _rows(get_version(ws, project_id, project.source(name).version_id), new[name]) for name in new
+            }
+            started = start_refresh(Actor(ws, BY, Role.MANAGER), project_id, files)
         except InputError as error:
             if latest_job(ws, project_id) != job:  # Somebody was quicker.
                 return None
@@ -85,6 +96,11 @@ def append_waiting(ws: Workspace, project_id: str) -> Job | None:
         settle_additions(ws, project_id, waiting, problem)
         mark_stale(ws, project_id)
     return started
+
+
+def _rows(version: Version, cells: list[Cells | None]) -> NewFile:
+    table = pd.DataFrame(cells, columns=list(version.layout.original_columns), dtype="str").fillna("")
+    return NewFile(version.name, table.to_parquet(), append=True)
 
 
 def _stands(ws: Workspace, now: InForce, addition: Addition | None) -> bool:
@@ -115,31 +131,44 @@ def _addition(ws: Workspace, now: InForce, key: str, cells: Cells, found: Found)
     """All that could fail the refresh is refused now, while the caller listens."""
     if found.known_as:
         return Addition(key, found.known_as[0], None)
-    layout, settings = now.a.layout, now.run.settings
+    settings, source = now.run.settings, cells.get(SOURCE, "").strip()
+    version, reading = now.a, settings.a
+    dated = [name for pair in settings.fields if pair.kind.is_dated for name in pair.a]
     if settings.sources:
-        raise InputError(
-            "This project has many sources, and a lookup adds to none of them. Add the record to its own source, and "
-            "refresh the project: if it is still doubtful, the clerks will see it."
-        )
-    if origin_of(now.a.upload):
+        if not source:
+            raise InputError(f"Say which source the record joins, with “{SOURCE}”: {', '.join(sorted(now.parts))}.")
+        version, reading = now.parts[source], next(member for member in settings.sources if member.name == source)
+        cells = _in_own_columns(cells, reading, version)
+        dated = [own for name in dated for own in reading.mapping.get(name, ())]
+    layout = version.layout
+    if origin_of(version.upload):
         raise InputError(f"{layout.name} is read from a database. Add the record there, and refresh the project.")
     if not layout.id_columns:
         raise InputError(f"{layout.name} has no id column, so answers could not follow it into a new version.")
-    if made := [name for name in cells if name not in layout.original_columns]:
-        raise InputError(f"“{made[0]}” is made by a preparation step. Send the columns of {layout.name} itself.")
+    if other := [name for name in cells if name not in layout.original_columns]:
+        why = "is made by a preparation step" if other[0] in layout.columns else "has no place in that source"
+        raise InputError(f"“{other[0]}” {why}. Send the columns of {layout.name} itself.")
     cells = {name: f"{BY}-{key[:12]}" for name in layout.id_columns if name in layout.original_columns} | cells
     values = pd.DataFrame([dict.fromkeys(layout.original_columns, "") | cells], dtype="str")
-    for step in settings.a.prepare:
-        if (values := apply_step(step, values, settings.a.read)).empty:
+    for step in reading.prepare:
+        if (values := apply_step(step, values, reading.read)).empty:
             raise InputError(f"A filter on {layout.name} leaves this record out.")
-    for name in (name for pair in settings.fields if pair.kind.is_dated for name in pair.a):
-        if not settings.a.read.date_order and day_is_first(pa.array(values[name].tolist())) is None:
+    for name in dated:
+        if not reading.read.date_order and day_is_first(pa.array(values[name].tolist())) is None:
             raise InputError(f"In “{name}”, day and month cannot be told apart. Write the date as in 1984-03-07.")
     a_id = record_ids("The record", values, layout.id_columns, np.ones(1, int), np.ones(1, int))[0]
+    a_id = key_of(source, a_id) if settings.sources else a_id
     project = get_project(ws, now.run.project_id)
     if rows_of(ws, get_version(ws, project.id, project.a_version), [a_id]):
         raise _id_in_use(a_id)
     return Addition(key, a_id, cells)
+
+
+def _in_own_columns(cells: Cells, member: Member, version: Version) -> Cells:
+    """Shared columns under the names that this source has for them."""
+    own = {name: of[0] for name, of in (member.mapping | {ID: version.layout.id_columns}).items() if len(of) == 1}
+    own |= {name: name for name in version.layout.columns}
+    return {own.get(name, name): value for name, value in cells.items() if name != SOURCE}
 
 
 def _id_in_use(a_id: str) -> InputError:

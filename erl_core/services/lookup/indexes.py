@@ -12,6 +12,7 @@ from erl_core.jobs.index_files import index_folder
 from erl_core.jobs.supervisor import Supervisor
 from erl_core.jobs.task import Task
 from erl_core.store.runs import StoredRun, run_in_force
+from erl_core.store.sources import parts_of
 from erl_core.store.versions import Version, get_version
 from erl_core.store.workspace import Workspace
 
@@ -28,12 +29,14 @@ class InForce:
     a: Version
     b: Version
     index: Path
+    parts: dict[str, Version]
+    """With many sources, the version of each."""
 
     @property
     def accepted(self) -> list[str]:
         """The columns that a record may have: those of A, before and after preparation, and those of any source."""
-        own = (name for member in self.run.settings.sources or () for one in member.columns for name in one.of)
-        return list(dict.fromkeys([*self.a.layout.original_columns, *self.a.layout.columns, *own]))
+        layouts = (version.layout for version in (self.a, *self.parts.values()))
+        return list(dict.fromkeys(name for one in layouts for name in (*one.original_columns, *one.columns)))
 
     @property
     def compared(self) -> list[str]:
@@ -45,7 +48,8 @@ def in_force(ws: Workspace, project_id: str) -> InForce:
     def read() -> InForce:
         run = run_in_force(ws, project_id)
         a, b = (get_version(ws, project_id, version) for version in run.versions)
-        return InForce(run, a, b, index_folder(ws.folder(project_id), run.versions, run.settings))
+        index = index_folder(ws.folder(project_id), run.versions, run.settings)
+        return InForce(run, a, b, index, parts_of(ws, project_id, a.id))
 
     return ws.remembered(("lookup", project_id), read)
 

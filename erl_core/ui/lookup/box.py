@@ -42,7 +42,7 @@ def _draw_found(found: Found, id_columns: tuple[str, ...], project: Project) -> 
         st.info("**No match.** No record comes near it. Fill in more boxes, or check the spelling.")
         return
     best = found.candidates[0]
-    name = plain(best.b_id) + f", of the entity {plain(best.entity_id)}" * project.many_files
+    name = plain(best.b_id) + f" (entity {plain(best.entity_id)})" * project.many_files
     why = {"rule": "A rule decides.", "clerk": "An answer decides."}.get(
         best.decided_by, f"Its probability is {best.probability:.1%}."
     )
@@ -65,4 +65,4 @@ def _draw_found(found: Found, id_columns: tuple[str, ...], project: Project) -> 
             for one in found.candidates
         }
         st.caption("How each field compares, with its weight. A positive weight speaks for a match.")
-        st.dataframe(pd.DataFrame.from_dict(reasons, orient="index").rename_axis("Id"))
+        st.dataframe(pd.DataFrame.from_dict(reasons, orient="index").fillna("").rename_axis("Id"))

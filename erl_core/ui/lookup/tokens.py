@@ -28,9 +28,8 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         name = st.text_input("Who or what will use it", max_chars=100)
         seen = st.multiselect("Columns that it sees", columns, for_clerks, help="It always sees the ids.")
         per_minute = st.number_input("Records a minute, at most", MOST_RECORDS, MOST_PER_MINUTE, PER_MINUTE, 1000)
-        adding = f"It may add doubtful records to {plain(result.a.name)}, for the clerks"
-        queueing = "It may send doubtful records that a source holds to the clerks"
-        may_add = st.checkbox(queueing if project.many_files else adding)
+        where = "the source that they name" if project.many_files else plain(result.a.name)
+        may_add = st.checkbox(f"It may add doubtful records to {where}, for the clerks")
         asked = st.form_submit_button("Make the token")
     with st.container(), problems():
         if asked:

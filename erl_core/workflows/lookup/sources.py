@@ -15,7 +15,7 @@ from erl_core.domain.lookup import Candidate, Cells, Found, Said, check_number
 from erl_core.domain.records import Records
 from erl_core.domain.results import DecidedBy, Model
 from erl_core.domain.settings import Settings
-from erl_core.domain.settings.fields import turned
+from erl_core.domain.settings.fields import FieldPair, turned
 from erl_core.domain.settings.files import ReadOptions, Source
 from erl_core.domain.sources import SOURCE, Between
 from erl_core.domain.stages import Rows
@@ -71,7 +71,9 @@ class SourcesFinder:
         asked, found = defaultdict(list), [list[Candidate]() for _ in records]
         for place, record in enumerate(records):
             for finders in self._finders.values():
-                filled = [sum(any(map(record.get, pair.a)) for pair in one.model.settings.fields) for one in finders]
+                filled = [
+                    sum(any(map(record.get, pair.a + pair.b)) for pair in one.model.settings.fields) for one in finders
+                ]
                 if any(filled):
                     asked[finders[filled.index(max(filled))]].append(place)
         for finder, places in asked.items():
@@ -122,12 +124,26 @@ class SourcesFinder:
             if one.of[1:]
         ]
 
+    @cached_property
+    def _preparing(self) -> dict[str, Reader]:
+        """For the sources that have preparation steps."""
+        readers = {}
+        for member in self.model.settings.sources or ():
+            if member.prepare:
+                own = [FieldPair(a=one.of, b=one.of) for one in member.columns]
+                readers[member.name] = Reader(
+                    Settings(a=Source(read=member.read, prepare=member.prepare), fields=tuple(own))
+                )
+        return readers
+
     def _shared(self, record: Cells) -> Cells:
         """In the shared columns. One that is blank is filled from what a source would fill it from."""
         record = {name: value.strip() for name, value in record.items()}
         if (naming := self._naming.get(source := record.get(SOURCE, ""))) is None:
             choices = ", ".join(filter(None, self._naming))
             raise InputError(f"There is no source “{source[:100]}”. Leave it out, or give one of: {choices}.")
+        if (reader := self._preparing.get(source)) and not record.keys().isdisjoint(reader.compared):
+            record |= {name: cells[0] for name, cells in reader.columns([record]).items()}
         shared = {name: value for name, value in record.items() if all(name != own for own, _ in naming)}
         for own, name in naming:
             if own in record:
@@ -137,7 +153,7 @@ class SourcesFinder:
                 shared[name] = shared.get(name) or joined
         if shared.keys().isdisjoint(self.indexed.known.names):
             raise nothing_to_compare(self.indexed.known.names)
-        return shared
+        return {name: value for name, value in shared.items() if value}
 
     def _in_shared_fields(self, finder: Finder, candidate: Candidate) -> Candidate:
         """A linkage calls a field by just those of its columns that its two sources have."""

@@ -4,10 +4,14 @@ import pytest
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
+from erl_core.domain.settings.files import Replace, Source
 from erl_core.domain.settings.rules import Rule
 from erl_core.services.access import local_actor
+from erl_core.services.data.files import keep_upload, use_upload
 from erl_core.services.data.sources import combine_sources
+from erl_core.services.jobs import wait_for_job
 from erl_core.services.lookup import reconciling
+from erl_core.services.lookup.additions import append_waiting
 from erl_core.services.lookup.lookups import ANSWERER, look_up, try_lookup
 from erl_core.services.lookup.tokens import caller_for, list_tokens, make_token
 from erl_core.services.projects import create_project, update_settings
@@ -35,6 +39,8 @@ def project(tmp_path_factory):
         project = (actor := local_actor(ws)), create_project(actor, "Registry", many_files=True).id
         for name, table in {"patients": PATIENTS, "deaths": TABLES["deaths"], "visits": VISITS}.items():
             add_table(*project, name, table)
+        deaths = keep_upload(*project, "deaths.csv", TABLES["deaths"].to_csv(index=False).encode())
+        use_upload(*project, "deaths", deaths, Source(prepare=[Replace(column="SURNAME", find="late ")]))
         combine_sources(*project)
         update_settings(*project, rules=RULES)
         link_here(*project)
@@ -67,6 +73,13 @@ def test_a_record_in_any_sources_columns_finds_its_entity_in_every_source(projec
     assert matched == set(entity.records.index) and {"visits|v5", key(5)} < matched
 
 
+def test_a_record_that_names_its_source_is_prepared_as_that_source_was(project):
+    death = TABLES["deaths"].iloc[3].to_dict()
+    late = death | {"SURNAME": f"late {death['SURNAME']}"}
+    assert try_lookup(*project, late | {"source": "deaths"}).known_as == (f"deaths|{death['id']}",)
+    assert try_lookup(*project, late).known_as == ()
+
+
 def test_rules_hold_from_either_end(project):
     assert key(0) not in [one.b_id for one in try_lookup(*project, patient(0)).candidates]
     abroad = next(one for one in try_lookup(*project, patient(1)).candidates if one.b_id == key(1))
@@ -85,15 +98,6 @@ def test_labels_and_entity_ids_follow_the_answers(project):
     assert (best.b_id, best.decided_by, best.entity_id) == (stranger, "clerk", entities.entity_of(*project, stranger))
 
 
-def test_a_doubtful_record_is_queued_if_a_source_holds_it_and_is_otherwise_refused(project):
-    who, held = caller(project, may_add=True), patient(7) | {"status": "abroad"}
-    queued, new = (one.added for one in look_up(who, [held, held | {"street": ""}], 1, add=True).results)
-    assert (queued.state, queued.id, awaiting_review(*project)[0]) == ("added", key(7), key(7))
-    assert new.state == "refused" and "Add the record to its own source" in new.problem
-    with pytest.raises(InputError, match="patients, deaths, visits"):
-        look_up(who, [patient(7) | {"source": "births"}], 1)
-
-
 def test_openrefine_reconciles_a_whole_name_and_sees_only_its_columns(project):
     who, record = caller(project, ["name"]), patient(90)
     name = f"{record['first_name']} {record['surname']}"
@@ -102,3 +106,19 @@ def test_openrefine_reconciles_a_whole_name_and_sees_only_its_columns(project):
     assert (best["name"], best["description"]) == (name, "")
     assert entities.entity_of(*project, best["id"]) == entities.entity_of(*project, key(90))
     assert [feature["id"] for feature in best["features"]] == ["name"]
+
+
+def test_a_doubtful_record_is_queued_and_a_new_one_first_joins_the_source_that_it_names(project):
+    who, held = caller(project, may_add=True), patient(7) | {"status": "abroad"}
+    asked = [held, held | {"street": ""}, held | {"street": "", "source": "deaths"}]
+    asked += [held | {"street": "", "source": "patients", "id": "new"}] * 2
+    queued, unnamed, misfit, new, again = (one.added for one in look_up(who, asked, 1, add=True).results)
+    assert (queued.state, queued.id, awaiting_review(*project)[0]) == ("added", key(7), key(7))
+    assert "Say which source" in unnamed.problem and "“status” has no place" in misfit.problem
+    assert (new.state, new.id) == ("waiting", "patients|new") and again == new
+    with pytest.raises(InputError, match="patients, deaths, visits"):
+        look_up(who, [patient(7) | {"source": "births"}], 1)
+    append_waiting(project[0].ws, project[1])
+    wait_for_job(*project)
+    assert {key(7), new.id} <= {*awaiting_review(*project)[:2]}
+    assert look_up(who, asked[-1:], 1, add=True).results[0].added.state == "added"
