@@ -81,7 +81,7 @@ def link_on_spark(
     progress("Scoring", 0.7)
     state, judged = {LINKER: fit.model_dump()}, scoring.judge(plan, fit, compared)
     if len(labels):
-        state = scoring.corrected(plan, state, compared, judged, labels)
+        state = scoring.corrected(plan, state, sample, compared, judged, labels)
     scored = scoring.score(plan, state, a_parts, compared, judged)
     checked = scoring.check(fit, sample, compared, scored)
     if least is not None:

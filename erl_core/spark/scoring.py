@@ -13,6 +13,7 @@ from erl_core.linkage.blocks import place_in_group
 from erl_core.linkage.known import known_truth
 from erl_core.linkage.scoring.auto import fitting, prior, scorer
 from erl_core.linkage.scoring.auto.checks import CHECKED_CASES
+from erl_core.linkage.scoring.auto.lessons import Blocks
 from erl_core.linkage.scoring.auto.method import field_comparer
 from erl_core.linkage.scoring.auto.model import Fit, Judged, is_live
 from erl_core.linkage.scoring.auto.rivals import Sweep
@@ -43,6 +44,11 @@ class Sampled:
         tables = [gathered(parts.map(distinct), lowest("hash", fitting.sample_size(max(sizes)))) for parts in files]
         hashes = np.unique(tables[0]["hash"]), np.unique(tables[-1]["hash"])
         return cls(copies_of(plan.inputs(tables[0], tables[-1])).distinct, hashes, (sizes[0], sizes[-1]))
+
+    @property
+    def last_checked(self) -> np.integer:
+        """The hash that ends the sample of cases from which a run's notes and threshold come."""
+        return self.hashes[0][:CHECKED_CASES][-1]
 
 
 def fit(plan: Plan, sample: Sampled, compared: RDD) -> Fit:
@@ -95,8 +101,8 @@ def judge(plan: Plan, fit: Fit, compared: RDD) -> RDD:
     return stored(each(judged, compared, odds, heard))
 
 
-def corrected(plan: Plan, state: State, compared: RDD, judged: RDD, labels: Labels) -> State:
-    """The state with what the labels add. Only the blocks that they speak of come to the driver."""
+def corrected(plan: Plan, state: State, sample: Sampled, compared: RDD, judged: RDD, labels: Labels) -> State:
+    """The state with what the labels add. Only the blocks that they speak of, and a sample, come to the driver."""
 
     def labelled(table: pd.DataFrame, beside: pd.DataFrame) -> pd.DataFrame:
         table = table.join(beside).assign(target=known_truth(table, labels, plan.one_file))
@@ -105,8 +111,10 @@ def corrected(plan: Plan, state: State, compared: RDD, judged: RDD, labels: Labe
     table = gathered(each(labelled, compared, judged), lowest("a_hash", MOST_LABELLED)).sort_values("a", kind="stable")
     if table.empty:
         return state
-    target = table["target"].to_numpy()
-    return scorer.with_correction(state, _blocks(table), _judged(table), target, plan.settings.seed)
+    state = state | _blocks(table).taught(table["target"].to_numpy(), plan.settings.seed)
+    last = sample.last_checked
+    first = each(lambda table, beside: table[table["a_hash"] <= last].join(beside), compared, judged).collect()
+    return _blocks(joined(*first).sort_values("a", kind="stable")).with_threshold(state, plan.one_file)
 
 
 def score(plan: Plan, state: State, cases: RDD, compared: RDD, judged: RDD) -> RDD:
@@ -130,7 +138,7 @@ def score(plan: Plan, state: State, cases: RDD, compared: RDD, judged: RDD) -> R
 
 def check(fit: Fit, sample: Sampled, compared: RDD, scored: RDD) -> Scores:
     """The notes and figures of the run."""
-    last = sample.hashes[0][:CHECKED_CASES][-1]
+    last = sample.last_checked
 
     def first(table: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
         beside = scores.loc[scores["b"] >= 0, ["probability", "any_partner"]].reset_index(drop=True)
@@ -151,8 +159,8 @@ def _distinct(table: pd.DataFrame) -> Pairs:
     return Pairs(numbered(table["a_hash"]), numbered(table["b_hash"]))
 
 
-def _blocks(table: pd.DataFrame) -> Compared:
-    return Compared(Pairs(numbered(table["a"]), numbered(table["b"])), outcomes_of(table))
+def _blocks(table: pd.DataFrame) -> Blocks:
+    return Blocks(Compared(Pairs(numbered(table["a"]), numbered(table["b"])), outcomes_of(table)), _judged(table))
 
 
 def _judged(table: pd.DataFrame) -> Judged:

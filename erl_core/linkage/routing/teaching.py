@@ -7,7 +7,7 @@ from scipy.special import logit
 from erl_core.domain.stages import Floats, Rows
 
 CHECK_SIZE = 20
-REACH = 2.5
+REACH = 1.0
 """In log odds, how far from the cut a case is half as likely to be asked as one on it."""
 SURE = 1e-7
 

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from erl_core.domain.stages import Compared, Pairs
 from erl_core.linkage.routing.advice import curve_advice
 from erl_core.linkage.scoring.auto import recalibration
 from erl_core.linkage.scoring.auto.learning_curve import learning_curve
-from erl_core.linkage.scoring.auto.lessons import Blocks
+from erl_core.linkage.scoring.auto.lessons import RECALIBRATION, Blocks, threshold_of
 from erl_core.linkage.scoring.auto.model import COPY, Judged
 
 
@@ -38,6 +38,14 @@ def test_twenty_labels_rescue_a_run_whose_matches_all_score_far_too_low():
 def test_one_slip_on_a_sure_link_hardly_moves_the_cut():
     log_odds = np.array([-6, -3, -1, -0.5, 0.5, 1, 3, 6, 9, 12])
     assert abs(recalibration.fit(log_odds, np.array([0, 0, 0, 0, 1, 1, 1, 1, 1, 0.0])).shift) < 0.3
+
+
+@pytest.mark.parametrize("one_file", [False, True])
+@pytest.mark.parametrize(("chance", "threshold"), [(0.999, 0.5), (0.5, 0.33), (0.01, 0.25)])
+def test_the_taught_threshold_is_half_the_f1_on_offer_but_never_links_long_shots(chance, threshold, one_file):
+    blocks, unmoved = lone_pairs([logit(chance)] * 100), {RECALIBRATION: {"shift": 0, "below": 0, "above": 0}}
+    assert threshold_of(blocks.with_threshold(unmoved, one_file)) == threshold
+    assert threshold_of(blocks.with_threshold({}, one_file)) == 0.5
 
 
 def test_identical_rows_stay_copies_whatever_the_labels_say():

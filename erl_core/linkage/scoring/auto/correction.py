@@ -21,7 +21,7 @@ LOWEST, HIGHEST = -9.0, 18.0
 PENALTY = 10.0
 HALF_TRUST = 15
 """With so many labelled cases in doubt, half of the correction is applied. Ten labels then change next to nothing."""
-FEWEST_FOR_TREES = 30
+FEWEST_FOR_TREES = 15
 MOST_PAIRS = 20_000
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from erl_core.domain.stages import Compared, Floats, Mask, Rows, Scores, State
 from erl_core.linkage.blocks import best_rival
@@ -15,14 +16,13 @@ from erl_core.linkage.scoring.auto.recalibration import Recalibration
 from erl_core.linkage.scoring.auto.telling_words import TellingWords
 
 RECALIBRATION, RUNNERS_UP, WORDS, CORRECTION = "recalibration", "runners-up", "telling words", "correction"
-
-TAUGHT_THRESHOLD = 0.4
-"""Once labels have made the probabilities honest, F1 is highest at a cut of half of itself.
-This suits an F1 of 0.8. Where it is much higher, so few cases lie near the cut that its place hardly matters."""
+THRESHOLD = "threshold"
+LOWEST_THRESHOLD = 0.25
+"""Where even the best cut is wrong half the time, few links serve people better than the highest F1."""
 
 
 def threshold_of(state: State) -> float:
-    return TAUGHT_THRESHOLD if RECALIBRATION in state else Scores.threshold
+    return state.get(THRESHOLD, Scores.threshold)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +56,18 @@ class Blocks:
             doubtful = np.flatnonzero(in_doubt(log_odds))
             log_odds[doubtful] += TellingWords.model_validate(state[WORDS]).change(outcomes.iloc[doubtful])
         return log_odds
+
+    def with_threshold(self, state: State, one_file: bool) -> State:
+        """For a fair sample of the cases. With honest probabilities, F1 is highest at a cut of half of itself."""
+        if RECALIBRATION not in state:
+            return state
+        links = partnered = pd.Series(expit(self.log_odds(state)))
+        if not one_file:
+            by_case = links.groupby(self.compared.pairs.a)
+            links, partnered = by_case.max(), by_case.sum().clip(upper=1)
+        right = np.sort(links)[::-1].cumsum()
+        half_f1 = right / (np.arange(1, len(right) + 1) + partnered.sum())
+        return state | {THRESHOLD: round(float(half_f1.max(initial=LOWEST_THRESHOLD)), 2)}
 
     def __getitem__(self, rows: Rows) -> "Blocks":
         outcomes: pd.DataFrame = self.compared.outcomes.iloc[rows]

@@ -10,16 +10,16 @@ from scipy.special import expit, softmax
 from erl_core.domain.stages import Floats
 from erl_core.linkage.scoring.auto.typed import Typed
 
-SHIFTS = {0.6: 0.5, 1.5: 0.35, 4.0: 0.15}
+SHIFTS = {0.6: 0.9, 1.5: 0.09, 4.0: 0.01}
 """The prior of the shift, as normal spreads and their shares: most cuts are nearly right, and a few are far off."""
-SLOPE = 0.25
-"""The spread of the prior of each slope."""
-FLATTEST = -0.85
+SLOPE = 0.7
+"""The prior spread of each log(1 + slope). It is wide, so that errors far from the cut do not shift the cut.
+Both priors were chosen on generated tasks, the product sets and seven tables of titles."""
 SLIP = 0.01
 """The chance that an answer is wrong, however plain the pair."""
 FURTHEST = 14.0
 """Log odds beyond this, either way, move as far as those at it."""
-_GRID = np.linspace(-12, 12, 97), np.linspace(FLATTEST, 0.8, 12)
+_GRID = np.linspace(-12, 12, 97), np.linspace(-3 * SLOPE, 2 * SLOPE, 11)
 _STEP = 0.25
 
 
@@ -35,7 +35,8 @@ class Recalibration(Typed):
 
 def fit(log_odds: Floats, target: Floats) -> Recalibration:
     """The posterior means, by summing over a grid. Given the shift, the two slopes are independent."""
-    shifts, slopes = _GRID
+    shifts, log_slopes = _GRID
+    slopes = np.expm1(log_slopes)
     prior = sum(share / spread * np.exp(-((shifts / spread) ** 2) / 2) for spread, share in SHIFTS.items())
     steps = np.round(log_odds.clip(-FURTHEST, FURTHEST) / _STEP)
     log_posterior, sides = np.log(prior), []
@@ -45,7 +46,7 @@ def fit(log_odds: Floats, target: Floats) -> Recalibration:
         p = expit(shifts[:, None, None] + (1 + slopes[:, None]) * seen * _STEP)
         # Most pairs are plain non-matches, and a slip seldom lands on any one of them.
         p = SLIP / 4 + (1 - 1.25 * SLIP) * p
-        joint = np.log(p) @ matches + np.log1p(-p) @ others - (slopes / SLOPE) ** 2 / 2
+        joint = np.log(p) @ matches + np.log1p(-p) @ others - (log_slopes / SLOPE) ** 2 / 2
         log_posterior = log_posterior + np.logaddexp.reduce(joint, axis=1)
         sides.append(softmax(joint, axis=1) @ slopes)
     posterior = softmax(log_posterior)

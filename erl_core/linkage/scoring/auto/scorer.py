@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
-from erl_core.domain.stages import Compared, Floats, Mask, Pairs, Progress, Rows, Scores, State, silent
+from erl_core.domain.stages import Compared, Mask, Pairs, Progress, Rows, Scores, State, silent
 from erl_core.linkage.comparison.default import LEVEL, FieldComparer, column
 from erl_core.linkage.comparison.levels import Level
 from erl_core.linkage.comparison.outcomes import Outcomes, Table
@@ -44,8 +44,9 @@ class DefaultScorer:
         if not len(labels):
             return memo["state"]
         progress("Learning from the labels", 0.6)
-        target = known_matches(inputs, compared.pairs, labels)
-        return with_correction(memo["state"], compared, Judged(**memo["judged"]), target, self.seed)
+        blocks = Blocks(compared, Judged(**memo["judged"]))
+        state = memo["state"] | blocks.taught(known_matches(inputs, compared.pairs, labels), self.seed)
+        return blocks[_of_first_cases(inputs, compared.pairs)].with_threshold(state, inputs.one_file)
 
     def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
         known = compared.memo.get("state", {}).get(LINKER) is state[LINKER]
@@ -53,7 +54,7 @@ class DefaultScorer:
         copies, pairs = copies_of(inputs), compared.pairs
         namesakes, alike = (counts[copies.b.record[pairs.b]] for counts in (copies.namesakes, copies.b.sizes))
         scores = scores_of(state, compared, judged, namesakes, alike, len(inputs.a), inputs.one_file)
-        some = np.flatnonzero((copies.a.record < CHECKED_CASES)[pairs.a])
+        some = _of_first_cases(inputs, pairs)
         return checked(fit_of(state), scores, some, pairs.a[some], compared.outcomes.iloc[some])
 
     def weights(self, state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
@@ -80,11 +81,6 @@ def checked(fit: Fit, scores: Scores, some: Rows, case: Rows, outcomes: pd.DataF
     """With the notes and figures from a check of `some` pairs, which are all those of a sample of the cases."""
     check = Check(fit, case, outcomes, scores.probability[some], np.asarray(scores.any_partner)[case])
     return replace(scores, notes=check.notes, figures=scores.figures | {"columns": check.columns})
-
-
-def with_correction(state: State, compared: Compared, judged: Judged, target: Floats, seed: int) -> State:
-    """`target` is 1, 0 or NaN for each pair. The labelled pairs come with the other pairs of their cases."""
-    return state | Blocks(compared, judged).taught(target, seed)
 
 
 def scores_of(
@@ -129,6 +125,11 @@ def are_filled(fit: Fit, outcomes: Table) -> Mask:
 
 def other_fields() -> InputError:
     return InputError("The model was fitted on other fields. Keep its fields, or link without it.")
+
+
+def _of_first_cases(inputs: Inputs, pairs: Pairs) -> Rows:
+    """A fair sample, since distinct records are in the order of their hashes."""
+    return np.flatnonzero((copies_of(inputs).a.record < CHECKED_CASES)[pairs.a])
 
 
 def _judged(fit: Fit, inputs: Inputs, compared: Compared) -> Judged:
