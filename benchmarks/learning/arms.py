@@ -44,9 +44,9 @@ class Linked:
     first: Run
 
     @classmethod
-    def of(cls, task: Task) -> Self:
+    def of(cls, task: Task, settings: Settings | None = None) -> Self:
         a, b = load_records(task.a, name="A"), None if task.b is None else load_records(task.b, name="B")
-        first = link_records(a, b, Settings())
+        first = link_records(a, b, settings or Settings())
         return cls(task, make_inputs(a, a if b is None else b, first.settings), first)
 
     @cached_property

@@ -1,5 +1,6 @@
 """A simulated clerk, who knows a partner on sight but sees only the card and its search."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from benchmarks.corpus.tasks import Task
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import Run
 from erl_core.domain.review import Policy
+from erl_core.services.review.grouping import OTHER, OWN
 from erl_core.services.review.searching import PAGE, RANKED
 
 SEARCHES = 3
@@ -26,6 +28,8 @@ class Clerk:
         """The earlier labels and those of these cases. A slip is "no match", or the first wrong candidate."""
         on_card = run.candidates[run.candidates["a_id"].isin(ids) & (run.candidates["rank"] <= Policy().candidates)]
         cards, rows = on_card.groupby("a_id")["b_id"].agg(list).to_dict(), []
+        if run.one_file:
+            cards = _with_cluster_mates(cards, run)
         for a_id in ids:
             shown, partners = cards.get(a_id, []), self._partners.get(a_id, set())
             chosen = partners.intersection(shown)
@@ -71,3 +75,16 @@ class Clerk:
         words = self._texts[1].reset_index(drop=True).str.split().explode().dropna()
         rows = words.index.to_numpy()
         return {str(word): rows[places] for word, places in words.groupby(words.to_numpy()).indices.items()}
+
+
+def _with_cluster_mates(cards: dict[str, list[str]], run: Run) -> dict[str, list[str]]:
+    """In one file a card shows some records of each candidate's cluster, and of the record's own."""
+    cluster = dict(zip(run.cases["a_id"].tolist(), run.cases["cluster_id"].tolist(), strict=True))
+    members = run.cases.groupby("cluster_id")["a_id"]
+
+    def shown(a_id: str, asked: list[str]) -> Iterator[str]:
+        for group in dict.fromkeys(cluster[one] for one in (a_id, *asked)):
+            records = dict.fromkeys([*(one for one in asked if cluster[one] == group), *members.get_group(group)])
+            yield from [one for one in records if one != a_id][: OWN if group == cluster[a_id] else OTHER]
+
+    return {a_id: list(shown(a_id, asked)) for a_id, asked in cards.items()}

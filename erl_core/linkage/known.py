@@ -19,24 +19,42 @@ Finder = Callable[[pd.Index], Rows]
 
 def known_matches(inputs: Inputs, pairs: Pairs, labels: Labels) -> Floats:
     """For pairs of rows."""
-    return _known(
-        lambda ids: _places(inputs.a.ids, ids)[pairs.a],
-        lambda ids: _places(inputs.b.ids, ids)[pairs.b],
-        labels,
-        inputs.one_file,
-    )
+    return _known(*_in_rows(inputs, pairs), labels, inputs.one_file)
 
 
 def known_truth(pairs: pd.DataFrame, labels: Labels, one_file: bool) -> Floats:
     """For a table of a_id and b_id."""
-    return _known(
-        lambda ids: ids.get_indexer(pairs["a_id"]), lambda ids: ids.get_indexer(pairs["b_id"]), labels, one_file
-    )
+    return _known(*_in_table(pairs), labels, one_file)
+
+
+def judged_matches(inputs: Inputs, pairs: Pairs, labels: Labels) -> Floats:
+    """Like `known_matches`, but only for the pairs that were put to someone, which are the ones to learn from.
+
+    Those that merely follow are nearly all matches, so they would teach that any pair is one.
+    """
+    return _judged(*_in_rows(inputs, pairs), labels, inputs.one_file)
+
+
+def judged_truth(pairs: pd.DataFrame, labels: Labels, one_file: bool) -> Floats:
+    return _judged(*_in_table(pairs), labels, one_file)
 
 
 def with_partners(labels: Labels, one_file: bool) -> pd.Index:
     """The A ids that are known to have a partner."""
     return pd.Index(pd.concat([labels.matches["a_id"], labels.matches["b_id"]][: 1 + one_file]))
+
+
+def _in_rows(inputs: Inputs, pairs: Pairs) -> tuple[Finder, Finder]:
+    return lambda ids: _places(inputs.a.ids, ids)[pairs.a], lambda ids: _places(inputs.b.ids, ids)[pairs.b]
+
+
+def _in_table(pairs: pd.DataFrame) -> tuple[Finder, Finder]:
+    return lambda ids: ids.get_indexer(pairs["a_id"]), lambda ids: ids.get_indexer(pairs["b_id"])
+
+
+def _judged(find_a: Finder, find_b: Finder, labels: Labels, one_file: bool) -> Floats:
+    listed = _known(find_a, find_b, labels, one_file=False)
+    return np.where(np.isnan(listed), np.nan, _known(find_a, find_b, labels, one_file)) if one_file else listed
 
 
 def _known(find_a: Finder, find_b: Finder, labels: Labels, one_file: bool) -> Floats:

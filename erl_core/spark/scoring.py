@@ -10,7 +10,7 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.stages import Compared, Floats, Pairs, Scores, State
 from erl_core.linkage.blocks import place_in_group
-from erl_core.linkage.known import known_truth
+from erl_core.linkage.known import judged_truth
 from erl_core.linkage.scoring.auto import fitting, prior, scorer
 from erl_core.linkage.scoring.auto.checks import CHECKED_CASES
 from erl_core.linkage.scoring.auto.lessons import Blocks
@@ -105,7 +105,7 @@ def corrected(plan: Plan, state: State, sample: Sampled, compared: RDD, judged: 
     """The state with what the labels add. Only the blocks that they speak of, and a sample, come to the driver."""
 
     def labelled(table: pd.DataFrame, beside: pd.DataFrame) -> pd.DataFrame:
-        table = table.join(beside).assign(target=known_truth(table, labels, plan.one_file))
+        table = table.join(beside).assign(target=judged_truth(table, labels, plan.one_file))
         return table[table["a"].isin(table.loc[table["target"].notna(), "a"])]
 
     table = gathered(each(labelled, compared, judged), lowest("a_hash", MOST_LABELLED)).sort_values("a", kind="stable")

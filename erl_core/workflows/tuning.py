@@ -14,7 +14,7 @@ from erl_core.domain.settings.neural import Neural
 from erl_core.domain.stages import Encoders, Mask, Pairs, Progress, State, Tunable, silent, within
 from erl_core.domain.training import Examples, Recipe, Transformer
 from erl_core.linkage.blocks import concatenate
-from erl_core.linkage.comparison.cosines import embedding_cosines
+from erl_core.linkage.comparison.cosines import COSINE, embedding_cosines
 from erl_core.linkage.comparison.default import column
 from erl_core.linkage.pipeline import compare_candidates
 from erl_core.linkage.terms.texts import brief_fields, column_text, serialise, text_field
@@ -206,5 +206,5 @@ def _tune_bi_encoder(
         rows = np.flatnonzero(held[compared.pairs.a] | (inputs.one_file and held[compared.pairs.b]))
         for one in embedded if len(rows) else ():
             cosines = embedding_cosines(bi, inputs, one, compared.pairs[rows], within(part, 0.7, 1))
-            compared.outcomes.loc[rows, column(one.name, "embedding cosine")] = cosines
+            compared.outcomes.loc[rows, column(one.name, COSINE)] = cosines
     return replace(challenger, compared=compared)

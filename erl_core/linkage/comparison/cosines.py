@@ -7,6 +7,7 @@ from erl_core.domain.settings.fields import FieldPair
 from erl_core.domain.stages import BiEncoder, Floats, Pairs, Progress, silent
 from erl_core.linkage.terms.texts import distinct_texts
 
+COSINE = "embedding cosine"
 CHUNK = 16_384
 
 

@@ -12,6 +12,8 @@ from erl_core.linkage.scoring.auto.learning_curve import learning_curve
 from erl_core.linkage.scoring.auto.lessons import RECALIBRATION, Blocks, threshold_of
 from erl_core.linkage.scoring.auto.model import COPY, Judged
 
+UNMOVED = {RECALIBRATION: {"shift": 0, "below": 0, "above": 0}}
+
 
 def lone_pairs(log_odds, words=0.0):
     rows = np.arange(len(log_odds))
@@ -43,9 +45,24 @@ def test_one_slip_on_a_sure_link_hardly_moves_the_cut():
 @pytest.mark.parametrize("one_file", [False, True])
 @pytest.mark.parametrize(("chance", "threshold"), [(0.999, 0.5), (0.5, 0.33), (0.01, 0.25)])
 def test_the_taught_threshold_is_half_the_f1_on_offer_but_never_links_long_shots(chance, threshold, one_file):
-    blocks, unmoved = lone_pairs([logit(chance)] * 100), {RECALIBRATION: {"shift": 0, "below": 0, "above": 0}}
-    assert threshold_of(blocks.with_threshold(unmoved, one_file)) == threshold
+    blocks = lone_pairs([logit(chance)] * 100)
+    assert threshold_of(blocks.with_threshold(UNMOVED, one_file)) == threshold
     assert threshold_of(blocks.with_threshold({}, one_file)) == 0.5
+
+
+def test_the_taught_threshold_of_one_file_rises_with_the_size_of_its_clusters():
+    blocks = lone_pairs([9.0] * 100)
+    blocks = Blocks(Compared(Pairs(np.arange(100) // 10, np.arange(100)), blocks.compared.outcomes), blocks.judged)
+    assert [threshold_of(blocks.with_threshold(UNMOVED, one_file)) for one_file in (False, True)] == [0.5, 0.72]
+
+
+def test_the_candidate_nearest_in_meaning_is_learnt_to_win_however_narrow_the_cosines():
+    rng, rows = np.random.default_rng(0), np.arange(400)
+    match = (rows % 2 == rng.integers(2, size=200).repeat(2)).astype(float)
+    outcomes = pd.DataFrame({"name: embedding cosine": rng.uniform(0.5, 0.9, 200).repeat(2) + 0.04 * match})
+    blocks = Blocks(Compared(Pairs(rows // 2, rows), outcomes), Judged(np.zeros(400), np.zeros(400)))
+    log_odds = blocks.log_odds(blocks.taught(np.where(rows < 100, match, np.nan), seed=0))
+    assert ((log_odds > 0) == match)[100:].all()
 
 
 def test_identical_rows_stay_copies_whatever_the_labels_say():

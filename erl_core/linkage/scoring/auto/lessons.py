@@ -9,6 +9,8 @@ from scipy.special import expit
 
 from erl_core.domain.stages import Compared, Floats, Mask, Rows, Scores, State
 from erl_core.linkage.blocks import best_rival
+from erl_core.linkage.comparison.cosines import COSINE
+from erl_core.linkage.comparison.default import field_and_measure
 from erl_core.linkage.scoring.auto import correction, recalibration, telling_words
 from erl_core.linkage.scoring.auto.correction import Correction, in_doubt
 from erl_core.linkage.scoring.auto.model import COPY, Judged
@@ -19,6 +21,9 @@ RECALIBRATION, RUNNERS_UP, WORDS, CORRECTION = "recalibration", "runners-up", "t
 THRESHOLD = "threshold"
 LOWEST_THRESHOLD = 0.25
 """Where even the best cut is wrong half the time, few links serve people better than the highest F1."""
+LARGE_CLUSTERS = 0.75
+"""The threshold where each record has many duplicates: a false pair can join two clusters, and a missed one seldom
+splits one."""
 
 
 def threshold_of(state: State) -> float:
@@ -61,13 +66,14 @@ class Blocks:
         """For a fair sample of the cases. With honest probabilities, F1 is highest at a cut of half of itself."""
         if RECALIBRATION not in state:
             return state
-        links = partnered = pd.Series(expit(self.log_odds(state)))
-        if not one_file:
-            by_case = links.groupby(self.compared.pairs.a)
-            links, partnered = by_case.max(), by_case.sum().clip(upper=1)
-        right = np.sort(links)[::-1].cumsum()
-        half_f1 = right / (np.arange(1, len(right) + 1) + partnered.sum())
-        return state | {THRESHOLD: round(float(half_f1.max(initial=LOWEST_THRESHOLD)), 2)}
+        by_case = pd.Series(expit(self.log_odds(state))).groupby(self.compared.pairs.a)
+        best, partners = by_case.max(), by_case.sum()
+        half_f1 = np.sort(best)[::-1].cumsum() / (np.arange(1, len(best) + 1) + partners.clip(upper=1).sum())
+        threshold = half_f1.max(initial=LOWEST_THRESHOLD)
+        if one_file:
+            further = (partners - best).sum() / max(partners.sum(), 1e-9)
+            threshold += further * (LARGE_CLUSTERS - threshold)
+        return state | {THRESHOLD: round(float(threshold), 2)}
 
     def __getitem__(self, rows: Rows) -> "Blocks":
         outcomes: pd.DataFrame = self.compared.outcomes.iloc[rows]
@@ -93,14 +99,26 @@ class Blocks:
     def _leads(self) -> Mask:
         return self.judged.log_odds >= best_rival(self.compared.pairs.a, self.judged.log_odds, -np.inf)
 
+    @property
+    def _cosines(self) -> list[Floats]:
+        outcomes = self.compared.outcomes
+        return [outcomes[name].to_numpy(float) for name in outcomes if field_and_measure(name)[1] == COSINE]
+
     def _standing(self, log_odds: Floats) -> correction.Standing:
         margins = log_odds - best_rival(self.compared.pairs.a, log_odds, -np.inf), self.judged.lead
+        meanings = [_meaning(self.compared.pairs.a, cosine) for cosine in self._cosines]
 
         def standing(which: Rows) -> Floats:
             columns: list[Floats] = [log_odds[which] / 5]
             for margin in margins:
                 near = margin[which].clip(-10, 10)
                 columns += [near / 5, np.minimum(near, 0) / 3, (near >= 0) - 0.5]
-            return np.column_stack(columns)
+            return np.column_stack([*columns, *(meaning[which] for meaning in meanings)])
 
         return standing
+
+
+def _meaning(case: Rows, cosine: Floats) -> Floats:
+    """Embeddings rank a case's candidates better than they judge one, and their cosines span a narrow range."""
+    lead = cosine - best_rival(case, np.nan_to_num(cosine), 0)
+    return np.nan_to_num(np.column_stack([5 * (cosine - 0.8), 10 * lead.clip(-0.2, 0.2)]))

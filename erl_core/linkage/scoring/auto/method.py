@@ -9,7 +9,7 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import BiEncoder, Comparer, Encoders, Method, Pairs, Progress, silent, within
 from erl_core.linkage.blocking.choice import blocker_for
-from erl_core.linkage.comparison.cosines import embedding_cosines
+from erl_core.linkage.comparison.cosines import COSINE, embedding_cosines
 from erl_core.linkage.comparison.default import FieldComparer, column
 from erl_core.linkage.comparison.nicknames import BUILT_IN, Nicknames
 from erl_core.linkage.scoring.auto import prior
@@ -60,7 +60,5 @@ class WithCosines:
         outcomes = self.comparer.compare(inputs, pairs, within(progress, 0, share))
         for n, field in enumerate(embedded, 1):
             step = within(progress, n * share, (n + 1) * share)
-            outcomes[column(field.name, "embedding cosine")] = embedding_cosines(
-                self.encoder, inputs, field, pairs, step
-            )
+            outcomes[column(field.name, COSINE)] = embedding_cosines(self.encoder, inputs, field, pairs, step)
         return outcomes

@@ -14,7 +14,7 @@ from erl_core.domain.stages import Compared, Mask, Pairs, Progress, Rows, Scores
 from erl_core.linkage.comparison.default import LEVEL, FieldComparer, column
 from erl_core.linkage.comparison.levels import Level
 from erl_core.linkage.comparison.outcomes import Outcomes, Table
-from erl_core.linkage.known import known_matches
+from erl_core.linkage.known import judged_matches
 from erl_core.linkage.scoring.auto import fitting
 from erl_core.linkage.scoring.auto.checks import CHECKED_CASES, Check
 from erl_core.linkage.scoring.auto.lessons import Blocks, threshold_of
@@ -45,7 +45,7 @@ class DefaultScorer:
             return memo["state"]
         progress("Learning from the labels", 0.6)
         blocks = Blocks(compared, Judged(**memo["judged"]))
-        state = memo["state"] | blocks.taught(known_matches(inputs, compared.pairs, labels), self.seed)
+        state = memo["state"] | blocks.taught(judged_matches(inputs, compared.pairs, labels), self.seed)
         return blocks[_of_first_cases(inputs, compared.pairs)].with_threshold(state, inputs.one_file)
 
     def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
