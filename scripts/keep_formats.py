@@ -1,4 +1,4 @@
-"""Keep a small workspace, backup, model and settings file of this version, which every later version must open."""
+"""Keep a small workspace, backup, model, index and settings file of this version, which every later version must open."""
 
 import argparse
 import json
@@ -18,12 +18,14 @@ from erl_core.services.accounts import accounts
 from erl_core.services.backups import back_up
 from erl_core.services.control import open_workspace
 from erl_core.services.data.truth import load_truth
+from erl_core.services.lookup.tokens import make_token
 from erl_core.services.quality import signoffs
 from erl_core.services.results.exports import result_tables
 from erl_core.services.review import review
 from tests.harness.auditing import answer_audit, draw_audit, true_pairs
 from tests.harness.projects import make_project
 from tests.harness.review import PASSWORD
+from tests.harness.sources import UNIQUE, make_registry, registry
 from tests.harness.surface import surface
 
 FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
@@ -56,6 +58,8 @@ def main() -> None:
     examples = {"people": people(SIZE), "products": products(SIZE), "duplicates": duplicates(SIZE)}
     for name, example in examples.items():
         _keep_model(example, out / name)
+    _keep_index(out / "people")
+    _keep_entity_model(out / "registry")
     (out / "settings.toml").write_text(Settings.model_validate(SETTINGS).to_toml(), encoding="utf-8")
     public = {section: sorted(entries) for section, entries in surface().items()}
     (out / "surface.json").write_text(json.dumps(public, indent=1) + "\n", encoding="utf-8")
@@ -64,6 +68,7 @@ def main() -> None:
             actor = local_actor(ws)
             for name, example in examples.items():
                 _keep_project(actor, name, example, out / name)
+            _keep_entities(actor, out / "registry")
             accounts.add_account(actor, "ada", "manager", PASSWORD)
             back_up(actor, out / "backup.zip")
         shutil.make_archive(str(out / "workspace"), "zip", folder)
@@ -78,12 +83,35 @@ def _keep_model(example: Example, out: Path) -> None:
     files = _files(example)
     for side, table in files.items():
         table.to_csv(out / f"{side}.csv", index=False)
-    labels = example.truth[:10]
+    labels = example.truth[:40]
     result = (erl_core.link if "b" in files else erl_core.dedupe)(*files.values(), labels=labels)
     result.save_model(out / "model")
     (erl_core.link if "b" in files else erl_core.dedupe)(*files.values(), model=out / "model").write(
         out / "applied.csv"
     )
+
+
+def _keep_index(out: Path) -> None:
+    (index := erl_core.Index(out / "b.csv", model=out / "model")).save(out / "index")
+    found = index.lookup(pd.read_csv(out / "a.csv", dtype=str), n=1)
+    found[["query", "b_id", "verdict"]].to_csv(out / "found.csv", index=False)
+
+
+def _keep_entity_model(out: Path) -> None:
+    (out / "sources").mkdir(parents=True)
+    for name, table in registry()[0].items():
+        table.to_csv(out / "sources" / f"{name}.csv", index=False)
+    files = sorted((out / "sources").iterdir())
+    erl_core.unify(files, unique=UNIQUE).save_model(out / "model")
+    erl_core.unify(files, model=out / "model").write(out / "applied.csv")
+
+
+def _keep_entities(actor: Actor, out: Path) -> None:
+    """A project of many sources, with an answer and a token."""
+    project_id = make_registry(actor).id
+    review.answer(actor, project_id, review.next_card(actor, project_id).lease.id, [])
+    make_token(actor, project_id, "Front desk", [])
+    pd.concat(result_tables(actor, project_id)).to_csv(out / "exported.csv", index=False)
 
 
 def _keep_project(actor: Actor, name: str, example: Example, out: Path) -> None:

@@ -20,7 +20,8 @@ MOST_CANDIDATES = 50
 MOST_RECORDS, MOST_BYTES, LONGEST_VALUE = 200, 1_000_000, 10_000
 """For one request to a server."""
 INDEX_FORMAT = 2
-"""Raise this when standard forms, keys or an index's layout change, so that older indexes are built again."""
+"""Raise this when standard forms, keys or an index's layout change, so that projects build their indexes again.
+`Index.load` must then rebuild an older one from the model and records that it holds."""
 
 
 class NotReady(ErlinkError):

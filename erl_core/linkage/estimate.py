@@ -6,10 +6,10 @@ from erl_core.domain.settings import Settings
 from erl_core.linkage.threads import cores
 
 # Measured on the files of the accuracy and scale benchmarks. Time is in seconds on one core, and memory in megabytes.
-START = 2.0, 300.0
-SHORT_VALUE = 3.5e-6, 1.1e-4
-TEXT_VALUE = 4e-5, 3e-3
-TEXT_PAIR = 3e-5, 2e-4
+START = 3.0, 300.0
+SHORT_VALUE = 6e-6, 1.7e-4
+TEXT_VALUE = 2.5e-5, 1.6e-3
+TEXT_PAIR = 1.3e-5, 2e-4
 TORCH = 10.0, 700.0
 EMBEDDED_VALUE = 6e-3, 2e-3
 CROSS_ENCODED_PAIR = 3e-2, 0.0

@@ -8,7 +8,7 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Pairs
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.records import load_records
-from erl_core.linkage.known import known_matches, known_truth
+from erl_core.linkage.known import judged_matches, judged_truth, known_matches, known_truth
 from erl_core.linkage.tuning.gate import wrong_decisions
 from erl_core.linkage.tuning.pairs import tuning_pairs
 
@@ -25,16 +25,20 @@ def inputs_of(one_file):
     return make_inputs(a, a if one_file else b, Settings(fields=({"a": "name", "b": "name"},)))
 
 
-def known(text, one_file):
+def known(text, one_file, of_table=known_truth, of_rows=known_matches):
     pairs = table(text)
     rows = Pairs(*(pairs[end].map(IDS.index).to_numpy() for end in pairs))
-    by_id = known_truth(pairs, LABELS, one_file)
-    np.testing.assert_array_equal(known_matches(inputs_of(one_file), rows, LABELS), by_id)
+    by_id = of_table(pairs, LABELS, one_file)
+    np.testing.assert_array_equal(of_rows(inputs_of(one_file), rows, LABELS), by_id)
     return "".join("?" if np.isnan(value) else str(int(value)) for value in by_id)
 
 
 def test_in_one_file_a_pair_has_no_direction_and_labels_add_up():
     assert known("ab ba ac ad dc fe eg ge dg ag", one_file=True) == "11100100??"
+
+
+def test_pairs_that_only_follow_from_the_labels_teach_nothing():
+    assert known("ab ba ac da dc fe fg ge", True, judged_truth, judged_matches) == "1??0?10?"
 
 
 def test_in_two_files_only_the_listed_pairs_and_complete_records_are_known():

@@ -12,6 +12,7 @@ import erl_core
 from erl_core.services.access import local_actor
 from erl_core.services.accounts import accounts
 from erl_core.services.control import open_workspace
+from erl_core.services.lookup.tokens import list_tokens
 from erl_core.services.projects import list_projects
 from erl_core.services.quality import quality, signoffs
 from erl_core.services.results.exports import result_tables
@@ -29,12 +30,14 @@ def kept(request):
     return FIXTURES / request.param
 
 
+@pytest.fixture(params=sorted(path.parent.name for path in FIXTURES.glob("*/registry")))
+def kept_with_entities(request):
+    return FIXTURES / request.param
+
+
 def decisions(table):
-    return (
-        table[[name for name in ("a_id", "b_id", "decided_by", "id", "cluster_id") if name in table]]
-        .to_numpy()
-        .tolist()
-    )
+    names = ("a_id", "b_id", "decided_by", "source", "id", "cluster_id", "entity_id")
+    return table[[name for name in names if name in table]].to_numpy().tolist()
 
 
 def read(path):
@@ -52,6 +55,25 @@ def test_a_saved_model_decides_as_it_did(kept, name):
     files = sorted((kept / name).glob("[ab].csv"))
     result = (erl_core.link if files[1:] else erl_core.dedupe)(*files, model=kept / name / "model")
     assert decisions(result.table) == decisions(read(kept / name / "applied.csv"))
+
+
+def test_a_saved_index_finds_what_it_did(kept_with_entities):
+    people = kept_with_entities / "people"
+    found = erl_core.Index.load(people / "index").lookup(read(people / "a.csv"), n=1)
+    pd.testing.assert_frame_equal(found[["query", "b_id", "verdict"]].astype(str), read(people / "found.csv"))
+
+
+def test_many_sources_keep_their_entities_and_tokens(kept_with_entities, tmp_path):
+    kept = kept_with_entities / "registry"
+    result = erl_core.unify(sorted((kept / "sources").iterdir()), model=kept / "model")
+    assert decisions(result.table) == decisions(read(kept / "applied.csv"))
+    shutil.unpack_archive(kept_with_entities / "workspace.zip", tmp_path)
+    with open_workspace(tmp_path) as ws:
+        [project] = [one for one in list_projects(local_actor(ws)) if one.name == "Registry"]
+        assert decisions(pd.concat(result_tables(local_actor(ws), project.id))) == decisions(
+            read(kept / "exported.csv")
+        )
+        assert [token.name for token in list_tokens(local_actor(ws), project.id)] == ["Front desk"]
 
 
 def test_a_settings_file_is_obeyed(kept):
