@@ -81,6 +81,13 @@ def test_an_analyst_mends_the_reading_and_prepares_a_column(site, page):
     click(page, "Remove step")
     expect(page.get_by_text("2 records · 3 columns")).to_be_visible()
 
+    unfold(page, "Id, and how the file is read")
+    choose(page, "Id columns", "id")
+    page.keyboard.press("Escape")
+    click(page, "Read again")
+    refusal = page.get_by_test_id("stAlert").filter(has_text="repeats that of row 2")
+    assert refusal.bounding_box()["y"] < page.get_by_role("button", name="Read again").bounding_box()["y"]
+
 
 def test_an_analyst_changes_the_fields_and_links_with_one_press(site, page):
     server, files, (_, _, project, _) = site

@@ -59,6 +59,11 @@ def check_carry_over(
         _check_unanswered(ws, old, records.name)
     elif not drop_answers and (answers := len(project_labels(ws, project.id))):
         known_by = " + ".join(f"“{name}”" for name in old.layout.id_columns)
+        if filecmp.cmp(old.upload, upload, shallow=False):
+            raise AnswersCannotFollow(
+                f"The id of {old.name} cannot change, since the project's answers ({answers:,}) name its records by "
+                f"{known_by or 'their row numbers'}. For another id, choose it in a new project, before any review."
+            )
         cause = f"by {known_by}, and the new ones would not be"
         if not known_by:
             cause = "only by their row numbers, and in a new version a row number may mean someone else"

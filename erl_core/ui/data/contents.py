@@ -16,8 +16,10 @@ def file_contents(actor: Actor, version: Version) -> None:
     layout, name = version.layout, version.source_name
     with st.expander("Id, and how the file is read", key=f"reading-{name}"), problems():
         is_text = bool(layout.read.encoding)
+        outcome = st.container()  # Below the form, a refusal would be out of sight.
         if source := reading_form(f"read-{version.id}", version.source, layout.columns, layout.sheets, text=is_text):
-            read_again(actor, version, read=source.read, id=source.id)
+            with outcome:
+                read_again(actor, version, read=source.read, id=source.id)
     with st.expander("Prepare: split, join, replace, extract, mark as missing, filter", key=f"prepare-{name}"):
         prepare_panel(actor, version)
 

@@ -11,7 +11,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.settings.files import Source
 from erl_core.intake.formats.writing import write_table
 from erl_core.linkage.saving import load_model
-from erl_core.services.data.files import keep_upload, use_upload
+from erl_core.services.data.files import Upload, current_files, keep_upload, use_upload
 from erl_core.services.jobs import wait_for_job
 from erl_core.services.projects import open_project
 from erl_core.services.refresh.changes import latest_changes
@@ -120,6 +120,14 @@ def test_answers_do_not_follow_row_numbers(actor, example):
     assert "may mislead" in changes.warnings[-1]
     use_run(actor, project.id, project.run_id)
     assert len(labels_of(actor, project.id)) == 1
+
+
+def test_another_id_for_an_answered_file_is_refused_with_advice_that_works(actor, example):
+    project = make_project(actor, example.a.rename(columns={"id": "member"}), example.b)
+    accept_links(actor, project.id, [("1", "b1")])
+    upload = Upload.of(current_files(actor, project.id)["a"])
+    with pytest.raises(AnswersCannotFollow, match=r"id of a\.csv cannot change.* by their row numbers.* new project"):
+        use_upload(actor, project.id, "a", upload, Source(id=("member",)))
 
 
 def test_a_refused_file_changes_nothing(actor, linked, example):
