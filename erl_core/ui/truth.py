@@ -4,6 +4,7 @@ import streamlit as st
 
 from erl_core.services.access import Actor
 from erl_core.services.data import truth as service
+from erl_core.services.data.files import current_files
 from erl_core.store.projects import Project
 from erl_core.store.truth import Covers
 from erl_core.ui.problems import problems
@@ -48,6 +49,9 @@ def truth_panel(actor: Actor, project: Project) -> None:
     file = st.file_uploader("Truth file", key=f"truth-{st.session_state.setdefault('truths', 0)}")
     rows = f"One row for each true pair: {pair}. An empty second id says that there is none."
     rows = "One row for each record, with the columns source, id and entity." if project.many_files else rows
+    for version in filter(None, current_files(actor, project.id).values()):
+        if not version.layout.id_columns:
+            rows += f" The ids of {plain(version.name)} are its row numbers, as Results shows them."
     st.caption(f"{rows} It trains nothing.")
     if file:
         with problems():

@@ -108,3 +108,12 @@ def test_a_method_is_shown_with_the_rates_that_adopting_it_gives(actor):
     link_here(actor, project, labels_of(actor, project))
     delivered = quality.overview(actor, project).rates.query("result == 'automatic'").iloc[0]
     assert shown[["flr", "mmr"]].tolist() == pytest.approx(delivered[["flr", "mmr"]].tolist())
+
+
+def test_the_truth_panel_names_a_file_whose_ids_are_row_numbers(ws, actor, example, serve, page):
+    project = make_project(actor, example.a, example.b.drop(columns="id"))
+    link_here(actor, project.id)
+    ws.close()
+    visit(page, serve(ws.path), "methods", project.id)
+    expect(page.get_by_text("The ids of b.csv are its row numbers")).to_be_visible()
+    expect(page.get_by_text("The ids of a.csv")).to_have_count(0)
