@@ -31,8 +31,8 @@ def show_entity(actor: Actor, project_id: str) -> None:
     sources = entity.records[KEY[0]].nunique()
     more = f" The first {len(entity.records)} are shown." * (entity.size > len(entity.records))
     st.caption(f"{count(entity.size, 'record')} in {count(sources, 'source')}.{more}")
-    reasons = entity.reasons.rename(columns={"why": "Why it is here", "who": "Decided by"})
-    st.dataframe(pd.concat([reasons.T, _filled(entity.records)]), height="content")
+    st.dataframe(_filled(entity.records), height="content")
+    st.dataframe(entity.reasons.rename(columns={"why": "Why it is here", "who": "Decided by"}).rename_axis("Record"))
     left, right = st.columns(2, gap="large")
     with left, problems():
         _split(actor, project_id, entity)
