@@ -111,7 +111,7 @@ def corrected(plan: Plan, state: State, sample: Sampled, compared: RDD, judged: 
     table = gathered(each(labelled, compared, judged), lowest("a_hash", MOST_LABELLED)).sort_values("a", kind="stable")
     if table.empty:
         return state
-    state = state | _blocks(table).taught(table["target"].to_numpy(), plan.settings.seed)
+    state = state | _blocks(table).taught(table["target"].to_numpy(), plan.one_file, plan.settings.seed)
     last = sample.last_checked
     first = each(lambda table, beside: table[table["a_hash"] <= last].join(beside), compared, judged).collect()
     return _blocks(joined(*first).sort_values("a", kind="stable")).with_threshold(state, plan.one_file)

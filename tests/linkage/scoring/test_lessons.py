@@ -33,7 +33,7 @@ def test_a_known_shift_and_slope_are_recovered(shift, slope):
 def test_twenty_labels_rescue_a_run_whose_matches_all_score_far_too_low():
     match = np.arange(400) % 2 == 0
     blocks = lone_pairs(np.where(match, -10.0, -19.0))
-    state = blocks.taught(np.where(np.arange(400) < 20, match, np.nan), seed=0)
+    state = blocks.taught(np.where(np.arange(400) < 20, match, np.nan), False, seed=0)
     assert ((blocks.log_odds(state) > 0) == match).all()
 
 
@@ -61,19 +61,28 @@ def test_the_candidate_nearest_in_meaning_is_learnt_to_win_however_narrow_the_co
     match = (rows % 2 == rng.integers(2, size=200).repeat(2)).astype(float)
     outcomes = pd.DataFrame({"name: embedding cosine": rng.uniform(0.5, 0.9, 200).repeat(2) + 0.04 * match})
     blocks = Blocks(Compared(Pairs(rows // 2, rows), outcomes), Judged(np.zeros(400), np.zeros(400)))
-    log_odds = blocks.log_odds(blocks.taught(np.where(rows < 100, match, np.nan), seed=0))
+    log_odds = blocks.log_odds(blocks.taught(np.where(rows < 100, match, np.nan), False, seed=0))
     assert ((log_odds > 0) == match)[100:].all()
+
+
+def test_partners_found_by_search_do_not_teach_that_all_candidates_beyond_the_card_match():
+    rows = np.arange(600)
+    beyond, found = rows % 2 == 1, rows % 40 == 1
+    outcomes = pd.DataFrame({"name: trigrams cosine": np.where(beyond, 0.9, 0.3)})
+    blocks = Blocks(Compared(Pairs(rows // 2, rows), outcomes), Judged(np.where(beyond, -3.0, -1.0), np.zeros(600)))
+    state = blocks.taught(np.where(beyond & ~found, np.nan, found), False, seed=0)
+    assert expit(blocks.log_odds(state)[beyond]).mean() == pytest.approx(0.05, abs=0.03)
 
 
 def test_identical_rows_stay_copies_whatever_the_labels_say():
     blocks = lone_pairs([COPY, *[8.0] * 25])
-    assert blocks.log_odds(blocks.taught(np.zeros(26), seed=0))[0] == COPY
+    assert blocks.log_odds(blocks.taught(np.zeros(26), False, seed=0))[0] == COPY
 
 
 def test_a_word_that_tells_records_apart_is_learnt_and_one_that_does_not_is_forgiven():
     words = np.tile([11.0, 22.0], 50)
     blocks = lone_pairs(np.zeros(100), words)
-    state = blocks.taught(np.where(np.arange(100) < 24, words == 11, np.nan), seed=0)
+    state = blocks.taught(np.where(np.arange(100) < 24, words == 11, np.nan), False, seed=0)
     assert blocks.log_odds(state)[-2:].tolist() == pytest.approx([1.6, -1.6], abs=0.5)
 
 

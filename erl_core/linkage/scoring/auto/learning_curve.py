@@ -33,7 +33,7 @@ def learning_curve(blocks: Blocks, target: Floats, one_file: bool, seed: int) ->
             held = place % FOLDS == fold
             mirrored = one_file & (other >= 0) & (other % FOLDS == fold)
             given = ~held & ~mirrored & (place < share * len(cases))
-            log_odds = blocks.log_odds(blocks.taught(np.where(given, target, np.nan), seed))
+            log_odds = blocks.log_odds(blocks.taught(np.where(given, target, np.nan), one_file, seed))
             linked = (log_odds >= 0) & (one_file | (ranks(case, log_odds) == 0))
             settled = np.isin(case, case[linked & (target == 1)]) & (not one_file)
             errs = (linked & (target == 0)) | (~linked & (target == 1) & ~settled)

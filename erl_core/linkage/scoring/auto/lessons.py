@@ -37,13 +37,14 @@ class Blocks:
     compared: Compared
     judged: Judged
 
-    def taught(self, target: Floats, seed: int) -> State:
+    def taught(self, target: Floats, one_file: bool, seed: int) -> State:
         """`target` is 1, 0 or NaN for each pair."""
-        case, known = self.compared.pairs.a, ~np.isnan(target) & (self.judged.log_odds != COPY)
-        if not known.any():
+        case, target = self.compared.pairs.a, np.where(self.judged.log_odds == COPY, np.nan, target)
+        rows = np.flatnonzero(np.isin(case, case[~np.isnan(target)]))
+        if not len(rows):
             return {}
-        rows = np.flatnonzero(np.isin(case, case[known]))
-        return self[rows]._fitted(np.where(known, target, np.nan)[rows], seed)
+        labelled = self[rows]
+        return labelled._fitted(target[rows] if one_file else labelled._with_also_rans(target[rows]), seed)
 
     def log_odds(self, state: State) -> Floats:
         log_odds, outcomes = self.judged.log_odds.astype(float), self.compared.outcomes
@@ -79,6 +80,16 @@ class Blocks:
         outcomes: pd.DataFrame = self.compared.outcomes.iloc[rows]
         judged = Judged(self.judged.log_odds[rows], self.judged.lead[rows])
         return Blocks(Compared(self.compared.pairs[rows], outcomes), judged)
+
+    def _with_also_rans(self, target: Floats) -> Floats:
+        """An unlikely candidate that scores below a labelled one counts as no match.
+
+        Those that the card left out are labelled only if a search shows them to match, so alone they would teach that
+        such candidates always do. In one file they often are matches, and are left alone.
+        """
+        unlabelled, log_odds = np.isnan(target), self.judged.log_odds
+        best = pd.Series(np.where(unlabelled, -np.inf, log_odds)).groupby(self.compared.pairs.a).transform("max")
+        return np.where(unlabelled & (log_odds < best.clip(upper=0)), 0, target)
 
     def _fitted(self, target: Floats, seed: int) -> State:
         known, state = ~np.isnan(target), State()

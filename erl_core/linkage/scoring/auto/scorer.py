@@ -45,7 +45,9 @@ class DefaultScorer:
             return memo["state"]
         progress("Learning from the labels", 0.6)
         blocks = Blocks(compared, Judged(**memo["judged"]))
-        state = memo["state"] | blocks.taught(judged_matches(inputs, compared.pairs, labels), self.seed)
+        state = memo["state"] | blocks.taught(
+            judged_matches(inputs, compared.pairs, labels), inputs.one_file, self.seed
+        )
         return blocks[_of_first_cases(inputs, compared.pairs)].with_threshold(state, inputs.one_file)
 
     def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
