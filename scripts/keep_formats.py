@@ -1,4 +1,4 @@
-"""Keep a small workspace, backup, model, index and settings file of this version, which every later version must open."""
+"""Keep a small workspace, backup, models, index and settings of this version, which every later one must open."""
 
 import argparse
 import json
