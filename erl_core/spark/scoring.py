@@ -106,6 +106,7 @@ def corrected(plan: Plan, state: State, sample: Sampled, compared: RDD, judged: 
 
     def labelled(table: pd.DataFrame, beside: pd.DataFrame) -> pd.DataFrame:
         table = table.join(beside).assign(target=judged_truth(table, labels, plan.one_file))
+        table.loc[table["namesakes"] > 1, "target"] = np.nan
         return table[table["a"].isin(table.loc[table["target"].notna(), "a"])]
 
     table = gathered(each(labelled, compared, judged), lowest("a_hash", MOST_LABELLED)).sort_values("a", kind="stable")

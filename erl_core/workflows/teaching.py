@@ -17,11 +17,12 @@ from erl_core.domain.stages import Pairs, Progress, State, silent, within
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.pairing.taught import taught_pairs, with_taught_synonyms
 from erl_core.linkage.blocks import place_in_group
-from erl_core.linkage.known import judged_matches, known_truth, with_partners
+from erl_core.linkage.known import known_truth, with_partners
 from erl_core.linkage.pipeline import block_size, find_candidates
 from erl_core.linkage.scoring.auto.learning_curve import CURVE, learning_curve
 from erl_core.linkage.scoring.auto.lessons import Blocks
 from erl_core.linkage.scoring.auto.model import Judged
+from erl_core.linkage.scoring.auto.scorer import targets
 from erl_core.linkage.subsets import subset
 from erl_core.linkage.tuning.gate import wrong_decisions
 from erl_core.workflows.linker import Linker, transformers
@@ -60,9 +61,7 @@ def studied(a: Records, b: Records, run: Run, labels: Labels, models_dir: Path |
         return {}
     linker, compared = _linker_of(a, b, run, models_dir), run.compared
     blocks = Blocks(compared, Judged(**compared.memo["judged"]))
-    curve = learning_curve(
-        blocks, judged_matches(linker.inputs, compared.pairs, labels), run.one_file, run.settings.seed
-    )
+    curve = learning_curve(blocks, targets(linker.inputs, compared.pairs, labels), run.one_file, run.settings.seed)
     return {"offer": offer_for(linker, run, labels).model_dump(mode="json"), CURVE: curve}
 
 

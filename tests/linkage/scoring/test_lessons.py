@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 
 from erl_core.domain.stages import Compared, Pairs
 from erl_core.linkage.routing.advice import curve_advice
-from erl_core.linkage.scoring.auto import recalibration
+from erl_core.linkage.scoring.auto import evening, recalibration
 from erl_core.linkage.scoring.auto.learning_curve import learning_curve
 from erl_core.linkage.scoring.auto.lessons import RECALIBRATION, Blocks, threshold_of
 from erl_core.linkage.scoring.auto.model import COPY, Judged
@@ -42,18 +42,12 @@ def test_one_slip_on_a_sure_link_hardly_moves_the_cut():
     assert abs(recalibration.fit(log_odds, np.array([0, 0, 0, 0, 1, 1, 1, 1, 1, 0.0])).shift) < 0.3
 
 
-@pytest.mark.parametrize("one_file", [False, True])
 @pytest.mark.parametrize(("chance", "threshold"), [(0.999, 0.5), (0.5, 0.33), (0.01, 0.25)])
-def test_the_taught_threshold_is_half_the_f1_on_offer_but_never_links_long_shots(chance, threshold, one_file):
+def test_the_taught_threshold_is_half_the_f1_on_offer_but_never_links_long_shots(chance, threshold):
     blocks = lone_pairs([logit(chance)] * 100)
-    assert threshold_of(blocks.with_threshold(UNMOVED, one_file)) == threshold
-    assert threshold_of(blocks.with_threshold({}, one_file)) == 0.5
-
-
-def test_the_taught_threshold_of_one_file_rises_with_the_size_of_its_clusters():
-    blocks = lone_pairs([9.0] * 100)
-    blocks = Blocks(Compared(Pairs(np.arange(100) // 10, np.arange(100)), blocks.compared.outcomes), blocks.judged)
-    assert [threshold_of(blocks.with_threshold(UNMOVED, one_file)) for one_file in (False, True)] == [0.5, 0.72]
+    assert threshold_of(blocks.with_threshold(UNMOVED, one_file=False)) == threshold
+    assert threshold_of(blocks.with_threshold(UNMOVED, one_file=True)) == 0.5
+    assert threshold_of(blocks.with_threshold({}, one_file=False)) == 0.5
 
 
 def test_the_candidate_nearest_in_meaning_is_learnt_to_win_however_narrow_the_cosines():
@@ -72,6 +66,13 @@ def test_partners_found_by_search_do_not_teach_that_all_candidates_beyond_the_ca
     blocks = Blocks(Compared(Pairs(rows // 2, rows), outcomes), Judged(np.where(beyond, -3.0, -1.0), np.zeros(600)))
     state = blocks.taught(np.where(beyond & ~found, np.nan, found), False, seed=0)
     assert expit(blocks.log_odds(state)[beyond]).mean() == pytest.approx(0.05, abs=0.03)
+
+
+def test_in_one_file_cluster_mates_far_down_a_block_teach_nothing_unless_the_whole_block_is_labelled():
+    log_odds, case = np.tile([5.0, 4, 3, 2, 1, 0, -1, -2], 2), np.arange(16) // 8
+    target = np.array([1, 1, 0, 1, 1, np.nan, np.nan, 1, *[1, 0] * 4])
+    expected = [1, 1, 0, 1, 1, 0.5, np.nan, np.nan, *[1, 0] * 4]
+    np.testing.assert_array_equal(evening.within_one_file(case, log_odds, target), expected)
 
 
 def test_identical_rows_stay_copies_whatever_the_labels_say():

@@ -11,7 +11,7 @@ from erl_core.domain.stages import Compared, Floats, Mask, Rows, Scores, State
 from erl_core.linkage.blocks import best_rival
 from erl_core.linkage.comparison.cosines import COSINE
 from erl_core.linkage.comparison.default import field_and_measure
-from erl_core.linkage.scoring.auto import correction, recalibration, telling_words
+from erl_core.linkage.scoring.auto import correction, evening, recalibration, telling_words
 from erl_core.linkage.scoring.auto.correction import Correction, in_doubt
 from erl_core.linkage.scoring.auto.model import COPY, Judged
 from erl_core.linkage.scoring.auto.recalibration import Recalibration
@@ -21,9 +21,6 @@ RECALIBRATION, RUNNERS_UP, WORDS, CORRECTION = "recalibration", "runners-up", "t
 THRESHOLD = "threshold"
 LOWEST_THRESHOLD = 0.25
 """Where even the best cut is wrong half the time, few links serve people better than the highest F1."""
-LARGE_CLUSTERS = 0.75
-"""The threshold where each record has many duplicates: a false pair can join two clusters, and a missed one seldom
-splits one."""
 
 
 def threshold_of(state: State) -> float:
@@ -43,8 +40,8 @@ class Blocks:
         rows = np.flatnonzero(np.isin(case, case[~np.isnan(target)]))
         if not len(rows):
             return {}
-        labelled = self[rows]
-        return labelled._fitted(target[rows] if one_file else labelled._with_also_rans(target[rows]), seed)
+        evened = evening.within_one_file if one_file else evening.between_files
+        return self[rows]._fitted(evened(case[rows], self.judged.log_odds[rows], target[rows]), seed)
 
     def log_odds(self, state: State) -> Floats:
         log_odds, outcomes = self.judged.log_odds.astype(float), self.compared.outcomes
@@ -64,32 +61,21 @@ class Blocks:
         return log_odds
 
     def with_threshold(self, state: State, one_file: bool) -> State:
-        """For a fair sample of the cases. With honest probabilities, F1 is highest at a cut of half of itself."""
-        if RECALIBRATION not in state:
+        """For a fair sample of the cases. With honest probabilities, F1 is highest at a cut of half of itself.
+
+        That does not hold in one file, where one false pair can join two clusters.
+        """
+        if one_file or RECALIBRATION not in state:
             return state
         by_case = pd.Series(expit(self.log_odds(state))).groupby(self.compared.pairs.a)
-        best, partners = by_case.max(), by_case.sum()
-        half_f1 = np.sort(best)[::-1].cumsum() / (np.arange(1, len(best) + 1) + partners.clip(upper=1).sum())
-        threshold = half_f1.max(initial=LOWEST_THRESHOLD)
-        if one_file:
-            further = (partners - best).sum() / max(partners.sum(), 1e-9)
-            threshold += further * (LARGE_CLUSTERS - threshold)
-        return state | {THRESHOLD: round(float(threshold), 2)}
+        right, partnered = np.sort(by_case.max())[::-1].cumsum(), by_case.sum().clip(upper=1).sum()
+        half_f1 = right / (np.arange(1, len(right) + 1) + partnered)
+        return state | {THRESHOLD: round(float(half_f1.max(initial=LOWEST_THRESHOLD)), 2)}
 
     def __getitem__(self, rows: Rows) -> "Blocks":
         outcomes: pd.DataFrame = self.compared.outcomes.iloc[rows]
         judged = Judged(self.judged.log_odds[rows], self.judged.lead[rows])
         return Blocks(Compared(self.compared.pairs[rows], outcomes), judged)
-
-    def _with_also_rans(self, target: Floats) -> Floats:
-        """An unlikely candidate that scores below a labelled one counts as no match.
-
-        Those that the card left out are labelled only if a search shows them to match, so alone they would teach that
-        such candidates always do. In one file they often are matches, and are left alone.
-        """
-        unlabelled, log_odds = np.isnan(target), self.judged.log_odds
-        best = pd.Series(np.where(unlabelled, -np.inf, log_odds)).groupby(self.compared.pairs.a).transform("max")
-        return np.where(unlabelled & (log_odds < best.clip(upper=0)), 0, target)
 
     def _fitted(self, target: Floats, seed: int) -> State:
         known, state = ~np.isnan(target), State()

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
-from erl_core.domain.stages import Compared, Mask, Pairs, Progress, Rows, Scores, State, silent
+from erl_core.domain.stages import Compared, Floats, Mask, Pairs, Progress, Rows, Scores, State, silent
 from erl_core.linkage.comparison.default import LEVEL, FieldComparer, column
 from erl_core.linkage.comparison.levels import Level
 from erl_core.linkage.comparison.outcomes import Outcomes, Table
@@ -45,9 +45,7 @@ class DefaultScorer:
             return memo["state"]
         progress("Learning from the labels", 0.6)
         blocks = Blocks(compared, Judged(**memo["judged"]))
-        state = memo["state"] | blocks.taught(
-            judged_matches(inputs, compared.pairs, labels), inputs.one_file, self.seed
-        )
+        state = memo["state"] | blocks.taught(targets(inputs, compared.pairs, labels), inputs.one_file, self.seed)
         return blocks[_of_first_cases(inputs, compared.pairs)].with_threshold(state, inputs.one_file)
 
     def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
@@ -61,6 +59,12 @@ class DefaultScorer:
 
     def weights(self, state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
         return fit_of(state).reasons(outcomes)
+
+
+def targets(inputs: Inputs, pairs: Pairs, labels: Labels) -> Floats:
+    """What the labels teach. No score can tell namesakes apart, so an answer on one says nothing of the score."""
+    copies = copies_of(inputs)
+    return np.where(copies.namesakes[copies.b.record[pairs.b]] > 1, np.nan, judged_matches(inputs, pairs, labels))
 
 
 def sample_of(inputs: Inputs, compared: Compared, comparer: FieldComparer, seed: int) -> fitting.Sample:
