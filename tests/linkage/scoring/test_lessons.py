@@ -5,12 +5,17 @@ import pandas as pd
 import pytest
 from scipy.special import expit, logit
 
+from erl_core.domain.labels import Labels
+from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, Pairs
+from erl_core.intake.inputs import make_inputs
+from erl_core.intake.records import load_records
 from erl_core.linkage.routing.advice import curve_advice
 from erl_core.linkage.scoring.auto import evening, recalibration
 from erl_core.linkage.scoring.auto.learning_curve import learning_curve
 from erl_core.linkage.scoring.auto.lessons import RECALIBRATION, Blocks, threshold_of
 from erl_core.linkage.scoring.auto.model import COPY, Judged
+from erl_core.linkage.scoring.auto.scorer import targets
 
 UNMOVED = {RECALIBRATION: {"shift": 0, "below": 0, "above": 0}}
 
@@ -94,3 +99,13 @@ def test_the_curve_falls_where_labels_teach_and_the_advice_then_says_to_stop(mon
     assert [(point["labels"], point["wrong"]) for point in curve] == [(0, 120), (40, 0), (80, 0), (160, 0)]
     assert "You can stop" in curve_advice(curve)
     assert "still learning" in curve_advice(curve[:2])
+
+
+def test_an_answer_on_namesakes_teaches_nothing():
+    a = load_records(pd.DataFrame({"id": ["x", "y"], "street": ["1 Mill Lane", "2 High Street"]}))
+    streets, postcodes = ["1 Mill Lane", "1 Mill Lane", "2 High Street"], ["LS1 4AB", "YO7 2CD", "HU3 9EF"]
+    b = load_records(pd.DataFrame({"id": ["p", "q", "r"], "street": streets, "postcode": postcodes}))
+    inputs = make_inputs(a, b, Settings(fields=({"a": "street", "b": "street"},)))
+    labels = Labels.of([("x", "p", True), ("x", "q", False), ("y", "r", True)])
+    found = targets(inputs, Pairs(np.array([0, 0, 1]), np.arange(3)), labels)
+    np.testing.assert_array_equal(found, [np.nan, np.nan, 1])
