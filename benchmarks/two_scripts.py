@@ -31,9 +31,9 @@ def run(arguments: list[str]) -> Outcome:
     for language in options.languages:
         task = _task(language, np.random.default_rng(options.seed))
         with priors.without("places"):
-            arms = [*Trial(Linked.of(task, plain), options.seed).rows(["fine-tune"])]
-            [embedded] = Trial(Linked.of(task, embedding), options.seed).rows([])
-        rows[language] = {row["arm"]: round(row["f1"], 3) for row in (*arms, embedded | {"arm": "none, embedded"})}
+            [default] = Trial(Linked.of(task, plain), options.seed).rows([])
+            arms = [default | {"arm": "default"}, *Trial(Linked.of(task, embedding), options.seed).rows(["fine-tune"])]
+        rows[language] = {row["arm"]: round(row["f1"], 3) for row in arms}
     return Outcome([pd.DataFrame(rows).T.rename_axis("language").reset_index()], rows)
 
 
