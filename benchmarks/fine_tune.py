@@ -14,7 +14,8 @@ from typing import Any
 import pandas as pd
 
 import erl_core
-from benchmarks import sets
+from benchmarks import priors, sets
+from benchmarks.corpus.tasks import family_of
 from benchmarks.outcome import OUT, Outcome
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.neural import Neural
@@ -35,7 +36,8 @@ def run(arguments: list[str]) -> Outcome:
     for (name, seed), file in files.items():
         if not file.exists():
             draft = file.with_suffix(".draft")
-            draft.write_text(json.dumps(measure(name, seed)))
+            with priors.without(family_of(name)):
+                draft.write_text(json.dumps(measure(name, seed)))
             draft.replace(file)
     rows = pd.DataFrame(json.loads(file.read_text()) for file in files.values())
     means = dict.fromkeys(("f1_plain", "f1_fine_tuned", "gain"), "mean")

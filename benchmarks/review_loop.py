@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from benchmarks import sets
+from benchmarks import priors, sets
+from benchmarks.corpus.tasks import family_of
 from benchmarks.outcome import OUT, Outcome
 from erl_core.charts.style import figure, line
 from erl_core.domain.labels import Labels
@@ -43,9 +44,10 @@ def run(arguments: list[str]) -> Outcome:
         data = sets.load(name)
         a, b = load_records(data.a, None, "a"), load_records(data.b, None, "b")
         firsts = (link_records(a, b, Settings(seed=seed, routing=Routing(clerks=Route()))) for seed in options.seeds)
-        rounds = pd.concat(
-            review(a, b, first, data.truth, order, options.share) for first in firsts for order in ORDERS
-        )
+        with priors.without(family_of(name)):
+            rounds = pd.concat(
+                review(a, b, first, data.truth, order, options.share) for first in firsts for order in ORDERS
+            )
         means = rounds.groupby(["order", "reviewed"], sort=False, as_index=False)["errors"].mean()
         plot = OUT / f"review-loop-{name}.html"
         errors_left(means).update_layout(margin_t=70, title=name).write_html(plot, include_plotlyjs="directory")

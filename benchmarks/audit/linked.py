@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks import sets
+from benchmarks import priors, sets
+from benchmarks.corpus.tasks import family_of
 from benchmarks.outcome import OUT
 from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
@@ -59,7 +60,8 @@ def linked_set(name: str, reuse: bool) -> Linked:
 def _link(data: sets.BenchmarkSet) -> Linked:
     a = load_records(data.a, name="a")
     b = a if data.b is None else load_records(data.b, name="b")
-    run = link_records(a, None if b is a else b, Settings())
+    with priors.without(family_of(data.name) or "people"):
+        run = link_records(a, None if b is a else b, Settings())
     exact, ids, random = from_truth(run.cases, data.truth), run.cases["a_id"], np.random.default_rng(42)
     true, missed = exact.partners, exact.errors["missed"].set_axis(ids)
     links, best = links_of(run.cases, np.arange(len(ids))), run.cases[["a_id"]].assign(b_id=run.cases["best_b_id"])

@@ -14,7 +14,8 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks import sets
+from benchmarks import priors, sets
+from benchmarks.corpus.tasks import family_of
 from benchmarks.outcome import OUT, Outcome
 from benchmarks.reference import claims
 from benchmarks.reference.published import ABT, FIELDS, FLOORS, ROWS, Row
@@ -57,7 +58,9 @@ def run(arguments: list[str]) -> Outcome:
             benches[name].run(FLOOR)
         for row, seed in _work(chosen, gpu=options.all or not on_cpu()):
             print(f"{time.strftime('%X')} {row.set}: {row.title}, seed {seed}", file=sys.stderr, flush=True)
-            if "failure" in (result := bench(row).run(row.trial.but(seed=seed))):
+            with priors.without(family_of(row.set)):
+                result = bench(row).run(row.trial.but(seed=seed))
+            if "failure" in result:
                 print(result["failure"]["problem"][0], file=sys.stderr)
 
     floors = pd.DataFrame([_floor(name, benches[name]) for name in FIELDS])
