@@ -109,3 +109,23 @@ def test_an_answer_on_namesakes_teaches_nothing():
     labels = Labels.of([("x", "p", True), ("x", "q", False), ("y", "r", True)])
     found = targets(inputs, Pairs(np.array([0, 0, 1]), np.arange(3)), labels)
     np.testing.assert_array_equal(found, [np.nan, np.nan, 1])
+
+
+def told_apart_by_a_measure(size, strength, seed):
+    """Pairs whose label-free scores say nothing, and a measure that says as much as `strength`."""
+    rng, rows = np.random.default_rng(seed), np.arange(size)
+    measure = rng.uniform(0.3, 0.7, size)
+    match = rng.random(size) < expit(strength * (measure - 0.5))
+    outcomes = pd.DataFrame({"name: words cosine": measure})
+    return Blocks(Compared(Pairs(rows, rows), outcomes), Judged(rng.normal(0, 0.5, size), np.zeros(size))), match
+
+
+@pytest.mark.parametrize("strength", [10, 200])
+def test_after_a_hundred_labels_the_links_are_wrong_about_as_often_as_the_model_says(strength):
+    said, wrong = [], []
+    for seed in range(3):
+        blocks, match = told_apart_by_a_measure(2_000, strength, seed)
+        chance = expit(blocks.log_odds(blocks.taught(np.where(np.arange(2_000) < 100, match, np.nan), False, seed)))
+        said.append(1 - chance[chance > 0.5].mean())
+        wrong.append(1 - match[chance > 0.5].mean())
+    assert np.mean(said) == pytest.approx(np.mean(wrong), abs=0.04)

@@ -18,7 +18,9 @@ from erl_core.linkage.scoring.auto.recalibration import Recalibration
 from erl_core.linkage.scoring.auto.telling_words import TellingWords
 
 RECALIBRATION, RUNNERS_UP, WORDS, CORRECTION = "recalibration", "runners-up", "telling words", "correction"
-THRESHOLD = "threshold"
+HELD_OUT, THRESHOLD = "held-out recalibration", "threshold"
+FOLDS, WORTH_HOLDING_OUT = 4, range(50, 1_000)
+"""Labelled cases. With fewer, held-out scores only add noise. With more, they cost seconds and change little."""
 LOWEST_THRESHOLD = 0.25
 """Where even the best cut is wrong half the time, few links serve people better than the highest F1."""
 
@@ -41,7 +43,12 @@ class Blocks:
         if not len(rows):
             return {}
         evened = evening.within_one_file if one_file else evening.between_files
-        return self[rows]._fitted(evened(case[rows], self.judged.log_odds[rows], target[rows]), seed)
+        blocks, target = self[rows], evened(case[rows], self.judged.log_odds[rows], target[rows])
+        state = blocks._fitted(target, seed)
+        # In one file a held-out pair is given away by the labels on the rest of its cluster.
+        if not one_file and len(np.unique(case[rows])) in WORTH_HOLDING_OUT:
+            state[HELD_OUT] = blocks._held_out(target, seed).model_dump()
+        return state
 
     def log_odds(self, state: State) -> Floats:
         log_odds, outcomes = self.judged.log_odds.astype(float), self.compared.outcomes
@@ -58,6 +65,8 @@ class Blocks:
         if WORDS in state:
             doubtful = np.flatnonzero(in_doubt(log_odds))
             log_odds[doubtful] += TellingWords.model_validate(state[WORDS]).change(outcomes.iloc[doubtful])
+        if HELD_OUT in state:
+            log_odds = Recalibration.model_validate(state[HELD_OUT]).corrected(log_odds)
         return log_odds
 
     def with_threshold(self, state: State, one_file: bool) -> State:
@@ -91,6 +100,19 @@ class Blocks:
         if words := telling_words.fit(self.compared.outcomes.iloc[rows], log_odds[rows], target[rows]):
             state[WORDS] = words.model_dump()
         return state
+
+    def _held_out(self, target: Floats, seed: int) -> Recalibration:
+        """How sure the steps together deserve to be, by their scores on cases that they did not learn from.
+
+        Each step is shrunk, and the hard cases that clerks get flatten the first one. So they are mostly too unsure.
+        """
+        cases, case = np.unique(self.compared.pairs.a, return_inverse=True)
+        folds, log_odds = np.random.default_rng(seed).permutation(len(cases))[case] % FOLDS, np.empty(len(case))
+        for fold in range(FOLDS):
+            given, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            log_odds[held] = self[held].log_odds(self[given]._fitted(target[given], seed))
+        best = ~np.isnan(target) & (log_odds >= best_rival(case, log_odds, -np.inf))
+        return recalibration.fit(log_odds[best], target[best])
 
     @cached_property
     def _leads(self) -> Mask:
