@@ -21,7 +21,7 @@ from erl_core.linkage.terms.texts import brief_fields
 from erl_core.linkage.tuning.pairs import surest_matches, tuning_pairs
 from erl_core.quality.rates import link_rates
 from erl_core.workflows import tuning
-from erl_core.workflows.linker import Linker, inherited
+from erl_core.workflows.linker import Linker, inherited, transformers
 from erl_core.workflows.linking import link_records
 from erl_core.workflows.tuning import challenge, link_fine_tuned
 
@@ -112,6 +112,38 @@ def test_a_cross_encoder_that_guesses_is_refused_and_the_links_are_those_without
     pd.testing.assert_frame_equal(tuned.cases, plain.cases)
 
 
+def test_a_first_transformer_is_judged_on_every_label_and_its_successor_on_the_gate_labels(twins, won):
+    inputs, truth = twins
+    labels, reader, run = truth.only(truth.complete[:300]), Reader(wise=True), won[2]
+    assert run.figures["training"][0]["verdict"]["cases"] == 300
+    linker = Linker(inputs, SETTINGS, Encoders(reader, reader), transformers(run.model), run.compared)
+    verdict = challenge(linker, "cross-encoder", SETTINGS.neural, linker.encoders, labels).verdict
+    assert (verdict.cases, verdict.outcome) == (is_gate(labels.a_ids).sum(), "kept")
+
+
+@dataclass
+class Parrot:
+    """A cross-encoder that knows the matches that it was trained on, and nothing else."""
+
+    known: frozenset = frozenset()
+
+    def fine_tune(self, examples, recipe, seed, progress):
+        triples = zip(examples.left, examples.right, examples.match, strict=True)
+        return {"cross-encoder": frozenset((left, right) for left, right, match in triples if match)}
+
+    def tuned(self, state):
+        return Parrot(state.get("cross-encoder", self.known))
+
+    def predict(self, left, right, progress):
+        return np.array([pair in self.known for pair in zip(left, right, strict=True)], dtype=float)
+
+
+def test_a_cross_encoder_that_only_knows_its_labels_by_heart_gains_nothing_at_the_gate(twins):
+    verdict = contest(twins, Parrot())[1].figures["training"][0]["verdict"]
+    assert verdict["outcome"] == "kept"
+    assert verdict["brier_after"] == pytest.approx(verdict["brier_before"], abs=0.02)
+
+
 def test_a_budget_limits_the_cases_that_the_cross_encoder_reads(twins, won):
     settings = SETTINGS.but(routing=Routing(cross_encoder=Route(by="budget", value=30)))
     state = won[2].model.state
@@ -171,10 +203,12 @@ def test_the_cosines_of_labelled_pairs_come_from_a_model_that_never_saw_them():
     settings = Settings(fields=tuple(f.pair for f in inputs.fields), neural=Neural(training_pairs=1000))
     labels = Labels(shops.truth.assign(match=True, origin="import"), a.ids)
     linker = Linker(inputs, settings, Encoders(Memoriser(), Reader(wise=False)), {})
-    challenger = challenge(linker, "bi-encoder", settings.neural, linker.encoders, labels).challenger
+    result = challenge(linker, "bi-encoder", settings.neural, linker.encoders, labels)
+    challenger = result.challenger
     cosines = challenger.compared.outcomes.filter(like="embedding cosine").iloc[:, 0]
     assert len(challenger.tuned["bi-encoder"]) > 30
     assert (cosines > 0.99).sum() < 10
+    assert result.verdict.cases == len(labels) and result.verdict.wins < 0.8
 
 
 def test_prose_is_left_out_for_the_cross_encoder_unless_nothing_else_names_the_record():

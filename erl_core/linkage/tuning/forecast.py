@@ -8,7 +8,7 @@ from erl_core.domain.training import Transformer
 from erl_core.linkage.estimate import CROSS_ENCODED_PAIR, EMBEDDED_VALUE, TORCH
 from erl_core.linkage.routing.routes import MOST_PAIRS
 from erl_core.linkage.threads import cores
-from erl_core.linkage.tuning.gate import FEWEST_CASES, GATE_SHARE
+from erl_core.linkage.tuning.gate import FEWEST_LABELS
 
 CPU_PAIRS: dict[Transformer, int] = {"bi-encoder": 2_000, "cross-encoder": 4_500}
 """Over all epochs, for one model: a few minutes on two cores."""
@@ -41,7 +41,7 @@ def forecast(role: Transformer, settings: Settings, sizes: Sequence[int], labell
         "no field is free text or a firm's name": not any(field.kind.is_text for field in settings.fields),
         "the run expects few errors as it is": doubt < ROOM,
         "several fields already say what one's meaning would": role == "bi-encoder" and not is_worded(settings),
-        f"it needs about {FEWEST_CASES * GATE_SHARE} labelled records": labelled < FEWEST_CASES * GATE_SHARE,
+        f"it needs {FEWEST_LABELS} labelled records": labelled < FEWEST_LABELS,
     }
     if cause := next((cause for cause, holds in causes.items() if holds), None):
         return Forecast(f"Unlikely to pay here: {cause}.", seconds)

@@ -13,9 +13,7 @@ from erl_core.domain.results import Run
 from erl_core.domain.stages import Floats, Mask
 from erl_core.linkage.known import known_truth, with_partners
 
-FEWEST_CASES = 20
-GATE_SHARE = 5
-"""One labelled record in so many is a gate label."""
+FEWEST_LABELS = 100
 SAMPLES = 2_000
 MARGIN = 0.001
 """The least fall in the mean Brier score that is a win. Making near certainties nearer is not worth a transformer."""
@@ -74,24 +72,18 @@ def wrong_decisions(cases: pd.DataFrame, labels: Labels, one_file: bool = False)
     return np.where(cases["b_id"] == "", missed, known_truth(cases, labels, one_file) == 0)
 
 
-def labels_needed(gate_cases: int) -> int:
-    """About how many more records must be labelled before there can be a verdict."""
-    return max(0, FEWEST_CASES - gate_cases) * GATE_SHARE
-
-
-def too_few(cases: int) -> Verdict | None:
-    if cases >= FEWEST_CASES:
+def too_few(labelled: int) -> Verdict | None:
+    if labelled >= FEWEST_LABELS:
         return None
     return Verdict(
         "too few",
-        f"Too few labels to tell whether it is better, so the model in force stays. A comparison needs {FEWEST_CASES} "
-        f"gate labels and there are {cases}: label about {labels_needed(cases)} more records.",
-        cases,
+        f"Too few labels to tell whether it is better, so the model in force stays. A comparison needs {FEWEST_LABELS} "
+        f"labelled records and there are {labelled}: label {FEWEST_LABELS - labelled} more records.",
     )
 
 
-def judge(before: pd.DataFrame, after: pd.DataFrame, confidence: float, seed: int) -> Verdict:
-    """Compare two graded runs on the same resamples of their cases.
+def judge(before: pd.DataFrame, after: pd.DataFrame, labelled: int, confidence: float, seed: int) -> Verdict:
+    """Compare two graded runs on the same resamples of their cases, which are some of the `labelled` records.
 
     Wrong decisions are too rare to separate two good models, so the contest is on the Brier score, which also sees a
     doubt turn into a certainty. A challenger that makes more wrong decisions loses whatever its score.
@@ -103,10 +95,10 @@ def judge(before: pd.DataFrame, after: pd.DataFrame, confidence: float, seed: in
     errors = int(before["wrong"].sum()), int(after["wrong"].sum())
     briers = (float(table["brier"].sum() / max(size, 1)) for table in (before, after))
     facts = (
-        f"It won {wins:.0%} of the bootstrap samples of {size:,} gate labels, where {confidence:.0%} is needed, and "
-        f"decided {errors[1]:,} of them wrongly against {errors[0]:,} before."
+        f"It won {wins:.0%} of the bootstrap samples of {size:,} held-out labels, where {confidence:.0%} is needed, "
+        f"and decided {errors[1]:,} of them wrongly against {errors[0]:,} before."
     )
-    if verdict := too_few(size):
+    if verdict := too_few(labelled):
         outcome, message = verdict.outcome, verdict.message
     elif wins >= confidence and errors[1] <= errors[0]:
         outcome, message = "adopted", f"It is better, and was adopted. {facts}"
@@ -114,8 +106,6 @@ def judge(before: pd.DataFrame, after: pd.DataFrame, confidence: float, seed: in
         outcome, message = "kept", f"It is not clearly better, so the model in force stays. {facts}"
         if 0.55 < wins < confidence < 1:
             # The lead, in standard errors, grows with the root of the number of labels.
-            needed = size * (NormalDist().inv_cdf(confidence) / NormalDist().inv_cdf(wins)) ** 2
-            message += (
-                f" If its lead is real, about {math.ceil(needed - size) * GATE_SHARE:,} more labels would show it."
-            )
+            needed = labelled * (NormalDist().inv_cdf(confidence) / NormalDist().inv_cdf(wins)) ** 2
+            message += f" If its lead is real, about {math.ceil(needed - labelled):,} more labels would show it."
     return Verdict(outcome, message, size, wins, *errors, *briers)

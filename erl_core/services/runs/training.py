@@ -6,7 +6,6 @@ from typing import get_args
 from pydantic import ValidationError
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.labels import is_gate
 from erl_core.domain.settings import first_problem
 from erl_core.domain.stages import State
 from erl_core.domain.training import Transformer
@@ -35,7 +34,6 @@ class Learning:
     matched: int
     new: int
     """Those that the model in force has not learned from."""
-    gate: int
     advice: Advice
     curve: list[State]
     """See `learning_curve`. It is empty until the model in force has learnt from enough labels."""
@@ -52,7 +50,7 @@ def learning_state(actor: Actor, project_id: str) -> Learning:
     sizes = [get_version(ws, project_id, version).size for version in dict.fromkeys(run.versions)]
     doubt = expected_errors(ws, run) / sizes[0]
     forecasts = {role: forecast(role, run.settings, sizes, len(labels), doubt) for role in get_args(Transformer)}
-    counts = len(labels), labels.matches["a_id"].nunique(), len(new), int(is_gate(labels.a_ids).sum())
+    counts = len(labels), labels.matches["a_id"].nunique(), len(new)
     return Learning(*counts, advice, run.figures.get("learning_curve", []), forecasts)
 
 

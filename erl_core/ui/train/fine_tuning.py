@@ -7,13 +7,13 @@ import streamlit as st
 from erl_core.charts import readings
 from erl_core.charts.training import loss_curve
 from erl_core.domain.training import Transformer
-from erl_core.linkage.tuning.gate import FEWEST_CASES, labels_needed
+from erl_core.linkage.tuning.gate import FEWEST_LABELS
 from erl_core.services.access import Actor
 from erl_core.services.jobs import JobStatus
 from erl_core.services.runs.training import Learning, start_fine_tuning
 from erl_core.store.projects import Project
 from erl_core.ui.base_models import model_box
-from erl_core.ui.text import count, duration
+from erl_core.ui.text import duration
 
 _ABOUT: dict[Transformer, str] = {
     "cross-encoder": "Reads both records of a hard case together, and corrects the scorer. It helps most on free text.",
@@ -23,14 +23,10 @@ _ABOUT: dict[Transformer, str] = {
 
 def fine_tuning(actor: Actor, project: Project, state: Learning, busy: bool) -> None:
     neural = project.settings.neural
+    more = FEWEST_LABELS - state.labelled
     st.caption(
-        "A fine-tuned model comes into force only if it beats the current one at the gate: a test on a fifth of the "
-        f"labels, kept back from both. The project has {count(state.gate, 'gate label')}."
-        + (
-            f" A verdict needs {FEWEST_CASES}: label about {more} more records."
-            if (more := labels_needed(state.gate))
-            else ""
-        )
+        "A fine-tuned model comes into force only if it beats the current one at the gate: a test on labels that were "
+        "kept back from both." + (f" A verdict needs {FEWEST_LABELS} labelled records: label {more} more." * (more > 0))
     )
     options: dict[str, Any] = {}
     for column, (role, about) in zip(st.columns(2), _ABOUT.items(), strict=True):
@@ -53,7 +49,7 @@ def fine_tuning(actor: Actor, project: Project, state: Learning, busy: bool) -> 
         options["training_pairs"] = pairs.number_input(
             "Most training pairs", 2, None, neural.training_pairs, 500, help=about, **automatic
         )
-        about = "The share of bootstrap samples of the gate labels in which the new model must be the better."
+        about = "The share of bootstrap samples of the held-out labels in which the new model must be the better."
         options["confidence"] = confidence.number_input("Share to win", 0.5, 1.0, neural.confidence, 0.05, help=about)
     if "role" in options:
         start_fine_tuning(actor, project.id, **options)

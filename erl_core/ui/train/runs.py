@@ -82,7 +82,7 @@ def _training(training: dict[str, Any]) -> None:
         )
         if verdict["cases"]:
             st.expander("Details", type="compact").caption(
-                f"On {count(verdict['cases'], 'gate label')}, which neither model learned from, wrong decisions went "
+                f"On {count(verdict['cases'], 'label')}, each kept back from both models, wrong decisions went "
                 f"from {verdict['errors_before']:,} to {verdict['errors_after']:,}, and the Brier score (the squared "
                 f"error of the probabilities) from {verdict['brier_before']:.4f} to {verdict['brier_after']:.4f}."
             )

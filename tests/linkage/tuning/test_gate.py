@@ -30,34 +30,34 @@ def test_cases_are_graded_only_on_what_the_labels_say():
 
 
 def test_a_clearly_better_challenger_is_adopted():
-    verdict = judge(grades([0.3] * 40, wrong=5), grades([0.1] * 40, wrong=2), 0.8, 1)
+    verdict = judge(grades([0.3] * 40, wrong=5), grades([0.1] * 40, wrong=2), 200, 0.8, 1)
     assert (verdict.outcome, verdict.wins, verdict.errors_before, verdict.errors_after) == ("adopted", 1, 5, 2)
 
 
 def test_an_equal_challenger_is_not_adopted():
-    assert judge(grades([0.3] * 40), grades([0.3] * 40), 0.8, 1).outcome == "kept"
+    assert judge(grades([0.3] * 40), grades([0.3] * 40), 200, 0.8, 1).outcome == "kept"
 
 
 def test_a_challenger_that_is_only_surer_of_the_easy_cases_is_not_adopted():
-    assert judge(grades([0.0004] * 40), grades([0.0002] * 40), 0.8, 1).outcome == "kept"
+    assert judge(grades([0.0004] * 40), grades([0.0002] * 40), 200, 0.8, 1).outcome == "kept"
 
 
 def test_better_probabilities_do_not_excuse_more_wrong_decisions():
-    assert judge(grades([0.3] * 40, wrong=1), grades([0.1] * 40, wrong=2), 0.8, 1).outcome == "kept"
+    assert judge(grades([0.3] * 40, wrong=1), grades([0.1] * 40, wrong=2), 200, 0.8, 1).outcome == "kept"
 
 
 def test_a_lead_on_one_case_is_not_enough_and_the_verdict_says_what_would_be():
-    verdict = judge(grades([1.0] + [0.0] * 99), grades([0.0] * 100), 0.8, 1)
+    verdict = judge(grades([1.0] + [0.0] * 99), grades([0.0] * 100), 200, 0.8, 1)
     assert verdict.outcome == "kept"
     assert verdict.wins == pytest.approx(1 - 0.99**100, abs=0.03)
     assert "more labels would show it" in verdict.message
 
 
-@pytest.mark.parametrize(("cases", "more"), [(0, 100), (19, 5)])
-def test_too_few_labels_say_how_many_are_needed(cases, more):
-    verdict = judge(grades([1.0] * cases), grades([0.0] * cases), 0.8, 1)
+@pytest.mark.parametrize(("cases", "labelled", "more"), [(0, 0, 100), (19, 95, 5), (95, 95, 5)])
+def test_too_few_labels_say_how_many_are_needed(cases, labelled, more):
+    verdict = judge(grades([1.0] * cases), grades([0.0] * cases), labelled, 0.8, 1)
     assert verdict.outcome == "too few"
-    assert f"about {more} more" in verdict.message
+    assert f"label {more} more" in verdict.message
 
 
 def test_in_one_file_no_fitting_label_touches_a_gate_record():
