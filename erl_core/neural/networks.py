@@ -19,6 +19,7 @@ Network: TypeAlias = SentenceTransformer | CrossEncoder
 Columns = Sequence[Sequence[str]]
 """One column of texts for a bi-encoder, two for a cross-encoder."""
 CPU_BATCH_TOKENS = 1024
+FIRST_TOKEN_CLASSIFIERS = {f"{family}ForSequenceClassification" for family in ("Bert", "Roberta", "XLMRoberta")}
 
 
 def on_cpu() -> bool:
@@ -65,7 +66,16 @@ def load(name: str, folder: Path, *, cross: bool, max_tokens: int | None) -> Net
     if network.transformers_model is None:
         raise ModelUnavailable(f"The model {name} is not a transformer. Choose one that is.")
     network.max_seq_length = min(max_tokens or network.max_seq_length, network.max_seq_length)
+    if cross:
+        finish_first_token_only(network.transformers_model)
     return network.eval()
+
+
+def finish_first_token_only(model: Any) -> None:
+    """These score a pair by its first token. After the last attention, work on the others would be thrown away."""
+    if type(model).__name__ in FIRST_TOKEN_CLASSIFIERS:
+        last = model.base_model.encoder.layer[-1].attention.output
+        last.register_forward_pre_hook(lambda _, inputs: tuple(states[:, :1] for states in inputs))
 
 
 def for_inference(network: Network) -> Network:

@@ -11,6 +11,7 @@ from transformers import get_linear_schedule_with_warmup
 
 from erl_core.domain.stages import Floats, Progress, Rows
 from erl_core.domain.training import Examples, Recipe
+from erl_core.neural.cpu_training import lean_steps
 from erl_core.neural.networks import Network, forward, gpu_memory, token_counts
 
 
@@ -29,16 +30,17 @@ def train(network: Network, examples: Examples, recipe: Recipe, seed: int, stage
     schedule = get_linear_schedule_with_warmup(optimiser, math.floor(recipe.warm_up * len(batches)), len(batches))
     targets = torch.tensor(np.asarray(examples.match, dtype=np.float32), device=network.device)
     network.train()
-    for step, rows in enumerate(batches, start=1):
-        left, right = ([side[row] for row in rows] for side in columns)
-        with torch.autocast(network.device.type, torch.bfloat16, enabled=_has_bfloat16(network.device)):
-            loss = _loss(network, left, right, targets[rows])
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(weights, 1.0)
-        optimiser.step()
-        schedule.step()
-        optimiser.zero_grad()
-        progress(stage, step / len(batches), step=step, loss=loss.item())
+    with lean_steps(network, seed):
+        for step, rows in enumerate(batches, start=1):
+            left, right = ([side[row] for row in rows] for side in columns)
+            with torch.autocast(network.device.type, torch.bfloat16, enabled=_has_bfloat16(network.device)):
+                loss = _loss(network, left, right, targets[rows])
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(weights, 1.0)
+            optimiser.step()
+            schedule.step()
+            optimiser.zero_grad(set_to_none=False)
+            progress(stage, step / len(batches), step=step, loss=loss.item())
     return (torch.nn.utils.parameters_to_vector(weights).detach() - before).half().cpu().numpy()
 
 
