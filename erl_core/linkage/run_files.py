@@ -30,7 +30,9 @@ def write_run(run: Run, folder: Path, compared_in: Path | None = None) -> None:
         if compared_in:
             shutil.copyfile(compared_in / "compared.parquet", folder / "compared.parquet")
         else:
-            tables["compared"] = run.compared.outcomes.assign(_a=run.compared.pairs.a, _b=run.compared.pairs.b)
+            outcomes, pairs = run.compared.outcomes, run.compared.pairs
+            rows = pd.DataFrame({"_a": pairs.a, "_b": pairs.b}, index=outcomes.index)
+            tables["compared"] = pd.concat([outcomes, rows], axis=1)
     list(in_threads(lambda name: _write(tables[name], folder / f"{name}.parquet"), tables))
     facts = {"threshold": run.threshold, "one_file": run.one_file, "figures": run.figures, "notes": run.notes}
     facts["comparisons"] = COMPARISONS
