@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtr
 
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import Run
@@ -17,6 +18,8 @@ FEWEST_LABELS = 100
 SAMPLES = 2_000
 MARGIN = 0.001
 """The least fall in the mean Brier score that is a win. Making near certainties nearer is not worth a transformer."""
+CHANCE = 0.05
+"""The level of the sign test by which a challenger makes more wrong decisions."""
 PAIR = ["a_id", "b_id"]
 
 
@@ -86,7 +89,7 @@ def judge(before: pd.DataFrame, after: pd.DataFrame, labelled: int, confidence: 
     """Compare two graded runs on the same resamples of their cases, which are some of the `labelled` records.
 
     Wrong decisions are too rare to separate two good models, so the contest is on the Brier score, which also sees a
-    doubt turn into a certainty. A challenger that makes more wrong decisions loses whatever its score.
+    doubt turn into a certainty. One that makes more wrong decisions than chance explains loses whatever its score.
     """
     size = len(before)
     gain = (before["brier"] - after["brier"]).to_numpy()
@@ -100,7 +103,7 @@ def judge(before: pd.DataFrame, after: pd.DataFrame, labelled: int, confidence: 
     )
     if verdict := too_few(labelled):
         outcome, message = verdict.outcome, verdict.message
-    elif wins >= confidence and errors[1] <= errors[0]:
+    elif wins >= confidence and not _errs_more(before["wrong"].to_numpy(), after["wrong"].to_numpy()):
         outcome, message = "adopted", f"It is better, and was adopted. {facts}"
     else:
         outcome, message = "kept", f"It is not clearly better, so the model in force stays. {facts}"
@@ -109,3 +112,8 @@ def judge(before: pd.DataFrame, after: pd.DataFrame, labelled: int, confidence: 
             needed = labelled * (NormalDist().inv_cdf(confidence) / NormalDist().inv_cdf(wins)) ** 2
             message += f" If its lead is real, about {math.ceil(needed - labelled):,} more labels would show it."
     return Verdict(outcome, message, size, wins, *errors, *briers)
+
+
+def _errs_more(before: Mask, after: Mask) -> bool:
+    """Between equal rivals, a case that only one gets wrong is the toss of a coin."""
+    return bool(bdtr(np.sum(before > after), np.sum(before != after), 0.5) < CHANCE)

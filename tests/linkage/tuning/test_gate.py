@@ -42,8 +42,13 @@ def test_a_challenger_that_is_only_surer_of_the_easy_cases_is_not_adopted():
     assert judge(grades([0.0004] * 40), grades([0.0002] * 40), 200, 0.8, 1).outcome == "kept"
 
 
-def test_better_probabilities_do_not_excuse_more_wrong_decisions():
-    assert judge(grades([0.3] * 40, wrong=1), grades([0.1] * 40, wrong=2), 200, 0.8, 1).outcome == "kept"
+@pytest.mark.parametrize(
+    ("mended", "spoilt", "outcome"),
+    [(0, 0, "adopted"), (0, 4, "adopted"), (0, 5, "kept"), (10, 15, "adopted"), (10, 20, "kept"), (20, 0, "adopted")],
+)
+def test_better_probabilities_excuse_no_more_wrong_decisions_than_chance_explains(mended, spoilt, outcome):
+    before, after = grades([0.3] * 40, wrong=mended), grades([0.1] * 40, wrong=spoilt)
+    assert judge(before, after[::-1].reset_index(drop=True), 200, 0.8, 1).outcome == outcome
 
 
 def test_a_lead_on_one_case_is_not_enough_and_the_verdict_says_what_would_be():
