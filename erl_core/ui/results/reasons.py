@@ -48,6 +48,6 @@ def explain_pair(actor: Actor, project_id: str, result: Overview, a_id: str, b_i
             st.plotly_chart(evidence(found.weights), config={"displayModeBar": False}, alt="What each field counts for")
     if len(history := case_history(actor, project_id, a_id)):
         with st.expander("Answers on this record"):
-            shown = {"created_at": "When", "clerk": "Who", "verdict": "What", "shown": "Shown", "chosen": "Chosen"}
+            shown = {"created_at": "When", "clerk": "Who", "answer": "What", "shown": "Shown", "chosen": "Chosen"}
             shown |= {"note": "Note", "status": "Now"}
             st.dataframe(history[list(shown)], column_config=shown, hide_index=True)
