@@ -28,9 +28,9 @@ def run_on_spark(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> N
     extract = Path(out).with_name(name) if Path(out).parent.is_dir() else Path(name)
     check_outputs([out, extract], [a, b, given["labels"], given["config"]])
     _require_pyspark()
-    from erl_core.spark.files import matching_urls, whole_url
-    from erl_core.spark.linking import check_settings, link_on_spark
-    from erl_core.spark.session import session
+    from erl_core.engines.spark.files import matching_urls, whole_url
+    from erl_core.engines.spark.linking import check_settings, link_on_spark
+    from erl_core.engines.spark.session import session
 
     check_settings(settings := settings_from(given))
     with session() as spark, progress_bar() as progress:
@@ -45,9 +45,9 @@ def run_on_spark(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> N
 def spark_linkages(settings: "Settings", given: Mapping[str, Any]) -> Iterator["Link"]:
     _refuse(given, "model", "save_model")
     _require_pyspark()
-    from erl_core.spark.linking import check_settings
-    from erl_core.spark.session import session
-    from erl_core.spark.sources import linkages_on
+    from erl_core.engines.spark.linking import check_settings
+    from erl_core.engines.spark.session import session
+    from erl_core.engines.spark.sources import linkages_on
 
     check_settings(settings)
     beside = Path() if address_of(given["out"]) else Path(given["out"]).parent

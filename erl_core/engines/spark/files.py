@@ -19,12 +19,12 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.settings.files import Source
 from erl_core.domain.stages import Rows
+from erl_core.engines.spark.session import by_part, kept
 from erl_core.intake.formats.layout import Table, tabulate
 from erl_core.intake.formats.typed import read_arrow
 from erl_core.intake.headers import require_columns
 from erl_core.intake.ids import find_id, record_ids
 from erl_core.intake.prepare import apply_step, columns_needed
-from erl_core.spark.session import by_part, kept
 
 RECORDS = pa.schema({"row": pa.int64(), "id": pa.string(), "cells": pa.list_(pa.string())})
 ROWS_READ_AT_ONCE = 100_000

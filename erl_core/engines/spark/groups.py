@@ -5,8 +5,8 @@ import pandas as pd
 from pyspark import RDD
 
 from erl_core.domain.stages import Pairs
+from erl_core.engines.spark.parts import dealt, each, joined, stored
 from erl_core.entities.components import components
-from erl_core.spark.parts import dealt, each, joined, stored
 
 
 def lowest_rows(edges: RDD, count: int) -> RDD:

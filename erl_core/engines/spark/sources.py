@@ -15,7 +15,7 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
 from erl_core.domain.sources import ID
 from erl_core.domain.stages import Progress, Scores
-from erl_core.spark.linking import link_on_spark
+from erl_core.engines.spark.linking import link_on_spark
 from erl_core.workflows.unifying import FAINT, Link
 
 

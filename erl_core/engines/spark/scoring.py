@@ -9,6 +9,9 @@ from pyspark import RDD
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.stages import Compared, Floats, Pairs, Scores, State
+from erl_core.engines.spark.candidates import outcomes_of
+from erl_core.engines.spark.parts import dealt, each, gathered, joined, lowest, numbered, part_of, stored
+from erl_core.engines.spark.plan import Plan
 from erl_core.linkage.blocks import place_in_group
 from erl_core.linkage.known import judged_truth
 from erl_core.linkage.scoring.auto import fitting, prior, scorer
@@ -18,9 +21,6 @@ from erl_core.linkage.scoring.auto.method import field_comparer
 from erl_core.linkage.scoring.auto.model import Fit, Judged, is_live
 from erl_core.linkage.scoring.auto.rivals import Sweep
 from erl_core.linkage.terms.copies import copies_of
-from erl_core.spark.candidates import outcomes_of
-from erl_core.spark.parts import dealt, each, gathered, joined, lowest, numbered, part_of, stored
-from erl_core.spark.plan import Plan
 
 MOST_LABELLED = 50_000
 

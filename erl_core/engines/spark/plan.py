@@ -17,6 +17,8 @@ from pyspark.sql import functions as F
 
 from erl_core.domain.records import Field, Inputs, Records, at_hand
 from erl_core.domain.settings import Settings
+from erl_core.engines.spark.files import RECORDS, File
+from erl_core.engines.spark.parts import dealt, part_of, parts_of
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.settling import settle
 from erl_core.linkage.blocking.default import index
@@ -26,8 +28,6 @@ from erl_core.linkage.scoring.auto.fitting import sample_size
 from erl_core.linkage.scoring.auto.method import field_comparer, usual_k
 from erl_core.linkage.terms.census import Commonest, Counted, Tally
 from erl_core.linkage.terms.copies import copies_of, sides_of
-from erl_core.spark.files import RECORDS, File
-from erl_core.spark.parts import dealt, part_of, parts_of
 
 BYTES_PER_TASK = "spark.erlink.bytesPerTask", "800000000"
 LEAST_SAMPLE = 20_000

@@ -13,15 +13,15 @@ import erl_core
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
+from erl_core.engines.spark import extract, linking, plan, session, sources
+from erl_core.engines.spark.files import matching_urls, read_file, whole_url
+from erl_core.engines.spark.groups import lowest_rows
+from erl_core.engines.spark.parts import stored
+from erl_core.engines.spark.plan import Plan
 from erl_core.intake.example import duplicates, people, products
 from erl_core.linkage.scoring.auto import fitting
 from erl_core.services.data.extracts import open_extract
 from erl_core.services.projects import list_projects
-from erl_core.spark import extract, linking, plan, session, sources
-from erl_core.spark.files import matching_urls, read_file, whole_url
-from erl_core.spark.groups import lowest_rows
-from erl_core.spark.parts import stored
-from erl_core.spark.plan import Plan
 from erl_core.workflows.extracts import read_extract
 from erl_core.workflows.file_linking import link_files
 from erl_core.workflows.file_unifying import unify_files
@@ -165,7 +165,7 @@ def test_duplicates_form_the_local_clusters_with_copies_a_constraint_and_a_rule(
     ],
 )
 def test_bad_ids_are_refused_with_their_row(on_spark, monkeypatch, ids, message):
-    monkeypatch.setattr("erl_core.spark.files.ROWS_READ_AT_ONCE", 2)
+    monkeypatch.setattr("erl_core.engines.spark.files.ROWS_READ_AT_ONCE", 2)
     with pytest.raises(InputError, match=message):
         on_spark(pd.DataFrame({"id": ids, "name": ["ann", "bob", "cy"]}))
 

@@ -16,6 +16,13 @@ from erl_core.domain.records import Inputs
 from erl_core.domain.results import Model
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Progress, silent
+from erl_core.engines.spark import deciding, scoring
+from erl_core.engines.spark.candidates import Searching
+from erl_core.engines.spark.extract import Extracting
+from erl_core.engines.spark.files import read_file
+from erl_core.engines.spark.parts import dealt, each, frame_of, gathered, joined, part_of, stored
+from erl_core.engines.spark.plan import Plan
+from erl_core.engines.spark.scoring import Sampled
 from erl_core.intake.formats.reading import read_table
 from erl_core.intake.formats.writing import unguard
 from erl_core.linkage.blocking.default import Index, searches
@@ -26,13 +33,6 @@ from erl_core.linkage.comparison.texts import worded
 from erl_core.linkage.pipeline import few_links
 from erl_core.linkage.scoring.auto.method import field_comparer
 from erl_core.linkage.scoring.auto.scorer import LINKER
-from erl_core.spark import deciding, scoring
-from erl_core.spark.candidates import Searching
-from erl_core.spark.extract import Extracting
-from erl_core.spark.files import read_file
-from erl_core.spark.parts import dealt, each, frame_of, gathered, joined, part_of, stored
-from erl_core.spark.plan import Plan
-from erl_core.spark.scoring import Sampled
 from erl_core.workflows.label_files import given_labels
 
 

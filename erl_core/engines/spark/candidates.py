@@ -10,14 +10,14 @@ from pyspark import RDD
 
 from erl_core.domain.records import Inputs
 from erl_core.domain.stages import Floats, Pairs, Rows
+from erl_core.engines.spark.parts import dealt, each, joined, part_of, stored
+from erl_core.engines.spark.plan import Plan
 from erl_core.linkage.blocking.constraints import Constrained, satisfying
 from erl_core.linkage.blocking.default import Index, TermBlocker
 from erl_core.linkage.blocks import best_first, interleave, place_in_group
 from erl_core.linkage.deciding import rules
 from erl_core.linkage.scoring.auto.method import OnDistinct, field_comparer
 from erl_core.linkage.terms.copies import copies_of
-from erl_core.spark.parts import dealt, each, joined, part_of, stored
-from erl_core.spark.plan import Plan
 
 IN_GROUP = -1
 """Searches are numbered: the indexes from 0, and then downwards the constraints' groups and the "always" rules."""

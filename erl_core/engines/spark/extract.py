@@ -13,10 +13,10 @@ from pyspark.sql import functions as F
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import Model
 from erl_core.domain.stages import Scores
+from erl_core.engines.spark.candidates import Searching
+from erl_core.engines.spark.deciding import resolve_pairs
+from erl_core.engines.spark.parts import dealt, gathered
 from erl_core.linkage.routing.routes import QUARTILES, clerks_cases, gap_quartiles, with_linked
-from erl_core.spark.candidates import Searching
-from erl_core.spark.deciding import resolve_pairs
-from erl_core.spark.parts import dealt, gathered
 from erl_core.workflows.extracts import write_extract
 
 MOST_HARD_CASES = 10_000

@@ -8,13 +8,13 @@ from pyspark import RDD
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import Model, Run
 from erl_core.domain.stages import Pairs, Scores
+from erl_core.engines.spark.groups import lowest_rows
+from erl_core.engines.spark.parts import dealt, each, joined, stored
+from erl_core.engines.spark.plan import Plan
 from erl_core.linkage.deciding.final import final_result
 from erl_core.linkage.deciding.rules import ACTIONS
 from erl_core.linkage.pipeline import resolved
 from erl_core.linkage.scoring.auto.lessons import threshold_of
-from erl_core.spark.groups import lowest_rows
-from erl_core.spark.parts import dealt, each, joined, stored
-from erl_core.spark.plan import Plan
 
 _TEXT, _NUMBER = pa.string(), pa.float64()
 _DECISION = {"probability": _NUMBER, "gap": _NUMBER, "risk": _NUMBER, "decided_by": _TEXT}
