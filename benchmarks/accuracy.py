@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import priors
-from benchmarks.corpus.tasks import family_of
 from benchmarks.outcome import Outcome
 from benchmarks.sets import DATA, SEEDS, BenchmarkSet, load, people
+from corpora.tasks import family_of
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import Run
 from erl_core.domain.settings import Settings

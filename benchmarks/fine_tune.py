@@ -15,8 +15,8 @@ import pandas as pd
 
 import erl_core
 from benchmarks import priors, sets
-from benchmarks.corpus.tasks import family_of
 from benchmarks.outcome import OUT, Outcome
+from corpora.tasks import family_of
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.neural import Neural
 from erl_core.quality.rates import link_rates

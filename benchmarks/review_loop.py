@@ -11,8 +11,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from benchmarks import priors, sets
-from benchmarks.corpus.tasks import family_of
 from benchmarks.outcome import OUT, Outcome
+from corpora.tasks import family_of
 from erl_core.charts.style import figure, line
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records

@@ -1,6 +1,5 @@
 """The public sets and the generated files, with their truth and their splits."""
 
-import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -13,10 +12,10 @@ import pandas as pd
 from benchmarks.made.firms import firms as made_firms
 from benchmarks.made.people import people as made_people
 from benchmarks.outcome import OUT
+from corpora.tasks import DATA
 from erl_core.domain.labels import Labels
 from erl_core.intake.example import Example
 
-DATA = Path(os.environ.get("ERLINK_DATA", Path(__file__).parents[2] / "shared" / "data"))
 MADE = OUT / "made"
 SEEDS = (42, 43, 44)
 

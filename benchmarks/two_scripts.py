@@ -10,9 +10,9 @@ import pandas as pd
 from babel import Locale
 
 from benchmarks import priors
-from benchmarks.corpus.tasks import Task
 from benchmarks.learning.arms import Linked, Trial
 from benchmarks.outcome import Outcome
+from corpora.tasks import Task
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair
 from erl_core.domain.settings.neural import PRESETS

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from scipy.special import expit
 
-from benchmarks.corpus.tasks import FAMILIES
 from benchmarks.outcome import OUT
 from benchmarks.priors import HELD_OUT
+from corpora.tasks import FAMILIES
 from erl_core.domain.stages import Floats
 from erl_core.linkage.blocks import place_in_group
 from erl_core.linkage.scoring.auto import fitting

@@ -8,8 +8,10 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
-from benchmarks.corpus.tasks import MAY_TRAIN, Task, family_of
 from benchmarks.sets import DATA
+from corpora.generators import GENERATORS, tasks
+from corpora.tasks import MAY_TRAIN, Task, family_of
+from corpora.wear import clusters_of, lead_column, with_junk, with_topics, worn
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, Floats
@@ -21,8 +23,6 @@ from erl_core.linkage.pipeline import block_size
 from erl_core.linkage.scoring.auto.fitting import Sample
 from erl_core.linkage.scoring.auto.method import OnDistinct, field_comparer, usual_k
 from erl_core.linkage.scoring.auto.scorer import sample_of
-from training.generators import GENERATORS, tasks
-from training.wear import clusters_of, lead_column, with_junk, with_topics, worn
 
 GENERATED = "generated"
 SIZES = {30: 3, 100: 4, 300: 6, 1000: 5, 3000: 1.5, 12_000: 0.1}

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import priors, sets
-from benchmarks.corpus.tasks import family_of
 from benchmarks.outcome import OUT
+from corpora.tasks import family_of
 from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source

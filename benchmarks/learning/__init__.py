@@ -8,10 +8,10 @@ import pandas as pd
 
 from benchmarks import priors
 from benchmarks.corpus import FORMS, figures, tasks
-from benchmarks.corpus.tasks import family_of
 from benchmarks.learning.arms import ARMS, Linked, Trial
 from benchmarks.outcome import Outcome
 from benchmarks.sets import SEEDS
+from corpora.tasks import family_of
 
 FEWEST_RECORDS, FEWEST_TO_TUNE, GOOD = 400, 250, 0.9
 FEW_LABELS = ("random 10", "random 30", "random 100", "chosen 20", "chosen 30", "chosen 100")

@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.special import expit
 
 from benchmarks.corpus import figures
-from benchmarks.corpus.tasks import Task
 from benchmarks.learning.clerk import Clerk
+from corpora.tasks import Task
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import Run

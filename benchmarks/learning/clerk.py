@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from rapidfuzz import fuzz, process
 
-from benchmarks.corpus.tasks import Task
+from corpora.tasks import Task
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import Run
 from erl_core.domain.review import Policy

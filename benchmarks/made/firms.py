@@ -3,9 +3,9 @@
 import random
 
 from benchmarks.made import two_files
+from corpora.generators.corruptions import Swaps, mistyped
+from corpora.generators.words import Lexicon, coined, joined, one
 from erl_core.intake.example import Example
-from training.generators.corruptions import Swaps, mistyped
-from training.generators.words import Lexicon, coined, joined, one
 
 TRADES = """Bakeries|Builders|Capital|Cleaning|Dental|Engineering|Farms|Freight|Garages|Group|Insurance|Joinery|Lettings
     Marine|Packaging|Partners|Printing|Recruitment|Roofing|Security|Services|Studios|Technologies|Textiles|Travel"""

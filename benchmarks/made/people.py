@@ -8,9 +8,9 @@ import pandas as pd
 from anyascii import anyascii
 
 from benchmarks.made import Record, two_files
+from corpora.generators.corruptions import misnumbered, mistyped
+from corpora.generators.words import Lexicon, Zipf, code, one
 from erl_core.intake.example import Example
-from training.generators.corruptions import misnumbered, mistyped
-from training.generators.words import Lexicon, Zipf, code, one
 
 MOVED, NAMES_SWAPPED, DAY_AND_MONTH_SWAPPED = 0.1, 0.05, 0.03
 """The shares of B's records."""

@@ -15,10 +15,10 @@ from typing import Any
 import pandas as pd
 
 from benchmarks import priors, sets
-from benchmarks.corpus.tasks import family_of
 from benchmarks.outcome import OUT, Outcome
 from benchmarks.reference import claims
 from benchmarks.reference.published import ABT, FIELDS, FLOORS, ROWS, Row
+from corpora.tasks import family_of
 from erl_core.domain.experiments import Trial
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair

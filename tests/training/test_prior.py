@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from benchmarks.corpus.tasks import Task
+from corpora.generators import tasks
+from corpora.tasks import Task
+from corpora.wear import with_junk, with_topics, worn
 from erl_core.linkage.scoring.auto import fitting
 from erl_core.linkage.scoring.auto.prior import SHIPPED, Prior, shipped
 from training.__main__ import for_judge, for_look
-from training.generators import tasks
 from training.lessons import GENERATED, lesson_of
 from training.networks import Committee, Table
-from training.wear import with_junk, with_topics, worn
 
 
 def lesson(seed, harm=lambda task, rng: task):

@@ -6,7 +6,8 @@ import pytest
 from scipy.special import logit
 
 import erl_core
-from benchmarks.corpus.tasks import Task
+from corpora.generators import tasks
+from corpora.tasks import Task
 from erl_core.domain.labels import Labels
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair
@@ -18,7 +19,6 @@ from erl_core.linkage.pipeline import link
 from erl_core.linkage.scoring.explain import explain, with_rivals
 from erl_core.linkage.subsets import subset
 from erl_core.workflows.linking import link_records
-from training.generators import tasks
 
 KINDS = ["people", "firms", "addresses", "products"]
 

@@ -3,10 +3,10 @@
 import math
 import random
 
-from training.generators.addresses import Gazetteer, address_columns
-from training.generators.corruptions import Swaps, unpunctuated
-from training.generators.words import Lexicon, Zipf, coined, joined, one, options
-from training.generators.world import Record, Source, World, populate, sources
+from corpora.generators.addresses import Gazetteer, address_columns
+from corpora.generators.corruptions import Swaps, unpunctuated
+from corpora.generators.words import Lexicon, Zipf, coined, joined, one, options
+from corpora.generators.world import Record, Source, World, populate, sources
 
 _KINDS = """Cafe|Restaurant|Bar|Hotel|Takeaway|Bakery|Pharmacy|Store|Inn|Kitchen|Primary School|Nursery|Butchers|Deli
     Guest House|Fish and Chips|Coffee House|Service Station|Newsagent|Gallery|Salon|Care Home"""

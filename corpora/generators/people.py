@@ -5,10 +5,10 @@ import random
 
 from anyascii import anyascii
 
-from training.generators.addresses import Gazetteer, address_columns, phone
-from training.generators.corruptions import SOUNDS, Swaps
-from training.generators.words import Lexicon, Zipf, code, joined, one, provider
-from training.generators.world import Record, Source, World, populate, sources
+from corpora.generators.addresses import Gazetteer, address_columns, phone
+from corpora.generators.corruptions import SOUNDS, Swaps
+from corpora.generators.words import Lexicon, Zipf, code, joined, one, provider
+from corpora.generators.world import Record, Source, World, populate, sources
 
 _NICKNAMES = Swaps(
     """William=Bill=Will=Wm|Robert=Bob=Rob|James=Jim=Jas|John=Jack=Jno|Michael=Mike|Richard=Dick=Rick|Thomas=Tom=Thos

@@ -2,9 +2,9 @@
 
 import random
 
-from training.generators.corruptions import Swaps, acronym, clipped, unpunctuated, word_dropped
-from training.generators.words import Lexicon, Zipf, joined, one
-from training.generators.world import Record, Source, World, populate, sources
+from corpora.generators.corruptions import Swaps, acronym, clipped, unpunctuated, word_dropped
+from corpora.generators.words import Lexicon, Zipf, joined, one
+from corpora.generators.world import Record, Source, World, populate, sources
 
 _VENUES = """Journal of {}|International Conference on {}|Transactions on {}|Annual Symposium on {}|{} Review|{} Letters
     International Journal of {}|Workshop on {}"""

@@ -2,9 +2,9 @@
 
 import random
 
-from training.generators.corruptions import Swaps, word_dropped
-from training.generators.words import Lexicon, Zipf, code, coined, joined, one
-from training.generators.world import Record, Source, World, populate, sources
+from corpora.generators.corruptions import Swaps, word_dropped
+from corpora.generators.words import Lexicon, Zipf, code, coined, joined, one
+from corpora.generators.world import Record, Source, World, populate, sources
 
 _FORMS = {"en_US": "US", "de_DE": "DE", "nl_NL": "DE", "sv_SE": "DE", "da_DK": "DE", "fr_FR": "FR", "es_ES": "FR"}
 _STREETS = {

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from anyascii import anyascii
 
-from training.generators.corruptions import misnumbered, mistyped
-from training.generators.words import code, options
+from corpora.generators.corruptions import misnumbered, mistyped
+from corpora.generators.words import code, options
 
 Record = dict[str, str]
 T = TypeVar("T")

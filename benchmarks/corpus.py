@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import priors
-from benchmarks.corpus.tasks import Task, corpus, family_of
 from benchmarks.outcome import Outcome
+from corpora.tasks import Task, corpus, family_of
 from erl_core.domain.results import Run
 from erl_core.domain.settings import Settings
 from erl_core.intake.records import load_records

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from training.generators.corruptions import Swaps
-from training.generators.words import Lexicon, Zipf, code, coined, one, options
+from corpora.generators.corruptions import Swaps
+from corpora.generators.words import Lexicon, Zipf, code, coined, one, options
 
 _FEW, _SOME, _MOST = (0.03, 0.1, 0.25), (0.15, 0.35, 0.6), (0.6, 0.8, 0.92)
 

@@ -6,9 +6,9 @@ from itertools import combinations
 
 import pandas as pd
 
+from corpora.generators import GENERATORS
+from corpora.generators.world import Record
 from erl_core.intake.example import Example
-from training.generators import GENERATORS
-from training.generators.world import Record
 
 Row = tuple[int, Record]
 """An entity and a record of it."""

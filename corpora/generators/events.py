@@ -3,9 +3,9 @@
 import datetime as dt
 import random
 
-from training.generators.corruptions import clipped
-from training.generators.words import Lexicon, Zipf, code, coined, joined, one
-from training.generators.world import Record, Source, World, populate, sources
+from corpora.generators.corruptions import clipped
+from corpora.generators.words import Lexicon, Zipf, code, coined, joined, one
+from corpora.generators.world import Record, Source, World, populate, sources
 
 
 def events(rng: random.Random, size: int) -> World:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from benchmarks.corpus.tasks import Task
+from corpora.tasks import Task
 from erl_core.quality.clusters import true_clusters
 
 

@@ -1,5 +1,6 @@
 """Every set with a truth, and the forms that each can be put in."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,9 +9,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from benchmarks.sets import DATA
 from erl_core.domain.labels import Labels
 
+DATA = Path(os.environ.get("ERLINK_DATA", Path(__file__).parents[2] / "shared" / "data"))
 CASES = DATA.parent / "cases"
 FAMILIES = {
     "products": ("abt-buy", "amazon-google", "titles-20k"),

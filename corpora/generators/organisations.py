@@ -4,10 +4,10 @@ import random
 
 from anyascii import anyascii
 
-from training.generators.addresses import Gazetteer, address_columns, phone
-from training.generators.corruptions import Swaps, acronym, clipped, reordered, unpunctuated, word_dropped
-from training.generators.words import Lexicon, code, coined, joined, one, options
-from training.generators.world import Record, Source, World, populate, sources
+from corpora.generators.addresses import Gazetteer, address_columns, phone
+from corpora.generators.corruptions import Swaps, acronym, clipped, reordered, unpunctuated, word_dropped
+from corpora.generators.words import Lexicon, code, coined, joined, one, options
+from corpora.generators.world import Record, Source, World, populate, sources
 
 _LEGAL = (
     "Limited|Limited|Limited|PLC|LLP|Company Limited|",

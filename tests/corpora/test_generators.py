@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from training.generators import GENERATORS
-from training.generators.tasks import one_file, two_files
+from corpora.generators import GENERATORS
+from corpora.generators.tasks import one_file, two_files
 
 
 def pairs(example):
@@ -63,7 +63,7 @@ def test_two_files_take_many_shapes_but_a_reference_list_holds_no_duplicates():
 
 def test_a_seed_gives_the_same_files_in_another_process(request):
     script = (
-        "from training.generators.tasks import GENERATORS, two_files\n"
+        "from corpora.generators.tasks import GENERATORS, two_files\n"
         "print(ascii([two_files(name, 1, 20).a.to_dict('list') for name in GENERATORS]))"
     )
     printed = subprocess.check_output(

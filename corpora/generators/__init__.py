@@ -3,15 +3,15 @@
 import random
 from collections.abc import Callable
 
-from training.generators.addresses import addresses
-from training.generators.events import events
-from training.generators.organisations import firms, institutions, sites
-from training.generators.people import census, people, survey
-from training.generators.places import places
-from training.generators.products import products
-from training.generators.titles import titles
-from training.generators.works import citations, music
-from training.generators.world import World
+from corpora.generators.addresses import addresses
+from corpora.generators.events import events
+from corpora.generators.organisations import firms, institutions, sites
+from corpora.generators.people import census, people, survey
+from corpora.generators.places import places
+from corpora.generators.products import products
+from corpora.generators.titles import titles
+from corpora.generators.works import citations, music
+from corpora.generators.world import World
 
 GENERATORS: dict[str, Callable[[random.Random, int], World]] = {
     generator.__name__: generator

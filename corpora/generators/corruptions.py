@@ -4,7 +4,7 @@ import random
 import re
 import string
 
-from training.generators.words import options
+from corpora.generators.words import options
 
 _KEYS = "qwertyuiopasdfghjklzxcvbnm"
 

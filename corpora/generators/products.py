@@ -2,9 +2,9 @@
 
 import random
 
-from training.generators.corruptions import Swaps, clipped, reordered, unpunctuated, word_dropped
-from training.generators.words import Lexicon, Zipf, code, coined, joined, one, options
-from training.generators.world import Record, Source, World, populate, sources
+from corpora.generators.corruptions import Swaps, clipped, reordered, unpunctuated, word_dropped
+from corpora.generators.words import Lexicon, Zipf, code, coined, joined, one, options
+from corpora.generators.world import Record, Source, World, populate, sources
 
 _GOODS = """Digital Camera|LCD TV|Headphones|Speaker System|Microwave Oven|Refrigerator|Laser Printer|Router|Hard Drive
     Camcorder|Dishwasher|Vacuum Cleaner|Keyboard|Monitor|Laptop|Cordless Phone|Coffee Maker|Drill|Receiver

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from anyascii import anyascii
 
-from training.generators.corruptions import SOUNDS, acronym, mistyped, unpunctuated, word_dropped
-from training.generators.subjects import ORDINALS, SUBJECTS, SYNONYMS, Subject, slots
-from training.generators.words import Lexicon, one, options
-from training.generators.world import Record, Source, World, populate, sources
+from corpora.generators.corruptions import SOUNDS, acronym, mistyped, unpunctuated, word_dropped
+from corpora.generators.subjects import ORDINALS, SUBJECTS, SYNONYMS, Subject, slots
+from corpora.generators.words import Lexicon, one, options
+from corpora.generators.world import Record, Source, World, populate, sources
 
 _BRACKETS = re.compile(r" \(([^)]*)\)")
 _DERIVED = {"next": "year", "nation": "country"}

@@ -1,0 +1,1 @@
+"""Files with a known truth, generated and public, for the training and the benchmarks alike."""
