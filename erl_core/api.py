@@ -20,7 +20,7 @@ from erl_core.workflows import evaluating
 from erl_core.workflows.choosing import choose_settings
 from erl_core.workflows.file_linking import link_files
 from erl_core.workflows.file_unifying import unify_files
-from erl_core.workflows.lookup.standalone import build_finder, load_finder, save_finder
+from erl_core.workflows.lookup.standalone import build_finder, load_finder, look_up, save_finder
 
 _TYPES = {"probability": "float64", "reasons": "object", "record": "object", "query": "int64"}
 """The columns of a lookup's result that are not text."""
@@ -66,14 +66,14 @@ class Index:
     def lookup(
         self, record: Mapping[str, Any] | Iterable[Mapping[str, Any]] | pd.DataFrame, n: int = 5
     ) -> pd.DataFrame:
-        """The n best candidates, best first. A column that the record lacks is blank.
+        """The n best candidates, best first. A column that the record lacks is blank, unless it has an unknown key.
 
         Given a list of records or a DataFrame, the result also has `query`, the position of each row's record.
         """
         is_one = isinstance(record, Mapping | pd.Series | str) or hasattr(record, "_asdict")
         several = isinstance(record, Iterable) and not is_one
         given: Any = record.to_dict("records") if isinstance(record, pd.DataFrame) else record if several else [record]
-        found = self._finder.find([self._finder.reader.cells(one) for one in given], n)
+        found = look_up(self._finder, given, n)
         best = [one for answer in found for one in answer.candidates]
         table = {column.name: [getattr(one, column.name) for one in best] for column in fields(Candidate)}
         table["reasons"] = [[vars(reason) for reason in one.reasons] for one in best]
@@ -175,7 +175,7 @@ def unify(
     """
     saved = None if model is None else _saved(model)
     choices: dict[str, Any] = {"method": method, "k": k, "threshold": threshold, "seed": seed}
-    settings = choose_settings(config or (saved.settings if saved else None), id=id, ignore=ignore, **choices)
+    settings = choose_settings(config, saved.settings if saved else None, id=id, ignore=ignore, **choices)
     sole = [unique] if isinstance(unique, Data) else unique or ()
     earlier = previous.table if isinstance(previous, Result) else previous
     done = unify_files(sources, settings, sole, labels, saved, earlier, carry=carry)
@@ -207,7 +207,7 @@ def _run(
     **choices: Any,
 ) -> Result:
     model = None if folder is None else _saved(folder)
-    settings = choose_settings(config or (model.settings if model else None), **choices)
+    settings = choose_settings(config, model.settings if model else None, **choices)
     linked = link_files(a, b, settings, labels, model, carry=carry)
     return Result(
         linked.table, linked.run.notes, linked.run.model, tuple(filter(None, map(address_of, (a, b, labels))))

@@ -56,7 +56,8 @@ def settings_from(given: Mapping[str, Any], base: "Settings | None" = None) -> "
     if given.get("row_numbers") and given.get("id"):
         raise InputError("--row-numbers and --id cannot be used together. Choose one.")
     return choose_settings(
-        given.get("config") or base,
+        given.get("config"),
+        base,
         id=() if given.get("row_numbers") else given.get("id") or None,
         id_b=given.get("id_b") or None,
         read=read,

@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
+from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, State
+
+TaskName = Literal["link", "dedupe", "unify"]
+_FITTED_ON = {"link": "two files", "dedupe": "one file", "unify": "many sources"}
 
 LINK_COLUMNS = ["a_id", "b_id", "probability", "gap", "risk", "decided_by"]
 
@@ -26,6 +30,31 @@ class Model:
 
     settings: Settings
     state: State
+    one_file: bool | None = None
+    """Whether it was fitted on the duplicates within one file. Some models of 0.1.0 and 0.2.0 do not say."""
+
+    @property
+    def task(self) -> TaskName | None:
+        if self.settings.sources:
+            return "unify"
+        return None if self.one_file is None else "dedupe" if self.one_file else "link"
+
+    def check_fits(self, task: TaskName, settings: Settings) -> None:
+        """Refuse work for which the fitted state would mean nothing."""
+        own = self.task
+        if own != task and (own or task == "unify"):
+            files, commands = (_FITTED_ON[own], own) if own else ("one or two files", "link or dedupe")
+            raise InputError(f"The saved model was fitted on {files}. Use it with {commands}, or {task} without it.")
+        if settings.method != self.settings.method:
+            raise InputError(
+                f"The saved model is of the method {self.settings.method}, not {settings.method}. "
+                f"Keep its method, or {task} without it."
+            )
+        wanted, fitted = (
+            {(pair.name, pair.kind, pair.embed) for pair in one.fields} for one in (settings, self.settings)
+        )
+        if task != "unify" and wanted and wanted != fitted:
+            raise InputError(f"The saved model was fitted on other fields. Keep its fields, or {task} without it.")
 
 
 @dataclass(frozen=True, eq=False)

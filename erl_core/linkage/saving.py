@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 import zipfile
 from itertools import pairwise
 from pathlib import Path
@@ -12,10 +13,13 @@ import numpy as np
 from erl_core.domain.errors import InputError
 from erl_core.domain.results import Model
 from erl_core.domain.settings import Settings
+from erl_core.domain.stages import State
 
 FORMAT = 2
 """Format 1 has the same files, with the state of the linker of release 0.1.0."""
 MODEL_FILES = ("arrays.npz", "settings.toml", "model.json")
+_COMMITTED = ".erlink-saved"
+"""Holds the files of a whole new model until they have replaced those of the old one."""
 _ALWAYS_SAVED = {"method", "seed", "resolve", "a", "b", "fields", "blocking", "rules", "classical", "neural", "routing"}
 
 
@@ -31,6 +35,7 @@ def check_model_folder(folder: Path) -> None:
 
 
 def save_model(model: Model, folder: Path) -> None:
+    """Wherever this is cut short, the folder holds either the model that it held, or this one."""
     arrays: dict[str, Any] = {}
 
     def set_aside(value: np.ndarray | np.generic) -> Any:
@@ -39,22 +44,30 @@ def save_model(model: Model, folder: Path) -> None:
         arrays[name := f"array_{len(arrays)}"] = value
         return {"$array": name}
 
-    text = json.dumps({"format": FORMAT, "state": model.state}, default=set_aside, indent=1)
+    header = {"format": FORMAT, "method": model.settings.method, "task": model.task}
+    text = json.dumps(header | {"state": model.state}, default=set_aside, indent=1)
     folder.mkdir(parents=True, exist_ok=True)
-    # The JSON goes first and comes back last, so a save that is cut short never passes for a model.
-    (folder / "model.json").unlink(missing_ok=True)
-    np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
-    (folder / "settings.toml").write_text(model.settings.to_toml(), encoding="utf-8")
-    (folder / "model.json").write_text(text, encoding="utf-8")
+    _move_in(folder)
+    with tempfile.TemporaryDirectory(prefix=".erlink-", dir=folder) as scratch:
+        (draft := Path(scratch, "model")).mkdir()
+        np.savez(draft / "arrays.npz", allow_pickle=False, **arrays)
+        (draft / "settings.toml").write_text(model.settings.to_toml(), encoding="utf-8")
+        (draft / "model.json").write_text(text, encoding="utf-8")
+        for name in MODEL_FILES:  # Some disks only say now that they are full.
+            with (draft / name).open("r+b") as file:
+                os.fsync(file)
+        draft.replace(folder / _COMMITTED)
+    _move_in(folder)
 
 
 def load_model(folder: Path) -> Model:
+    files = {name: folder / name for name in MODEL_FILES} | _committed(folder)
     try:
-        with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
-            text = (folder / "model.json").read_text(encoding="utf-8")
+        with np.load(files["arrays.npz"], allow_pickle=False) as arrays:
+            text = files["model.json"].read_text(encoding="utf-8")
             saved = json.loads(text, object_hook=lambda item: arrays[item["$array"]] if "$array" in item else item)
         version, state = saved["format"], saved["state"]
-        toml = (folder / "settings.toml").read_text(encoding="utf-8")
+        toml = files["settings.toml"].read_text(encoding="utf-8")
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(f"{folder} holds no whole saved model. Give a folder that --save-model wrote.") from None
     if version not in range(1, FORMAT + 1):
@@ -62,4 +75,26 @@ def load_model(folder: Path) -> Model:
     settings = Settings.from_toml(toml, name := str(folder / "settings.toml"))
     if lacking := sorted(_ALWAYS_SAVED - settings.model_fields_set):
         raise InputError(f"{name} is incomplete: it lacks {', '.join(lacking)}. Restore it, or save the model again.")
-    return Model(settings, state)
+    if (method := saved.get("method", settings.method)) != settings.method:
+        raise InputError(f"{name} names the method {settings.method}, but the model is of {method}. Restore the file.")
+    one_file = saved["task"] == "dedupe" if saved.get("task") else _one_file_without_header(settings, state)
+    return Model(settings, state, one_file)
+
+
+def _one_file_without_header(settings: Settings, state: State) -> bool | None:
+    """The default scorer of 0.2.0 noted it. Otherwise only columns that differ between A and B give it away."""
+    if (noted := state.get("linker", {}).get("one_file")) is not None:
+        return bool(noted)
+    in_a, in_b = ({name for pair in settings.fields for name in getattr(pair, side)} for side in "ab")
+    return None if in_a == in_b else False
+
+
+def _committed(folder: Path) -> dict[str, Path]:
+    return {name: path for name in MODEL_FILES if (path := folder / _COMMITTED / name).exists()}
+
+
+def _move_in(folder: Path) -> None:
+    for name, path in _committed(folder).items():
+        path.replace(folder / name)
+    if (folder / _COMMITTED).exists():
+        (folder / _COMMITTED).rmdir()

@@ -11,7 +11,8 @@ from erl_core.domain.settings import Settings, first_problem
 
 
 def choose_settings(
-    config: Settings | Path | str | None = None,
+    config: Path | str | None = None,
+    base: Settings | None = None,
     *,
     id: str | Sequence[str] | None = None,
     id_b: str | Sequence[str] | None = None,
@@ -20,8 +21,11 @@ def choose_settings(
     fine_tune: bool | None = None,
     **choices: Any,
 ) -> Settings:
-    """A choice that is None leaves its setting as it is. `id` and `read` apply to both files. `ignore` adds."""
-    settings = read_settings(Path(config)) if isinstance(config, Path | str) else config or Settings()
+    """A choice beats `config`, which beats `base`, and each changes only what it names.
+
+    `id` and `read` apply to both files. `ignore` adds.
+    """
+    settings = _read_settings(Path(config), base) if config else base or Settings()
     try:
         for side, source, columns in (("a", settings.a, id), ("b", settings.b, id if id_b is None else id_b)):
             choices[side] = source.but(id=source.id if columns is None else columns, read=source.read.but(**read or {}))
@@ -36,9 +40,9 @@ def choose_settings(
         raise InputError(problem[0].upper() + problem[1:]) from None
 
 
-def read_settings(path: Path) -> Settings:
+def _read_settings(path: Path, base: Settings | None) -> Settings:
     try:
-        return Settings.from_toml(path.read_text(encoding="utf-8-sig"), path.name)
+        return Settings.from_toml(path.read_text(encoding="utf-8-sig"), path.name, base)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Give the path of a settings file.") from None
     except UnicodeError:

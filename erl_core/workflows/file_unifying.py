@@ -60,8 +60,8 @@ def unify_files(
     """A source is `unique` if it is named here, by its name or its file, or if the settings say so."""
     files = _named(given)
     sole = {_which(files, one) for one in unique} | {one.name for one in settings.sources or () if one.unique}
-    if model and not model.settings.sources:
-        raise InputError("The saved model is for one or two files. Use it with link or dedupe.")
+    if model:
+        model.check_fits("unify", settings)
     if model and (new := files.keys() - {one.name for one in model.settings.sources or ()}):
         raise InputError(f"The saved model knows no source called “{min(new)}”. Keep its files' names, or omit it.")
     earlier = None if previous is None else read_entities(previous)

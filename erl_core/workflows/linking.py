@@ -16,7 +16,7 @@ from erl_core.linkage.routing.routes import send_to_clerks
 from erl_core.linkage.tuning.published import fine_tune
 from erl_core.workflows.linker import Linker, inherited, transformers
 from erl_core.workflows.tuning import link_fine_tuned
-from erl_core.workflows.unifying import LINKAGES, Link, unify_records
+from erl_core.workflows.unifying import Link, unify_records
 
 
 def link_records(
@@ -35,11 +35,13 @@ def link_records(
 
     A given `model` is applied without fitting. A new model keeps the fine-tuned transformers of an `earlier` one.
     """
+    if model is not None:
+        model.check_fits("unify" if a.format == STACKED else "dedupe" if b is None else "link", settings)
     if a.format == STACKED:
         labels = labels or Labels.of()
         return send_to_clerks(unify_records(a, settings, labels, model, one_linkage(models_dir), progress), labels)
-    if settings.sources or (model and LINKAGES in model.state):
-        raise InputError("The settings or the saved model are for many sources. Use them with unify.")
+    if settings.sources:
+        raise InputError("The settings are for many sources. Use them with unify.")
     progress("Pairing fields", 0)
     settings = settle(a, a if b is None else b, settings, None if model is None else model.settings)
     inputs = make_inputs(a, a if b is None else b, settings)

@@ -92,7 +92,7 @@ def test_a_lone_date_is_read_as_the_file_was(people, born, expected):
 
 def test_missing_columns_are_blank_and_nothing_near_is_an_empty_table(people):
     index, _, b, _ = people
-    found = index.lookup({"surname": b["surname"][0], "street": b["street"][0], "town": None, "hobby": 3})
+    found = index.lookup({"surname": b["surname"][0], "street": b["street"][0], "town": None, "id": 3})
     assert (found["b_id"][0], outcome(found, "town")) == (b["id"][0], "blank")
     assert found["record"][0] == b.iloc[0].to_dict()
     nothing = index.lookup({"surname": np.nan})
@@ -122,7 +122,9 @@ def test_a_number_is_the_same_number_in_a_file_with_decimal_commas(tmp_path, exa
 @pytest.mark.parametrize(
     ("record", "n", "message"),
     [
-        ({"name": "Ann"}, 5, "none of the compared columns"),
+        ({"id": "Ann"}, 5, "none of the compared columns"),
+        ({"surname": "Lee", "dob": "1984-03-07"}, 5, "unknown key “dob”, and lacks first_name, date_of_birth"),
+        ([{"surname": "Lee"}, {"surname": "Lee", "Vorname": "Ann"}], 5, "unknown key “Vorname”"),
         ({}, 5, "none of the compared columns"),
         ("Ann", 5, "dict of column to value"),
         ({"surname": ["Lee"]}, 5, "is a list"),
@@ -184,13 +186,17 @@ def test_lookups_obey_preparation_rules_and_constraints(tmp_path, example):
     assert best[2] == [b["id"][2], "review", "rule"]
     assert best[3] == [b["id"][9], "match", "rule"]
     assert 4 not in best
+    assert index.lookup(plain | {"hobby": "chess"})["b_id"][0] == b["id"][0]
+    with pytest.raises(erl_core.InputError, match="unknown key “area”, and lacks region"):
+        index.lookup({"area" if key == "region" else key: value for key, value in plain.items()})
     with pytest.raises(erl_core.InputError, match="as in 1984-03-07"):
         index.lookup([plain | {"date_of_birth": "07/03/1984"}, plain | {"date_of_birth": "25/03/1984"}])
 
 
-def test_in_one_file_a_record_finds_itself_and_its_copy_under_one_entity_id(tmp_path, one_file_example):
+@pytest.mark.parametrize("method", ["auto", "fellegi-sunter"])
+def test_in_one_file_a_record_finds_itself_and_its_copy_under_one_entity_id(method, tmp_path, one_file_example):
     table = pd.concat([one_file_example.a, one_file_example.a[:1].assign(id="copy")], ignore_index=True)
-    result = erl_core.dedupe(table)
+    result = erl_core.dedupe(table, method=method)
     result.save_model(tmp_path / "model")
     erl_core.Index(table, model=tmp_path / "model").save(tmp_path / "index")
     found = erl_core.Index.load(tmp_path / "index").lookup(table.iloc[0])

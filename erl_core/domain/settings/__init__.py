@@ -1,7 +1,7 @@
 """Everything that decides a run, as one frozen object that reads from and writes to TOML."""
 
 import tomllib
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import tomli_w
 from pydantic import Field, ValidationError
@@ -69,9 +69,10 @@ class Settings(Frozen):
         return self.but(fields=fields, a=completed(self.a, used.a), b=completed(self.b, used.b))
 
     @classmethod
-    def from_toml(cls, text: str, name: str = "settings") -> Self:
+    def from_toml(cls, text: str, name: str = "settings", over: "Settings | None" = None) -> Self:
+        """What the text leaves out is as in `over`, or else the default."""
         try:
-            return cls.model_validate(tomllib.loads(text))
+            return cls.model_validate(_overlaid(over.model_dump() if over else {}, tomllib.loads(text)))
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{name} is not valid TOML: {error}. Correct it, or export the settings again.") from None
         except ValidationError as error:
@@ -79,6 +80,13 @@ class Settings(Frozen):
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))
+
+
+def _overlaid(under: Any, over: Any) -> Any:
+    """Tables are joined key by key. Any other value, a list included, is replaced whole."""
+    if isinstance(under, dict) and isinstance(over, dict):
+        return under | {key: _overlaid(under.get(key), value) for key, value in over.items()}
+    return over
 
 
 def first_problem(error: ValidationError) -> str:

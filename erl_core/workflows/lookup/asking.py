@@ -1,6 +1,6 @@
 """Records that arrive one at a time, prepared and standardised as the rows of file A were."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,6 +14,7 @@ from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair
 from erl_core.domain.settings.files import Filter, ReadOptions, Step
+from erl_core.intake.ids import is_called_id
 from erl_core.intake.pairing.synonyms import respelled
 from erl_core.intake.prepare import apply_step, columns_needed
 from erl_core.intake.values import dates
@@ -36,16 +37,28 @@ class Reader:
     def compared(self) -> list[str]:
         return list(dict.fromkeys(name for pair in self.settings.fields for name in pair.a))
 
-    def cells(self, record: Any) -> Cells:
-        """Of a program's record, the values that count. Its keys may differ in letter case, spaces and underscores."""
-        record = record._asdict() if hasattr(record, "_asdict") else record
+    def cells(self, record: Any, harmless: Collection[str] = ()) -> Cells:
+        """Of a program's record, the values that count. Its keys may differ in letter case, spaces and underscores.
+
+        A key that is neither used nor `harmless` may be another name for a column that the record lacks.
+        """
+        if hasattr(record, "_asdict"):
+            record, harmless = record._asdict(), [*harmless, "Index"]
         if not isinstance(record, Mapping | pd.Series):
             raise InputError(f"A record is a dict of column to value. This one is of type {type(record).__name__}.")
-        given, named = {str(key): value for key, value in record.items()}, {}
+        given, named, unused = {str(key): value for key, value in record.items()}, {}, []
         for key, value in given.items():
-            for name in [key] if key in self._used else self._by_spelling.get(_spelling(key), ()):
-                if name == key or name not in given:
-                    named[name] = value
+            names = [key] if key in self._used else self._by_spelling.get(_spelling(key), [])
+            named |= {name: value for name in names if name == key or name not in given}
+            if not names:
+                unused.append(key)
+        if unused and (lacking := self._lacking(named)):
+            known = {*map(_spelling, [*harmless, *self.settings.ignore, *(self.settings.a.id or ())])}
+            if unknown := [key for key in unused if _spelling(key) not in known and not is_called_id(key)]:
+                raise InputError(
+                    f"The record has the unknown key “{unknown[0]}”, and lacks {', '.join(lacking)}. "
+                    "Rename the key or leave it out, or give None for the columns that are blank."
+                )
         return as_cells(named, self.read.decimal)
 
     def columns(self, records: Sequence[Cells]) -> Columns:
@@ -97,6 +110,16 @@ class Reader:
         return {
             _spelling(name): [one for one in self._used if _spelling(one) == _spelling(name)] for name in self._used
         }
+
+    def _lacking(self, given: Collection[str]) -> list[str]:
+        """The columns that are compared or tested, and are neither given nor made from what is."""
+        there = set(given)
+        for step in self._steps:
+            if there.issuperset(columns_needed(step)):
+                into = getattr(step, "into", ())
+                there.update([into] if isinstance(into, str) else into)
+        compared = (name for pair in self.settings.fields if not there.issuperset(pair.b) for name in pair.a)
+        return [name for name in dict.fromkeys([*compared, *self.settings.tested_columns("a")]) if name not in there]
 
     def _standard(self, column: Coded, pair: FieldPair) -> Coded:
         read = self.read
