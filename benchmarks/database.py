@@ -13,7 +13,7 @@ import pandas as pd
 from benchmarks.outcome import Outcome
 from erl_core.intake.example import people
 from erl_core.intake.records import load_records
-from tests.harness.postgres import running_postgres
+from tests.harness.databases import running_postgres
 
 COLUMNS = (
     "id text PRIMARY KEY, first_name text, surname text, date_of_birth date, street text, town text, postcode text"

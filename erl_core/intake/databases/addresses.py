@@ -1,8 +1,9 @@
 """Where a table lies. An address is shown without its user, password and options, so it is safe in any message."""
 
+import os
 import re
-from dataclasses import dataclass
-from pathlib import Path, PurePath, PurePosixPath
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 from erl_core.domain.errors import InputError
@@ -15,6 +16,18 @@ _KINDS = (*_IN_FILES, "postgresql", "postgres", "mysql", "mariadb", "mssql", "or
 # A password may hold a "#", but a port and a path before one show that the "@" after it belongs to a query.
 _ADDRESS = re.compile(r"(?s)(?P<url>(?P<kind>\w\w+)(\+\w+)?://([^:/#]*:(?!\d+/)[^@]*@)?[^#]*)(#(?P<table>.*))?")
 _SECRET = re.compile(r"(?i)pass|pwd|secret|token|odbc_connect")
+_SECRET_OPTION = re.compile(r"(?i)(^|[?&;:,\s])\w*(password|passwd|pwd|secret|token)\s*=")
+_CREDENTIALS = re.compile(
+    r"""(?isx) \W* (?!file:)
+    ( [jo]dbc\W*:
+    | [\w+.-]{2,} (\s*:\s*[/\\]+ | \W?//) [^/:]* : (?!\d+/.*\.parquet/?$) .* @  # After a scheme, even a mistyped one
+    | [\w+.-]{2,} : [^/\\]* @  # Without one
+    )"""
+)
+_UNREADABLE = (
+    "The database's URL cannot be read. Write it as postgresql://user:password@host:port/database#table, "
+    "without jdbc: and with %40 for any @ in the password."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,38 +55,39 @@ class Address:
             url = make_url(re.sub("^postgres:", "postgresql:", self.url))
         except (exc.ArgumentError, ValueError):
             url = None
-        if url is None or "@" in f"{url.host}" or (url.password and "@" in f"{url.database}"):
-            raise InputError(
-                "The database's URL cannot be read. Write it as postgresql://user:password@host:port/database, "
-                "with %40 for any @ in the password."
-            )
+        if url is None or self._misplaces_password(url):
+            raise InputError(_UNREADABLE)
         return url
+
+    def _misplaces_password(self, url: "URL") -> bool:
+        """A slip can move a password, or its end, into a part that is shown."""
+        table = "" if self.is_query or self.connection else self.table
+        server = f"{url.host} {'' if url.get_backend_name() in _IN_FILES else url.database}"
+        is_cut = re.search(r"@[^@]*\?[^=]*@", self.url) or re.search(r"@.*[/#]", table)
+        return bool("@" in server or is_cut or _SECRET_OPTION.search(f"{server} {table}"))
+
+    @property
+    def kind(self) -> str:
+        """MariaDB and MySQL answer to each other's name."""
+        return self.parsed.get_backend_name().replace("mariadb", "mysql")
 
     @property
     def file(self) -> Path | None:
-        url = self.parsed
-        return Path(url.database or "") if url.get_backend_name() in _IN_FILES else None
+        return Path(self.parsed.database or "") if self.kind in _IN_FILES else None
 
     @property
     def is_query(self) -> bool:
         """Through the operator's connections, analysts reach tables and views only."""
         return not self.connection and bool(re.match(r"(?i)\s*(select|with)\s", self.table))
 
-    @property
-    def places(self) -> list[PurePath]:
-        """The tables that it may stand for, as paths. Hosts and schemas go by many names, so they are left out."""
-        url = self.parsed
-        database = self.file.resolve() if self.file else PurePosixPath(f"{url.get_backend_name()}:/{url.database}")
-        names = [self.table]
-        if self.is_query:
-            names += [quoted or word for quoted, word in re.findall(r'["`\[]([^"`\]]+)["`\]]|(\w+)', self.table)]
-        tables = dict.fromkeys(name.rpartition(".")[2].casefold().replace("/", "%2f") for name in names)
-        return [database / f"#{table}" for table in tables]
+    def absolute(self) -> "Address":
+        """The same table from any working folder."""
+        url = self.parsed.set(database=str(self.file.resolve())) if self.file else self.parsed
+        return replace(self, url=url.render_as_string(hide_password=False))
 
     def anywhere(self) -> str:
         """In full, password and all, for a process in another folder."""
-        url = self.parsed.set(database=str(self.file.resolve())) if self.file else self.parsed
-        return f"{url.render_as_string(hide_password=False)}#{self.table}"
+        return f"{self.absolute().url}#{self.table}"
 
     def refusal(self, verb: str, error: BaseException) -> InputError:
         """A driver's first line says what went wrong. Those that follow quote statements and values."""
@@ -91,16 +105,25 @@ class Address:
 
 
 def address_of(given: Any) -> Address | None:
-    """None for anything that is not meant as a table in a database, such as a path or one of Spark's URLs."""
+    """None for anything that is not meant as a table in a database, such as a path or one of Spark's URLs.
+
+    Messages quote a path in full, so text that holds a password is either an address or refused here.
+    """
     if isinstance(given, Address):
         return given
     found = _ADDRESS.fullmatch(given) if isinstance(given, str) else None
     if not found or found["kind"] == "file" or not (found["table"] or found["kind"] in _KINDS):
+        if isinstance(given, str | Path) and holds_password(str(given)):
+            raise InputError(_UNREADABLE)
         return None
     address = Address(found["url"], found["table"] or "")
     if not address.table.strip():
         raise InputError(f"{address} names no table. Put # and the table's name at the end.")
     return address
+
+
+def holds_password(text: str) -> bool:
+    return bool(_CREDENTIALS.match(text) or _SECRET_OPTION.search(text)) and not os.path.lexists(text)
 
 
 def shown(given: Any) -> str:

@@ -1,16 +1,13 @@
-"""What erlink needs of a database. All that one connection does is one transaction."""
+"""What erlink needs of a database. All that one connection writes is kept whole, or not at all."""
 
-from collections.abc import Generator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Generator, Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import pyarrow as pa
 
-from erl_core.domain.errors import InputError
-from erl_core.intake.databases.addresses import Address
-
 MARK = "made_by_erlink"
-"""A table's comment or, where there are none, the name of a constraint that always holds."""
+"""The comment on a table or a column or, where there are none, the name of a constraint that always holds."""
 
 
 class Place(NamedTuple):
@@ -19,39 +16,51 @@ class Place(NamedTuple):
     name: str
 
 
+class Column(NamedTuple):
+    name: str
+    holds: type
+    """The Python type of its values."""
+    is_marked: bool
+
+
+@dataclass(frozen=True)
+class Existing:
+    """What is at stake in a table that is to be written again."""
+
+    is_marked: bool
+    columns: Sequence[Column]
+    dependents: Sequence[str] = ()
+    """The tables whose rows refer to its rows."""
+    in_use: Collection[str] = ()
+    """The columns that would take an index or a constraint with them."""
+    has_policies: bool = False
+    hides_rows: bool = False
+    """Its policies hold for this account too."""
+    can_roll_back: bool = True
+
+
 class Connection(Protocol):
+    def database_of(self, schema: str | None) -> str:
+        """The server's own name for the database that holds a schema, or nothing if it does not say."""
+
     def schemas(self) -> Sequence[str]:
         """The default one comes first."""
 
     def names(self, schema: str | None) -> Sequence[str]:
         """Tables and views."""
 
+    def view_query(self, place: Place) -> str | None:
+        """None for a table."""
+
     def key(self, place: Place) -> Sequence[str]: ...
 
     def select(self, source: Place | str) -> Generator[pa.Table]:
-        """A table or a query as text, a batch at a time. There is always a batch, even of no rows."""
+        """A table or a query as text or bytes, a batch at a time. There is always a batch, even of no rows."""
 
-    def is_marked(self, place: Place) -> bool: ...
+    def describe(self, place: Place) -> Existing: ...
 
-    def columns(self, place: Place) -> Sequence[str]: ...
+    def create(self, place: Place, columns: pa.Schema, parts: Iterable[pa.Table], *, replacing: bool) -> None:
+        """A marked table of marked columns."""
 
-    def create(self, place: Place, columns: pa.Schema) -> None: ...
-
-    def drop(self, place: Place) -> None: ...
-
-    def clear(self, place: Place) -> None: ...
-
-    def insert(self, place: Place, rows: pa.Table) -> None: ...
-
-
-def connect(address: Address, *, writing: bool = False) -> AbstractContextManager[Connection]:
-    """It commits only if the block ends well, and turns the driver's errors into InputError."""
-    if address.file and (url := address.parsed).host:
-        raise InputError(f"A file's URL has three slashes, as in {url.drivername}:///{url.host}#TABLE.")
-    if (file := address.file) and not (file.is_file() or (writing and not file.exists())):
-        raise InputError(f"{address} cannot be opened, since {file} is not a file. Check the path.")
-    if address.parsed.get_backend_name() == "duckdb":
-        from erl_core.intake.databases.duck import connected
-    else:
-        from erl_core.intake.databases.alchemy import connected
-    return connected(address, writing)
+    def refill(self, place: Place, added: pa.Schema, dropped: Sequence[str], parts: Iterable[pa.Table]) -> None:
+        """New rows in the same table, which keeps its grants, policies, indexes and triggers."""

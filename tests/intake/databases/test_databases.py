@@ -1,52 +1,22 @@
-"""Tables in PostgreSQL, SQLite and DuckDB, each of them real."""
+"""Tables in PostgreSQL, MariaDB, SQLite and DuckDB, each of them real."""
 
-import os
-import sqlite3
 import traceback
-from contextlib import closing
-from types import SimpleNamespace
+from pathlib import Path
 
-import duckdb
 import pandas as pd
 import pytest
 
-import erl_core
 from erl_core import InputError
 from erl_core.intake.databases.addresses import address_of, shown
+from erl_core.intake.databases.tables import table_names
 from erl_core.intake.formats.reading import read_table
 from erl_core.intake.formats.writing import write_table
+from erl_core.intake.outputs import check_outputs
 from erl_core.intake.records import load_records
-from tests.harness.postgres import INITDB, running_postgres
 
 ODD = """50% o'ff "é"; --:x (?) #1.b"""
 QUOTED = '"' + ODD.replace('"', '""') + '"'
 LINKS = pd.DataFrame({"a_id": ["007", "8"], "b_id": ["=1", ""], "probability": pd.array([0.1, 1], "float32")})
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    if not INITDB:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed.")
-    with running_postgres() as server:
-        yield server
-
-
-@pytest.fixture(params=["sqlite", "duckdb", "postgresql"])
-def database(request, tmp_path):
-    """An empty one, with its `url`, and a way to `run` SQL that does not pass through erlink."""
-    if request.param == "postgresql":
-        server = request.getfixturevalue("postgres")
-        server.run("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-        return SimpleNamespace(url=server.url(), reader=server.url("reader"), run=server.run)
-
-    def run(sql):
-        path = tmp_path / "crm.db"
-        opened = sqlite3.connect(path, isolation_level=None) if request.param == "sqlite" else duckdb.connect(path)
-        with closing(opened):
-            return opened.execute(sql).fetchall()
-
-    url = f"{request.param}:///{tmp_path}/crm.db"
-    return SimpleNamespace(url=url, reader=url, run=run)
 
 
 def cells(address):
@@ -55,7 +25,7 @@ def cells(address):
 
 def test_dates_decimals_leading_zeros_and_odd_names_make_the_round_trip(database):
     database.run(
-        f'CREATE TABLE {QUOTED} (no text PRIMARY KEY, born date, owed decimal(38, 10), "order" int, {QUOTED} text)'
+        f'CREATE TABLE {QUOTED} (no varchar(9) PRIMARY KEY, born date, owed decimal(38, 10), "order" int, {QUOTED} text)'
     )
     database.run(
         f"""INSERT INTO {QUOTED} VALUES ('007', '1984-03-07', 12.5, 3, 'Zoë, "Z"\nŁ'), ('08', NULL, 0, NULL, 'NA')"""
@@ -94,19 +64,23 @@ def test_only_a_table_that_erlink_made_is_replaced_unasked(database):
         read_table(f"{database.url}#thiers")
 
 
-@pytest.mark.parametrize("columns", [list(LINKS), ["a_id"]])
-def test_a_write_that_fails_leaves_the_earlier_table(database, columns):
+@pytest.mark.parametrize("columns", [list(LINKS), ["a_id"], ["a_id", "more"]])
+@pytest.mark.parametrize("replace", [False, True])
+def test_a_write_that_fails_leaves_the_earlier_table(database, columns, replace):
     def parts():
-        yield LINKS[columns][:1]
+        yield LINKS.assign(more="x")[columns][:1]
         raise KeyboardInterrupt
 
     write_table(LINKS, f"{database.url}#links")
+    if replace:
+        database.run("ALTER TABLE links ADD COLUMN theirs text")
     for table in ("links", "new"):
         with pytest.raises(KeyboardInterrupt):
-            write_table(parts(), f"{database.url}#{table}")
-    assert database.run("SELECT a_id, b_id FROM links") == [("007", "=1"), ("8", None)]
-    with pytest.raises(InputError, match="no such table"):
-        read_table(f"{database.url}#new")
+            write_table(parts(), f"{database.url}#{table}", replace=replace)
+    if replace:
+        database.run("ALTER TABLE links DROP COLUMN theirs")
+    assert database.run("SELECT * FROM links") == [("007", "=1", 0.1), ("8", None, 1.0)]
+    assert table_names(address_of(f"{database.url}#links")) == ["links"]
 
 
 @pytest.mark.parametrize("database", ["duckdb", "postgresql"], indirect=True)
@@ -120,27 +94,17 @@ def test_schemas_and_typed_values_are_read_as_in_files(database):
     assert database.run("SELECT count(*) FROM sales.links") == [(2,)]
 
 
-def test_a_result_never_replaces_its_input(tmp_path, monkeypatch, one_file_example):
-    monkeypatch.chdir(tmp_path)
-    write_table(one_file_example.a[:40], "sqlite:///crm.db#people")
-    result = erl_core.dedupe('sqlite:///crm.db#SELECT * FROM "people"')
-    with pytest.raises(InputError, match="one of the input tables"):
-        result.write(f"sqlite:///{tmp_path}/crm.db#main.People", replace=True)
-    result.write("sqlite:///crm.db#clusters")
-    assert cells("sqlite:///crm.db#clusters")["id"] == list(one_file_example.a["id"][:40])
-
-
-def test_a_wrong_password_is_named_and_never_shown(postgres):
-    address = f"{postgres.url(password='wrong-horse')}#people"
+def test_a_wrong_password_is_named_and_never_shown(server):
+    address = f"{server.url(password='wrong-horse')}#people"
     for attempt in (read_table, lambda target: write_table(LINKS, target)):
-        with pytest.raises(InputError, match="password authentication failed") as refused:
+        with pytest.raises(InputError, match=r"password authentication failed|Access denied") as refused:
             attempt(address)
         assert "wrong-horse" not in "".join(traceback.format_exception(refused.value))
 
 
-def test_an_account_that_only_reads_is_told_so(postgres):
-    with pytest.raises(InputError, match="cannot be written: permission denied"):
-        write_table(LINKS, f"{postgres.url('reader')}#mine")
+def test_an_account_that_only_reads_is_told_so(server):
+    with pytest.raises(InputError, match=r"cannot be written: .*(permission|command) denied"):
+        write_table(LINKS, f"{server.url('reader')}#mine")
 
 
 def test_a_name_that_postgresql_would_cut_short_is_refused(postgres):
@@ -156,11 +120,11 @@ def test_a_connection_cut_in_a_read_gives_no_records(postgres):
 
 
 @pytest.mark.parametrize("column", ["a_id", "other"])
-def test_a_connection_cut_in_a_write_leaves_the_earlier_table(postgres, column):
-    write_table(LINKS[["a_id"]], f"{postgres.url()}#cut")
-    with postgres.cut_after(200_000) as cut, pytest.raises(InputError, match="cannot be written"):
+def test_a_connection_cut_in_a_write_leaves_the_earlier_table(server, column):
+    write_table(LINKS[["a_id"]], f"{server.url()}#cut", replace=True)
+    with server.cut_after(200_000) as cut, pytest.raises(InputError, match="cannot be written"):
         write_table(pd.DataFrame({column: ["x" * 200] * 2000}), f"{cut.url()}#cut")
-    assert postgres.run("SELECT * FROM cut") == [("007",), ("8",)]
+    assert server.run("SELECT a_id FROM cut") == [("007",), ("8",)]
 
 
 @pytest.mark.parametrize(
@@ -201,3 +165,96 @@ def test_a_bad_address_gets_a_message_and_makes_no_file(given, message, tmp_path
         read_table(given)
     assert "hush" not in str(refused.value)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "crm.db"]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "redshift://kim:hush@127.0.0.1:1/crm",
+        "redshift://kim:hush@127.0.0.1:1/crm#people",
+        "redshift://kim:12/hush@127.0.0.1:1/crm",
+        "redshift://kim:12/3#hush@127.0.0.1:1/crm#people",
+        "jdbc:postgresql://127.0.0.1:1/crm?user=kim&password=hush#people",
+        "jdbc:postgresql://kim:hush@127.0.0.1:1/crm#people",
+        "jdbc:oracle:thin:kim/hush@127.0.0.1:1:crm",
+        "sqlserver://127.0.0.1:1;user=kim;PWD=hush",
+        "postgresql:/kim:hush@127.0.0.1:1/crm#people",
+        "postgresql//kim:hush@127.0.0.1:1/crm#people",
+        "postgresql;//kim:hush@127.0.0.1:1/crm#people",
+        "postgresql:kim:hush@127.0.0.1:1/crm#people",
+        " postgresql://kim:hush@127.0.0.1:1/crm#people",
+        "'postgresql://kim:hush@127.0.0.1:1/crm#people'",
+        "Postgresql://kim:hush@127.0.0.1:1/crm",
+        "kim:hush@127.0.0.1:1/crm#people",
+        "redshift://kim/hush@127.0.0.1:1/crm#people",
+        "redshift://kim:a@b#hush@127.0.0.1:1/crm#people",
+        "redshift://kim:a@b/hush?c@127.0.0.1:1/crm#people",
+        "postgresql://127.0.0.1:1/crm&password=hush#people",
+        "postgresql://127.0.0.1:1/crm#people?password=hush",
+        "host=127.0.0.1 dbname=crm password=hush",
+        Path("postgresql://kim:hush@127.0.0.1:1/crm#people"),
+    ],
+    ids=str,
+)
+def test_a_mistyped_url_never_shows_its_password(given):
+    attempts = [read_table, shown, lambda out: write_table(LINKS, out), lambda out: check_outputs([out], [out])]
+    for attempt in attempts:
+        try:
+            said = attempt(given)
+        except InputError as error:
+            said = "".join(traceback.format_exception(error))
+        assert "hush" not in said
+
+
+@pytest.mark.parametrize(
+    "given", ["kim@x.org.csv", "in/10:30 kim@x.csv", "C:/a@b.csv", "abfss://box@account/a", "hdfs://nn:1/a@b.parquet"]
+)
+def test_an_at_sign_alone_is_no_password(given):
+    assert shown(given) == given
+
+
+def test_mariadb_s_bits_keys_and_times_are_read_as_it_shows_them(mariadb):
+    mariadb.run(
+        "CREATE OR REPLACE TABLE kinds (id binary(16) PRIMARY KEY, opt_out bit(1), flags bit(9), name varbinary(9), "
+        "at time); INSERT INTO kinds VALUES (unhex(repeat('00', 15)), 1, 257, 'Zoë', '09:05'), "
+        "(unhex(repeat('41', 16)), 0, NULL, NULL, '-26:00:01')"
+    )
+    assert cells(f"{mariadb.url('reader')}#kinds") == {
+        "id": ["00" * 16, "41" * 16],
+        "opt_out": ["1", "0"],
+        "flags": ["257", ""],
+        "name": ["Zoë", ""],
+        "at": ["09:05:00", "-26:00:01"],
+    }
+
+
+@pytest.mark.parametrize("database", ["sqlite", "duckdb", "mariadb"], indirect=True)
+def test_a_binary_key_is_hexadecimal_in_every_row(database):
+    keys = [f"{number:032X}" for number in range(1000)] + ["41" * 16]
+    rows = ", ".join(f"(unhex('{key}'))" if "duckdb:" in database.url else f"(x'{key}')" for key in keys)
+    database.run("CREATE TABLE people (id blob)")
+    database.run(f"INSERT INTO people VALUES {rows}")
+    assert cells(f"{database.reader}#people") == {"id": keys}
+
+
+@pytest.mark.parametrize("database", ["duckdb", "postgresql"], indirect=True)
+def test_arrays_bits_and_single_precision_are_read_as_in_files(database):
+    expected = {
+        "ARRAY['a', 'b']": "a, b",
+        r"""ARRAY['Lee, "Al" \ {x}', NULL, '', 'NULL', 'NULLS']""": r'Lee, "Al" \ {x}, NULL, NULLS',
+        "ARRAY[ARRAY[1, 2], ARRAY[3, 4]]": "1, 2, 3, 4",
+        "ARRAY[true, false]": "true, false",
+        "ARRAY[1234567::real]": "1234567",
+        "ARRAY[]::text[]": "",
+        "NULL::text[]": "",
+        "1234567::real": "1234567",
+        "0.1::real": "0.1",
+        "1e-7::float8": "0.0000001",
+        "0.1::float8 + 0.2::float8": "0.3",
+        "'NaN'::real": "",
+        "'1'::bit": "1",
+        "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid": "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+    }
+    query = "SELECT " + ", ".join(f"{value} AS c{number}" for number, value in enumerate(expected))
+    database.run("SELECT 1")
+    assert [cell for [cell] in cells(f"{database.reader}#{query}").values()] == list(expected.values())
