@@ -10,10 +10,10 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.domain.lookup import Candidate
 from erl_core.domain.results import Model
-from erl_core.intake.databases.addresses import Address, address_of
+from erl_core.intake.databases.addresses import Address
 from erl_core.intake.formats.reading import Data
 from erl_core.intake.formats.writing import write_table
-from erl_core.intake.outputs import check_outputs
+from erl_core.intake.outputs import check_outputs, pinned
 from erl_core.linkage.saving import check_model_folder, load_model, save_model
 from erl_core.quality.clusters import ClusterRates
 from erl_core.workflows import evaluating
@@ -35,7 +35,7 @@ class Result:
     notes: tuple[str, ...]
     """Warnings worth reading, such as that next to nothing matched."""
     _model: Model = field(repr=False)
-    _tables: tuple[Address, ...] = field(default=(), repr=False)
+    _inputs: tuple[Path | Address, ...] = field(default=(), repr=False)
 
     @property
     def settings(self) -> str:
@@ -45,9 +45,9 @@ class Result:
     def write(self, path: Path | str, *, replace: bool = False) -> None:
         """Write the table as .csv, .parquet or .xlsx, or to URL#table.
 
-        `replace` allows a database's table that erlink did not make to be replaced, unless it was an input.
+        `replace` allows a database's table that erlink did not make to be replaced. An input never is.
         """
-        check_outputs([path], self._tables)
+        check_outputs([path], self._inputs)
         write_table(self.table, path, replace=replace)
 
     def save_model(self, folder: Path | str) -> None:
@@ -179,8 +179,8 @@ def unify(
     sole = [unique] if isinstance(unique, Data) else unique or ()
     earlier = previous.table if isinstance(previous, Result) else previous
     done = unify_files(sources, settings, sole, labels, saved, earlier, carry=carry)
-    inputs = (*(sources.values() if isinstance(sources, Mapping) else sources), labels)
-    return Result(done.table, done.run.notes, done.run.model, tuple(filter(None, map(address_of, inputs))))
+    inputs = (*(sources.values() if isinstance(sources, Mapping) else sources), labels, previous, config)
+    return Result(done.table, done.run.notes, done.run.model, pinned(inputs))
 
 
 def evaluate(result: Result | Data, truth: Data, b: Data | None = None) -> evaluating.LinkEvaluation | ClusterRates:
@@ -209,6 +209,4 @@ def _run(
     model = None if folder is None else _saved(folder)
     settings = choose_settings(config, model.settings if model else None, **choices)
     linked = link_files(a, b, settings, labels, model, carry=carry)
-    return Result(
-        linked.table, linked.run.notes, linked.run.model, tuple(filter(None, map(address_of, (a, b, labels))))
-    )
+    return Result(linked.table, linked.run.notes, linked.run.model, pinned([a, b, labels, config]))

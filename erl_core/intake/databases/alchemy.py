@@ -124,9 +124,13 @@ class Alchemy:
         ]
 
     def _in_use(self, place: Place) -> set[str]:
-        indexed = (index["column_names"] for index in self._inspector.get_indexes(place.name, place.schema))
-        referring = (key["constrained_columns"] for key in self._inspector.get_foreign_keys(place.name, place.schema))
-        return {name for names in (self.key(place), *indexed, *referring) for name in names if name}
+        indexed: Iterable[Any] = (
+            index["column_names"] for index in self._inspector.get_indexes(place.name, place.schema)
+        )
+        referring: Iterable[Any] = (
+            key["constrained_columns"] for key in self._inspector.get_foreign_keys(place.name, place.schema)
+        )
+        return set(self.key(place)).union(*indexed, *referring)
 
     def create(self, place: Place, columns: pa.Schema, parts: Iterable[pa.Table], *, replacing: bool) -> None:
         if replacing:

@@ -18,9 +18,7 @@ _OF_TABLE = f"{_IN_SCHEMA} AND table_name = ?"
 _OLDEST_FORMAT = {"storage_compatibility_version": "v1.0.0"}
 """For a new file, which every DuckDB since then opens. A file that exists keeps its format."""
 _HOLDS = {"VARCHAR": str, "BOOLEAN": bool, "DOUBLE": float, "FLOAT": float, "DECIMAL": Decimal}
-_HOLDS |= dict.fromkeys(
-    ["TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT"], int
-)
+_HOLDS |= {sign + size: int for sign in ("", "U") for size in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")}
 _SHOWN_BY_DUCKDB = ("bit", "bignum", "hugeint", "uhugeint", "interval", "time with time zone")
 """Through Arrow, these would come as raw bytes or lose a part."""
 
@@ -54,9 +52,8 @@ class _Duck:
         return self._values(f"SELECT DISTINCT table_name FROM duckdb_columns WHERE {_IN_SCHEMA}", schema)
 
     def view_query(self, place: Place) -> str | None:
-        return next(
-            iter(self._values(f"SELECT sql FROM duckdb_views WHERE {_IN_SCHEMA} AND view_name = ?", *place)), None
-        )
+        found = self._values(f"SELECT sql FROM duckdb_views WHERE {_IN_SCHEMA} AND view_name = ?", *place)
+        return found[0] if found else None
 
     def key(self, place: Place) -> list[str]:
         which = f"{_OF_TABLE} AND constraint_type = 'PRIMARY KEY'"

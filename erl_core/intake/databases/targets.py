@@ -54,7 +54,7 @@ def _obstacles(table: Existing, result: pa.Schema | None) -> Iterator[str]:
     if not table.is_marked:
         yield "exists, and erlink did not make it"
     if not table.can_roll_back:
-        yield "has an engine without transactions, so a write that failed would empty it"
+        yield "has an engine without transactions, unlike InnoDB, so a write that failed would empty it"
     # Release 0.2.0 marked no columns. In its tables, those that the result has too are taken for erlink's.
     marks_columns = any(column.is_marked for column in table.columns[:1])
     for name, holds, is_marked in table.columns:

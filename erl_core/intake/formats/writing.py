@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import tempfile
 import traceback
 import uuid
@@ -50,6 +51,10 @@ def write_table(tables: AnyTable | Iterable[AnyTable], target: Path | str | Addr
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:
+            with suppress(OSError):  # A file that was kept from other users stays so. There may be none yet.
+                shutil.copymode(path, partial)
+                if hasattr(os, "chown"):
+                    os.chown(partial, -1, path.stat().st_gid)
             write(tables, file)
             file.flush()
             os.fsync(file.fileno())

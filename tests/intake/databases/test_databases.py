@@ -25,7 +25,7 @@ def cells(address):
 
 def test_dates_decimals_leading_zeros_and_odd_names_make_the_round_trip(database):
     database.run(
-        f'CREATE TABLE {QUOTED} (no varchar(9) PRIMARY KEY, born date, owed decimal(38, 10), "order" int, {QUOTED} text)'
+        f'CREATE TABLE {QUOTED} (no varchar(9) PRIMARY KEY, born date, owed decimal(38,9), "order" int, {QUOTED} text)'
     )
     database.run(
         f"""INSERT INTO {QUOTED} VALUES ('007', '1984-03-07', 12.5, 3, 'Zoë, "Z"\nŁ'), ('08', NULL, 0, NULL, 'NA')"""

@@ -127,7 +127,7 @@ def test_two_writers_at_once_leave_one_result(database, links):
     def parts():
         yield LINKS
         second.append(pool.submit(write_table, LINKS[:1], links))
-        until(lambda: database.run("SELECT FROM pg_locks WHERE NOT granted") == [()], "the second writer", 30)
+        until(lambda: database.run("SELECT 1 FROM pg_locks WHERE NOT granted"), "the second writer", 30)
 
     second = []
     with ThreadPoolExecutor() as pool:
