@@ -23,6 +23,7 @@ NAMES = (
     "review-load",
     "review-loop",
     "scale",
+    "stored-models",
     "two-scripts",
 )
 
