@@ -98,7 +98,7 @@ def figures(folder: Path, data: BenchmarkSet, files: list[Path]) -> dict[str, An
 
 def run(arguments: list[str]) -> Outcome:
     parser = argparse.ArgumentParser("python -m benchmarks stored-models", description=__doc__)
-    parser.add_argument("--sets", nargs="+", default=SMALL, help="names or folders; all is every set of one or two files")
+    parser.add_argument("--sets", nargs="+", default=SMALL, help="names or folders, or all")
     parser.add_argument("--releases", nargs="+", choices=RELEASES, default=list(RELEASES))
     options, rows = parser.parse_args(arguments), []
     every = sorted(truth.parent for truth in sets.DATA.parent.glob("*/*/matches.csv"))

@@ -1,6 +1,6 @@
 """The protocols of the stages, and the tables that pass between them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
@@ -87,6 +87,12 @@ class Scores:
     """JSON that describes the fit, for screens and reports."""
     notes: tuple[str, ...] = ()
     """Sentences that the user should read."""
+    unclaimed: float = 1.0
+    """The factor by which rivals that are not at hand, as in a lookup, may lower a pair's odds."""
+
+    @property
+    def ranking(self) -> Floats:
+        return self.probability if self.order is None else self.order
 
 
 class Tunable(Protocol):
@@ -142,6 +148,37 @@ class Scorer(Protocol):
         """What each field counts for: a row for each pair and a column for each field. Positive speaks for a match."""
 
 
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    """What an index knows of the few rows of B that a lookup has at hand. The arrays run beside those rows."""
+
+    total: int
+    """The rows of the whole of B."""
+    one_file: bool
+    turned: bool
+    """The indexed records were the model's file A."""
+    record: Rows
+    """Identical rows have the same number."""
+    alike: Rows
+    namesakes: Rows
+    """Each is one of so many `alike` rows, which are so many different records."""
+
+
+class LoneScorer(Protocol):
+    """A fitted scorer for lookups. Each record gets the scores that it would get alone."""
+
+    @property
+    def comparer(self) -> Comparer: ...
+
+    @property
+    def reads_cells(self) -> bool:
+        """Whether it needs the records' cells beside their fields. They take time to lay out."""
+
+    def score(self, inputs: Inputs, compared: Compared, excerpt: Excerpt) -> Scores: ...
+
+    def weights(self, compared: Compared) -> pd.DataFrame: ...
+
+
 @dataclass(frozen=True)
 class Method:
     """A way to link: one choice for each stage."""
@@ -151,3 +188,5 @@ class Method:
     scorer: Scorer
     k: int
     """The number of candidates, unless the settings give one."""
+    alone: Callable[[State], LoneScorer] | None = None
+    """Without it, a lookup gives `scorer` one record at a time, as a file of its own."""

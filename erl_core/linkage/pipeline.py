@@ -1,6 +1,8 @@
-"""The stages in order: block, compare, fit, score, decide."""
+"""The order of the stages, and the rules that join them. Every engine goes through these."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,40 +19,39 @@ from erl_core.linkage.deciding import rules
 from erl_core.linkage.deciding.resolving import Ranked, resolve
 from erl_core.linkage.terms.census import COUNTS, Remembered
 
+Found = TypeVar("Found")
+Measured = TypeVar("Measured")
+Scored = TypeVar("Scored")
+Result = TypeVar("Result", covariant=True)
 
-def link(
-    inputs: Inputs,
-    settings: Settings,
-    method: Method,
-    labels: Labels,
-    *,
-    state: State | None = None,
-    compared: Compared | None = None,
-    progress: Progress = silent,
-) -> Run:
-    """Link with a method. A given `state` is applied without fitting, and given `compared` pairs are reused."""
-    if state is not None:
-        inputs = recalling(inputs, state)
-    if compared is None:
-        compared = compare_candidates(inputs, settings, method, within(progress, 0, 0.7))
-    if state is None:
-        state = method.scorer.fit(inputs, compared, labels, within(progress, 0.7, 0.85))
-    else:
-        labels = Labels.of()
+
+class Engine(Protocol[Found, Measured, Scored, Result]):
+    """Holds the records, and brings each stage to them. What passes between the stages is in a form of its own."""
+
+    def block(self, progress: Progress) -> Found: ...
+
+    def compare(self, candidates: Found, progress: Progress) -> Measured: ...
+
+    def fit(self, compared: Measured, progress: Progress) -> State:
+        """An engine that applies a saved model returns its state."""
+
+    def score(self, state: State, compared: Measured) -> Scored: ...
+
+    def decide(self, state: State, compared: Measured, scores: Scored) -> Result: ...
+
+
+def run(engine: Engine[Found, Measured, Scored, Result], progress: Progress = silent) -> Result:
+    compared = engine.compare(engine.block(within(progress, 0, 0.35)), within(progress, 0.35, 0.7))
+    state = engine.fit(compared, within(progress, 0.7, 0.85))
     progress("Scoring", 0.85)
-    scores = method.scorer.score(state, inputs, compared)
+    scores = engine.score(state, compared)
     progress("Deciding", 0.95)
-    return decide(inputs, settings, compared, scores, state, labels)
+    return engine.decide(state, compared, scores)
 
 
 def recalling(inputs: Inputs, state: State) -> Inputs:
     """With the counts that a model remembers, so that a few records are scored as they would be among many."""
     return replace(inputs, census=Remembered(state[COUNTS])) if COUNTS in state else inputs
-
-
-def compare_candidates(inputs: Inputs, settings: Settings, method: Method, progress: Progress = silent) -> Compared:
-    pairs = find_candidates(inputs, settings, method, within(progress, 0, 0.5))
-    return Compared(pairs, method.comparer.compare(inputs, pairs, within(progress, 0.5, 1)))
 
 
 def block_size(settings: Settings, usual: int, one_file: bool) -> int:
@@ -61,9 +62,16 @@ def find_candidates(inputs: Inputs, settings: Settings, method: Method, progress
     k = block_size(settings, method.k, inputs.one_file)
     blocker = Constrained(method.blocker, settings.blocking.same) if settings.blocking.same else method.blocker
     pairs = blocker.block(inputs, k, progress)
-    if named := [rules.pairs_named_by(inputs, rule, k) for rule in settings.rules if rule.action == "always"]:
-        pairs = interleave([pairs, *named], k * (1 + len(named)))
-    return pairs
+    return with_named(pairs, [rules.pairs_named_by(inputs, rule, k) for rule in rules.always(settings.rules)], k)
+
+
+def with_named(searched: Pairs, named: Sequence[Pairs], k: int) -> Pairs:
+    """Each "always" rule adds k places to a block, for the pairs that it names."""
+    return interleave([searched, *named], k * (1 + len(named))) if named else searched
+
+
+def threshold_for(settings: Settings, scorers: float) -> float:
+    return scorers if settings.threshold is None else settings.threshold
 
 
 def decide(inputs: Inputs, settings: Settings, compared: Compared, scores: Scores, state: State, labels: Labels) -> Run:
@@ -86,8 +94,7 @@ def resolved(
 ) -> Run:
     """Rank each case's candidates and decide it, with no need of the records' values. One file has no `b_ids`."""
     one_file, b_ids = b_ids is None, a_ids if b_ids is None else b_ids
-    probability = scores.probability
-    order = probability if scores.order is None else scores.order
+    probability, order = scores.probability, scores.ranking
     wants_review = np.zeros(len(pairs), dtype=bool) if scores.review is None else scores.review
     if one_file:
         pairs, source = both_ways(pairs)
@@ -101,7 +108,7 @@ def resolved(
     ranked = Ranked(pairs, probability[by_rank], rule[by_rank], sources)
     rank = place_in_group(pairs.a) + 1
 
-    threshold = scores.threshold if model.settings.threshold is None else model.settings.threshold
+    threshold = threshold_for(model.settings, scores.threshold)
     how = "clusters" if one_file else model.settings.resolve
     cases = resolve(a_ids, b_ids, ranked, scores.any_partner, threshold, how)
     cases.loc[pairs.a[wants_review[by_rank] & (rank == 1)], "review"] = True

@@ -12,10 +12,10 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.settings.neural import Neural
 from erl_core.domain.stages import CrossEncoder, Encoders, Mask, Pairs, Progress, State, Tunable, within
 from erl_core.domain.training import Examples, Recipe, Transformer
+from erl_core.engines.local import compare_candidates
 from erl_core.linkage.blocks import concatenate
 from erl_core.linkage.comparison.cosines import COSINE, embedding_cosines
 from erl_core.linkage.comparison.default import column
-from erl_core.linkage.pipeline import compare_candidates
 from erl_core.linkage.terms.texts import brief_fields, column_text, serialise, text_field
 from erl_core.linkage.tuning.blend import BLEND, Blender, fit_blend
 from erl_core.linkage.tuning.folds import FOLDS, folds

@@ -14,6 +14,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.settings.blocking import Constraint
 from erl_core.domain.stages import silent
+from erl_core.engines.local import link
 from erl_core.linkage.blocking.agreeing import AgreeingBlocker
 from erl_core.linkage.blocking.constraints import Constrained
 from erl_core.linkage.blocking.default import TermBlocker, Together
@@ -21,7 +22,6 @@ from erl_core.linkage.blocking.embeddings import EmbeddingBlocker
 from erl_core.linkage.blocking.keys import KeyIndex
 from erl_core.linkage.blocking.tfidf import TermIndex
 from erl_core.linkage.methods import METHODS
-from erl_core.linkage.pipeline import link
 from erl_core.linkage.saving import load_model, save_model
 from erl_core.linkage.scoring.auto.released import EveryRow, ReleasedScorer
 from erl_core.linkage.subsets import subset

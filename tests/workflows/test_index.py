@@ -57,6 +57,7 @@ def test_products_and_other_methods_get_the_partners_of_the_batch_run(method, tm
     best = index.lookup(files.a.loc[linked.index], n=1)
     assert np.mean(best["b_id"].array == linked["b_id"].array) >= 0.9
     assert np.median(abs(best["probability"].array - linked["probability"].array)) < 0.1
+    assert index.lookup(dict.fromkeys(files.a, "")).empty
 
 
 def test_a_model_of_release_0_1_0_finds_the_partners_that_it_links():

@@ -12,10 +12,11 @@ from erl_core.domain.records import Inputs
 from erl_core.domain.stages import Floats, Pairs, Rows
 from erl_core.engines.spark.parts import dealt, each, joined, part_of, stored
 from erl_core.engines.spark.plan import Plan
-from erl_core.linkage.blocking.constraints import Constrained, satisfying
+from erl_core.linkage.blocking.constraints import Constrained, constrained
 from erl_core.linkage.blocking.default import Index, TermBlocker
 from erl_core.linkage.blocks import best_first, interleave, place_in_group
 from erl_core.linkage.deciding import rules
+from erl_core.linkage.pipeline import with_named
 from erl_core.linkage.scoring.auto.method import OnDistinct, field_comparer
 from erl_core.linkage.terms.copies import copies_of
 
@@ -61,9 +62,8 @@ class Searching:
 
         return dealt(self.records.union(wanted).mapPartitions(answers), found.getNumPartitions(), lambda t: t["part"])
 
-    def compared(self, cases: RDD) -> RDD:
+    def compared(self, cases: RDD, found: RDD) -> RDD:
         """For each part, its blocks: see `_compared`."""
-        found = self.found(cases, self.plan.k)
         return stored(each(partial(_compared, self.plan), cases, found, self.fetched(found)))
 
 
@@ -90,7 +90,7 @@ def _asked(plan: Plan, k: int, cases: pd.DataFrame, shard: pd.DataFrame, indexes
         ends = {"a_hash": a["hash"].array, "b_hash": b["hash"].array, "a": a["row"].array, "b": b["row"].array}
         found.append(pd.DataFrame(ends).assign(search=search, nearness=near).query("a != b"))
 
-    always = [rule for rule in plan.settings.rules if rule.action == "always"]
+    always = rules.always(plan.settings.rules)
     if always or plan.settings.blocking.same:
         inputs = plan.inputs(cases, shard)
         if same := plan.settings.blocking.same:
@@ -152,7 +152,5 @@ def _blocks(plan: Plan, inputs: Inputs, a: pd.DataFrame, b: pd.DataFrame, found:
     searches = sorted({0, *found["search"].unique()}, key=abs)
     pairs = copies.of_rows(interleave([of_search(search) for search in searches if search >= 0], k), k)
     if same := plan.settings.blocking.same:
-        pairs = interleave([satisfying(inputs, same, pairs), of_search(IN_GROUP)], k)
-    if named := [of_search(search) for search in searches if search < IN_GROUP]:
-        pairs = interleave([pairs, *named], k * (1 + len(named)))
-    return pairs
+        pairs = constrained(inputs, same, pairs, of_search(IN_GROUP), k)
+    return with_named(pairs, [of_search(search) for search in searches if search < IN_GROUP], k)

@@ -13,7 +13,7 @@ from erl_core.engines.spark.parts import dealt, each, joined, stored
 from erl_core.engines.spark.plan import Plan
 from erl_core.linkage.deciding.final import final_result
 from erl_core.linkage.deciding.rules import ACTIONS
-from erl_core.linkage.pipeline import resolved
+from erl_core.linkage.pipeline import resolved, threshold_for
 from erl_core.linkage.scoring.auto.lessons import threshold_of
 
 _TEXT, _NUMBER = pa.string(), pa.float64()
@@ -71,7 +71,7 @@ def _rows(table: pd.DataFrame, one_file: bool) -> np.ndarray:
 
 def _by_group(plan: Plan, scored: RDD, same: pd.DataFrame, usual: float) -> RDD:
     """Each connected group of linkable pairs in one part. With one file a pair is in the part of each end."""
-    count, threshold = plan.parts, usual if plan.settings.threshold is None else plan.settings.threshold
+    count, threshold = plan.parts, threshold_for(plan.settings, usual)
 
     def edges(table: pd.DataFrame) -> pd.DataFrame:
         linkable = (table["probability"] >= threshold) | (table["rule"] == ACTIONS.index("always"))

@@ -1,4 +1,4 @@
-"""A whole run on Spark, stage by stage."""
+"""The engine for files that are cut into parts on Spark."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import Model
 from erl_core.domain.settings import Settings
-from erl_core.domain.stages import Progress, silent
+from erl_core.domain.stages import Progress, State, silent, within
 from erl_core.engines.spark import deciding, scoring
 from erl_core.engines.spark.candidates import Searching
 from erl_core.engines.spark.extract import Extracting
@@ -25,12 +25,12 @@ from erl_core.engines.spark.plan import Plan
 from erl_core.engines.spark.scoring import Sampled
 from erl_core.intake.formats.reading import read_table
 from erl_core.intake.formats.writing import unguard
+from erl_core.linkage import pipeline
 from erl_core.linkage.blocking.default import Index, searches
 from erl_core.linkage.blocking.keys import KeyIndex, informative
 from erl_core.linkage.blocking.tfidf import TermIndex
 from erl_core.linkage.blocks import concatenate
 from erl_core.linkage.comparison.texts import worded
-from erl_core.linkage.pipeline import few_links
 from erl_core.linkage.scoring.auto.method import field_comparer
 from erl_core.linkage.scoring.auto.scorer import LINKER
 from erl_core.workflows.label_files import given_labels
@@ -44,6 +44,63 @@ class Summary:
     settings: Settings
     notes: tuple[str, ...]
     edges: pd.DataFrame | None = None
+
+
+@dataclass(eq=False)
+class OnSpark:
+    """Between the stages pass RDDs with one table for each part of A."""
+
+    searching: Searching
+    sample: Sampled
+    cells: DataFrame
+    cases: RDD
+    labels: Labels
+    warnings: list[str]
+    same: pd.DataFrame
+    """The pairs of rows that are labelled as matches."""
+    out: str
+    extract: Path
+    least: float | None
+
+    @property
+    def plan(self) -> Plan:
+        return self.searching.plan
+
+    def block(self, progress: Progress) -> RDD:
+        progress("Finding candidates", 0)
+        return self.searching.found(self.cases, self.plan.k)
+
+    def compare(self, candidates: RDD, progress: Progress) -> RDD:
+        progress("Comparing", 0)
+        return self.searching.compared(self.cases, candidates)
+
+    def fit(self, compared: RDD, progress: Progress) -> State:
+        progress("Learning what a match looks like", 0)
+        fit = scoring.fit(self.plan, self.sample, compared)
+        self._judged, state = scoring.judge(self.plan, fit, compared), {LINKER: fit.model_dump()}
+        self._first = scoring.first_cases(self.sample, compared, self._judged)
+        if not len(self.labels):
+            return state
+        return scoring.taught(self.plan, state, self._first, compared, self._judged, self.labels)
+
+    def score(self, state: State, compared: RDD) -> RDD:
+        return scoring.score(self.plan, state, self.cases, compared, self._judged)
+
+    def decide(self, state: State, compared: RDD, scores: RDD) -> Summary:
+        plan, least, checked = self.plan, self.least, scoring.check(self.plan, state, self._first)
+        model, notes = Model(plan.settings, state), (*self.warnings, *checked.notes)
+        if least is not None:
+            likely = scores.map(lambda table: table.loc[table["probability"] >= least, ["a_id", "b_id", "probability"]])
+            return Summary(plan.a.size, 0, plan.settings, notes, joined(*likely.collect()))
+        decided = deciding.decide(plan, model, scores, self.labels, self.same)
+        cases = decided.map(itemgetter(1))
+        linked = cases.map(lambda table: int((table["b_id"] != "").sum())).sum()
+        result = frame_of(self.cells.sparkSession, decided.map(itemgetter(0)), deciding.result_schema(plan))
+        result.write.parquet(self.out, mode="overwrite")
+        notes += pipeline.few_links(linked, plan.a.size, plan.b.size, self.sample.inputs)
+        extracting = Extracting(self.searching, self.cells, self.cases, scores, cases)
+        extracting.write(self.extract, model, replace(checked, notes=notes), self.labels)
+        return Summary(plan.a.size, linked, plan.settings, notes)
 
 
 def link_on_spark(
@@ -70,34 +127,11 @@ def link_on_spark(
     progress("Pairing fields", 0.15)
     plan = Plan.of(a_file, b_file, settings, records)
     a_parts, shards = _deal(plan, records)
-    labels, warnings, same = _read_labels(plan, a_parts, shards, labels_file)
+    labels = _read_labels(plan, a_parts, shards, labels_file)
     progress("Counting values", 0.2)
     plan, sample, indexers = _count(plan, a_parts, shards)
-
-    progress("Finding and comparing candidates", 0.4)
-    searching = Searching.of(plan, shards, indexers)
-    compared = searching.compared(a_parts)
-    fit = scoring.fit(plan, sample, compared)
-    progress("Scoring", 0.7)
-    state, judged = {LINKER: fit.model_dump()}, scoring.judge(plan, fit, compared)
-    if len(labels):
-        state = scoring.corrected(plan, state, sample, compared, judged, labels)
-    scored = scoring.score(plan, state, a_parts, compared, judged)
-    checked = scoring.check(fit, sample, compared, scored)
-    if least is not None:
-        likely = scored.map(lambda table: table.loc[table["probability"] >= least, ["a_id", "b_id", "probability"]])
-        return Summary(a_file.size, 0, plan.settings, (*warnings, *checked.notes), joined(*likely.collect()))
-
-    progress("Deciding", 0.85)
-    model = Model(plan.settings, state)
-    decided = deciding.decide(plan, model, scored, labels, same)
-    cases = decided.map(itemgetter(1))
-    linked = cases.map(lambda table: int((table["b_id"] != "").sum())).sum()
-    frame_of(spark, decided.map(itemgetter(0)), deciding.result_schema(plan)).write.parquet(out, mode="overwrite")
-    progress("Gathering the hard cases", 0.92)
-    notes = (*warnings, *checked.notes, *few_links(linked, a_file.size, b_file.size, sample.inputs))
-    Extracting(searching, records, a_parts, scored, cases).write(extract, model, replace(checked, notes=notes), labels)
-    return Summary(a_file.size, linked, plan.settings, notes)
+    engine = OnSpark(Searching.of(plan, shards, indexers), sample, records, a_parts, *labels, out, extract, least)
+    return pipeline.run(engine, within(progress, 0.3, 0.95))
 
 
 def check_settings(settings: Settings) -> None:

@@ -1,6 +1,6 @@
 """Fitting on the driver from a sample, and scoring in the tasks."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from pyspark import RDD
 
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
-from erl_core.domain.stages import Compared, Floats, Pairs, Scores, State
+from erl_core.domain.stages import Compared, Floats, Mask, Pairs, Scores, State
 from erl_core.engines.spark.candidates import outcomes_of
 from erl_core.engines.spark.parts import dealt, each, gathered, joined, lowest, numbered, part_of, stored
 from erl_core.engines.spark.plan import Plan
@@ -45,11 +45,6 @@ class Sampled:
         hashes = np.unique(tables[0]["hash"]), np.unique(tables[-1]["hash"])
         return cls(copies_of(plan.inputs(tables[0], tables[-1])).distinct, hashes, (sizes[0], sizes[-1]))
 
-    @property
-    def last_checked(self) -> np.integer:
-        """The hash that ends the sample of cases from which a run's notes and threshold come."""
-        return self.hashes[0][:CHECKED_CASES][-1]
-
 
 def fit(plan: Plan, sample: Sampled, compared: RDD) -> Fit:
     def chosen(table: pd.DataFrame) -> pd.DataFrame:
@@ -74,48 +69,51 @@ def fit(plan: Plan, sample: Sampled, compared: RDD) -> Fit:
 def judge(plan: Plan, fit: Fit, compared: RDD) -> RDD:
     """Beside each pair, its `log_odds` and `lead`. Only the sweep of the B records needs pairs from other parts."""
 
+    def distinct(table: pd.DataFrame) -> tuple[pd.DataFrame, Pairs, Mask]:
+        table = table[table["distinct"]]
+        copy = (plan.one_file & (table["a_hash"] == table["b_hash"])).to_numpy()
+        return table, scorer.unrivalled(_distinct(table), copy), copy
+
     def offers(table: pd.DataFrame, odds: Floats) -> pd.DataFrame:
-        live = table.loc[_compete(plan, table), ["a_hash", "b_hash"]][is_live(odds)]
-        odds = odds[:, is_live(odds)]
-        heard = fit.sweep(0, numbered(live["a_hash"]), odds).message
-        return _with_rows(live.rename_axis("place").reset_index(), odds=odds, heard=heard)
+        (table, pairs, copy), live = distinct(table), is_live(odds)
+        # As `unrivalled` does within a part, a hash of its own keeps a copy from the other claims on its record.
+        ends = table[["a_hash"]].assign(b_hash=np.where(copy, ~table["b_hash"], table["b_hash"]))[live]
+        heard = fit.sweep(0, pairs.a[live], odds[:, live]).message
+        return _with_rows(ends.rename_axis("place").reset_index(), odds=odds[:, live], heard=heard)
 
     def swept(table: pd.DataFrame) -> pd.DataFrame:
         sweep = fit.sweep(1, numbered(table["b_hash"]), _rows(table, "odds"), _rows(table, "heard"))
         return _with_rows(table[["a_hash", "place"]], **asdict(sweep))
 
     def judged(table: pd.DataFrame, odds: Floats, heard: pd.DataFrame) -> pd.DataFrame:
-        heard, table, back = heard.sort_values("place"), table[table["distinct"]], table["back"].to_numpy()
-        by_b = Sweep(**{name: _rows(heard, name) for name in Sweep.__dataclass_fields__})
-        pairs, outcomes, rival = _distinct(table), outcomes_of(table), _compete(plan, table)
-        result = pd.DataFrame(0, range(len(table)), list(Judged.__dataclass_fields__), np.float32)
-        result[rival] = pd.DataFrame(asdict(fit.judged(pairs[rival], outcomes[rival], odds, by_b))).to_numpy()
-        if plan.one_file:
-            copies = scorer.judge(fit, pairs[~rival], outcomes[~rival], ~rival[~rival])
-            result[~rival] = pd.DataFrame(asdict(copies)).to_numpy()
-        return result.take(back).reset_index(drop=True)
+        (own, pairs, copy), heard = distinct(table), heard.sort_values("place")
+        by_b, outcomes = Sweep(**{name: _rows(heard, name) for name in Sweep.__dataclass_fields__}), outcomes_of(own)
+        result = scorer.with_copies(fit, fit.judged(pairs, outcomes, odds, by_b), outcomes, copy)
+        return pd.DataFrame(asdict(result)).take(table["back"]).reset_index(drop=True)
 
-    odds = stored(each(lambda table: fit.odds(outcomes_of(table[_compete(plan, table)])), compared))
+    odds = stored(each(lambda table: fit.odds(outcomes_of(table[table["distinct"]])), compared))
     by_b = dealt(each(offers, compared, odds), plan.parts, lambda table: part_of(table["b_hash"], plan.parts))
     heard = dealt(by_b.map(swept), plan.parts, lambda table: part_of(table["a_hash"], plan.parts))
     return stored(each(judged, compared, odds, heard))
 
 
-def corrected(plan: Plan, state: State, sample: Sampled, compared: RDD, judged: RDD, labels: Labels) -> State:
-    """The state with what the labels add. Only the blocks that they speak of, and a sample, come to the driver."""
+def first_cases(sample: Sampled, compared: RDD, judged: RDD) -> pd.DataFrame:
+    """The judged pairs of the sample of cases from which a run's notes and threshold come."""
+    last = sample.hashes[0][:CHECKED_CASES][-1]
+    parts = each(lambda table, beside: table[table["a_hash"] <= last].join(beside), compared, judged)
+    return joined(*parts.collect()).sort_values("a", kind="stable")
+
+
+def taught(plan: Plan, state: State, first: pd.DataFrame, compared: RDD, judged: RDD, labels: Labels) -> State:
+    """Only the blocks that the labels speak of come to the driver."""
 
     def labelled(table: pd.DataFrame, beside: pd.DataFrame) -> pd.DataFrame:
-        table = table.join(beside).assign(target=judged_truth(table, labels, plan.one_file))
-        table.loc[table["namesakes"] > 1, "target"] = np.nan
-        return table[table["a"].isin(table.loc[table["target"].notna(), "a"])]
+        target = scorer.teachable(judged_truth(table, labels, plan.one_file), table["namesakes"].to_numpy())
+        return table.join(beside).assign(target=target)[table["a"].isin(table["a"][~np.isnan(target)])]
 
     table = gathered(each(labelled, compared, judged), lowest("a_hash", MOST_LABELLED)).sort_values("a", kind="stable")
-    if table.empty:
-        return state
-    state = state | _blocks(table).taught(table["target"].to_numpy(), plan.one_file, plan.settings.seed)
-    last = sample.last_checked
-    first = each(lambda table, beside: table[table["a_hash"] <= last].join(beside), compared, judged).collect()
-    return _blocks(joined(*first).sort_values("a", kind="stable")).with_threshold(state, plan.one_file)
+    target = table["target"].to_numpy()
+    return scorer.taught(state, _blocks(table), target, _blocks(first), plan.one_file, plan.settings.seed)
 
 
 def score(plan: Plan, state: State, cases: RDD, compared: RDD, judged: RDD) -> RDD:
@@ -123,9 +121,8 @@ def score(plan: Plan, state: State, cases: RDD, compared: RDD, judged: RDD) -> R
 
     def scored(records: pd.DataFrame, table: pd.DataFrame, beside: pd.DataFrame) -> pd.DataFrame:
         case = np.searchsorted(records["row"], table["a"])
-        blocks = Compared(Pairs(case, table["b"].to_numpy()), outcomes_of(table))
-        copies = table["namesakes"].to_numpy(), table["alike"].to_numpy()
-        scores = scorer.scores_of(state, blocks, _judged(beside), *copies, len(records), plan.one_file)
+        blocks = Blocks(Compared(Pairs(case, table["b"].to_numpy()), outcomes_of(table)), _judged(beside))
+        scores = _scores(plan, state, blocks, table, len(records))
         any_partner = np.asarray(scores.any_partner)
         heads = pd.DataFrame({"a": records["row"].array, "a_id": records["id"].array, "any_partner": any_partner})
         heads = heads.assign(b=-1, b_id="", rule=np.int8(0), place=np.int32(-1), probability=0.0, order=0.0)
@@ -137,23 +134,15 @@ def score(plan: Plan, state: State, cases: RDD, compared: RDD, judged: RDD) -> R
     return stored(each(scored, cases, compared, judged))
 
 
-def check(fit: Fit, sample: Sampled, compared: RDD, scored: RDD) -> Scores:
+def check(plan: Plan, state: State, first: pd.DataFrame) -> Scores:
     """The notes and figures of the run."""
-    last = sample.last_checked
-
-    def first(table: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
-        beside = scores.loc[scores["b"] >= 0, ["probability", "any_partner"]].reset_index(drop=True)
-        return table[table["a_hash"] <= last].join(beside)
-
-    table = joined(*each(first, compared, scored).collect())
-    case, any_partner = numbered(table["a"]), table.groupby("a")["any_partner"].first().to_numpy()
-    scores = Scores(table["probability"].to_numpy(), any_partner=any_partner)
-    return scorer.checked(fit, scores, np.arange(len(table)), case, outcomes_of(table))
+    scores = _scores(plan, state, blocks := _blocks(first), first, first["a"].nunique())
+    return scorer.checked(scorer.fit_of(state), replace(scores, figures={}), blocks.compared)
 
 
-def _compete(plan: Plan, table: pd.DataFrame) -> np.ndarray:
-    """The pairs of distinct records, without those of a record and its own copies."""
-    return (table["distinct"] & ~(plan.one_file & (table["a_hash"] == table["b_hash"]))).to_numpy()
+def _scores(plan: Plan, state: State, blocks: Blocks, table: pd.DataFrame, cases: int) -> Scores:
+    copies = table["namesakes"].to_numpy(), table["alike"].to_numpy()
+    return scorer.scores_of(state, blocks, *copies, cases, plan.one_file)
 
 
 def _distinct(table: pd.DataFrame) -> Pairs:

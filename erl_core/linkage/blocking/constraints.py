@@ -21,9 +21,8 @@ class Constrained:
     same: Sequence[Constraint]
 
     def block(self, inputs: Inputs, k: int, progress: Progress = silent) -> Pairs:
-        # A record with a blank belongs to no group, so a search of the whole file finds its candidates.
-        anywhere = satisfying(inputs, self.same, self.blocker.block(inputs, k, within(progress, 0, 0.5)))
-        return interleave([anywhere, self.within_groups(inputs, k, progress)], k)
+        anywhere = self.blocker.block(inputs, k, within(progress, 0, 0.5))
+        return constrained(inputs, self.same, anywhere, self.within_groups(inputs, k, progress), k)
 
     def within_groups(self, inputs: Inputs, k: int, progress: Progress = silent) -> Pairs:
         a_keys, b_keys = rules.equality_keys(inputs, [Condition(a=c.a, b=c.b) for c in self.same])
@@ -42,7 +41,8 @@ class Constrained:
         return grouped[grouped.a != grouped.b] if inputs.one_file else grouped
 
 
-def satisfying(inputs: Inputs, same: Sequence[Constraint], pairs: Pairs) -> Pairs:
+def constrained(inputs: Inputs, same: Sequence[Constraint], anywhere: Pairs, in_groups: Pairs, k: int) -> Pairs:
+    """A record with a blank belongs to no group, so a search of the whole file takes turns with that of its group."""
     for constraint in same:
-        pairs = pairs[~rules.holds(inputs, [Condition(a=constraint.a, op="!=", b=constraint.b)], pairs)]
-    return pairs
+        anywhere = anywhere[~rules.holds(inputs, [Condition(a=constraint.a, op="!=", b=constraint.b)], anywhere)]
+    return interleave([anywhere, in_groups], k)

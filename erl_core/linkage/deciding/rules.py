@@ -38,6 +38,11 @@ def actions(inputs: Inputs, rules: Sequence[Rule], pairs: Pairs) -> pd.Categoric
     return pd.Categorical.from_codes(strongest, ACTIONS)
 
 
+def always(rules: Sequence[Rule]) -> list[Rule]:
+    """The rules whose pairs are candidates whatever the search finds."""
+    return [rule for rule in rules if rule.action == "always"]
+
+
 def holds(inputs: Inputs, conditions: Sequence[Condition], pairs: Pairs) -> Mask:
     result = np.ones(len(pairs), dtype=bool)
     for condition in conditions:

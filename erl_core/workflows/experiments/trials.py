@@ -17,6 +17,7 @@ from erl_core.domain.records import Records
 from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, Encoders, Method, Progress, silent, within
+from erl_core.engines import local
 from erl_core.intake.inputs import make_inputs
 from erl_core.linkage import pipeline
 from erl_core.linkage.methods import METHODS
@@ -103,7 +104,7 @@ class Bench:
             b = None if inputs.one_file else inputs.b
             run = link_records(inputs.a, b, settings, training, models_dir=self._cache_dir, progress=progress)
         else:
-            run = pipeline.link(inputs, settings, method, training, progress=within(progress, tuning, 1))
+            run = local.link(inputs, settings, method, training, progress=within(progress, tuning, 1))
         seconds = self._stopwatch.seconds
         if trial.kind == "as-run":
             test = test.only(test.complete[~among(test.complete, run.learned_from)])
@@ -120,7 +121,7 @@ class Bench:
         """The scorer and the cross-encoder on the same blocks, which are the pretrained ones even after fine-tuning."""
         blocker = self._method(trial.but(tuned=False), training, silent).blocker
         method = replace(self._method(trial, training, within(progress, 0, 0.1)), blocker=blocker)
-        run = pipeline.link(self.inputs, trial.applied_to(self.settings), method, training)
+        run = local.link(self.inputs, trial.applied_to(self.settings), method, training)
         best = run.candidates.groupby("a_id")["probability"].transform("max")
         near = run.candidates[run.candidates["probability"] >= self.settings.routing.near_best * best]
         rival = trial.but(method="cross-encoder")
@@ -150,7 +151,7 @@ class Bench:
         pairs = blocks if candidates is None else measures.as_pairs(inputs, candidates)
         pairs = pairs[among(inputs.a.ids, test.complete)[pairs.a]]
         compared = Compared(pairs, method.comparer.compare(inputs, pairs, within(progress, 0.2, 1)))
-        return pipeline.link(inputs, settings, method, training, state=state, compared=compared)
+        return local.link(inputs, settings, method, training, state=state, compared=compared)
 
     def _method(self, trial: Trial, training: Labels, progress: Progress) -> Method:
         tuned = trial.tuned and trial.traits.tuning == "published"

@@ -16,7 +16,7 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.files import ReadOptions
 from erl_core.domain.settings.rules import Condition
-from erl_core.domain.stages import Pairs, Rows, State
+from erl_core.domain.stages import Excerpt, Pairs, Rows, State
 from erl_core.intake.conditions import operands
 from erl_core.intake.headers import require_columns
 from erl_core.intake.inputs import make_field
@@ -25,6 +25,7 @@ from erl_core.intake.values.columns import column_of
 from erl_core.intake.values.standard import Coded
 from erl_core.linkage.blocking.default import Index, index
 from erl_core.linkage.blocks import concatenate, place_in_group
+from erl_core.linkage.deciding import rules
 from erl_core.linkage.scoring.auto.method import field_comparer
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.census import COUNTS, Commonest, Counted
@@ -137,6 +138,11 @@ class Indexed:
     def _read(self) -> ReadOptions:
         return ReadOptions(**self.read)
 
+    def excerpt(self, rows: Rows, turned: bool) -> Excerpt:
+        record = self.copies.record[rows]
+        namesakes = np.ones(len(rows), np.int32) if self.one_file else self.namesakes[record]
+        return Excerpt(len(self.table), self.one_file, turned, record, self.copies.sizes[record], namesakes)
+
     def some(
         self, table: pa.RecordBatch, settings: Settings, with_cells: bool
     ) -> tuple[Records, list[tuple[Coded, ...]]]:
@@ -187,7 +193,7 @@ def cells_of(table: pa.RecordBatch) -> dict[str, list[str]]:
 
 def equalities(settings: Settings) -> list[list[Condition]]:
     """The sets of conditions whose pairs are candidates whatever the search finds."""
-    always = [[c for c in rule.when if c.is_equality] for rule in settings.rules if rule.action == "always"]
+    always = [[c for c in rule.when if c.is_equality] for rule in rules.always(settings.rules)]
     same = [Condition(a=constraint.a, b=constraint.b) for constraint in settings.blocking.same]
     return [conditions for conditions in [*always, same] if conditions]
 

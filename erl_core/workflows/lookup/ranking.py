@@ -12,6 +12,7 @@ from erl_core.domain.results import DecidedBy
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Pairs, Rows, Scores
 from erl_core.linkage.comparison.outcomes import Outcomes
+from erl_core.linkage.pipeline import threshold_for
 from erl_core.linkage.scoring.auto.model import START
 from erl_core.linkage.scoring.explain import outcomes_in_words
 from erl_core.workflows.lookup.indexing import ID, cells_of
@@ -36,11 +37,10 @@ def best_candidates(
     table: pa.RecordBatch,
     entities: pa.Array | None,
     settings: Settings,
-    unclaimed: float,
     said: Sequence[Said],
     n: int,
 ) -> list[list[Candidate]]:
-    """`table` and `entities` are those of the pairs' B rows. `unclaimed` is what rivals would do to the odds."""
+    """`table` and `entities` are those of the pairs' B rows."""
     ids, cells, rows = table.column(ID).to_pylist(), cells_of(table), scored.pairs.b.tolist()
     entity_ids = ids if entities is None else entities.to_pylist()
     chosen = _chosen(scored, [ids[row] for row in rows], said, n)
@@ -48,7 +48,7 @@ def best_candidates(
 
     def candidate(place: int, told: Said) -> Candidate:
         row, probability = rows[place], float(scored.scores.probability[place])
-        verdict, by = _decision(scored, place, settings, unclaimed)
+        verdict, by = _decision(scored, place, settings)
         if ids[row] in told.matches:
             verdict, by = "match", DecidedBy.CLERK
         record = {name: column[row] for name, column in cells.items()}
@@ -59,7 +59,7 @@ def best_candidates(
 
 def _chosen(scored: Scored, b_ids: list[str], said: Sequence[Said], n: int) -> list[list[int]]:
     """For each record, the places of its best pairs. Labels beat rules, and rules beat the model."""
-    order = (scored.scores.probability if scored.scores.order is None else scored.scores.order).tolist()
+    order = scored.scores.ranking.tolist()
     ends, result = np.searchsorted(scored.pairs.a, np.arange(len(said) + 1)).tolist(), []
     for start, end, told in zip(ends, ends[1:], said, strict=False):
         standing = {}
@@ -72,11 +72,11 @@ def _chosen(scored: Scored, b_ids: list[str], said: Sequence[Said], n: int) -> l
     return result
 
 
-def _decision(scored: Scored, place: int, settings: Settings, unclaimed: float) -> tuple[Verdict, DecidedBy]:
+def _decision(scored: Scored, place: int, settings: Settings) -> tuple[Verdict, DecidedBy]:
     scores, route, action = scored.scores, settings.routing.clerks, scored.rule[place]
     probability = float(scores.probability[place])
-    linked = probability >= (scores.threshold if settings.threshold is None else settings.threshold)
-    risk = (1 - probability) / (1 - probability + probability * unclaimed) if linked else probability
+    linked = probability >= threshold_for(settings, scores.threshold)
+    risk = (1 - probability) / (1 - probability + probability * scores.unclaimed) if linked else probability
     doubtful = risk > (route.value if route.by == "risk" and route.value is not None else DOUBT)
     doubtful |= scores.review is not None and bool(scores.review[place])
     verdict: Verdict = "review" if doubtful else "match" if linked else "no match"

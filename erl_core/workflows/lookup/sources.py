@@ -22,7 +22,7 @@ from erl_core.domain.stages import Rows
 from erl_core.workflows.lookup.asking import Reader, as_two_files, nothing_to_compare
 from erl_core.workflows.lookup.finding import Finder
 from erl_core.workflows.lookup.indexing import Indexed, Known
-from erl_core.workflows.unifying import models_of
+from erl_core.workflows.unifying import centred, models_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +102,7 @@ class SourcesFinder:
                 self.entities.take(part.rows),
             )
             result[part.source].append(
-                Finder(part.indexed, model, entities, self.models_dir, of_many=True, turned=part.source != between.b)
+                Finder(part.indexed, model, entities, self.models_dir, centred, turned=part.source != between.b)
             )
         return result
 

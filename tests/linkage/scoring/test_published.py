@@ -16,11 +16,11 @@ from erl_core.domain.settings.blocking import Blocking
 from erl_core.domain.settings.fields import FieldPair
 from erl_core.domain.settings.neural import Neural
 from erl_core.domain.stages import Pairs
+from erl_core.engines.local import link
 from erl_core.intake.example import products
 from erl_core.intake.records import load_records
 from erl_core.linkage.comparison.reference import JaroWinklerComparer
 from erl_core.linkage.methods import METHODS
-from erl_core.linkage.pipeline import link
 from erl_core.linkage.scoring.published.classifiers import CLASSIFIERS, xgboost
 from erl_core.linkage.scoring.published.discriminative import best_threshold
 from erl_core.linkage.scoring.published.mec import GRID, log_density, match_probability, model_rates

@@ -11,11 +11,11 @@ from corpora.tasks import Task
 from erl_core.domain.labels import Labels
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair
+from erl_core.engines.local import link
 from erl_core.intake.example import people, products
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.records import load_records
 from erl_core.linkage.methods import method_for
-from erl_core.linkage.pipeline import link
 from erl_core.linkage.scoring.explain import explain, with_rivals
 from erl_core.linkage.subsets import subset
 from erl_core.workflows.linking import link_records

@@ -91,8 +91,8 @@ def test_a_run_is_up_to_date_until_a_setting_or_a_file_changes(actor, linked, ex
 
 
 def test_a_refit_reuses_the_comparisons_only_when_they_still_hold(actor, linked, example, tmp_path, monkeypatch):
-    calls, compare = [], pipeline.compare_candidates
-    monkeypatch.setattr(pipeline, "compare_candidates", lambda *arguments: calls.append(1) or compare(*arguments))
+    calls, find = [], pipeline.find_candidates
+    monkeypatch.setattr(pipeline, "find_candidates", lambda *arguments: calls.append(1) or find(*arguments))
 
     def refit(name, same_files=True, **changes):
         calls.clear()

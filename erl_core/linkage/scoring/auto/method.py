@@ -1,6 +1,7 @@
 """The default method."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
@@ -13,6 +14,7 @@ from erl_core.linkage.comparison.cosines import COSINE, embedding_cosines
 from erl_core.linkage.comparison.default import FieldComparer, column
 from erl_core.linkage.comparison.nicknames import BUILT_IN, Nicknames
 from erl_core.linkage.scoring.auto import prior
+from erl_core.linkage.scoring.auto.alone import Alone
 from erl_core.linkage.scoring.auto.scorer import DefaultScorer
 from erl_core.linkage.terms.copies import copies_of
 
@@ -21,7 +23,8 @@ def auto(settings: Settings, encoders: Encoders) -> Method:
     comparer = field_comparer(settings)
     blocker = blocker_for(settings.blocking, encoders, "terms")
     scorer = DefaultScorer(comparer, prior.shipped(), settings.seed)
-    return Method(blocker, WithCosines(OnDistinct(comparer), encoders.bi), scorer, usual_k(settings))
+    alone = partial(Alone, WithCosines(comparer, encoders.bi))  # An index has found the copies already.
+    return Method(blocker, WithCosines(OnDistinct(comparer), encoders.bi), scorer, usual_k(settings), alone)
 
 
 def field_comparer(settings: Settings) -> FieldComparer:

@@ -44,27 +44,43 @@ class DefaultScorer:
         if not len(labels):
             return memo["state"]
         progress("Learning from the labels", 0.6)
-        blocks = Blocks(compared, Judged(**memo["judged"]))
-        state = memo["state"] | blocks.taught(targets(inputs, compared.pairs, labels), inputs.one_file, self.seed)
-        return blocks[_of_first_cases(inputs, compared.pairs)].with_threshold(state, inputs.one_file)
+        blocks, target = Blocks(compared, Judged(**memo["judged"])), targets(inputs, compared.pairs, labels)
+        first = blocks[_of_first_cases(inputs, compared.pairs)]
+        return taught(memo["state"], blocks, target, first, inputs.one_file, self.seed)
 
     def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
         known = compared.memo.get("state", {}).get(LINKER) is state[LINKER]
         judged = Judged(**compared.memo["judged"]) if known else _judged(fit_of(state), inputs, compared)
         copies, pairs = copies_of(inputs), compared.pairs
         namesakes, alike = (counts[copies.b.record[pairs.b]] for counts in (copies.namesakes, copies.b.sizes))
-        scores = scores_of(state, compared, judged, namesakes, alike, len(inputs.a), inputs.one_file)
-        some = _of_first_cases(inputs, pairs)
-        return checked(fit_of(state), scores, some, pairs.a[some], compared.outcomes.iloc[some])
+        scores = scores_of(state, Blocks(compared, judged), namesakes, alike, len(inputs.a), inputs.one_file)
+        return checked(fit_of(state), scores, compared, _of_first_cases(inputs, pairs))
 
     def weights(self, state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
         return fit_of(state).reasons(outcomes)
 
 
+def fit_of(state: State) -> Fit:
+    """The one place where a state, fitted or saved, becomes its Fit."""
+    try:
+        return Fit.model_validate(state[LINKER])
+    except ValidationError:
+        raise InputError("The model is damaged, or was saved by a newer erlink. Save it again, or upgrade.") from None
+
+
+def taught(state: State, labelled: Blocks, target: Floats, first_cases: Blocks, one_file: bool, seed: int) -> State:
+    """The state with what the labels add, and with the threshold that then suits a sample of the cases."""
+    return first_cases.with_threshold(state | labelled.taught(target, one_file, seed), one_file)
+
+
 def targets(inputs: Inputs, pairs: Pairs, labels: Labels) -> Floats:
-    """What the labels teach. No score can tell namesakes apart, so an answer on one says nothing of the score."""
     copies = copies_of(inputs)
-    return np.where(copies.namesakes[copies.b.record[pairs.b]] > 1, np.nan, judged_matches(inputs, pairs, labels))
+    return teachable(judged_matches(inputs, pairs, labels), copies.namesakes[copies.b.record[pairs.b]])
+
+
+def teachable(truth: Floats, namesakes: Rows) -> Floats:
+    """No score can tell namesakes apart, so an answer on one says nothing of the score."""
+    return np.where(namesakes > 1, np.nan, truth)
 
 
 def sample_of(inputs: Inputs, compared: Compared, comparer: FieldComparer, seed: int) -> fitting.Sample:
@@ -76,24 +92,16 @@ def sample_of(inputs: Inputs, compared: Compared, comparer: FieldComparer, seed:
     return fitting.Sample.of(copies.distinct, Compared(pairs[chosen], outcomes), share, records, comparer, seed)
 
 
-def fit_of(state: State) -> Fit:
-    try:
-        return Fit.model_validate(state[LINKER])
-    except ValidationError:
-        raise InputError("The model is damaged, or was saved by a newer erlink. Save it again, or upgrade.") from None
-
-
-def checked(fit: Fit, scores: Scores, some: Rows, case: Rows, outcomes: pd.DataFrame) -> Scores:
+def checked(fit: Fit, scores: Scores, compared: Compared, some: Rows | slice = slice(None)) -> Scores:
     """With the notes and figures from a check of `some` pairs, which are all those of a sample of the cases."""
+    case, outcomes = compared.pairs.a[some], compared.outcomes.iloc[some]
     check = Check(fit, case, outcomes, scores.probability[some], np.asarray(scores.any_partner)[case])
     return replace(scores, notes=check.notes, figures=scores.figures | {"columns": check.columns})
 
 
-def scores_of(
-    state: State, compared: Compared, judged: Judged, namesakes: Rows, alike: Rows, rows: int, one_file: bool
-) -> Scores:
-    """For whole blocks. Each pair's B row is one of so many `alike` rows, which are so many different `namesakes`."""
-    case, log_odds = compared.pairs.a, Blocks(compared, judged).log_odds(state)
+def scores_of(state: State, blocks: Blocks, namesakes: Rows, alike: Rows, rows: int, one_file: bool) -> Scores:
+    """Each pair's B row is one of so many `alike` rows, which are so many different `namesakes`."""
+    case, log_odds = blocks.compared.pairs.a, blocks.log_odds(state)
     probability = expit(log_odds)
     if one_file:
         any_partner = -np.expm1(-np.bincount(case, np.logaddexp(0, log_odds), rows))
@@ -109,16 +117,24 @@ def scores_of(
 
 
 def judge(fit: Fit, pairs: Pairs, outcomes: Table, copy: Mask) -> Judged:
-    """Pairs of distinct records. A record's pair with itself, a `copy`, is no rival to the others."""
+    """Pairs of distinct records, with all their rivals. `copy` marks a record's pair with itself."""
     if any(column(name, LEVEL) not in outcomes for name in fit.columns.names):
         raise other_fields()
-    if copy.any():
-        own = np.arange(len(pairs), dtype=np.int32) + max(pairs.a.max(), pairs.b.max()) + 1
-        pairs = Pairs(np.where(copy, own, pairs.a), np.where(copy, own, pairs.b))
     try:
-        judged = fit.judge(pairs, outcomes)
+        return with_copies(fit, fit.judge(unrivalled(pairs, copy), outcomes), outcomes, copy)
     except KeyError:
         raise other_fields() from None
+
+
+def unrivalled(pairs: Pairs, copy: Mask) -> Pairs:
+    """A record's pair with itself is no rival to the others, so both its ends get numbers of their own."""
+    if not copy.any():
+        return pairs
+    own = np.arange(len(pairs), dtype=np.int32) + max(pairs.a.max(), pairs.b.max()) + 1
+    return Pairs(np.where(copy, own, pairs.a), np.where(copy, own, pairs.b))
+
+
+def with_copies(fit: Fit, judged: Judged, outcomes: Table, copy: Mask) -> Judged:
     if len(copies := np.flatnonzero(copy)):
         judged.log_odds[copies[are_filled(fit, Outcomes(outcomes, copies))]] = COPY
     return judged
