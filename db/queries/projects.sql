@@ -28,3 +28,9 @@ INSERT INTO deleted_projects VALUES ($id);
 
 -- name: deleted
 SELECT id FROM deleted_projects;
+
+-- name: forget
+DELETE FROM deleted_projects WHERE id = $id;
+
+-- name: ids
+SELECT id FROM projects;

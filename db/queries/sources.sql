@@ -14,10 +14,27 @@ UPDATE sources SET version_id = $version_id, removed = false WHERE project_id = 
 -- name: remove
 UPDATE sources SET removed = true WHERE project_id = $project_id AND name = $name;
 
--- name: is_stacked
-SELECT count(*) > 0 FROM parts JOIN versions v ON v.id = version_id
-WHERE v.project_id = $project_id AND source_name = $name;
+-- name: removed
+SELECT project_id, name FROM sources WHERE removed;
+
+-- name: holding
+-- A source's own versions, and the tables of all records that any of them is part of.
+WITH own AS (SELECT id FROM versions WHERE project_id = $project_id AND source_name = $name)
+FROM own UNION SELECT stack_id FROM parts WHERE version_id IN (FROM own)
+
+-- name: is_used
+SELECT count(*) > 0 FROM (
+    SELECT a_version FROM runs UNION ALL SELECT a_version FROM truths
+    UNION ALL SELECT a_version FROM imports UNION ALL SELECT a_version FROM experiments
+) WHERE a_version IN (
+-- include: holding
+);
 
 -- name: delete
+DELETE FROM versions WHERE id IN (
+-- include: holding
+);
+DELETE FROM parts WHERE project_id = $project_id AND stack_id NOT IN (SELECT id FROM versions);
 DELETE FROM sources WHERE project_id = $project_id AND name = $name;
-DELETE FROM versions WHERE project_id = $project_id AND source_name = $name;
+UPDATE sources SET version_id = (SELECT a_version FROM runs JOIN projects p ON run_id = runs.id WHERE p.id = $project_id)
+WHERE project_id = $project_id AND name = '' AND version_id NOT IN (SELECT id FROM versions);

@@ -1,6 +1,6 @@
 -- name: add
 INSERT INTO versions (id, project_id, source_name, number, name, upload_name, source, size, created_by)
-SELECT $id, $project_id, $source_name, count(*) + 1, $name, $upload_name, $source, $size, $user
+SELECT $id, $project_id, $source_name, coalesce(max(number), 0) + 1, $name, $upload_name, $source, $size, $user
 FROM versions WHERE project_id = $project_id AND source_name = $source_name;
 
 -- name: get

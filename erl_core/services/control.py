@@ -15,8 +15,8 @@ from erl_core.domain.errors import ErlinkError, InputError, WorkspaceError
 from erl_core.services.access import local_actor
 from erl_core.services.jobs import stop_jobs
 from erl_core.services.refresh.following import check_all_answers
+from erl_core.store.deleting import finish_deletions
 from erl_core.store.jobs import fail_interrupted_jobs
-from erl_core.store.projects import finish_deletions
 from erl_core.store.workspace import Workspace, WorkspaceInUse
 
 COMMANDS = {

@@ -7,7 +7,9 @@ from erl_core.domain.settings import Settings, first_problem
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.downloads import Download
 from erl_core.services.jobs import cancel_job
+from erl_core.services.lookup.indexes import stop_indexing
 from erl_core.store.accounts import add_member
+from erl_core.store.deleting import remove_project
 from erl_core.store.projects import (
     STACK,
     Project,
@@ -15,7 +17,6 @@ from erl_core.store.projects import (
     all_projects,
     change_settings,
     get_project,
-    remove_project,
     set_project_name,
 )
 from erl_core.store.runs import get_run
@@ -77,8 +78,15 @@ def export_settings(actor: Actor, project_id: str, *, run: str | None = None) ->
 @allow(Role.MANAGER)
 def delete_project(actor: Actor, project_id: str) -> None:
     """Remove the project's records, answers, runs, caches and models, for good."""
-    cancel_job(actor, project_id)
-    remove_project(actor.ws, project_id)
+    ws = actor.ws
+    ws.shut(project_id)
+    try:
+        cancel_job(actor, project_id)
+        stop_indexing(ws.folder(project_id))
+        remove_project(ws, project_id)
+    except BaseException:
+        ws.shut(project_id, all(project.id != project_id for project in all_projects(ws)))
+        raise
 
 
 def _checked(name: str) -> str:

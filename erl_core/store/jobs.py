@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from erl_core.domain.errors import InputError
 from erl_core.store.workspace import Workspace, new_id
 
 State = Literal["running", "done", "failed", "cancelled"]
@@ -43,6 +44,11 @@ def get_job(ws: Workspace, project_id: str, job_id: str) -> Job:
 def latest_job(ws: Workspace, project_id: str, *, background: bool = False) -> Job | None:
     row = ws.one("jobs.latest", project_id=project_id, lane=BACKGROUND, background=background)
     return Job(**row) if row else None
+
+
+def require_no_job(ws: Workspace, project_id: str) -> None:
+    if (job := latest_job(ws, project_id)) and job.state == "running":
+        raise InputError(f"Another job is running: {job.title}. Wait for it, or cancel it.")
 
 
 def end_job(ws: Workspace, job_id: str, state: State, message: str = "", error: str = "") -> None:

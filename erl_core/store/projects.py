@@ -1,6 +1,5 @@
 """Projects, with their sources and settings."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,7 +8,7 @@ from itertools import groupby
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
-from erl_core.store.workspace import Row, Workspace, new_id
+from erl_core.store.workspace import NO_PROJECT, Row, Workspace, new_id
 
 parse_settings = lru_cache(maxsize=256)(Settings.from_toml)
 
@@ -92,7 +91,7 @@ def add_project(ws: Workspace, name: str, user: str, linked: Sequence[str] = ("a
 def get_project(ws: Workspace, project_id: str) -> Project:
     if rows := ws.rows("projects.get", id=project_id):
         return _project(rows)
-    raise InputError("This project no longer exists. Choose another on the Projects screen.")
+    raise InputError(NO_PROJECT)
 
 
 def all_projects(ws: Workspace) -> list[Project]:
@@ -110,21 +109,6 @@ def change_settings(ws: Workspace, project_id: str, **changes: object) -> Settin
         settings = get_project(ws, project_id).settings.but(**changes)
         ws.run("projects.set_settings", id=project_id, settings=settings.to_toml())
     return settings
-
-
-def remove_project(ws: Workspace, project_id: str) -> None:
-    with ws.keeping_projects:
-        with ws.transaction():
-            ws.delete_rows(get_project(ws, project_id).id)
-            ws.run("projects.delete", id=project_id)
-        finish_deletions(ws)
-    ws.checkpoint()
-
-
-def finish_deletions(ws: Workspace) -> None:
-    """Remove the folders of deleted projects. One that a crash leaves behind goes when the workspace is next opened."""
-    for row in ws.rows("projects.deleted"):
-        shutil.rmtree(ws.folder(row["id"]), ignore_errors=True)
 
 
 def _project(rows: list[Row]) -> Project:

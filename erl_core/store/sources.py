@@ -1,10 +1,9 @@
-"""Adding and removing a project's sources, and the versions that a table of all their records was made of."""
+"""A project's sources, and the versions that a table of all their records was made of."""
 
-import shutil
 from collections.abc import Collection
 
 from erl_core.store.projects import Project, get_project
-from erl_core.store.versions import Version, all_versions, get_version, use_version
+from erl_core.store.versions import Version, get_version, use_version
 from erl_core.store.workspace import Workspace
 
 
@@ -15,18 +14,6 @@ def add_source(ws: Workspace, project_id: str, name: str) -> None:
 
 def mark_unique(ws: Workspace, project_id: str, name: str, unique: bool) -> None:
     ws.run("sources.set_unique", project_id=project_id, name=name, is_unique=unique)
-
-
-def drop_source(ws: Workspace, project_id: str, name: str) -> None:
-    """Its files stay if they were ever put together with the others, since a rollback may need them."""
-    with ws.transaction():
-        before, stays = all_versions(ws, project_id), ws.value("sources.is_stacked", project_id=project_id, name=name)
-        ws.run("sources.remove" if stays else "sources.delete", project_id=project_id, name=name)
-        after = all_versions(ws, project_id)
-    for version in {*before} - {*after}:
-        shutil.rmtree(version.folder, ignore_errors=True)
-        if all(version.upload != kept.upload for kept in after):
-            version.upload.unlink(missing_ok=True)
 
 
 def current_versions(ws: Workspace, project: Project) -> dict[str, Version]:

@@ -15,12 +15,16 @@ import duckdb
 import filelock
 import pandas as pd
 
-from erl_core.domain.errors import WorkspaceError
+from erl_core.domain.errors import InputError, WorkspaceError
 from erl_core.domain.failures import DISK_FULL, is_disk_full
 from erl_core.domain.site import SITE
+from erl_core.store.connection import Connection, connect
 from erl_core.store.queries import statements
 
 DATABASE = "erlink.duckdb"
+UNSCRUBBED = "erlink.unscrubbed"
+"""An empty file, which is there for as long as the database file holds bytes of erased rows."""
+NO_PROJECT = "This project no longer exists. Choose another on the Projects screen."
 Row = dict[str, Any]
 Value = TypeVar("Value")
 
@@ -53,15 +57,17 @@ class Workspace:
         """Held by a backup, so that no project is deleted from under it."""
         self._writing = threading.RLock()
         self._broken = False
+        self._shut: set[str] = set()
         self._thread = threading.local()
         self._memory: dict[Hashable, tuple[Any, frozenset[str]]] = {}
         self._lock = filelock.FileLock(self.path / "erlink.lock", thread_local=False)
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._lock.acquire(blocking=False)
-            shutil.rmtree(self.path / "tmp", ignore_errors=True)
+            for unfinished in ("tmp", f"{DATABASE}.tmp"):
+                shutil.rmtree(self.path / unfinished, ignore_errors=True)
             (self.path / "tmp").mkdir(exist_ok=True)
-            self._database = self._connect()
+            self._database = Connection(self.path / DATABASE, self.path / "tmp" / "spill")
         except filelock.Timeout:
             raise WorkspaceInUse(
                 f"{self.path} is in use by another erlink. Stop that one, or choose another folder with --workspace."
@@ -126,10 +132,14 @@ class Workspace:
             return result.df()
 
     def batches(self, query: str, /, **parameters: Any) -> Iterator[pd.DataFrame]:
-        """A large result, 100,000 rows at a time. An empty result is one empty table."""
-        with self._executed(query, parameters) as result:
-            yield result.fetch_df_chunk(50)
-            while len(batch := result.fetch_df_chunk(50)):
+        """A large result, 100,000 rows at a time. An empty result is one empty table.
+
+        The query can read only files and the tables that it is given, so that a slow download holds nobody up.
+        """
+        with _told_if_full(), self.scratch() as spill, connect(":memory:", spill) as apart:
+            _execute(apart, query, parameters)
+            yield apart.fetch_df_chunk(50)
+            while len(batch := apart.fetch_df_chunk(50)):
                 yield batch
 
     @contextmanager
@@ -172,10 +182,40 @@ class Workspace:
         What is placed during a transaction is removed again if the transaction fails.
         """
         flush(finished)
-        if getattr(self._thread, "cursor", None) and not target.exists():
-            self._thread.placed.append(target)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        finished.replace(target)
+        with self._writing:
+            if any(target.is_relative_to(self.folder(project_id)) for project_id in self._shut):
+                raise InputError(NO_PROJECT)
+            if getattr(self._thread, "cursor", None) and not target.exists():
+                self._thread.placed.append(target)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            finished.replace(target)
+
+    def shut(self, project_id: str, shut: bool = True) -> None:
+        """Refuse a project's new rows and files, so that work which is under way cannot bring any of it back."""
+        with self._writing:
+            (self._shut.add if shut else self._shut.discard)(project_id)
+
+    @contextmanager
+    def erasing(self) -> Iterator[Self]:
+        """A transaction whose deleted or overwritten values must leave the disk. Call `scrub` once it is committed."""
+        with self.transaction():
+            (self.path / UNSCRUBBED).touch()
+            flush(self.path / UNSCRUBBED)
+            yield self
+
+    def scrub(self) -> None:
+        """Write the database anew if anything was erased, since DuckDB leaves old values in its blocks and its log."""
+        with self._writing:
+            if (self.path / UNSCRUBBED).exists():
+                with _told_if_full(), self.scratch() as scratch:
+                    self.copy_database(scratch / DATABASE)
+                    flush(scratch / DATABASE)
+                    try:
+                        self._database.replace(scratch / DATABASE)
+                    except BaseException:
+                        self._broken = True
+                        raise
+                (self.path / UNSCRUBBED).unlink()
 
     def delete_rows(self, project_id: str) -> None:
         """Remove a project's rows from every table that has a project_id."""
@@ -190,8 +230,9 @@ class Workspace:
 
     def copy_database(self, target: Path) -> None:
         """A snapshot. Copying the file instead would miss the log, and on POSIX would drop DuckDB's lock on it."""
+        attach = self.value("workspace.attachment", path=str(target))
         with self._writing, self._cursor() as cursor:
-            cursor.execute(self.value("workspace.attachment", path=str(target)))
+            cursor.execute(attach)
             *copying, detach = statements("workspace.copy")
             try:
                 for statement in copying:
@@ -216,15 +257,8 @@ class Workspace:
         """DuckDB refuses all work after a failed checkpoint, as on a full disk, until the file is opened again."""
         with self._writing:
             if self._broken:
-                self._database.close()
-                self._database, self._broken = self._connect(), False
-
-    def _connect(self) -> duckdb.DuckDBPyConnection:
-        offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-        database = duckdb.connect(self.path / DATABASE, config={**offline, "python_enable_replacements": False})
-        for statement in statements("workspace.configure"):
-            database.execute(statement.sql)
-        return database
+                self._database.reopen()
+                self._broken = False
 
     def _migrate(self) -> None:
         files = {file.stem: file for file in sorted((SITE / "db" / "migrations").glob("*.sql"))}
@@ -247,31 +281,48 @@ class Workspace:
     @contextmanager
     def _cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
         """The cursor of this thread's transaction, or a new one: threads that share a cursor get each other's rows."""
-        try:
-            joined = getattr(self._thread, "cursor", None)
-            if self._broken and not joined:
-                self._reconnect()
-            with nullcontext(joined) if joined else self._database.cursor() as cursor:
-                yield cursor
-        except duckdb.Error as error:
-            self._broken |= isinstance(error, duckdb.FatalException)
-            if is_disk_full(error):
-                raise WorkspaceError(DISK_FULL) from None
-            raise
+        joined = getattr(self._thread, "cursor", None)
+        with _told_if_full():
+            try:
+                if self._broken and not joined:
+                    self._reconnect()
+                with nullcontext(joined) if joined else self._database.cursor() as cursor:
+                    yield cursor
+            except duckdb.FatalException:
+                self._broken = True
+                raise
 
     @contextmanager
     def _executed(self, query: str, parameters: dict[str, Any]) -> Iterator[duckdb.DuckDBPyConnection]:
-        block = statements(query)
-        tables = {name: value for name, value in parameters.items() if isinstance(value, pd.DataFrame)}
-        # DuckDB reads a file's path as a pattern, in which a folder called [1] would stand for one called 1.
-        values = parameters | {name: glob.escape(str(one)) for name, one in parameters.items() if isinstance(one, Path)}
-        with self.transaction() if any(one.writes for one in block) else nullcontext(), self._cursor() as cursor:
-            for name, table in tables.items():
-                cursor.register(name, table)
-            for statement in block:
-                if statement.writes:
-                    self._thread.changed |= {query}
-                cursor.execute(statement.sql, {name: values[name] for name in statement.parameters})
+        writes = any(one.writes for one in statements(query))
+        with self.transaction() if writes else nullcontext(), self._cursor() as cursor:
+            if writes:
+                if parameters.get("project_id") in self._shut:
+                    raise InputError(NO_PROJECT)
+                self._thread.changed |= {query}
+            tables = _execute(cursor, query, parameters)
             yield cursor
             for name in tables:
                 cursor.unregister(name)
+
+
+def _execute(cursor: duckdb.DuckDBPyConnection, query: str, parameters: dict[str, Any]) -> list[str]:
+    """The names of the tables that it registered."""
+    tables = {name: value for name, value in parameters.items() if isinstance(value, pd.DataFrame)}
+    # DuckDB reads a file's path as a pattern, in which a folder called [1] would stand for one called 1.
+    values = parameters | {name: glob.escape(str(one)) for name, one in parameters.items() if isinstance(one, Path)}
+    for name, table in tables.items():
+        cursor.register(name, table)
+    for statement in statements(query):
+        cursor.execute(statement.sql, {name: values[name] for name in statement.parameters})
+    return list(tables)
+
+
+@contextmanager
+def _told_if_full() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        if is_disk_full(error):
+            raise WorkspaceError(DISK_FULL) from None
+        raise

@@ -66,7 +66,8 @@ def _delete(project: Project) -> None:
         if st.button("Keep it", type="primary"):
             st.rerun()
         if st.button("Delete for good", icon=":material/delete:"):
-            delete_project(current_actor(), project.id)
+            with st.spinner("Deleting"):
+                delete_project(current_actor(), project.id)
             st.query_params.clear()
             st.session_state.clear()
             st.rerun()

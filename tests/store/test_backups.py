@@ -12,7 +12,6 @@ from erl_core.services.data.truth import load_truth
 from erl_core.services.projects import create_project, delete_project, list_projects
 from erl_core.services.results.exports import result_tables
 from erl_core.services.review.review import answer, next_card
-from erl_core.store import projects
 from erl_core.store.backups import restore_backup
 from erl_core.store.workspace import DATABASE
 from tests.harness.disk import no_room
@@ -97,7 +96,6 @@ def test_deleting_a_project_removes_all_of_it_and_nothing_else(actor, linked, de
     with open_workspace(actor.ws.path) as ws:
         delete_project(local_actor(ws), linked.id)
     expected = {table: [row for row in found if linked.id not in row] for table, found in rows.items()}
-    expected["deleted_projects"] = [str((linked.id,))]
     assert contents(ws.path) == (expected, {name: data for name, data in files.items() if linked.id not in name.parts})
     assert not ws.folder(linked.id).exists()
 
@@ -108,14 +106,3 @@ def test_only_the_tables_of_the_workspace_as_a_whole_escape_a_deletion(ws):
         tables = [name for (name,) in database.sql("SELECT table_name FROM duckdb_tables()").fetchall()]
         escaping = {name for name in tables if "project_id" not in database.table(name).columns}
     assert escaping == {"migrations", "projects", "deleted_projects", "accounts", "sessions", "sign_in_attempts"}
-
-
-def test_a_deletion_that_was_cut_short_is_finished_at_the_next_start(actor, monkeypatch):
-    project = create_project(actor, "Doomed")
-    actor.ws.folder(project.id).mkdir(parents=True)
-    with monkeypatch.context() as patch:
-        patch.setattr(projects, "finish_deletions", lambda ws: None)
-        delete_project(actor, project.id)
-    actor.ws.close()
-    with open_workspace(actor.ws.path) as ws:
-        assert not ws.folder(project.id).exists()

@@ -19,7 +19,7 @@ from erl_core.services.data.fields import fit_fields
 from erl_core.services.refresh.following import check_carry_over
 from erl_core.store.projects import get_project
 from erl_core.store.sources import current_versions
-from erl_core.store.versions import Version, add_version, get_version, records_at, save_upload
+from erl_core.store.versions import Version, add_version, all_versions, get_version, records_at, save_upload
 
 FOLDER_VARIABLE = "ERLINK_INPUT_DIR"
 TRIAL_ROWS = 2_000
@@ -82,6 +82,14 @@ def keep_upload(actor: Actor, project_id: str, name: str, data: bytes) -> Upload
     get_project(actor.ws, project_id)
     limits.check_size(name, len(data))
     return Upload(name, save_upload(actor.ws, project_id, name, data).name)
+
+
+@allow(Role.ANALYST)
+def discard_upload(actor: Actor, project_id: str, upload: Upload) -> None:
+    """Remove an upload that was refused, unless a version was read from the same bytes."""
+    path = _path(actor, project_id, upload)
+    if all(version.upload != path for version in all_versions(actor.ws, project_id)):
+        path.unlink(missing_ok=True)
 
 
 @allow(Role.ANALYST)

@@ -16,8 +16,10 @@ from erl_core.intake.stacking import check_distinct, mapped, stack
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.projects import NAME_LENGTH
 from erl_core.services.refresh.following import check_carry_over
+from erl_core.store.deleting import drop_source
+from erl_core.store.jobs import require_no_job
 from erl_core.store.projects import STACK, Project, change_settings, get_project
-from erl_core.store.sources import add_source, current_versions, drop_source, is_stacked, mark_unique, set_parts
+from erl_core.store.sources import add_source, current_versions, is_stacked, mark_unique, set_parts
 from erl_core.store.versions import add_version, all_versions, save_upload, use_version
 from erl_core.store.workspace import Workspace
 
@@ -70,6 +72,7 @@ def set_unique(actor: Actor, project_id: str, name: str, unique: bool) -> None:
 @allow(Role.ANALYST)
 def remove_source(actor: Actor, project_id: str, name: str) -> None:
     """Earlier runs keep its records, and answers on them count again if it comes back."""
+    require_no_job(actor.ws, project_id)
     drop_source(actor.ws, project_id, _with_many(actor.ws, project_id).source(name).name)
 
 

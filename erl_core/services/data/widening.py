@@ -8,8 +8,9 @@ from erl_core.services.access import Actor, Role, allow
 from erl_core.services.data.files import linked_files
 from erl_core.services.data.sources import combine_sources, name_source, source_name, upload_source
 from erl_core.services.projects import NAME_LENGTH, create_project
+from erl_core.store.deleting import remove_project
 from erl_core.store.labels import add_import, project_labels
-from erl_core.store.projects import Project, get_project, remove_project
+from erl_core.store.projects import Project, get_project
 from erl_core.store.runs import get_run
 from erl_core.store.sources import mark_unique
 from erl_core.store.versions import add_version, save_upload

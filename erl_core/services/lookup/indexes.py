@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,9 +69,12 @@ def require_index(ws: Workspace, now: InForce, seconds: float | None = PATIENCE)
         raise NotReady(f"{now.b.name} is being indexed for lookups. Try again in a minute.") from None
 
 
-def stop_indexing() -> None:
-    for _, supervisor in list(_building.values()):
-        supervisor.cancel()
+def stop_indexing(folder: Path) -> None:
+    """Stop the building of any index under this folder, and wait until its unfinished files are gone."""
+    for index, (built, supervisor) in list(_building.items()):
+        if index.is_relative_to(folder):
+            supervisor.cancel()
+            wait([built])
 
 
 def _build(ws: Workspace, now: InForce, folder: Path) -> None:

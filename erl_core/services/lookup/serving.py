@@ -40,5 +40,5 @@ def serving_lookups(ws: Workspace) -> Iterator[None]:
     finally:
         ended.set()
         appending.join()
-        stop_indexing()
+        stop_indexing(ws.path)
         ANSWERER.stop()

@@ -26,7 +26,7 @@ from erl_core.services.jobs import JobKind, start_job
 from erl_core.services.refresh.following import answered_versions, check_carry_over
 from erl_core.services.runs.linking import commit_job_run
 from erl_core.services.runs.runs import use_files_of
-from erl_core.store.jobs import Job, latest_job
+from erl_core.store.jobs import Job, require_no_job
 from erl_core.store.labels import project_labels
 from erl_core.store.projects import Project, get_project
 from erl_core.store.runs import StoredRun, run_in_force
@@ -67,8 +67,7 @@ def start_refresh(
         read = {name: _read_next(ws, project, run, name, files[name], copy) for name, copy in copies.items()}
         for name, (copy, records, _) in read.items():
             check_carry_over(ws, project, name, copy, records, drop_answers=drop_answers)
-        if (job := latest_job(ws, project_id)) and job.state == "running":
-            raise InputError(f"Another job is running: {job.title}. Wait for it, or cancel it.")
+        require_no_job(ws, project_id)
         for name, (copy, records, reading) in read.items():
             upload = save_upload(ws, project_id, copy.name, copy)
             add_version(ws, project_id, name, upload, records, reading, actor.name)

@@ -16,7 +16,7 @@ from erl_core.store.projects import Project, StoredSource
 from erl_core.store.versions import Version
 from erl_core.ui.data.contents import file_contents
 from erl_core.ui.data.fields import KINDS, fields_editor
-from erl_core.ui.data.upload import file_card
+from erl_core.ui.data.upload import file_card, forget_refused
 from erl_core.ui.problems import problems
 from erl_core.ui.shell import current_actor, go, link_to
 from erl_core.ui.text import count, plain
@@ -116,9 +116,13 @@ def _line(project: Project, source: StoredSource, version: Version | None) -> No
         on_change=lambda: service.set_unique(current_actor(), project.id, source.name, not source.unique),
     )
     with remove.popover("Remove", type="tertiary", key=f"remove-{source.name}"):
-        st.caption("No answer is lost. Earlier runs keep its records, and going back to one brings it back.")
+        st.caption(
+            "If no run has used it, its records are deleted. Otherwise no answer is lost: earlier runs keep its "
+            "records, and going back to one brings it back."
+        )
         if st.button(f"Remove {plain(source.name)}", key=f"removing-{source.name}"):
             service.remove_source(current_actor(), project.id, source.name)
+            forget_refused(current_actor(), project, source.name)
             st.rerun()
 
 

@@ -11,7 +11,15 @@ from erl_core.intake.ids import BlankIds
 from erl_core.intake.values.profiles import Profile, reading_in_words
 from erl_core.services.access import Actor
 from erl_core.services.data.databases import keep_from_database
-from erl_core.services.data.files import Upload, folder_files, keep_from_folder, keep_upload, peek, use_upload
+from erl_core.services.data.files import (
+    Upload,
+    discard_upload,
+    folder_files,
+    keep_from_folder,
+    keep_upload,
+    peek,
+    use_upload,
+)
 from erl_core.store.projects import Project
 from erl_core.store.versions import Version
 from erl_core.ui.data.databases import choose_table
@@ -137,10 +145,18 @@ def read_upload(actor: Actor, project: Project, name: str, upload: Upload, sourc
     except InputError as error:
         seen = peek(actor, project.id, upload, source)
         problem, step = (error.without_advice, error.leave_out) if isinstance(error, BlankIds) else (str(error), None)
+        forget_refused(actor, project, name, but=upload)
         st.session_state[f"refused-{name}"] = _Refused(upload, source, problem, step, *seen)
         return None
-    st.session_state.pop(f"refused-{name}", None)
+    forget_refused(actor, project, name)
     return version
+
+
+def forget_refused(actor: Actor, project: Project, name: str, but: Upload | None = None) -> None:
+    """Give up the upload that waits on a file's card, and its bytes."""
+    refused = st.session_state.pop(f"refused-{name}", None)
+    if refused and not (but and but.stored_as == refused.upload.stored_as):
+        discard_upload(actor, project.id, refused.upload)
 
 
 def _correct(actor: Actor, project: Project, name: str, refused: _Refused) -> None:
@@ -156,5 +172,5 @@ def _correct(actor: Actor, project: Project, name: str, refused: _Refused) -> No
         if refused.source.prepare and st.button("Read it without the preparation steps", key=f"{key}-plain"):
             _try(actor, project, name, refused.upload, refused.source.but(prepare=()))
     if st.button("Discard this upload", key=f"discard-{name}", type="tertiary"):
-        del st.session_state[f"refused-{name}"]
+        forget_refused(actor, project, name)
         st.rerun()
