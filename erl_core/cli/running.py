@@ -29,7 +29,7 @@ def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any], more:
     with _importing():
         from erl_core.intake.formats.writing import write_table
         from erl_core.intake.values.profiles import how_read
-        from erl_core.linkage.saving import save_model
+        from erl_core.model.saving import save_model
         from erl_core.workflows.file_linking import link_files
 
     check_targets([out, *more], [a, b], given)
@@ -47,7 +47,7 @@ def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any], more:
 def check_targets(tables: Sequence[str], inputs: Sequence[str | None], given: Mapping[str, Any]) -> None:
     """Refuse the tables, or the model, that could not be written, before the work that would fill them."""
     from erl_core.intake.formats.writing import check_target
-    from erl_core.linkage.saving import MODEL_FILES, check_model_folder
+    from erl_core.model.saving import MODEL_FILES, check_model_folder
 
     model_files = [given["save_model"] / name for name in MODEL_FILES] if given["save_model"] else []
     check_outputs([*tables, *model_files], [*inputs, given["labels"], given["config"]])
@@ -58,7 +58,7 @@ def check_targets(tables: Sequence[str], inputs: Sequence[str | None], given: Ma
 
 
 def model_and_settings(given: Mapping[str, Any]) -> tuple["Model | None", "Settings"]:
-    from erl_core.linkage.saving import load_model
+    from erl_core.model.saving import load_model
 
     model = load_model(given["model"]) if given["model"] else None
     return model, settings_from(given, model.settings if model else None)

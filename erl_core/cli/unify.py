@@ -61,7 +61,7 @@ def unify(
 
 def _unify(given: Mapping[str, Any]) -> None:
     from erl_core.intake.formats.writing import write_table
-    from erl_core.linkage.saving import save_model
+    from erl_core.model.saving import save_model
     from erl_core.workflows.file_unifying import source_name, unify_files
 
     files, out, previous, prefer = (given[name] for name in ("files", "out", "previous", "prefer"))

@@ -21,9 +21,9 @@ import pyarrow as pa
 from erl_core.domain.errors import ErlinkError, InputError
 from erl_core.domain.failures import message_for, trace_for_log
 from erl_core.domain.lookup import Said
-from erl_core.linkage.saving import load_model
-from erl_core.workflows.lookup.finding import Finder
-from erl_core.workflows.lookup.indexing import Indexed
+from erl_core.engines.lookup.finding import Finder
+from erl_core.engines.lookup.indexing import Indexed
+from erl_core.model.saving import load_model
 from erl_core.workflows.lookup.saving import load_index
 from erl_core.workflows.lookup.sources import IndexedSources, SourcesFinder
 

@@ -6,7 +6,7 @@ import pandas as pd
 from erl_core.domain.stages import Progress, within
 from erl_core.intake.inputs import make_inputs
 from erl_core.jobs.task import Task
-from erl_core.linkage.run_files import read_run
+from erl_core.model.run_files import read_run
 from erl_core.quality.audit import design
 from erl_core.quality.audit.findings import links_of
 from erl_core.quality.audit.slips import RECHECKED

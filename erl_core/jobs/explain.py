@@ -3,7 +3,7 @@
 from erl_core.domain.stages import Progress
 from erl_core.intake.inputs import make_inputs
 from erl_core.jobs.task import Task
-from erl_core.linkage.saving import load_model
+from erl_core.model.saving import load_model
 from erl_core.workflows.explaining import field_weights
 
 

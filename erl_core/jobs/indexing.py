@@ -9,7 +9,7 @@ from erl_core.domain.results import Model
 from erl_core.domain.stages import Progress
 from erl_core.jobs.index_files import index_folder, indexes_of
 from erl_core.jobs.task import Task
-from erl_core.linkage.saving import load_model
+from erl_core.model.saving import load_model
 
 KEPT = 3
 """The newest indexes stay: that of the run in force, of one that waits, and of one to go back to."""

@@ -7,8 +7,8 @@ from erl_core.domain.stages import Progress, within
 from erl_core.intake.settling import settle
 from erl_core.jobs.indexing import index_ahead
 from erl_core.jobs.task import Task
-from erl_core.linkage.run_files import read_compared, read_learned_from, write_run
-from erl_core.linkage.saving import load_model
+from erl_core.model.run_files import read_compared, read_learned_from, write_run
+from erl_core.model.saving import load_model
 from erl_core.workflows.linking import link_records
 from erl_core.workflows.teaching import studied
 

@@ -3,7 +3,7 @@
 from erl_core.domain.stages import Progress, within
 from erl_core.intake.inputs import make_inputs
 from erl_core.jobs.task import Task
-from erl_core.linkage.run_files import read_compared, read_run
+from erl_core.model.run_files import read_compared, read_run
 from erl_core.workflows.linker import Linker, transformers
 from erl_core.workflows.teaching import finding, offer_for
 

@@ -7,7 +7,7 @@ from erl_core.entities.reopening import still_to_ask
 from erl_core.jobs.indexing import index_ahead
 from erl_core.jobs.task import Task
 from erl_core.linkage.routing.routes import send_to_clerks
-from erl_core.linkage.run_files import read_run, write_run
+from erl_core.model.run_files import read_run, write_run
 from erl_core.workflows.comparing_versions import deltas
 from erl_core.workflows.linking import link_records
 

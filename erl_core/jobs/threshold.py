@@ -5,7 +5,7 @@ from dataclasses import replace
 from erl_core.domain.stages import Progress
 from erl_core.jobs.task import Task
 from erl_core.linkage.deciding.resolving import rethreshold
-from erl_core.linkage.run_files import read_compared, read_run, write_run
+from erl_core.model.run_files import read_compared, read_run, write_run
 
 
 def work(task: Task, progress: Progress) -> None:

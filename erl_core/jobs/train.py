@@ -6,8 +6,8 @@ from erl_core.domain.stages import Progress, within
 from erl_core.intake.inputs import make_inputs
 from erl_core.jobs.task import Task
 from erl_core.linkage.routing.routes import send_to_clerks
-from erl_core.linkage.run_files import read_compared, read_learned_from, write_run
-from erl_core.linkage.saving import load_model
+from erl_core.model.run_files import read_compared, read_learned_from, write_run
+from erl_core.model.saving import load_model
 from erl_core.neural.encoders import load_encoders
 from erl_core.workflows.linker import Linker, transformers
 from erl_core.workflows.tuning import challenge

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from erl_core.domain.catalogue import CATALOGUE
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
-from erl_core.domain.stages import Encoders, Method, State
+from erl_core.domain.stages import Encoders, Method
 from erl_core.linkage.scoring.auto.method import auto
-from erl_core.linkage.scoring.auto.released import is_released, released_method
 from erl_core.linkage.scoring.classical.methods import all_but, fellegi_sunter
 from erl_core.linkage.scoring.published.methods import reference_method
 
@@ -20,10 +19,8 @@ METHODS: dict[str, Callable[[Settings, Encoders], Method]] = {
 }
 
 
-def method_for(settings: Settings, encoders: Encoders, state: State | None = None) -> Method:
-    """The settings must list their fields. A `state` is that of the model which is to be applied."""
-    if state and is_released(state):
-        return released_method(settings, encoders)
+def named_method(settings: Settings, encoders: Encoders) -> Method:
+    """The settings must list their fields."""
     if settings.method not in METHODS:
         raise InputError(f"There is no method “{settings.method}”. Choose one of {', '.join(METHODS)}.")
     return METHODS[settings.method](settings, encoders)

@@ -86,13 +86,13 @@ class StoredRun:
         return pd.read_parquet(self.learned_from)["a_id"]
 
     def load_model(self) -> Model:
-        from erl_core.linkage.saving import load_model
+        from erl_core.model.saving import load_model
 
         return load_model(self.model_folder)
 
     def load(self) -> Run:
         """The whole run. Screens query `cases` and `candidates` in place instead."""
-        from erl_core.linkage.run_files import read_run
+        from erl_core.model.run_files import read_run
 
         return read_run(self.folder)
 
@@ -143,7 +143,7 @@ def set_run_in_force(ws: Workspace, run: StoredRun) -> None:
 
 def keep_cluster_ids(written: Path, known: pd.Series) -> None:
     """Give the clusters of a run that is about to be stored the ids that their records are `known` by."""
-    from erl_core.linkage.run_files import ROW_GROUP
+    from erl_core.model.run_files import ROW_GROUP
 
     cases = pd.read_parquet(written / "cases.parquet")
     cases["known_as"] = known.reindex(cases["a_id"]).array

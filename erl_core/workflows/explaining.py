@@ -11,8 +11,8 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.sources import SOURCE, Between
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.stacking import taken_out
-from erl_core.linkage.methods import method_for
 from erl_core.linkage.scoring.explain import explain
+from erl_core.model.readers import method_for
 from erl_core.workflows.linker import Linker, transformers
 from erl_core.workflows.unifying import models_of
 

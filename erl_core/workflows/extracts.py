@@ -9,7 +9,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.results import Run
 from erl_core.intake.formats.record_files import read_records, write_records
-from erl_core.linkage.run_files import read_run, write_run
+from erl_core.model.run_files import read_run, write_run
 
 
 def write_extract(folder: Path, a: Records, b: Records, run: Run, sample: pd.Index, population: int) -> None:

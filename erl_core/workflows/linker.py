@@ -14,8 +14,8 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, Encoders, Method, Progress, State, silent, within
 from erl_core.domain.training import Transformer
 from erl_core.engines.local import link
-from erl_core.linkage.methods import method_for
 from erl_core.linkage.tuning.blend import BLEND, WithTransformers
+from erl_core.model.readers import method_for
 from erl_core.neural.encoders import load_encoders
 
 BI_KEYS = ("bi-encoder", "bi-encoder-weights")

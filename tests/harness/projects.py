@@ -25,7 +25,7 @@ def add_file(actor, project_id, side, table, source=None):
 
 def link_here(actor, project_id, labels=None):
     """Make a run on the project's files and put it in force."""
-    from erl_core.linkage.run_files import write_run
+    from erl_core.model.run_files import write_run
     from erl_core.workflows.linking import link_records
 
     ws, project = actor.ws, open_project(actor, project_id)

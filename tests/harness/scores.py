@@ -9,7 +9,7 @@ from erl_core.domain.results import Model, Run
 from erl_core.domain.settings.fields import FieldPair
 from erl_core.domain.settings.files import Source
 from erl_core.linkage.deciding.resolving import as_ranked, resolve
-from erl_core.linkage.run_files import write_run
+from erl_core.model.run_files import write_run
 from erl_core.services.projects import open_project
 from erl_core.services.results.exports import result_tables
 from erl_core.services.runs.runs import commit_run

@@ -22,11 +22,10 @@ from erl_core.linkage.blocking.embeddings import EmbeddingBlocker
 from erl_core.linkage.blocking.keys import KeyIndex
 from erl_core.linkage.blocking.tfidf import TermIndex
 from erl_core.linkage.methods import METHODS
-from erl_core.linkage.saving import load_model, save_model
-from erl_core.linkage.scoring.auto.released import EveryRow, ReleasedScorer
 from erl_core.linkage.subsets import subset
 from erl_core.linkage.terms.copies import copies_of
 from erl_core.linkage.tuning.blend import WithTransformers
+from erl_core.model.saving import load_model, save_model
 from erl_core.quality.rates import link_rates
 from erl_core.workflows.experiments.splits import labelled_sample, split
 
@@ -43,7 +42,6 @@ BLOCKERS = {
     "terms": lambda encoders: TermBlocker(),
     "keys": lambda encoders: Searching(KeyIndex),
     "tf-idf": lambda encoders: Searching(TermIndex),
-    "every row": lambda encoders: EveryRow(),
     "embeddings": lambda encoders: EmbeddingBlocker(encoders.bi),
     "approximate": lambda encoders: EmbeddingBlocker(encoders.bi, most_exact=0),
     "both": lambda encoders: Together((TermBlocker(), EmbeddingBlocker(encoders.bi))),
@@ -67,7 +65,7 @@ def classes_with(method):
 def test_the_suite_covers_every_blocker_and_scorer(encoders, two_files):
     assert {type(make(encoders)) for make in BLOCKERS.values()} - {Searching} == classes_with("block")
     scorers = {type(make(two_files.settings.but(method=name), encoders).scorer) for name, make in METHODS.items()}
-    assert scorers == {one for one in classes_with("score") if hasattr(one, "fit")} - {WithTransformers, ReleasedScorer}
+    assert scorers == {one for one in classes_with("score") if hasattr(one, "fit")} - {WithTransformers}
     assert list(METHODS) == list(DESCRIPTIONS)
 
 

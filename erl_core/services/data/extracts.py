@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from erl_core.intake.formats.record_files import RECORDS
-from erl_core.linkage.run_files import write_run
+from erl_core.model.run_files import write_run
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.projects import NAME_LENGTH, create_project, update_settings
 from erl_core.services.runs.runs import commit_run

@@ -21,8 +21,8 @@ from erl_core.engines import local
 from erl_core.intake.inputs import make_inputs
 from erl_core.linkage import pipeline
 from erl_core.linkage.methods import METHODS
-from erl_core.linkage.saving import load_model, save_model
 from erl_core.linkage.tuning import published
+from erl_core.model.saving import load_model, save_model
 from erl_core.neural.encoders import load_encoders
 from erl_core.quality.rates import among
 from erl_core.workflows.experiments import measures

@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.lookup import INDEX_FORMAT
+from erl_core.engines.lookup.indexing import Indexed, Keyed, Known
 from erl_core.linkage.blocking.keys import KeyIndex
 from erl_core.linkage.blocking.tfidf import TermIndex
 from erl_core.linkage.terms.census import Commonest, Counted
 from erl_core.linkage.terms.copies import Side
-from erl_core.workflows.lookup.indexing import Indexed, Keyed, Known
 from erl_core.workflows.lookup.sources import IndexedSources, Part
 
 _KINDS = {

@@ -19,9 +19,9 @@ from erl_core.domain.settings.fields import FieldPair, turned
 from erl_core.domain.settings.files import ReadOptions, Source
 from erl_core.domain.sources import SOURCE, Between
 from erl_core.domain.stages import Rows
-from erl_core.workflows.lookup.asking import Reader, as_two_files, nothing_to_compare
-from erl_core.workflows.lookup.finding import Finder
-from erl_core.workflows.lookup.indexing import Indexed, Known
+from erl_core.engines.lookup.asking import Reader, as_two_files, nothing_to_compare
+from erl_core.engines.lookup.finding import Finder
+from erl_core.engines.lookup.indexing import Indexed, Known
 from erl_core.workflows.unifying import centred, models_of
 
 

@@ -10,12 +10,12 @@ import pyarrow as pa
 from erl_core.domain.errors import InputError
 from erl_core.domain.lookup import Found
 from erl_core.domain.results import Model
+from erl_core.engines.lookup.finding import Finder
+from erl_core.engines.lookup.indexing import Indexed, cells_of
 from erl_core.intake.formats.reading import Data
-from erl_core.linkage.saving import load_model, save_model
+from erl_core.model.saving import load_model, save_model
 from erl_core.workflows.given_tables import load_table
 from erl_core.workflows.linking import link_records
-from erl_core.workflows.lookup.finding import Finder
-from erl_core.workflows.lookup.indexing import Indexed, cells_of
 from erl_core.workflows.lookup.saving import load_index, save_index
 
 ENTITIES = "entities.arrow"

@@ -15,9 +15,9 @@ from erl_core.engines.local import link
 from erl_core.intake.example import people, products
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.records import load_records
-from erl_core.linkage.methods import method_for
 from erl_core.linkage.scoring.explain import explain, with_rivals
 from erl_core.linkage.subsets import subset
+from erl_core.model.readers import method_for
 from erl_core.workflows.linking import link_records
 
 KINDS = ["people", "firms", "addresses", "products"]

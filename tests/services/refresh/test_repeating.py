@@ -10,7 +10,7 @@ import pytest
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings.files import Source
 from erl_core.intake.formats.writing import write_table
-from erl_core.linkage.saving import load_model
+from erl_core.model.saving import load_model
 from erl_core.services.data.files import Upload, current_files, keep_upload, use_upload
 from erl_core.services.jobs import wait_for_job
 from erl_core.services.projects import open_project

@@ -17,7 +17,7 @@ from erl_core.intake.records import load_records
 from erl_core.jobs import link
 from erl_core.jobs.task import Task
 from erl_core.linkage import pipeline
-from erl_core.linkage.run_files import read_run
+from erl_core.model.run_files import read_run
 from erl_core.services.access import Role
 from erl_core.services.accounts.accounts import add_account, set_membership
 from erl_core.services.data.extracts import open_extract

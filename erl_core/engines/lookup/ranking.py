@@ -11,11 +11,11 @@ from erl_core.domain.lookup import Candidate, Reason, Said, Verdict
 from erl_core.domain.results import DecidedBy
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Pairs, Rows, Scores
+from erl_core.engines.lookup.indexing import ID, cells_of
 from erl_core.linkage.comparison.outcomes import Outcomes
 from erl_core.linkage.pipeline import threshold_for
 from erl_core.linkage.scoring.auto.model import START
 from erl_core.linkage.scoring.explain import outcomes_in_words
-from erl_core.workflows.lookup.indexing import ID, cells_of
 
 DOUBT = 0.1
 """A decision with a greater chance of being wrong is one for a clerk, unless the routing has a cut on risk."""

@@ -17,6 +17,7 @@ from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.files import ReadOptions
 from erl_core.domain.settings.rules import Condition
 from erl_core.domain.stages import Excerpt, Pairs, Rows, State
+from erl_core.engines.lookup.asking import Columns, Reader, as_records, as_two_files
 from erl_core.intake.conditions import operands
 from erl_core.intake.headers import require_columns
 from erl_core.intake.inputs import make_field
@@ -31,7 +32,6 @@ from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.census import COUNTS, Commonest, Counted
 from erl_core.linkage.terms.copies import Side, copies_of
 from erl_core.linkage.terms.cutting import Hashes
-from erl_core.workflows.lookup.asking import Columns, Reader, as_records, as_two_files
 
 ID, CELL, STANDARD = "id", "cell ", "standard "
 

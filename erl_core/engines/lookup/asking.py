@@ -46,7 +46,7 @@ class Reader:
             record, harmless = record._asdict(), [*harmless, "Index"]
         if not isinstance(record, Mapping | pd.Series):
             raise InputError(f"A record is a dict of column to value. This one is of type {type(record).__name__}.")
-        given, named, unused = {str(key): value for key, value in record.items()}, {}, []
+        given, named, unused = {str(key): value for key, value in record.items()}, dict[str, Any](), []
         for key, value in given.items():
             names = [key] if key in self._used else self._by_spelling.get(_spelling(key), [])
             named |= {name: value for name in names if name == key or name not in given}

@@ -30,22 +30,22 @@ from erl_core.domain.stages import (
     Scores,
     State,
 )
+from erl_core.engines.lookup import indexing
+from erl_core.engines.lookup.asking import Columns, Reader, as_records, as_two_files
+from erl_core.engines.lookup.indexing import ID, Indexed
+from erl_core.engines.lookup.ranking import Scored, best_candidates
 from erl_core.linkage import pipeline
 from erl_core.linkage.blocking.constraints import constrained
 from erl_core.linkage.blocking.default import query
 from erl_core.linkage.blocking.keys import KeyIndex
 from erl_core.linkage.blocks import concatenate, interleave
 from erl_core.linkage.deciding import rules
-from erl_core.linkage.methods import method_for
 from erl_core.linkage.scoring.auto.alone import arrays_of
 from erl_core.linkage.terms.copies import Copies, Side
 from erl_core.linkage.threads import one_thread
 from erl_core.linkage.tuning.blend import BLEND, Blender
+from erl_core.model.readers import method_for
 from erl_core.neural.encoders import load_encoders
-from erl_core.workflows.lookup import indexing
-from erl_core.workflows.lookup.asking import Columns, Reader, as_records, as_two_files
-from erl_core.workflows.lookup.indexing import ID, Indexed
-from erl_core.workflows.lookup.ranking import Scored, best_candidates
 
 WIDER = 10
 """Where columns must be equal, most of the nearest records are ruled out."""

@@ -13,7 +13,7 @@ import erl_core
 from erl_core.domain.results import Model
 from erl_core.domain.settings import Settings
 from erl_core.domain.site import SITE
-from erl_core.linkage.saving import MODEL_FILES, load_model, save_model
+from erl_core.model.saving import MODEL_FILES, load_model, save_model
 
 KEPT = SITE / "tests" / "fixtures"
 CLASSICAL = "fellegi-sunter"

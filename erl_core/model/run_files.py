@@ -8,8 +8,8 @@ import pandas as pd
 
 from erl_core.domain.results import Model, Run
 from erl_core.domain.stages import Compared, Pairs
-from erl_core.linkage.saving import load_model, save_model
 from erl_core.linkage.threads import in_threads
+from erl_core.model.saving import load_model, save_model
 
 ROW_GROUP = 65_536
 COMPARISONS = 3

@@ -1,0 +1,1 @@
+"""Single records against an index of file B."""

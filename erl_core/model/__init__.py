@@ -1,0 +1,1 @@
+"""The saved model: its files, and the readers of those that earlier releases wrote."""
