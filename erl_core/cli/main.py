@@ -1,17 +1,40 @@
 """The `erlink` command. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
 import io
+import re
 import sys
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from erl_core.cli import dedupe, evaluate, experiment, inspect, link, refresh, unify, user, workspace
 from erl_core.cli.terminal import tell
 from erl_core.domain.errors import ErlinkError
 from erl_core.domain.failures import DISK_FULL, is_disk_full
+from erl_core.intake.databases.addresses import holds_password
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """The parser's complaints quote an argument that is out of place."""
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if hasattr(error, "message"):
+                error.message = _without_passwords(str(error.message))
+            raise
+
+
+def _without_passwords(message: str) -> str:
+    for given in filter(holds_password, (re.sub(r"^--[\w-]+=", "", argument) for argument in sys.argv)):
+        message = message.replace(given, "<URL>").replace(str(Path(given)), "<URL>")
+    return message
+
 
 app = typer.Typer(
+    cls=_Commands,
     help="Link the records of two files or of many, or find the duplicates in one.",
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -57,7 +80,7 @@ def main() -> None:
     try:
         app(prog_name="erlink")
     except ErlinkError as error:
-        tell(f"Error: {error}")
+        tell(f"Error: {_without_passwords(str(error))}")
         sys.exit(2)
     except MemoryError:
         tell("Error: out of memory. Close other programs, compare fewer fields or lower -k.")

@@ -13,7 +13,7 @@ import erl_core
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
-from erl_core.engines.spark import extract, linking, plan, session, sources
+from erl_core.engines.spark import extract, linking, plan, results, session, sources
 from erl_core.engines.spark.files import matching_urls, read_file, whole_url
 from erl_core.engines.spark.groups import lowest_rows
 from erl_core.engines.spark.parts import stored
@@ -215,6 +215,33 @@ def test_an_unreadable_source_is_named_for_what_it_is(spark, tmp_path):
 def test_a_pattern_and_a_url_for_one_file_are_seen_to_be_the_same(spark, tmp_path):
     (tmp_path / "a.parquet").touch()
     assert matching_urls(spark, f"{tmp_path}/*.parquet") == [whole_url(spark, (tmp_path / "a.parquet").as_uri())]
+
+
+def test_a_result_is_replaced_whole_or_not_at_all_and_takes_no_other_file_with_it(spark, tmp_path):
+    out = tmp_path / "out.parquet"
+    results.write_result(spark.range(1), str(out))
+    out.chmod(0o700)
+    results.check_result(spark, str(out))
+    results.write_result(spark.range(2), str(out))
+    with pytest.raises(Exception, match="lost"):
+        results.write_result(spark.range(3).selectExpr("cast(raise_error('lost') AS long) AS id"), str(out))
+    assert list(pd.read_parquet(out)["id"]) == [0, 1]
+    assert (list(tmp_path.iterdir()), out.stat().st_mode & 0o777) == ([out], 0o700)
+    (out / "notes.txt").touch()
+    with pytest.raises(InputError, match=r"would delete notes\.txt"):
+        linking.link_on_spark(spark, "a.parquet", None, str(out), tmp_path / "review", Settings())
+
+
+def test_no_checkpoint_outlives_its_session_and_other_files_stay(spark, tmp_path):
+    (theirs := tmp_path / "theirs").touch()
+    spark.sparkContext.setCheckpointDir(str(tmp_path))
+    try:
+        session.kept(spark.range(2))
+        assert list(tmp_path.rglob("part-*"))
+        session.delete_checkpoints(spark)
+    finally:
+        spark.sparkContext._jsc.setCheckpointDir(None)
+    assert list(tmp_path.iterdir()) == [theirs]
 
 
 def test_a_wrong_java_home_is_named(monkeypatch, tmp_path):

@@ -87,19 +87,19 @@ def read_file(spark: SparkSession, path: str, source: Source, first_row: int) ->
 
 
 def whole_url(spark: SparkSession, path: str) -> str:
-    system, place = _located(spark, path)
+    system, place = located(spark, path)
     return system.makeQualified(place).toString()
 
 
 def matching_urls(spark: SparkSession, path: str) -> list[str]:
-    system, place = _located(spark, path)
+    system, place = located(spark, path)
     try:
         return [found.getPath().toString() for found in system.globStatus(place) or []]
     except (CapturedException, Py4JJavaError) as error:
         raise _unreadable(path, error) from None
 
 
-def _located(spark: SparkSession, path: str) -> tuple[Any, Any]:
+def located(spark: SparkSession, path: str) -> tuple[Any, Any]:
     """Hadoop's file system for a path, and the path in it."""
     try:
         place = spark._jvm.org.apache.hadoop.fs.Path(path)

@@ -22,6 +22,7 @@ from erl_core.engines.spark.extract import Extracting
 from erl_core.engines.spark.files import read_file
 from erl_core.engines.spark.parts import dealt, each, frame_of, gathered, joined, part_of, stored
 from erl_core.engines.spark.plan import Plan
+from erl_core.engines.spark.results import check_result, write_result
 from erl_core.engines.spark.scoring import Sampled
 from erl_core.intake.formats.reading import read_table
 from erl_core.intake.formats.writing import unguard
@@ -96,7 +97,7 @@ class OnSpark:
         cases = decided.map(itemgetter(1))
         linked = cases.map(lambda table: int((table["b_id"] != "").sum())).sum()
         result = frame_of(self.cells.sparkSession, decided.map(itemgetter(0)), deciding.result_schema(plan))
-        result.write.parquet(self.out, mode="overwrite")
+        write_result(result, self.out)
         notes += pipeline.few_links(linked, plan.a.size, plan.b.size, self.sample.inputs)
         extracting = Extracting(self.searching, self.cells, self.cases, scores, cases)
         extracting.write(self.extract, model, replace(checked, notes=notes), self.labels)
@@ -118,6 +119,8 @@ def link_on_spark(
 
     With `least`, nothing is decided or written: the summary has the pairs that are at least so probable.
     """
+    if least is None:
+        check_result(spark, out)
     progress("Reading", 0)
     a_file, records = read_file(spark, a, settings.a, 0)
     b_file = a_file

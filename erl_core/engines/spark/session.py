@@ -53,7 +53,17 @@ def session() -> Iterator[SparkSession]:
         with input_errors():
             yield spark
     finally:
-        spark.stop()
+        try:
+            delete_checkpoints(spark)
+        finally:
+            spark.stop()
+
+
+def delete_checkpoints(spark: SparkSession) -> None:
+    """They hold the records' values, and Spark leaves them behind. It gives each session a folder of its own."""
+    if folder := spark.sparkContext.getCheckpointDir():
+        place = spark._jvm.org.apache.hadoop.fs.Path(folder)
+        place.getFileSystem(spark._jsc.hadoopConfiguration()).delete(place, True)
 
 
 @contextmanager

@@ -13,13 +13,12 @@ import pyarrow.csv
 from erl_core.intake.formats.typed import TEXT, arrow_text
 
 BATCH = 8192
-_MIDNIGHT = [(r" 00:00:00([-+][\d:]+)?$", "")]
 _AS_IN_FILES = {
     "bool": [("^t$", "true"), ("^f$", "false")],
     "bpchar": [(" +$", "")],
     "numeric": [(r"\.0+$", ""), (r"(\.[1-9])00+$|(\.\d+[1-9])0+$", r"\1\2"), ("^NaN$", "")],
-    "timestamp": _MIDNIGHT,
-    "timestamptz": _MIDNIGHT,
+    "timestamp": [(" 00:00:00$", "")],
+    "timestamptz": [(r"(:\d\d(\.\d+)?[-+]\d\d)$", r"\1:00")],
 }
 """What `cell_text` would give for the same value."""
 _ELEMENT = re.compile(r'(?s)^\[[-\d:\[\]]+=|"((?:[^"\\]|\\.)*)"|NULL(?=[,}])|([^{},]+)')

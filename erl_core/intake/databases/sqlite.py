@@ -1,6 +1,7 @@
 """SQLite files, which have no comments to hold a mark."""
 
 import hashlib
+import re
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,7 +16,8 @@ class SQLite(Alchemy):
 
     def _is_marked(self, place: Place, column: Any = None) -> bool:
         [made] = self._values("SELECT sql FROM sqlite_master WHERE type = 'table' AND name = :name", name=place.name)
-        return f"CONSTRAINT {_mark_of(column['name']) if column else MARK} CHECK" in made
+        mark = _mark_of(column["name"]) if column else MARK
+        return bool(re.search(rf"CONSTRAINT\W+{mark}\W+CHECK", made))
 
     def _marks(self, column: str) -> list[sa.CheckConstraint]:
         return [sa.CheckConstraint("1 = 1", name=_mark_of(column))]

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from erl_core import InputError
+from erl_core.cli.main import main
 from erl_core.intake.databases.addresses import address_of, shown
 from erl_core.intake.databases.tables import table_names
 from erl_core.intake.formats.reading import read_table
@@ -213,6 +214,11 @@ def test_an_at_sign_alone_is_no_password(given):
     assert shown(given) == given
 
 
+def test_midnight_with_an_offset_stays_a_moment(postgres):
+    url = f"{postgres.url('reader')}?options=-cTimeZone%3DEurope/Paris"
+    assert cells(f"{url}#SELECT timestamptz '2024-01-01 23:00Z' AS at") == {"at": ["2024-01-02 00:00:00+01:00"]}
+
+
 def test_mariadb_s_bits_keys_and_times_are_read_as_it_shows_them(mariadb):
     mariadb.run(
         "CREATE OR REPLACE TABLE kinds (id binary(16) PRIMARY KEY, opt_out bit(1), flags bit(9), name varbinary(9), "
@@ -258,3 +264,13 @@ def test_arrays_bits_and_single_precision_are_read_as_in_files(database):
     query = "SELECT " + ", ".join(f"{value} AS c{number}" for number, value in enumerate(expected))
     database.run("SELECT 1")
     assert [cell for [cell] in cells(f"{database.reader}#{query}").values()] == list(expected.values())
+
+
+@pytest.mark.parametrize("command", ["dedupe a.csv {} --out o.csv", "dedupe a.csv --out o.csv --model={}"])
+def test_a_url_in_the_wrong_place_of_a_command_never_shows_its_password(command, monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["erlink", *command.format("postgresql://kim:hush@127.0.0.1:1/crm#people").split()])
+    with pytest.raises(SystemExit):
+        main()
+    assert "<URL>" in (said := capsys.readouterr().err)
+    assert "hush" not in said
