@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 import pandas as pd
 import pyarrow as pa
@@ -22,6 +22,7 @@ FOOT = 4
 """The number of rows at the end among which totals and notes are looked for."""
 
 _ACCENTED_WORD = re.compile(r"[a-zA-Z]{0,15}(?:[^\x00-\x7f][a-zA-Z]{0,15}){1,12}")
+_ESCAPED_WORD = re.compile(r"\w{0,15}\\x[89a-f][0-9a-f]\w{0,15}")
 _NUMBER = re.compile(r"\W{0,3}\d[\d\s.,']*\W{0,3}")
 _UNIT = re.compile(r"[^\s\d]{1,10}\d?( [^\s\d]{1,10})?|[(\[].{1,20}[)\]]")
 _NOTHING = re.compile(r"[-–—.?]*|(?i:n/?a|nan|null|none|unknown|missing)")
@@ -40,6 +41,18 @@ def encoding_doubts(table: Table, asked: ReadOptions) -> Iterator[Doubt]:
             f"{table.name} is not Unicode text. Read as {encoding}, it has the words {shown}.",
             answered=bool(asked.encoding),
         )
+    elif encoding and not asked.encoding:
+        yield from islice(_stray_bytes(table), 1)
+
+
+def _stray_bytes(table: Table) -> Iterator[Doubt]:
+    for _, column in table.cells.items():
+        for place, cell in column[column.str.contains("\\x", regex=False)][:USUAL].items():
+            if found := _ESCAPED_WORD.search(cell):
+                yield Doubt(
+                    f"{table.name}, row {table.rows[place]} has a stray byte. Such bytes are no letters in "
+                    f"{table.read.encoding}, and are kept as in “{found[0]}”."
+                )
 
 
 def _accented_words(cells: pd.DataFrame) -> list[str]:

@@ -22,9 +22,8 @@ def make_field(a: Records, b: Records, pair: FieldPair) -> Field:
     def side(records: Records, names: tuple[str, ...]) -> tuple[pd.Categorical, ...]:
         require_columns(records.name, records.values.columns, names, "to compare")
         columns = [column_of(records, *names)] if pair.combine == "join" else [column_of(records, n) for n in names]
-        # A column that is compared with itself agrees as often whichever way its dates are read.
         alone = a is b and pair.a == pair.b
-        standard = ((column.guessed if alone else column.standard)(pair.kind) for column in columns)
+        standard = ((column.among_itself if alone else column.standard)(pair.kind) for column in columns)
         return tuple(respelled(values, pair.synonyms or ()).categorical() for values in standard)
 
     left = side(a, pair.a)

@@ -39,10 +39,11 @@ def test_a_guessed_encoding_shows_its_words_and_a_chosen_one_does_not(encoding, 
     assert not load(ACCENTED.encode(encoding), Source(read=ReadOptions(encoding=encoding))).notes
 
 
-def test_one_stray_byte_in_utf_8_shows_in_the_result_and_its_line_can_be_found(load, tmp_path):
+def test_one_stray_byte_in_utf_8_is_pointed_out_and_garbles_nothing_else(load):
     content = ACCENTED.encode() + b"9,Ren\xe9\n"
-    garbled = load(content).values["name"][0].split()[0]
-    assert f"“{garbled}”" in erl_core.dedupe(tmp_path / "a.csv").notes[0]
+    records = load(content)
+    assert list(records.values["name"]) == [*NAMES, r"Ren\xe9"]
+    assert "row 8 has a stray byte" in records.notes[0] and r"“Ren\xe9”" in records.notes[0]
     with pytest.raises(erl_core.InputError, match="line 8: the text is not in the encoding utf-8"):
         load(content, Source(read=ReadOptions(encoding="utf-8")))
 

@@ -3,49 +3,27 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from statistics import multimode
 
-import chardet
 import pyarrow as pa
 import pyarrow.csv
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings.files import ReadOptions
 from erl_core.intake.formats import limits
+from erl_core.intake.formats.formulas import unguarded
 from erl_core.intake.formats.layout import HEAD, Grid, Row, columns_of, find_header
 
 DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
 _SEP_LINE = re.compile(rb'"?sep=([\t!-~])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _CHUNK = 2**24
-# Those that exports are met in. Each rarer one that is allowed makes a wrong guess at a common one likelier.
-_ENCODINGS = (
-    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 mac-roman cp850 cp874 cp1250 cp1251 cp1252 cp1253 cp1254 "
-    "cp1255 cp1256 cp1257 cp1258 koi8-r koi8-u gb18030 big5hkscs cp932 euc-jis-2004 cp949"
-)
 
 # Python's own limit is only a little above ours, and would leave less room for a clear message.
 csv.field_size_limit(max(csv.field_size_limit(), 4 * limits.CELL_CHARACTERS))
-
-
-def as_utf8(path: Path, name: str, encoding: str | None) -> tuple[bytes, str]:
-    """The file's text as UTF-8, and the encoding that it was in."""
-    _check_lines(path, name)
-    data = path.read_bytes()
-    encoding = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS.split())["encoding"]
-    if encoding is None:
-        raise InputError(f"{name} is not a table of text. Save the data as CSV, Excel, Parquet or JSON Lines.")
-    try:
-        # Old exports end with Ctrl-Z, and some pad their cells with NUL.
-        data = data.decode(encoding).lstrip("\ufeff").removesuffix("\x1a").replace("\0", "").encode()
-    except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(
-            f"{name}, line {line}: the text is not in the encoding {encoding}. Mend the line, or choose another."
-        ) from None
-    return data, encoding.replace("ascii", "utf-8")
 
 
 def read_fixed_width(data: bytes, name: str, options: ReadOptions) -> Grid:
@@ -85,10 +63,11 @@ def read_delimited(data: bytes, name: str, options: ReadOptions) -> Grid:
     columns = _read_regular(data, delimiter, top + breaks, width)
     if columns is None:
         columns = columns_of(_records(data, name, delimiter, top, width), width)
-    return Grid("delimited text", header, columns, options.but(delimiter=delimiter, header_row=top))
+    header = unguarded(pa.array(header, pa.large_string())).to_pylist()
+    return Grid("delimited text", header, [*map(unguarded, columns)], options.but(delimiter=delimiter, header_row=top))
 
 
-def _check_lines(path: Path, name: str) -> None:
+def check_lines(path: Path, name: str) -> None:
     """Refuse too many lines or columns, or an endless line, before the file is held in memory."""
     if path.stat().st_size <= min(limits.ROWS, _CHUNK):
         return
@@ -113,10 +92,27 @@ def _detect_delimiter(data: bytes) -> str:
     throughout = [delimiter for delimiter in present if all(delimiter in line for line in lines)]
     if present == [","] or len(throughout) == 1:
         return (throughout or present)[0]
+    if steady := _steady_delimiter(lines, present):
+        return steady
     import clevercsv  # Importing it takes longer than reading most files, which leave nothing to choose.
 
     dialect = clevercsv.Detector().detect(head, delimiters=present)
     return dialect.delimiter if dialect and dialect.delimiter else ","
+
+
+def _steady_delimiter(lines: list[str], present: list[str]) -> str | None:
+    """Of several that cut equally many lines alike, as in `Last, First<tab>Born`, the least likely inside a value."""
+    bare = [re.sub(r'"[^"]*"', "", line) for line in lines]
+    usual = {mark: Counter(line.count(mark) for line in bare if mark in line).most_common(1) for mark in present}
+    agreeing = {mark: counts[0][1] for mark, counts in usual.items() if counts}
+    tied = [mark for mark, count in agreeing.items() if count == max(agreeing.values()) and 2 * count > len(lines)]
+    if len(tied) < 2:
+        return None
+    text = "".join(bare)
+    if "\t" in tied and not re.search("[,;|]\t", text):
+        return "\t"
+    # Within a value, a space follows the mark.
+    return max(tied, key=lambda mark: (text.count(mark) - text.count(f"{mark} "), mark != ","))
 
 
 def _lines(data: bytes) -> Iterator[str]:

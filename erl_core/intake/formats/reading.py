@@ -11,8 +11,9 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.settings.files import ReadOptions
 from erl_core.intake.databases.addresses import address_of
 from erl_core.intake.databases.tables import read_database
-from erl_core.intake.formats import delimited, limits, typed
+from erl_core.intake.formats import decoding, delimited, limits, typed
 from erl_core.intake.formats.layout import Grid, Table, tabulate
+from erl_core.intake.formats.parquet import read_parquet
 
 Data: TypeAlias = Path | str | pd.DataFrame | pd.Series
 
@@ -37,14 +38,12 @@ def read_table(data: Data, options: ReadOptions | None = None, name: str | None 
         return tabulate(name or address.name, typed.read_arrow(read_database(address), options))
     path = Path(data)
     name = name or path.name or str(path)
-    if parts := sorted(path.glob("part-*.parquet")):
-        return tabulate(name, typed.read_parquet(parts, name, options))
-    if not path.is_file():
+    if not (path.is_file() or path.is_dir()):
         problem = "is not an ordinary file" if path.exists() else "does not exist"
         table = ", or a database's table as in sqlite:///crm.db#contacts" * ("#" in path.name)
         raise InputError(f"{path} {problem}. Give the path of a CSV, Excel, Parquet or JSON Lines file{table}.")
     try:
-        return tabulate(name, _read_file(path, name, options))
+        return tabulate(name, (read_parquet if path.is_dir() else _read_file)(path, name, options))
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}. Check the file and its permissions.") from None
 
@@ -59,9 +58,9 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Grid:
     found = chardet.detect(start)
     kind = "" if found["encoding"] else (found["mime_type"] or "").removeprefix("application/")
     if kind.endswith("parquet"):
-        return typed.read_parquet([path], name, options)
+        return read_parquet(path, name, options)
     if kind == "zip" or "spreadsheet" in kind or start.startswith(_OLD_EXCEL):
-        from erl_core.intake.formats.workbooks import read_workbook
+        from erl_core.intake.formats.sheets.workbooks import read_workbook
 
         return read_workbook(path, name, options)
     if "sqlite" in kind or start[8:12] == b"DUCK":
@@ -69,7 +68,8 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Grid:
         raise InputError(f"{name} is a database. Name one of its tables, as in {url}, or export the table as a file.")
     if kind not in ("", "octet-stream"):
         raise _not_a_table(name, _CALLED.get(kind, f"a file of the type {kind}"))
-    text, encoding = delimited.as_utf8(path, name, options.encoding)
+    delimited.check_lines(path, name)
+    text, encoding = decoding.as_utf8(path.read_bytes(), name, options.encoding)
     for opening, what in _OTHER_TEXT.items():
         if re.match(opening, text):
             raise _not_a_table(name, what)

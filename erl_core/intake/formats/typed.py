@@ -3,9 +3,7 @@
 import datetime as dt
 import io
 import json
-from collections.abc import Sequence
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,7 +22,7 @@ PRIMARY_KEY = b"erlink.primary_key"
 
 
 def cell_text(value: Any) -> str:
-    """Whole numbers have no ".0" and dates no midnight, since neither was ever typed."""
+    """Whole numbers have no ".0" and dates no midnight, since neither was ever typed. With a zone it is a moment."""
     match value:
         case str():
             return value
@@ -46,58 +44,34 @@ def cell_text(value: Any) -> str:
             whole, _, places = f"{value:f}".partition(".")
             return f"{whole}.{places.rstrip('0') if len(places) > 2 else places}" if places.strip("0") else whole
         case dt.datetime():
-            return value.isoformat().partition("T")[0] if value.time() == dt.time() else value.isoformat(" ")
+            return value.isoformat(" ").removesuffix(" 00:00:00")
     return str(value)
+
+
+def with_midnights(timestamps: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Where most have a time of day, midnight is one too."""
+    dates = pc.match_substring_regex(timestamps, r"^\d{4}-\d\d-\d\d$")
+    if 0 < (pc.sum(dates).as_py() or 0) < pc.sum(pc.match_substring(timestamps, ":")).as_py():
+        return pc.if_else(dates, pc.binary_replace_slice(timestamps, 10, 10, " 00:00:00"), timestamps)
+    return timestamps
 
 
 def read_frame(frame: pd.DataFrame, name: str, options: ReadOptions) -> Grid:
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     limits.check_shape(name, rows=len(frame), columns=frame.shape[1])
-    columns = [_series_text(column) for _, column in frame.items()]
+    texts = ((_series_text(column), column.dtype.kind == "M") for _, column in frame.items())
+    columns = [with_midnights(text) if timestamps else text for text, timestamps in texts]
     return Grid("DataFrame", [cell_text(label) for label in frame.columns], columns, options.but(header_row=None))
 
 
 def read_arrow(table: pa.Table, options: ReadOptions) -> Grid:
     kept = [place for place, label in enumerate(table.column_names) if not label.startswith("__index_level_")]
-    columns = [pa.chunked_array([*map(arrow_text, table.column(place).chunks)], TEXT) for place in kept]
+    columns = [_column_text(table.column(place)) for place in kept]
     header, options = [table.column_names[place] for place in kept], options.but(header_row=None)
     if key := (table.schema.metadata or {}).get(PRIMARY_KEY):
         return Grid("a database table", header, columns, options, key=tuple(json.loads(key)))
     return Grid("Parquet", header, columns, options)
-
-
-def read_parquet(paths: Sequence[Path], name: str, options: ReadOptions) -> Grid:
-    """One file, or the parts of a folder such as Spark writes."""
-    import pyarrow.parquet as pq
-
-    parts: list[pa.Table] = []
-    rows = size = 0
-    try:
-        for path in paths:
-            # In nanoseconds, the timestamps of Spark, Hive and Impala would wrap around outside 1677 to 2262.
-            with pq.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
-                header, metadata = file.schema_arrow.names, file.schema_arrow.metadata
-                limits.check_shape(name, rows=rows + file.metadata.num_rows, columns=len(header))
-                groups = map(file.metadata.row_group, range(file.num_row_groups))
-                limits.check_size(name, size + sum(group.total_byte_size for group in groups))
-                parts.append(pa.table([pa.array([], TEXT)] * len(header), header))
-                # Parquet packs repeated values so well that only reading it shows how large it is.
-                for batch in file.iter_batches(2048):
-                    limits.check_size(name, size := size + batch.nbytes)
-                    parts.append(pa.table([_checked_text(name, column, rows) for column in batch.columns], header))
-                    rows += len(batch)
-        return read_arrow(pa.concat_tables(parts).replace_schema_metadata(metadata), options)
-    except (pa.ArrowException, OSError, json.JSONDecodeError):
-        raise InputError(f"{name} is a damaged or incomplete Parquet file. Export it again.") from None
-
-
-def _checked_text(name: str, column: pa.Array, rows_before: int) -> pa.Array:
-    column.validate(full=True)
-    text = arrow_text(column)
-    if (long := pc.index(pc.greater(pc.utf8_length(text), limits.CELL_CHARACTERS), True).as_py()) >= 0:
-        raise limits.long_cell(name, rows_before + long + 1)
-    return text
 
 
 def read_json_lines(data: bytes, name: str, options: ReadOptions) -> Grid:
@@ -132,6 +106,11 @@ def _flatten(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
         else:
             cells[prefix + key] = cell_text(value)
     return cells
+
+
+def _column_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    text = pa.chunked_array([*map(arrow_text, column.chunks)], TEXT)
+    return with_midnights(text) if pa.types.is_timestamp(column.type) else text
 
 
 def _series_text(column: pd.Series) -> pa.ChunkedArray:

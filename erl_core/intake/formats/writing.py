@@ -19,13 +19,12 @@ import pyarrow.compute as pc
 from erl_core.domain.errors import InputError
 from erl_core.intake.databases.addresses import Address, address_of
 from erl_core.intake.databases.tables import check_writable, write_database
+from erl_core.intake.formats.formulas import NEEDS_GUARD
 
 AnyTable: TypeAlias = pd.DataFrame | pa.Table | pa.RecordBatch
 FORMATS = (".csv", ".parquet", ".xlsx")
 
 _SHEET_ROWS, _CELL_CHARACTERS = 1_048_576, 32_767
-# A sign before nothing but letters, digits and hyphens can call nothing, so ids, amounts and phones stay as they are.
-_FORMULA = r"^\s*(?:[=@]|[-+](?s:.*)[^\pL\pN_ .,-])"
 
 
 def check_target(target: Path | str | Address, *, replace: bool = False) -> Path | Address:
@@ -83,7 +82,7 @@ def csv_chunks(tables: AnyTable | Iterable[AnyTable], *, guard: bool = True) -> 
 
 
 def unguard(column: pd.Series) -> pd.Series:
-    """The text of a column that was written to CSV and read back."""
+    """The text of a column that was written to CSV, and that another program may have read back."""
     return column.str.replace(r"^'(\s*[-+=@])", r"\1", regex=True) if column.str.startswith("'").any() else column
 
 
@@ -99,7 +98,7 @@ def _csv_lines(columns: list[pa.Array], guard: bool) -> bytes:
         text = column.cast(pa.string()).fill_null("")
         if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
             if guard:
-                text = _where(text, _FORMULA, r"'\0")
+                text = _where(text, NEEDS_GUARD, r"'\0")
             if pc.match_substring_regex(text, '[",\r\n]').true_count:
                 text = _where(pc.replace_substring(text, '"', '""'), '[",\r\n]', r'"\0"')
         cells.append(text)

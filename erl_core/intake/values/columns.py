@@ -9,9 +9,10 @@ import pandas as pd
 from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import Kind
 from erl_core.intake.prepare import join_filled
+from erl_core.intake.values import times
 from erl_core.intake.values.kinds import detect_kind, may_be_no_name
 from erl_core.intake.values.proper_names import Naming, has_whole_names
-from erl_core.intake.values.standard import Ambiguous, Coded, as_kind, surely_filled
+from erl_core.intake.values.standard import Ambiguous, Coded, UnknownZone, as_kind, surely_filled
 
 SAMPLE = 400
 
@@ -50,7 +51,7 @@ class Column:
             try:
                 self._standard[kind] = as_kind(self.folded, kind, self.read, self.name)
             except Ambiguous as error:
-                raise Ambiguous(f"{self.file}, {error}") from None
+                raise type(error)(f"{self.file}, {error}") from None
         return self._standard[kind]
 
     def guessed(self, kind: Kind) -> Coded:
@@ -59,9 +60,21 @@ class Column:
             return self.standard(kind)
         except Ambiguous:
             if kind not in self._guessed:
-                either = self.read.but(date_order="day-first", decimal=".")
-                self._guessed[kind] = as_kind(self.folded, kind, either, self.name)
+                self._guessed[kind] = self._either_way(kind, any_zone=True)
             return self._guessed[kind]
+
+    def among_itself(self, kind: Kind) -> Coded:
+        """Compared with itself, a column agrees as often whichever way it is read, unless it mixes zones."""
+        if kind is Kind.TIME and len(times.zones(self.folded.values)) > 1:
+            try:
+                return self._either_way(kind, any_zone=False)
+            except UnknownZone as error:
+                raise UnknownZone(f"{self.file}, {error}") from None
+        return self.guessed(kind)
+
+    def _either_way(self, kind: Kind, any_zone: bool) -> Coded:
+        read = self.read.but(date_order=self.read.date_order or "day-first", decimal=self.read.decimal or ".")
+        return as_kind(self.folded, kind, read, self.name, any_zone=any_zone)
 
 
 _COLUMNS: WeakKeyDictionary[Records, dict[tuple[str, ...], Column]] = WeakKeyDictionary()

@@ -8,6 +8,7 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from erl_core.intake.headers import words
 from erl_core.intake.values.text import fold
 from erl_core.intake.values.words import lacks
 
@@ -19,6 +20,13 @@ _LANGUAGES += ["uk", "el", "id", "ar"]
 _TIME = re.compile(r"(?:[t ]|, ?| at )\d\d?:\d\d.*$")
 _FILLER = re.compile(
     r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de|del|г|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*)\b|[年月日년월일]"
+)
+_PAST = re.compile(
+    r"birth|\b(?:born|d ?o ?[bd]|b ?day|bdate|died|deceased|geb|né|née|nat[oa])\b|death|gebur|gebo[or]|naiss|nacim|nasc"
+    r"|f[öø]d(?:else|sel|d|t)|synty|urodz|naroz|sz[üu]let|na[sșş]ter|do[gğ]um|рожд|народж|γ[εέ]νν|lahir|ميلاد|生年|出生|생년"
+)
+_FUTURE = re.compile(
+    r"expir|\b(?:exp|due|until|expected)\b|renew|matur|deadline|ablauf|f[äa]llig|[ée]ch[ée]ance|vencim"
 )
 _WHOLE = r"^\d{4}-(?:0[1-9]|[1-9]\d)-(?:0[1-9]|[1-9]\d)$"
 _YEAR_LAST = r"^(?P<first>\d\d?)[-/. ]+(?P<second>\d\d?)[-/. ]+(?:\d{4}|\d\d)(?:$|[ t,])"
@@ -39,8 +47,8 @@ def day_is_first(values: pa.Array) -> bool | None:
     return None if ((first != second) & (first <= 12) & (second <= 12)).any() else True
 
 
-def to_iso(values: pa.Array, day_first: bool) -> pa.Array:
-    """YYYY-MM-DD, or YYYY-MM or YYYY where the rest is not known."""
+def to_iso(values: pa.Array, day_first: bool, title: str = "") -> pa.Array:
+    """YYYY-MM-DD, or YYYY-MM or YYYY where the rest is not known. The title hints at a short year's century."""
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
     if lacks(values, rf"^(?!{_WHOLE}|$)"):
@@ -52,7 +60,8 @@ def to_iso(values: pa.Array, day_first: bool) -> pa.Array:
         dashed = pc.binary_replace_slice(pc.binary_replace_slice(values, 6, 6, "-"), 4, 4, "-")
     values = pc.if_else(packed, dashed, values)
     other = pc.invert(pc.match_substring_regex(values, _WHOLE))
-    parsed = [_parse(value, day_first) for value in values.filter(other).to_pylist()]
+    latest = _latest(title)
+    parsed = [_parse(value, day_first, latest) for value in values.filter(other).to_pylist()]
     return pc.replace_with_mask(values, other, pa.array(parsed, values.type))
 
 
@@ -63,13 +72,21 @@ def _packed_year_last(values: pa.Array) -> bool:
     return bool(last > first)
 
 
-def _parse(value: str, day_first: bool) -> str:
+def _latest(title: str) -> str:
+    """The last day that a year of two digits can stand for. Spreadsheets stop at 2029."""
+    today, title = dt.date.today(), " ".join(words(title))
+    if _PAST.search(title) and not _FUTURE.search(title):
+        return today.isoformat()
+    return f"{today.year + 50 if _FUTURE.search(title) else max(today.year, 2029)}-99"
+
+
+def _parse(value: str, day_first: bool, latest: str) -> str:
     if re.fullmatch(r"\d{5}(?:\.\d+)?", value):  # Excel counts days.
         return (dt.date(1899, 12, 30) + dt.timedelta(int(value[:5]))).isoformat()
     parts = re.findall(r"\d+|[^\W\d_]+", _FILLER.sub(" ", _TIME.sub("", value)))
     digits = [part for part in parts if part.isdigit()]
-    words = [part for part in parts if not part.isdigit()]
-    if not digits or len(parts) > 3 or len(words) > 1 or max(map(len, digits)) > 4:
+    named = [part for part in parts if not part.isdigit()]
+    if not digits or len(parts) > 3 or len(named) > 1 or max(map(len, digits)) > 4:
         return value
     if len(digits[0]) == 4:
         year, *rest = digits
@@ -78,30 +95,32 @@ def _parse(value: str, day_first: bool) -> str:
         rest = rest[::-1] if day_first else rest
     else:
         return value
+    months = [_month(word) for word in named]
     if len(year) == 2:
-        year = ("20" if year < "30" else "19") + year  # As spreadsheets do.
-    months = [_month(word) for word in words if "1500" <= year < "2200"]
-    return _join([year, *months, *rest]) if all(months) and len(months) == len(words) else value
+        year = ("20" if _join([f"20{year}", *months, *rest]) <= latest else "19") + year
+    return _join([year, *months, *rest]) if all(months) and (not named or "1500" <= year < "2200") else value
 
 
 def _month(word: str) -> str:
-    """The number of the month whose name begins so, in the first language that has one. Else an English misspelling."""
-    found = (_months(language).get(word) for language in _LANGUAGES)
-    return next(filter(None, found), "") or _months("en").get(word[:3], "")
+    """The number of the month so named or shortened, in the first language with one. Else an English misspelling."""
+    found = next((_months(language)[word] for language in _LANGUAGES if word in _months(language)), None)
+    return _months("en").get(word[:3], "") if found is None else found
 
 
 @cache
 def _months(language: str) -> dict[str, str]:
+    """Names and their beginnings. A name wins, as červen begins červenec, and a shared beginning stands for none."""
     from babel import Locale
 
     contexts = Locale(language).months.values()
     months = [month for names in contexts for width in ("wide", "abbreviated") for month in names[width].items()]
-    words = fold(pa.array([name.rstrip(".") for _, name in months])).to_pylist()
-    return {
-        word[:length]: str(number)
-        for (number, _), word in zip(months, words, strict=True)
-        for length in range(3, len(word) + 1)
-    }
+    folded = fold(pa.array([name.rstrip(".") for _, name in months])).to_pylist()
+    names = {name: str(number) for (number, _), name in zip(months, folded, strict=True)}
+    beginnings: dict[str, str] = {}
+    for name, number in names.items():
+        for start in (name[:length] for length in range(3, len(name))):
+            beginnings[start] = number if beginnings.get(start, number) == number else ""
+    return beginnings | names
 
 
 def _join(parts: Sequence[str]) -> str:

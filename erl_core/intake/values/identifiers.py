@@ -10,6 +10,8 @@ from erl_core.intake.values.words import blanked, lacks, replaced, where_found
 
 SEPARATOR = r" ?(?:[;|]|\*\*+|, | or ) ?"
 
+_MOBILE_IN_BRAZIL = r"(?:[14689][1-9]|2[12478]|3[1-578]|5[13-5]|7[13-579])9\d{8}"
+
 
 def standard_codes(values: pa.Array) -> pa.Array:
     return _of_members(replaced(values, (r"(\w{3}) / (\w{3})|,(\w{4})", r"\1;\2\3")), _code)
@@ -33,14 +35,30 @@ def _code(values: pa.Array) -> pa.Array:
 
 def _phone(values: pa.Array) -> pa.Array:
     """The national number: the same with a country's calling code, a trunk prefix or neither."""
-    dialled = replaced(values, (r"\.0$|(\d) ?(?:x|ext|#).*|[^\d+]", r"\1"), (r"^(?:00|011)(\d{10})", r"+\1"))
-    dialled = replaced(dialled, (rf"^\+(?:{_calling_codes()})|\+", ""))
-    # Eleven digits begin with a trunk prefix, or with a calling code whose plus sign a spreadsheet has dropped.
-    long = (rf"^8(\d{{10}})$|^(?:1(\d{{10}})|(?:{_calling_codes()})0?(\d{{9,}}))$", r"\1\2\3")
-    national = pc.ascii_ltrim(dialled, "0")
-    for _ in range(2):
-        national = where_found(national, r"\d{11}", lambda digits: replaced(digits, long))
+    dialled = replaced(
+        values,
+        # The grouping of eleven digits tells an area code of two from a trunk prefix before one of three.
+        (r"^\((\d\d)\)( ?9[-. ]?\d{4}[-. ]?\d{4})", r"0\1\2"),
+        (r"^[78][- (]+([349]9\d\b(?:[- )]*\d){7})$", r"+7\1"),
+        (r"\.0$|(\d) ?(?:x|ext|#).*|[^\d+]", r"\1"),
+        (r"^(?:00|011)(\d{10})", r"+\1"),
+    )
+    dialled = where_found(dialled, r"^[2-9]\d{10}", _with_plus)
+    national = pc.ascii_ltrim(replaced(dialled, (rf"^\+(?:{_calling_codes()})|\+", "")), "0")
+    # A 1 or an 8 before ten digits may be a trunk prefix or part of the number, and is left out either way.
+    national = replaced(national, (rf"^({_MOBILE_IN_BRAZIL})$|^[18](\d{{10}})$", r"\1\2"), (r"^0", ""))
     return blanked(national, r"^(?:9+|1+|1?234567890?)$")
+
+
+def _with_plus(digits: pa.Array) -> pa.Array:
+    """Eleven digits or more begin with a calling code whose plus sign a spreadsheet has dropped.
+
+    Brazil's mobiles have eleven of their own. A number of their form is one, unless most of the others are not.
+    """
+    brazilian = pc.match_substring_regex(digits, rf"^{_MOBILE_IN_BRAZIL}$")
+    eleven = pc.equal(pc.binary_length(digits), 11).true_count
+    prefixed = replaced(digits, (r"^8(\d{10})$", r"7\1"), (rf"^(?:{_calling_codes()})\d{{9,}}$", r"+\0"))
+    return pc.if_else(brazilian, digits, prefixed) if 2 * brazilian.true_count >= eleven else prefixed
 
 
 def _email(values: pa.Array) -> pa.Array:

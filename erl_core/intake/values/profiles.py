@@ -10,7 +10,7 @@ from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.files import ReadOptions
 from erl_core.intake.formats.delimited import DELIMITERS
 from erl_core.intake.values.columns import column_of
-from erl_core.intake.values.standard import Ambiguous
+from erl_core.intake.values.standard import Ambiguous, UnknownZone
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ def _profile(records: Records, name: str) -> Profile:
     kind, question = Kind.CODE if name in records.id_columns else column.kind, ""
     try:
         column.standard(kind)
+    except UnknownZone:
+        pass  # No choice cures it, and it matters only if the column is compared, which then says so.
     except Ambiguous as error:
         question = str(error)
     standard = column.folded if name in records.id_columns else column.guessed(kind)

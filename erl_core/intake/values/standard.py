@@ -41,6 +41,10 @@ class Ambiguous(InputError):
     """The values of a column can be read in two ways, and only the user knows which is right."""
 
 
+class UnknownZone(Ambiguous):
+    """A time is in a zone whose offset cannot be told."""
+
+
 @dataclass(frozen=True, eq=False)
 class Coded:
     """A column as its distinct values, sorted, so that nothing depends on the order of the rows. Code 0 is blank."""
@@ -101,8 +105,13 @@ def standardise(column: pd.Series, kind: Kind, read: ReadOptions) -> pd.Categori
     return as_kind(Coded.of(column), kind, read, str(column.name)).categorical()
 
 
-def as_kind(column: Coded, kind: Kind, read: ReadOptions, name: str, *, settled: bool = False) -> Coded:
-    """With `settled`, the date order and decimal mark of `read` hold whatever these values suggest."""
+def as_kind(
+    column: Coded, kind: Kind, read: ReadOptions, name: str, *, settled: bool = False, any_zone: bool = False
+) -> Coded:
+    """With `settled`, the date order and decimal mark of `read` hold whatever these values suggest.
+
+    With `any_zone`, a zone that is not known counts as none.
+    """
     values = column.values
     doubtful = pc.is_in(values, _PLACEHOLDER_OR_NAME)
     if kind is Kind.NAME and doubtful.true_count:  # Na and Null are names, unless far too many people bear them.
@@ -112,7 +121,13 @@ def as_kind(column: Coded, kind: Kind, read: ReadOptions, name: str, *, settled:
         case Kind.DATE:
             values = _dates(values, read, name, settled)
         case Kind.TIME:
-            values = times.to_utc(values, lambda days: _dates(days, read, name, settled))
+            values, unknown = times.to_utc(values, lambda days: _dates(days, read, name, settled))
+            if unknown and not any_zone:
+                raise UnknownZone(
+                    f"column “{name}”: the zone “{unknown[0].upper()}” does not tell the offset from UTC. Replace it "
+                    "with an offset such as -06:00, or after a date with a name such as America/Chicago, in the file "
+                    "or by a preparation step."
+                )
         case Kind.NUMBER:
             values = _numbers(values, read, name, settled)
         case _ if kind in _STANDARD:
@@ -136,7 +151,7 @@ def _dates(values: pa.Array, read: ReadOptions, name: str, settled: bool) -> pa.
             f"column “{name}”: day and month cannot be told apart, as in 07/03/1984. Choose the date order, "
             "day-first or month-first, on the Data screen or with --date-order."
         )
-    iso = dates.to_iso(values, read.date_order == "day-first" if day_first is None else day_first)
+    iso = dates.to_iso(values, read.date_order == "day-first" if day_first is None else day_first, name)
     return blanked(iso, _PLACEHOLDER_DATE)
 
 

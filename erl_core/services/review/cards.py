@@ -189,7 +189,7 @@ def _iso_dates(version: Version, column: str) -> dict[str, str]:
         day_first = version.layout.read.date_order == "day-first"
     if day_first is None:
         return {}
-    iso = dates.to_iso(pa.array(written.str.strip().str.lower(), pa.large_string()), day_first).to_pylist()
+    iso = dates.to_iso(pa.array(written.str.strip().str.lower(), pa.large_string()), day_first, column).to_pylist()
     both = zip(written, iso, strict=True)
     # An impossible date keeps the order of its digits, and at most gains hyphens.
     return {old: new for old, new in both if re.match(dates.POSSIBLE, new) or new.replace("-", "") == old}

@@ -119,6 +119,25 @@ def test_commas_in_the_cells_do_not_hide_the_real_delimiter(file):
     assert cells.to_numpy().tolist() == [["Lee, Ann", "1,5"], ["Chen, Bo", "2,25"]]
 
 
+@pytest.mark.parametrize("delimiter", "\t;|")
+@pytest.mark.parametrize("names", [["Last, First", "Lee, Ann", "Chen, Bo"], ["Last,First", "Lee,Ann", "Chen,Bo"]])
+def test_a_comma_in_every_line_does_not_outrank_a_rarer_delimiter(names, delimiter, file):
+    lines = map(delimiter.join, zip(names, ["Born", "1984", "1990"], strict=True))
+    assert read_table(file("\n".join(lines))).cells.to_dict("list") == {names[0]: names[1:], "Born": ["1984", "1990"]}
+
+
+def test_a_semicolon_in_every_line_does_not_outrank_many_commas(file):
+    assert read_table(file("id,name,home;work\n1,Ann,12;34\n2,Bo,56;78\n")).cells.shape == (2, 3)
+
+
+def test_midnight_is_kept_with_a_zone_and_among_other_times_of_day(tmp_path):
+    moments = pd.to_datetime(["2024-07-01 00:00", "2024-07-01 09:30", "2024-07-01 23:59"])
+    frame = pd.DataFrame({"local": moments, "zoned": moments.normalize().tz_localize("Europe/Paris")})
+    frame.to_parquet(tmp_path / "a.parquet")
+    for data in (frame, tmp_path / "a.parquet"):
+        assert read_table(data).cells.iloc[0].tolist() == ["2024-07-01 00:00:00", "2024-07-01 00:00:00+02:00"]
+
+
 def test_a_fixed_width_line_that_is_too_long_is_not_cut(file):
     with pytest.raises(InputError, match="row 2: the line is longer than the column widths"):
         read_table(file("01Ann\n02Bertha\n"), ReadOptions(widths=(2, 3), header_row=0))
@@ -229,7 +248,8 @@ def test_decimals_lose_the_zeros_that_pad_them(tmp_path):
 def test_an_infinite_date_is_called_so(kind, tmp_path):
     most = 2 ** (kind.bit_width - 1) - 1
     column = pa.array([most, -most, 0, None], f"int{kind.bit_width}").cast(kind)
-    assert parquet_column(tmp_path, column) == ["infinity", "-infinity", "1970-01-01", ""]
+    start = "1970-01-01 00:00:00+00:00" if getattr(kind, "tz", None) else "1970-01-01"
+    assert parquet_column(tmp_path, column) == ["infinity", "-infinity", start, ""]
 
 
 def test_dates_past_the_year_9999_are_read_even_when_nested(tmp_path):

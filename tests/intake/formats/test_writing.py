@@ -1,4 +1,5 @@
 import csv
+import re
 import zipfile
 
 import pandas as pd
@@ -32,10 +33,25 @@ def test_a_workbook_holds_no_formula_or_link(tmp_path):
 
 
 def test_csv_disarms_formulas_but_not_numbers_or_ids():
-    cells = [*RISKY[:5], "-12.5", "-aKc_Z", "+44 20 7946"]
+    cells = [*RISKY[:5], "-12.5", "-aKc_Z", "+44 20 7946", "+1 (555) 123-4567 x8", "+49 30/901820"]
     lines = b"".join(csv_chunks(pd.DataFrame({"=name": cells}))).decode().splitlines()
     assert lines == ["'=name", *(f"'{cell}" for cell in cells[:5]), *cells[5:]]
     assert list(unguard(pd.Series(lines[1:]))) == cells
+
+
+@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@given(st.lists(st.text("'=+-@1a() |", max_size=6), max_size=8))
+def test_a_csv_result_reads_back_as_it_was_and_calls_nothing(tmp_path_factory, cells):
+    path, cells = tmp_path_factory.getbasetemp() / "back.csv", [*RISKY, "+1 (555) 123-4567", "+SUM (1)", "'=1", *cells]
+    write_table(pd.DataFrame({"id": range(len(cells)), "=x": cells}), path)
+    assert list(read_table(path).cells["=x"]) == cells
+    written = [row[1] for row in csv.reader(path.read_text().splitlines())]
+    assert not [cell for cell in written if re.match(r" *([=@]|[-+].*([a-zA-Z].*\(|\|))", cell)]
+
+
+def test_a_phone_number_that_an_earlier_release_guarded_reads_back_too(tmp_path):
+    (tmp_path / "a.csv").write_text("phone\n'+1 (555) 123-4567\n't Hooft\n")
+    assert list(read_table(tmp_path / "a.csv").cells["phone"]) == ["+1 (555) 123-4567", "'t Hooft"]
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)

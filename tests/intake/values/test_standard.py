@@ -3,18 +3,23 @@ import datetime as dt
 import pandas as pd
 import pyarrow as pa
 import pytest
+from babel import Locale
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from erl_core.domain.settings.fields import Kind
+from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.settings.files import ReadOptions
+from erl_core.intake.inputs import make_field
+from erl_core.intake.records import load_records
 from erl_core.intake.values import words
+from erl_core.intake.values.dates import _LANGUAGES
+from erl_core.intake.values.profiles import profile
 from erl_core.intake.values.standard import Ambiguous, standardise
 from erl_core.intake.values.text import fold
 
 
-def standard(cells, kind, **read):
-    return list(standardise(pd.Series(cells, name="x"), kind, ReadOptions(**read)))
+def standard(cells, kind, title="x", **read):
+    return list(standardise(pd.Series(cells, name=title), kind, ReadOptions(**read)))
 
 
 @pytest.mark.parametrize(
@@ -55,6 +60,96 @@ def test_an_open_date_order_is_asked_and_the_answer_is_used():
     with pytest.raises(Ambiguous, match="day and month cannot be told apart"):
         standard(["07/03/1984"], Kind.DATE)
     assert standard(["07/03/1984"], Kind.DATE, date_order="month-first") == ["1984-07-03"]
+
+
+@pytest.mark.parametrize("title", ["Born", "date_of_birth", "D.O.B.", "Geburtsdatum", "Дата рождения", "died"])
+def test_no_birth_or_death_is_in_the_future(title):
+    today = dt.date.today()
+    soon = dt.date(today.year + 1, 3, 17)
+    cells = [f"{soon:%d/%m/%y}", f"{soon:%d-%b-%y}", f"{today:%d/%m/%y}"]
+    assert standard(cells, Kind.DATE, title) == [f"{soon.year - 100}-03-17"] * 2 + [today.isoformat()]
+
+
+def test_other_short_years_may_be_in_the_future():
+    assert standard(["17/03/28", "17/03/84"], Kind.DATE, "delivery") == ["2028-03-17", "1984-03-17"]
+    assert standard(["17/03/34"], Kind.DATE, "Expiry date") == ["2034-03-17"]
+
+
+@pytest.mark.parametrize("language", _LANGUAGES)
+def test_every_name_of_a_month_is_that_month(language):
+    contexts = Locale(language).months.values()
+    months = [month for names in contexts for width in ("wide", "abbreviated") for month in names[width].items()]
+    cells = [f"17 {name} 1984" for _, name in months]
+    assert standard(cells, Kind.DATE) == [f"1984-{number:02}-17" for number, _ in months]
+
+
+def test_a_beginning_that_two_months_share_is_neither():
+    assert standard(["17 cerven 1984", "17 jui 1984"], Kind.DATE) == ["1984-06-17", "17 jui 1984"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "utc"),
+    [
+        ("2024-07-01 15:30:00 America/New_York", "2024-07-01T19:30:00"),
+        ("2024-01-15 12:30:00 America/New_York", "2024-01-15T17:30:00"),
+        ("2024-07-01 3:30 p.m. America/Chicago", "2024-07-01T20:30:00"),
+        ("2024-07-01 15:30 Singapore", "2024-07-01T07:30:00"),
+        ("2024-01-15 15:30 AKST", "2024-01-16T00:30:00"),
+        ("2024-07-01 15:30 WIB", "2024-07-01T08:30:00"),
+        ("2024-07-01 15:30 ACST", "2024-07-01T06:00:00"),
+        ("2024-07-01T00:00:00+02:00", "2024-06-30T22:00:00"),
+        ("2024-07-01 15:30−05:00", "2024-07-01T20:30:00"),
+        ("2024-07-01 15:30 Uhr", "2024-07-01T15:30:00"),
+        ("2024-07-01 15:30-16:00", "2024-07-01 15:30-16:00"),
+        ("15:30 Asia/Tokyo", "06:30:00"),
+    ],
+)
+def test_a_time_in_a_zone_is_the_right_instant(cell, utc):
+    assert standard([cell], Kind.TIME) == [utc]
+
+
+@pytest.mark.parametrize("zone", ["CST", "IST", "AMT", "Eastern Time", "America/Gotham"])
+def test_a_zone_of_unknown_offset_stops_a_comparison_and_nothing_else(zone):
+    def records(*zones):
+        return load_records(pd.DataFrame({"at": [f"2024-07-01 1{hour}:30 {one}" for hour, one in enumerate(zones)]}))
+
+    alike, mixed, pair = records(*[zone] * 3), records(zone, "UTC"), FieldPair(a="at", b="at", kind="time")
+    assert not profile(alike)[0].question
+    assert make_field(alike, alike, pair).a[0][0] == "2024-07-01T10:30:00"
+    for a, b in (alike, records("UTC")), (mixed, mixed):
+        with pytest.raises(Ambiguous, match=f"The table, column “at”: the zone “{zone.upper()}” does not tell"):
+            make_field(a, b, pair)
+
+
+def test_a_zone_with_summer_time_needs_a_date():
+    with pytest.raises(Ambiguous, match="does not tell the offset"):
+        standard(["15:30:00 America/New_York"], Kind.TIME)
+
+
+@pytest.mark.parametrize(
+    "form", ["({}) 91234-5678", "{}912345678", "+55 {} 91234-5678", "55{}912345678", "0{} 912345678"]
+)
+def test_an_area_code_is_not_taken_for_a_calling_code(form):
+    areas = [11, 21, 31, 41, 51, 55, 61, 74, 81, 84]
+    assert standard([form.format(area) for area in areas], Kind.PHONE) == [f"{area}912345678" for area in areas]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["+44 20 7946 0958", "442079460958", "020 7946 0958"],
+        ["+7 495 123-45-67", "8 (495) 123-45-67", "495 1234567"],
+        ["+86 139 1234 5678", "13912345678", "8613912345678"],
+        ["+62 812 3456 78901", "0812-3456-78901"],
+        ["+375 29 491-19-11", "8 029 491-19-11"],
+    ],
+)
+def test_a_long_number_is_the_same_however_it_is_dialled(cells):
+    assert len(set(standard(cells, Kind.PHONE))) == 1
+
+
+def test_the_other_numbers_of_a_column_show_that_one_is_not_brazilian():
+    assert standard(["34912345678", "34612345678", "34622345678"], Kind.PHONE)[0] == "912345678"
 
 
 def test_an_open_decimal_mark_is_asked_and_the_answer_is_used():

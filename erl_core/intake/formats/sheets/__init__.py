@@ -1,0 +1,1 @@
+"""Spreadsheets: Excel's three formats, and OpenDocument."""
