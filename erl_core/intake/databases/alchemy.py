@@ -84,13 +84,16 @@ class Alchemy:
     def select(self, source: Place | str) -> Generator[pa.Table]:
         options = {"stream_results": True, "no_parameters": True}
         with self._connection.exec_driver_sql(self._query(source), execution_options=options) as result:
-            header, codes = list(result.keys()), [column[1] for column in result.cursor.description]
+            header, codes = list(result.keys()), self._type_codes(result.cursor)
             yield pa.table([pa.array([], TEXT)] * len(header), header)
             for rows in result.partitions(1000):  # More rows at once keep the garbage collector busy.
                 yield pa.table([*map(self._cells, zip(*rows, strict=True), codes)], header)
 
     def _query(self, source: Place | str) -> str:
         return f"SELECT * FROM {self._quoted(*source)}" if isinstance(source, Place) else source
+
+    def _type_codes(self, cursor: Any) -> list[Any]:
+        return [column[1] for column in cursor.description]
 
     def _cells(self, values: Sequence[Any], type_code: Any) -> pa.Array:
         """In SQLite, one column can hold values of any types."""

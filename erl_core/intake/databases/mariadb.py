@@ -19,6 +19,7 @@ from erl_core.intake.databases.connections import Existing, Place
 
 _BIT, _TIME = 16, 11
 """The protocol's codes for these types."""
+_BINARY_FLAG = 128
 _IDS = {"source", "id"} | {
     f"{whose}_id"
     for whose in ("a", "b", "best", "best_b", "previous_b", "cluster", "entity", "household", "surviving", "retired")
@@ -48,6 +49,15 @@ class MariaDB(Alchemy):
         """Unlike SHOW CREATE VIEW, this does not fail for an account that may only select."""
         found = self._about(place, "SELECT view_definition FROM information_schema.views")
         return found[0] if found else None
+
+    def _type_codes(self, cursor: Any) -> list[Any]:
+        """A BIT that a query or a view works out is sent as digits, and only a flag tells it from a stored one."""
+        codes = super()._type_codes(cursor)
+        if self._dialect.driver == "pymysql":
+            flags = [field.flags for field in cursor._result.fields]
+        else:
+            flags = getattr(cursor, "description_flags", [0] * len(codes))
+        return [None if code == _BIT and flag & _BINARY_FLAG else code for code, flag in zip(codes, flags, strict=True)]
 
     def _cells(self, values: Sequence[Any], type_code: Any) -> pa.Array:
         if type_code == _BIT:

@@ -232,6 +232,8 @@ def test_mariadb_s_bits_keys_and_times_are_read_as_it_shows_them(mariadb):
         "name": ["Zoë", ""],
         "at": ["09:05:00", "-26:00:01"],
     }
+    worked_out = "SELECT min(opt_out) AS least, max(opt_out) AS most, max(flags) AS flags FROM kinds"
+    assert cells(f"{mariadb.url('reader')}#{worked_out}") == {"least": ["0"], "most": ["1"], "flags": ["257"]}
 
 
 @pytest.mark.parametrize("database", ["sqlite", "duckdb", "mariadb"], indirect=True)
