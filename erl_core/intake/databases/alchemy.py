@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from erl_core.domain.errors import InputError
 from erl_core.intake.databases.addresses import Address
 from erl_core.intake.databases.binary import binary_text
-from erl_core.intake.databases.connections import MARK, Column, Existing, Place
+from erl_core.intake.databases.connections import MARK, Column, Existing, Place, no_rows
 from erl_core.intake.formats.typed import TEXT, arrow_text, cell_text
 
 _EXTRAS = {"psycopg": "postgresql", "pymysql": "mariadb"}
@@ -25,6 +25,7 @@ class Alchemy:
     BEFORE_READING: ClassVar[Sequence[str]] = ()
     BEFORE_WRITING: ClassVar[Sequence[str]] = ()
     SYSTEM_SCHEMAS: ClassVar[Sequence[str]] = ("information_schema",)
+    TIMESTAMP_CODES: ClassVar[Sequence[int]] = ()
 
     def __init__(self, connection: sa.Connection) -> None:
         self._connection, self._dialect, self._inspector = connection, connection.dialect, sa.inspect(connection)
@@ -85,7 +86,7 @@ class Alchemy:
         options = {"stream_results": True, "no_parameters": True}
         with self._connection.exec_driver_sql(self._query(source), execution_options=options) as result:
             header, codes = list(result.keys()), self._type_codes(result.cursor)
-            yield pa.table([pa.array([], TEXT)] * len(header), header)
+            yield no_rows(header, (code in self.TIMESTAMP_CODES for code in codes))
             for rows in result.partitions(1000):  # More rows at once keep the garbage collector busy.
                 yield pa.table([*map(self._cells, zip(*rows, strict=True), codes)], header)
 

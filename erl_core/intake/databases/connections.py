@@ -8,6 +8,15 @@ import pyarrow as pa
 
 MARK = "made_by_erlink"
 """The comment on a table or a column or, where there are none, the name of a constraint that always holds."""
+TIMESTAMPS = {b"erlink.timestamps": b""}
+"""The metadata of a column that holds them."""
+
+
+def no_rows(header: Sequence[str], timestamps: Iterable[bool]) -> pa.Table:
+    """The first batch of a `select`."""
+    flagged = zip(header, timestamps, strict=True)
+    fields = [pa.field(name, pa.large_string(), metadata=TIMESTAMPS if flag else None) for name, flag in flagged]
+    return pa.Table.from_batches([], pa.schema(fields))
 
 
 class Place(NamedTuple):
@@ -55,7 +64,7 @@ class Connection(Protocol):
     def key(self, place: Place) -> Sequence[str]: ...
 
     def select(self, source: Place | str) -> Generator[pa.Table]:
-        """A table or a query as text or bytes, a batch at a time. There is always a batch, even of no rows."""
+        """A table or a query as text or bytes, a batch at a time. The first is `no_rows`."""
 
     def describe(self, place: Place) -> Existing: ...
 

@@ -10,7 +10,7 @@ import duckdb
 import pyarrow as pa
 
 from erl_core.intake.databases.addresses import Address
-from erl_core.intake.databases.connections import MARK, Column, Connection, Existing, Place
+from erl_core.intake.databases.connections import MARK, Column, Connection, Existing, Place, no_rows
 from erl_core.intake.formats.typed import arrow_text
 
 _IN_SCHEMA = "database_name = current_database() AND schema_name = coalesce(?, current_schema())"
@@ -63,7 +63,7 @@ class _Duck:
         query = source.strip().rstrip(";") if isinstance(source, str) else f"FROM {_quoted(*source)}"
         rows = self.database.sql(f"FROM (\n{query}\n)")
         shown = (f"#{n}::VARCHAR" if kind.id in _SHOWN_BY_DUCKDB else f"#{n}" for n, kind in enumerate(rows.types, 1))
-        yield pa.table([pa.array([], pa.large_string())] * len(rows.columns), rows.columns)
+        yield no_rows(rows.columns, (kind.id.startswith("timestamp") for kind in rows.types))
         for batch in rows.project(", ".join(shown)).to_arrow_reader(50_000):
             yield pa.table([*map(_cells, batch.columns)], rows.columns)
 

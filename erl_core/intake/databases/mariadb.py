@@ -31,6 +31,7 @@ class MariaDB(Alchemy):
     # Otherwise a server may cut a value short, or make a table that cannot roll back, with only a warning.
     BEFORE_WRITING = ("SET SESSION sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION')",)
     SYSTEM_SCHEMAS = ("information_schema", "mysql", "performance_schema", "sys")
+    TIMESTAMP_CODES = (7, 12)
 
     def __init__(self, connection: sa.Connection) -> None:
         super().__init__(connection)

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from erl_core.intake.databases.connections import no_rows
 from erl_core.intake.formats.typed import TEXT, arrow_text
 
 BATCH = 8192
@@ -37,7 +38,7 @@ def copy_out(connection: Any, query: str) -> Iterator[pa.Table]:
         columns = cursor.execute(f"SELECT * FROM {query} AS query LIMIT 0", binary=True).description
         header, codes = [column.name for column in columns], [column.type_code for column in columns]
         types = {code: (kind, is_array) for code, kind, is_array in cursor.execute(_TYPES, [codes])}
-        yield pa.table([pa.array([], TEXT)] * len(header), header)
+        yield no_rows(header, (types[code] == ("timestamp", False) for code in codes))
         with cursor.copy(f"COPY {query} TO STDOUT (FORMAT csv)") as copy:
             rows = iter(copy)
             while lines := _joined(islice(rows, BATCH)):

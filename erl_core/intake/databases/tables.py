@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 from erl_core.domain.errors import InputError
 from erl_core.intake.databases.addresses import Address
 from erl_core.intake.databases.binary import binary_text
+from erl_core.intake.databases.connections import TIMESTAMPS
 from erl_core.intake.databases.drivers import connect
 from erl_core.intake.databases.locating import all_names, locate, no_such_table, split_target
 from erl_core.intake.databases.targets import find_target
 from erl_core.intake.formats import limits
-from erl_core.intake.formats.typed import PRIMARY_KEY, TEXT
+from erl_core.intake.formats.typed import PRIMARY_KEY, TEXT, with_midnights
 
 _ORIGIN = b"erlink.origin"
 
@@ -40,7 +41,7 @@ def read_database(address: Address) -> pa.Table:
                 limits.check_size(address.name, size := size + part.nbytes)
                 parts.append(part)
         key = list(database.key(place)) if place else []
-    columns = [_as_text([chunk for part in parts for chunk in part[n].chunks]) for n in range(parts[0].num_columns)]
+    columns = [_whole_column(parts, number) for number in range(parts[0].num_columns)]
     return pa.table(columns, parts[0].column_names, metadata={PRIMARY_KEY: json.dumps(key)})
 
 
@@ -90,13 +91,15 @@ def write_database(parts: Iterator[pa.Table], address: Address, replace: bool) -
             database.create(place, first.schema, parts, replacing=replacing)
 
 
-def _as_text(chunks: list[pa.Array]) -> pa.ChunkedArray:
-    """Bytes are shown in one way throughout a column, so they wait until all of it is read."""
+def _whole_column(parts: list[pa.Table], number: int) -> pa.ChunkedArray:
+    """Bytes and midnights are shown in one way throughout a column, so they wait until all of it is read."""
+    chunks = [chunk for part in parts for chunk in part[number].chunks]
     if places := [place for place, chunk in enumerate(chunks) if chunk.type != TEXT]:
         text = binary_text(pa.concat_arrays([chunks[place] for place in places]))
         for place in places:
             chunks[place], text = text[: len(chunks[place])], text[len(chunks[place]) :]
-    return pa.chunked_array(chunks, TEXT)
+    column = pa.chunked_array(chunks, TEXT)
+    return with_midnights(column) if parts[0].field(number).metadata == TIMESTAMPS else column
 
 
 def _with_nulls(table: pa.Table) -> pa.Table:

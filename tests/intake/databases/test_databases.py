@@ -219,6 +219,14 @@ def test_midnight_with_an_offset_stays_a_moment(postgres):
     assert cells(f"{url}#SELECT timestamptz '2024-01-01 23:00Z' AS at") == {"at": ["2024-01-02 00:00:00+01:00"]}
 
 
+@pytest.mark.parametrize("database", ["duckdb", "postgresql", "mariadb"], indirect=True)
+def test_midnight_is_a_time_among_times_and_none_among_dates(database):
+    seen = ["2024-01-02 00:00:00", "2024-01-02 09:30:00", "2024-01-02 10:30:00"]
+    database.run("CREATE TABLE visits (seen timestamp, born timestamp)")
+    database.run("INSERT INTO visits VALUES " + ", ".join(f"('{one}', '1984-03-07')" for one in seen))
+    assert cells(f"{database.reader}#visits") == {"seen": seen, "born": ["1984-03-07"] * 3}
+
+
 def test_mariadb_s_bits_keys_and_times_are_read_as_it_shows_them(mariadb):
     mariadb.run(
         "CREATE OR REPLACE TABLE kinds (id binary(16) PRIMARY KEY, opt_out bit(1), flags bit(9), name varbinary(9), "
