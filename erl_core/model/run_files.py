@@ -9,10 +9,10 @@ import pandas as pd
 from erl_core.domain.results import Model, Run
 from erl_core.domain.stages import Compared, Pairs
 from erl_core.linkage.threads import in_threads
-from erl_core.model.saving import load_model, save_model
+from erl_core.model.saving import COMPARISONS, comparisons_of, load_model, save_model
 
 ROW_GROUP = 65_536
-COMPARISONS = 3
+OUTCOMES = 4
 """Raise this when the outcomes or the memo change, so that those of older runs are not reused."""
 UNIQUE = ("probability", "gap", "risk", "_b")
 
@@ -25,7 +25,7 @@ def write_run(run: Run, folder: Path, compared_in: Path | None = None) -> None:
     save_model(run.model, folder / "model")
     learned_from = pd.DataFrame({"a_id": run.learned_from}, dtype="str")
     tables = {"candidates": run.candidates, "cases": run.cases, "learned_from": learned_from}
-    if run.compared is not None:
+    if run.compared is not None and comparisons_of(run.model.state) == COMPARISONS:  # Else no refit can use them.
         save_model(Model(run.settings, run.compared.memo), folder / "memo")
         if compared_in:
             shutil.copyfile(compared_in / "compared.parquet", folder / "compared.parquet")
@@ -35,7 +35,7 @@ def write_run(run: Run, folder: Path, compared_in: Path | None = None) -> None:
             tables["compared"] = pd.concat([outcomes, rows], axis=1)
     list(in_threads(lambda name: _write(tables[name], folder / f"{name}.parquet"), tables))
     facts = {"threshold": run.threshold, "one_file": run.one_file, "figures": run.figures, "notes": run.notes}
-    facts["comparisons"] = COMPARISONS
+    facts["comparisons"] = OUTCOMES
     (folder / "run.json").write_text(json.dumps(facts, default=lambda value: value.tolist()), encoding="utf-8")
 
 
@@ -67,7 +67,7 @@ def read_learned_from(folder: Path) -> pd.Index:
 def read_compared(folder: Path) -> Compared | None:
     """None if the run kept none, or if an earlier release made them, which measured less."""
     facts = json.loads((folder / "run.json").read_text(encoding="utf-8"))
-    if facts.get("comparisons") != COMPARISONS or not (folder / "compared.parquet").exists():
+    if facts.get("comparisons") != OUTCOMES or not (folder / "compared.parquet").exists():
         return None
     outcomes = pd.read_parquet(folder / "compared.parquet")
     pairs = Pairs(outcomes.pop("_a").to_numpy(), outcomes.pop("_b").to_numpy())

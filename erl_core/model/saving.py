@@ -17,10 +17,18 @@ from erl_core.domain.stages import State
 
 FORMAT = 2
 """Format 1 has the same files, with the state of the linker of release 0.1.0."""
+COMPARISONS = 2
+"""Raise this when a value's standard form or an outcome comes to mean something else, and keep the old in a reader."""
+_FITTED_ON = "comparisons"
 MODEL_FILES = ("arrays.npz", "settings.toml", "model.json")
 _COMMITTED = ".erlink-saved"
 """Holds the files of a whole new model until they have replaced those of the old one."""
 _ALWAYS_SAVED = {"method", "seed", "resolve", "a", "b", "fields", "blocking", "rules", "classical", "neural", "routing"}
+
+
+def comparisons_of(state: State) -> int:
+    """The version of the comparisons that a state was fitted on. One that was read from a file keeps an older one."""
+    return state.get(_FITTED_ON, COMPARISONS)
 
 
 def check_model_folder(folder: Path) -> None:
@@ -45,6 +53,7 @@ def save_model(model: Model, folder: Path) -> None:
         return {"$array": name}
 
     header = {"format": FORMAT, "method": model.settings.method, "task": model.task}
+    header[_FITTED_ON] = comparisons_of(model.state)
     text = json.dumps(header | {"state": model.state}, default=set_aside, indent=1)
     folder.mkdir(parents=True, exist_ok=True)
     _move_in(folder)
@@ -67,10 +76,12 @@ def load_model(folder: Path) -> Model:
             text = files["model.json"].read_text(encoding="utf-8")
             saved = json.loads(text, object_hook=lambda item: arrays[item["$array"]] if "$array" in item else item)
         version, state = saved["format"], saved["state"]
+        # The releases did not say. 0.2.0 wrote its own format also for a default scorer that it had from 0.1.0.
+        comparisons = saved.get(_FITTED_ON, 1 if version == 1 or "mixture" in state or "text" in state else 2)
         toml = files["settings.toml"].read_text(encoding="utf-8")
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(f"{folder} holds no whole saved model. Give a folder that --save-model wrote.") from None
-    if version not in range(1, FORMAT + 1):
+    if version not in range(1, FORMAT + 1) or comparisons not in range(1, COMPARISONS + 1):
         raise InputError(f"{folder} was saved by a newer erlink. Upgrade erlink to use it.")
     settings = Settings.from_toml(toml, name := str(folder / "settings.toml"))
     if lacking := sorted(_ALWAYS_SAVED - settings.model_fields_set):
@@ -78,7 +89,7 @@ def load_model(folder: Path) -> Model:
     if (method := saved.get("method", settings.method)) != settings.method:
         raise InputError(f"{name} names the method {settings.method}, but the model is of {method}. Restore the file.")
     one_file = saved["task"] == "dedupe" if saved.get("task") else _one_file_without_header(settings, state)
-    return Model(settings, state, one_file)
+    return Model(settings, state if comparisons == COMPARISONS else state | {_FITTED_ON: comparisons}, one_file)
 
 
 def _one_file_without_header(settings: Settings, state: State) -> bool | None:

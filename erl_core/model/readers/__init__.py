@@ -1,13 +1,18 @@
 """The method that applies a model, whichever release saved it."""
 
+from dataclasses import replace
+
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Encoders, Method, State
 from erl_core.linkage.methods import named_method
-from erl_core.model.readers.v0_1.scorer import is_released, released_method
+from erl_core.model.readers.v0_1 import method as v0_1
+from erl_core.model.readers.v0_1.values import BlockingAsThen, ComparingAsThen
+from erl_core.model.saving import comparisons_of
 
 
 def method_for(settings: Settings, encoders: Encoders, state: State | None = None) -> Method:
     """The settings must list their fields. A `state` is that of the model which is to be applied."""
-    if state and is_released(state):
-        return released_method(settings, encoders)
-    return named_method(settings, encoders)
+    if state is None or comparisons_of(state) > 1:
+        return named_method(settings, encoders)
+    method = (v0_1.auto if "mixture" in state or "text" in state else named_method)(settings, encoders)
+    return replace(method, blocker=BlockingAsThen(method.blocker), comparer=ComparingAsThen(method.comparer))
