@@ -136,6 +136,7 @@ def dedupe(
     a: Data,
     *,
     labels: Data | None = None,
+    previous: "Result | Data | None" = None,
     id: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
     config: Path | str | None = None,
@@ -147,9 +148,13 @@ def dedupe(
     model: Path | str | None = None,
     carry: bool = False,
 ) -> Result:
-    """Group the records of one table into clusters of duplicates. The arguments are those of `link`."""
+    """Group the records of one table into clusters of duplicates.
+
+    `previous` is an earlier result whose cluster ids are kept. The other arguments are those of `link`.
+    """
+    earlier = previous.table if isinstance(previous, Result) else previous
     choices = {"id": id, "ignore": ignore, "method": method, "k": k, "threshold": threshold, "seed": seed}
-    return _run(a, None, labels, config, model, carry, fine_tune=fine_tune or None, **choices)
+    return _run(a, None, labels, config, model, carry, earlier, fine_tune=fine_tune or None, **choices)
 
 
 def unify(
@@ -204,9 +209,10 @@ def _run(
     config: Path | str | None,
     folder: Path | str | None,
     carry: bool,
+    previous: Data | None = None,
     **choices: Any,
 ) -> Result:
     model = None if folder is None else _saved(folder)
     settings = choose_settings(config, model.settings if model else None, **choices)
-    linked = link_files(a, b, settings, labels, model, carry=carry)
+    linked = link_files(a, b, settings, labels, model, carry=carry, previous=previous)
     return Result(linked.table, linked.run.notes, linked.run.model, pinned([a, b, labels, config]))

@@ -21,6 +21,7 @@ def dedupe(
     carry: options.Carry = False,
     replace: options.Replace = False,
     newest_by: options.NewestBy = None,
+    previous: options.Previous = None,
     labels: options.LabelFile = None,
     id: options.Id = None,
     row_numbers: options.RowNumbers = False,

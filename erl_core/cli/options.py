@@ -17,6 +17,9 @@ Replace = Annotated[bool, Option("--replace", help="Replace a database's table e
 NewestBy = Annotated[
     str | None, Option(metavar="COLUMN", help="For --merged: the date on which a record was last changed.")
 ]
+Previous = Annotated[
+    str | None, Option(metavar="FILE", help="An earlier result whose ids are kept. Retired ones go beside --out.")
+]
 LabelFile = Annotated[str | None, Option(metavar="FILE", help="Known pairs of ids, which teach and beat the model.")]
 Method = Annotated[str | None, Option(metavar="NAME", help="The linkage method.  [default: auto]")]
 K = Annotated[int | None, Option("-k", metavar="N", help="The number of candidates for each record.")]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from erl_core.cli.merging import retired_path
 from erl_core.cli.options import settings_from
 from erl_core.cli.progress import progress_bar
 from erl_core.cli.spark import run_on_spark
@@ -32,12 +33,15 @@ def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any], more:
         from erl_core.model.saving import save_model
         from erl_core.workflows.file_linking import link_files
 
-    check_targets([out, *more], [a, b], given)
+    previous = given.get("previous")
+    check_targets([out, *more, *([retired_path(out)] if previous else [])], [a, b, previous], given)
     model, settings = model_and_settings(given)
     with progress_bar() as progress:
-        linked = link_files(a, b, settings, given["labels"], model, progress, carry=given["carry"])
+        linked = link_files(a, b, settings, given["labels"], model, progress, carry=given["carry"], previous=previous)
         progress("Writing", 0.98)
         write_table(linked.table, out, replace=given["replace"])
+        if linked.retired is not None:
+            write_table(linked.retired, retired_path(out), replace=given["replace"])
         if given["save_model"]:
             save_model(linked.run.model, given["save_model"])
     tell(*map(how_read, dict.fromkeys([linked.a, linked.b])), compared(linked.run.settings), *linked.run.notes)

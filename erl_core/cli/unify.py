@@ -28,9 +28,7 @@ def unify(
         str | None, Option(metavar="FILE", help="For --merged: the source whose values come first.")
     ] = None,
     newest_by: options.NewestBy = None,
-    previous: Annotated[
-        str | None, Option(metavar="FILE", help="An earlier result whose ids are kept. Retired ones go beside --out.")
-    ] = None,
+    previous: options.Previous = None,
     carry: Annotated[bool, Option("--carry", help="Also write each record's values.")] = False,
     replace: options.Replace = False,
     labels: options.LabelFile = None,

@@ -1,4 +1,4 @@
-"""Files that name records by their source and id: entities, and labels."""
+"""Files that name records by their source and id, or by their id alone: entities, clusters and labels."""
 
 from collections.abc import Sequence
 
@@ -36,9 +36,23 @@ def entities_in(table: Table) -> pd.Series:
     if not lists_entities(table):
         raise InputError(f"{table.name} needs the columns source, id and entity_id, as erlink unify writes them.")
     name = "entity_id" if "entity_id" in table.cells else next(name for name in table.cells if name not in KEY)
-    cells, rows = table.cells[[*KEY, name]].apply(unguard), np.asarray(table.rows)
-    entities = cells[name].str.strip().set_axis(record_ids(table.name, cells, KEY, rows, rows))
-    return entities.where(entities != "", entities.index.to_series())
+    return _by_record(table, KEY, name)
+
+
+def read_clusters(data: Data) -> pd.Series:
+    """Each record's cluster, from a result of dedupe."""
+    table = read_table(data)
+    if not {ID, "cluster_id"} <= {*table.cells}:
+        raise InputError(f"{table.name} needs the columns id and cluster_id, as erlink dedupe writes them.")
+    if "surviving_id" in table.cells.columns[:2]:
+        raise InputError(f"{table.name} holds merged records. Give the clusters, which have a row for every record.")
+    return _by_record(table, (ID,), "cluster_id")
+
+
+def _by_record(table: Table, key: tuple[str, ...], name: str) -> pd.Series:
+    cells, rows = table.cells[[*key, name]].apply(unguard), np.asarray(table.rows)
+    groups = cells[name].str.strip().set_axis(record_ids(table.name, cells, key, rows, rows))
+    return groups.where(groups != "", groups.index.to_series())
 
 
 def pairs_in(entities: pd.Series) -> pd.DataFrame:

@@ -14,8 +14,6 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
 from erl_core.domain.sources import IN_KEY, KEY, check_names, source_of
 from erl_core.domain.stages import Progress, silent, within
-from erl_core.entities.cluster_ids import keep_ids
-from erl_core.entities.ledger import id_changes
 from erl_core.intake.databases.addresses import address_of, short_name
 from erl_core.intake.entity_files import read_entities, with_columns, with_keys
 from erl_core.intake.formats.reading import Data
@@ -27,6 +25,7 @@ from erl_core.linkage.deciding.final import final_result
 from erl_core.workflows.given_tables import Frame, load_table, name_of, table_notes
 from erl_core.workflows.label_files import given_labels
 from erl_core.workflows.linking import one_linkage
+from erl_core.workflows.previous_ids import kept_ids, require_own_ids
 from erl_core.workflows.unifying import Link, unify_records
 
 Given = Sequence[Data] | Mapping[str, Data]
@@ -68,7 +67,7 @@ def unify_files(
     sources, notes = _sources(files, settings, within(progress, 0, 0.05))
     read = [how_read(records) for records in sources.values()]
     if earlier is not None:
-        notes += _notes_on_previous(earlier, sources)
+        notes += _check_previous(earlier, sources)
     notes += _seeming_unique(sources, sole | {member.name for member in settings.sources or ()})
     stacked, settings = _stacked(sources, settings, sole, within(progress, 0.05, 0.15))
     del sources  # With all that was worked out about their columns.
@@ -79,12 +78,8 @@ def unify_files(
         notes += warnings
     run = unify_records(stacked, settings, known, model, link or one_linkage(), within(progress, 0.15, 0.98))
     final = final_result(run, known).round(6)
-    entity = final["cluster_id"].set_axis(stacked.ids)
-    retired = pd.DataFrame({"retired_id": [], "entity_id": []}, dtype="str")
-    if earlier is not None:
-        entity = keep_ids(entity, earlier)
-        joined = id_changes(earlier, entity).query("change == 'joined'")
-        retired = joined[["before", "after"]].set_axis(retired.columns, axis=1)
+    entity, retired, on_ids = kept_ids(final["cluster_id"].set_axis(stacked.ids), earlier, "entity_id")
+    notes += on_ids
     matches = known.matches
     if apart := int((matches["a_id"].map(entity) != matches["b_id"].map(entity)).sum()):
         notes.append(f"{apart:,} of the labelled matches would put two records of a unique source in one entity.")
@@ -147,18 +142,15 @@ def _sources(files: Mapping[str, Data], settings: Settings, progress: Progress) 
     return sources, notes
 
 
-def _notes_on_previous(earlier: pd.Series, sources: Mapping[str, Records]) -> list[str]:
+def _check_previous(earlier: pd.Series, sources: Mapping[str, Records]) -> list[str]:
     """Ids are kept by a record's source and its own id, so they are lost when either changes."""
-    notes = [
-        f"{records.name} has no id column, so the previous ids hold only if each of its rows has kept its place."
-        for records in sources.values()
-        if not records.id_columns
-    ]
-    before = earlier.index.str.replace(f"(?s){IN_KEY}", r"\1|", regex=True).unique()
-    if gone := sorted({*map(source_of, before)} - sources.keys()):
+    before = {*map(source_of, earlier.index.str.replace(f"(?s){IN_KEY}", r"\1|", regex=True).unique())}
+    for name in sorted(before & sources.keys()):
+        require_own_ids(sources[name])
+    if gone := sorted(before - sources.keys()):
         cure = "A source is known by its file's name, so a renamed one does not keep its ids."
-        notes.append(f"The previous result has sources that were not given: {', '.join(gone)}. {cure}")
-    return notes
+        return [f"The previous result has sources that were not given: {', '.join(gone)}. {cure}"]
+    return []
 
 
 def _seeming_unique(sources: Mapping[str, Records], told: set[str]) -> list[str]:

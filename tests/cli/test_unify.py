@@ -62,8 +62,11 @@ def test_the_command_says_how_each_file_was_read_and_why_earlier_ids_may_be_lost
     pd.DataFrame({"source": ["a", "march"], "id": ["a1", "1"], "entity_id": "march|1"}).to_csv("old.csv", index=False)
     err = command("unify a.csv april.csv --unique a --unique april --previous old.csv --carry --out new.csv")[2]
     assert "Read 20 records from a.csv" in err and "delimiter semicolon" in err
-    assert "april.csv has no id column" in err and "sources that were not given: march." in err
+    assert "sources that were not given: march." in err
     assert read("new.csv").loc[0, ["entity_id", "Risk_original"]].tolist() == ["march|1", "low"]
+    example.b[1:20].drop(columns="id").to_csv("april.csv", index=False)
+    status, _, err = command("unify a.csv april.csv --previous new.csv --out newer.csv")
+    assert (status, "april.csv has no id column" in err) == (2, True)
 
 
 def test_a_merged_record_takes_the_preferred_sources_value(folder):

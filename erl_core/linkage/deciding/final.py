@@ -7,7 +7,7 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.results import LINK_COLUMNS, DecidedBy, Run
 from erl_core.domain.stages import Pairs
 from erl_core.entities.across_sources import Sources
-from erl_core.entities.cluster_ids import keep_ids
+from erl_core.entities.cluster_ids import keep_ids, named
 from erl_core.entities.components import components
 from erl_core.linkage.deciding.resolving import as_ranked, cluster_ranked
 
@@ -87,7 +87,7 @@ def final_clusters(cases: pd.DataFrame, candidates: pd.DataFrame, labels: Labels
     closed = np.isin(group, group[ids.isin(labels.complete)])
     excluded = ranked.pairs[closed[ranked.pairs.a] & (group[ranked.pairs.a] != group[ranked.pairs.b])]
     different = Pairs.from_keys(np.concatenate([pairs[present & ~match].keys, excluded.keys]))
-    found = pd.Series(ids.take(cluster_ranked(len(ids), ranked, threshold, (same, different))), ids)
+    found = pd.Series(named(ids, cluster_ranked(len(ids), ranked, threshold, (same, different))), ids)
     clusters["cluster_id"] = keep_ids(found, cases.get("known_as", cases["cluster_id"]).set_axis(ids)).array
     # A record that a person split off is the second of its pair, and has left all of its former cluster.
     before, parted = pd.factorize(cases["cluster_id"])[0], pairs[present & ~match]

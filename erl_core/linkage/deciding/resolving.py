@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from erl_core.domain.results import DecidedBy, Run
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
 from erl_core.entities.across_sources import Sources, entities_of
+from erl_core.entities.cluster_ids import named
 from erl_core.entities.clustering import cluster
 from erl_core.entities.components import components
 from erl_core.linkage.blocks import place_in_group
@@ -77,7 +78,7 @@ def resolve(
         }
     )
     cases = cases.assign(**vars(ranked.sources)) if ranked.sources else cases
-    return cases if clusters is None else cases.assign(cluster_id=a_ids.take(clusters))
+    return cases if clusters is None else cases.assign(cluster_id=named(a_ids, clusters))
 
 
 def rethreshold(run: Run, threshold: float) -> Run:
