@@ -69,20 +69,22 @@ def _accented_words(cells: pd.DataFrame) -> list[str]:
     return words[:WORDS]
 
 
-def header_doubts(table: Table, asked: ReadOptions) -> Iterator[Doubt]:
+def header_is_record(table: Table) -> bool:
     """A record has digits in each column in which the others have them, and in one of those in the same places."""
-    if asked.header_row is not None or table.read.header_row != 1:
-        return
     alike = False
     for name, column in table.cells[:USUAL].items():
         shapes = [_shape(cell) for cell in column.tolist() if cell.strip()]
         if not re.fullmatch(r"column \d+", name) and sum("9" in shape for shape in shapes) > 0.9 * len(shapes):
             if "9" not in _shape(name):
-                return
+                return False
             alike |= 2 * shapes.count(_shape(name)) > len(shapes)
-    if alike:
-        text = f"{table.name}, row 1 looks like a record, but counts as the header: {quoted_row(table.cells.columns)}."
-        yield Doubt(text, header=True)
+    return alike
+
+
+def header_doubts(table: Table, asked: ReadOptions) -> Iterator[Doubt]:
+    if table.read.header_row == 0 and asked.header_row is None and not asked.names:
+        row = quoted_row(table.cells.iloc[0])
+        yield Doubt(f"{table.name}, row 1 looks like a record, and counts as one, not as a header: {row}.", header=True)
 
 
 def _shape(cell: str) -> str:

@@ -212,6 +212,18 @@ def test_an_unreadable_source_is_named_for_what_it_is(spark, tmp_path):
             read_file(spark, str(path), Source(), 0)
 
 
+def test_ids_and_rows_that_spark_would_overlook_are_refused(spark, tmp_path):
+    table = pd.DataFrame({"name": ["Ann", "Bo"]})
+    table.rename_axis("id").to_parquet(tmp_path / "my ids.parquet")
+    for folder, inside in ("delta", "_delta_log"), ("nested", "more"):
+        (tmp_path / folder / inside).mkdir(parents=True)
+        table.to_parquet(tmp_path / folder / "part-0.parquet")
+    for path, message in {"my ids.parquet": "the index “id”", "delta": "a Delta table", "nested": "“more”"}.items():
+        with pytest.raises(InputError, match=message):
+            read_file(spark, str(tmp_path / path), Source(), 0)
+    assert read_file(spark, str(tmp_path / "nested" / "*.parquet"), Source(), 0)[0].size == 2
+
+
 def test_a_pattern_and_a_url_for_one_file_are_seen_to_be_the_same(spark, tmp_path):
     (tmp_path / "a.parquet").touch()
     assert matching_urls(spark, f"{tmp_path}/*.parquet") == [whole_url(spark, (tmp_path / "a.parquet").as_uri())]

@@ -72,9 +72,11 @@ def test_rows_without_an_id_are_refused_with_the_step_that_leaves_them_out(load)
     assert list(load(content, advised(str(refused.value))).ids) == list("12345678")
 
 
-def test_a_header_that_looks_like_a_record_is_pointed_out_until_the_user_has_said_which_it_is(load):
-    [note] = load(BODY).notes
-    assert "row 1 looks like a record, but counts as the header: “1, Box x, 3, 1.25”" in note
+def test_a_header_that_looks_like_a_record_counts_as_one_until_the_user_has_said_which_it_is(load):
+    records = load(BODY)
+    [note] = records.notes
+    assert list(records.values["column 1"]) == list("12345678")
+    assert "row 1 looks like a record, and counts as one, not as a header: “1, Box x, 3, 1.25”" in note
     for row in (0, 1):
         records = load(BODY, Source(read=ReadOptions(header_row=row)))
         assert (len(records), records.notes) == (8 - row, ())

@@ -1,5 +1,6 @@
 """Parquet files as one table of records: `row`, `id`, and `cells`, the original values as text. B's rows follow A's."""
 
+import json
 import re
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,6 +22,7 @@ from erl_core.domain.settings.files import Source
 from erl_core.domain.stages import Rows
 from erl_core.engines.spark.session import by_part, kept
 from erl_core.intake.formats.layout import Table, tabulate
+from erl_core.intake.formats.parquet import LOGS, is_hidden, logged_table, range_indexes
 from erl_core.intake.formats.typed import read_arrow
 from erl_core.intake.headers import require_columns
 from erl_core.intake.ids import find_id, record_ids
@@ -123,6 +125,7 @@ def _numbered(spark: SparkSession, path: str) -> tuple[list[str], DataFrame, int
     except (CapturedException, Py4JJavaError) as error:
         raise _unreadable(path, error) from None
     header = frame.columns
+    _refuse_what_spark_overlooks(spark, path, frame)
     frame = frame.select("*", "_metadata.file_path", "_metadata.row_index")
     frame = frame.toDF(*(f"c{place}" for place in range(len(header))), "file", "index")
     sizes = frame.groupBy("file").count().toArrow().sort_by("file")
@@ -132,6 +135,22 @@ def _numbered(spark: SparkSession, path: str) -> tuple[list[str], DataFrame, int
     starts = spark.createDataFrame(pa.table({"file": sizes["file"], "start": ends - sizes["count"]}))
     frame = frame.join(F.broadcast(starts), "file").withColumn("number", F.col("start") + F.col("index"))
     return header, frame.drop("file", "start", "index"), int(ends[-1])
+
+
+def _refuse_what_spark_overlooks(spark: SparkSession, path: str, frame: DataFrame) -> None:
+    """A table's log, a subfolder that is no partition, and an index that pandas stored in no column."""
+    system, place = located(spark, f"{path.rstrip('/')}/*")
+    for entry in system.globStatus(place) or []:
+        if (inside := entry.getPath().getName()) in LOGS:
+            raise logged_table(path, inside)
+        if "=" not in inside and not is_hidden(inside) and entry.isDirectory():
+            raise InputError(f"Spark would leave out the folder “{inside}” in {path}. Put all parts in one folder.")
+    for part in frame.inputFiles()[:1]:
+        hadoop = spark._jvm.org.apache.hadoop.fs.Path(spark._jvm.java.net.URI(part))
+        footer = spark._jvm.org.apache.parquet.hadoop.ParquetFileReader.readFooter(system.getConf(), hadoop)
+        metadata = json.loads(footer.getFileMetaData().getKeyValueMetaData().get("pandas") or "{}")
+        if indexes := range_indexes(metadata, frame.columns):
+            raise InputError(f"Spark cannot read the index “{min(indexes)}” of {path}. Save it with index=True.")
 
 
 def _as_text(name: str, header: list[str], source: Source, typed: pa.Table) -> Table:

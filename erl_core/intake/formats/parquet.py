@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -69,13 +70,26 @@ def logged_table(name: str, log: str) -> InputError:
     )
 
 
+def range_indexes(pandas_metadata: dict[str, Any], header: list[str]) -> dict[str, range]:
+    """pandas stores a named index of evenly spaced integers as its start, stop and step, and in no column."""
+    return {
+        str(index["name"]): range(index["start"], index["stop"], index["step"])
+        for index in pandas_metadata.get("index_columns", ())
+        if isinstance(index, dict) and index["name"] is not None and str(index["name"]) not in header
+    }
+
+
+def is_hidden(entry: str) -> bool:
+    """Hadoop keeps its markers and checksums behind a _ or a dot."""
+    return entry.startswith(("_", ".")) and "=" not in entry
+
+
 def _parts(folder: Path, name: str) -> Iterator[Path]:
-    """Every file at any depth, but for the markers and checksums that Hadoop hides behind a _ or a dot."""
     for entry in sorted(folder.iterdir()):
         if entry.name in LOGS:
             raise logged_table(name, entry.name)
     for entry in sorted(folder.iterdir()):
-        if entry.name.startswith(("_", ".")) and "=" not in entry.name:
+        if is_hidden(entry.name):
             continue
         if entry.is_dir():
             yield from _parts(entry, name)
@@ -104,16 +118,13 @@ def _checked_text(name: str, column: pa.Array, rows_before: int) -> pa.Array:
 
 
 def _with_range_index(table: pa.Table, schema: pa.Schema, name: str) -> pa.Table:
-    """pandas stores an index of evenly spaced integers as its start, stop and step, in the metadata alone."""
-    for index in (schema.pandas_metadata or {}).get("index_columns", ()):
-        if isinstance(index, dict) and index["name"] is not None and str(index["name"]) not in table.column_names:
-            ids = range(index["start"], index["stop"], index["step"])
-            if len(ids) != len(table):
-                raise InputError(
-                    f"{name} has lost its index “{index['name']}”, which pandas stored for {len(ids):,} rows and not "
-                    f"for these {len(table):,}. Save the table again, with index=True."
-                )
-            table = table.append_column(str(index["name"]), pa.array(ids, pa.int64()).cast(TEXT))
+    for column, ids in range_indexes(schema.pandas_metadata or {}, schema.names).items():
+        if len(ids) != len(table):
+            raise InputError(
+                f"{name} has lost its index “{column}”, which pandas stored for {len(ids):,} rows and not for these "
+                f"{len(table):,}. Save the table again, with index=True."
+            )
+        table = table.append_column(column, pa.array(ids, pa.int64()).cast(TEXT))
     return table
 
 

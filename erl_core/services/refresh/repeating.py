@@ -15,10 +15,9 @@ from erl_core.intake.databases.addresses import Address
 from erl_core.intake.databases.tables import write_snapshot
 from erl_core.intake.doubts import encoding_doubts
 from erl_core.intake.formats.appending import append_rows, require_new_ids
-from erl_core.intake.formats.reading import read_table
 from erl_core.intake.formats.writing import write_table
 from erl_core.intake.headers import require_columns
-from erl_core.intake.records import load_records, make_records
+from erl_core.intake.records import load_records, make_records, read_source
 from erl_core.jobs.task import Task
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.data.sources import combine_sources
@@ -129,14 +128,14 @@ def _read_next(
         write_snapshot(file.data, copy)
     else:
         shutil.copyfile(file.data, copy)
-    table = read_table(copy, source.read, file.name)
+    table = read_source(copy, source.read, file.name)
     records = make_records(table, source)
     compared = _compared(project, _settings(project, run), name)
     require_columns(file.name, records.values.columns, compared, "to compare, as the last version had")
     if file.append:
         require_new_ids(old.ids(), records, old.name)
         copy = copy.with_suffix(".parquet")
-        write_table(append_rows(read_table(old.upload, source.read, old.name), table), copy)
+        write_table(append_rows(read_source(old.upload, source.read, old.name), table), copy)
         whole = load_records(copy, source, old.name)
         records = replace(whole, doubts=(*encoding_doubts(table, source.read), *whole.doubts))
     return copy, records, source

@@ -59,6 +59,8 @@ def xls(path, sheets):
         for row, column, value, code in cells:
             sheet.write(row, column, value, xlwt.easyxf(num_format_str=code or None))
     book.save(path)
+    with zipfile.ZipFile(path, "a") as theme:  # As Excel embeds one.
+        theme.writestr("theme/theme1.xml", "<theme/>")
 
 
 def xlsb(path, sheets):

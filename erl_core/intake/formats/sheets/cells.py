@@ -1,7 +1,6 @@
 """What all formats of workbook share: the messages about a sheet's cells, and numbers that are shown with zeros."""
 
 import re
-from collections.abc import Mapping
 from typing import Any, Protocol
 
 from xlsxwriter.utility import xl_rowcol_to_cell
@@ -18,7 +17,7 @@ _CONDITION = re.compile(r"\[([<>=]+)(\d+)]")
 
 
 class Book(Protocol):
-    sheets: Mapping[str, bool]
+    sheets: dict[str, bool]
     """Each sheet's name, and whether it is visible."""
 
     def cells(self, sheet: str) -> Cells: ...

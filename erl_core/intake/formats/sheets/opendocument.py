@@ -13,6 +13,7 @@ from erl_core.intake.formats.sheets.cells import Cells, check_reach, uncalculate
 _OFFICE, _STYLE, _TABLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{space}:1.0}}" for space in ("office", "style", "table", "text")
 )
+_CALC_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
 _WHITE_SPACE = {f"{_TEXT}s": " ", f"{_TEXT}tab": "\t", f"{_TEXT}line-break": "\n"}
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
 
@@ -71,7 +72,9 @@ def _filled(row: Element) -> Iterator[Run]:
 
 
 def _value(cell: Element) -> Any:
-    """None for a formula without its result."""
+    """None for a formula without its result. An error is blank."""
+    if cell.get(_CALC_TYPE) == "error":
+        return ""
     paragraphs = cell.findall(f"{_TEXT}p")
     shown = "\n".join(map(_text, paragraphs))
     if (number := cell.get(f"{_OFFICE}value")) is not None and cell.get(f"{_OFFICE}value-type") != "string":

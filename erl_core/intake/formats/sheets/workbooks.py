@@ -52,7 +52,9 @@ def read_workbook(path: Path, name: str, options: ReadOptions) -> Grid:
 
 
 def _open(path: Path, name: str, stack: ExitStack) -> Book:
-    if not zipfile.is_zipfile(path):
+    with path.open("rb") as file:
+        is_archive = file.read(2) == b"PK"  # By its end, an .xls file passes for one too: its theme is zipped.
+    if not is_archive:
         return ExcelBook(path, name, None, stack)
     archive = stack.enter_context(zipfile.ZipFile(path))
     if (size := sum(entry.file_size for entry in archive.infolist())) > limits.UNPACKED_WORKBOOK_BYTES:
