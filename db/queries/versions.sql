@@ -2,6 +2,7 @@
 INSERT INTO versions (id, project_id, source_name, number, name, upload_name, source, size, created_by)
 SELECT $id, $project_id, $source_name, coalesce(max(number), 0) + 1, $name, $upload_name, $source, $size, $user
 FROM versions WHERE project_id = $project_id AND source_name = $source_name;
+INSERT INTO added_records SELECT $project_id, $id, unnest($added::TEXT[]);
 
 -- name: get
 SELECT * FROM versions WHERE id = $id AND project_id = $project_id;

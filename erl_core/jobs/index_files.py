@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 from erl_core.domain.lookup import INDEX_FORMAT
@@ -12,9 +13,14 @@ def indexes_of(project_folder: Path) -> Path:
     return project_folder / "cache" / "lookup"
 
 
-def index_folder(project_folder: Path, versions: tuple[str, str], settings: Settings) -> Path:
+def index_folder(
+    project_folder: Path, versions: tuple[str, str], settings: Settings, withheld: Collection[str] = ()
+) -> Path:
+    """The indexes that differ only in the columns that they withhold have the same stem."""
     used = settings.model_dump(mode="json", include={"a", "b", "sources", "fields", "ignore", "rules", "blocking"})
-    return (
-        indexes_of(project_folder)
-        / hashlib.sha256(json.dumps([INDEX_FORMAT, versions, used]).encode()).hexdigest()[:16]
-    )
+    whole = indexes_of(project_folder) / _digest([INDEX_FORMAT, versions, used])
+    return whole.with_suffix(f".{_digest(sorted(withheld))}") if withheld else whole
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]

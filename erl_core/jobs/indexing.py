@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
@@ -9,10 +10,11 @@ from erl_core.domain.results import Model
 from erl_core.domain.stages import Progress
 from erl_core.jobs.index_files import index_folder, indexes_of
 from erl_core.jobs.task import Task
+from erl_core.jobs.withholding import withheld, without
 from erl_core.model.saving import load_model
 
 KEPT = 3
-"""The newest indexes stay: that of the run in force, of one that waits, and of one to go back to."""
+"""The newest indexes stay: those of the run in force, of one that waits, and of one to go back to."""
 
 
 def work(task: Task, progress: Progress) -> None:
@@ -28,16 +30,26 @@ def index_ahead(task: Task, a: Records, b: Records, model: Model) -> None:
 
 
 def _build(task: Task, a: Records, b: Records, model: Model) -> None:
+    from erl_core.engines.lookup.indexing import Known
     from erl_core.workflows.lookup.saving import save_index
     from erl_core.workflows.lookup.sources import index_run
 
-    target = index_folder(task.project_folder, (task.a_version, task.b_version), model.settings)
-    if target.exists():
-        return
-    save_index(index_run(a, b, model), draft := task.folder / "index")
-    for folder in (target.parent.parent, target.parent):  # A deleted project's folder must not come back.
-        folder.mkdir(exist_ok=True)
-    with suppress(OSError):  # Another job may have made it meanwhile.
-        draft.replace(target)
-    for old in sorted(target.parent.iterdir(), key=lambda folder: folder.stat().st_mtime)[:-KEPT]:
+    home = indexes_of(task.project_folder)
+    for matchable in task.matchable:
+        left_out = withheld(model.settings, a is b, matchable)
+        target = index_folder(task.project_folder, (task.a_version, task.b_version), model.settings, left_out)
+        if target.exists():
+            continue
+        shown = without(b, left_out) if left_out else b
+        indexed = index_run(shown if a is b else a, shown, model)
+        if left_out:  # Labels belong to the records as they really are.
+            indexed = replace(indexed, known=Known.of(a, indexed.known.names))
+        save_index(indexed, draft := task.folder / target.name)
+        for folder in (home.parent, home):  # A deleted project's folder must not come back.
+            folder.mkdir(exist_ok=True)
+        with suppress(OSError):  # Another job may have made it meanwhile.
+            draft.replace(target)
+    newest = sorted(home.iterdir(), key=lambda folder: folder.stat().st_mtime, reverse=True)
+    kept = list(dict.fromkeys(folder.stem for folder in newest))[:KEPT]
+    for old in (folder for folder in newest if folder.stem not in kept):
         shutil.rmtree(old, ignore_errors=True)

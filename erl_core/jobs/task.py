@@ -21,6 +21,8 @@ class Task(Frozen):
     b_version: str
     options: dict[str, Any]
     """Whatever else this kind of job needs, as JSON."""
+    matchable: tuple[tuple[str, ...] | None, ...] = (None,)
+    """For each index that lookups need, the columns that it matches on. None is all."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:

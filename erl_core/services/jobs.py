@@ -16,6 +16,7 @@ from erl_core.jobs.supervisor import Failure, Supervisor
 from erl_core.jobs.task import Task
 from erl_core.services.access import Actor, Role, allow
 from erl_core.store.jobs import INTERRUPTED, Job, add_job, end_job, get_job, latest_job
+from erl_core.store.lookups import matchable_columns
 from erl_core.store.projects import get_project
 from erl_core.store.workspace import Workspace, flush
 
@@ -84,6 +85,7 @@ def start_job(
                 a_version=project.a_version,
                 b_version=project.b_version,
                 options=options or {},
+                matchable=matchable_columns(ws, project_id),
             )
             task.write(labels or {})
             _live[job.id] = _Live(ws, Supervisor(kind.module, task.folder))

@@ -9,7 +9,12 @@ from datetime import datetime
 import pandas as pd
 
 from erl_core.domain.lookup import Cells
+from erl_core.domain.sources import key_of
+from erl_core.store.versions import Version, all_versions
 from erl_core.store.workspace import Workspace, new_id
+
+BY_LOOKUP = "lookup"
+"""The name under which a version with added records, and its refresh, are recorded."""
 
 
 @dataclass(frozen=True)
@@ -19,11 +24,17 @@ class Token:
     name: str
     columns: list[str]
     """Those of B, or of the only file, that its holder may see."""
+    also_matches: list[str]
+    """The others on which it may match, and which its holder can therefore find out by guessing."""
     may_add: bool
     per_minute: int
     """The most records that it may look up."""
     created_by: str
     created_at: datetime
+
+    @property
+    def matchable(self) -> tuple[str, ...]:
+        return tuple(sorted({*self.columns, *self.also_matches}))
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,15 @@ def add_token(ws: Workspace, project_id: str, secret: str, **row: object) -> Non
 
 def remove_token(ws: Workspace, project_id: str, token_id: str, user: str) -> None:
     ws.run("lookups.revoke_token", id=token_id, project_id=project_id, user=user)
+
+
+def set_also_matches(ws: Workspace, project_id: str, token_id: str, columns: Sequence[str]) -> None:
+    ws.run("lookups.set_also_matches", id=token_id, project_id=project_id, columns=list(columns))
+
+
+def matchable_columns(ws: Workspace, project_id: str) -> tuple[tuple[str, ...] | None, ...]:
+    """Each set of columns on which the project's lookups match. None is all of them, as on the Look up tab."""
+    return None, *dict.fromkeys(token.matchable for token in live_tokens(ws) if token.project_id == project_id)
 
 
 def live_tokens(ws: Workspace) -> list[Token]:
@@ -85,6 +105,19 @@ def added_cases(ws: Workspace, project_id: str) -> pd.DataFrame:
 def settle_additions(ws: Workspace, project_id: str, additions: Sequence[Addition], problem: str = "") -> None:
     """They are in file A now, or else there was a `problem`."""
     ws.run("lookups.settle", project_id=project_id, keys=[one.key for one in additions], problem=problem)
+
+
+def added_ids(ws: Workspace, version: Version) -> list[str]:
+    """The version's records that came by lookup, and that no upload has held."""
+    stored = [row["record_id"] for row in ws.rows("lookups.added_records", version_id=version.id)]
+    if stored or version.created_by != BY_LOOKUP:
+        return stored
+    # 0.2.0 kept no list. They are the additions that the last upload before it lacks.
+    earlier = [one for one in all_versions(ws, version.project_id) if one.source_name == version.source_name]
+    uploads = (one.ids() for one in earlier if one.number < version.number and one.created_by != BY_LOOKUP)
+    new = version.ids().difference(next(uploads, version.ids()), sort=False)
+    sent = {one.a_id for one in all_additions(ws, version.project_id)}
+    return [one for one in new if one in sent or key_of(version.source_name, one) in sent]
 
 
 def projects_with_waiting(ws: Workspace) -> list[str]:

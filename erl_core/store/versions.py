@@ -3,7 +3,7 @@
 import hashlib
 import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -92,9 +92,16 @@ def save_upload(ws: Workspace, project_id: str, name: str, data: bytes | Path) -
 
 
 def add_version(
-    ws: Workspace, project_id: str, source_name: str, upload: Path, records: Records, source: Source, user: str
+    ws: Workspace,
+    project_id: str,
+    source_name: str,
+    upload: Path,
+    records: Records,
+    source: Source,
+    user: str,
+    added: Collection[str] = (),
 ) -> Version:
-    """Store the records read from a saved upload. They become that source's file."""
+    """Store the records read from a saved upload. They become that source's file. Those `added` came by lookup."""
     version_id = new_id()
     with ws.scratch() as scratch:
         write_records(records, scratch / "version")
@@ -110,6 +117,7 @@ def add_version(
             source=source.model_dump_json(),
             size=len(records),
             user=user,
+            added=list(added),
         )
         return use_version(ws, project_id, version_id)
 

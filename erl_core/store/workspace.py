@@ -63,6 +63,9 @@ class Workspace:
         self._lock = filelock.FileLock(self.path / "erlink.lock", thread_local=False)
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not any(self.path.iterdir()):  # An empty folder that was made for it must be private too.
+                with suppress(OSError):
+                    self.path.chmod(0o700)
             self._lock.acquire(blocking=False)
             for unfinished in ("tmp", f"{DATABASE}.tmp"):
                 shutil.rmtree(self.path / unfinished, ignore_errors=True)

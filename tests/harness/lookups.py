@@ -7,16 +7,21 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from erl_core.domain.stages import silent
+from erl_core.jobs import indexing
+from erl_core.jobs.task import Task
 from erl_core.services.lookup.indexes import in_force
-from erl_core.workflows.lookup.saving import save_index
-from erl_core.workflows.lookup.sources import index_run
+from erl_core.store.lookups import matchable_columns
 
 
 def index_here(ws, project_id):
-    now = in_force(ws, project_id)
-    if not now.index.exists():
-        a = now.a.load()
-        save_index(index_run(a, a if now.run.one_file else now.b.load(), now.run.load_model()), now.index)
+    """For the Look up tab, and for the tokens that there are."""
+    run = in_force(ws, project_id).run
+    with ws.scratch() as scratch:
+        where = {"folder": scratch, "project_folder": ws.folder(project_id), "settings": run.settings}
+        versions = {"a_version": run.a_version, "b_version": run.b_version}
+        task = Task(**where, **versions, options={"run": run.id}, matchable=matchable_columns(ws, project_id))
+        indexing.work(task, silent)
 
 
 class Strict(BaseModel):

@@ -40,7 +40,7 @@ FOR_MANAGERS = """
     audits.ask_missing_looks audits.plan_audit audits.release_audit audits.start_audit backups.back_up
     extracts.open_extract projects.delete_project quality.set_targets scheduled.refresh_project signoffs.sign_off
     signoffs.withdraw_signoff team.export_judgements team.recent_cases team.set_aside team.team_report
-    team.describe_records tokens.list_tokens tokens.make_token tokens.revoke_token
+    team.describe_records tokens.allow_matching tokens.list_tokens tokens.make_token tokens.revoke_token
 """
 """All other services are for analysts."""
 OF_NO_PROJECT = """

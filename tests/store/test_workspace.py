@@ -96,6 +96,12 @@ def test_a_damaged_database_gets_a_message_and_is_not_overwritten(tmp_path):
     assert (tmp_path / DATABASE).read_bytes() == b"not a database" * 1000
 
 
+def test_an_empty_folder_that_becomes_a_workspace_is_closed_to_others(tmp_path):
+    tmp_path.chmod(0o755)
+    Workspace(tmp_path).close()
+    assert tmp_path.stat().st_mode & 0o77 == 0
+
+
 def test_a_file_is_not_a_workspace(tmp_path):
     (tmp_path / "a.csv").touch()
     with pytest.raises(WorkspaceError, match="Choose another folder"):

@@ -14,7 +14,7 @@ from erl_core.store.runs import run_in_force
 from erl_core.ui.lookup.routes import ROUTES
 from erl_core.ui.text import plain
 from tests.harness import lookups as specified
-from tests.harness.browser import click, settle, unfold
+from tests.harness.browser import choose, click, settle, unfold
 from tests.harness.office import PRIVATE, Office
 from tests.harness.review import sign_in
 
@@ -24,8 +24,12 @@ def desk(furnished, tmp_path_factory, example):
     """A server with tokens, which has to build its index. `record` is an A record, and `partner` its B record."""
     office = Office(furnished, tmp_path_factory.mktemp("lookups"))
     columns = ["first_name", "surname", "town"]
-    office.tokens = {name: make_token(office.maria, office.id, name, columns) for name in ("good", "revoked")}
-    office.tokens["slow"] = make_token(office.maria, office.id, "slow", columns, per_minute=200)
+    also = ["date_of_birth", "street", "postcode"]
+    office.tokens = {
+        name: make_token(office.maria, office.id, name, columns, also_matches=also) for name in ("good", "revoked")
+    }
+    office.tokens["slow"] = make_token(office.maria, office.id, "slow", columns, also_matches=also, per_minute=200)
+    office.tokens["narrow"] = make_token(office.maria, office.id, "narrow", ["surname"])
     office.tokens["other"] = make_token(office.maria, office.duplicates, "other", columns)
     specified.index_here(office.ws, office.duplicates)
     revoke_token(office.maria, office.id, list_tokens(office.maria, office.id)[1].id)
@@ -109,6 +113,13 @@ def test_a_bad_request_is_told_why(desk, body, status, message):
     assert found == status and message in reply["error"]
 
 
+def test_a_guess_at_a_hidden_column_is_refused_and_the_rest_is_answered(desk):
+    status, _, reply = post(desk, {"record": desk.record}, "narrow")
+    assert status == 400 and "may not match on “first_name”" in reply["error"]
+    (result,) = post(desk, {"record": {"surname": desk.partner["surname"]}, "n": 50}, "narrow")[2]["results"]
+    assert desk.partner["id"] in [one["b_id"] for one in result["candidates"]]
+
+
 def test_a_token_that_goes_too_fast_is_told_how_long_to_wait(desk):
     batch = {"records": [{"surname": ""}] * 200}
     assert post(desk, batch, "slow")[0] == 200
@@ -167,6 +178,11 @@ def test_a_manager_tries_a_lookup_and_makes_and_revokes_a_token(desk, page):
     click(page, "Make the token")
     desk.tokens["new"] = page.get_by_text(re.compile(r"^erl_\S+$")).inner_text()
     assert post(desk, {"record": desk.record}, "new")[0] == 200
+    page.get_by_role("button", name="Change").last.click()
+    choose(page, "It may also match on", "diagnosis")
+    page.keyboard.press("Tab")
+    click(page, "Save")
+    expect(page.get_by_text("Matches on those, and on diagnosis.")).to_be_visible()
     page.get_by_role("button", name="Revoke").last.click()
     click(page, "Revoke for good")
     settle(page)

@@ -13,13 +13,15 @@ from erl_core.intake.formats import limits
 from erl_core.intake.formats.reading import read_table
 from erl_core.intake.headers import require_columns
 from erl_core.intake.prepare import apply_step, columns_needed
-from erl_core.intake.records import load_records
+from erl_core.intake.records import read_source
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.data.fields import fit_fields
+from erl_core.services.refresh.added_records import with_added
 from erl_core.services.refresh.following import check_carry_over
+from erl_core.store.lookups import added_ids
 from erl_core.store.projects import get_project
 from erl_core.store.sources import current_versions
-from erl_core.store.versions import Version, add_version, all_versions, get_version, records_at, save_upload
+from erl_core.store.versions import Version, all_versions, get_version, records_at, save_upload
 
 FOLDER_VARIABLE = "ERLINK_INPUT_DIR"
 TRIAL_ROWS = 2_000
@@ -129,15 +131,22 @@ def use_upload(actor: Actor, project_id: str, name: str, upload: Upload, reading
     If it cannot be read, the project stays as it was.
     """
     ws, project = actor.ws, get_project(actor.ws, project_id)
-    last = project.source(name).version_id
-    reading = reading or (get_version(ws, project_id, last).source if last else Source())
+    last = current_versions(ws, project).get(project.source(name).name)
+    reading = reading or (last.source if last else Source())
     path = _path(actor, project_id, upload)
-    records = load_records(path, reading, upload.name)
-    check_carry_over(ws, project, name, path, records)
-    version = add_version(ws, project_id, name, path, records, reading, actor.name)
+    table = read_source(path, reading.read, upload.name)
+    new = with_added(ws, last, table, reading, extends=last is not None and last.upload == path)
+    check_carry_over(ws, project, name, path, new.records)
+    version = new.store(ws, project_id, name, path, actor.name)
     if not project.many_files:
-        fit_fields(ws, project_id, {version.id: records})
+        fit_fields(ws, project_id, {version.id: new.records})
     return version
+
+
+@allow(Role.ANALYST)
+def count_added(actor: Actor, project_id: str, version_id: str) -> int:
+    """How many of a version's records came by lookup."""
+    return len(added_ids(actor.ws, get_version(actor.ws, project_id, version_id)))
 
 
 @allow(Role.ANALYST)

@@ -11,10 +11,11 @@ from erl_core.domain.settings.sources import Mapped
 from erl_core.domain.sources import KEY, check_names
 from erl_core.intake.formats import limits
 from erl_core.intake.pairing.sharing import seems_unique
-from erl_core.intake.records import load_records
+from erl_core.intake.records import read_source
 from erl_core.intake.stacking import check_distinct, mapped, stack
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.projects import NAME_LENGTH
+from erl_core.services.refresh.added_records import with_added
 from erl_core.services.refresh.following import check_carry_over
 from erl_core.store.deleting import drop_source
 from erl_core.store.jobs import require_no_job
@@ -49,14 +50,16 @@ def upload_source(actor: Actor, project_id: str, file_name: str, data: bytes) ->
     name_source(actor, project_id, name)
     try:
         earlier = current_versions(ws, project := get_project(ws, project_id)).get(name)
-        reading = earlier.source if earlier and earlier.sha256 == hashlib.sha256(data).hexdigest() else Source()
+        same = earlier is not None and earlier.sha256 == hashlib.sha256(data).hexdigest()
+        reading = earlier.source if earlier and same else Source()
         with ws.scratch() as scratch:
             (copy := scratch / "upload").write_bytes(data)
-            records = load_records(copy, reading, file_name)
+            table = read_source(copy, reading.read, file_name)
+            records = (new := with_added(ws, earlier, table, reading, extends=same)).records
             check_distinct(records, [one.load() for one in others.values() if one.size == len(records)])
             check_carry_over(ws, project, name, copy, records)
             upload = save_upload(ws, project_id, file_name, copy)
-        add_version(ws, project_id, name, upload, records, reading, actor.name)
+        new.store(ws, project_id, name, upload, actor.name)
         if not earlier:
             mark_unique(ws, project_id, name, seems_unique(records))
     except Exception:

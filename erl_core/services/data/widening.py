@@ -10,6 +10,7 @@ from erl_core.services.data.sources import combine_sources, name_source, source_
 from erl_core.services.projects import NAME_LENGTH, create_project
 from erl_core.store.deleting import remove_project
 from erl_core.store.labels import add_import, project_labels
+from erl_core.store.lookups import added_ids
 from erl_core.store.projects import Project, get_project
 from erl_core.store.runs import get_run
 from erl_core.store.sources import mark_unique
@@ -35,7 +36,7 @@ def widen_project(actor: Actor, project_id: str, file_name: str, data: bytes) ->
         for source, name, file in zip(old.sources, names, files, strict=True):
             name_source(actor, new, name)
             upload, records = save_upload(ws, new, file.upload.name, file.upload), file.load()
-            add_version(ws, new, name, upload, records, file.source, actor.name)
+            add_version(ws, new, name, upload, records, file.source, actor.name, added_ids(ws, file))
             mark_unique(ws, new, name, source.unique and seems_unique(records))
         upload_source(actor, new, file_name, data)
         combine_sources(actor, new)

@@ -24,7 +24,7 @@ from erl_core.services.lookup.indexes import InForce
 from erl_core.services.lookup.tokens import Caller
 from erl_core.services.refresh.repeating import NewFile, start_refresh
 from erl_core.store.jobs import Job, latest_job
-from erl_core.store.lookups import Addition, add_addition, all_additions, settle_additions
+from erl_core.store.lookups import BY_LOOKUP, Addition, add_addition, all_additions, settle_additions
 from erl_core.store.projects import get_project
 from erl_core.store.queue import mark_stale
 from erl_core.store.runs import run_in_force
@@ -33,8 +33,6 @@ from erl_core.store.versions import Version, get_version, rows_of
 from erl_core.store.workspace import Workspace
 
 MOST_WAITING = 10_000
-BY = "lookup"
-"""The name under which the refresh is recorded."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,7 @@ def append_waiting(ws: Workspace, project_id: str) -> Job | None:
             files = {
                 name: _rows(get_version(ws, project_id, project.source(name).version_id), new[name]) for name in new
             }
-            started = start_refresh(Actor(ws, BY, Role.MANAGER), project_id, files)
+            started = start_refresh(Actor(ws, BY_LOOKUP, Role.MANAGER), project_id, files)
         except InputError as error:
             if latest_job(ws, project_id) != job:  # Somebody was quicker.
                 return None
@@ -100,7 +98,7 @@ def append_waiting(ws: Workspace, project_id: str) -> Job | None:
 
 def _rows(version: Version, cells: list[Cells | None]) -> NewFile:
     table = pd.DataFrame(cells, columns=list(version.layout.original_columns), dtype="str").fillna("")
-    return NewFile(version.name, table.to_parquet(), append=True)
+    return NewFile(version.name, table.to_parquet(), append=True, by_lookup=True)
 
 
 def _stands(ws: Workspace, now: InForce, addition: Addition | None) -> bool:
@@ -148,7 +146,7 @@ def _addition(ws: Workspace, now: InForce, key: str, cells: Cells, found: Found)
     if other := [name for name in cells if name not in layout.original_columns]:
         why = "is made by a preparation step" if other[0] in layout.columns else "has no place in that source"
         raise InputError(f"“{other[0]}” {why}. Send the columns of {layout.name} itself.")
-    cells = {name: f"{BY}-{key[:12]}" for name in layout.id_columns if name in layout.original_columns} | cells
+    cells = {name: f"{BY_LOOKUP}-{key[:12]}" for name in layout.id_columns if name in layout.original_columns} | cells
     values = pd.DataFrame([dict.fromkeys(layout.original_columns, "") | cells], dtype="str")
     for step in reading.prepare:
         if (values := apply_step(step, values, reading.read)).empty:

@@ -11,6 +11,7 @@ from erl_core.domain.lookup import NotReady
 from erl_core.jobs.index_files import index_folder
 from erl_core.jobs.supervisor import Supervisor
 from erl_core.jobs.task import Task
+from erl_core.jobs.withholding import withheld
 from erl_core.store.runs import StoredRun, run_in_force
 from erl_core.store.sources import parts_of
 from erl_core.store.versions import Version, get_version
@@ -31,6 +32,8 @@ class InForce:
     index: Path
     parts: dict[str, Version]
     """With many sources, the version of each."""
+    matchable: tuple[str, ...] | None
+    """The columns of B on which the caller may match. None is all."""
 
     @property
     def accepted(self) -> list[str]:
@@ -44,14 +47,16 @@ class InForce:
         return [name for name in self.a.layout.columns if name in names]
 
 
-def in_force(ws: Workspace, project_id: str) -> InForce:
+def in_force(ws: Workspace, project_id: str, matchable: tuple[str, ...] | None = None) -> InForce:
     def read() -> InForce:
         run = run_in_force(ws, project_id)
         a, b = (get_version(ws, project_id, version) for version in run.versions)
-        index = index_folder(ws.folder(project_id), run.versions, run.settings)
-        return InForce(run, a, b, index, parts_of(ws, project_id, a.id))
+        index = index_folder(
+            ws.folder(project_id), run.versions, run.settings, withheld(run.settings, run.one_file, matchable)
+        )
+        return InForce(run, a, b, index, parts_of(ws, project_id, a.id), matchable)
 
-    return ws.remembered(("lookup", project_id), read)
+    return ws.remembered(("lookup", project_id, matchable), read)
 
 
 def require_index(ws: Workspace, now: InForce, seconds: float | None = PATIENCE) -> None:
@@ -88,6 +93,7 @@ def _build(ws: Workspace, now: InForce, folder: Path) -> None:
             a_version=run.a_version,
             b_version=run.b_version,
             options={"run": run.id},
+            matchable=(now.matchable,),
         ).write({})
         failure = supervisor.run()
         problem: Exception | None = ErlinkError(failure.message) if failure else None

@@ -19,15 +19,17 @@ from erl_core.domain.lookup import (
 )
 from erl_core.domain.sources import key_of
 from erl_core.jobs.answerer import Answerer
+from erl_core.jobs.withholding import withheld
 from erl_core.linkage.deciding.claims import weigh
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.lookup.additions import Added, hand_over
 from erl_core.services.lookup.indexes import InForce, in_force, require_index
+from erl_core.services.lookup.probing import barred, check_allowed
 from erl_core.services.lookup.tokens import Caller
 from erl_core.store.entities import note_changes
 from erl_core.store.final import final_of
 from erl_core.store.labels import claims_on
-from erl_core.store.lookups import any_claim_on, has_answers
+from erl_core.store.lookups import any_claim_on, has_answers, matchable_columns
 from erl_core.store.workspace import Workspace
 
 ANSWERER = Answerer()
@@ -49,10 +51,15 @@ class Answers:
 
 
 @allow(Role.ANALYST)
-def lookup_columns(actor: Actor, project_id: str) -> list[str]:
-    """Those of a record that count: the compared ones, and those that rules test."""
-    now = in_force(actor.ws, project_id)
-    return list(dict.fromkeys([*now.compared, *now.run.settings.tested_columns("a")]))
+def lookup_columns(actor: Actor, project_id: str, matchable: Sequence[str] | None = None) -> list[str]:
+    """Those of a record that count, for a caller who may match on these columns of B or on all."""
+    return counting_columns(in_force(actor.ws, project_id, None if matchable is None else tuple(matchable)))
+
+
+def counting_columns(now: InForce) -> list[str]:
+    """The compared ones, and those that rules test."""
+    closed = barred(now)
+    return [one for one in dict.fromkeys([*now.compared, *now.run.settings.tested_columns("a")]) if one not in closed]
 
 
 @allow(Role.ANALYST)
@@ -63,26 +70,56 @@ def try_lookup(actor: Actor, project_id: str, record: Cells, n: int = 5) -> Foun
 
 def look_up(caller: Caller, given: Sequence[Mapping[str, Any]], n: int, *, add: bool = False) -> Answers:
     """With `add`, the records whose verdict is "review" go to the clerks."""
-    if add and not caller.token.may_add:
-        raise Forbidden("This token may not add records. Ask a manager for one that may.")
-    if len(given) > MOST_RECORDS:
-        raise InputError(f"A request takes at most {MOST_RECORDS} records. Send them in several.")
+    now = caller.in_force()
+    if add:
+        _check_may_add(caller, now)
+    check_size(len(given))
     caller.spend(len(given))
-    now = in_force(caller.ws, caller.token.project_id)
     records = [as_cells(record, lone_read(now.run.settings).decimal) for record in given]
     found = _find(caller.ws, now, records, n)
     added = hand_over(caller, now, records, found) if add else [None] * len(records)
-    results = [
-        Answer(one.verdict, [_limited(now, candidate, caller.token.columns) for candidate in one.candidates], addition)
-        for one, addition in zip(found, added, strict=True)
-    ]
-    return Answers(now.run.number, results)
+    return Answers(now.run.number, [_answer(caller, now, *both) for both in zip(found, added, strict=True)])
+
+
+def look_up_each(caller: Caller, records: Sequence[Cells], n: int) -> list[Answer | InputError]:
+    """A record that cannot be looked up gets its error, and the others their answers."""
+    now = caller.in_force()
+    caller.spend(len(records))
+
+    def answers(some: Sequence[Cells]) -> list[Answer | InputError]:
+        try:
+            return [_answer(caller, now, one) for one in _find(caller.ws, now, some, n)]
+        except InputError as error:
+            half = len(some) // 2
+            return answers(some[:half]) + answers(some[half:]) if half else [error]
+
+    return answers(records) if records else []
+
+
+def check_size(records: int) -> None:
+    if records > MOST_RECORDS:
+        raise InputError(f"A request takes at most {MOST_RECORDS} records. Send them in several.")
 
 
 def warm_up(ws: Workspace, project_id: str) -> None:
-    now = in_force(ws, project_id)
-    require_index(ws, now, None)
-    ANSWERER.find(now.index, now.run.folder, [], 1, [])
+    for matchable in matchable_columns(ws, project_id)[::-1]:
+        now = in_force(ws, project_id, matchable)
+        require_index(ws, now, None)
+        ANSWERER.find(now.index, now.run.folder, [], 1, [])
+
+
+def _check_may_add(caller: Caller, now: InForce) -> None:
+    if not caller.token.may_add:
+        raise Forbidden("This token may not add records. Ask a manager for one that may.")
+    # The record would be linked on every column, and the next lookup would show its entity.
+    if now.run.one_file and (closed := withheld(now.run.settings, True, now.matchable)):
+        raise Forbidden(
+            f"To add records here, a token must match on every compared column. Ask a manager for: {', '.join(closed)}."
+        )
+
+
+def _answer(caller: Caller, now: InForce, found: Found, added: Added | None = None) -> Answer:
+    return Answer(found.verdict, [_limited(now, one, caller.token.columns) for one in found.candidates], added)
 
 
 def _find(ws: Workspace, now: InForce, records: Sequence[Cells], n: int) -> list[Found]:
@@ -92,6 +129,7 @@ def _find(ws: Workspace, now: InForce, records: Sequence[Cells], n: int) -> list
             raise InputError(f"There is no column “{name[:100]}”. The compared ones are: {', '.join(now.compared)}.")
         if len(value) > LONGEST_VALUE:
             raise InputError(f"The value of “{name}” has over {LONGEST_VALUE:,} characters. Shorten it.")
+    check_allowed(now, records)
     require_index(ws, now)
     run = now.run
     found = ANSWERER.find(now.index, run.folder, records, n, [Said()] * len(records))

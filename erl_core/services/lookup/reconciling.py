@@ -4,16 +4,20 @@ An entity is a record of B. A property of a query is a column of A, and one of a
 what a query's own text is: a whole name, or the value of one column.
 """
 
-from collections.abc import Sequence
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import islice, product
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.lookup import MOST_CANDIDATES, MOST_RECORDS, Candidate, Cells
 from erl_core.domain.settings.fields import FieldPair, Kind
-from erl_core.services.lookup.indexes import InForce, in_force
-from erl_core.services.lookup.lookups import look_up
+from erl_core.services.lookup.indexes import InForce
+from erl_core.services.lookup.lookups import Answer, check_size, counting_columns, look_up_each
+from erl_core.services.lookup.probing import barred
 from erl_core.services.lookup.tokens import Caller
 from erl_core.store.projects import get_project
 from erl_core.store.versions import fetch_records
@@ -21,6 +25,8 @@ from erl_core.store.versions import fetch_records
 Json = dict[str, Any]
 WHOLE = "record"
 """The default type."""
+MOST_COMBINATIONS = 20
+"""Of the values of one query's properties. Each is looked up as a record."""
 
 
 class Entity(BaseModel):
@@ -36,12 +42,13 @@ class Property(BaseModel):
     v: Value | list[Value]
 
     @property
-    def text(self) -> str:
-        """Of several values, the first."""
-        value = next(iter(self.v), None) if isinstance(self.v, list) else self.v
-        if isinstance(value, Entity):
-            return value.name or value.id
-        return "" if value is None else str(value).removesuffix(".0" * isinstance(value, float))
+    def texts(self) -> list[str]:
+        values = self.v if isinstance(self.v, list) else [self.v]
+        return [
+            one.name or one.id if isinstance(one, Entity) else str(one).removesuffix(".0" * isinstance(one, float))
+            for one in values
+            if one not in (None, "")
+        ]
 
 
 class Query(BaseModel):
@@ -73,7 +80,7 @@ def manifest(caller: Caller, address: str) -> Json:
         "name": f"erlink: {project.name}",
         "identifierSpace": f"{space}/records/",
         "schemaSpace": f"{space}/columns/",
-        "defaultTypes": _types(_now(caller))[:1],
+        "defaultTypes": _types(caller.in_force())[:1],
         "view": {"url": address + "/preview?id={{id}}"},
         "preview": {"url": address + "/preview?id={{id}}", "width": 400, "height": 24 * len(caller.token.columns) + 50},
         "suggest": {kind: service(f"suggest-{kind}") for kind in ("entity", "property", "type")},
@@ -81,31 +88,39 @@ def manifest(caller: Caller, address: str) -> Json:
     }
 
 
-def reconcile(caller: Caller, queries: dict[str, Query]) -> Json:
-    now = _now(caller)
-    records = {key: record for key, query in queries.items() if any((record := _record(now, query)).values())}
-    results = {key: list[Json]() for key in queries}
-    answers = look_up(caller, list(records.values()), max((query.most for query in queries.values()), default=1))
-    for key, answer in zip(records, answers.results, strict=True):
-        best = answer.candidates[: queries[key].most]
-        results[key] = [_candidate(now, one, not place and one.verdict == "match") for place, one in enumerate(best)]
-    return {key: {"result": result} for key, result in results.items()}
+def reconcile(caller: Caller, queries: Mapping[str, object]) -> Json:
+    """A bad query gets no candidates and an `error`. If all are bad, the request fails, which clients show."""
+    check_size(len(queries))
+    now, replies, asked = caller.in_force(), dict[str, Json](), {}
+    for key, given in queries.items():
+        try:
+            query = _read(given)
+            asked[key] = query.most, _records(now, query)
+        except InputError as error:
+            replies[key] = {"result": [], "error": str(error)}
+    records = [record for _, some in asked.values() for record in some]
+    answers = iter(look_up_each(caller, records, max((most for most, _ in asked.values()), default=1)))
+    for key, (most, some) in asked.items():
+        replies[key] = _reply(now, list(islice(answers, len(some))), most)
+    if replies and all("error" in reply and not reply["result"] for reply in replies.values()):
+        raise InputError(next(iter(replies.values()))["error"])
+    return {key: replies[key] for key in queries}
 
 
 def suggest(caller: Caller, kind: str, prefix: str) -> Json:
-    now = _now(caller)
+    now = caller.in_force()
     if kind == "entity":
         found = reconcile(caller, {"": Query(query=prefix, limit=10)})[""]["result"]
         return {"result": [{key: one[key] for key in ("id", "name", "description")} for one in found]}
     caller.spend(1)
-    columns = dict.fromkeys([*now.compared, *now.run.settings.tested_columns("a"), *_visible(caller, now)])
+    columns = dict.fromkeys([*counting_columns(now), *_visible(caller, now)])
     offered = _types(now) if kind == "type" else _named(list(columns))
     return {"result": [one for one in offered if prefix.casefold() in one["name"].casefold()]}
 
 
 def propose_properties(caller: Caller, type_id: str) -> Json:
     caller.spend(1)
-    return {"type": type_id or WHOLE, "properties": _named(_visible(caller, _now(caller)))}
+    return {"type": type_id or WHOLE, "properties": _named(_visible(caller, caller.in_force()))}
 
 
 def extend(caller: Caller, extension: Extension) -> Json:
@@ -121,13 +136,9 @@ def extend(caller: Caller, extension: Extension) -> Json:
 def records_of(caller: Caller, ids: Sequence[str]) -> dict[str, Cells]:
     """By id, those that B holds, with the columns that the token may see."""
     caller.spend(len(ids))
-    now = _now(caller)
+    now = caller.in_force()
     table = fetch_records(caller.ws, now.b, ids or [""])
     return {b_id: {name: row[name] for name in _visible(caller, now)} for b_id, row in table.iterrows()}
-
-
-def _now(caller: Caller) -> InForce:
-    return in_force(caller.ws, caller.token.project_id)
 
 
 def _visible(caller: Caller, now: InForce) -> list[str]:
@@ -166,12 +177,48 @@ def _own_columns(now: InForce) -> list[str]:
 
 def _types(now: InForce) -> list[Json]:
     whole = {"id": WHOLE, "name": f"Record, by {' and '.join(_own_columns(now))}"}
-    return [whole, *({"id": f"by:{name}", "name": f"Record, by {name} alone"} for name in now.compared)]
+    alone = [name for name in now.compared if name not in barred(now)]
+    return [whole, *({"id": f"by:{name}", "name": f"Record, by {name} alone"} for name in alone)]
 
 
-def _record(now: InForce, query: Query) -> Cells:
-    record = {one.pid: one.text for one in query.properties}
-    record = {_in_a(now, name): value for name, value in record.items()}
+def _read(given: object) -> Query:
+    try:
+        return Query.model_validate(given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"][:3]))
+        raise InputError(f"The query cannot be read{f' at {place}' if place else ''}: {problem['msg']}.") from None
+
+
+def _records(now: InForce, query: Query) -> list[Cells]:
+    """One for each way of taking a value from every property."""
+    values: dict[str, dict[str, None]] = defaultdict(dict)
+    for one in query.properties:
+        values[_in_a(now, one.pid)] |= dict.fromkeys(one.texts)
+    if math.prod(max(len(some), 1) for some in values.values()) > MOST_COMBINATIONS:
+        raise InputError(f"The values of the properties combine in over {MOST_COMBINATIONS} ways. Send fewer.")
+    ways = product(*(list(some) or [""] for some in values.values()))
+    records = (_record(now, query, dict(zip(values, way, strict=True))) for way in ways)
+    return [record for record in records if any(record.values())]
+
+
+def _reply(now: InForce, answers: Sequence[Answer | InputError], most: int) -> Json:
+    """A record counts by the values that suit it best. Values that match different entities are left to the user."""
+    answered = [one for one in answers if isinstance(one, Answer)]
+    matched = {one.candidates[0].entity_id for one in answered if one.verdict == "match"}
+    found = [candidate for one in answered for candidate in one.candidates]
+    if answered[1:]:
+        found.sort(key=lambda one: (one.verdict == "match", one.probability), reverse=True)
+    best: dict[str, Candidate] = {}
+    for one in found:
+        best.setdefault(one.b_id, one)
+    result = [_candidate(now, one, not place and len(matched) == 1) for place, one in enumerate(best.values())]
+    errors = [str(one) for one in answers if isinstance(one, InputError)]
+    return {"result": result[:most]} | ({"error": errors[0]} if errors else {})
+
+
+def _record(now: InForce, query: Query, record: Cells) -> Cells:
+    """The values of the properties, and the query's own text in the columns of its type."""
     type_id = query.type if isinstance(query.type, str) else next(iter(query.type), WHOLE)
     if type_id not in (one["id"] for one in _types(now)):
         raise InputError(f"There is no type “{type_id[:100]}”. Choose one of those that the service suggests.")

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from erl_core.domain.errors import ErlinkError, Forbidden, InputError
 from erl_core.domain.lookup import MOST_RECORDS
 from erl_core.services.access import Actor, Role, allow
-from erl_core.store.lookups import Token, add_token, live_tokens, remove_token, token_for
+from erl_core.services.lookup.indexes import InForce, in_force
+from erl_core.store.lookups import Token, add_token, live_tokens, remove_token, set_also_matches, token_for
 from erl_core.store.runs import run_in_force
 from erl_core.store.versions import get_version
 from erl_core.store.workspace import Workspace
@@ -36,8 +37,13 @@ class Caller:
     ws: Workspace
     token: Token
 
+    def in_force(self) -> InForce:
+        return in_force(self.ws, self.token.project_id, self.token.matchable)
+
     def spend(self, records: int) -> None:
         """A minute's allowance can be used at once, and comes back evenly."""
+        if records > self.token.per_minute:
+            raise InputError(f"This token may look up {self.token.per_minute:,} records a minute. Send fewer at once.")
         with _counting:
             now = time.monotonic()
             paid = max(_spent.get(self.token.id, now), now) + max(records, 1) * 60 / self.token.per_minute
@@ -61,6 +67,7 @@ def make_token(
     name: str,
     columns: Sequence[str],
     *,
+    also_matches: Sequence[str] = (),
     may_add: bool = False,
     per_minute: int = PER_MINUTE,
 ) -> str:
@@ -71,13 +78,11 @@ def make_token(
     if not MOST_RECORDS <= per_minute <= MOST_PER_MINUTE:
         raise InputError(f"Allow from {MOST_RECORDS} to {MOST_PER_MINUTE:,} records a minute.")
     with ws.transaction():
-        version = get_version(ws, project_id, run_in_force(ws, project_id).b_version)
-        if unknown := [column for column in columns if column not in version.layout.columns]:
-            raise InputError(f"{version.name} has no column “{unknown[0]}”. Choose among its columns.")
+        _check_columns(ws, project_id, [*columns, *also_matches])
         if any(token.name == name for token in list_tokens(actor, project_id)):
             raise InputError(f"There is a token called “{name}” already. Revoke it, or choose another name.")
         row = {"name": name, "columns": list(columns), "may_add": may_add, "per_minute": per_minute}
-        add_token(ws, project_id, secret, **row, user=actor.name)
+        add_token(ws, project_id, secret, **row, also_matches=list(also_matches), user=actor.name)
     return secret
 
 
@@ -87,5 +92,18 @@ def list_tokens(actor: Actor, project_id: str) -> list[Token]:
 
 
 @allow(Role.MANAGER)
+def allow_matching(actor: Actor, project_id: str, token_id: str, columns: Sequence[str]) -> None:
+    """Say on which columns a token may match, besides those that it sees."""
+    _check_columns(actor.ws, project_id, columns)
+    set_also_matches(actor.ws, project_id, token_id, columns)
+
+
+@allow(Role.MANAGER)
 def revoke_token(actor: Actor, project_id: str, token_id: str) -> None:
     remove_token(actor.ws, project_id, token_id, actor.name)
+
+
+def _check_columns(ws: Workspace, project_id: str, columns: Sequence[str]) -> None:
+    version = get_version(ws, project_id, run_in_force(ws, project_id).b_version)
+    if unknown := [column for column in columns if column not in version.layout.columns]:
+        raise InputError(f"{version.name} has no column “{unknown[0]}”. Choose among its columns.")

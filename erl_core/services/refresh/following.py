@@ -19,6 +19,7 @@ from erl_core.linkage.deciding.claims import Standing
 from erl_core.services.refresh.repeat_notes import column_warnings, file_notes, rate_warnings, reopening_notes
 from erl_core.store.final import candidates_of, final_of
 from erl_core.store.labels import answers_on_source, claims_on, project_labels, weighed_answers
+from erl_core.store.lookups import added_ids
 from erl_core.store.projects import Project, all_projects, get_project
 from erl_core.store.reopening import is_checked, set_reopened
 from erl_core.store.repeats import add_repeat, is_followed
@@ -124,6 +125,7 @@ def report_on(ws: Workspace, previous: StoredRun, run: StoredRun) -> Report:
     if all(ids_follow(*side) for side in sides):
         changes = deltas(ws.folder(run.project_id), previous.versions, run.versions, run.settings)
         notes = [note for place, _, new in files for note in file_notes(new, changes[place])]
+        notes += [note for _, _, new in files for note in _added_notes(ws, new)]
     else:
         warnings.append("Records are not known by the same id in both versions, so the list of changes may mislead.")
     before, after = (weighed_answers(ws, run.project_id, one.id).labels for one in (previous, run))
@@ -145,6 +147,13 @@ def answered_versions(ws: Workspace, run: StoredRun) -> dict[tuple[str, str], li
     for (a_version, b_version), a_ids in last.groupby(["a_version", "b_version"])["a_id"]:
         found.setdefault((reading(a_version), reading(b_version)), []).extend(a_ids)
     return found
+
+
+def _added_notes(ws: Workspace, version: Version) -> list[str]:
+    counts = {
+        one.name: len(added_ids(ws, one)) for one in parts_of(ws, version.project_id, version.id).values() or [version]
+    }
+    return [f"{name} keeps the records that lookups added ({size:,})." for name, size in counts.items() if size]
 
 
 def _check_unanswered(ws: Workspace, old: Version, new: str) -> None:

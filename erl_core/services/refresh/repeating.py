@@ -1,5 +1,6 @@
 """Next month's files: linking them with the project's settings, model and answers."""
 
+import filecmp
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,9 +8,7 @@ from pathlib import Path
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
-from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
-from erl_core.domain.settings.files import Source
 from erl_core.entities.reopening import compared_columns
 from erl_core.intake.databases.addresses import Address
 from erl_core.intake.databases.tables import write_snapshot
@@ -17,11 +16,12 @@ from erl_core.intake.doubts import encoding_doubts
 from erl_core.intake.formats.appending import append_rows, require_new_ids
 from erl_core.intake.formats.writing import write_table
 from erl_core.intake.headers import require_columns
-from erl_core.intake.records import load_records, make_records, read_source
+from erl_core.intake.records import make_records, read_source
 from erl_core.jobs.task import Task
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.data.sources import combine_sources
 from erl_core.services.jobs import JobKind, start_job
+from erl_core.services.refresh.added_records import NextRecords, with_added
 from erl_core.services.refresh.following import answered_versions, check_carry_over
 from erl_core.services.runs.linking import commit_job_run
 from erl_core.services.runs.runs import use_files_of
@@ -30,7 +30,7 @@ from erl_core.store.labels import project_labels
 from erl_core.store.projects import Project, get_project
 from erl_core.store.runs import StoredRun, run_in_force
 from erl_core.store.sameness import ids_follow
-from erl_core.store.versions import Version, add_version, get_version, save_upload, use_version
+from erl_core.store.versions import Version, get_version, save_upload, use_version
 from erl_core.store.workspace import Workspace
 
 
@@ -40,6 +40,8 @@ class NewFile:
     data: bytes | Path | Address
     append: bool = False
     """Its rows are added to the file, rather than taking its place."""
+    by_lookup: bool = False
+    """Its rows came from callers of the lookup route, and stay when the file is next replaced."""
 
     @classmethod
     def of(cls, table: Address, append: bool = False) -> "NewFile":
@@ -63,13 +65,14 @@ def start_refresh(
     project, run = get_project(ws, project_id), run_in_force(ws, project_id)
     with ws.scratch() as scratch:
         copies = {name: scratch / str(number) for number, name in enumerate(files)}
-        read = {name: _read_next(ws, project, run, name, files[name], copy) for name, copy in copies.items()}
-        for name, (copy, records, _) in read.items():
-            check_carry_over(ws, project, name, copy, records, drop_answers=drop_answers)
+        read = {
+            name: _read_next(ws, project, run, name, files[name], copy, drop_answers) for name, copy in copies.items()
+        }
+        for name, (copy, new) in read.items():
+            check_carry_over(ws, project, name, copy, new.records, drop_answers=drop_answers)
         require_no_job(ws, project_id)
-        for name, (copy, records, reading) in read.items():
-            upload = save_upload(ws, project_id, copy.name, copy)
-            add_version(ws, project_id, name, upload, records, reading, actor.name)
+        for name, (copy, new) in read.items():
+            new.store(ws, project_id, name, save_upload(ws, project_id, copy.name, copy), actor.name)
     try:
         combine_sources(actor, project_id, keep_fields=bool(files) or None)
     except InputError:
@@ -117,8 +120,8 @@ def _compared(project: Project, settings: Settings, name: str) -> list[str]:
 
 
 def _read_next(
-    ws: Workspace, project: Project, run: StoredRun, name: str, file: NewFile, copy: Path
-) -> tuple[Path, Records, Source]:
+    ws: Workspace, project: Project, run: StoredRun, name: str, file: NewFile, copy: Path, drop: bool
+) -> tuple[Path, NextRecords]:
     """A copy of the file that cannot change under us, and its records, read and prepared as the last version was."""
     old = get_version(ws, project.id, project.source(name).version_id)
     source = old.source.but(id=old.layout.id_columns)
@@ -129,16 +132,20 @@ def _read_next(
     else:
         shutil.copyfile(file.data, copy)
     table = read_source(copy, source.read, file.name)
-    records = make_records(table, source)
-    compared = _compared(project, _settings(project, run), name)
-    require_columns(file.name, records.values.columns, compared, "to compare, as the last version had")
     if file.append:
-        require_new_ids(old.ids(), records, old.name)
-        copy = copy.with_suffix(".parquet")
-        write_table(append_rows(read_source(old.upload, source.read, old.name), table), copy)
-        whole = load_records(copy, source, old.name)
-        records = replace(whole, doubts=(*encoding_doubts(table, source.read), *whole.doubts))
-    return copy, records, source
+        new = NextRecords(make_records(table, source), source)
+    else:
+        new = with_added(ws, old, table, source, extends=filecmp.cmp(old.upload, copy, shallow=False), drop=drop)
+    compared = _compared(project, _settings(project, run), name)
+    require_columns(file.name, new.records.values.columns, compared, "to compare, as the last version had")
+    if not file.append:
+        return copy, new
+    require_new_ids(old.ids(), new.records, old.name)
+    copy = copy.with_suffix(".parquet")
+    write_table(append_rows(read_source(old.upload, source.read, old.name), table), copy)
+    whole = with_added(ws, old, read_source(copy, source.read, old.name), source, extends=True)
+    records = replace(whole.records, doubts=(*encoding_doubts(table, source.read), *whole.records.doubts))
+    return copy, NextRecords(records, source, [*whole.added, *(new.records.ids if file.by_lookup else ())])
 
 
 def _commit(ws: Workspace, job: Job, task: Task) -> str:

@@ -13,6 +13,7 @@ from erl_core.services.access import Actor
 from erl_core.services.data.databases import keep_from_database
 from erl_core.services.data.files import (
     Upload,
+    count_added,
     discard_upload,
     folder_files,
     keep_from_folder,
@@ -79,6 +80,8 @@ def _summary(actor: Actor, project: Project, version: Version) -> None:
     known_by = f"id: {' + '.join(layout.id_columns)}" if layout.id_columns else "ids: row numbers"
     st.text(f"{count(version.size, 'record')} · {count(len(layout.columns), 'column')} · {known_by}")
     st.caption(plain(f"Read as {reading_in_words(layout.format, layout.read, layout.sheets)}."))
+    if added := count_added(actor, project.id, version.id):
+        st.caption(f"Lookups added {added:,} of these records. They stay until an upload has their ids.")
     for number, doubt in enumerate(layout.doubts):
         _point_out(actor, version, doubt, f"doubt-{version.id}-{number}")
     for column in {column.kind: column for column in reversed(layout.profiles) if column.question}.values():

@@ -16,7 +16,7 @@ ANSWERS = TypeAdapter(Answers)
 Record = dict[str, str | int | float | bool | None]
 
 _REFUSALS = {
-    400: "The request cannot be used, or the project has no run.",
+    400: "The request cannot be used, fills a column on which the token may not match, or the project has no run.",
     401: "There is no token, or it was revoked.",
     403: "The token is another project's, or may not add records.",
     413: f"The body has over {MOST_BYTES:,} bytes.",

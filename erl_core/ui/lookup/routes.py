@@ -29,7 +29,7 @@ _PREFLIGHT = {
     "Access-Control-Allow-Methods": "GET, POST",
     "Access-Control-Allow-Headers": "Authorization, Content-Type",
 }
-_QUERIES = TypeAdapter(dict[str, reconciling.Query])
+_QUERIES = TypeAdapter(dict[str, object])
 _PREVIEW = (
     '<!doctype html><html lang="en"><meta charset="utf-8"><title>{id}</title><style>body{{font:14px/22px sans-serif;'
     "margin:8px}}th{{text-align:left;padding-right:1em;color:#555;font-weight:normal}}</style>"

@@ -10,7 +10,14 @@ from erl_core.domain.lookup import MOST_RECORDS
 from erl_core.services.access import Actor
 from erl_core.services.lookup.additions import list_additions
 from erl_core.services.lookup.lookups import lookup_columns
-from erl_core.services.lookup.tokens import MOST_PER_MINUTE, PER_MINUTE, list_tokens, make_token, revoke_token
+from erl_core.services.lookup.tokens import (
+    MOST_PER_MINUTE,
+    PER_MINUTE,
+    allow_matching,
+    list_tokens,
+    make_token,
+    revoke_token,
+)
 from erl_core.services.results.results import Overview
 from erl_core.services.review.queueing import card_choices
 from erl_core.store.lookups import Token
@@ -18,6 +25,8 @@ from erl_core.store.projects import Project
 from erl_core.ui.lookup.routes import LOOKUP, RECONCILE
 from erl_core.ui.problems import problems
 from erl_core.ui.text import count, moment, plain
+
+_GUESSING = "It always may on those that it sees. Whatever you add here, its holder can find out by guessing."
 
 
 def draw(actor: Actor, project: Project, result: Overview) -> None:
@@ -27,16 +36,19 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
     with st.expander("Make a token"), st.form(f"token-{project.id}", border=False):
         name = st.text_input("Who or what will use it", max_chars=100)
         seen = st.multiselect("Columns that it sees", columns, for_clerks, help="It always sees the ids.")
+        also = st.multiselect("Other columns that it may match on", columns, placeholder="None", help=_GUESSING)
         per_minute = st.number_input("Records a minute, at most", MOST_RECORDS, MOST_PER_MINUTE, PER_MINUTE, 1000)
         where = "the source that they name" if project.many_files else plain(result.a.name)
         may_add = st.checkbox(f"It may add doubtful records to {where}, for the clerks")
         asked = st.form_submit_button("Make the token")
     with st.container(), problems():
         if asked:
-            secret = make_token(actor, project.id, name, seen, may_add=may_add, per_minute=per_minute)
-            _draw_secret(project.id, secret, lookup_columns(actor, project.id))
+            secret = make_token(
+                actor, project.id, name, seen, also_matches=also, may_add=may_add, per_minute=per_minute
+            )
+            _draw_secret(project.id, secret, lookup_columns(actor, project.id, [*seen, *also]))
     for token in list_tokens(actor, project.id):
-        _draw_token(actor, token)
+        _draw_token(actor, token, columns)
     if additions := list_additions(actor, project.id):
         waiting, refused = sum(one.waits for one in additions), [one.problem for one in additions if one.problem]
         st.caption(
@@ -59,15 +71,24 @@ def _draw_secret(project_id: str, secret: str, columns: list[str]) -> None:
     st.code(server + RECONCILE.format(project_id=project_id, token=secret), language=None, wrap_lines=True)
 
 
-def _draw_token(actor: Actor, token: Token) -> None:
+def _draw_token(actor: Actor, token: Token, columns: list[str]) -> None:
+    also = [name for name in token.also_matches if name not in token.columns]
+    matches = f"Matches on those, and on {plain(', '.join(also))}." if also else "Matches on no other column."
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(
             f"**{plain(token.name)}**, made by {plain(token.created_by)} on {moment(token.created_at)}  \n"
-            f"Sees {plain(', '.join(token.columns) or 'ids only')}. {token.per_minute:,} records a minute."
-            + " May add records."
-            * token.may_add,
+            f"Sees {plain(', '.join(token.columns) or 'ids only')}. {matches} "
+            f"{token.per_minute:,} records a minute." + " May add records." * token.may_add,
             width="stretch",
         )
+        with st.popover("Change", key=f"change-{token.id}-{also}"), st.form(f"also-{token.id}", border=False):
+            hidden = [name for name in columns if name not in token.columns]
+            now = [name for name in also if name in hidden]
+            chosen = st.multiselect("It may also match on", hidden, now, placeholder="None")
+            st.caption(_GUESSING)
+            if st.form_submit_button("Save"):
+                allow_matching(actor, token.project_id, token.id, chosen)
+                st.rerun()
         with st.popover("Revoke"):
             st.write("Whatever uses this token stops working at once.")
             revoking = (actor, token.project_id, token.id)

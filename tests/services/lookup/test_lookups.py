@@ -10,6 +10,7 @@ from erl_core.domain.settings.rules import Rule
 from erl_core.services.jobs import wait_for_job
 from erl_core.services.lookup import serving, tokens
 from erl_core.services.lookup.additions import append_waiting, list_additions
+from erl_core.services.lookup.indexes import in_force
 from erl_core.services.lookup.lookups import ANSWERER, look_up
 from erl_core.services.lookup.tokens import NoToken, TooFast, caller_for, list_tokens, make_token, revoke_token
 from erl_core.services.projects import update_settings
@@ -31,9 +32,11 @@ def one_process():
 
 def caller(office, project_id=None, columns=("surname",), **options):
     project_id = project_id or office.id
-    index_here(office.ws, project_id)
     name = f"Desk {len(list_tokens(office.maria, project_id))}"
-    return caller_for(office.ws, project_id, make_token(office.maria, project_id, name, columns, **options))
+    options.setdefault("also_matches", in_force(office.ws, project_id).b.layout.columns)
+    secret = make_token(office.maria, project_id, name, columns, **options)
+    index_here(office.ws, project_id)
+    return caller_for(office.ws, project_id, secret)
 
 
 def surest(office, example):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from erl_core.domain.errors import InputError
+from erl_core.domain.errors import Forbidden, InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.settings.files import Replace, Source
 from erl_core.domain.settings.rules import Rule
@@ -12,6 +12,7 @@ from erl_core.services.data.sources import combine_sources
 from erl_core.services.jobs import wait_for_job
 from erl_core.services.lookup import reconciling
 from erl_core.services.lookup.additions import append_waiting
+from erl_core.services.lookup.indexes import in_force
 from erl_core.services.lookup.lookups import ANSWERER, look_up, try_lookup
 from erl_core.services.lookup.tokens import caller_for, list_tokens, make_token
 from erl_core.services.projects import create_project, update_settings
@@ -50,7 +51,9 @@ def project(tmp_path_factory):
 
 
 def caller(project, columns=(), **options):
+    options.setdefault("also_matches", in_force(project[0].ws, project[1]).b.layout.columns)
     secret = make_token(*project, f"Desk {len(list_tokens(*project))}", columns, **options)
+    index_here(project[0].ws, project[1])
     return caller_for(project[0].ws, project[1], secret)
 
 
@@ -108,6 +111,17 @@ def test_openrefine_reconciles_a_whole_name_and_sees_only_its_columns(project):
     assert [feature["id"] for feature in best["features"]] == ["name"]
 
 
+def test_a_hidden_column_cannot_be_guessed_under_a_sources_own_name_or_as_part_of_a_whole(project):
+    who, record = caller(project, ["surname", "town"], also_matches=[], may_add=True), patient(5)
+    for name, hidden in {"DATE_OF_BIRTH": "date_of_birth", "SURNAME": "name", "surname": "name"}.items():
+        with pytest.raises(InputError, match=f"may not match on “{hidden}”"):
+            look_up(who, [{name: record[name.lower()]}], 5)
+    with pytest.raises(Forbidden, match="every compared column"):
+        look_up(who, [{"town": record["town"]}], 5, add=True)
+    found = look_up(who, [{"town": record["town"]}], 5).results[0].candidates
+    assert found and {one.record["town"] for one in found[:1]} == {record["town"]}
+
+
 def test_a_doubtful_record_is_queued_and_a_new_one_first_joins_the_source_that_it_names(project):
     who, held = caller(project, may_add=True), patient(7) | {"status": "abroad"}
     asked = [held, held | {"street": ""}, held | {"street": "", "source": "deaths"}]
@@ -122,3 +136,5 @@ def test_a_doubtful_record_is_queued_and_a_new_one_first_joins_the_source_that_i
     wait_for_job(*project)
     assert {key(7), new.id} <= {*awaiting_review(*project)[:2]}
     assert look_up(who, asked[-1:], 1, add=True).results[0].added.state == "added"
+    monthly = keep_upload(*project, "may.csv", PATIENTS[1:].to_csv(index=False).encode())
+    assert list(use_upload(*project, "patients", monthly).ids()) == [*PATIENTS["id"][1:], "new"]
