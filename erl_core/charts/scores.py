@@ -53,6 +53,7 @@ def evidence(weights: pd.DataFrame) -> go.Figure:
         chart.add_bar(
             x=part["weight"], y=part.index, orientation="h", hovertemplate="%{x:+.1f}<extra></extra>", **bar(series)
         )
+    chart.update_traces(width=0.8)  # Plotly would size each trace's bars by the gaps between its own rows.
     chart.update_yaxes(tickvals=list(rows.index), ticktext=names, autorange="reversed", showgrid=False, zeroline=False)
     chart.update_xaxes(zeroline=True, zerolinecolor=GREY, tickformat="+")
     return chart.update_layout(showlegend=False, barmode="overlay", margin={"t": 0})
