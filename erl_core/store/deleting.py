@@ -9,7 +9,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from erl_core.domain.errors import WorkspaceError
+from erl_core.domain.errors import ErlinkError, WorkspaceError
 from erl_core.domain.failures import DISK_FULL, message_for
 from erl_core.store.projects import change_settings, get_project
 from erl_core.store.workspace import Workspace
@@ -45,7 +45,7 @@ def finish_deletions(ws: Workspace) -> None:
                 _delete_if_unused(ws, row["project_id"], row["name"])
         ids = [row["id"] for row in ws.rows("projects.ids")]
         _finish(ws, [path for one in ids for path in _on_disk(ws, one) - _stored(ws, one)])
-    except WorkspaceError as error:
+    except ErlinkError as error:
         logging.getLogger("erlink").warning("%s", error)
 
 
@@ -82,7 +82,7 @@ def _finish(ws: Workspace, unneeded: Collection[Path] = ()) -> None:
                     ws.delete_rows(project_id)  # Earlier releases let work that was under way add rows.
                     ws.run("projects.forget", id=project_id)
         ws.scrub()
-    except (WorkspaceError, OSError) as error:
+    except Exception as error:
         cause = message_for(error)
         raise _unfinished("The disk is full. Free some space." if cause == DISK_FULL else cause) from None
     if left := [path for path in paths if path.exists()]:

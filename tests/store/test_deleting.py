@@ -15,22 +15,26 @@ import pytest
 
 from erl_core.domain.errors import InputError, WorkspaceError
 from erl_core.domain.labels import Labels
+from erl_core.domain.lookup import NotReady
 from erl_core.services.access import local_actor
 from erl_core.services.control import open_workspace
 from erl_core.services.data.files import discard_upload, keep_upload
 from erl_core.services.data.sources import combine_sources, remove_source
 from erl_core.services.data.truth import load_truth
+from erl_core.services.lookup.indexes import in_force, require_index
 from erl_core.services.lookup.tokens import make_token
 from erl_core.services.projects import create_project, delete_project, list_projects, open_project
 from erl_core.services.quality.signoffs import sign_off
 from erl_core.services.results.exports import result_tables
 from erl_core.services.review import review
+from erl_core.services.runs.linking import start_link
 from erl_core.store.labels import add_import
 from erl_core.store.workspace import DATABASE, Workspace
 from tests.harness.browser import click, visit
 from tests.harness.disk import no_room
 from tests.harness.lookups import index_here
 from tests.harness.projects import link_here, make_project
+from tests.harness.server import until
 from tests.harness.sources import add_table, make_registry, registry
 from tests.harness.traces import room_for_old_rows, traces
 
@@ -153,6 +157,17 @@ def test_others_read_write_and_download_during_a_deletion(doomed):
         assert pd.concat([first, *download]).to_csv() == results["Kept"]
         assert reading.result() and 1 + writing.result() == len(list_projects(actor))
         assert traces(path, PLANTED) == {}
+
+
+def test_a_job_and_an_index_that_are_being_made_go_with_their_project(doomed):
+    path, project_id, _ = doomed
+    with open_workspace(path) as ws:
+        start_link(actor := local_actor(ws), project_id)
+        with pytest.raises(NotReady):
+            require_index(ws, in_force(ws, project_id, ("surname",)), 0)
+        until(lambda: len(list(path.glob("tmp/**/task.json"))) == 2, "both tasks")
+        delete_project(actor, project_id)
+        assert traces(path, [*PLANTED, project_id]) == {}
 
 
 def test_work_that_was_under_way_brings_nothing_back(actor):
