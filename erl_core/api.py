@@ -215,4 +215,4 @@ def _run(
     model = None if folder is None else _saved(folder)
     settings = choose_settings(config, model.settings if model else None, **choices)
     linked = link_files(a, b, settings, labels, model, carry=carry, previous=previous)
-    return Result(linked.table, linked.run.notes, linked.run.model, pinned([a, b, labels, config]))
+    return Result(linked.table, linked.run.notes, linked.run.model, pinned([a, b, labels, config, previous]))

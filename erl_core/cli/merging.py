@@ -51,6 +51,14 @@ def write_merged(
             "Name the one on which a record was last changed with --newest-by."
         )
     tell(*(f"Warning: {warning}" for warning in warnings))
-    how = (" ".join(filter(None, (rule.keep, rule.by and f"by {rule.by}", rule.source))) for rule in rules)
+    how = (" ".join(filter(None, (rule.keep, rule.by and f"by {rule.by}", rule.source, rule.value))) for rule in rules)
     kept = ", ".join(f"{rule.column} ({words})" for rule, words in zip(rules, how, strict=True))
     tell(f"Merged {kept}. Wrote {shown(path)} and {shown(retired_path(path))}.")
+    if counts := merged.conflict_counts:
+        columns = ", ".join(f"{name} ({count:,})" for name, count in counts.items())
+        rows = int(merged.conflicts.any(axis=1).sum())
+        tell(
+            f"{rows:,} of the {len(merged.values):,} merged records {'has' if rows == 1 else 'have'} a conflict: "
+            f"{columns}. Those cells are blank, and the column conflicts lists their values. To settle a column, give "
+            'it a [[merge]] rule in --config, such as keep = "sum", or keep = "any" with the value that wins.'
+        )

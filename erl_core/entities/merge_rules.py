@@ -1,32 +1,34 @@
-"""Suggested merge rules, from each column's name and contents."""
+"""Suggested merge rules. None of them guesses between two facts: only names and contact details are chosen among."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+
+import pandas as pd
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.merge import MergeRule
 from erl_core.domain.sources import SOURCE, STACKED
+from erl_core.entities.agreement import FEW, distinct, is_flag, is_yes_or_no
 from erl_core.intake.headers import require_columns, words
 from erl_core.intake.values.columns import Column, column_of, sample
-from erl_core.intake.values.numbers import PLAIN
+from erl_core.intake.values.proper_names import Naming
 
-LONG = 60
-"""Text of more characters than this is a note, of which the fullest version is the best."""
+CONTACT_DETAILS = (Kind.ADDRESS, Kind.EMAIL, Kind.PHONE, Kind.ORGANISATION, Kind.PLACE)
+UNSUBSCRIBED = ("unsubscribed", "opted out", "opt out")
+DECLINED = (*UNSUBSCRIBED, "declined", "refused", "denied", "withdrawn", "revoked")
 
-NO = ("no", "n", "false", "f", "0", "0.0", "off", "-", "none", "non", "nein", "nee", "nej", "falsch", "faux")
-YES = ("yes", "y", "true", "t", "1", "1.0", "on", "x", "oui", "ja", "si", "sim", "wahr", "vrai")
-
-DECLINED = ("unsubscribed", "opted out", "opt out", "declined", "refused", "denied", "withdrawn", "revoked")
-
-# A yes-or-no column or a number does not show by its contents how it should merge, so its name has to.
-REFUSAL = r"\b(opt\w* ?out|do ?not|dont|dnc|unsub\w*|suppress\w*|no (e ?)?(mail|contact|call|post|sms)\w*|withdr\w*)"
-BAR = r"\b(deceased|dead|gone ?away|block|bounce|objec|exclu|no (news|market)|\w*sperr|\w*widerspruch)"
-CONSENT = r"\b(opt\w* ?in|consent\w*|subscri\w*|permi\w*|allow\w*|agree\w*|newsletter\w*|marketing|gdpr|gift aid)\b"
-CHANNEL = r"\b(ok|can|may|\w*mail\w*|post|sms|text|phone|calls?|contact\w*|news|offers|appeals|share|sharing)\b"
-AMOUNT = r"\b(gifts?|giving|given|donat\w*|amount|total|sum|spen[dt]|paid|revenue|sales|orders|balance|quantity|qty)\b"
-NOT_ADDITIVE = r"\b(last|latest|first|largest|max|min|avg|average|mean|id|no|number|ref|code|date|year|rate|type)\b"
+# A name settles a column only if every word of it is known, since one more word can turn it round: "Kein Newsletter".
+_CHANNEL = (
+    r"(e ?)?mail(ing|s)?|post(al)?|sms|texts?|(tele)?phone|calls?|contact|news(letters?)?|marketing|appeals|offers"
+)
+_FILLER = r"to|by|of|for|from|is|has|flag|status"
+_REFUSES = r"opt(ed)? ?out|do ?not\w*|dont|dnc|unsub(scribed?)?|suppress(ed)?"
+_CONSENTS = r"opt(ed)? ?in|consent(ed)?|subscribed?|permission|allow(ed)?|ok|can|may|gdpr|gift aid"
+REFUSAL = rf"^(({_CHANNEL}|{_FILLER}) )*({_REFUSES})( ({_CHANNEL}|{_FILLER}))*$|^no ({_CHANNEL})$"
+CONSENT = rf"^(({_CONSENTS}|{_CHANNEL}|{_FILLER}) )*({_CONSENTS}|{_CHANNEL})( ({_FILLER}))*$"
 CHANGED = r"\b(updated?|modified|changed?|edited|amended|revised|geaendert|geändert|modifi\w*|gewijzigd)\b"
 LATEST = rf"{CHANGED}|\b(last|latest)\b"
 
@@ -34,7 +36,7 @@ _PARTS = {
     "address": r"\b(address|addr|street|house|building|flat|apt|apartment|unit|suburb|village|locality|town|city|county"
     r"|state|province|country|post ?code|postal|zip\w*|plz|ort|stra(ss|ß)e|hausnummer|adresse?|rue|ville)\b",
     "name": r"\b((first|last|given|family|middle|full) ?names?|surname|forenames?|[flm]name|initials?|salutation"
-    r"|vorname|nachname|pr[eé]nom|nom)\b|^(title|prefix|suffix)$",
+    r"|vorname|nachname|pr[eé]nom|nom)\b|^(name|title|prefix|suffix)$",
 }
 _NO_PART = r"\b(e ?mail|ip|web|price|cost|birth|status|type|date|id)\b"
 _WHOSE = r"\b(home|work|business|billing|shipping|delivery|previous|former|old|spouse|partner|parent|contact)\b"
@@ -45,7 +47,7 @@ def complete_rules(
 ) -> tuple[MergeRule, ...]:
     """A rule for every column but the id: the chosen one, or else a suggestion, which goes by the date `newest_by`.
 
-    With a source to `prefer`, that decides instead wherever no consent, sum or latest date is at stake.
+    With a source to `prefer`, that decides instead wherever no flag, status or latest date is at stake.
     """
     newest_by = suggested_date(records) if newest_by is None else newest_by
     dates = [name for name in (newest_by, *(rule.by for rule in chosen)) if name]
@@ -56,7 +58,9 @@ def complete_rules(
             raise InputError(f"A merge rule prefers “{source}”, which is none of the sources. Name one of them.")
     given = {rule.column: rule for rule in chosen}
     names = [name for name in records.original if name not in records.id_columns]
-    return tuple(given.get(name) or _suggest(column_of(records, name), newest_by, prefer) for name in names)
+    columns = [column_of(records, name) for name in names]
+    describing = _describing(columns)
+    return tuple(given.get(one.name) or _suggest(one, one in describing, newest_by, prefer) for one in columns)
 
 
 def date_columns(records: Records) -> list[str]:
@@ -80,26 +84,52 @@ def whole_of(column: str) -> str:
     return " ".join([*re.findall(_WHOSE, title), "whole", whole])
 
 
-def _suggest(column: Column, newest_by: str, prefer: str | None) -> MergeRule:
-    name, cells = column.name, set(sample(column.folded))
-    yes_or_no = bool(cells) and cells <= {*NO, *YES}
-    if _named(name, REFUSAL) or (yes_or_no and _named(name, BAR)):
+def _suggest(column: Column, describes: bool, newest_by: str, prefer: str | None) -> MergeRule:
+    name = column.name
+    if _named(name, REFUSAL):
         return MergeRule(column=name, keep="any-true")
-    if column.kind.is_dated:
-        usual = MergeRule(column=name, keep="prefer" if prefer else "most-common", source=prefer)
-        return MergeRule(column=name, keep="newest", by=name) if _named(name, LATEST) else usual
-    if not cells.isdisjoint(DECLINED) or (_named(name, CONSENT) and not cells.isdisjoint(NO) and len(cells) <= 6):
+    answers = column.folded.categories if is_flag(column) else pd.Index([])
+    consent = _named(name, CONSENT) and (is_yes_or_no(column) or answers.isin(DECLINED).any())
+    if consent or (distinct(column) == 2 and answers.isin(UNSUBSCRIBED).any()):
         return MergeRule(column=name, keep="any-false")
-    if _named(name, AMOUNT) and not _named(name, NOT_ADDITIVE) and _mostly_numbers(column):
-        return MergeRule(column=name, keep="sum")
-    # Any other yes-or-no column may be a consent too, so only a yes that is known to be newer can beat a no.
-    if yes_or_no and (_named(name, CONSENT) or _named(name, CHANNEL) or not newest_by):
-        return MergeRule(column=name, keep="any-false")
-    if prefer:
+    if column.kind.is_dated and (name == newest_by or _named(name, LATEST)):
+        return MergeRule(column=name, keep="newest", by=name)
+    if prefer and (describes or not is_flag(column)):
         return MergeRule(column=name, keep="prefer", source=prefer)
-    if sum(map(len, cells)) > LONG * len(cells):
-        return MergeRule(column=name, keep="fullest")
+    if not describes:
+        return MergeRule(column=name, keep="agreed")
     return MergeRule(column=name, keep="newest", by=newest_by) if newest_by else MergeRule(column=name)
+
+
+def _describing(columns: Sequence[Column]) -> list[Column]:
+    """Those that say what somebody or something is called or how to reach it, so that any record's value will serve."""
+    parts = Counter(whole_of(column.name) for column in columns)
+    found = [column for column in columns if _describes(column, parts[whole_of(column.name)] > 1)]
+    # Free text is the title of a thing, but of a person it may be a diagnosis.
+    if any(column.kind in (Kind.NAME, Kind.EMAIL, Kind.PHONE) for column in found):
+        return found
+    return [*found, *(column for column in columns if column.kind is Kind.TEXT and _identifies(column))]
+
+
+def _identifies(column: Column) -> bool:
+    """Nearly every record has a value, and few share one."""
+    filled = column.folded.counts.sum()
+    return distinct(column) > max(FEW, filled / 4) and filled >= 0.9 * len(column.folded)
+
+
+def _describes(column: Column, is_part: bool) -> bool:
+    if is_yes_or_no(column):
+        return False
+    varied = distinct(column) > FEW and not is_flag(column)
+    if whole_of(column.name) != column.name:
+        rest = re.sub("|".join([*_PARTS.values(), _WHOSE, r"\b(line|number|\d+)\b"]), "", _title(column.name))
+        # "Address verified" is no part of an address, and a lone "State" may be a status.
+        is_name = column.kind is Kind.NAME and whole_of(column.name).endswith("name")
+        if varied or (not rest.strip() and (is_part or is_name)):
+            return True
+    if column.kind is Kind.NAME:
+        return varied and (_identifies(column) or Naming.of(sample(column.folded)).people >= 0.3)
+    return column.kind in CONTACT_DETAILS
 
 
 def _title(name: str) -> str:
@@ -108,8 +138,3 @@ def _title(name: str) -> str:
 
 def _named(name: str, pattern: str) -> bool:
     return bool(re.search(pattern, _title(name)))
-
-
-def _mostly_numbers(column: Column) -> bool:
-    cells = sample(column.guessed(Kind.NUMBER))
-    return sum(bool(re.fullmatch(PLAIN, cell)) for cell in cells) > 0.9 * len(cells)

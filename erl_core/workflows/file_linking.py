@@ -16,7 +16,7 @@ from erl_core.workflows.carrying import carry_columns
 from erl_core.workflows.given_tables import load_table, name_of, table_notes
 from erl_core.workflows.label_files import given_labels
 from erl_core.workflows.linking import link_records
-from erl_core.workflows.previous_ids import kept_ids, require_own_ids
+from erl_core.workflows.previous_ids import kept_ids, require_overlap, require_own_ids
 from erl_core.workflows.teaching import link_taught
 
 _ONE_FILE = "For its duplicates, use dedupe. For two sheets of a workbook, name each in a settings file."
@@ -53,6 +53,7 @@ def link_files(
     earlier = None if previous is None else read_clusters(previous)
     if earlier is not None:
         require_own_ids(left)
+        require_overlap(left.ids, earlier)
     known, warnings = Labels.of(), list[str]()
     if labels is not None:
         name, resolve = name_of(labels, "The table of labels"), None if right is None else settings.resolve
@@ -68,8 +69,8 @@ def link_files(
         notes += (f"A and B are both {left.name}, so each record can find itself. {_ONE_FILE}",)
     table, retired = final_result(run, known), None
     if earlier is not None:
-        clusters, retired, on_ids = kept_ids(table["cluster_id"].set_axis(left.ids), earlier, "cluster_id")
-        table, notes = table.assign(cluster_id=clusters.array), (*notes, *on_ids)
+        clusters, retired = kept_ids(table["cluster_id"].set_axis(left.ids), earlier, "cluster_id")
+        table = table.assign(cluster_id=clusters.array)
     if carry:
         table = carry_columns(table, left, right or left, run, known)
     return Linked(left, right or left, replace(run, notes=notes), table.round(6), retired)

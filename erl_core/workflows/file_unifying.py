@@ -25,7 +25,7 @@ from erl_core.linkage.deciding.final import final_result
 from erl_core.workflows.given_tables import Frame, load_table, name_of, table_notes
 from erl_core.workflows.label_files import given_labels
 from erl_core.workflows.linking import one_linkage
-from erl_core.workflows.previous_ids import kept_ids, require_own_ids
+from erl_core.workflows.previous_ids import kept_ids, require_overlap, require_own_ids
 from erl_core.workflows.unifying import Link, unify_records
 
 Given = Sequence[Data] | Mapping[str, Data]
@@ -71,6 +71,8 @@ def unify_files(
     notes += _seeming_unique(sources, sole | {member.name for member in settings.sources or ()})
     stacked, settings = _stacked(sources, settings, sole, within(progress, 0.05, 0.15))
     del sources  # With all that was worked out about their columns.
+    if earlier is not None:
+        require_overlap(stacked.ids, earlier)
     known = Labels.of()
     if labels is not None:
         name, keyed = with_keys(labels)
@@ -78,8 +80,7 @@ def unify_files(
         notes += warnings
     run = unify_records(stacked, settings, known, model, link or one_linkage(), within(progress, 0.15, 0.98))
     final = final_result(run, known).round(6)
-    entity, retired, on_ids = kept_ids(final["cluster_id"].set_axis(stacked.ids), earlier, "entity_id")
-    notes += on_ids
+    entity, retired = kept_ids(final["cluster_id"].set_axis(stacked.ids), earlier, "entity_id")
     matches = known.matches
     if apart := int((matches["a_id"].map(entity) != matches["b_id"].map(entity)).sum()):
         notes.append(f"{apart:,} of the labelled matches would put two records of a unique source in one entity.")
@@ -147,10 +148,14 @@ def _check_previous(earlier: pd.Series, sources: Mapping[str, Records]) -> list[
     before = {*map(source_of, earlier.index.str.replace(f"(?s){IN_KEY}", r"\1|", regex=True).unique())}
     for name in sorted(before & sources.keys()):
         require_own_ids(sources[name])
-    if gone := sorted(before - sources.keys()):
-        cure = "A source is known by its file's name, so a renamed one does not keep its ids."
-        return [f"The previous result has sources that were not given: {', '.join(gone)}. {cure}"]
-    return []
+    gone, new = (", ".join(sorted(names)) for names in (before - sources.keys(), sources.keys() - before))
+    if gone and new:
+        raise InputError(
+            f"The previous result has {gone} and not {new}. A source is known by its file's name, so a renamed one "
+            "would lose its ids. Give it its earlier name or, if it is another source, drop the one and add the "
+            "other in separate runs."
+        )
+    return [f"The previous result has sources that were not given: {gone}."] if gone else []
 
 
 def _seeming_unique(sources: Mapping[str, Records], told: set[str]) -> list[str]:

@@ -17,13 +17,18 @@ def require_own_ids(records: Records) -> None:
         )
 
 
-def kept_ids(clusters: pd.Series, earlier: pd.Series | None, name: str) -> tuple[pd.Series, pd.DataFrame, list[str]]:
-    """Each record's cluster, each retired id with its successor in the column `name`, and any notes."""
+def require_overlap(ids: pd.Index, earlier: pd.Series) -> None:
+    if (earlier.index.get_indexer(ids) < 0).all():
+        raise InputError(
+            "The previous result has none of these records' ids, so no id could be kept. Check that it is the result "
+            "for these records, and that their id column is the same."
+        )
+
+
+def kept_ids(clusters: pd.Series, earlier: pd.Series | None, name: str) -> tuple[pd.Series, pd.DataFrame]:
+    """Each record's cluster, and each retired id with its successor in the column `name`."""
     if earlier is None:
-        return clusters, pd.DataFrame({"retired_id": [], name: []}, dtype="str"), []
+        return clusters, pd.DataFrame({"retired_id": [], name: []}, dtype="str")
     kept = keep_ids(clusters, earlier)
     joined = id_changes(earlier, kept).query("change == 'joined'")
-    retired = joined[["before", "after"]].set_axis(["retired_id", name], axis=1)
-    if (earlier.index.get_indexer(clusters.index) >= 0).any():
-        return kept, retired, []
-    return kept, retired, ["The previous result has none of these records, so no id was kept. Check that it is theirs."]
+    return kept, joined[["before", "after"]].set_axis(["retired_id", name], axis=1)

@@ -49,6 +49,7 @@ def test_new_rows_with_lower_ids_take_the_previous_ids(command, one_file_example
     ("previous", "options", "message"),
     [
         ("id,cluster_id\n1,1\n2,1", "--row-numbers", "rows.csv has no id column"),
+        ("id,cluster_id\nx,x", "", "none of these records"),
         ("a_id,b_id\n1,1", "", "needs the columns id and cluster_id"),
         ("cluster_id,surviving_id,records,id\n1,1,2,1", "", "holds merged records"),
         ("id,cluster_id\n1,1", "--merged old.csv", "would be overwritten"),
@@ -62,7 +63,10 @@ def test_ids_that_cannot_be_kept_are_refused(command, previous, options, message
     assert (status, message in err, Path("new.csv").exists()) == (2, True, False)
 
 
-def test_the_result_of_other_records_is_pointed_out():
-    table = pd.DataFrame({"id": ["1", "2"], "name": ["Ann Lee", "Bo Li"]})
-    result = erl_core.dedupe(table, previous=pd.DataFrame({"id": ["x"], "cluster_id": "x"}))
-    assert any("none of these records" in note for note in result.notes)
+def test_the_previous_result_is_not_written_over(tmp_path):
+    (tmp_path / "old.csv").write_text("id,cluster_id\n1,1\n")
+    result = erl_core.dedupe(
+        pd.DataFrame({"id": ["1", "2"], "name": ["Ann Lee", "Bo Li"]}), previous=tmp_path / "old.csv"
+    )
+    with pytest.raises(erl_core.InputError, match="one of the input files"):
+        result.write(tmp_path / "old.csv")

@@ -1,4 +1,3 @@
-from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +15,7 @@ def test_dedupe_writes_the_merged_records_and_the_retired_ids(command, one_file_
     )
     assert sorted(merged["id"]) == sorted(set(clusters["cluster_id"]))
     assert len(merged) < 250
-    assert (sum(map(Decimal, merged["gifts"])), list(merged["visits"])) == (30, list(merged["records"]))
+    assert (set(merged["gifts"]), list(merged["visits"])) == ({"0.10"}, list(merged["records"]))
     assert sorted([*merged["id"], *retired["retired_id"]]) == sorted(donors["id"])
 
 
@@ -34,6 +33,14 @@ def test_a_merge_that_cannot_be_made_writes_nothing(command, options, message):
     status, _, err = command(f"dedupe donors.csv --out clusters.csv {options}")
     assert (status, message in err) == (2, True)
     assert [path.name for path in Path().iterdir()] == ["donors.csv"]
+
+
+def test_the_command_counts_the_rows_with_a_conflict(command):
+    Path("donors.csv").write_text("id,name,died\n1,Ann Lee,yes\n2,Ann Lee,no\n3,Bo Li,no\n")
+    Path("labels.csv").write_text("a_id,b_id\n1,2\n3,\n")
+    err = command("dedupe donors.csv --out clusters.csv --merged merged.csv --labels labels.csv")[2]
+    assert "1 of the 2 merged records has a conflict: died (1)." in err
+    assert pd.read_csv("merged.csv").fillna("")["conflicts"].tolist() == ["died: no | yes", ""]
 
 
 def test_a_merge_by_a_column_without_dates_warns(command):

@@ -59,10 +59,14 @@ def test_a_result_is_known_by_its_first_columns_whatever_it_carries():
 def test_the_command_says_how_each_file_was_read_and_why_earlier_ids_may_be_lost(command, example):
     example.a[:20].assign(Risk="low").to_csv("a.csv", sep=";", index=False)
     example.b[:20].drop(columns="id").to_csv("april.csv", index=False)
-    pd.DataFrame({"source": ["a", "march"], "id": ["a1", "1"], "entity_id": "march|1"}).to_csv("old.csv", index=False)
-    err = command("unify a.csv april.csv --unique a --unique april --previous old.csv --carry --out new.csv")[2]
+    line = "unify a.csv april.csv --unique a --unique april --previous old.csv --carry --out new.csv"
+    old = pd.DataFrame({"source": ["a", "march"], "id": ["a1", "1"], "entity_id": "march|1"})
+    old.to_csv("old.csv", index=False)
+    status, _, err = command(line)
+    assert (status, "has march and not april" in err) == (2, True)
+    old[:1].to_csv("old.csv", index=False)
+    err = command(line)[2]
     assert "Read 20 records from a.csv" in err and "delimiter semicolon" in err
-    assert "sources that were not given: march." in err
     assert read("new.csv").loc[0, ["entity_id", "Risk_original"]].tolist() == ["march|1", "low"]
     example.b[1:20].drop(columns="id").to_csv("april.csv", index=False)
     status, _, err = command("unify a.csv april.csv --previous new.csv --out newer.csv")

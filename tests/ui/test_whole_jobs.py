@@ -172,6 +172,10 @@ def test_a_charity_gets_one_row_for_each_donor_and_loses_nothing(page, server, s
     left = metric(page, "Left after merging")
 
     tab(page, "Merge")
+    choose(page, "What should “gifts” keep?", "Sum")
+    expect(page.get_by_text("What should “gifts” keep?")).to_have_count(0)
+    choose(page, "first_name", "Sum")
+    expect(page.get_by_text("is not a number")).to_be_visible()
     choose(page, "first_name", "Fullest")
     tick(page, 0)
     choose(page, "Column to change", "town")

@@ -11,10 +11,12 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.settings.merge import MergeRule
 from erl_core.domain.stages import Rows
+from erl_core.entities.agreement import FEW, is_flag
 from erl_core.entities.merge_rules import complete_rules, date_columns, suggested_date
 from erl_core.entities.merging import Merged, Override, fingerprint, merge_records
 from erl_core.intake.formats.record_files import fold
 from erl_core.intake.prepare import join_filled
+from erl_core.intake.values.columns import column_of
 from erl_core.services.access import Actor, Role, allow
 from erl_core.services.downloads import Download
 from erl_core.services.results.exports import Format
@@ -38,6 +40,16 @@ class Dates:
     """False while `newest_by` is only a suggestion."""
 
 
+@dataclass(frozen=True)
+class OpenConflict:
+    """A column in which records disagree, and for which the analyst has chosen no rule."""
+
+    column: str
+    records: int
+    example: list[str]
+    """The values of one of its clusters."""
+
+
 @dataclass(frozen=True, eq=False)
 class Merge:
     records: Records
@@ -57,13 +69,25 @@ class Merge:
         sources, ids = self.merged.sources.iloc[row], self.members(cluster_id).index
         values = self.merged.values.iloc[row][sources.index]
         origin = ("Record " + sources).where(sources != "", (values != "").map({True: "Sum", False: ""}))
+        origin[self.merged.conflicts.iloc[row]] = "Conflict"
         origin[[one.column for one in self.merged.overrides if one.record_id in ids]] = "Set by the analyst"
         return pd.DataFrame({"value": values, "origin": origin})
 
-    def with_duplicates(self, text: str) -> Rows:
+    def answers(self, column: str) -> list[str]:
+        """The values of a flag or a status, of which one may be made to win."""
+        coded = self.merged.records
+        if not is_flag(flag := column_of(coded, column)):
+            return []
+        codes, rows = np.unique(flag.folded.codes, return_index=True)
+        commonest = np.argsort(-flag.folded.counts[codes], kind="stable")[: min(FEW, np.count_nonzero(codes))]
+        return sorted(coded.values[column].iloc[rows[commonest]].str.strip())
+
+    def with_duplicates(self, text: str, conflicts_only: bool = False) -> Rows:
         """The merged rows that stand for several records, one of which holds every word of the text."""
         clusters = self.merged.clusters
         several = clusters["cluster_id"].where(clusters["records"] > 1).dropna()
+        if conflicts_only:
+            several = several[self.merged.conflicts.any(axis=1)[several.index]]
         if words := search_words(text):
             rows = np.flatnonzero(self.cluster_ids.isin(several))
             cells = [self.records.ids.to_series(), *(column for _, column in self.records.original.items())]
@@ -118,6 +142,19 @@ def merge(actor: Actor, project_id: str) -> Merge:
     run, stamp = run_in_force(ws, project_id), labels_stamp(ws, project_id)
     note_changes(ws, project_id)
     return _merge(ws, project_id, run.id, stamp, rules, all_overrides(ws, project_id))
+
+
+@allow(Role.ANALYST)
+def open_conflicts(actor: Actor, project_id: str) -> list[OpenConflict]:
+    done, found = merge(actor, project_id), []
+    answered = {
+        rule.column for rule in {*get_project(actor.ws, project_id).settings.merge} & {*merge_rules(actor, project_id)}
+    }
+    for column, records in done.merged.conflict_counts.items():
+        if column not in answered:
+            first = done.merged.clusters["cluster_id"].iloc[int(done.merged.conflicts[column].argmax())]
+            found.append(OpenConflict(column, records, [*filter(None, done.members(first)[column].unique())]))
+    return found
 
 
 @allow(Role.ANALYST)

@@ -10,9 +10,11 @@ from erl_core.services.access import Actor
 from erl_core.services.results.merging import (
     Dates,
     Merge,
+    OpenConflict,
     merge,
     merge_dates,
     merge_rules,
+    open_conflicts,
     override_value,
     set_merge_date,
     set_merge_rule,
@@ -26,6 +28,7 @@ from erl_core.ui.shell import current_actor
 from erl_core.ui.text import count, plain
 
 KEEPS: dict[Keep, str] = {
+    "agreed": "Blank on conflict",
     "most-common": "Most common",
     "fullest": "Fullest",
     "sum": "Sum",
@@ -34,13 +37,25 @@ KEEPS: dict[Keep, str] = {
 }
 ACROSS = 5
 
+Options = dict[str, MergeRule]
+
 
 def draw(actor: Actor, project: Project, result: Overview) -> None:
     with st.spinner("Merging"):
         if (dates := merge_dates(actor, project.id)).columns:
             _date(project.id, dates)
-        _rules(actor, project.id, dates.columns, [member.name for member in result.run.settings.sources or ()])
-        done = merge(actor, project.id)
+        rules, asking = merge_rules(actor, project.id), st.container()
+        names, done = [member.name for member in result.run.settings.sources or ()], None
+        try:
+            done = merge(actor, project.id)
+        finally:  # A rule that cannot be applied must stay within reach.
+            options = {
+                rule.column: _options(rule, done.answers(rule.column) if done else [], dates.columns, names)
+                for rule in rules
+            }
+            _rules(project.id, rules, options)
+        with asking:
+            _conflicts(project.id, done, open_conflicts(actor, project.id), options)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         fmt = chosen_format()
         sources = st.checkbox("Say which record gave each value")
@@ -79,38 +94,68 @@ def _set_date(project_id: str, key: str) -> None:
     set_merge_date(current_actor(), project_id, st.session_state[key])
 
 
-def _rules(actor: Actor, project_id: str, dates: list[str], sources: list[str]) -> None:
+def _options(rule: MergeRule, answers: list[str], dates: list[str], sources: list[str]) -> Options:
+    """The rules that a column may have, its own among them."""
+    name = rule.column
+    values, dates = (dict.fromkeys(filter(None, some)) for some in ([*answers, rule.value], [*dates, rule.by]))
+    options = {f"“{value}” wins": MergeRule(column=name, keep="any", value=value) for value in values}
+    options |= {text: MergeRule(column=name, keep=keep) for keep, text in KEEPS.items()}
+    options |= {f"Newest by {date}": MergeRule(column=name, keep="newest", by=date) for date in dates}
+    return options | {f"Prefer {source}": MergeRule(column=name, keep="prefer", source=source) for source in sources}
+
+
+def _conflicts(project_id: str, done: Merge, asked: list[OpenConflict], options: dict[str, Options]) -> None:
+    if not (rows := int(done.merged.conflicts.any(axis=1).sum())):
+        return
+    with st.container(border=True):
+        st.markdown(f"**{count(rows, 'merged record')} with a conflict**")
+        st.caption("Where records disagree, the merged cell is blank, and the column “conflicts” lists their values.")
+        for one in asked:
+            key, own = f"conflict-{one.column}", options[one.column]
+            example = " or ".join(f"“{value[:40]}”" for value in one.example[:4])
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                st.selectbox(
+                    plain(f"What should “{one.column}” keep?"),
+                    own,
+                    None,
+                    key=key,
+                    placeholder="Choose a rule",
+                    on_change=_set_rule,
+                    args=(project_id, own, key),
+                    width=320,
+                )
+                st.caption(plain(f"{count(one.records, 'conflict')}, such as {example}"))
+
+
+def _rules(project_id: str, rules: tuple[MergeRule, ...], options: dict[str, Options]) -> None:
     st.caption(
-        "The value to keep in each column. Choose “Yes if any is yes” for an opt-out, "
-        "and “No if any is no” for a consent. The parts of an address or a name "
-        "that share a rule come from one record."
+        "The value to keep in each column. The parts of an address or a name that share a rule come from one record."
     )
-    for place, rule in enumerate(merge_rules(actor, project_id)):
+    for place, rule in enumerate(rules):
         if place % ACROSS == 0:
             row = st.columns(ACROSS)
-        options = {text: MergeRule(column=rule.column, keep=keep) for keep, text in KEEPS.items()}
-        for date in filter(None, [*dates, rule.by]):
-            options[f"Newest by {date}"] = MergeRule(column=rule.column, keep="newest", by=date)
-        options |= {f"Prefer {name}": MergeRule(column=rule.column, keep="prefer", source=name) for name in sources}
-        key = f"rule-{rule!r}"
+        key, own = f"rule-{rule!r}", options[rule.column]
         row[place % ACROSS].selectbox(
             plain(rule.column),
-            options,
-            list(options.values()).index(rule),
+            own,
+            list(own.values()).index(rule),
             key=key,
             on_change=_set_rule,
-            args=(project_id, options, key),
+            args=(project_id, own, key),
         )
 
 
-def _set_rule(project_id: str, options: dict[str, MergeRule], key: str) -> None:
-    set_merge_rule(current_actor(), project_id, options[st.session_state[key]])
+def _set_rule(project_id: str, options: Options, key: str) -> None:
+    if chosen := st.session_state[key]:
+        set_merge_rule(current_actor(), project_id, options[chosen])
 
 
 def _preview(done: Merge) -> str | None:
     """The cluster that the analyst selected."""
-    text = st.text_input("Search the merged records", placeholder="An id, or any words of a record", max_chars=200)
-    found = done.with_duplicates(text)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        text = st.text_input("Search the merged records", placeholder="An id, or any words of a record", max_chars=200)
+        conflicts = bool(done.merged.conflict_counts)
+        found = done.with_duplicates(text, conflicts and st.checkbox("Only those with a conflict"))
     if not len(found):
         st.info("No cluster of duplicates holds these words." if text else "There are no duplicates to merge.")
         return None
@@ -124,8 +169,9 @@ def _preview(done: Merge) -> str | None:
     )
     rows = found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
     ids = done.merged.clusters["cluster_id"].iloc[rows]
+    shown = done.merged.table().iloc[rows, 2:]
     picked = table.dataframe(
-        done.merged.table().iloc[rows, 2:],
+        shown[[shown.columns[-1], *shown.columns[:-1]] if conflicts else shown.columns[:-1]],
         hide_index=True,
         row_height=30,
         height=37 + 30 * min(6, len(rows)),

@@ -197,6 +197,8 @@ def test_the_merged_record_follows_rules_overrides_and_corrections(actor, donors
         return merging.merge(actor, donors).origins("r2").T.to_dict("list")
 
     merging.set_merge_rule(actor, donors, MergeRule(column="name", keep="fullest"))
+    assert origins()["gifts"] == ["2", "Record r2"]
+    merging.set_merge_rule(actor, donors, MergeRule(column="gifts", keep="sum"))
     assert origins() == {"name": ["Zoë", "Record r2"], "gifts": ["6", "Sum"]}
     merging.override_value(actor, donors, "r2", "name", "Zoë Ng")
     merging.override_value(actor, donors, "r2", "gifts", "5")
@@ -206,6 +208,21 @@ def test_the_merged_record_follows_rules_overrides_and_corrections(actor, donors
     assert [list(merging.merge(actor, donors).with_duplicates(text)) for text in ("", "R4 zo", "al")] == [[1], [1], []]
     reject_links(actor, donors, [("r4", "r2")])
     assert (origins()["gifts"], merging.merge(actor, donors).lapsed) == (["4", "Sum"], 1)
+
+
+def test_each_column_with_conflicts_is_asked_about_once(actor, scored):
+    project = scored(DONORS.assign(died=["nie", "tak", "nie", "nie", "nie"], gifts=list("12345")), None, DUPLICATES)
+
+    def asked():
+        return [(one.column, one.records, one.example) for one in merging.open_conflicts(actor, project)]
+
+    assert asked() == [("gifts", 1, ["2", "3", "4"]), ("died", 1, ["tak", "nie"])]
+    assert merging.merge(actor, project).answers("died") == ["nie", "tak"]
+    merging.set_merge_rule(actor, project, MergeRule(column="died", keep="any", value="tak"))
+    merging.set_merge_rule(actor, project, MergeRule(column="gifts", keep="agreed"))
+    row = merging.export_merged(actor, project).content.iloc[1]
+    assert (asked(), row["died"], row["gifts"], row["conflicts"]) == ([], "tak", "", "gifts: 2 | 3 | 4")
+    assert merging.merge(actor, project).origins("r2")["origin"]["gifts"] == "Conflict"
 
 
 def test_two_files_cannot_be_merged(actor, project):
