@@ -22,6 +22,7 @@ from erl_core.linkage.blocking.embeddings import EmbeddingBlocker
 from erl_core.linkage.blocking.keys import KeyIndex
 from erl_core.linkage.blocking.tfidf import TermIndex
 from erl_core.linkage.methods import METHODS
+from erl_core.linkage.pipeline import Engine
 from erl_core.linkage.subsets import subset
 from erl_core.linkage.terms.copies import copies_of
 from erl_core.linkage.tuning.blend import WithTransformers
@@ -59,7 +60,7 @@ def classes_with(method):
     modules = pkgutil.walk_packages(erl_core.linkage.__path__, "erl_core.linkage.")
     members = (inspect.getmembers(importlib.import_module(module.name), inspect.isclass) for module in modules)
     found = {one for module in members for _, one in module if one.__module__.startswith("erl_core.linkage")}
-    return {one for one in found if hasattr(one, method)}
+    return {one for one in found - {Engine} if hasattr(one, method)}
 
 
 def test_the_suite_covers_every_blocker_and_scorer(encoders, two_files):

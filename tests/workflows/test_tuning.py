@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import erl_core
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels, is_gate
 from erl_core.domain.settings import Settings
@@ -250,3 +251,6 @@ def test_a_saved_model_repeats_the_links_of_its_fine_tuned_transformers(tmp_path
     applied = replace(linker, compared=None).link(labels, state=run.model.state)
     pd.testing.assert_frame_equal(again.candidates, applied.candidates, atol=1e-4)
     assert again.cases["b_id"][25:].equals(run.cases["b_id"][25:])
+    linked = again.cases[again.cases["probability"] > 0.9][:3]
+    found = erl_core.Index(shops.b, model=tmp_path).lookup(shops.a.loc[linked.index], n=1)
+    assert len(found) == 3 and list(found["b_id"]) == list(linked["b_id"])
