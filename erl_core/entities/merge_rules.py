@@ -75,7 +75,15 @@ def suggested_date(records: Records) -> str:
     return named[0] if len(named) == 1 else ""
 
 
-def whole_of(column: str) -> str:
+def wholes_of(columns: Sequence[Column]) -> dict[str, str]:
+    """What each column is a part of. Where no name tells the parts of the address, their contents do."""
+    wholes = {column.name: _whole_of(column.name) for column in columns}
+    if any(whole.endswith("whole address") for whole in wholes.values()):
+        return wholes
+    return wholes | {column.name: "whole address" for column in columns if column.kind is Kind.ADDRESS}
+
+
+def _whole_of(column: str) -> str:
     """What a column is a part of, such as "billing address", or else its own name."""
     title = _title(column)
     whole = next((whole for whole, pattern in _PARTS.items() if re.search(pattern, title)), None)
@@ -103,8 +111,8 @@ def _suggest(column: Column, describes: bool, newest_by: str, prefer: str | None
 
 def _describing(columns: Sequence[Column]) -> list[Column]:
     """Those that say what somebody or something is called or how to reach it, so that any record's value will serve."""
-    parts = Counter(whole_of(column.name) for column in columns)
-    found = [column for column in columns if _describes(column, parts[whole_of(column.name)] > 1)]
+    parts = Counter(_whole_of(column.name) for column in columns)
+    found = [column for column in columns if _describes(column, parts[_whole_of(column.name)] > 1)]
     # Free text is the title of a thing, but of a person it may be a diagnosis.
     if any(column.kind in (Kind.NAME, Kind.EMAIL, Kind.PHONE) for column in found):
         return found
@@ -121,10 +129,10 @@ def _describes(column: Column, is_part: bool) -> bool:
     if is_yes_or_no(column):
         return False
     varied = distinct(column) > FEW and not is_flag(column)
-    if whole_of(column.name) != column.name:
+    if _whole_of(column.name) != column.name:
         rest = re.sub("|".join([*_PARTS.values(), _WHOSE, r"\b(line|number|\d+)\b"]), "", _title(column.name))
         # "Address verified" is no part of an address, and a lone "State" may be a status.
-        is_name = column.kind is Kind.NAME and whole_of(column.name).endswith("name")
+        is_name = column.kind is Kind.NAME and _whole_of(column.name).endswith("name")
         if varied or (not rest.strip() and (is_part or is_name)):
             return True
     if column.kind is Kind.NAME:

@@ -21,7 +21,7 @@ from erl_core.entities.amounts import currency_warning, sums
 from erl_core.entities.cluster_ids import id_order
 from erl_core.entities.codings import in_one_coding
 from erl_core.entities.conflicts import at_odds, in_words
-from erl_core.entities.merge_rules import DECLINED, complete_rules, whole_of
+from erl_core.entities.merge_rules import DECLINED, complete_rules, wholes_of
 from erl_core.intake.values.columns import column_of
 from erl_core.intake.values.standard import Coded
 
@@ -164,7 +164,7 @@ def _choices(
     if not count:
         return chosen, conflicts
     wholes: defaultdict[tuple[str, ...], list[MergeRule]] = defaultdict(list)
-    flags, ruled = {}, {}
+    flags, ruled, whole = {}, {}, wholes_of([column_of(records, rule.column) for rule in rules])
     for rule in rules:
         if rule.keep in FOR_FACTS:
             name = rule.column
@@ -172,7 +172,7 @@ def _choices(
             if is_flag(column_of(records, name)):
                 flags[name] = np.where(conflicts[name], -1, chosen[name])
         elif rule.keep != "sum":
-            wholes[whole_of(rule.column), rule.keep, rule.by or rule.source or ""].append(rule)
+            wholes[whole[rule.column], rule.keep, rule.by or rule.source or ""].append(rule)
     for name, odd in at_odds(records, flags, rows, cluster):
         conflicts[name] |= odd & ~ruled[name]
     for parts in wholes.values():

@@ -142,6 +142,11 @@ def test_a_mover_has_the_whole_name_and_address_of_the_record_that_was_last_chan
     ]
 
 
+def test_an_address_comes_from_one_record_whatever_its_columns_are_called():
+    file = records(katu=["4 Old Road", "9 New Street"], asunto=["Flat 8", ""], updated=DONOR["Last changed"])
+    assert merge_records(file, ["r1", "r1"]).values.iloc[0][["katu", "asunto"]].tolist() == ["9 New Street", ""]
+
+
 def test_among_several_dates_none_is_guessed_unless_its_name_says_so():
     file = records(town=["Leeds", "York"], last_gift=DONOR["Last gift date"], seen=DONOR["Last changed"])
     assert [complete_rules(file, newest_by=by)[0].by for by in (None, "seen", "")] == [None, "seen", None]
