@@ -11,6 +11,7 @@ SELECT
     gap,
     coalesce(overlay.risk, cases.risk) AS risk,
     coalesce(overlay.decided_by::TEXT, cases.decided_by) AS decided_by,
+    if(overlay.a_id IS NULL, cases.weakest_join, overlay.weakest_join) AS weakest_join,
     coalesce(overlay.rank, 1) AS rank,
     best_b_id,
     waits,
@@ -24,7 +25,7 @@ FROM (
     SELECT *, file_row_number AS place, a_id IN (SELECT a_id::TEXT FROM waiting) AS waits
     FROM read_parquet($cases, file_row_number = true)
     UNION ALL BY NAME
-    SELECT NULL::TEXT AS cluster_id WHERE false
+    SELECT NULL::TEXT AS cluster_id, NULL::DOUBLE AS weakest_join WHERE false
 ) AS cases
 LEFT JOIN overlay ON overlay.a_id::TEXT = cases.a_id
 
@@ -156,7 +157,8 @@ FROM final WHERE cluster_id IN $cluster_ids ORDER BY place;
 
 -- name: true_candidates
 SELECT a_id, b_id, block_rank FROM read_parquet($candidates)
-SEMI JOIN (SELECT a_id::TEXT AS a_id, b_id::TEXT AS b_id FROM partners) USING (a_id, b_id);
+SEMI JOIN (SELECT a_id::TEXT AS a_id, b_id::TEXT AS b_id FROM partners) USING (a_id, b_id)
+WHERE block_rank > 0;
 
 -- name: deepest
 SELECT coalesce(max(block_rank), 1) FROM read_parquet($candidates);

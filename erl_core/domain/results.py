@@ -66,14 +66,15 @@ class Run:
     """One row for each A record, in file order.
 
     LINK_COLUMNS, with b_id "" when unlinked; best_b_id, the top candidate even when unlinked; and review, true when a
-    rule, the scorer or the routing sends the case to a clerk. With one file there is also cluster_id, and b_id is the
-    record's closest partner in its cluster.
+    rule, the scorer or the routing sends the case to a clerk. With one file there are also cluster_id, weakest_join
+    and fingerprint, and b_id is the record's closest partner in its cluster.
     """
     candidates: pd.DataFrame
     """One row for each candidate pair, in the order of A and then of rank.
 
     a_id, b_id, rank (1 is the most probable), block_rank (1 is the blocker's nearest), probability, and rule (the
-    action of the rule that applies, or ""). With one file a pair is listed from both ends.
+    action of the rule that applies, or ""). With one file a pair is listed from both ends, and one that was sampled
+    for clustering has block_rank 0.
     """
     threshold: float
     one_file: bool

@@ -2,12 +2,20 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+import pandas as pd
+
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, Method, Pairs, Progress, Scores, State, silent, within
 from erl_core.linkage import pipeline
+from erl_core.linkage.blocking.constraints import satisfying
+from erl_core.linkage.blocks import concatenate
+from erl_core.linkage.deciding.sampling import Sample, pairs_to_sample
+from erl_core.linkage.terms.copies import fingerprints
+from erl_core.linkage.tuning.blend import BLEND
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +44,24 @@ class Local:
         return self.method.scorer.score(state, self.inputs, compared)
 
     def decide(self, state: State, compared: Compared, scores: Scores) -> Run:
-        return pipeline.decide(self.inputs, self.settings, compared, scores, state, self.labels)
+        sample = self._sample(state, compared, scores) if self.inputs.one_file else None
+        return pipeline.decide(self.inputs, self.settings, compared, scores, state, self.labels, sample)
+
+    def _sample(self, state: State, compared: Compared, scores: Scores) -> Sample | None:
+        """The pairs are scored among the candidates of their records, since a pair without rivals looks better."""
+        inputs, fingerprint = self.inputs, fingerprints(self.inputs)
+        drawn = pairs_to_sample(fingerprint, compared.pairs, scores.probability, scores.threshold)
+        if not len(drawn := satisfying(inputs, self.settings.blocking.same, drawn)):
+            return None
+        rivals = np.flatnonzero(np.isin(fingerprint, fingerprint[np.append(drawn.a, drawn.b)])[compared.pairs.a])
+        pairs = concatenate([compared.pairs[rivals], drawn])
+        outcomes = pd.concat([compared.outcomes.iloc[rivals], self.method.comparer.compare(inputs, drawn)])
+        order = np.argsort(pairs.a, kind="stable")
+        # A cross-encoder has spent its allowance on the hard cases.
+        first_stage = {key: value for key, value in state.items() if key != BLEND}
+        found = self.score(first_stage, Compared(pairs[order], outcomes.iloc[order].reset_index(drop=True)))
+        own = np.argsort(order)[len(rivals) :]
+        return Sample(drawn, found.probability[own], found.ranking[own])
 
 
 def link(

@@ -1,97 +1,162 @@
-"""Clusters within one file, by average linkage."""
+"""The clusters of one file and the entities of many sources. Identical rows count once, and their order not at all."""
 
-import heapq
-from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
-from erl_core.domain.stages import Floats, Pairs, Rows
+from erl_core.domain.stages import Floats, Mask, Pairs, Rows
+from erl_core.entities.across_sources import Entities, Sources
+from erl_core.entities.agglomeration import Evidence, Groups, Unsampled
 from erl_core.entities.components import components
 
-REACH = 4
-"""Between two clusters, each member of the smaller is expected to support at most this many pairs.
-
-Blocks are bounded, so large clusters never have all their pairs among the candidates.
-"""
-LEAST_SHARE = 2 / 3
-"""Where more pairs were compared, this share of them is expected to. Some members of a cluster are always sparse."""
+Known = tuple[Pairs, Pairs]
+"""Pairs that are the same, and pairs that differ."""
 
 
-def cluster(size: int, pairs: Pairs, probability: Floats, threshold: float, same: Pairs, different: Pairs) -> Rows:
-    """For each record, the first row of its cluster. Each pair is given once.
+@dataclass(frozen=True, eq=False)
+class Members:
+    """What clustering knows of each row. A run keeps it in its cases."""
 
-    The two clusters with the highest mean probability between them merge, until none reaches the threshold. A pair
-    that is not a candidate counts as zero, so one weak link cannot chain two groups. `same` pairs merge first, and no
-    merge joins a `different` pair.
+    size: int
+    fingerprint: NDArray[np.uint64] | None = None
+    """A hash of the compared values. The runs of erlink 0.2.0 and before have none, nor any sampled pairs."""
+    sources: Sources | None = None
+
+    @classmethod
+    def of(cls, cases: pd.DataFrame) -> Self:
+        return cls(len(cases), cases["fingerprint"].to_numpy() if "fingerprint" in cases else None, Sources.of(cases))
+
+    @property
+    def columns(self) -> dict[str, np.ndarray]:
+        hashed = {} if self.fingerprint is None else {"fingerprint": self.fingerprint}
+        return hashed | (vars(self.sources) if self.sources else {})
+
+    @property
+    def record(self) -> Rows:
+        """For each row, its number among the distinct records, in the order of their fingerprints."""
+        return np.arange(self.size) if self.fingerprint is None else np.unique_inverse(self.fingerprint).inverse_indices
+
+    def groups(self, rows: Rows) -> Groups:
+        """Each of these rows in a group of its own."""
+        if self.sources:
+            return Entities(self.sources[rows], has_samples=self.fingerprint is not None)
+        return Unsampled(len(rows)) if self.fingerprint is None else Groups(len(rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    first: Rows
+    """For each row, the first row of its cluster."""
+    weakest_join: Floats
+    """For each row, the probability of the least sure join that formed its cluster; NaN for a row alone."""
+
+
+def cluster(members: Members, evidence: Evidence, threshold: float, known: Sequence[Known] = ()) -> Clusters:
+    """The two groups with the highest mean probability between them join, until none reaches the threshold.
+
+    What is `known` comes before any probability, and the first of it before the rest. Nothing beats uniqueness.
     """
-    strong = probability >= threshold
-    joined = Pairs(np.append(pairs.a[strong], same.a), np.append(pairs.b[strong], same.b))
-    group = components(size, joined)
-    # No cluster reaches beyond a group, and a group whose pairs are all strong is one cluster.
-    members = np.bincount(group)
-    is_open = np.bincount(group[pairs.a[strong]], minlength=len(members)) < members * (members - 1) // 2
-    is_open[group[different.a[group[different.a] == group[different.b]]]] = True
-    inside = (group[pairs.a] == group[pairs.b]) & is_open[group[pairs.a]]
-    clusters = _Clusters(size, different)
-    clusters.agglomerate(pairs[inside], probability[inside], threshold, same[is_open[group[same.a]]])
-    rows = np.flatnonzero(is_open[group])
-    group[rows] = [len(members) + clusters.root(row) for row in rows.tolist()]
-    _, first, inverse = np.unique(group, return_index=True, return_inverse=True)
-    return first[inverse]
+    unit, as_copies = _units(members, evidence, threshold, known)
+    rows = np.unique(unit, return_index=True)[1]
+    known = [(_renumbered(same, unit), _renumbered(different, unit)) for same, different in known]
+    group, weakest = _joined(members, rows, between(unit, evidence, threshold, known), threshold, known)
+    are_linked = as_copies >= threshold
+    np.minimum.at(weakest, group[are_linked], as_copies[are_linked])
+    # Rows that are identical only by their blanks join a third record together, but are not joined for their own sake.
+    is_apart = (np.bincount(group, minlength=1)[group] == 1) & ~are_linked
+    named = np.where(is_apart[unit], -1 - np.arange(members.size), group[unit])
+    _, first, inverse = np.unique(named, return_index=True, return_inverse=True)
+    return Clusters(first[inverse], np.where(is_apart, np.nan, weakest[group])[unit])
 
 
-class _Clusters:
-    """Disjoint sets, with the number of pairs between neighbouring ones and their summed probability."""
+def between(unit: Rows, evidence: Evidence, threshold: float, known: Sequence[Known] = ()) -> Evidence:
+    """One pair for all those between two units' rows, in order. Units that no chain of links could join have none."""
+    pairs = _renumbered(evidence.pairs, unit)
+    group = _reachable(len(unit), pairs[evidence.probability >= threshold], known)
+    inside = np.flatnonzero((pairs.a != pairs.b) & (group[pairs.a] == group[pairs.b]))
+    keys, probability = pairs[inside].keys, evidence.probability[inside].astype(float)
+    order = np.lexsort((probability, keys))  # Even the rounding of a sum must not depend on the order of the rows.
+    keys, first, which = np.unique(keys[order], return_index=True, return_inverse=True)
+    mean = np.bincount(which, probability[order]) / np.bincount(which)
+    return Evidence(Pairs.from_keys(keys), mean, evidence.sampled[inside[order[first]]])
 
-    def __init__(self, size: int, different: Pairs) -> None:
-        self.parent = list(range(size))
-        self.size = [1] * size
-        self.support: defaultdict[int, dict[int, tuple[int, float]]] = defaultdict(dict)
-        self.barred: defaultdict[int, set[int]] = defaultdict(set)
-        for x, y in zip(different.a.tolist(), different.b.tolist(), strict=True):
-            self.barred[x].add(y)
-            self.barred[y].add(x)
 
-    def agglomerate(self, pairs: Pairs, probability: Floats, threshold: float, same: Pairs) -> None:
-        edges = list(zip(pairs.a.tolist(), pairs.b.tolist(), probability.tolist(), strict=True))
-        for x, y, p in edges:
-            self.support[x][y] = self.support[y][x] = 1, p
-        queue = [(-p, x, y) for x, y, p in edges if p >= threshold]
-        queue += [(-np.inf, x, y) for x, y in zip(same.a.tolist(), same.b.tolist(), strict=True)]
-        heapq.heapify(queue)
-        while queue:
-            promised, x, y = heapq.heappop(queue)
-            x, y = self.root(x), self.root(y)
-            if x == y or y in self.barred.get(x, ()):
-                continue
-            has_grown = promised > -np.inf and self.mean(x, y) < -promised - 1e-12
-            waiting = [(x, y)] if has_grown else self.merge(x, y)
-            for x, y in waiting:
-                if (mean := self.mean(x, y)) >= threshold:
-                    heapq.heappush(queue, (-mean, x, y))
+def _units(members: Members, evidence: Evidence, threshold: float, known: Sequence[Known]) -> tuple[Rows, Floats]:
+    """For each row, the unit that it makes with its copies; for each unit, the probability that those are the same.
 
-    def root(self, row: int) -> int:
-        while self.parent[row] != row:
-            row = self.parent[row]
-        return row
+    Copies are one unit, unless labels, rules or a unique source may set them apart. Then only linked ones that may
+    join are.
+    """
+    record = members.record
+    copies = evidence[record[evidence.pairs.a] == record[evidence.pairs.b]]
+    named = np.zeros(members.size, bool) if members.sources is None else members.sources.is_unique.copy()
+    for pairs in (pairs for both in known for pairs in both):
+        named[pairs.a] = named[pairs.b] = True
+    contested = ((np.bincount(record, named) > 0) & (np.bincount(record) > 1))[record]
+    part = np.zeros(members.size, np.intp)
+    if contested.any():
+        linked = copies.pairs[contested[copies.pairs.a] & (copies.probability >= threshold)]
+        group = _reachable(members.size, linked, known)
+        rows = np.flatnonzero(np.isin(group, group[contested]))
+        groups, place = members.groups(rows), _places(rows, members.size)
+        for same, different in [*known, (linked, linked[:0])]:
+            groups.obey(*(_renumbered(pairs[_inside(pairs, group, place)], place) for pairs in (same, different)))
+        part[rows] = np.where(contested[rows], groups.roots(), 0)
+    keys, unit = np.unique(Pairs(record, part).keys, return_inverse=True)
+    as_copies, within = np.full(len(keys), -1.0), unit[copies.pairs.a] == unit[copies.pairs.b]
+    np.maximum.at(as_copies, unit[copies.pairs.a[within]], copies.probability[within])
+    for same, _ in known:
+        as_copies[unit[same.a[unit[same.a] == unit[same.b]]]] = 1.0
+    return unit, as_copies
 
-    def mean(self, x: int, y: int) -> float:
-        small, large = sorted((self.size[x], self.size[y]))
-        count, total = self.support[x].get(y, (0, 0.0))
-        return min(1.0, total / max(LEAST_SHARE * count, small * min(large, REACH)))
 
-    def merge(self, x: int, y: int) -> list[tuple[int, int]]:
-        """Merge the smaller into the larger, and return the pairs of clusters whose support rose."""
-        kept, gone = (x, y) if self.size[x] >= self.size[y] else (y, x)
-        self.parent[gone] = kept
-        self.size[kept] += self.size[gone]
-        for other in self.barred.pop(gone, ()):
-            self.barred[kept].add(other)
-            self.barred[other].add(kept)
-        neighbours = self.support.pop(gone, {})
-        for other, (count, total) in neighbours.items():
-            del self.support[other][gone]
-            if other != kept:
-                before = self.support[kept].get(other, (0, 0.0))
-                self.support[kept][other] = self.support[other][kept] = before[0] + count, before[1] + total
-        return [(kept, other) for other in neighbours if other != kept]
+def _joined(
+    members: Members, rows: Rows, evidence: Evidence, threshold: float, known: Sequence[Known]
+) -> tuple[Rows, Floats]:
+    """For each unit, of which `rows` has one row each, the number of its group; and for each group its weakest join."""
+    pairs, strong = evidence.pairs, evidence.probability >= threshold
+    group = _reachable(len(rows), pairs[strong], known)
+    weakest = np.ones(2 * len(rows))
+    weakest[group[pairs.a[strong]]] = evidence.probability[strong]
+    # That settles the commonest group, a plain pair. No cluster reaches beyond a group.
+    is_open = np.bincount(group, minlength=1) > 2
+    for said in (said for both in known for said in both):
+        is_open[group[said.a[group[said.a] == group[said.b]]]] = True
+    if members.sources:
+        source, is_unique = members.sources.source[rows], members.sources.is_unique[rows]
+        is_open[group[pairs.a[is_unique[pairs.a] & (source[pairs.a] == source[pairs.b])]]] = True
+    units = np.flatnonzero(is_open[group])
+    groups, place = members.groups(rows[units]), _places(units, len(rows))
+    inside = evidence[_inside(pairs, group, place)]
+    groups.support_with(Evidence(_renumbered(inside.pairs, place), inside.probability, inside.sampled))
+    for both in known:
+        groups.obey(*(_renumbered(said[_inside(said, group, place)], place) for said in both))
+    groups.agglomerate(threshold)
+    group[units] = len(rows) + groups.roots()
+    weakest[len(rows) : len(rows) + len(units)] = groups.weakest
+    return group, weakest
+
+
+def _reachable(size: int, links: Pairs, known: Sequence[Known]) -> Rows:
+    joins = [links, *(same for same, _ in known)]
+    return components(size, Pairs(np.concatenate([j.a for j in joins]), np.concatenate([j.b for j in joins])))
+
+
+def _places(chosen: Rows, size: int) -> Rows:
+    """For each of so many, its place among the chosen, or -1."""
+    place = np.full(size, -1)
+    place[chosen] = np.arange(len(chosen))
+    return place
+
+
+def _inside(pairs: Pairs, group: Rows, place: Rows) -> Mask:
+    return (group[pairs.a] == group[pairs.b]) & (place[pairs.a] >= 0)
+
+
+def _renumbered(pairs: Pairs, number: Rows) -> Pairs:
+    a, b = number[pairs.a], number[pairs.b]
+    return Pairs(np.minimum(a, b), np.maximum(a, b))

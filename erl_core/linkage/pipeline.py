@@ -11,13 +11,15 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import DecidedBy, Model, Run
 from erl_core.domain.settings import Settings
-from erl_core.domain.stages import Compared, Method, Pairs, Progress, Scores, State, silent, within
-from erl_core.entities.across_sources import Sources
+from erl_core.domain.stages import Compared, Mask, Method, Pairs, Progress, Scores, State, silent, within
+from erl_core.entities.clustering import Members
 from erl_core.linkage.blocking.constraints import Constrained
 from erl_core.linkage.blocks import back_of, best_first, both_ways, interleave, place_in_group
 from erl_core.linkage.deciding import rules
 from erl_core.linkage.deciding.resolving import Ranked, resolve
+from erl_core.linkage.deciding.sampling import Sample
 from erl_core.linkage.terms.census import COUNTS, Remembered
+from erl_core.linkage.terms.copies import fingerprints
 
 Found = TypeVar("Found")
 Measured = TypeVar("Measured")
@@ -74,26 +76,41 @@ def threshold_for(settings: Settings, scorers: float) -> float:
     return scorers if settings.threshold is None else settings.threshold
 
 
-def decide(inputs: Inputs, settings: Settings, compared: Compared, scores: Scores, state: State, labels: Labels) -> Run:
-    """Apply the rules, and resolve."""
+def decide(
+    inputs: Inputs,
+    settings: Settings,
+    compared: Compared,
+    scores: Scores,
+    state: State,
+    labels: Labels,
+    sample: Sample | None = None,
+) -> Run:
+    """Apply the rules, and resolve. Within one file, a `sample` of further pairs joins the candidates."""
     model = Model(settings.but(fields=tuple(field.pair for field in inputs.fields)), state)
-    rule = rules.actions(inputs, settings.rules, compared.pairs)
-    run = resolved(inputs.a.ids, None if inputs.one_file else inputs.b.ids, compared.pairs, scores, rule, model)
+    pairs, scores = sample.after(compared.pairs, scores) if sample else (compared.pairs, scores)
+    rule, sampled = rules.actions(inputs, settings.rules, pairs), np.arange(len(pairs)) >= len(compared.pairs)
+    others = Members(len(inputs.a), fingerprints(inputs)) if inputs.one_file else inputs.b.ids
+    run = resolved(inputs.a.ids, others, pairs, scores, rule, model, sampled)
     notes = few_links(int((run.cases["b_id"] != "").sum()), len(inputs.a), len(inputs.b), inputs) + scores.notes
     return replace(run, learned_from=labels.a_ids, notes=notes, compared=compared)
 
 
 def resolved(
     a_ids: pd.Index,
-    b_ids: pd.Index | None,
+    others: pd.Index | Members,
     pairs: Pairs,
     scores: Scores,
     rule: pd.Categorical,
     model: Model,
-    sources: Sources | None = None,
+    sampled: Mask | None = None,
 ) -> Run:
-    """Rank each case's candidates and decide it, with no need of the records' values. One file has no `b_ids`."""
-    one_file, b_ids = b_ids is None, a_ids if b_ids is None else b_ids
+    """Rank each case's candidates and decide it, with no need of the records' values.
+
+    The `others` are the ids of B or, for one file, its records as clustering knows them.
+    """
+    one_file = isinstance(others, Members)
+    b_ids, how = (a_ids, others) if isinstance(others, Members) else (others, model.settings.resolve)
+    sampled = np.zeros(len(pairs), dtype=bool) if sampled is None else sampled
     probability, order = scores.probability, scores.ranking
     wants_review = np.zeros(len(pairs), dtype=bool) if scores.review is None else scores.review
     if one_file:
@@ -101,15 +118,15 @@ def resolved(
         # A pair that is a candidate of both its records may be scored differently from each.
         back = back_of(pairs)
         probability, order = ((values[source] + values[source[back]]) / 2 for values in (probability, order))
-        wants_review, rule = wants_review[source], rule[source]
+        wants_review, rule, sampled = wants_review[source], rule[source], sampled[source]
     by_rank = best_first(pairs.a, order)
-    block_rank = place_in_group(pairs.a)[by_rank] + 1
+    block_rank = np.zeros(len(pairs), np.int32)
+    block_rank[~sampled] = place_in_group(pairs.a[~sampled]) + 1
     pairs = pairs[by_rank]
-    ranked = Ranked(pairs, probability[by_rank], rule[by_rank], sources)
+    ranked = Ranked(pairs, probability[by_rank], rule[by_rank], sampled[by_rank])
     rank = place_in_group(pairs.a) + 1
 
     threshold = threshold_for(model.settings, scores.threshold)
-    how = "clusters" if one_file else model.settings.resolve
     cases = resolve(a_ids, b_ids, ranked, scores.any_partner, threshold, how)
     cases.loc[pairs.a[wants_review[by_rank] & (rank == 1)], "review"] = True
     if scores.cross_encoded is not None:
@@ -120,7 +137,7 @@ def resolved(
             "a_id": a_ids.take(pairs.a),
             "b_id": b_ids.take(pairs.b),
             "rank": rank,
-            "block_rank": block_rank,
+            "block_rank": block_rank[by_rank],
             "probability": ranked.probability,
             "rule": ranked.rule,
         },

@@ -104,7 +104,7 @@ def quartiles(cases: pd.DataFrame, truth: Labels | None = None) -> pd.DataFrame:
 def floor_mmr(candidates: pd.DataFrame, truth: Labels) -> pd.DataFrame:
     """For k from 1 to the deepest block_rank, the share of matchable records with no partner among their k nearest."""
     true = truth.matches[among(truth.matches["a_id"], truth.complete)]
-    found = candidates[is_true(candidates, truth) & among(candidates["a_id"], truth.complete)]
+    found = candidates[is_true(candidates, truth) & among(candidates["a_id"], truth.complete)].query("block_rank > 0")
     return floor_table(
         found.groupby("a_id")["block_rank"].min().value_counts(),
         true["a_id"].nunique(),

@@ -21,7 +21,7 @@ def result_batches(
     """The links or the clusters, with a status. With two files, the name of an input column ends in _a or _b."""
     all_partners |= final.run.settings.resolve == "all-partners"
     if final.run.one_file:
-        names = {"a_id": "id"} | {name: name for name in ["cluster_id", *LINK_COLUMNS[2:], "status"]}
+        names = {"a_id": "id"} | {name: name for name in ["cluster_id", *LINK_COLUMNS[2:], "status", "weakest_join"]}
         added = _beside(names, {f"in_a_{key}": name for key, name in _stored(final.a, a_columns).items()})
     else:
         ranked = ["rank"] if all_partners else []
@@ -58,6 +58,6 @@ def _beside(ours: dict[str, str], theirs: dict[str, str]) -> dict[str, str]:
 
 
 def _named(batch: pd.DataFrame, names: dict[str, str]) -> pd.DataFrame:
-    text = [key for key in names if key not in ("probability", "gap", "risk", "rank")]
+    text = [key for key in names if key not in ("probability", "gap", "risk", "rank", "weakest_join")]
     table = batch[list(names)].astype(dict.fromkeys(text, "str")).fillna(dict.fromkeys(text, ""))
     return table.set_axis(list(names.values()), axis="columns")

@@ -18,7 +18,7 @@ from erl_core.store.versions import Version, get_version
 from erl_core.store.workspace import Workspace
 
 _OVERLAY = {"a_id": "str", "b_id": "str", "cluster_id": "str", "decided_by": "str", "answered": "bool"}
-_OVERLAY |= {"probability": "float64", "risk": "float64", "rank": "int64"}
+_OVERLAY |= {"probability": "float64", "risk": "float64", "weakest_join": "float64", "rank": "int64"}
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ class Unified:
     """Those of all sources."""
     run: Run
     table: pd.DataFrame
-    """A row for each record: source, id, entity_id, probability, gap, risk and decided_by."""
+    """A row for each record: source, id, entity_id, probability, gap, risk, decided_by and weakest_join."""
     retired: pd.DataFrame
     """retired_id and entity_id, for each of the previous ids that was joined to another."""
     read: list[str]

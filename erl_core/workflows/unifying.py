@@ -18,15 +18,19 @@ from erl_core.domain.settings.sources import Member
 from erl_core.domain.sources import SOURCE, Between, linkages_of
 from erl_core.domain.stages import Floats, Pairs, Progress, Rows, Scores, within
 from erl_core.entities.across_sources import Sources
+from erl_core.entities.agglomeration import Evidence
+from erl_core.entities.clustering import Members
 from erl_core.entities.components import components
 from erl_core.intake.conditions import check_condition
 from erl_core.intake.headers import require_columns
+from erl_core.intake.inputs import make_inputs
 from erl_core.intake.pairing.sharing import fields_between
 from erl_core.intake.settling import chosen_fields
 from erl_core.intake.stacking import taken_out
 from erl_core.linkage.blocks import concatenate, equal_keys
 from erl_core.linkage.deciding import rules
 from erl_core.linkage.pipeline import resolved
+from erl_core.linkage.terms.copies import fingerprints
 
 LINKAGES = "linkages"
 """The key under which the model keeps that of each linkage."""
@@ -53,8 +57,9 @@ def unify_records(
     turned = {Between(b, a): Between(a, b) for a, b in saved}
     linkages = [turned.get(one, one) for one in linkages_of({name: len(rows[name]) for name in rows}, unique)]
     taught = _with_implied(labels if model is None else Labels.of())
-    found, probabilities, models = [], list[Floats]([np.zeros(0)]), list[dict[str, Any]]()
+    found, models = list[Evidence](), list[dict[str, Any]]()
     notes, counted = list[str](), list[dict[str, Any]]()
+    fingerprint = _hashed(stacked.values[list({name: 0 for pair in settings.fields for name in pair.a + pair.b})])
     for number, between in enumerate(linkages):
         own = _settings_of(settings, members[between.a], members[between.b])
         if not own.fields:
@@ -70,9 +75,10 @@ def unify_records(
         a, b = sources[between.a], sources[between.b]
         share = within(progress, 0.95 * number / len(linkages), 0.95 * (number + 1) / len(linkages))
         run = link(a, None if a is b else b, own, _labels_of(taught, a, b), fitted, _titled(share, between))
-        pairs, probability = _edges(run, a, b)
-        found.append(Pairs(rows[between.a][pairs.a], rows[between.b][pairs.b]))
-        probabilities.append(probability)
+        edges = _edges(run, a, b)
+        found.append(replace(edges, pairs=Pairs(rows[between.a][edges.pairs.a], rows[between.b][edges.pairs.b])))
+        if a is b:  # Rows are copies when the linkage saw no difference, however they are written.
+            fingerprint[rows[between.a]] = fingerprints(make_inputs(a, a, run.settings))
         models.append({"between": between, "settings": run.settings.to_toml(), "state": run.model.state})
         notes += [f"{between.title}: {note}" for note in run.notes]
         counted += [
@@ -81,11 +87,12 @@ def unify_records(
         del run
     del sources
     progress("Joining the records into entities", 0.95)
-    pairs, probability, rule = _ruled(stacked, settings, concatenate(found), np.concatenate(probabilities))
+    edges, rule = _ruled(stacked, settings, _together(found))
     source, names = pd.factorize(stacked.values[SOURCE])
-    of_sources = Sources(source, names.isin(unique)[source])
+    fingerprint += _hashed(names.to_frame())[source]
+    records = Members(len(stacked), fingerprint, Sources(source, names.isin(unique)[source]))
     whole = Model(settings, {LINKAGES: models})
-    run = resolved(stacked.ids, None, pairs, Scores(probability), rule, whole, of_sources)
+    run = resolved(stacked.ids, records, edges.pairs, Scores(edges.probability), rule, whole, edges.sampled)
     learned_from = labels.a_ids if model is None else labels.a_ids[:0]
     return replace(run, learned_from=learned_from, figures={"columns": counted}, notes=tuple(notes))
 
@@ -101,6 +108,10 @@ def centred(probability: Floats, threshold: float) -> Floats:
     """With the odds scaled to put a linkage's threshold at a half, so that all linkages are on one scale."""
     odds, cut = (logit(np.clip(p, 1e-12, 1 - 1e-12)) for p in (probability, threshold))
     return expit(odds - cut)
+
+
+def _hashed(table: pd.DataFrame) -> np.ndarray:
+    return pd.util.hash_pandas_object(table, index=False).to_numpy(copy=True)
 
 
 def _checked(stacked: Records, settings: Settings, model: Model | None) -> Settings:
@@ -159,36 +170,41 @@ def _labels_of(labels: Labels, a: Records, b: Records) -> Labels:
     return Labels(own, labels.complete[a.ids.get_indexer(labels.complete) >= 0])
 
 
-def _edges(run: Run, a: Records, b: Records) -> tuple[Pairs, Floats]:
+def _edges(run: Run, a: Records, b: Records) -> Evidence:
     """Each record keeps its best candidate, for a clerk to see."""
     table = run.candidates
-    table = table[(table["probability"] >= min(FAINT, run.threshold)) | (table["rank"] == 1)]
+    table = table[
+        (table["probability"] >= min(FAINT, run.threshold)) | (table["rank"] == 1) | (table["block_rank"] == 0)
+    ]
     pairs = Pairs(a.ids.get_indexer(table["a_id"]), b.ids.get_indexer(table["b_id"]))
-    probability = table["probability"].to_numpy(float)
+    probability, sampled = table["probability"].to_numpy(float), table["block_rank"].to_numpy() == 0
     if a is b:  # A pair may be listed from both ends, and scored differently from each.
         keys, pair = np.unique(Pairs(*np.sort([pairs.a, pairs.b], axis=0)).keys, return_inverse=True)
         pairs, probability = Pairs.from_keys(keys), np.bincount(pair, probability) / np.bincount(pair)
-    return pairs, centred(probability, run.threshold)
+        sampled = np.bincount(pair, sampled) > 0
+    return Evidence(pairs, centred(probability, run.threshold), sampled)
 
 
-def _ruled(
-    stacked: Records, settings: Settings, pairs: Pairs, probability: Floats
-) -> tuple[Pairs, Floats, pd.Categorical]:
+def _together(parts: list[Evidence]) -> Evidence:
+    probability = np.concatenate([np.zeros(0), *(part.probability for part in parts)])
+    sampled = np.concatenate([np.zeros(0, bool), *(part.sampled for part in parts)])
+    return Evidence(concatenate([part.pairs for part in parts]), probability, sampled)
+
+
+def _ruled(stacked: Records, settings: Settings, edges: Evidence) -> tuple[Evidence, pd.Categorical]:
     """The edges that matter, each once, with the pairs that a rule decides though no linkage has them."""
-    best = np.zeros(len(stacked))
+    best, pairs, probability = np.zeros(len(stacked)), edges.pairs, edges.probability
     for end in (pairs.a, pairs.b):
         np.maximum.at(best, end, probability)
-    kept = (probability >= FAINT) | (probability >= np.minimum(best[pairs.a], best[pairs.b]))
-    pairs, probability = pairs[kept], probability[kept]
-    inputs = Inputs(stacked, stacked, ())
-    scored = len(pairs)
-    pairs = concatenate([pairs, *_named_by_rules(inputs, settings, pairs, probability)])
-    pairs = Pairs(np.minimum(pairs.a, pairs.b).astype(np.int32), np.maximum(pairs.a, pairs.b).astype(np.int32))
-    once: Rows = np.unique(pairs.keys, return_index=True)[1]
-    rule = rules.actions(inputs, settings.rules, pairs[once])
+    edges = edges[(probability >= FAINT) | (probability >= np.minimum(best[pairs.a], best[pairs.b])) | edges.sampled]
+    inputs, scored = Inputs(stacked, stacked, ()), len(edges.pairs)
+    named = concatenate([*_named_by_rules(inputs, settings, edges.pairs, edges.probability)])
+    edges = _together([edges, Evidence(named, np.zeros(len(named)), np.zeros(len(named), bool))])
+    edges = replace(edges, pairs=Pairs(*np.sort([edges.pairs.a, edges.pairs.b], axis=0).astype(np.int32)))
+    once: Rows = np.unique(edges.pairs.keys, return_index=True)[1]
+    rule = rules.actions(inputs, settings.rules, edges.pairs[once])
     decided = (once < scored) | np.isin(rule, ["always", "never"])
-    once = once[decided]
-    return pairs[once], np.append(probability, np.zeros(len(pairs) - scored))[once], rule[decided]
+    return edges[once[decided]], rule[decided]
 
 
 def _named_by_rules(inputs: Inputs, settings: Settings, pairs: Pairs, probability: Floats) -> Iterator[Pairs]:

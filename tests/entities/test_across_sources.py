@@ -4,7 +4,9 @@ import pytest
 
 from erl_core.domain.sources import key_of, source_of
 from erl_core.domain.stages import Pairs
-from erl_core.entities.across_sources import Sources, entities_of
+from erl_core.entities.across_sources import Sources
+from erl_core.entities.agglomeration import Evidence
+from erl_core.entities.clustering import Members, cluster
 from erl_core.entities.ledger import id_changes
 from erl_core.entities.overlap import overlap_of
 from erl_core.intake.entity_files import as_entities
@@ -18,7 +20,9 @@ def entities(sources, edges, *known):
     """A letter for each record's source, in capitals if that is unique."""
     of_records = Sources(pd.factorize(np.array([*sources]))[0], np.array([one.isupper() for one in sources]))
     said = [(pairs(*same), pairs(*different)) for same, different in known]
-    return entities_of(of_records, pairs(*edges), np.array([*edges.values()]), 0.5, said).tolist()
+    members = Members(len(sources), np.arange(len(sources), dtype=np.uint64), of_records)
+    evidence = Evidence(pairs(*edges), np.array([*edges.values()]), np.zeros(len(edges), bool))
+    return cluster(members, evidence, 0.5, said).first.tolist()
 
 
 def test_a_visit_too_sparse_to_match_a_death_joins_the_patient_who_does():

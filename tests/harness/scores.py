@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from erl_core.domain.results import Model, Run
 from erl_core.domain.settings.fields import FieldPair
 from erl_core.domain.settings.files import Source
+from erl_core.entities.clustering import Members
 from erl_core.linkage.deciding.resolving import as_ranked, resolve
 from erl_core.model.run_files import write_run
 from erl_core.services.projects import open_project
@@ -41,7 +43,7 @@ def score(actor, project_id, scores, review=(), reason="link", use=True, **files
     candidates = pd.DataFrame(rows, columns=["a_id", "b_id", "probability", "rule"])
     candidates = candidates.sort_values(["a_id", "probability"], ascending=[True, False], ignore_index=True)
     candidates["rank"] = candidates["block_rank"] = candidates.groupby("a_id").cumcount() + 1
-    how = "clusters" if project.one_file else project.settings.resolve
+    how = Members(len(a_ids), np.arange(len(a_ids), dtype=np.uint64)) if project.one_file else project.settings.resolve
     cases = resolve(a_ids, b_ids, as_ranked(candidates, a_ids, b_ids), None, 0.5, how)
     run = Run(Model(project.settings, {}), cases, candidates, 0.5, project.one_file, pd.Index([], dtype="str"))
     with actor.ws.scratch() as scratch:

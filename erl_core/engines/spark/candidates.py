@@ -12,9 +12,9 @@ from erl_core.domain.records import Inputs
 from erl_core.domain.stages import Floats, Pairs, Rows
 from erl_core.engines.spark.parts import dealt, each, joined, part_of, stored
 from erl_core.engines.spark.plan import Plan
-from erl_core.linkage.blocking.constraints import Constrained, constrained
+from erl_core.linkage.blocking.constraints import Constrained, constrained, satisfying
 from erl_core.linkage.blocking.default import Index, TermBlocker
-from erl_core.linkage.blocks import best_first, interleave, place_in_group
+from erl_core.linkage.blocks import best_first, concatenate, interleave, place_in_group
 from erl_core.linkage.deciding import rules
 from erl_core.linkage.pipeline import with_named
 from erl_core.linkage.scoring.auto.method import OnDistinct, field_comparer
@@ -22,6 +22,8 @@ from erl_core.linkage.terms.copies import copies_of
 
 IN_GROUP = -1
 """Searches are numbered: the indexes from 0, and then downwards the constraints' groups and the "always" rules."""
+SAMPLED = -(2**15)
+"""In place of a search, for the pairs of rows that were drawn for clustering."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +114,7 @@ def _nearest(k: int, found: pd.DataFrame) -> pd.DataFrame:
 
 
 def _compared(plan: Plan, cases: pd.DataFrame, found: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-    """The pairs of rows `a` and `b`, in blocks: both ends' ids and hashes, the `rule`, and the outcomes.
+    """The pairs of rows `a` and `b`, in blocks: both ends' ids and hashes, `sampled`, the `rule`, and the outcomes.
 
     Of pairs of identical rows the first is `distinct`, and `back` is each pair's place among those that are.
     """
@@ -122,14 +124,19 @@ def _compared(plan: Plan, cases: pd.DataFrame, found: pd.DataFrame, others: pd.D
     b = others.sort_values("row")
     a = b if plan.one_file else cases
     inputs = plan.inputs(a, b)
-    pairs = _blocks(plan, inputs, a, b, found)
-    pairs = pairs[a["row"].isin(cases["row"]).to_numpy()[pairs.a]]
+    blocks = _blocks(plan, inputs, a, b, found[found["search"] != SAMPLED])
+    blocks = blocks[a["row"].isin(cases["row"]).to_numpy()[blocks.a]]
+    drawn = satisfying(inputs, plan.settings.blocking.same, _of_rows(a, b, found[found["search"] == SAMPLED]))
+    pairs = concatenate([blocks, drawn])
+    order = np.argsort(pairs.a, kind="stable")
+    pairs = pairs[order]
     copies, place = copies_of(inputs), np.arange(len(pairs))
     _, source, back = copies.of_distinct(pairs)
     columns = {"distinct": place[source][back] == place, "back": place[back].astype(np.int32)}
     for end, table, rows in (("a", a, pairs.a), ("b", b, pairs.b)):
         columns |= {end: table["row"].array.take(rows)}
         columns |= {f"{end}_{name}": table[name].array.take(rows) for name in ("id", "hash")}
+    columns["sampled"] = order >= len(blocks)
     columns["rule"] = rules.actions(inputs, plan.settings.rules, pairs).codes
     columns["namesakes"] = b["namesakes"].to_numpy(np.int32)[pairs.b]
     columns["alike"] = copies.b.sizes[copies.b.record[pairs.b]].astype(np.int32)
@@ -139,14 +146,11 @@ def _compared(plan: Plan, cases: pd.DataFrame, found: pd.DataFrame, others: pd.D
 def _blocks(plan: Plan, inputs: Inputs, a: pd.DataFrame, b: pd.DataFrame, found: pd.DataFrame) -> Pairs:
     copies, k = copies_of(inputs), plan.k
 
-    def places(among: pd.Series, values: pd.Series) -> Rows:
-        return pd.Index(among).get_indexer(values).astype(np.int32)
-
     def of_search(search: int) -> Pairs:
         table = found[found["search"] == search]
         if search < 0:
-            return Pairs(places(a["row"], table["a"]), places(b["row"], table["b"]))
-        ends = places(np.unique(a["hash"]), table["a_hash"]), places(np.unique(b["hash"]), table["b_hash"])
+            return _of_rows(a, b, table)
+        ends = _places(np.unique(a["hash"]), table["a_hash"]), _places(np.unique(b["hash"]), table["b_hash"])
         return Pairs(*ends)
 
     searches = sorted({0, *found["search"].unique()}, key=abs)
@@ -154,3 +158,11 @@ def _blocks(plan: Plan, inputs: Inputs, a: pd.DataFrame, b: pd.DataFrame, found:
     if same := plan.settings.blocking.same:
         pairs = constrained(inputs, same, pairs, of_search(IN_GROUP), k)
     return with_named(pairs, [of_search(search) for search in searches if search < IN_GROUP], k)
+
+
+def _of_rows(a: pd.DataFrame, b: pd.DataFrame, found: pd.DataFrame) -> Pairs:
+    return Pairs(_places(a["row"], found["a"]), _places(b["row"], found["b"]))
+
+
+def _places(among: pd.Series | np.ndarray, values: pd.Series) -> Rows:
+    return pd.Index(among).get_indexer(values).astype(np.int32)

@@ -11,6 +11,7 @@ from erl_core.domain.stages import Pairs, Scores
 from erl_core.engines.spark.groups import lowest_rows
 from erl_core.engines.spark.parts import dealt, each, joined, stored
 from erl_core.engines.spark.plan import Plan
+from erl_core.entities.clustering import Members
 from erl_core.linkage.deciding.final import final_result
 from erl_core.linkage.deciding.rules import ACTIONS
 from erl_core.linkage.pipeline import resolved, threshold_for
@@ -22,7 +23,7 @@ _DECISION = {"probability": _NUMBER, "gap": _NUMBER, "risk": _NUMBER, "decided_b
 
 def result_schema(plan: Plan) -> pa.Schema:
     if plan.one_file:
-        return pa.schema({"id": _TEXT, "cluster_id": _TEXT} | _DECISION)
+        return pa.schema({"id": _TEXT, "cluster_id": _TEXT} | _DECISION | {"weakest_join": _NUMBER})
     rank = {"rank": pa.int64()} if plan.settings.resolve == "all-partners" else {}
     return pa.schema({"a_id": _TEXT, "b_id": _TEXT} | _DECISION | rank)
 
@@ -39,8 +40,8 @@ def decide(plan: Plan, model: Model, scored: RDD, labels: Labels, same: pd.DataF
         is_own = cases["row"].isin(own).to_numpy()
         return result[is_own] if plan.one_file else result, cases[is_own]
 
-    if plan.parts > 1 and (plan.one_file or plan.settings.resolve == "one-to-one"):
-        scored = _by_group(plan, scored, same, threshold_of(model.state))
+    if plan.one_file or plan.settings.resolve == "one-to-one":
+        scored = by_group(plan, scored, same, threshold_for(plan.settings, threshold_of(model.state)))
     return stored(scored.map(decided))
 
 
@@ -56,12 +57,18 @@ def resolve_pairs(table: pd.DataFrame, model: Model, one_file: bool) -> Run:
         return pd.Index(ids.array.take(first)), places.astype(np.int32)
 
     a_ids, a = numbered((table, "a"), *[(pairs, "b")] * one_file)
-    a, b_ids, b = (a[: len(table)], None, a[len(table) :]) if one_file else (a, *numbered((pairs, "b")))
+    others: pd.Index | Members
+    if one_file:
+        fingerprint = np.zeros(len(a_ids), np.uint64)
+        fingerprint[a] = np.append(table["a_hash"], pairs["b_hash"])
+        a, others, b = a[: len(table)], Members(len(a_ids), fingerprint), a[len(table) :]
+    else:
+        others, b = numbered((pairs, "b"))
     any_partner = np.zeros(len(a_ids))
     any_partner[a] = table["any_partner"]
     scores = Scores(pairs["probability"].to_numpy(), threshold_of(model.state), pairs["order"].to_numpy(), any_partner)
     rule = pd.Categorical.from_codes(pairs["rule"].to_numpy(), ACTIONS)
-    return resolved(a_ids, b_ids, Pairs(a[listed], b), scores, rule, model)
+    return resolved(a_ids, others, Pairs(a[listed], b), scores, rule, model, pairs["sampled"].to_numpy())
 
 
 def _rows(table: pd.DataFrame, one_file: bool) -> np.ndarray:
@@ -69,12 +76,14 @@ def _rows(table: pd.DataFrame, one_file: bool) -> np.ndarray:
     return np.union1d(table["a"], table.loc[one_file & (table["b"] >= 0), "b"])
 
 
-def _by_group(plan: Plan, scored: RDD, same: pd.DataFrame, usual: float) -> RDD:
+def by_group(plan: Plan, scored: RDD, same: pd.DataFrame, threshold: float) -> RDD:
     """Each connected group of linkable pairs in one part. With one file a pair is in the part of each end."""
-    count, threshold = plan.parts, threshold_for(plan.settings, usual)
+    if (count := plan.parts) == 1:
+        return scored
 
     def edges(table: pd.DataFrame) -> pd.DataFrame:
         linkable = (table["probability"] >= threshold) | (table["rule"] == ACTIONS.index("always"))
+        linkable |= plan.one_file & (table["a_hash"] == table["b_hash"])
         return joined(table.loc[linkable & (table["b"] >= 0), ["a", "b"]], same[same["a"].isin(table["a"])])
 
     def of_cases(table: pd.DataFrame) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from erl_core.domain.records import Inputs
 from erl_core.domain.results import Model
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Progress, State, silent, within
-from erl_core.engines.spark import deciding, scoring
+from erl_core.engines.spark import deciding, sampling, scoring
 from erl_core.engines.spark.candidates import Searching
 from erl_core.engines.spark.extract import Extracting
 from erl_core.engines.spark.files import read_file
@@ -32,8 +32,9 @@ from erl_core.linkage.blocking.keys import KeyIndex, informative
 from erl_core.linkage.blocking.tfidf import TermIndex
 from erl_core.linkage.blocks import concatenate
 from erl_core.linkage.comparison.texts import worded
+from erl_core.linkage.scoring.auto.lessons import threshold_of
 from erl_core.linkage.scoring.auto.method import field_comparer
-from erl_core.linkage.scoring.auto.scorer import LINKER
+from erl_core.linkage.scoring.auto.scorer import LINKER, fit_of
 from erl_core.workflows.label_files import given_labels
 
 
@@ -69,7 +70,8 @@ class OnSpark:
 
     def block(self, progress: Progress) -> RDD:
         progress("Finding candidates", 0)
-        return self.searching.found(self.cases, self.plan.k)
+        self._found = self.searching.found(self.cases, self.plan.k)
+        return self._found
 
     def compare(self, candidates: RDD, progress: Progress) -> RDD:
         progress("Comparing", 0)
@@ -85,13 +87,20 @@ class OnSpark:
         return scoring.taught(self.plan, state, self._first, compared, self._judged, self.labels)
 
     def score(self, state: State, compared: RDD) -> RDD:
-        return scoring.score(self.plan, state, self.cases, compared, self._judged)
+        plan, scored = self.plan, scoring.score(self.plan, state, self.cases, compared, self._judged)
+        drawn = sampling.drawn_with_rivals(plan, self._found, scored, threshold_of(state)) if plan.one_file else None
+        if drawn is None:
+            return scored
+        further = self.searching.compared(self.cases, drawn)
+        again = scoring.score(plan, state, self.cases, further, scoring.judge(plan, fit_of(state), further))
+        return stored(each(sampling.with_sampled, scored, again))
 
     def decide(self, state: State, compared: RDD, scores: RDD) -> Summary:
         plan, least, checked = self.plan, self.least, scoring.check(self.plan, state, self._first)
         model, notes = Model(plan.settings, state), (*self.warnings, *checked.notes)
         if least is not None:
-            likely = scores.map(lambda table: table.loc[table["probability"] >= least, ["a_id", "b_id", "probability"]])
+            columns = ["a_id", "b_id", "probability", "sampled"]
+            likely = scores.map(lambda table: table.loc[(table["probability"] >= least) | table["sampled"], columns])
             return Summary(plan.a.size, 0, plan.settings, notes, joined(*likely.collect()))
         decided = deciding.decide(plan, model, scores, self.labels, self.same)
         cases = decided.map(itemgetter(1))
@@ -117,7 +126,7 @@ def link_on_spark(
 ) -> Summary:
     """Write the result to `out` as a Parquet folder, and the cases for clerks to `extract` on the driver's machine.
 
-    With `least`, nothing is decided or written: the summary has the pairs that are at least so probable.
+    With `least`, nothing is decided or written: the summary has the pairs that are so probable, or sampled.
     """
     if least is None:
         check_result(spark, out)

@@ -126,7 +126,9 @@ def score(plan: Plan, state: State, cases: RDD, compared: RDD, judged: RDD) -> R
         any_partner = np.asarray(scores.any_partner)
         heads = pd.DataFrame({"a": records["row"].array, "a_id": records["id"].array, "any_partner": any_partner})
         heads = heads.assign(b=-1, b_id="", rule=np.int8(0), place=np.int32(-1), probability=0.0, order=0.0)
-        pairs = table[["a", "a_id", "b", "b_id", "rule"]].assign(any_partner=any_partner[case])
+        heads = heads.assign(a_hash=records["hash"].array, b_hash=np.uint64(0), sampled=False)
+        pairs = table[["a", "a_id", "a_hash", "b", "b_id", "b_hash", "rule", "sampled"]]
+        pairs = pairs.assign(any_partner=any_partner[case])
         return joined(
             heads, pairs.assign(place=place_in_group(case), probability=scores.probability, order=scores.order)
         )

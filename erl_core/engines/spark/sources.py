@@ -43,7 +43,7 @@ def linkages_on(spark: SparkSession, beside: Path) -> Iterator[Link]:
             files = file_of(a), None if b is None else file_of(b)
             settings = settings.but(a=Source(id=(ID,)), b=Source(id=(ID,)))
             found = link_on_spark(spark, *files, "", folder, settings, labels_file, progress, least=FAINT)
-            edges = pd.DataFrame(found.edges).assign(rank=1)
+            edges = pd.DataFrame(found.edges).assign(rank=1, block_rank=lambda table: (~table["sampled"]).astype(int))
             return Run(
                 Model(found.settings, {}), edges[:0], edges, Scores.threshold, b is None, a.ids[:0], {}, found.notes
             )

@@ -43,6 +43,10 @@ class Constrained:
 
 def constrained(inputs: Inputs, same: Sequence[Constraint], anywhere: Pairs, in_groups: Pairs, k: int) -> Pairs:
     """A record with a blank belongs to no group, so a search of the whole file takes turns with that of its group."""
+    return interleave([satisfying(inputs, same, anywhere), in_groups], k)
+
+
+def satisfying(inputs: Inputs, same: Sequence[Constraint], pairs: Pairs) -> Pairs:
     for constraint in same:
-        anywhere = anywhere[~rules.holds(inputs, [Condition(a=constraint.a, op="!=", b=constraint.b)], anywhere)]
-    return interleave([anywhere, in_groups], k)
+        pairs = pairs[~rules.holds(inputs, [Condition(a=constraint.a, op="!=", b=constraint.b)], pairs)]
+    return pairs

@@ -6,8 +6,8 @@ import pandas as pd
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import LINK_COLUMNS, DecidedBy, Run
 from erl_core.domain.stages import Pairs
-from erl_core.entities.across_sources import Sources
 from erl_core.entities.cluster_ids import keep_ids, named
+from erl_core.entities.clustering import Members
 from erl_core.entities.components import components
 from erl_core.linkage.deciding.resolving import as_ranked, cluster_ranked
 
@@ -70,24 +70,26 @@ def final_links(
 
 
 def final_clusters(cases: pd.DataFrame, candidates: pd.DataFrame, labels: Labels, threshold: float) -> pd.DataFrame:
-    """One row for each record: id, cluster_id, probability, gap, risk and decided_by.
+    """One row for each record: id, cluster_id, probability, gap, risk, decided_by and weakest_join.
 
     A cluster keeps the id that it had: in the earlier result, given as the cases' `known_as`, or else in the run.
     """
-    clusters = cases[["a_id", "cluster_id", *LINK_COLUMNS[2:]]].rename(columns={"a_id": "id"}).reset_index(drop=True)
+    clusters = cases.reindex(columns=["a_id", "cluster_id", *LINK_COLUMNS[2:], "weakest_join"])
+    clusters = clusters.rename(columns={"a_id": "id"}).reset_index(drop=True)
     if not len(labels):
         return clusters
     ids = pd.Index(clusters["id"])
     pairs = Pairs(ids.get_indexer(labels.pairs["a_id"]), ids.get_indexer(labels.pairs["b_id"]))
     present, match = (pairs.a >= 0) & (pairs.b >= 0), labels.pairs["match"].to_numpy()
     same = pairs[present & match]
-    ranked = as_ranked(candidates, ids, ids, Sources.of(cases))
+    ranked = as_ranked(candidates, ids, ids)
     # A complete record differs from every candidate that the "same" answers do not lead to.
     group = components(len(ids), same)
     closed = np.isin(group, group[ids.isin(labels.complete)])
     excluded = ranked.pairs[closed[ranked.pairs.a] & (group[ranked.pairs.a] != group[ranked.pairs.b])]
     different = Pairs.from_keys(np.concatenate([pairs[present & ~match].keys, excluded.keys]))
-    found = pd.Series(named(ids, cluster_ranked(len(ids), ranked, threshold, (same, different))), ids)
+    joined = cluster_ranked(Members.of(cases), ranked, threshold, (same, different))
+    found, clusters["weakest_join"] = pd.Series(named(ids, joined.first), ids), joined.weakest_join
     clusters["cluster_id"] = keep_ids(found, cases.get("known_as", cases["cluster_id"]).set_axis(ids)).array
     # A record that a person split off is the second of its pair, and has left all of its former cluster.
     before, parted = pd.factorize(cases["cluster_id"])[0], pairs[present & ~match]

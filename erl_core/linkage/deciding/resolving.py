@@ -9,10 +9,9 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from erl_core.domain.results import DecidedBy, Run
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
-from erl_core.entities.across_sources import Sources, entities_of
+from erl_core.entities.agglomeration import Evidence
 from erl_core.entities.cluster_ids import named
-from erl_core.entities.clustering import cluster
-from erl_core.entities.components import components
+from erl_core.entities.clustering import Clusters, Known, Members, cluster
 from erl_core.linkage.blocks import place_in_group
 
 
@@ -23,8 +22,8 @@ class Ranked:
     pairs: Pairs
     probability: Floats
     rule: pd.Categorical
-    sources: Sources | None = None
-    """With many sources, those of the records."""
+    sampled: Mask
+    """The pair is in no block, and was drawn for clustering."""
 
     @property
     def ruled(self) -> Floats:
@@ -33,15 +32,16 @@ class Ranked:
 
 
 def resolve(
-    a_ids: pd.Index, b_ids: pd.Index, ranked: Ranked, any_partner: Floats | None, threshold: float, how: str
+    a_ids: pd.Index, b_ids: pd.Index, ranked: Ranked, any_partner: Floats | None, threshold: float, how: str | Members
 ) -> pd.DataFrame:
-    """The cases of a run. `how` is a resolving setting, or "clusters" for one file."""
+    """The cases of a run. `how` is a resolving setting or, for one file, the records to cluster."""
     pairs, probability, ruled = ranked.pairs, ranked.probability, ranked.ruled
     linkable = ruled >= threshold
-    clusters = None
-    if how == "clusters":
-        clusters = cluster_ranked(len(a_ids), ranked, threshold)
-        linkable = clusters[pairs.a] == clusters[pairs.b]
+    of_clusters = {}
+    if isinstance(how, Members):
+        clusters = cluster_ranked(how, ranked, threshold)
+        linkable = clusters.first[pairs.a] == clusters.first[pairs.b]
+        of_clusters = how.columns | {"cluster_id": named(a_ids, clusters.first), "weakest_join": clusters.weakest_join}
     elif how == "one-to-one":
         linkable = _assign(pairs, ruled - threshold, linkable)
 
@@ -77,8 +77,7 @@ def resolve(
             "review": at(ranked.rule == "review", np.where(chosen >= 0, chosen, best), False).astype(bool),
         }
     )
-    cases = cases.assign(**vars(ranked.sources)) if ranked.sources else cases
-    return cases if clusters is None else cases.assign(cluster_id=named(a_ids, clusters))
+    return cases.assign(**of_clusters)
 
 
 def rethreshold(run: Run, threshold: float) -> Run:
@@ -87,8 +86,8 @@ def rethreshold(run: Run, threshold: float) -> Run:
     a_ids = pd.Index(old["a_id"])
     b_ids = a_ids if run.one_file else pd.Index(run.candidates["b_id"].unique(), dtype="str")
     any_partner = np.where(old["b_id"] == "", old["risk"], old["probability"])
-    how = "clusters" if run.one_file else run.settings.resolve
-    ranked = as_ranked(run.candidates, a_ids, b_ids, Sources.of(old))
+    how = Members.of(old) if run.one_file else run.settings.resolve
+    ranked = as_ranked(run.candidates, a_ids, b_ids)
     cases = resolve(a_ids, b_ids, ranked, any_partner, threshold, how)
     cases["review"] |= old["review"].to_numpy()
     encoded = (old["decided_by"] == DecidedBy.CROSS_ENCODER).to_numpy() & (cases["decided_by"] == DecidedBy.SCORER)
@@ -97,41 +96,22 @@ def rethreshold(run: Run, threshold: float) -> Run:
     return replace(run, model=model, cases=cases, threshold=threshold)
 
 
-def as_ranked(candidates: pd.DataFrame, a_ids: pd.Index, b_ids: pd.Index, sources: Sources | None = None) -> Ranked:
+def as_ranked(candidates: pd.DataFrame, a_ids: pd.Index, b_ids: pd.Index) -> Ranked:
     """A run's candidates by row, without those whose records are not among the ids."""
     a, b = a_ids.get_indexer(candidates["a_id"]), b_ids.get_indexer(candidates["b_id"])
     order = np.lexsort((candidates["rank"], a))
     order = order[(a[order] >= 0) & (b[order] >= 0)]
     probability = candidates["probability"].to_numpy(dtype=float)[order]
-    return Ranked(Pairs(a, b)[order], probability, pd.Categorical(candidates["rule"])[order], sources)
+    sampled = candidates["block_rank"].to_numpy()[order] == 0
+    return Ranked(Pairs(a, b)[order], probability, pd.Categorical(candidates["rule"])[order], sampled)
 
 
-def cluster_ranked(size: int, ranked: Ranked, threshold: float, labelled: tuple[Pairs, Pairs] | None = None) -> Rows:
+def cluster_ranked(members: Members, ranked: Ranked, threshold: float, labelled: Known | None = None) -> Clusters:
     """Clusters that obey the rules, and the pairs labelled "same" and "different", which beat the rules."""
     once = ranked.pairs.a < ranked.pairs.b
-    pairs = ranked.pairs[once]
-    same, different = (pairs[ranked.rule[once] == action] for action in ("always", "never"))
-    if ranked.sources:
-        known = [labelled, (same, different)] if labelled else [(same, different)]
-        return entities_of(ranked.sources, pairs, ranked.probability[once], threshold, known)
-    if labelled:
-        same, different = _under_labels(size, same, different, *labelled)
-    return cluster(size, pairs, ranked.probability[once], threshold, same, different)
-
-
-def _under_labels(size: int, always: Pairs, never: Pairs, yes: Pairs, no: Pairs) -> tuple[Pairs, Pairs]:
-    """The labels, with those of the rules' pairs that cannot stand in their way, even by way of a third record."""
-
-    def both(first: Pairs, second: Pairs) -> Pairs:
-        return Pairs(*np.sort([np.concatenate([first.a, second.a]), np.concatenate([first.b, second.b])], axis=0))
-
-    group = components(size, yes)
-    different = both(no, never[group[never.a] != group[never.b]])
-    if len(always):
-        between = (Pairs(group[ends.a], group[ends.b]) for ends in (always, different))
-        joined = cluster(size, always[:0], np.zeros(0), 1.0, *between)[group]
-        always = always[joined[always.a] == joined[always.b]]
-    return both(yes, always), different
+    evidence, rule = Evidence(ranked.pairs, ranked.probability, ranked.sampled)[once], ranked.rule[once]
+    ruled = evidence.pairs[rule == "always"], evidence.pairs[rule == "never"]
+    return cluster(members, evidence, threshold, [labelled, ruled] if labelled else [ruled])
 
 
 def _first_of_each(size: int, rows: Rows, where: Mask) -> Rows:

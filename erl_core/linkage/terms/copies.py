@@ -12,12 +12,14 @@ import pandas as pd
 
 from erl_core.domain.records import Field, Inputs, Records
 from erl_core.domain.stages import Pairs, Rows
-from erl_core.entities.clustering import REACH
 from erl_core.intake.pairing.roles import identifying_columns
 from erl_core.intake.values.columns import column_of
 from erl_core.linkage.blocks import best_first, place_in_group
 from erl_core.linkage.terms.cutting import Hashes, mix
 from erl_core.linkage.terms.values import once_for_inputs
+
+COPIES_MET = 4
+"""Within one file, so many copies of a record are a row's candidates. Rules and labels may set some of them apart."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,10 +100,10 @@ class Copies:
         return pairs[place_in_group(pairs.a) < k]
 
     def _within_file(self, a: Rows, b: Rows) -> Pairs:
-        """A row meets the first few copies of itself and of each neighbour, which is all that clustering needs."""
+        """A row meets the first few copies of itself and of each neighbour. Clustering counts them once."""
         own = np.flatnonzero((self.a.sizes > 1)[self.a.record] & (self.a.hashes != 0)[self.a.record]).astype(np.int32)
         a, b = np.concatenate([own, a]), np.concatenate([self.a.record[own], b])
-        which = np.repeat(np.arange(len(a)), np.minimum(self.b.sizes[b], REACH))
+        which = np.repeat(np.arange(len(a)), np.minimum(self.b.sizes[b], COPIES_MET))
         pairs = Pairs(a[which], self.b.copy(b[which], place_in_group(which)))
         pairs = pairs[pairs.a != pairs.b]
         return pairs[np.argsort(pairs.a, kind="stable")]
@@ -110,6 +112,12 @@ class Copies:
 def copies_of(inputs: Inputs) -> Copies:
     copies = _copies(inputs)
     return replace(copies, distinct=replace(copies.distinct, census=inputs.census))
+
+
+def fingerprints(inputs: Inputs) -> Hashes:
+    """For each row of A, the hash that it shares with its copies."""
+    side = sides_of(inputs)[0]
+    return side.hashes[side.record]
 
 
 def sides_of(inputs: Inputs) -> tuple[Side, Side]:

@@ -14,6 +14,7 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.settings.blocking import Blocking, Constraint
 from erl_core.domain.settings.rules import Condition, Rule
 from erl_core.domain.stages import Pairs, Scores
+from erl_core.entities.clustering import Members
 from erl_core.intake.example import people
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.records import load_records
@@ -31,7 +32,14 @@ def run_of(a_ids, b_ids, scored, ruled=None, **choices):
     pairs = Pairs(a.get_indexer([x for x, _ in names]), b.get_indexer([y for _, y in names]))
     rule = pd.Categorical([(ruled or {}).get(name, "") for name in names], rules.ACTIONS)
     scores = Scores(np.array([scored[name] for name in names], float))
-    return resolved(a, b if b_ids else None, pairs, scores, rule, Model(Settings(**choices), {}))
+    return resolved(
+        a,
+        b if b_ids else Members(len(a), np.arange(len(a), dtype=np.uint64)),
+        pairs,
+        scores,
+        rule,
+        Model(Settings(**choices), {}),
+    )
 
 
 def clusters(table):
