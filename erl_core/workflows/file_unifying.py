@@ -18,7 +18,6 @@ from erl_core.intake.databases.addresses import address_of, short_name
 from erl_core.intake.entity_files import read_entities, with_columns, with_keys
 from erl_core.intake.formats.reading import Data
 from erl_core.intake.headers import require_columns
-from erl_core.intake.pairing.sharing import seems_unique
 from erl_core.intake.stacking import check_distinct, mapped, stack
 from erl_core.intake.values.profiles import how_read
 from erl_core.linkage.deciding.final import final_result
@@ -56,7 +55,10 @@ def unify_files(
     carry: bool = False,
     link: Link | None = None,
 ) -> Unified:
-    """A source is `unique` if it is named here, by its name or its file, or if the settings say so."""
+    """A source is `unique` if it is named here, by its name or its file, or if the settings say so.
+
+    Of a source on which neither says anything, the run finds it out.
+    """
     files = _named(given)
     sole = {_which(files, one) for one in unique} | {one.name for one in settings.sources or () if one.unique}
     if model:
@@ -68,7 +70,7 @@ def unify_files(
     read = [how_read(records) for records in sources.values()]
     if earlier is not None:
         notes += _check_previous(earlier, sources)
-    notes += _seeming_unique(sources, sole | {member.name for member in settings.sources or ()})
+    told = sole | {one.name for one in settings.sources or () if one.unique is not None}
     stacked, settings = _stacked(sources, settings, sole, within(progress, 0.05, 0.15))
     del sources  # With all that was worked out about their columns.
     if earlier is not None:
@@ -78,7 +80,8 @@ def unify_files(
         name, keyed = with_keys(labels)
         known, warnings = given_labels(keyed, stacked.ids, stacked.ids, None, name)
         notes += warnings
-    run = unify_records(stacked, settings, known, model, link or one_linkage(), within(progress, 0.15, 0.98))
+    linking, undecided = within(progress, 0.15, 0.98), () if model else files.keys() - told
+    run = unify_records(stacked, settings, known, model, link or one_linkage(), linking, undecided)
     final = final_result(run, known).round(6)
     entity, retired = kept_ids(final["cluster_id"].set_axis(stacked.ids), earlier, "entity_id")
     matches = known.matches
@@ -156,11 +159,6 @@ def _check_previous(earlier: pd.Series, sources: Mapping[str, Records]) -> list[
             "other in separate runs."
         )
     return [f"The previous result has sources that were not given: {gone}."] if gone else []
-
-
-def _seeming_unique(sources: Mapping[str, Records], told: set[str]) -> list[str]:
-    names = (name for name in sorted(sources.keys() - told) if seems_unique(sources[name]))
-    return [f"{name} seems to hold no duplicates. If that is so, say that it is unique." for name in names]
 
 
 def _stacked(

@@ -1,7 +1,7 @@
 """One run over many sources: a linkage for each pair of them and within each, and entities over all their edges."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from erl_core.entities.across_sources import Sources
 from erl_core.entities.agglomeration import Evidence
 from erl_core.entities.clustering import Members
 from erl_core.entities.components import components
+from erl_core.entities.uniqueness import lacks_duplicates
 from erl_core.intake.conditions import check_condition
 from erl_core.intake.headers import require_columns
 from erl_core.intake.inputs import make_inputs
@@ -43,10 +44,36 @@ Link = Callable[[Records, Records | None, Settings, Labels, Model | None, Progre
 """Makes one linkage. Of the run, only the model, candidates, threshold, figures and notes are read."""
 
 
+@dataclass(frozen=True, eq=False)
+class _Linkage:
+    """What is kept of one run."""
+
+    between: Between
+    edges: Evidence
+    saved: dict[str, Any]
+    notes: list[str]
+    columns: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, between: Between, run: Run, edges: Evidence) -> "_Linkage":
+        saved = {"between": between, "settings": run.settings.to_toml(), "state": run.model.state}
+        columns = [one | {"field": f"{between.title}: {one['field']}"} for one in run.figures.get("columns", ())]
+        return cls(between, edges, saved, [f"{between.title}: {note}" for note in run.notes], columns)
+
+
 def unify_records(
-    stacked: Records, settings: Settings, labels: Labels, model: Model | None, link: Link, progress: Progress
+    stacked: Records,
+    settings: Settings,
+    labels: Labels,
+    model: Model | None,
+    link: Link,
+    progress: Progress,
+    undecided: Collection[str] = (),
 ) -> Run:
-    """A one-file run on the table of all records, whose clusters are the entities."""
+    """A one-file run on the table of all records, whose clusters are the entities.
+
+    An `undecided` source becomes unique if the linkages show that it has no duplicates.
+    """
     settings = _checked(stacked, settings, model)
     members = {member.name: member for member in settings.sources or ()}
     rows, sources = {}, {}
@@ -57,15 +84,13 @@ def unify_records(
     turned = {Between(b, a): Between(a, b) for a, b in saved}
     linkages = [turned.get(one, one) for one in linkages_of({name: len(rows[name]) for name in rows}, unique)]
     taught = _with_implied(labels if model is None else Labels.of())
-    found, models = list[Evidence](), list[dict[str, Any]]()
-    notes, counted = list[str](), list[dict[str, Any]]()
+    found, notes = list[_Linkage](), list[str]()
     fingerprint = _hashed(stacked.values[list({name: 0 for pair in settings.fields for name in pair.a + pair.b})])
     for number, between in enumerate(linkages):
         own = _settings_of(settings, members[between.a], members[between.b])
         if not own.fields:
-            notes += [f"{between.title} have no field in common, and meet only through others."] * (
-                not between.one_file
-            )
+            if not between.one_file:
+                notes.append(f"{between.title} have no field in common, and meet only through others.")
             continue
         fitted = saved.get(between)
         if model and not fitted:
@@ -76,25 +101,41 @@ def unify_records(
         share = within(progress, 0.95 * number / len(linkages), 0.95 * (number + 1) / len(linkages))
         run = link(a, None if a is b else b, own, _labels_of(taught, a, b), fitted, _titled(share, between))
         edges = _edges(run, a, b)
-        found.append(replace(edges, pairs=Pairs(rows[between.a][edges.pairs.a], rows[between.b][edges.pairs.b])))
+        edges = replace(edges, pairs=Pairs(rows[between.a][edges.pairs.a], rows[between.b][edges.pairs.b]))
+        found.append(_Linkage.of(between, run, edges))
         if a is b:  # Rows are copies when the linkage saw no difference, however they are written.
             fingerprint[rows[between.a]] = fingerprints(make_inputs(a, a, run.settings))
-        models.append({"between": between, "settings": run.settings.to_toml(), "state": run.model.state})
-        notes += [f"{between.title}: {note}" for note in run.notes]
-        counted += [
-            column | {"field": f"{between.title}: {column['field']}"} for column in run.figures.get("columns", ())
-        ]
         del run
     del sources
     progress("Joining the records into entities", 0.95)
-    edges, rule = _ruled(stacked, settings, _together(found))
     source, names = pd.factorize(stacked.values[SOURCE])
     fingerprint += _hashed(names.to_frame())[source]
+    edges, rule = _ruled(stacked, settings, _together([one.edges for one in found]))
+    if undecided:
+        ends = Pairs(*(stacked.ids.get_indexer(taught.matches[end]) for end in ("a_id", "b_id")))
+        said = concatenate([ends, edges.pairs[rule == "always"]])
+        doubled = {*names[source[said.a][source[said.a] == source[said.b]]]}
+        sole = {one for one in {*undecided} - doubled if lacks_duplicates(names[source] == one, edges, fingerprint)}
+        if sole:
+            found = [one for one in found if not (one.between.one_file and one.between.a in sole)]
+            edges, rule = _ruled(stacked, settings, _together([one.edges for one in found]))
+            unique |= sole
+            settings = settings.but(sources=[one.but(unique=one.name in unique) for one in members.values()])
+            notes.append(_found_unique(sole))
     records = Members(len(stacked), fingerprint, Sources(source, names.isin(unique)[source]))
-    whole = Model(settings, {LINKAGES: models})
+    whole = Model(settings, {LINKAGES: [one.saved for one in found]})
     run = resolved(stacked.ids, records, edges.pairs, Scores(edges.probability), rule, whole, edges.sampled)
     learned_from = labels.a_ids if model is None else labels.a_ids[:0]
-    return replace(run, learned_from=learned_from, figures={"columns": counted}, notes=tuple(notes))
+    notes += [note for one in found for note in one.notes]
+    figures = {"columns": [column for one in found for column in one.columns]}
+    return replace(run, learned_from=learned_from, figures=figures, notes=tuple(notes))
+
+
+def _found_unique(names: Collection[str]) -> str:
+    return (
+        f"The other sources show next to no duplicates within {' or within '.join(sorted(names))}, so no entity has "
+        "two records of such a source. To allow that, give it unique = false under [[sources]] in a settings file."
+    )
 
 
 def models_of(model: Model) -> dict[Between, Model]:

@@ -16,8 +16,8 @@ class Member(Source):
     """One source. Fields, rules and merge rules name the columns that its own are mapped to."""
 
     name: Name
-    unique: bool = False
-    """It has no duplicates, so an entity has at most one of its records."""
+    unique: bool | None = None
+    """It has no duplicates, so an entity has at most one of its records. None leaves that to be found out."""
     columns: tuple[Mapped, ...] = ()
 
     @property
