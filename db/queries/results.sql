@@ -268,6 +268,12 @@ WITH final AS (
 )
 SELECT a_id AS id, cluster_id FROM final ORDER BY place;
 
+-- name: weakest_joins
+WITH final AS (
+    -- include: final
+)
+SELECT cluster_id, min(weakest_join) AS weakest_join FROM final WHERE weakest_join IS NOT NULL GROUP BY cluster_id;
+
 -- name: pairs
 -- With one file, a link runs from a record to the id of its cluster.
 WITH final AS (

@@ -115,6 +115,12 @@ def final_cluster_ids(ws: Workspace, final: Final) -> pd.Series:
     return ws.table("results.clusters", **final.parameters).astype("str").set_index("id")["cluster_id"]
 
 
+def weakest_joins(ws: Workspace, final: Final) -> pd.Series:
+    """By cluster id, for the clusters of several records. The runs of erlink 0.2.0 and before have none."""
+    table = ws.table("results.weakest_joins", **final.parameters)
+    return table.astype({"cluster_id": "str", "weakest_join": float}).set_index("cluster_id")["weakest_join"]
+
+
 @lru_cache(maxsize=16)
 def histograms(ws: Workspace, cases: Path) -> pd.DataFrame:
     """The cases of each measure ("probability", "gap"), bin and kind: "linked", "tie", "doubtful" or "sure".

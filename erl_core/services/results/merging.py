@@ -25,7 +25,7 @@ from erl_core.store.final import final_of
 from erl_core.store.labels import labels_stamp
 from erl_core.store.merging import add_override, all_overrides, clear_overrides
 from erl_core.store.projects import change_settings, get_project
-from erl_core.store.results import final_cluster_ids
+from erl_core.store.results import final_cluster_ids, weakest_joins
 from erl_core.store.runs import get_run, run_in_force
 from erl_core.store.versions import Version, get_version, loaded_records, search_words
 from erl_core.store.workspace import Workspace
@@ -57,6 +57,8 @@ class Merge:
     merged: Merged
     lapsed: int
     """Overrides that no longer apply, because the values that they replaced have changed."""
+    weakest_join: pd.Series
+    """For each merged row."""
 
     def members(self, cluster_id: str) -> pd.DataFrame:
         """The original records of a cluster, indexed by id."""
@@ -83,7 +85,10 @@ class Merge:
         return sorted(coded.values[column].iloc[rows[commonest]].str.strip())
 
     def with_duplicates(self, text: str, conflicts_only: bool = False) -> Rows:
-        """The merged rows that stand for several records, one of which holds every word of the text."""
+        """The merged rows that stand for several records, one of which holds every word of the text.
+
+        The least sure come first.
+        """
         clusters = self.merged.clusters
         several = clusters["cluster_id"].where(clusters["records"] > 1).dropna()
         if conflicts_only:
@@ -95,7 +100,7 @@ class Merge:
             folded = pd.Series(pd.array(fold(pa.array(joined)), dtype="str"))
             found = np.logical_and.reduce([folded.str.contains(word, regex=False) for word in words])
             several = several[several.isin(self.cluster_ids.iloc[rows[found]])]
-        return several.index.to_numpy()
+        return self.weakest_join[several.index].sort_values(kind="stable").index.to_numpy()
 
 
 @allow(Role.ANALYST)
@@ -201,4 +206,5 @@ def _merge(
     final = final_of(ws, get_run(ws, project_id, run_id))
     records, cluster_ids = loaded_records(final.a), final_cluster_ids(ws, final)
     merged = merge_records(records, cluster_ids, rules, overrides)
-    return Merge(records, cluster_ids, merged, len(overrides) - len(merged.overrides))
+    weakest_join = merged.clusters["cluster_id"].map(weakest_joins(ws, final)).astype(float)
+    return Merge(records, cluster_ids, merged, len(overrides) - len(merged.overrides), weakest_join)

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from erl_core.domain.settings.merge import Keep, MergeRule
+from erl_core.intake.headers import beside
 from erl_core.services.access import Actor
 from erl_core.services.results.merging import (
     Dates,
@@ -161,7 +162,8 @@ def _preview(done: Merge) -> str | None:
         return None
     table, footer = st.container(), st.container(horizontal=True, vertical_alignment="center")
     footer.caption(
-        f"{count(len(found), 'merged record')}. Tick one to see where its values came from, or to change them.",
+        f"{count(len(found), 'merged record')}, the least sure first. "
+        "Tick one to see where its values came from, or to change them.",
         width="stretch",
     )
     page = footer.pagination(
@@ -170,8 +172,12 @@ def _preview(done: Merge) -> str | None:
     rows = found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
     ids = done.merged.clusters["cluster_id"].iloc[rows]
     shown = done.merged.table().iloc[rows, 2:]
+    shown = shown[[shown.columns[-1], *shown.columns[:-1]] if conflicts else shown.columns[:-1]]
+    shown.insert(0, weakest := beside(shown.columns, ["weakest_join"])[0], done.weakest_join.iloc[rows].array)
+    meaning = "The probability of the least sure join that formed the cluster."
     picked = table.dataframe(
-        shown[[shown.columns[-1], *shown.columns[:-1]] if conflicts else shown.columns[:-1]],
+        shown,
+        column_config={weakest: st.column_config.NumberColumn("Weakest join", help=meaning, format="%.2f")},
         hide_index=True,
         row_height=30,
         height=37 + 30 * min(6, len(rows)),

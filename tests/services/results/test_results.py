@@ -22,6 +22,7 @@ from erl_core.services.review.correcting import accept_links, give_partner, reje
 from erl_core.services.review.labels import corrections, undo_correction
 from erl_core.services.runs.thresholds import start_threshold
 from erl_core.store.results import Counts, LinkFilter
+from tests.harness.scores import named, result_of
 
 A = pd.DataFrame(
     {"id": ["a1", "a2", "a3", "a4", "a5", "a6"], "name": ["Zoë Ng", "Bo Li", "Cy Ray", "Di", "Ed", "100%"]}
@@ -228,3 +229,20 @@ def test_each_column_with_conflicts_is_asked_about_once(actor, scored):
 def test_two_files_cannot_be_merged(actor, project):
     with pytest.raises(InputError, match="links two files"):
         merging.export_merged(actor, project)
+
+
+def test_the_least_sure_clusters_are_listed_first_and_downloads_say_how_sure(actor, scored):
+    scores = [("a", "b", 0.9), ("c", "d", 0.99), ("c", "e", 0.7), ("d", "e", 0.5), ("f", "g", 0.8)]
+    project_id = scored(named("abcdefgh"), None, scores)
+
+    def listed():
+        done = merging.merge(actor, project_id)
+        return "".join(done.merged.clusters["cluster_id"].iloc[done.with_duplicates("")])
+
+    weakest = result_of(actor, project_id)["weakest_join"]
+    assert weakest.tolist() == pytest.approx([0.9, 0.9, 0.6, 0.6, 0.6, 0.8, 0.8, float("nan")], nan_ok=True)
+    assert listed() == "cfa"
+    reject_links(actor, project_id, [("e", "c")])
+    weakest = result_of(actor, project_id)["weakest_join"]
+    assert weakest["c":"e"].tolist() == pytest.approx([0.99, 0.99, float("nan")], nan_ok=True)
+    assert listed() == "fac"
