@@ -4,11 +4,12 @@ import pandas as pd
 
 from erl_core.domain.records import Field, Inputs, Records
 from erl_core.domain.settings import Settings
-from erl_core.domain.settings.fields import FieldPair
+from erl_core.domain.settings.fields import FieldPair, Side
 from erl_core.intake.headers import require_columns
 from erl_core.intake.pairing.synonyms import respelled
 from erl_core.intake.settling import as_written, chosen_fields
-from erl_core.intake.values.columns import column_of
+from erl_core.intake.values.columns import columns_of
+from erl_core.intake.values.quantities import related
 
 
 def make_inputs(a: Records, b: Records, settings: Settings) -> Inputs:
@@ -19,12 +20,11 @@ def make_inputs(a: Records, b: Records, settings: Settings) -> Inputs:
 
 
 def make_field(a: Records, b: Records, pair: FieldPair) -> Field:
-    def side(records: Records, names: tuple[str, ...]) -> tuple[pd.Categorical, ...]:
-        require_columns(records.name, records.values.columns, names, "to compare")
-        columns = [column_of(records, *names)] if pair.combine == "join" else [column_of(records, n) for n in names]
-        alone = a is b and pair.a == pair.b
-        standard = ((column.among_itself if alone else column.standard)(pair.kind) for column in columns)
-        return tuple(respelled(values, pair.synonyms or ()).categorical() for values in standard)
+    def side(records: Records, end: Side) -> tuple[pd.Categorical, ...]:
+        require_columns(records.name, records.values.columns, getattr(pair, end), "to compare")
+        alone, columns = a is b and pair.a == pair.b, columns_of(records, pair, end)
+        standard = ((column.among_itself if alone else column.standard)(pair.kind_of(end)) for column in columns)
+        return tuple(respelled(related(values, pair, end), pair.synonyms or ()).categorical() for values in standard)
 
-    left = side(a, pair.a)
-    return Field(pair, left, left if a is b and pair.a == pair.b else side(b, pair.b))
+    left = side(a, "a")
+    return Field(pair, left, left if a is b and pair.a == pair.b else side(b, "b"))

@@ -109,8 +109,8 @@ def _ways(records: Records, settings: Settings, side: Side, one_file: bool) -> d
 
 def _in_use(records: Records, settings: Settings, side: Side) -> Iterator[tuple[tuple[str, ...], Kind]]:
     for pair in settings.fields:
-        if {*(names := getattr(pair, side))} <= {*records.values.columns}:
-            yield from [(names, pair.kind)] if pair.combine == "join" else (((name,), pair.kind) for name in names)
+        if {*getattr(pair, side)} <= {*records.values.columns}:
+            yield from ((names, pair.kind_of(side)) for names in pair.parts(side))
     for name in settings.tested_columns(side):
         if name in records.values:
             yield (name,), column_of(records, name).kind

@@ -58,14 +58,13 @@ class Settings(Frozen):
         return [*(getattr(constraint, side) for constraint in self.blocking.same), *in_rules]
 
     def completed_by(self, used: "Settings") -> Self:
-        """With what these leave to the files as a run found it: fields, synonyms, date order and decimal mark."""
-        learnt = {pair.but(synonyms=None): pair for pair in used.fields}
+        """With what these leave to the files as a run found it: fields, what they learnt, and ways to read."""
 
         def completed(own: Source, other: Source) -> Source:
             ways = {way: getattr(own.read, way) or getattr(other.read, way) for way in ("date_order", "decimal")}
             return own.but(read=own.read.but(**ways))
 
-        fields = tuple(learnt.get(pair, pair) for pair in self.fields) or used.fields
+        fields = tuple(next(filter(pair.is_completed_by, used.fields), pair) for pair in self.fields) or used.fields
         return self.but(fields=fields, a=completed(self.a, used.a), b=completed(self.b, used.b))
 
     @classmethod

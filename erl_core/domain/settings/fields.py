@@ -1,10 +1,11 @@
 """Which columns are compared, and as what."""
 
+import datetime as dt
 from collections.abc import Collection, Iterable
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from erl_core.domain.settings.base import Frozen
 
@@ -45,25 +46,106 @@ class Kind(StrEnum):
         return self.is_text or self in (Kind.NAME, Kind.ADDRESS, Kind.CATEGORY)
 
 
+class Form(StrEnum):
+    """Something that is written in several ways, which are brought to one before they are compared."""
+
+    PLAIN = "plain"
+    """Nothing of the sort."""
+    ISBN = "isbn"
+    DOI = "doi"
+    WEB = "web-address"
+    LINKED_ID = "linked-id"
+    """An identifier, bare or at the end of a web address."""
+    COUNTRY = "country"
+    NUMERALS = "numerals"
+    """Text with numbers in digits or in Chinese characters."""
+
+
+class Relation(Frozen):
+    """How the numbers, dates or times of one file become those of the other. The default is that they are equal."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    of: Side = "a"
+    """The file whose values are converted."""
+    unsigned: bool = False
+    """The other file gives no signs."""
+    factor: float = 1
+    shift: float = Field(default=0, gt=-1e9, lt=1e9)
+    """Added after the factor. For dates it is in days, and for times in seconds."""
+    decimals: int | None = Field(default=None, ge=-9, le=9)
+    age_on: dt.date | None = None
+    """The file holds dates of birth, and the other the ages on this day."""
+    within: float = Field(default=0, ge=0)
+    """Values that are then so far apart still agree..."""
+    within_share: float = Field(default=0, ge=0, lt=1)
+    """...and so do numbers that differ by this share."""
+    chance: float = Field(default=0, ge=0, le=1)
+    """The share of unrelated records that agree so nearly."""
+
+    @property
+    def converts(self) -> bool:
+        return self.unsigned or (self.factor, self.shift, self.decimals, self.age_on) != (1, 0, None, None)
+
+    @property
+    def is_loose(self) -> bool:
+        return bool(self.within or self.within_share)
+
+
 class FieldPair(Frozen):
     """Columns of A and of B that hold the same thing."""
 
     a: Columns
     b: Columns
     kind: Kind = Kind.TEXT
-    combine: Literal["join", "any"] = "join"
-    """Several columns are joined into one value (first and last name), or any may agree (surname and maiden name)."""
+    combine: Literal["join", "any", "pool"] = "join"
+    """Several columns are joined into one value (first and last name), or any may agree (surname and maiden name).
+
+    Columns that are seldom filled are pooled into one text, in which each value keeps the place of its column.
+    """
     embed: bool = False
     """Also compare by the cosine of the values' embeddings."""
     synonyms: tuple[tuple[Phrase, Phrase], ...] | None = None
     """Words, each with what it is read as. None leaves them to be learnt from the files."""
+    form: Form | None = None
+    """None leaves it to be told from the values."""
+    digits: tuple[Annotated[int, Field(ge=3)], Annotated[int, Field(le=30)]] | None = None
+    """Only the numbers with from so many to so many digits are compared, wherever in a value they stand."""
+    relation: Relation | None = None
+    """None leaves it to be learnt from the files."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.digits and self.digits[0] > self.digits[1]:
+            raise ValueError("digits are the least and then the most")
+        if (relation := self.relation) and self.kind is not Kind.NUMBER:
+            if relation != Relation() and not self.kind.is_dated:
+                raise ValueError("only numbers, dates and times can have a relation")
+            if relation.factor != 1 or relation.unsigned or relation.age_on or relation.within_share:
+                raise ValueError("dates and times can only be shifted, and an age is of the kind number")
+        return self
 
     @property
     def name(self) -> str:
         """How screens and charts call this field."""
+        if self.combine == "pool":
+            return f"{self.a[0]} and {len(self.a) - 1} more"
         glue = " + " if self.combine == "join" else " or "
         a, b = glue.join(self.a), glue.join(self.b)
         return a if a == b else f"{a} / {b}"
+
+    def is_completed_by(self, other: "FieldPair") -> bool:
+        """Whether the other differs only in what this one leaves to be learnt."""
+        return all(value is None or value == getattr(other, name) for name, value in self)
+
+    def parts(self, side: Side) -> list[tuple[str, ...]]:
+        """The columns that make each of a record's values."""
+        names: tuple[str, ...] = getattr(self, side)
+        return [(name,) for name in names] if self.combine == "any" else [names]
+
+    def kind_of(self, side: Side) -> Kind:
+        """How a file's values are read, before any relation converts them."""
+        return Kind.DATE if self.relation and self.relation.age_on and self.relation.of == side else self.kind
 
 
 class _Turned(FieldPair):
@@ -74,6 +156,8 @@ class _Turned(FieldPair):
 
 def turned(pair: FieldPair) -> FieldPair:
     """With its sides exchanged. It keeps its name, by which a model knows it."""
+    if pair.relation:
+        pair = pair.but(relation=pair.relation.but(of="b" if pair.relation.of == "a" else "a"))
     if pair.a == pair.b:
         return pair
     kind = FieldPair if isinstance(pair, _Turned) else _Turned

@@ -18,6 +18,9 @@ from erl_core.intake.ids import is_called_id
 from erl_core.intake.pairing.synonyms import respelled
 from erl_core.intake.prepare import apply_step, columns_needed
 from erl_core.intake.values import dates
+from erl_core.intake.values.forms import in_form
+from erl_core.intake.values.pooling import pooled
+from erl_core.intake.values.quantities import related
 from erl_core.intake.values.standard import Coded, as_kind
 
 Columns = Mapping[str, Sequence[str]]
@@ -81,7 +84,7 @@ class Reader:
 
     def fields(self, columns: Columns) -> list[tuple[Coded, ...]]:
         """Side A of each field. A record's standard form does not depend on the records beside it."""
-        parts = [[_joined(columns, names) for names in _parts(pair)] for pair in self.settings.fields]
+        parts = [[_joined(columns, pair, names) for names in pair.parts("a")] for pair in self.settings.fields]
         cells = [cell for field in parts for column in field for cell in column]
         folded = Coded.of_cells(pa.array(cells, pa.large_string()))
         texts = iter(
@@ -101,8 +104,13 @@ class Reader:
         return [name for step in self._steps for name in columns_needed(step)]
 
     @cached_property
+    def _alike(self) -> list[FieldPair]:
+        """The fields whose values mean the same in both files."""
+        return [pair for pair in self.settings.fields if not (pair.relation and pair.relation.converts)]
+
+    @cached_property
     def _used(self) -> set[str]:
-        in_b = (name for pair in self.settings.fields for name in pair.b)
+        in_b = (name for pair in self._alike for name in pair.b)
         return {*self._sources, *self.compared, *self.settings.tested_columns("a"), *in_b}
 
     @cached_property
@@ -118,12 +126,13 @@ class Reader:
             if there.issuperset(columns_needed(step)):
                 into = getattr(step, "into", ())
                 there.update([into] if isinstance(into, str) else into)
-        compared = (name for pair in self.settings.fields if not there.issuperset(pair.b) for name in pair.a)
+        as_in_b = [pair for pair in self._alike if there.issuperset(pair.b)]
+        compared = (name for pair in self.settings.fields if pair not in as_in_b for name in pair.a)
         return [name for name in dict.fromkeys([*compared, *self.settings.tested_columns("a")]) if name not in there]
 
     def _standard(self, column: Coded, pair: FieldPair) -> Coded:
         read = self.read
-        if pair.kind.is_dated and not read.date_order:
+        if pair.kind_of("a").is_dated and not read.date_order:
             for place, value in enumerate(column.values.to_pylist()):
                 if value[:4].isdigit() and len(value) != 8:
                     continue
@@ -132,12 +141,12 @@ class Reader:
                         f"In “{pair.name}”, day and month cannot be told apart, and the files give no example. "
                         "Write the date as in 1984-03-07."
                     )
-        standard = as_kind(column, pair.kind, read, pair.name, settled=True)
+        standard = related(as_kind(in_form(column, pair), pair.kind_of("a"), read, pair.name, settled=True), pair, "a")
         return respelled(standard, pair.synonyms or ())
 
     def _under_own_names(self, record: Cells) -> Cells:
-        """A field may also be given under the names that B has for it."""
-        for pair in self.settings.fields:
+        """Such a field may also be given under the names that B has for it."""
+        for pair in self._alike:
             if record.keys().isdisjoint(pair.a) and not record.keys().isdisjoint(pair.b):
                 values = [record.get(name, "") for name in pair.b]
                 values = values if len(pair.a) == len(pair.b) else [" ".join(filter(None, values))]
@@ -166,9 +175,7 @@ def _spelling(name: str) -> str:
     return "".join(name.replace("_", " ").split()).casefold()
 
 
-def _parts(pair: FieldPair) -> list[tuple[str, ...]]:
-    return [pair.a] if pair.combine == "join" else [(name,) for name in pair.a]
-
-
-def _joined(columns: Columns, names: tuple[str, ...]) -> list[str]:
+def _joined(columns: Columns, pair: FieldPair, names: tuple[str, ...]) -> list[str]:
+    if pair.combine == "pool":
+        return list(pooled([columns[name] for name in names]).to_pylist())
     return [" ".join(filter(None, map(str.strip, row))) for row in zip(*(columns[name] for name in names), strict=True)]

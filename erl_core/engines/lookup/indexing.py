@@ -154,7 +154,7 @@ class Indexed:
         def column(name: str) -> Coded:
             return Coded.of_few(table.column(name).to_pylist())
 
-        widths = ((pair.name, 1 if pair.combine == "join" else len(pair.b)) for pair in settings.fields)
+        widths = ((pair.name, len(pair.parts("b"))) for pair in settings.fields)
         return records, [tuple(column(f"{STANDARD}{name} {n}") for n in range(width)) for name, width in widths]
 
 

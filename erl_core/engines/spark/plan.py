@@ -17,6 +17,7 @@ from pyspark.sql import functions as F
 
 from erl_core.domain.records import Field, Inputs, Records, at_hand
 from erl_core.domain.settings import Settings
+from erl_core.domain.settings.fields import Side
 from erl_core.engines.spark.files import RECORDS, File
 from erl_core.engines.spark.parts import dealt, part_of, parts_of
 from erl_core.intake.inputs import make_inputs
@@ -82,14 +83,15 @@ class Plan:
 
     def standardised(self, records: DataFrame, file: File) -> RDD:
         """A file's tables of records. Each is a random share of it, so that all read dates and numbers alike."""
-        side = "a" if file is self.a else "b"
+        side: Side = "a" if file is self.a else "b"
+        ends: tuple[Side, ...] = ("a", "b") if self.one_file else (side,)
 
         def standard(table: pa.Table) -> pd.DataFrame:
             inputs = make_inputs(*self.records(table), self.settings)
             own, copies = getattr(inputs, side), sides_of(inputs)[side == "b"]
             columns = {"row": np.sort(table["row"]), "id": own.ids, "hash": copies.hashes[copies.record]}
             for place, f in enumerate(inputs.fields):
-                for end in "ab" if self.one_file else side:
+                for end in ends:
                     for name, column in zip(self._names(place, end), getattr(f, end), strict=True):
                         columns[name] = column.categories.take(column.codes)
             # Rules read cells, and so does the count of B's namesakes.
@@ -151,10 +153,10 @@ class Plan:
             subjects[subject] = Commonest(listed[1:], known[1:].astype(np.int32), int(known[0]), max(otherwise))
         return replace(self, census=a.context.broadcast(Counted(subjects)))
 
-    def _names(self, place: int, side: str) -> list[str]:
+    def _names(self, place: int, side: Side) -> list[str]:
         pair = self.settings.fields[place]
         side = "a" if self.one_file and pair.a == pair.b else side
-        return [f"{side} {place} {n}" for n in range(1 if pair.combine == "join" else len(getattr(pair, side)))]
+        return [f"{side} {place} {n}" for n in range(len(pair.parts(side)))]
 
     @property
     def _ruled(self) -> list[str]:

@@ -9,10 +9,11 @@ from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import FieldPair, Kind, Side
 from erl_core.intake.pairing.evidence import Evidence
 from erl_core.intake.pairing.likeness import Agreement, agreement, words_of
+from erl_core.intake.pairing.matches import values_of
 from erl_core.intake.pairing.roles import Role, role_of
 from erl_core.intake.pairing.screening import MOST_COLUMNS, screened
 from erl_core.intake.pairing.suggesting import MOST_FIELDS, Suggestion, suggest
-from erl_core.intake.pairing.synonyms import respelled, values_of
+from erl_core.intake.pairing.synonyms import respelled
 from erl_core.intake.values.columns import column_of
 from erl_core.intake.values.standard import Coded
 
@@ -87,8 +88,7 @@ def _columns(fields: Sequence[FieldPair], side: Side | None) -> set[str]:
 def _cells(a: Records, b: Records, pair: FieldPair, made: Suggestion) -> list[list[list[str]]]:
     """The words of a field in each clear match, for A and for B."""
     sides = []
-    for records, names, rows in ((a, pair.a, made.matches.a), (b, pair.b, made.matches.b)):
-        whole = values_of(records, pair, names)
+    for whole, rows in ((values_of(a, pair, "a"), made.matches.a), (values_of(b, pair, "b"), made.matches.b)):
         column = respelled(Coded(whole.values.take(whole.codes[rows]), np.arange(len(rows))), pair.synonyms or ())
         sides.append([words_of(value, pair.kind) for value in column.values.take(column.codes).to_pylist()])
     return sides

@@ -13,8 +13,8 @@ from erl_core.domain.settings.sources import Mapped, Member
 from erl_core.domain.sources import KEY, Between
 from erl_core.domain.stages import Progress, silent
 from erl_core.intake.pairing.anchors import TRIED
+from erl_core.intake.pairing.matches import values_of
 from erl_core.intake.pairing.suggesting import suggest, suggest_fields
-from erl_core.intake.pairing.synonyms import values_of
 
 HUBS = 4
 """Each source is paired with so many of the widest. That tells as much as pairing all, which for twenty takes long."""
@@ -41,7 +41,7 @@ def seems_unique(records: Records) -> bool:
     found = suggest(records, records)
     agreeing, filled = np.zeros((2, len(found.matches)))
     for pair in found.fields:
-        codes = values_of(records, pair, pair.a).codes
+        codes = values_of(records, pair, "a").codes
         a, b = codes[found.matches.a], codes[found.matches.b]
         agreeing, filled = agreeing + ((a == b) & (a > 0)), filled + ((a > 0) & (b > 0))
     return bool((agreeing > NEARLY_ALL * filled).sum() <= REPEATING * min(len(records), TRIED))

@@ -10,10 +10,11 @@ from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.stages import Pairs
 from erl_core.intake.pairing.evidence import Evidence, gather_evidence
+from erl_core.intake.pairing.matches import clear_matches
 from erl_core.intake.pairing.matching import common_kind, pair_columns
 from erl_core.intake.pairing.roles import Role, is_dispensable, role_of
 from erl_core.intake.pairing.screening import screened
-from erl_core.intake.pairing.synonyms import clear_matches, with_synonyms
+from erl_core.intake.pairing.synonyms import with_synonyms
 from erl_core.intake.values.columns import Column, column_of
 from erl_core.intake.values.places import coordinate_columns
 

@@ -19,8 +19,8 @@ from scipy.special import rel_entr
 from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.stages import Mask, Pairs, Rows
-from erl_core.intake.pairing.anchors import Search
-from erl_core.intake.values.columns import column_of, sample
+from erl_core.intake.pairing.matches import clear_matches, values_of
+from erl_core.intake.values.columns import sample
 from erl_core.intake.values.standard import Coded
 from erl_core.intake.values.text import fold
 from erl_core.intake.values.words import by_word, replaced
@@ -61,20 +61,6 @@ def respelled(column: Coded, synonyms: Synonyms) -> Coded:
     return column.mapped(by_word(replaced(column.values, *phrases), looked_up))
 
 
-def clear_matches(a: Records, b: Records, fields: Sequence[FieldPair]) -> Pairs:
-    if not fields:
-        return Pairs.from_keys(np.empty(0, np.int64))
-    left = [values_of(a, pair, pair.a) for pair in fields]
-    right = left if a is b else [values_of(b, pair, pair.b) for pair in fields]
-    every = range(len(fields))
-    return Search(left, right, left).anchors([every], every)[0]
-
-
-def values_of(records: Records, pair: FieldPair, names: tuple[str, ...]) -> Coded:
-    """One side of a field. Of columns that may each agree, the first stands for all."""
-    return column_of(records, *(names if pair.combine == "join" else names[:1])).guessed(pair.kind)
-
-
 def with_synonyms(
     a: Records, b: Records, fields: Sequence[FieldPair], matches: Pairs | None = None
 ) -> tuple[FieldPair, ...]:
@@ -83,7 +69,7 @@ def with_synonyms(
     if not unlearnt:
         return tuple(fields)
     matches = clear_matches(a, b, fields) if matches is None else matches
-    sides = {pair: (values_of(a, pair, pair.a), values_of(b, pair, pair.b)) for pair in {*unlearnt, *_personal(fields)}}
+    sides = {pair: (values_of(a, pair, "a"), values_of(b, pair, "b")) for pair in {*unlearnt, *_personal(fields)}}
     agreeing = [_equal(*sides[pair], matches) for pair in _personal(fields)]
     confirmed = np.mean(agreeing, axis=0) > 0.6 if agreeing else np.zeros(len(matches), bool)
     return tuple(

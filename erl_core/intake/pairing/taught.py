@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from erl_core.domain.records import Records
-from erl_core.domain.settings.fields import FieldPair, Kind
+from erl_core.domain.settings.fields import FieldPair, Kind, Side
 from erl_core.domain.stages import Pairs
 from erl_core.intake.pairing.evidence import Seen
 from erl_core.intake.pairing.likeness import Cells, agreement, words_of
@@ -13,8 +13,9 @@ from erl_core.intake.pairing.matching import common_kind
 from erl_core.intake.pairing.roles import Role, role_of
 from erl_core.intake.pairing.screening import screened
 from erl_core.intake.pairing.suggesting import suggest
-from erl_core.intake.pairing.synonyms import values_of, with_synonyms
-from erl_core.intake.values.columns import column_of
+from erl_core.intake.pairing.synonyms import with_synonyms
+from erl_core.intake.values.columns import column_of, columns_of
+from erl_core.intake.values.quantities import related
 
 FEWEST_MATCHES, MOST_MATCHES = 3, 500
 LIFT = 0.3
@@ -30,7 +31,8 @@ def taught_pairs(
     matches = matches[:MOST_MATCHES]
     if len(matches) < FEWEST_MATCHES:
         return [], []
-    unproved = [pair for pair in fields if _nats(a, b, pair, matches) < CONFIRMED and pair.kind is not Kind.PLACE]
+    worded = [pair for pair in fields if pair.kind is not Kind.PLACE and not (pair.relation and pair.relation.is_loose)]
+    unproved = [pair for pair in worded if _nats(a, b, pair, matches) < CONFIRMED]
     kept = [pair for pair in fields if pair not in unproved]
     suggested = [pair for pair in suggest(a, b, ignore).fields if not any(_same(pair, one) for one in fields)]
     # Where a wrong pair is in the way, it is enough that the matches do not speak against the suggested one.
@@ -76,12 +78,11 @@ def _discovered(a: Records, b: Records, ignore: Collection[str], matches: Pairs)
 
 
 def _nats(a: Records, b: Records, pair: FieldPair, matches: Pairs) -> float:
-    def cells(records: Records, names: tuple[str, ...], rows: np.ndarray) -> list[Cells]:
-        choices = [(name,) for name in names] if pair.combine == "any" else [names]
-        columns = (values_of(records, pair, choice) for choice in choices)
+    def cells(records: Records, side: Side, rows: np.ndarray) -> list[Cells]:
+        columns = (related(one.guessed(pair.kind_of(side)), pair, side) for one in columns_of(records, pair, side))
         return [[words_of(v, pair.kind) for v in c.values.take(c.codes[rows]).to_pylist()] for c in columns]
 
-    return float(agreement(cells(a, pair.a, matches.a), cells(b, pair.b, matches.b)).evidence(LIFT).max())
+    return float(agreement(cells(a, "a", matches.a), cells(b, "b", matches.b)).evidence(LIFT).max())
 
 
 def _same(one: FieldPair, other: FieldPair) -> bool:

@@ -1,5 +1,6 @@
 """A column of a file with all that is worked out about it, each thing once."""
 
+from copy import copy
 from functools import cached_property
 from weakref import WeakKeyDictionary, ref
 
@@ -7,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from erl_core.domain.records import Records
-from erl_core.domain.settings.fields import Kind
+from erl_core.domain.settings.fields import FieldPair, Kind, Side
 from erl_core.intake.prepare import join_filled
 from erl_core.intake.values import times
+from erl_core.intake.values.forms import in_form
 from erl_core.intake.values.kinds import detect_kind, may_be_no_name
+from erl_core.intake.values.pooling import pooled
 from erl_core.intake.values.proper_names import Naming, has_whole_names
 from erl_core.intake.values.standard import Ambiguous, Coded, UnknownZone, as_kind, surely_filled
 
@@ -25,6 +28,7 @@ class Column:
         self.folded = Coded.of(cells)
         self._standard: dict[Kind, Coded] = {}
         self._guessed: dict[Kind, Coded] = {}
+        self._forms: dict[object, Column] = {}
 
     @cached_property
     def kind(self) -> Kind:
@@ -44,6 +48,15 @@ class Column:
     @cached_property
     def _naming(self) -> Naming:
         return Naming.of(sample(self.folded))
+
+    def as_in(self, pair: FieldPair) -> "Column":
+        """With its values in the field's form."""
+        if not (pair.form or pair.digits):
+            return self
+        if (key := (pair.form, pair.digits)) not in self._forms:
+            other = self._forms[key] = copy(self)
+            other.folded, other._standard, other._guessed, other._forms = in_form(self.folded, pair), {}, {}, {}
+        return self._forms[key]
 
     def standard(self, kind: Kind) -> Coded:
         """Raises Ambiguous when the user must say how dates or numbers are written."""
@@ -87,6 +100,17 @@ def column_of(records: Records, *names: str) -> Column:
         cells = join_filled([records.values[name] for name in names]) if names[1:] else records.values[names[0]]
         known[names] = Column(records, names, cells)
     return known[names]
+
+
+def columns_of(records: Records, pair: FieldPair, side: Side) -> list[Column]:
+    """One side of a field: one column, or several of which any may agree."""
+    if pair.combine != "pool":
+        return [column_of(records, *names).as_in(pair) for names in pair.parts(side)]
+    known, names = _COLUMNS.setdefault(records, {}), getattr(pair, side)
+    if (key := ("", *names)) not in known:  # No column has a blank name.
+        cells = pooled([records.values[name] for name in names])
+        known[key] = Column(records, names, pd.Series(pd.arrays.ArrowStringArray(cells)))
+    return [known[key]]
 
 
 def sample(column: Coded, size: int = SAMPLE) -> list[str]:

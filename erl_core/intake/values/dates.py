@@ -15,8 +15,8 @@ from erl_core.intake.values.words import lacks
 ISO = r"\d{4}-\d\d-\d\d"
 POSSIBLE = r"^(?:1\d|20|21)\d\d-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12]\d|3[01]))?$"
 
-_LANGUAGES = ["en", "de", "fr", "es", "pt", "it", "nl", "sv", "da", "nb", "fi", "pl", "cs", "hu", "ro", "tr", "ru"]
-_LANGUAGES += ["uk", "el", "id", "ar"]
+LANGUAGES = ["en", "de", "fr", "es", "pt", "it", "nl", "sv", "da", "nb", "fi", "pl", "cs", "hu", "ro", "tr", "ru"]
+LANGUAGES += ["uk", "el", "id", "ar"]
 _TIME = re.compile(r"(?:[t ]|, ?| at )\d\d?:\d\d.*$")
 _FILLER = re.compile(
     r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de|del|г|(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*)\b|[年月日년월일]"
@@ -103,7 +103,7 @@ def _parse(value: str, day_first: bool, latest: str) -> str:
 
 def _month(word: str) -> str:
     """The number of the month so named or shortened, in the first language with one. Else an English misspelling."""
-    found = next((_months(language)[word] for language in _LANGUAGES if word in _months(language)), None)
+    found = next((_months(language)[word] for language in LANGUAGES if word in _months(language)), None)
     return _months("en").get(word[:3], "") if found is None else found
 
 

@@ -47,9 +47,7 @@ def to_utc(values: pa.Array, to_dates: Callable[[pa.Array], pa.Array]) -> tuple[
     offsets, unknown = _offsets(zone, local, no_day)
     moment = np.where(counted, np.where(epoch > 1e11, epoch / 1000, epoch), local - offsets)
     known = (timed | np.asarray(counted)) & ~np.isnan(moment)
-    stamps = pa.array(np.round(np.where(known, moment, 0) * 1000).astype(np.int64), pa.timestamp("ms"))
-    text = pc.replace_substring(pc.utf8_rtrim(pc.utf8_rtrim(stamps.cast(values.type), "0"), "."), " ", "T")
-    text = pc.if_else(no_day, pc.utf8_slice_codeunits(text, 11), text)
+    text = _written(np.where(known, moment, 0), no_day).cast(values.type)
     unread = no_day | (timed & np.asarray(pc.not_equal(dates, "")))
     return pc.if_else(known, text, pc.if_else(unread, values, dates)), unknown
 
@@ -65,6 +63,18 @@ def seconds(standard: pa.Array) -> Floats:
     fraction = pc.utf8_slice_codeunits(dated, 19)
     fraction = pc.if_else(pc.match_substring_regex(fraction, r"^\.\d+$"), fraction, "")
     return _parsed(pc.utf8_slice_codeunits(dated, 0, 19), "%Y-%m-%dT%H:%M:%S") + _number(fraction)
+
+
+def shifted(standard: pa.Array, by: float) -> pa.Array:
+    """So many seconds later. Anything but a time stays as it is."""
+    moment, no_day = seconds(standard) + by, np.asarray(pc.match_substring_regex(standard, r"^\d\d:"))
+    return pc.if_else(np.isnan(moment), standard, _written(np.nan_to_num(moment), no_day).cast(standard.type))
+
+
+def _written(moment: Floats, no_day: np.ndarray) -> pa.Array:
+    stamps = pa.array(np.round(moment * 1000).astype(np.int64), pa.timestamp("ms"))
+    text = pc.replace_substring(pc.utf8_rtrim(pc.utf8_rtrim(stamps.cast(pa.large_string()), "0"), "."), " ", "T")
+    return pc.if_else(no_day, pc.utf8_slice_codeunits(text, 11), text)
 
 
 def _parsed(texts: pa.Array, layout: str) -> Floats:

@@ -12,7 +12,7 @@ from erl_core.domain.settings.files import ReadOptions
 from erl_core.intake.inputs import make_field
 from erl_core.intake.records import load_records
 from erl_core.intake.values import words
-from erl_core.intake.values.dates import _LANGUAGES
+from erl_core.intake.values.dates import LANGUAGES
 from erl_core.intake.values.profiles import profile
 from erl_core.intake.values.standard import Ambiguous, standardise
 from erl_core.intake.values.text import fold
@@ -75,7 +75,7 @@ def test_other_short_years_may_be_in_the_future():
     assert standard(["17/03/34"], Kind.DATE, "Expiry date") == ["2034-03-17"]
 
 
-@pytest.mark.parametrize("language", _LANGUAGES)
+@pytest.mark.parametrize("language", LANGUAGES)
 def test_every_name_of_a_month_is_that_month(language):
     contexts = Locale(language).months.values()
     months = [month for names in contexts for width in ("wide", "abbreviated") for month in names[width].items()]
