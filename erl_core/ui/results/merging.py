@@ -98,10 +98,10 @@ def _set_date(project_id: str, key: str) -> None:
 def _options(rule: MergeRule, answers: list[str], dates: list[str], sources: list[str]) -> Options:
     """The rules that a column may have, its own among them."""
     name = rule.column
-    values, dates = (dict.fromkeys(filter(None, some)) for some in ([*answers, rule.value], [*dates, rule.by]))
+    values, by = (dict.fromkeys(filter(None, some)) for some in ([*answers, rule.value], [*dates, rule.by]))
     options = {f"“{value}” wins": MergeRule(column=name, keep="any", value=value) for value in values}
     options |= {text: MergeRule(column=name, keep=keep) for keep, text in KEEPS.items()}
-    options |= {f"Newest by {date}": MergeRule(column=name, keep="newest", by=date) for date in dates}
+    options |= {f"Newest by {date}": MergeRule(column=name, keep="newest", by=date) for date in by}
     return options | {f"Prefer {source}": MergeRule(column=name, keep="prefer", source=source) for source in sources}
 
 
