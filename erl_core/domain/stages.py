@@ -18,6 +18,8 @@ Mask = NDArray[np.bool_]
 
 State = dict[str, Any]
 """What a scorer learned. Each value is JSON or a numeric array, so that nothing is ever pickled."""
+UNSAMPLED = "unsampled"
+"""A key in the state of a model of 0.2.0 or before. Its clusters are formed from the candidates alone, as they were."""
 
 
 class Progress(Protocol):

@@ -9,7 +9,7 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import Run
 from erl_core.domain.settings import Settings
-from erl_core.domain.stages import Compared, Method, Pairs, Progress, Scores, State, silent, within
+from erl_core.domain.stages import UNSAMPLED, Compared, Method, Pairs, Progress, Scores, State, silent, within
 from erl_core.linkage import pipeline
 from erl_core.linkage.blocking.constraints import satisfying
 from erl_core.linkage.blocks import concatenate
@@ -44,7 +44,8 @@ class Local:
         return self.method.scorer.score(state, self.inputs, compared)
 
     def decide(self, state: State, compared: Compared, scores: Scores) -> Run:
-        sample = self._sample(state, compared, scores) if self.inputs.one_file else None
+        samples = self.inputs.one_file and UNSAMPLED not in state
+        sample = self._sample(state, compared, scores) if samples else None
         return pipeline.decide(self.inputs, self.settings, compared, scores, state, self.labels, sample)
 
     def _sample(self, state: State, compared: Compared, scores: Scores) -> Sample | None:

@@ -11,7 +11,7 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import DecidedBy, Model, Run
 from erl_core.domain.settings import Settings
-from erl_core.domain.stages import Compared, Mask, Method, Pairs, Progress, Scores, State, silent, within
+from erl_core.domain.stages import UNSAMPLED, Compared, Mask, Method, Pairs, Progress, Scores, State, silent, within
 from erl_core.entities.clustering import Members
 from erl_core.linkage.blocking.constraints import Constrained
 from erl_core.linkage.blocks import back_of, best_first, both_ways, interleave, place_in_group
@@ -89,7 +89,8 @@ def decide(
     model = Model(settings.but(fields=tuple(field.pair for field in inputs.fields)), state)
     pairs, scores = sample.after(compared.pairs, scores) if sample else (compared.pairs, scores)
     rule, sampled = rules.actions(inputs, settings.rules, pairs), np.arange(len(pairs)) >= len(compared.pairs)
-    others = Members(len(inputs.a), fingerprints(inputs)) if inputs.one_file else inputs.b.ids
+    fingerprint = fingerprints(inputs) if inputs.one_file and UNSAMPLED not in state else None
+    others = Members(len(inputs.a), fingerprint) if inputs.one_file else inputs.b.ids
     run = resolved(inputs.a.ids, others, pairs, scores, rule, model, sampled)
     notes = few_links(int((run.cases["b_id"] != "").sum()), len(inputs.a), len(inputs.b), inputs) + scores.notes
     return replace(run, learned_from=labels.a_ids, notes=notes, compared=compared)

@@ -13,7 +13,7 @@ import numpy as np
 from erl_core.domain.errors import InputError
 from erl_core.domain.results import Model
 from erl_core.domain.settings import Settings
-from erl_core.domain.stages import State
+from erl_core.domain.stages import UNSAMPLED, State
 
 FORMAT = 2
 """Format 1 has the same files, with the state of the linker of release 0.1.0."""
@@ -76,8 +76,9 @@ def load_model(folder: Path) -> Model:
             text = files["model.json"].read_text(encoding="utf-8")
             saved = json.loads(text, object_hook=lambda item: arrays[item["$array"]] if "$array" in item else item)
         version, state = saved["format"], saved["state"]
-        # The releases did not say. 0.2.0 wrote its own format also for a default scorer that it had from 0.1.0.
-        comparisons = saved.get(_FITTED_ON, 1 if version == 1 or "mixture" in state or "text" in state else 2)
+        if _FITTED_ON not in saved:
+            _mark_as_released(state, version)
+        comparisons = saved.get(_FITTED_ON, comparisons_of(state))
         toml = files["settings.toml"].read_text(encoding="utf-8")
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(f"{folder} holds no whole saved model. Give a folder that --save-model wrote.") from None
@@ -90,6 +91,15 @@ def load_model(folder: Path) -> Model:
         raise InputError(f"{name} names the method {settings.method}, but the model is of {method}. Restore the file.")
     one_file = saved["task"] == "dedupe" if saved.get("task") else _one_file_without_header(settings, state)
     return Model(settings, state if comparisons == COMPARISONS else state | {_FITTED_ON: comparisons}, one_file)
+
+
+def _mark_as_released(state: State, version: int) -> None:
+    """Put in the state what 0.1.0 and 0.2.0 left unsaid, so that it lasts when the model is saved again."""
+    # 0.2.0 wrote its own format also for a default scorer that it had from 0.1.0.
+    state[_FITTED_ON] = 1 if version == 1 or "mixture" in state or "text" in state else 2
+    state[UNSAMPLED] = True
+    for linkage in state.get("linkages", ()):
+        _mark_as_released(linkage["state"], version)
 
 
 def _one_file_without_header(settings: Settings, state: State) -> bool | None:

@@ -16,7 +16,7 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
 from erl_core.domain.settings.sources import Member
 from erl_core.domain.sources import SOURCE, Between, linkages_of
-from erl_core.domain.stages import Floats, Pairs, Progress, Rows, Scores, within
+from erl_core.domain.stages import UNSAMPLED, Floats, Pairs, Progress, Rows, Scores, within
 from erl_core.entities.across_sources import Sources
 from erl_core.entities.agglomeration import Evidence
 from erl_core.entities.clustering import Members
@@ -122,7 +122,8 @@ def unify_records(
             unique |= sole
             settings = settings.but(sources=[one.but(unique=one.name in unique) for one in members.values()])
             notes.append(_found_unique(sole))
-    records = Members(len(stacked), fingerprint, Sources(source, names.isin(unique)[source]))
+    unsampled = any(UNSAMPLED in one.state for one in saved.values())
+    records = Members(len(stacked), None if unsampled else fingerprint, Sources(source, names.isin(unique)[source]))
     whole = Model(settings, {LINKAGES: [one.saved for one in found]})
     run = resolved(stacked.ids, records, edges.pairs, Scores(edges.probability), rule, whole, edges.sampled)
     learned_from = labels.a_ids if model is None else labels.a_ids[:0]

@@ -76,3 +76,18 @@ def test_a_model_of_later_comparisons_is_refused(tmp_path):
     (folder / "model.json").write_text(json.dumps(header(folder) | {"comparisons": COMPARISONS + 1}), encoding="utf-8")
     with pytest.raises(erl_core.InputError, match="newer erlink"):
         load_model(folder)
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_only_a_released_model_forms_its_clusters_without_sampled_pairs(release, tmp_path):
+    files = FIXTURES / release / "duplicates"
+    table = read(files / "a.csv")
+    person = table[(table != "").all(axis=1)].iloc[[0] * 30]
+    variants = person.assign(
+        id=[f"v{n}" for n in range(30)], street=[f"{n} {person['street'].iloc[0]}" for n in range(30)]
+    )
+    records = load_records(pd.concat([table, variants], ignore_index=True))
+    erl_core.dedupe(files / "a.csv", model=files / "model").save_model(tmp_path)
+    model = load_model(tmp_path)
+    assert (link_records(records, None, model.settings, model=model).candidates["block_rank"] > 0).all()
+    assert (link_records(records, None, model.settings).candidates["block_rank"] == 0).any()
