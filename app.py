@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from erl_core.ui.problems import on_script_error
-from erl_core.ui.server import MIDDLEWARE, ROUTES, lifespan
-from erl_core.ui.shell import show_screen
+from erl_core.server.routes import MIDDLEWARE, ROUTES, lifespan
+from erl_core.server.shell import show_screen
+from erl_core.server.widgets.problems import on_script_error
 
 
 def main() -> None:

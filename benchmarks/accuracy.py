@@ -20,9 +20,9 @@ from corpora.tasks import family_of
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import Run
 from erl_core.domain.settings import Settings
+from erl_core.evaluation.clusters import cluster_rates
+from erl_core.evaluation.rates import grade, link_rates
 from erl_core.intake.records import load_records
-from erl_core.quality.clusters import cluster_rates
-from erl_core.quality.rates import grade, link_rates
 from erl_core.workflows.linking import link_records
 
 Row = dict[str, Any]

@@ -11,9 +11,9 @@ import pandas as pd
 from playwright.sync_api import Page
 
 from erl_core.domain.settings.neural import Route, Routing
-from erl_core.services.access import Actor, local_actor
-from erl_core.services.review.queueing import change_policy
-from erl_core.store.workspace import Workspace
+from erl_core.workspace.core.services.access import Actor, local_actor
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.review.services.queueing import change_policy
 from tests.harness.browser import chromium, new_page, visit
 from tests.harness.cards import hidden_words, wide_files
 from tests.harness.projects import make_project

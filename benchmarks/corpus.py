@@ -14,9 +14,9 @@ from benchmarks.outcome import Outcome
 from corpora.tasks import Task, corpus, family_of
 from erl_core.domain.results import Run
 from erl_core.domain.settings import Settings
+from erl_core.evaluation.clusters import cluster_rates
+from erl_core.evaluation.rates import link_rates
 from erl_core.intake.records import load_records
-from erl_core.quality.clusters import cluster_rates
-from erl_core.quality.rates import link_rates
 from erl_core.workflows.linking import link_records
 
 FORMS = ("whole", "thinned", "unrelated")

@@ -18,7 +18,7 @@ from benchmarks.made.people import registers
 from benchmarks.outcome import Outcome
 from benchmarks.priors import without
 from benchmarks.sets import DATA, MADE
-from erl_core.quality.clusters import ClusterRates
+from erl_core.evaluation.clusters import ClusterRates
 
 Row = dict[str, Any]
 SETS = {

@@ -19,7 +19,7 @@ from benchmarks.outcome import OUT, Outcome
 from corpora.tasks import family_of
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.neural import Neural
-from erl_core.quality.rates import link_rates
+from erl_core.evaluation.rates import link_rates
 from erl_core.workflows.file_linking import link_files
 
 SETS = ("amazon-google", "abt-buy", "dblp-scholar")

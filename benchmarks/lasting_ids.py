@@ -8,16 +8,16 @@ from typing import Any
 import pandas as pd
 
 from erl_core.intake.entity_files import read_entities
-from erl_core.services.access import Actor, local_actor
-from erl_core.services.data import sources
-from erl_core.services.jobs import wait_for_job
-from erl_core.services.projects import create_project
-from erl_core.services.results.entities import export_retired_entities
-from erl_core.services.results.exports import result_tables
-from erl_core.services.review import review
-from erl_core.services.review.labels import labels_of
-from erl_core.services.runs.linking import start_link
-from erl_core.store.workspace import Workspace
+from erl_core.workspace.core.services.access import Actor, local_actor
+from erl_core.workspace.core.services.jobs import wait_for_job
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.projects.services import sources
+from erl_core.workspace.projects.services.projects import create_project
+from erl_core.workspace.results.services.entities import export_retired_entities
+from erl_core.workspace.results.services.exports import result_tables
+from erl_core.workspace.review.services import review
+from erl_core.workspace.review.services.labels import labels_of
+from erl_core.workspace.runs.services.linking import start_link
 
 CARDS = 100
 

@@ -17,12 +17,12 @@ from benchmarks import priors, sets
 from benchmarks.outcome import Outcome
 from benchmarks.review_load.clerks import Shift, over_http, sign_in_over_http
 from erl_core.domain.settings.neural import Route, Routing
-from erl_core.services.access import local_actor
-from erl_core.services.accounts import accounts
-from erl_core.services.lookup.tokens import MOST_PER_MINUTE, make_token
-from erl_core.store.runs import run_in_force
-from erl_core.store.workspace import Workspace
-from erl_core.ui.lookup.routes import LOOKUP
+from erl_core.workspace.accounts.services import accounts
+from erl_core.workspace.core.services.access import local_actor
+from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.lookup.screens.routes import LOOKUP
+from erl_core.workspace.lookup.services.tokens import MOST_PER_MINUTE, make_token
 from tests.harness.projects import make_project
 from tests.harness.review import PASSWORD
 from tests.harness.server import Server

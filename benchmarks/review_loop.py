@@ -20,11 +20,11 @@ from erl_core.domain.results import Run
 from erl_core.domain.review import Policy
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.neural import Route, Routing
+from erl_core.evaluation.rates import is_true
 from erl_core.intake.records import load_records
 from erl_core.linkage.deciding.final import final_result
 from erl_core.linkage.routing.queueing import review_order
 from erl_core.linkage.tuning.gate import wrong_decisions
-from erl_core.quality.rates import is_true
 from erl_core.workflows.linking import link_records
 
 SETS = ("abt-buy", "dblp-scholar", "amazon-google")

@@ -12,18 +12,18 @@ import pandas as pd
 import psutil
 from playwright.sync_api import Page
 
-from erl_core.services.access import Actor, local_actor
-from erl_core.services.control import open_workspace
-from erl_core.services.data import files
-from erl_core.services.jobs import wait_for_job
-from erl_core.services.projects import create_project
-from erl_core.services.results.results import find_links
-from erl_core.services.review.labels import correct
-from erl_core.services.runs import linking, training
-from erl_core.store.results import LinkFilter
-from erl_core.store.runs import run_in_force
-from erl_core.store.versions import save_upload
-from erl_core.ui.screens import SCREENS
+from erl_core.server.screens import SCREENS
+from erl_core.workspace.control import open_workspace
+from erl_core.workspace.core.services.access import Actor, local_actor
+from erl_core.workspace.core.services.jobs import wait_for_job
+from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.versions import save_upload
+from erl_core.workspace.projects.services import files
+from erl_core.workspace.projects.services.projects import create_project
+from erl_core.workspace.results.services.results import find_links
+from erl_core.workspace.results.store.results import LinkFilter
+from erl_core.workspace.review.services.labels import correct
+from erl_core.workspace.runs.services import linking, training
 from tests.harness.browser import chromium, link_to, new_page, settle, visit
 from tests.harness.server import Server
 

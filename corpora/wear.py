@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from corpora.tasks import Task
-from erl_core.quality.clusters import true_clusters
+from erl_core.evaluation.clusters import true_clusters
 
 
 def clusters_of(task: Task) -> pd.Series:

@@ -10,12 +10,12 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.domain.lookup import Candidate
 from erl_core.domain.results import Model
+from erl_core.evaluation.clusters import ClusterRates
 from erl_core.intake.databases.addresses import Address
 from erl_core.intake.formats.reading import Data
 from erl_core.intake.formats.writing import write_table
 from erl_core.intake.outputs import check_outputs, pinned
 from erl_core.model.saving import check_model_folder, load_model, save_model
-from erl_core.quality.clusters import ClusterRates
 from erl_core.workflows import evaluating
 from erl_core.workflows.choosing import choose_settings
 from erl_core.workflows.file_linking import link_files

@@ -3,19 +3,19 @@
 import streamlit as st
 
 from erl_core.domain.settings.fields import FieldPair
-from erl_core.services.data.fields import project_fields
-from erl_core.services.data.files import current_files
-from erl_core.services.runs.linking import start_link
-from erl_core.ui.data.contents import file_contents
-from erl_core.ui.data.fields import fields_editor
-from erl_core.ui.data.sources import another_file, sources_screen
-from erl_core.ui.data.upload import file_card, file_title
-from erl_core.ui.problems import problems
-from erl_core.ui.shell import go, link_to, open_page
+from erl_core.server.shell import go, link_to, open_page
+from erl_core.server.widgets.problems import problems
+from erl_core.workspace.projects.screens.contents import file_contents
+from erl_core.workspace.projects.screens.fields import fields_editor
+from erl_core.workspace.projects.screens.sources import another_file, sources_screen
+from erl_core.workspace.projects.screens.upload import file_card, file_title
+from erl_core.workspace.projects.services.fields import project_fields
+from erl_core.workspace.projects.services.files import current_files
+from erl_core.workspace.runs.services.linking import start_link
 
 actor, project = open_page("data")
 if project.many_files:
-    sources_screen(actor, project)
+    sources_screen(actor, project, start_link)
     st.stop()
 files = current_files(actor, project.id)
 

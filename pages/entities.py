@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from erl_core.services.results.entities import id_history, source_overlap
-from erl_core.ui.downloads import download_link
-from erl_core.ui.entities.entity import show_entity
-from erl_core.ui.entities.overview import changes_table, show_overlap
-from erl_core.ui.shell import link_to, open_page
-from erl_core.ui.text import count
+from erl_core.server.downloads import download_link
+from erl_core.server.shell import link_to, open_page
+from erl_core.server.widgets.text import count
+from erl_core.workspace.results.screens.entity import show_entity
+from erl_core.workspace.results.screens.overlap import changes_table, show_overlap
+from erl_core.workspace.results.services.entities import id_history, source_overlap
 
 actor, project = open_page("entities", needs="run")
 if not project.many_files:

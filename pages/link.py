@@ -3,16 +3,16 @@
 import streamlit as st
 
 from erl_core.domain.errors import InputError
-from erl_core.services.jobs import job_status
-from erl_core.services.runs.link_plans import plan_link
-from erl_core.services.runs.linking import start_link, start_link_without_models
-from erl_core.services.runs.runs import list_runs
-from erl_core.ui.jobs import job_panel
-from erl_core.ui.link_settings import advanced_settings
-from erl_core.ui.past_runs import past_runs
-from erl_core.ui.problems import problems
-from erl_core.ui.shell import go, link_to, open_page
-from erl_core.ui.text import count, duration, memory, plain
+from erl_core.server.shell import go, link_to, open_page
+from erl_core.server.widgets.jobs import job_panel
+from erl_core.server.widgets.problems import problems
+from erl_core.server.widgets.text import count, duration, memory, plain
+from erl_core.workspace.core.services.jobs import job_status
+from erl_core.workspace.runs.screens.link_settings import advanced_settings
+from erl_core.workspace.runs.screens.past_runs import past_runs
+from erl_core.workspace.runs.services.link_plans import plan_link
+from erl_core.workspace.runs.services.linking import start_link, start_link_without_models
+from erl_core.workspace.runs.services.runs import list_runs
 
 actor, project = open_page("link", needs="files")
 try:

@@ -4,13 +4,13 @@ import pandas as pd
 import streamlit as st
 
 from erl_core.charts.experiments import M_AND_U
-from erl_core.services.runs import experiments as service
-from erl_core.ui.jobs import job_panel
-from erl_core.ui.methods.findings import findings
-from erl_core.ui.methods.planning import plan_form
-from erl_core.ui.problems import problems
-from erl_core.ui.shell import link_to, open_page
-from erl_core.ui.text import plain
+from erl_core.server.shell import link_to, open_page
+from erl_core.server.widgets.jobs import job_panel
+from erl_core.server.widgets.problems import problems
+from erl_core.server.widgets.text import plain
+from erl_core.workspace.runs.screens.method_findings import findings
+from erl_core.workspace.runs.screens.method_planning import plan_form
+from erl_core.workspace.runs.services import experiments as service
 
 actor, project = open_page("methods", needs="files")
 if project.many_files:

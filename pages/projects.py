@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from erl_core.services.access import Role
-from erl_core.services.data.example import create_example
-from erl_core.services.projects import NAME_LENGTH, create_project, list_projects
-from erl_core.ui.problems import problems
-from erl_core.ui.project_card import project_card
-from erl_core.ui.quick_start import quick_start
-from erl_core.ui.shell import go, open_page
+from erl_core.server.project_card import project_card
+from erl_core.server.shell import go, open_page
+from erl_core.server.widgets.problems import problems
+from erl_core.workspace.core.services.access import Role
+from erl_core.workspace.projects.services.projects import NAME_LENGTH, create_project, list_projects
+from erl_core.workspace.runs.screens.quick_start import quick_start
+from erl_core.workspace.runs.services.example import create_example
 
 PAGE = 10
 TASKS = TWO, ONE, MANY = "Link two files", "Find duplicates in one file", "Unify many files"

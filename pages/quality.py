@@ -2,14 +2,20 @@
 
 import streamlit as st
 
-from erl_core.quality.evidence import Source
-from erl_core.services.quality import quality
-from erl_core.ui.quality.audit import show_audit
-from erl_core.ui.quality.breakdowns import show_causes, show_groups, show_rates, show_sources, show_thresholds
-from erl_core.ui.quality.signing import show_signing
-from erl_core.ui.quality.summary import show_headline, show_summary
-from erl_core.ui.shell import open_page
-from erl_core.ui.truth import coverage_question, truth_panel
+from erl_core.evaluation.evidence import Source
+from erl_core.server.shell import open_page
+from erl_core.workspace.quality.screens.audit import show_audit
+from erl_core.workspace.quality.screens.breakdowns import (
+    show_causes,
+    show_groups,
+    show_rates,
+    show_sources,
+    show_thresholds,
+)
+from erl_core.workspace.quality.screens.signing import show_signing
+from erl_core.workspace.quality.screens.summary import show_headline, show_summary
+from erl_core.workspace.quality.screens.truth import coverage_question, truth_panel
+from erl_core.workspace.quality.services import quality
 
 actor, project = open_page("quality", needs="run")
 overview = quality.overview(actor, project.id)

@@ -2,11 +2,13 @@
 
 import streamlit as st
 
-from erl_core.services.results.results import overview
-from erl_core.ui.jobs import job_panel
-from erl_core.ui.lookup import box
-from erl_core.ui.results import columns, control, exports, links, merging, quick_check, reasons, repeat, scores, summary
-from erl_core.ui.shell import open_page
+from erl_core.server.shell import open_page
+from erl_core.server.widgets.jobs import job_panel
+from erl_core.workspace.lookup.screens import box
+from erl_core.workspace.quality.screens import scores
+from erl_core.workspace.results.screens import columns, exports, links, merging, reasons, summary
+from erl_core.workspace.results.services.results import overview
+from erl_core.workspace.runs.screens import control, quick_check, repeat
 
 actor, project = open_page("results", needs="files", title=False)
 if not project.run_id:

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from erl_core.services.access import Role
-from erl_core.ui.review.card import review_card
-from erl_core.ui.review.settings import card_settings
-from erl_core.ui.shell import open_page
+from erl_core.server.shell import open_page
+from erl_core.workspace.core.services.access import Role
+from erl_core.workspace.review.screens.card import review_card
+from erl_core.workspace.review.screens.settings import card_settings
 
 actor, project = open_page("review", needs="run", title=False)
 

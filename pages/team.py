@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from erl_core.ui.review.card import review_card
-from erl_core.ui.shell import open_page
-from erl_core.ui.team.accounts import show_accounts
-from erl_core.ui.team.checks import show_checks
-from erl_core.ui.team.history import show_history
-from erl_core.ui.team.progress import show_progress
+from erl_core.server.shell import open_page
+from erl_core.workspace.accounts.screens.accounts import show_accounts
+from erl_core.workspace.review.screens.card import review_card
+from erl_core.workspace.review.screens.checks import show_checks
+from erl_core.workspace.review.screens.history import show_history
+from erl_core.workspace.review.screens.progress import show_progress
 
 actor, project = open_page("team", needs=None)
 

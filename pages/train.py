@@ -4,16 +4,16 @@ from typing import Literal
 
 import streamlit as st
 
-from erl_core.services.runs.training import learning_state, start_refit
-from erl_core.ui.jobs import job_panel
-from erl_core.ui.problems import problems
-from erl_core.ui.shell import go, link_to, open_page
-from erl_core.ui.text import count
-from erl_core.ui.train.fine_tuning import fine_tuning, live_loss
-from erl_core.ui.train.imports import label_files
-from erl_core.ui.train.learning import learning, offer
-from erl_core.ui.train.routing import routing
-from erl_core.ui.train.runs import runs
+from erl_core.server.shell import go, link_to, open_page
+from erl_core.server.widgets.jobs import job_panel
+from erl_core.server.widgets.problems import problems
+from erl_core.server.widgets.text import count
+from erl_core.workspace.review.screens.imports import label_files
+from erl_core.workspace.runs.screens.fine_tuning import fine_tuning, live_loss
+from erl_core.workspace.runs.screens.history import runs
+from erl_core.workspace.runs.screens.learning import learning, offer
+from erl_core.workspace.runs.screens.routing import routing
+from erl_core.workspace.runs.services.training import learning_state, start_refit
 
 actor, project = open_page("train", needs="run")
 state = learning_state(actor, project.id)

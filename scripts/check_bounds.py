@@ -11,7 +11,7 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 LARGE = ("torch", "sentence-transformers", "pyspark", "xgboost")
 TOOLS = ("pytest", "hypothesis", "playwright")
-QUICK = ("tests/intake", "tests/cli", "tests/store", "tests/ui/test_oidc.py")
+QUICK = ("tests/intake", "tests/cli", "tests/workspace/core", "tests/server/test_oidc.py")
 
 
 def main() -> None:

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from erl_core.domain.settings.neural import Route, Routing
-from erl_core.services.access import local_actor
-from erl_core.services.review.queueing import change_policy
-from erl_core.store.workspace import Workspace
+from erl_core.workspace.core.services.access import local_actor
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.review.services.queueing import change_policy
 from tests.harness.cards import HIDDEN, wide_files
 from tests.harness.projects import make_project
 from tests.harness.server import Server, free_port, until

@@ -21,10 +21,10 @@ import pandas as pd
 import psutil
 
 from erl_core.intake.example import people
-from erl_core.services.access import local_actor
-from erl_core.services.lookup.tokens import make_token
-from erl_core.store.workspace import Workspace
-from erl_core.ui.lookup.routes import RECONCILE
+from erl_core.workspace.core.services.access import local_actor
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.lookup.screens.routes import RECONCILE
+from erl_core.workspace.lookup.services.tokens import make_token
 from tests.harness.projects import make_project
 from tests.harness.server import Server, free_port, until
 

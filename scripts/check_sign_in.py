@@ -14,10 +14,10 @@ from pathlib import Path
 from playwright.sync_api import APIRequestContext, Page, expect
 
 from erl_core.intake.example import people
-from erl_core.services.access import COOKIE, local_actor
-from erl_core.services.accounts.accounts import add_account
-from erl_core.services.projects import create_project
-from erl_core.store.workspace import Workspace
+from erl_core.workspace.accounts.services.accounts import add_account
+from erl_core.workspace.core.services.access import COOKIE, local_actor
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.projects.services.projects import create_project
 from tests.harness.browser import chromium, settle, upload
 from tests.harness.server import Server, free_port, until
 

@@ -13,15 +13,15 @@ import pandas as pd
 import erl_core
 from erl_core.domain.settings import Settings
 from erl_core.intake.example import Example, duplicates, people, products
-from erl_core.services.access import Actor, local_actor
-from erl_core.services.accounts import accounts
-from erl_core.services.backups import back_up
-from erl_core.services.control import open_workspace
-from erl_core.services.data.truth import load_truth
-from erl_core.services.lookup.tokens import make_token
-from erl_core.services.quality import signoffs
-from erl_core.services.results.exports import result_tables
-from erl_core.services.review import review
+from erl_core.workspace.accounts.services import accounts
+from erl_core.workspace.control import open_workspace
+from erl_core.workspace.core.services.access import Actor, local_actor
+from erl_core.workspace.core.services.backups import back_up
+from erl_core.workspace.lookup.services.tokens import make_token
+from erl_core.workspace.quality.services import signoffs
+from erl_core.workspace.quality.services.truth import load_truth
+from erl_core.workspace.results.services.exports import result_tables
+from erl_core.workspace.review.services import review
 from tests.harness.auditing import answer_audit, draw_audit, true_pairs
 from tests.harness.projects import make_project
 from tests.harness.review import PASSWORD

@@ -52,7 +52,7 @@ def one_file_example():
 @pytest.fixture
 def ws(tmp_path):
     """An empty workspace. Close it before serving it."""
-    from erl_core.store.workspace import Workspace
+    from erl_core.workspace.core.store.workspace import Workspace
 
     with Workspace(tmp_path / "workspace") as workspace:
         yield workspace
@@ -60,7 +60,7 @@ def ws(tmp_path):
 
 @pytest.fixture
 def actor(ws):
-    from erl_core.services.access import local_actor
+    from erl_core.workspace.core.services.access import local_actor
 
     return local_actor(ws)
 

@@ -14,18 +14,18 @@ from corpora.tasks import family_of
 from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
+from erl_core.evaluation.audit.findings import links_of
+from erl_core.evaluation.breakdowns import QUARTILES, groups_of
+from erl_core.evaluation.evidence import from_truth
+from erl_core.evaluation.rates import among, among_pairs, gap_quartile
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.records import load_records
-from erl_core.quality.audit.findings import links_of
-from erl_core.quality.breakdowns import QUARTILES, groups_of
-from erl_core.quality.evidence import from_truth
-from erl_core.quality.rates import among, among_pairs, gap_quartile
-from erl_core.services.review.searching import best_matches
-from erl_core.store.projects import add_project
-from erl_core.store.versions import add_version, search_words
-from erl_core.store.workspace import Workspace
 from erl_core.workflows.auditing import audit_cards
 from erl_core.workflows.linking import link_records
+from erl_core.workspace.core.store.projects import add_project
+from erl_core.workspace.core.store.versions import add_version, search_words
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.review.services.searching import best_matches
 
 PEOPLE = "people-20000-households-0.2"
 COLUMNS = 2

@@ -7,12 +7,12 @@ import pandas as pd
 
 from benchmarks.audit.linked import Linked
 from erl_core.domain.stages import Rows
-from erl_core.quality.audit import design, slips
-from erl_core.quality.audit.estimator import RATES, estimates, tally, without_too_few
-from erl_core.quality.audit.findings import ERRORS, judge, links_of
-from erl_core.quality.audit.planner import PILOT, forecast
-from erl_core.quality.evidence import from_model
-from erl_core.quality.rates import among, among_pairs
+from erl_core.evaluation.audit import design, slips
+from erl_core.evaluation.audit.estimator import RATES, estimates, tally, without_too_few
+from erl_core.evaluation.audit.findings import ERRORS, judge, links_of
+from erl_core.evaluation.audit.planner import PILOT, forecast
+from erl_core.evaluation.evidence import from_model
+from erl_core.evaluation.rates import among, among_pairs
 
 SLIPS = 0.02
 PILOTS = 40

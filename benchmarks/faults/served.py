@@ -10,15 +10,16 @@ from pathlib import Path
 import pandas as pd
 
 from erl_core.cli.main import main
-from erl_core.services import control, jobs, projects
-from erl_core.services.access import Actor
-from erl_core.services.data import files
-from erl_core.services.results import exports
-from erl_core.services.review import queueing, review
-from erl_core.services.runs import linking, training
-from erl_core.store import workspace
-from erl_core.store.runs import all_runs
-from erl_core.store.versions import all_versions
+from erl_core.workspace import control
+from erl_core.workspace.core.services import jobs
+from erl_core.workspace.core.services.access import Actor
+from erl_core.workspace.core.store import workspace
+from erl_core.workspace.core.store.runs import all_runs
+from erl_core.workspace.core.store.versions import all_versions
+from erl_core.workspace.projects.services import files, projects
+from erl_core.workspace.results.services import exports
+from erl_core.workspace.review.services import queueing, review
+from erl_core.workspace.runs.services import linking, training
 
 MIGRATING = "Migrating."
 

@@ -17,9 +17,9 @@ from benchmarks.faults.served import MIGRATING
 from erl_core.domain.errors import ErlinkError, WorkspaceError
 from erl_core.domain.site import SITE
 from erl_core.intake.example import people
-from erl_core.services.access import local_actor
-from erl_core.services.control import ask_server
-from erl_core.store.workspace import Workspace
+from erl_core.workspace.control import ask_server
+from erl_core.workspace.core.services.access import local_actor
+from erl_core.workspace.core.store.workspace import Workspace
 from tests.harness.projects import make_project
 from tests.harness.server import Server, until
 

@@ -16,14 +16,14 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import Run
 from erl_core.domain.settings import Settings
+from erl_core.evaluation.clusters import true_clusters
+from erl_core.evaluation.rates import is_true
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.records import load_records
 from erl_core.linkage.deciding.resolving import rethreshold
 from erl_core.linkage.routing.queueing import review_order
 from erl_core.linkage.routing.routes import send_to_clerks
 from erl_core.linkage.routing.teaching import across_scores
-from erl_core.quality.clusters import true_clusters
-from erl_core.quality.rates import is_true
 from erl_core.workflows.linker import Linker
 from erl_core.workflows.linking import link_records
 from erl_core.workflows.tuning import link_fine_tuned

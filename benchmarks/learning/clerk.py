@@ -12,8 +12,8 @@ from corpora.tasks import Task
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import Run
 from erl_core.domain.review import Policy
-from erl_core.services.review.grouping import OTHER, OWN
-from erl_core.services.review.searching import PAGE, RANKED
+from erl_core.workspace.review.services.grouping import OTHER, OWN
+from erl_core.workspace.review.services.searching import PAGE, RANKED
 
 SEARCHES = 3
 """Where no partner is on the card, the clerk searches for so many of the record's rarest words, one at a time."""

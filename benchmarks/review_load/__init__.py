@@ -16,17 +16,17 @@ from erl_core.domain.errors import ErlinkError
 from erl_core.domain.review import Policy
 from erl_core.domain.settings.neural import Route, Routing
 from erl_core.intake.example import people
-from erl_core.services import jobs, projects
-from erl_core.services.access import local_actor
-from erl_core.services.accounts import accounts
-from erl_core.services.control import ask_server
-from erl_core.services.data import files
-from erl_core.services.review import labels, team
-from erl_core.services.review.queueing import change_policy
-from erl_core.services.runs import linking
-from erl_core.services.runs.runs import list_runs
-from erl_core.store.versions import Side
-from erl_core.store.workspace import Workspace
+from erl_core.workspace.accounts.services import accounts
+from erl_core.workspace.control import ask_server
+from erl_core.workspace.core.services import jobs
+from erl_core.workspace.core.services.access import local_actor
+from erl_core.workspace.core.store.versions import Side
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.projects.services import files, projects
+from erl_core.workspace.review.services import labels, team
+from erl_core.workspace.review.services.queueing import change_policy
+from erl_core.workspace.runs.services import linking
+from erl_core.workspace.runs.services.runs import list_runs
 from tests.harness.browser import chromium, new_page
 from tests.harness.review import PASSWORD, case_on, sign_in
 from tests.harness.server import Server

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from erl_core.store.board import is_drawn
+from erl_core.workspace.review.store.queue_state import is_drawn
 
 
 def harms(sent: pd.DataFrame, stored: pd.DataFrame, second_share: float) -> dict[str, int]:

@@ -6,7 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from erl_core.charts.style import COLOURS, GREY, bar, escape, faint, figure, line, quartile_name
-from erl_core.quality.verdicts import rate_names
+from erl_core.evaluation.verdicts import rate_names
 
 
 def by_run(table: pd.DataFrame, one_file: bool = False) -> go.Figure:

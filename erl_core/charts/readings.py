@@ -5,7 +5,7 @@ from statistics import fmean
 
 import pandas as pd
 
-from erl_core.quality.verdicts import percent
+from erl_core.evaluation.verdicts import percent
 
 MISCALIBRATED = 0.15
 """How far a band's share of partners may lie from what the model said, before it is worth a mention."""

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from erl_core.charts import rates, readings, tables
-from erl_core.quality.verdicts import Targets, percent, rate_names
+from erl_core.evaluation.verdicts import Targets, percent, rate_names
 
 Report = dict[str, Any]
 """JSON, except that tables are DataFrames."""

@@ -5,7 +5,7 @@ import pandas as pd
 
 from erl_core.domain.catalogue import traits_of
 from erl_core.domain.experiments import TUNED
-from erl_core.quality.verdicts import percent
+from erl_core.evaluation.verdicts import percent
 
 CLOSE = 0.005
 """In F1. A method so near the best is as good."""

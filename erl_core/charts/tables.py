@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from erl_core.quality.audit.estimator import Interval
-from erl_core.quality.verdicts import Targets, described, percent, rate_names
+from erl_core.evaluation.audit.estimator import Interval
+from erl_core.evaluation.verdicts import Targets, described, percent, rate_names
 
 RESULTS = {"final": "As exported", "automatic": "Before any label"}
 TOO_FEW = "too few checked"

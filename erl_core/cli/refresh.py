@@ -45,7 +45,7 @@ def refresh(
 
     A file that was taken from one of the app's databases is read from there again, unless another is given.
     """
-    from erl_core.services.control import run_command
+    from erl_core.workspace.control import run_command
 
     sources = {name: file for name, _, file in (one.partition("=") for one in source or ())}
     if not all(sources.values()) or len(sources) < len(source or ()):

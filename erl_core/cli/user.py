@@ -31,7 +31,7 @@ def add(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Add an account. Once there is one, everybody has to sign in."""
-    from erl_core.services.control import run_command
+    from erl_core.workspace.control import run_command
 
     secret = None if no_password else _ask_password(password_stdin)
     name = run_command(workspace, "user-add", name=name, role=role, password=secret)
@@ -41,7 +41,7 @@ def add(
 @app.command()
 def password(name: Name, password_stdin: FromStdin = False, workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
     """Set an account's password, and end its sessions."""
-    from erl_core.services.control import run_command
+    from erl_core.workspace.control import run_command
 
     run_command(existing(workspace), "user-change", name=name, password=_ask_password(password_stdin))
     typer.echo(f"Changed the password of {name}.", err=True)
@@ -50,7 +50,7 @@ def password(name: Name, password_stdin: FromStdin = False, workspace: Workspace
 @app.command("list")
 def list_(workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
     """List the accounts."""
-    from erl_core.services.control import run_command
+    from erl_core.workspace.control import run_command
 
     for account in run_command(existing(workspace), "user-list"):
         typer.echo(f"{account['name']}\t{account['role']}\t{'enabled' if account['enabled'] else 'disabled'}")

@@ -8,7 +8,7 @@ import typer
 from erl_core.domain.errors import InputError
 
 if TYPE_CHECKING:
-    from erl_core.store.workspace import Workspace
+    from erl_core.workspace.core.store.workspace import Workspace
 
 DEFAULT_WORKSPACE = Path("workspace")
 WorkspaceOption = Annotated[
@@ -20,16 +20,16 @@ Host = Annotated[str, typer.Option("--host", metavar="HOST", help="The address t
 
 def serve(workspace: WorkspaceOption = DEFAULT_WORKSPACE, host: Host = "127.0.0.1", port: Port = 8501) -> None:
     """Serve the app."""
-    from erl_core.ui import serving
+    from erl_core.server import serving
 
     serving.serve(workspace, host, port, _greet)
 
 
 def demo(workspace: WorkspaceOption = DEFAULT_WORKSPACE, port: Port = 8501) -> None:
     """Serve the app, with an example project of made-up people."""
-    from erl_core.services.access import local_actor
-    from erl_core.services.data.example import ensure_example
-    from erl_core.ui import serving
+    from erl_core.server import serving
+    from erl_core.workspace.core.services.access import local_actor
+    from erl_core.workspace.runs.services.example import ensure_example
 
     def prepare(ws: "Workspace", url: str) -> None:
         typer.echo("Preparing the example...", err=True)
@@ -45,7 +45,7 @@ def open_extract(
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="The project's name.")] = None,
 ) -> None:
     """Open a Spark result as a project, to review and audit it."""
-    from erl_core.services.control import run_command
+    from erl_core.workspace.control import run_command
 
     name = run_command(workspace, "open", folder=folder.resolve(), name=name)
     typer.echo(f"Made the project “{name}” in {workspace}.", err=True)
@@ -55,7 +55,7 @@ def backup(
     file: Annotated[Path, typer.Argument(help="The zip file to write.")], workspace: WorkspaceOption = DEFAULT_WORKSPACE
 ) -> None:
     """Copy a workspace into one file, even while it is served."""
-    from erl_core.services.control import run_command
+    from erl_core.workspace.control import run_command
 
     size = run_command(existing(workspace), "backup", target=file.resolve())
     typer.echo(f"Backed up {workspace} to {file} ({size / 1e6:,.1f} MB).", err=True)
@@ -66,7 +66,7 @@ def restore(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Make a new workspace from a backup."""
-    from erl_core.store.backups import restore_backup
+    from erl_core.workspace.core.store.backups import restore_backup
 
     restore_backup(file, workspace.resolve())
     typer.echo(f"Restored {file} to {workspace}.", err=True)
@@ -74,7 +74,7 @@ def restore(
 
 def existing(workspace: Path) -> Path:
     """For commands that would do nothing useful in a new workspace."""
-    from erl_core.store.workspace import DATABASE
+    from erl_core.workspace.core.store.workspace import DATABASE
 
     if not (workspace / DATABASE).is_file():
         raise InputError(f"{workspace} is not a workspace. Give the folder that erlink serves, with --workspace.")

@@ -5,7 +5,7 @@ from typing import Literal
 from erl_core.domain.settings.base import Frozen
 from erl_core.domain.settings.fields import FieldPair
 
-Verdict = Literal["looks right", "too cautious", "too bold", "these fields do not identify a record"]
+QuickCheckVerdict = Literal["looks right", "too cautious", "too bold", "these fields do not identify a record"]
 
 
 class Offer(Frozen):
@@ -23,6 +23,6 @@ class Offer(Frozen):
 class Finding(Frozen):
     """The end of a quick check."""
 
-    verdict: Verdict
+    verdict: QuickCheckVerdict
     because: str
     offer: Offer

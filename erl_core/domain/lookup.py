@@ -12,7 +12,7 @@ from erl_core.domain.errors import ErlinkError, InputError
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import ReadOptions
 
-Verdict = Literal["match", "review", "no match"]
+LookupVerdict = Literal["match", "review", "no match"]
 Cells = dict[str, str]
 """A record, by column."""
 
@@ -53,7 +53,7 @@ class Candidate:
 
     b_id: str
     probability: float
-    verdict: Verdict
+    verdict: LookupVerdict
     entity_id: str
     decided_by: str
     reasons: list[Reason]
@@ -68,7 +68,7 @@ class Found:
     """The ids of the A records that have the same compared values."""
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> LookupVerdict:
         return self.candidates[0].verdict if self.candidates else "no match"
 
 

@@ -6,9 +6,9 @@ import pandas as pd
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import Run
 from erl_core.domain.stages import Pairs, Progress, Rows, silent
-from erl_core.quality.audit.findings import links_of
-from erl_core.quality.audit.search import cards
-from erl_core.quality.rates import among
+from erl_core.evaluation.audit.findings import links_of
+from erl_core.evaluation.audit.search import cards
+from erl_core.evaluation.rates import among
 
 
 def audit_cards(

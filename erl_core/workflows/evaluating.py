@@ -9,14 +9,14 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import DecidedBy
+from erl_core.evaluation.clusters import ClusterRates, cluster_rates
+from erl_core.evaluation.partial_truth import looks_partial, named_by, rows_of_truth
+from erl_core.evaluation.rates import LinkRates, among, link_rates
 from erl_core.intake.entity_files import entities_in, leading, lists_entities, pairs_in, with_keys
 from erl_core.intake.formats.layout import Table
 from erl_core.intake.formats.reading import Data, read_table
 from erl_core.intake.formats.writing import unguard
 from erl_core.intake.labels import read_labels
-from erl_core.quality.clusters import ClusterRates, cluster_rates
-from erl_core.quality.partial_truth import looks_partial, named_by, rows_of_truth
-from erl_core.quality.rates import LinkRates, among, link_rates
 
 Warn = Callable[[str], object]
 _LINKS, _ENTITIES, _CLUSTERS = ("a_id", "b_id"), ("source", "id", "entity_id"), ("id", "cluster_id")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from erl_core.domain.labels import Labels
-from erl_core.domain.lessons import Finding, Offer, Verdict
+from erl_core.domain.lessons import Finding, Offer, QuickCheckVerdict
 from erl_core.domain.records import Inputs, Records
 from erl_core.domain.results import Run
 from erl_core.domain.settings import Settings
@@ -92,7 +92,7 @@ def finding(before: Run, after: Run, labels: Labels, asked: Sequence[str], offer
     was, now = _links(before), _links(after)
     unit = "pairs of duplicates" if before.one_file else "links"
     effect = f"{seen} Learning from the answers would take it from {was:,} {unit} to {now:,}."
-    verdict: Verdict = "these fields do not identify a record"
+    verdict: QuickCheckVerdict = "these fields do not identify a record"
     if offer.fields and any(not _has(offer.fields, pair) for pair in before.settings.fields):
         because = "Some of the paired columns do not agree in the matches that you confirmed, and other pairs do."
     elif astray.sum() >= max(4, 0.6 * partnered.sum()):

@@ -20,11 +20,11 @@ from erl_core.engines.spark.parts import stored
 from erl_core.engines.spark.plan import Plan
 from erl_core.intake.example import duplicates, people, products
 from erl_core.linkage.scoring.auto import fitting
-from erl_core.services.data.extracts import open_extract
-from erl_core.services.projects import list_projects
 from erl_core.workflows.extracts import read_extract
 from erl_core.workflows.file_linking import link_files
 from erl_core.workflows.file_unifying import unify_files
+from erl_core.workspace.projects.services.projects import list_projects
+from erl_core.workspace.runs.services.extracts import open_extract
 from tests.harness.server import ERLINK
 from tests.harness.sources import registry
 

@@ -4,13 +4,13 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 from erl_core.domain.stages import silent
-from erl_core.jobs.audit import work
-from erl_core.jobs.task import Task
-from erl_core.services.quality import audits
-from erl_core.services.review import review
-from erl_core.store.board import board_of
-from erl_core.store.projects import get_project
-from erl_core.store.versions import get_version, rows_of
+from erl_core.workspace.core.jobs.task import Task
+from erl_core.workspace.core.store.projects import get_project
+from erl_core.workspace.core.store.versions import get_version, rows_of
+from erl_core.workspace.quality.jobs.audit import work
+from erl_core.workspace.quality.services import audits
+from erl_core.workspace.review.services import review
+from erl_core.workspace.review.store.queue_state import queue_state_of
 
 
 def drawing_here():
@@ -57,8 +57,8 @@ def answer_audit(actor, project_id, truth, *, most=None, flip=False, unsure=Fals
 
 
 def _queued(actor, project_id):
-    with board_of(actor.ws, project_id) as board:
-        return any(key.audit_id for key in board.open_to(actor.name))
+    with queue_state_of(actor.ws, project_id) as queue_state:
+        return any(key.audit_id for key in queue_state.open_to(actor.name))
 
 
 def _searched(actor, project_id, card, pairs):

@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from erl_core.domain.stages import silent
-from erl_core.jobs import indexing
-from erl_core.jobs.task import Task
-from erl_core.services.lookup.indexes import in_force
-from erl_core.store.lookups import matchable_columns
+from erl_core.workspace.core.jobs.task import Task
+from erl_core.workspace.core.store.tokens import matchable_columns
+from erl_core.workspace.lookup.services.indexes import in_force
+from erl_core.workspace.runs.jobs import indexing
 
 
 def index_here(ws, project_id):

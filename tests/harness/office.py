@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 
 from erl_core.domain.settings.neural import Route, Routing
-from erl_core.services.access import COOKIE, local_actor
-from erl_core.services.accounts.accounts import add_account, set_membership
-from erl_core.services.projects import create_project, list_projects, open_project
-from erl_core.services.review import review
-from erl_core.services.review.labels import labels_of
-from erl_core.services.review.queueing import change_policy
-from erl_core.store.workspace import Workspace
+from erl_core.workspace.accounts.services.accounts import add_account, set_membership
+from erl_core.workspace.core.services.access import COOKIE, local_actor
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.projects.services.projects import create_project, list_projects, open_project
+from erl_core.workspace.review.services import review
+from erl_core.workspace.review.services.labels import labels_of
+from erl_core.workspace.review.services.queueing import change_policy
 from tests.harness.projects import make_project
 from tests.harness.review import PASSWORD, signed_in
 from tests.harness.server import Server

@@ -2,9 +2,9 @@
 
 from erl_core.domain.settings.files import Source
 from erl_core.intake.records import load_records
-from erl_core.services.projects import create_project, open_project, update_settings
-from erl_core.services.runs.runs import commit_run
-from erl_core.store.versions import add_version, get_version, save_upload
+from erl_core.workspace.core.store.versions import add_version, get_version, save_upload
+from erl_core.workspace.projects.services.projects import create_project, open_project, update_settings
+from erl_core.workspace.runs.services.runs import commit_run
 
 
 def make_project(actor, a, b=None, /, *, link=True, name="Test", **settings):

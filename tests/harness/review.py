@@ -4,8 +4,8 @@ from itertools import groupby
 
 from playwright.sync_api import expect
 
-from erl_core.services.access import COOKIE, actor_for
-from erl_core.services.accounts.sessions import sign_in_vouched_for
+from erl_core.workspace.accounts.services.sessions import sign_in_vouched_for
+from erl_core.workspace.core.services.access import COOKIE, actor_for
 from tests.harness.browser import new_page, settle
 
 PASSWORD = "correct horse battery"

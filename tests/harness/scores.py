@@ -12,10 +12,10 @@ from erl_core.domain.settings.files import Source
 from erl_core.entities.clustering import Members
 from erl_core.linkage.deciding.resolving import as_ranked, resolve
 from erl_core.model.run_files import write_run
-from erl_core.services.projects import open_project
-from erl_core.services.results.exports import result_tables
-from erl_core.services.runs.runs import commit_run
-from erl_core.store.versions import get_version
+from erl_core.workspace.core.store.versions import get_version
+from erl_core.workspace.projects.services.projects import open_project
+from erl_core.workspace.results.services.exports import result_tables
+from erl_core.workspace.runs.services.runs import commit_run
 from tests.harness.projects import add_file, make_project
 
 

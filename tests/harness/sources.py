@@ -5,8 +5,8 @@ from functools import cache
 import pandas as pd
 
 from erl_core.intake.example import people
-from erl_core.services.data.sources import combine_sources, set_unique, upload_source
-from erl_core.services.projects import create_project
+from erl_core.workspace.projects.services.projects import create_project
+from erl_core.workspace.projects.services.sources import combine_sources, set_unique, upload_source
 from tests.harness.projects import link_here
 
 UNIQUE = ("patients", "deaths")

@@ -12,11 +12,11 @@ import erl_core
 from erl_core.cli.main import app
 from erl_core.domain.settings import Settings
 from erl_core.domain.site import SITE
+from erl_core.evaluation.clusters import ClusterRates
 from erl_core.linkage.methods import METHODS
-from erl_core.quality.clusters import ClusterRates
-from erl_core.ui.downloads import DOWNLOADS
-from erl_core.ui.screens import SCREENS
-from erl_core.ui.server import ROUTES
+from erl_core.server.downloads import DOWNLOADS
+from erl_core.server.routes import ROUTES
+from erl_core.server.screens import SCREENS
 from erl_core.workflows.evaluating import LinkEvaluation
 
 

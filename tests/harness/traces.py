@@ -10,7 +10,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from erl_core.store.workspace import DATABASE
+from erl_core.workspace.core.store.workspace import DATABASE
 
 _ENCODINGS = ("utf-8", "utf-16-le", "utf-32-le")
 _HEADERS, _BLOCK = 3 * 4096, 262_144

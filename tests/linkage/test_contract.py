@@ -15,6 +15,7 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.settings.blocking import Constraint
 from erl_core.domain.stages import silent
 from erl_core.engines.local import link
+from erl_core.evaluation.rates import link_rates
 from erl_core.linkage.blocking.agreeing import AgreeingBlocker
 from erl_core.linkage.blocking.constraints import Constrained
 from erl_core.linkage.blocking.default import TermBlocker, Together
@@ -27,7 +28,6 @@ from erl_core.linkage.subsets import subset
 from erl_core.linkage.terms.copies import copies_of
 from erl_core.linkage.tuning.blend import WithTransformers
 from erl_core.model.saving import load_model, save_model
-from erl_core.quality.rates import link_rates
 from erl_core.workflows.experiments.splits import labelled_sample, split
 
 

@@ -15,7 +15,7 @@ import pytest
 from playwright.sync_api import expect
 
 from erl_core.domain.site import SITE
-from erl_core.ui.screens import SCREENS
+from erl_core.server.screens import SCREENS
 from tests.harness.browser import click, goto, visit
 from tests.harness.results import tab
 from tests.harness.server import ERLINK, Server

@@ -12,7 +12,7 @@ from benchmarks.__main__ import NAMES
 from erl_core.cli.main import main
 from erl_core.domain.settings import Settings
 from erl_core.domain.site import SITE
-from erl_core.store.workspace import Workspace
+from erl_core.workspace.core.store.workspace import Workspace
 from tests.harness.review import PASSWORD
 from tests.harness.surface import commands
 

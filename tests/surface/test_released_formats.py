@@ -9,15 +9,15 @@ import pandas as pd
 import pytest
 
 import erl_core
-from erl_core.services.access import local_actor
-from erl_core.services.accounts import accounts
-from erl_core.services.control import open_workspace
-from erl_core.services.lookup.tokens import list_tokens
-from erl_core.services.projects import list_projects
-from erl_core.services.quality import quality, signoffs
-from erl_core.services.results.exports import result_tables
-from erl_core.services.review import review
-from erl_core.store.backups import restore_backup
+from erl_core.workspace.accounts.services import accounts
+from erl_core.workspace.control import open_workspace
+from erl_core.workspace.core.services.access import local_actor
+from erl_core.workspace.core.store.backups import restore_backup
+from erl_core.workspace.lookup.services.tokens import list_tokens
+from erl_core.workspace.projects.services.projects import list_projects
+from erl_core.workspace.quality.services import quality, signoffs
+from erl_core.workspace.results.services.exports import result_tables
+from erl_core.workspace.review.services import review
 from tests.harness.projects import link_here
 from tests.harness.surface import surface
 

@@ -10,8 +10,8 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Method, Pairs, silent
+from erl_core.evaluation.replications import over_splits
 from erl_core.linkage import pipeline
-from erl_core.quality.replications import over_splits
 from erl_core.workflows.experiments import measures, stopwatch, trials
 from erl_core.workflows.experiments.running import run_experiment, work_left
 from erl_core.workflows.experiments.splits import labelled_sample, split

@@ -14,13 +14,13 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.settings.neural import Neural, Route, Routing
 from erl_core.domain.stages import Encoders
+from erl_core.evaluation.rates import link_rates
 from erl_core.intake.example import products
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.records import load_records
 from erl_core.linkage.terms.texts import brief_fields
 from erl_core.linkage.tuning.pairs import surest_matches, tuning_pairs
 from erl_core.model.saving import load_model, save_model
-from erl_core.quality.rates import link_rates
 from erl_core.workflows import tuning
 from erl_core.workflows.linker import Linker, inherited, transformers
 from erl_core.workflows.linking import link_records

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from erl_core.domain.lookup import Candidate, Reason, Said, Verdict
+from erl_core.domain.lookup import Candidate, LookupVerdict, Reason, Said
 from erl_core.domain.results import DecidedBy
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Pairs, Rows, Scores
@@ -72,14 +72,14 @@ def _chosen(scored: Scored, b_ids: list[str], said: Sequence[Said], n: int) -> l
     return result
 
 
-def _decision(scored: Scored, place: int, settings: Settings) -> tuple[Verdict, DecidedBy]:
+def _decision(scored: Scored, place: int, settings: Settings) -> tuple[LookupVerdict, DecidedBy]:
     scores, route, action = scored.scores, settings.routing.clerks, scored.rule[place]
     probability = float(scores.probability[place])
     linked = probability >= threshold_for(settings, scores.threshold)
     risk = (1 - probability) / (1 - probability + probability * scores.unclaimed) if linked else probability
     doubtful = risk > (route.value if route.by == "risk" and route.value is not None else DOUBT)
     doubtful |= scores.review is not None and bool(scores.review[place])
-    verdict: Verdict = "review" if doubtful else "match" if linked else "no match"
+    verdict: LookupVerdict = "review" if doubtful else "match" if linked else "no match"
     if action == "always" or (action == "review" and verdict == "match"):
         return "match" if action == "always" else "review", DecidedBy.RULE
     return verdict, DecidedBy.SCORER

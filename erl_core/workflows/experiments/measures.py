@@ -11,12 +11,12 @@ from erl_core.domain.records import Inputs
 from erl_core.domain.results import Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Comparer, Method, Pairs, Progress
+from erl_core.evaluation import rates
 from erl_core.linkage.blocks import place_in_group
 from erl_core.linkage.deciding.final import final_result
 from erl_core.linkage.pipeline import find_candidates
 from erl_core.linkage.scoring.published.mec import log_density
 from erl_core.linkage.subsets import subset
-from erl_core.quality import rates
 
 DENSITY_GRID = np.linspace(-0.3, 1.1, 71)
 SHARES = np.arange(21) / 20

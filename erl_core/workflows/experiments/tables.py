@@ -7,7 +7,7 @@ import pandas as pd
 from erl_core.domain.catalogue import traits_of
 from erl_core.domain.experiments import SUBSAMPLE_CAVEAT, TUNED, Trial
 from erl_core.domain.settings import Settings
-from erl_core.quality.replications import over_splits
+from erl_core.evaluation.replications import over_splits
 
 RATES = ("flr", "mmr")
 

@@ -18,13 +18,13 @@ from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, Encoders, Method, Progress, silent, within
 from erl_core.engines import local
+from erl_core.evaluation.rates import among
 from erl_core.intake.inputs import make_inputs
 from erl_core.linkage import pipeline
 from erl_core.linkage.methods import METHODS
 from erl_core.linkage.tuning import published
 from erl_core.model.saving import load_model, save_model
 from erl_core.neural.encoders import load_encoders
-from erl_core.quality.rates import among
 from erl_core.workflows.experiments import measures
 from erl_core.workflows.experiments.splits import labelled_sample, split
 from erl_core.workflows.experiments.stopwatch import Stopwatch

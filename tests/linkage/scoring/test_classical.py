@@ -9,13 +9,13 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.settings.classical import Classical
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.stages import Pairs
+from erl_core.evaluation.rates import link_rates
 from erl_core.intake.example import people
 from erl_core.intake.labels import read_labels
 from erl_core.linkage.blocking.agreeing import AgreeingBlocker
 from erl_core.linkage.comparison.agreement import AGREES, BLANK, CLOSE, DIFFERS, AgreementComparer
 from erl_core.linkage.routing.queueing import review_order
 from erl_core.linkage.scoring.classical.fellegi_sunter import fit_mixture
-from erl_core.quality.rates import link_rates
 from erl_core.workflows.file_linking import link_files
 
 

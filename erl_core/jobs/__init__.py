@@ -1,1 +1,0 @@
-"""Long work in a worker process, and the supervisor that watches it."""

@@ -1,0 +1,1 @@
+"""The web server: the shell around every screen, sign-in, and the routes."""

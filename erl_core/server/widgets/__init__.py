@@ -1,0 +1,1 @@
+"""The Streamlit parts that every feature's screens share."""

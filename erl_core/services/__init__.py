@@ -1,1 +1,0 @@
-"""What a user can do in a workspace. Every service takes the acting user."""

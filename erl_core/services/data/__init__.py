@@ -1,1 +1,0 @@
-"""A project's files, fields, rules and truth."""

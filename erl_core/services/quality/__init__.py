@@ -1,1 +1,0 @@
-"""Error rates, audits, reports and sign-offs."""

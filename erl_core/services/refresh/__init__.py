@@ -1,1 +1,0 @@
-"""Linking new versions of a project's files."""

@@ -1,1 +1,0 @@
-"""Reading, explaining and exporting the result."""

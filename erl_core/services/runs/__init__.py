@@ -1,1 +1,0 @@
-"""Making runs, and choosing the one in force."""

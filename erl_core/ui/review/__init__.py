@@ -1,1 +1,0 @@
-"""The review card, and the routes that it talks to."""

@@ -1,0 +1,69 @@
+"""The records that the callers of lookups have added."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from erl_core.domain.lookup import Cells
+from erl_core.domain.sources import key_of
+from erl_core.workspace.core.store.versions import Version, all_versions
+from erl_core.workspace.core.store.workspace import Workspace
+
+BY_LOOKUP = "lookup"
+"""The name under which a version with added records, and its refresh, are recorded."""
+
+
+@dataclass(frozen=True)
+class Addition:
+    key: str
+    a_id: str
+    cells: Cells | None
+    """None once file A holds the record."""
+    problem: str = ""
+
+    @property
+    def waits(self) -> bool:
+        return self.cells is not None and not self.problem
+
+
+def add_addition(ws: Workspace, project_id: str, addition: Addition, token_id: str) -> None:
+    """It takes the place of any earlier one of the same record."""
+    cells = None if addition.cells is None else json.dumps(addition.cells)
+    ws.run("additions.add", project_id=project_id, key=addition.key, a_id=addition.a_id, cells=cells, token_id=token_id)
+
+
+def all_additions(ws: Workspace, project_id: str) -> list[Addition]:
+    rows = ws.rows("additions.additions", project_id=project_id)
+    return [Addition(row["key"], row["a_id"], json.loads(row["cells"] or "null"), row["problem"]) for row in rows]
+
+
+def added_cases(ws: Workspace, project_id: str) -> pd.DataFrame:
+    """As the queue takes them: a_id, origin and reason."""
+    ids = [one.a_id for one in all_additions(ws, project_id) if one.cells is None]
+    return pd.DataFrame({"a_id": ids, "origin": "queue", "reason": ""}, dtype="str")
+
+
+def settle_additions(ws: Workspace, project_id: str, additions: Sequence[Addition], problem: str = "") -> None:
+    """They are in file A now, or else there was a `problem`."""
+    ws.run("additions.settle", project_id=project_id, keys=[one.key for one in additions], problem=problem)
+
+
+def added_ids(ws: Workspace, version: Version) -> list[str]:
+    """The version's records that came by lookup, and that no upload has held."""
+    stored = [row["record_id"] for row in ws.rows("additions.added_records", version_id=version.id)]
+    if stored or version.created_by != BY_LOOKUP:
+        return stored
+    # 0.2.0 kept no list. They are the additions that the last upload before it lacks.
+    earlier = [one for one in all_versions(ws, version.project_id) if one.source_name == version.source_name]
+    uploads = (one.ids() for one in earlier if one.number < version.number and one.created_by != BY_LOOKUP)
+    new = version.ids().difference(next(uploads, version.ids()), sort=False)
+    sent = {one.a_id for one in all_additions(ws, version.project_id)}
+    return [one for one in new if one in sent or key_of(version.source_name, one) in sent]
+
+
+def projects_with_waiting(ws: Workspace) -> list[str]:
+    return ws.remembered(
+        "waiting additions", lambda: [row["project_id"] for row in ws.rows("additions.waiting_projects")]
+    )

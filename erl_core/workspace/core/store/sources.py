@@ -1,0 +1,50 @@
+"""A project's sources, and the versions that a table of all their records was made of."""
+
+from collections.abc import Collection
+
+from erl_core.workspace.core.store.projects import Project, get_project
+from erl_core.workspace.core.store.versions import Version, get_version, use_version
+from erl_core.workspace.core.store.workspace import Workspace
+
+
+def add_source(ws: Workspace, project_id: str, name: str) -> None:
+    """One that was removed comes back with the version that it had."""
+    ws.run("sources.add", project_id=project_id, name=name, is_unique=False)
+
+
+def mark_unique(ws: Workspace, project_id: str, name: str, unique: bool) -> None:
+    ws.run("sources.set_unique", project_id=project_id, name=name, is_unique=unique)
+
+
+def current_versions(ws: Workspace, project: Project) -> dict[str, Version]:
+    """By source, for those that have a file."""
+    return {one.name: get_version(ws, project.id, one.version_id) for one in project.sources if one.version_id}
+
+
+def parts_of(ws: Workspace, project_id: str, version_id: str | None) -> dict[str, Version]:
+    """By source, the versions whose records this one holds. An upload has none."""
+    ids = [row["version_id"] for row in ws.rows("versions.parts", id=version_id)]
+    return {part.source_name: part for part in (get_version(ws, project_id, one) for one in ids)}
+
+
+def set_parts(ws: Workspace, stack: Version, parts: Collection[Version]) -> None:
+    ws.run("versions.set_parts", project_id=stack.project_id, id=stack.id, parts=[part.id for part in parts])
+
+
+def is_stacked(ws: Workspace, project: Project) -> bool:
+    """Whether the next run would link the sources as they are now."""
+    if not project.stack:
+        return True
+    parts = {name: part.id for name, part in parts_of(ws, project.id, project.stack.version_id).items()}
+    stacked = {(one.name, one.unique, parts.get(one.name)) for one in project.settings.sources or ()}
+    return bool(parts) and stacked == {(one.name, one.unique, one.version_id) for one in project.sources}
+
+
+def use_sources(ws: Workspace, project_id: str, versions: Collection[Version], unique: Collection[str]) -> None:
+    """Make these the project's only sources."""
+    with ws.transaction():
+        for source in get_project(ws, project_id).sources:
+            ws.run("sources.remove", project_id=project_id, name=source.name)
+        for version in versions:
+            use_version(ws, project_id, version.id)
+            mark_unique(ws, project_id, version.source_name, version.source_name in unique)

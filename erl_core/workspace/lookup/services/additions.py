@@ -1,0 +1,178 @@
+"""Doubtful records that callers hand to the clerks. They are appended to their file, linked, and queued."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.lookup import Cells, Found
+from erl_core.domain.settings.sources import Member
+from erl_core.domain.sources import ID, SOURCE, key_of, source_of
+from erl_core.intake.databases.tables import origin_of
+from erl_core.intake.ids import record_ids
+from erl_core.intake.prepare import apply_step
+from erl_core.intake.values.dates import day_is_first
+from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.store.additions import BY_LOOKUP, Addition, add_addition, all_additions, settle_additions
+from erl_core.workspace.core.store.jobs import Job, latest_job
+from erl_core.workspace.core.store.projects import get_project
+from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.sources import is_stacked
+from erl_core.workspace.core.store.versions import Version, get_version, rows_of
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.lookup.services.indexes import InForce
+from erl_core.workspace.lookup.services.tokens import Caller
+from erl_core.workspace.review.store.queue import mark_stale
+from erl_core.workspace.runs.services.repeating import NewFile, start_refresh
+
+MOST_WAITING = 10_000
+
+
+@dataclass(frozen=True)
+class Added:
+    """`waiting` for the next refresh, `added` to file A and the clerks' queue, or `refused` for a problem."""
+
+    state: Literal["waiting", "added", "refused"]
+    id: str = ""
+    problem: str = ""
+
+
+@allow(Role.ANALYST)
+def list_additions(actor: Actor, project_id: str) -> list[Addition]:
+    return all_additions(actor.ws, project_id)
+
+
+def hand_over(caller: Caller, now: InForce, records: Sequence[Cells], found: Sequence[Found]) -> list[Added | None]:
+    """Add the doubtful records. One that was sent before is reported as it stands, whatever its verdict is now."""
+    ws, project_id = caller.ws, now.run.project_id
+    earlier, result = {one.key: one for one in all_additions(ws, project_id)}, list[Added | None]()
+    for record, one in zip(records, found, strict=True):
+        filled = sorted((name, value.strip()) for name, value in record.items() if value.strip())
+        key = hashlib.sha256(json.dumps(filled).encode()).hexdigest()
+        try:
+            if one.verdict == "review" and not _stands(ws, now, earlier.get(key)):
+                earlier = _add(caller, now, _addition(ws, now, key, dict(filled), one))
+        except InputError as error:
+            result.append(Added("refused", problem=str(error)))
+            continue
+        result.append(_told(earlier[key]) if key in earlier else None)
+    return result
+
+
+def append_waiting(ws: Workspace, project_id: str) -> Job | None:
+    """Start a refresh with the records that wait, unless a job runs or other new files are not linked yet."""
+    waiting = [one for one in all_additions(ws, project_id) if one.waits]
+    project, job = get_project(ws, project_id), latest_job(ws, project_id)
+    if not waiting or (job and job.state == "running") or not is_stacked(ws, project):
+        return None
+    if not run_in_force(ws, project_id).is_on_files_of(project):
+        return None
+    a = get_version(ws, project_id, project.a_version)
+    held, started, problem = rows_of(ws, a, [one.a_id for one in waiting]), None, ""
+    new = defaultdict(list)
+    for one in waiting:
+        if one.a_id not in held:
+            new[source_of(one.a_id) if project.many_files else a.source_name].append(one.cells)
+    if new:
+        try:
+            files = {
+                name: _rows(get_version(ws, project_id, project.source(name).version_id), new[name]) for name in new
+            }
+            started = start_refresh(Actor(ws, BY_LOOKUP, Role.MANAGER), project_id, files)
+        except InputError as error:
+            if latest_job(ws, project_id) != job:  # Somebody was quicker.
+                return None
+            problem = str(error)
+    with ws.transaction():
+        settle_additions(ws, project_id, waiting, problem)
+        mark_stale(ws, project_id)
+    return started
+
+
+def _rows(version: Version, cells: list[Cells | None]) -> NewFile:
+    table = pd.DataFrame(cells, columns=list(version.layout.original_columns), dtype="str").fillna("")
+    return NewFile(version.name, table.to_parquet(), append=True, by_lookup=True)
+
+
+def _stands(ws: Workspace, now: InForce, addition: Addition | None) -> bool:
+    """A new version of file A may have dropped it."""
+    if addition is None or addition.problem:
+        return False
+    latest = get_version(ws, now.run.project_id, get_project(ws, now.run.project_id).a_version)
+    return addition.waits or bool(rows_of(ws, latest, [addition.a_id]))
+
+
+def _add(caller: Caller, now: InForce, addition: Addition) -> dict[str, Addition]:
+    """All the project's additions, by key."""
+    ws, project_id = caller.ws, now.run.project_id
+    with ws.transaction():
+        earlier = {one.key: one for one in all_additions(ws, project_id)}
+        waiting = [one.a_id for one in earlier.values() if one.waits and one.key != addition.key]
+        if addition.a_id in waiting:
+            raise _id_in_use(addition.a_id)
+        if len(waiting) >= MOST_WAITING:
+            raise InputError(f"{MOST_WAITING:,} records wait to be added already. Send it again once they are.")
+        add_addition(ws, project_id, addition, caller.token.id)
+        if addition.cells is None:
+            mark_stale(ws, project_id)
+    return earlier | {addition.key: addition}
+
+
+def _addition(ws: Workspace, now: InForce, key: str, cells: Cells, found: Found) -> Addition:
+    """All that could fail the refresh is refused now, while the caller listens."""
+    if found.known_as:
+        return Addition(key, found.known_as[0], None)
+    settings, source = now.run.settings, cells.get(SOURCE, "").strip()
+    version, reading = now.a, settings.a
+    dated = [name for pair in settings.fields if pair.kind.is_dated for name in pair.a]
+    if settings.sources:
+        if not source:
+            raise InputError(f"Say which source the record joins, with “{SOURCE}”: {', '.join(sorted(now.parts))}.")
+        version, reading = now.parts[source], next(member for member in settings.sources if member.name == source)
+        cells = _in_own_columns(cells, reading, version)
+        dated = [own for name in dated for own in reading.mapping.get(name, ())]
+    layout = version.layout
+    if origin_of(version.upload):
+        raise InputError(f"{layout.name} is read from a database. Add the record there, and refresh the project.")
+    if not layout.id_columns:
+        raise InputError(f"{layout.name} has no id column, so answers could not follow it into a new version.")
+    if other := [name for name in cells if name not in layout.original_columns]:
+        why = "is made by a preparation step" if other[0] in layout.columns else "has no place in that source"
+        raise InputError(f"“{other[0]}” {why}. Send the columns of {layout.name} itself.")
+    cells = {name: f"{BY_LOOKUP}-{key[:12]}" for name in layout.id_columns if name in layout.original_columns} | cells
+    values = pd.DataFrame([dict.fromkeys(layout.original_columns, "") | cells], dtype="str")
+    for step in reading.prepare:
+        if (values := apply_step(step, values, reading.read)).empty:
+            raise InputError(f"A filter on {layout.name} leaves this record out.")
+    for name in dated:
+        if not reading.read.date_order and day_is_first(pa.array(values[name].tolist())) is None:
+            raise InputError(f"In “{name}”, day and month cannot be told apart. Write the date as in 1984-03-07.")
+    a_id = record_ids("The record", values, layout.id_columns, np.ones(1, int), np.ones(1, int))[0]
+    a_id = key_of(source, a_id) if settings.sources else a_id
+    project = get_project(ws, now.run.project_id)
+    if rows_of(ws, get_version(ws, project.id, project.a_version), [a_id]):
+        raise _id_in_use(a_id)
+    return Addition(key, a_id, cells)
+
+
+def _in_own_columns(cells: Cells, member: Member, version: Version) -> Cells:
+    """Shared columns under the names that this source has for them."""
+    own = {name: of[0] for name, of in (member.mapping | {ID: version.layout.id_columns}).items() if len(of) == 1}
+    own |= {name: name for name in version.layout.columns}
+    return {own.get(name, name): value for name, value in cells.items() if name != SOURCE}
+
+
+def _id_in_use(a_id: str) -> InputError:
+    return InputError(f"Another record has the id “{a_id}”. Give a new id, or leave it out.")
+
+
+def _told(addition: Addition) -> Added:
+    state: Literal["waiting", "added"] = "waiting" if addition.waits else "added"
+    return Added("refused", problem=addition.problem) if addition.problem else Added(state, addition.a_id)

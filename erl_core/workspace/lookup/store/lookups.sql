@@ -1,0 +1,2 @@
+-- name: has_answers
+SELECT EXISTS (FROM judgements WHERE project_id = $project_id) OR EXISTS (FROM imports WHERE project_id = $project_id);

@@ -1,0 +1,1 @@
+"""Making a project, and giving it files, fields and rules."""

@@ -1,0 +1,1 @@
+"""Error rates, the truth, audits, reports and sign-offs."""

@@ -1,0 +1,68 @@
+"""Sign-offs, whose files never change, and the targets that a result is held to."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from erl_core.evaluation.verdicts import Targets
+from erl_core.workspace.core.store.runs import StoredRun
+from erl_core.workspace.core.store.workspace import Row, Workspace, new_id
+
+
+@dataclass(frozen=True)
+class Signoff:
+    id: str
+    project_id: str
+    name: str
+    run_number: int
+    summary: str
+    """The sentence on its errors, as it stood."""
+    sha256: str
+    created_by: str
+    created_at: datetime
+    file: Path
+    result: str | None
+    """Stands for the run and the answers that were signed."""
+    withdrawn_by: str | None
+    withdrawn_at: datetime | None
+    withdrawn_because: str | None
+
+
+def add_signoff(
+    ws: Workspace, run: StoredRun, name: str, summary: str, archive: Path, user: str, result: str
+) -> Signoff:
+    signoff_id = new_id()
+    with archive.open("rb") as stream:
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()
+    ws.place(archive, _file(ws, run.project_id, signoff_id))
+    facts = {"name": name, "run_number": run.number, "summary": summary, "sha256": digest, "user": user}
+    ws.run("signoffs.add", id=signoff_id, project_id=run.project_id, result=result, **facts)
+    return next(signoff for signoff in all_signoffs(ws, run.project_id) if signoff.id == signoff_id)
+
+
+def all_signoffs(ws: Workspace, project_id: str) -> list[Signoff]:
+    """Newest first."""
+    rows = ws.rows("signoffs.all", project_id=project_id)
+    return [Signoff(**row, file=_file(ws, project_id, row["id"])) for row in rows]
+
+
+def mark_withdrawn(ws: Workspace, project_id: str, signoff_id: str, reason: str, user: str) -> None:
+    ws.run("signoffs.withdraw", id=signoff_id, project_id=project_id, reason=reason, user=user)
+
+
+def get_targets(ws: Workspace, project_id: str) -> Targets:
+    return Targets(**ws.one("signoffs.targets", project_id=project_id) or {})
+
+
+def put_targets(ws: Workspace, project_id: str, targets: Targets) -> None:
+    ws.run("signoffs.set_targets", project_id=project_id, flr=targets.flr, mmr=targets.mmr)
+
+
+def review_effort(ws: Workspace, project_id: str) -> Row:
+    """How many cases people answered, settled, corrected and imported, and the time that it took."""
+    return ws.rows("signoffs.effort", project_id=project_id)[0]
+
+
+def _file(ws: Workspace, project_id: str, signoff_id: str) -> Path:
+    return ws.folder(project_id) / "signoffs" / f"{signoff_id}.zip"

@@ -1,0 +1,66 @@
+"""The result and the model as files."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from typing import Literal
+
+import pandas as pd
+
+from erl_core.domain.sources import KEY
+from erl_core.intake.entity_files import as_entities
+from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.services.downloads import Download
+from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.versions import Side
+from erl_core.workspace.results.services.results import final_result
+from erl_core.workspace.results.store.entities import note_changes
+from erl_core.workspace.results.store.exports import result_batches, unlinked_batches
+
+Format = Literal["csv", "xlsx", "parquet"]
+
+
+@allow(Role.ANALYST)
+def result_tables(
+    actor: Actor,
+    project_id: str,
+    a_columns: tuple[str, ...] = (),
+    b_columns: tuple[str, ...] = (),
+    all_partners: bool = False,
+) -> Iterator[pd.DataFrame]:
+    """The final links, clusters or entities in batches, with a status and any original columns."""
+    final = final_result(actor, project_id)
+    if not final.run.settings.sources:
+        return result_batches(actor.ws, final, a_columns, b_columns, all_partners)
+    note_changes(actor.ws, project_id)
+    carried = tuple(name for name in a_columns if name not in KEY)
+    return map(as_entities, result_batches(actor.ws, final, carried, b_columns, all_partners))
+
+
+@allow(Role.ANALYST)
+def export_result(
+    actor: Actor,
+    project_id: str,
+    fmt: Format = "csv",
+    a: tuple[str, ...] = (),
+    b: tuple[str, ...] = (),
+    all_partners: bool = False,
+) -> Download:
+    run = run_in_force(actor.ws, project_id)
+    name = "entities" if run.settings.sources else "clusters" if run.one_file else "links"
+    return Download(f"{name}.{fmt}", result_tables(actor, project_id, a, b, all_partners))
+
+
+@allow(Role.ANALYST)
+def export_unlinked(actor: Actor, project_id: str, side: Side = "a", fmt: Format = "csv") -> Download:
+    return Download(f"unlinked-{side}.{fmt}", unlinked_batches(actor.ws, final_result(actor, project_id), side))
+
+
+@allow(Role.ANALYST)
+def export_model(actor: Actor, project_id: str) -> Download:
+    """The folder that `--model` takes, zipped."""
+    folder, content = run_in_force(actor.ws, project_id).model_folder, io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for file in sorted(folder.iterdir()):
+            archive.write(file, f"model/{file.name}")
+    return Download("model.zip", content.getvalue())

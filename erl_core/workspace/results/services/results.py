@@ -1,0 +1,113 @@
+"""What the Results screen shows: counts, pages of links with their records, and summaries of the scores."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from erl_core.domain.review import Policy
+from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.store.runs import StoredRun, run_in_force
+from erl_core.workspace.core.store.versions import Side, Version, fetch_records, get_version, records_at, search_records
+from erl_core.workspace.results.store import results
+from erl_core.workspace.results.store.final import Final, final_of
+from erl_core.workspace.results.store.results import Counts, LinkFilter
+from erl_core.workspace.review.services.cards import View, card_columns
+from erl_core.workspace.review.services.queueing import awaiting_review
+
+EXAMPLES = 4
+
+
+@dataclass(frozen=True)
+class Overview:
+    run: StoredRun
+    a: Version
+    b: Version
+    counts: Counts
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """Some of the cases that were asked for."""
+
+    table: pd.DataFrame
+    """Their final links, with other_id, the linked record or else the best candidate, and a `Cell` for each field.
+
+    Where `as_clusters`, a record's cells compare it with the first of its cluster instead."""
+    total: int
+    as_clusters: bool = False
+
+
+@allow(Role.ANALYST)
+def final_result(actor: Actor, project_id: str) -> Final:
+    """The run in force under the labels as they are now."""
+    return final_of(actor.ws, run_in_force(actor.ws, project_id), awaiting_review(actor, project_id))
+
+
+@allow(Role.ANALYST)
+def overview(actor: Actor, project_id: str) -> Overview:
+    final = final_result(actor, project_id)
+    return Overview(final.run, final.a, final.b, results.count_links(actor.ws, final))
+
+
+@allow(Role.ANALYST)
+def find_links(actor: Actor, project_id: str, wanted: LinkFilter, page: int = 0) -> Links:
+    final = final_result(actor, project_id)
+    as_clusters = final.run.one_file and wanted.show == "linked"
+    return _links(actor, final, results.link_page(actor.ws, final, wanted, page), as_clusters)
+
+
+@allow(Role.ANALYST)
+def threshold_effect(actor: Actor, project_id: str, threshold: float) -> Links:
+    """The cases that another threshold would link or unlink, nearest to it first."""
+    final = final_result(actor, project_id)
+    return _links(actor, final, results.crossing(actor.ws, final, threshold, results.PAGE_SIZE))
+
+
+@allow(Role.ANALYST)
+def score_histograms(actor: Actor, project_id: str) -> pd.DataFrame:
+    return results.histograms(actor.ws, run_in_force(actor.ws, project_id).cases)
+
+
+@allow(Role.ANALYST)
+def quartile_examples(actor: Actor, project_id: str) -> pd.DataFrame:
+    final = final_result(actor, project_id)
+    return _with_records(actor, final, results.quartile_examples(actor.ws, final.run.cases, EXAMPLES))
+
+
+@allow(Role.ANALYST)
+def closest_ties(actor: Actor, project_id: str) -> pd.DataFrame:
+    """The cases whose two best candidates are both likely, and most nearly equal."""
+    final = final_result(actor, project_id)
+    return _with_records(actor, final, results.closest_ties(actor.ws, final.run.cases, EXAMPLES))
+
+
+@allow(Role.ANALYST)
+def find_records(actor: Actor, project_id: str, side: Side, text: str) -> pd.DataFrame:
+    """The first records of the run's file that hold every word of the text, by id. One with that very id leads."""
+    run = run_in_force(actor.ws, project_id)
+    version = get_version(actor.ws, project_id, run.a_version if side == "a" else run.b_version)
+    found = pd.concat([fetch_records(actor.ws, version, [text.strip()]), search_records(actor.ws, version, text)])
+    return found[~found.index.duplicated()]
+
+
+def _links(actor: Actor, final: Final, table: pd.DataFrame, as_clusters: bool = False) -> Links:
+    total = int(table["total"].iloc[0]) if len(table) else 0
+    return Links(_with_records(actor, final, table, as_clusters), total, as_clusters)
+
+
+def _with_records(actor: Actor, final: Final, table: pd.DataFrame, as_clusters: bool = False) -> pd.DataFrame:
+    """The compared fields of each pair, lined up and marked as on the review card."""
+    fields = final.run.settings.fields
+    columns = card_columns(fields, *([name for pair in fields for name in getattr(pair, side)] for side in "ab"))
+    view = View(final.a, final.b, columns, Policy())
+
+    def texts(side: str, found: pd.DataFrame) -> dict[str, list[str]]:
+        return dict(zip(found.index, view.texts(side, found.to_dict("records")), strict=True))
+
+    a = texts("a", records_at(actor.ws, final.a, table["place"].tolist()))
+    if as_clusters:
+        b, others = a, table.groupby("cluster_id")["a_id"].transform("first")
+    else:
+        b, others = texts("b", fetch_records(actor.ws, final.b, table["other_id"])), table["other_id"]
+    pairs = [(a[a_id], b.get(other, [""] * len(columns))) for a_id, other in zip(table["a_id"], others, strict=True)]
+    return table.assign(cells=pd.Series(view.compared(pairs), table.index, dtype=object))

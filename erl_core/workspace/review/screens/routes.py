@@ -1,0 +1,167 @@
+"""The card's requests. They are private to the card, and speak of rows, never of record ids."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, StrictInt, ValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+
+from erl_core.domain.errors import Forbidden, InputError
+from erl_core.domain.review import Desk
+from erl_core.server import running
+from erl_core.server.widgets.problems import explain
+from erl_core.server.widgets.text import moment
+from erl_core.workspace.core.services.access import Actor, Role, actor_for
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.review.services import review
+from erl_core.workspace.review.services.cards import Line
+from erl_core.workspace.review.services.holders import Taken
+from erl_core.workspace.review.services.queueing import keep_going
+
+BODY_BYTES = 64_000
+Rows = Annotated[list[StrictInt], Field(max_length=1000)]
+Json = dict[str, Any]
+OnAnswer = Callable[[Workspace, str], object]
+"""Told the project of each answer that was stored."""
+
+
+class Message(BaseModel):
+    desk: Desk
+    do: Literal["show", "answer", "skip", "undo", "revisit", "more", "search", "group", "note", "answers", "check"]
+    id: str = ""
+    """The lease, or for undo and revisit the earlier answer."""
+    chosen: Rows = []
+    found: Rows = []
+    apart: Rows = []
+    unsure: bool = False
+    take: bool = False
+    note: str = ""
+    text: str = ""
+    page: int = Field(0, ge=0, lt=2**24)
+
+
+async def desk_route(request: Request, on_answer: OnAnswer) -> JSONResponse:
+    if not (actor := await run_in_threadpool(actor_for, running.workspace(), request.cookies)):
+        return _reply({"error": "Your session has ended."}, 401)
+    try:
+        if not 0 < int(request.headers.get("content-length", 0)) <= BODY_BYTES:
+            return _reply({"error": "The card sent too much or nothing. Reload the page."}, 400)
+        message = Message.model_validate({**await request.json(), "desk": request.path_params["desk"]})
+    except (ValidationError, ValueError, TypeError):
+        return _reply({"error": "The server could not read what the card sent. Reload the page."}, 400)
+    try:
+        return _reply(await run_in_threadpool(_handle, actor, request.path_params["project_id"], message, on_answer))
+    except Exception as error:
+        status = 403 if isinstance(error, Forbidden) else 400 if isinstance(error, InputError) else 500
+        return _reply({"error": explain(error)}, status)
+
+
+def _reply(content: Json, status: int = 200) -> JSONResponse:
+    return JSONResponse(content, status, {"Cache-Control": "no-store"})
+
+
+def _handle(actor: Actor, project_id: str, message: Message, on_answer: OnAnswer) -> Json:
+    desk = message.desk
+    if message.do == "check":
+        review.check_seat(actor, project_id, desk)
+        return {}
+    if message.do == "search":
+        return {"lines": [_line(line) for line in review.search(actor, project_id, message.id, message.text, desk)]}
+    if message.do == "group":
+        review.check_seat(actor, project_id, desk)
+        lines = [
+            line for row in message.found[:1] for line in review.add_group(actor, project_id, message.id, row, desk)
+        ]
+        return {"lines": list(map(_line, lines))}
+    if message.do == "note":
+        review.keep_note(actor, project_id, message.id, message.note, desk)
+        return {}
+    if message.do == "answers":
+        answers = review.my_answers(actor, project_id, message.page, desk)
+        return {"answers": list(map(_earlier, answers)), "more": len(answers) == review.PAGE}
+    reply: Json = {"may_extend": desk == "review" and actor.may(Role.ANALYST)}
+    try:
+        _act(actor, project_id, message, on_answer)
+    except review.CaseGone as error:
+        reply["notice"] = str(error)
+    except Taken as warning:
+        return {"taken": str(warning)}
+    card = review.next_card(actor, project_id, desk)
+    if message.do == "answer" and "notice" not in reply:
+        reply["last"] = message.id
+    elif message.do != "skip":
+        last = review.last_answer(actor, project_id, desk)
+        reply["last"] = last and last.id
+    return reply | {"card": card and _card(card)}
+
+
+def _act(actor: Actor, project_id: str, message: Message, on_answer: OnAnswer) -> None:
+    if message.do == "skip" and "note" in message.model_fields_set:
+        review.keep_note(actor, project_id, message.id, message.note, message.desk)
+    match message.do:
+        case "answer":
+            said = message.model_dump(include={"unsure", "found", "apart", "take", "note", "desk"})
+            review.answer(actor, project_id, message.id, message.chosen, **said)
+            on_answer(actor.ws, project_id)
+        case "skip":
+            review.skip(actor, project_id, message.id, message.desk)
+        case "undo":
+            review.undo(actor, project_id, message.id, message.desk)
+        case "revisit":
+            review.revisit(actor, project_id, message.id, message.desk)
+        case "more":
+            keep_going(actor, project_id)
+
+
+def _card(card: review.Card) -> Json:
+    """Nothing here tells a second review or a known case from any other."""
+    lease, case = card.lease, card.lease.case
+    rows = {candidate.id: candidate.row for candidate in case.candidates} | (
+        {case.a_id: case.a_row} if case.one_file else {}
+    )
+
+    def at(ids: tuple[str, ...]) -> list[int]:
+        return [rows[b_id] for b_id in ids if b_id in rows]
+
+    answers = [
+        vars(one)
+        | {"chosen": at(one.chosen), "rejected": at(one.rejected)}
+        | {"about": None if one.about == case.a_id else card.rivals.get(one.about) or rows.get(one.about, [])}
+        for one in card.answers
+    ]
+    return {
+        "id": lease.id,
+        "one_file": case.one_file,
+        "grouped": case.grouped,
+        "row": case.a_row,
+        "audit": bool(case.audit_id),
+        "reason": case.reason,
+        "fields": card.fields,
+        "record": card.record,
+        "lines": [_line(line) for line in card.lines],
+        "chosen": None if lease.chosen is None else at(lease.chosen),
+        "agreed": at(lease.agreed),
+        "note": card.note,
+        "instructions": card.instructions,
+        "left": card.left,
+        "answers": answers,
+    }
+
+
+def _line(line: Line) -> Json:
+    """`asdict` would copy every piece of every cell, which takes milliseconds."""
+    return vars(line) | {"cells": [vars(cell) for cell in line.cells]}
+
+
+def _earlier(earlier: review.Earlier) -> Json:
+    judgement = earlier.judgement
+    return {
+        "id": judgement.id,
+        "when": judgement.created_at and moment(judgement.created_at),
+        "record": earlier.record,
+        "unsure": judgement.verdict == "unsure",
+        "partners": len(judgement.chosen),
+        "note": judgement.note,
+    }

@@ -1,0 +1,195 @@
+"""What a clerk sees of the records: only the allowed columns, lined up, with the differences marked."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from erl_core.domain.review import Candidate, Case, Policy
+from erl_core.domain.settings.fields import FieldPair, Kind
+from erl_core.domain.sources import SOURCE, STACKED
+from erl_core.intake.values import dates
+from erl_core.intake.values.standard import Coded
+from erl_core.linkage.comparison.differences import Piece, differences, same
+from erl_core.workspace.core.store.cells import cells_at
+from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.versions import Version, get_version, rows_of
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.review.store.queue import get_policy
+
+CELL_LENGTH = 5000
+
+
+@dataclass(frozen=True)
+class Column:
+    """One field of the card. An allowed column that is paired with nothing has only one side."""
+
+    name: str
+    a: tuple[str, ...]
+    b: tuple[str, ...]
+    kind: Kind = Kind.TEXT
+    glue: str = " "
+    marked: bool = True
+    """False where agreeing says nothing, as with the source of a record."""
+    synonyms: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Cell:
+    pieces: list[Piece]
+    record_pieces: list[Piece]
+    """The A record's value, marked against this one."""
+    same: bool
+
+
+@dataclass(frozen=True)
+class Line:
+    """A candidate on the card. It goes by its row, since its id may be a column that clerks must not see."""
+
+    row: int
+    cells: list[Cell]
+    probability: float | None
+    group: int | None
+    hidden: int
+    """The further records of its group that it stands for."""
+
+    @property
+    def member(self) -> bool:
+        """Whether it starts in the record's own group."""
+        return self.group == 0
+
+
+@dataclass(frozen=True)
+class View:
+    """Two versions as a project's clerks may see them."""
+
+    a: Version
+    b: Version
+    columns: list[Column]
+    policy: Policy
+
+    @property
+    def b_columns(self) -> list[str]:
+        return [name for column in self.columns for name in column.b]
+
+    def spellings(self, query: str) -> list[str]:
+        """A search as typed and, if it holds a date as the card shows it, with that date as B writes it."""
+        if not (date := re.search(dates.ISO, query)):
+            return [query]
+        dated = [column.b[0] for column in self.columns if column.kind is Kind.DATE and len(column.b) == 1]
+        written = [old for name in dated for old, new in _iso_dates(self.b, name).items() if new == date[0]]
+        return list(dict.fromkeys([query, *(query.replace(date[0], old) for old in written)]))
+
+    def values(self, side: str, rows: Sequence[int]) -> list[list[str]]:
+        """For each row, the text of each field."""
+        return self.texts(side, cells_at(getattr(self, side), rows))
+
+    def texts(self, side: str, records: Sequence[Mapping[Any, str]]) -> list[list[str]]:
+        version: Version = getattr(self, side)
+        fields = []
+        for column in self.columns:
+            parts = [[record[name] for record in records] for name in getattr(column, side)]
+            if column.kind is Kind.DATE and len(parts) == 1:
+                iso = _iso_dates(version, getattr(column, side)[0])
+                parts = [[iso.get(value, value) for value in parts[0]]]
+            joined = [column.glue.join(filter(str.strip, cells)) for cells in zip(*parts, strict=True)]
+            fields.append([_cut(text) for text in joined] or [""] * len(records))
+        return [[field[place] for field in fields] for place in range(len(records))]
+
+    def records(self, ws: Workspace, a_ids: Sequence[str]) -> dict[str, list[str]]:
+        """The values of those A records that the version holds."""
+        rows = rows_of(ws, self.a, a_ids)
+        return dict(zip(rows, self.values("a", list(rows.values())), strict=True))
+
+    def lines(self, record: list[str], candidates: Sequence[Candidate], *, scores: bool = False) -> list[Line]:
+        records = self.values("b", [one.row for one in candidates])
+        return [
+            Line(one.row, cells, one.probability if scores else None, one.group, len(one.hidden))
+            for one, cells in zip(candidates, self.compared([(record, values) for values in records]), strict=True)
+        ]
+
+    def compared(self, pairs: Sequence[tuple[list[str], list[str]]]) -> list[list[Cell]]:
+        """For each record and its partner, a cell for each field."""
+        blanks = _blanks([text for pair in pairs for values in pair for text in values])
+        return [
+            [_cell(b, a, column, blanks) for a, b, column in zip(*pair, self.columns, strict=True)] for pair in pairs
+        ]
+
+
+def view_of(ws: Workspace, project_id: str, case: Case) -> View:
+    return view_between(ws, project_id, case.a_version, case.b_version)
+
+
+def view_between(ws: Workspace, project_id: str, a_version: str, b_version: str) -> View:
+    def read() -> View:
+        a, b = (get_version(ws, project_id, version) for version in (a_version, b_version))
+        policy, pairs = get_policy(ws, project_id), run_in_force(ws, project_id).settings.fields
+        columns = card_columns(pairs, *allowed_columns(policy, pairs, a, b))
+        if a.layout.format == STACKED:
+            columns = [Column(SOURCE, (SOURCE,), (SOURCE,), marked=False), *(c for c in columns if c.name != SOURCE)]
+        return View(a, b, columns, policy)
+
+    return ws.remembered(("view", project_id, a_version, b_version), read)
+
+
+def allowed_columns(policy: Policy, pairs: Sequence[FieldPair], a: Version, b: Version) -> tuple[list[str], list[str]]:
+    """Those of A and of B, in file order. Unless the analyst has chosen, they are the compared ones."""
+
+    def allowed(version: Version, chosen: tuple[str, ...] | None, sides: str) -> list[str]:
+        names = chosen or [name for pair in pairs for side in sides for name in getattr(pair, side)]
+        return [name for name in version.layout.columns if name in names]
+
+    if a.id == b.id:
+        return allowed(a, policy.a_columns, "ab"), allowed(a, policy.a_columns, "ab")
+    return allowed(a, policy.a_columns, "a"), allowed(b, policy.b_columns, "b")
+
+
+def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str]) -> list[Column]:
+    """The compared fields as far as they are allowed, then the other allowed columns, lined up by name."""
+    columns = []
+    for pair in pairs:
+        left, right = tuple(name for name in pair.a if name in a), tuple(name for name in pair.b if name in b)
+        if left or right:
+            name = pair.but(a=left or right, b=right or left).name
+            glue = " " if pair.combine == "join" else " / "
+            columns.append(Column(name, left, right, pair.kind, glue, synonyms=pair.synonyms or ()))
+    a = [name for name in a if not any(name in column.a for column in columns)]
+    b = [name for name in b if not any(name in column.b for column in columns)]
+    return columns + [Column(name, (name,) * (name in a), (name,) * (name in b)) for name in dict.fromkeys(a + b)]
+
+
+def _cell(value: str, record: str, column: Column, blanks: set[str]) -> Cell:
+    kind, read_as = column.kind, dict(column.synonyms if column.kind is Kind.CATEGORY else ())
+    if value in blanks or record in blanks or not column.marked:
+        return Cell([(value, "")], [(record, "")], False)
+    if len({read_as.get(text.casefold(), text.casefold()) for text in (value, record)}) == 1:
+        return Cell([(value, "")], [(record, "")], True)
+    return Cell(differences(value, record, kind), differences(record, value, kind), same(value, record, kind))
+
+
+def _blanks(texts: list[str]) -> set[str]:
+    """A placeholder such as "N/A" is shown as written, but like a blank it neither agrees nor differs."""
+    return {text for text, code in zip(texts, Coded.of(pd.Series(texts, dtype="str")).codes, strict=True) if not code}
+
+
+def _cut(text: str) -> str:
+    return text.strip() if len(text) <= CELL_LENGTH else f"{text[:CELL_LENGTH]}…"
+
+
+@lru_cache(maxsize=16)
+def _iso_dates(version: Version, column: str) -> dict[str, str]:
+    """A column's dates, each as YYYY-MM-DD, so that two files' dates can be compared digit by digit."""
+    written = version.column(column).drop_duplicates()
+    day_first = dates.day_is_first(Coded.of(written).values)
+    if day_first is None and version.layout.read.date_order:
+        day_first = version.layout.read.date_order == "day-first"
+    if day_first is None:
+        return {}
+    iso = dates.to_iso(pa.array(written.str.strip().str.lower(), pa.large_string()), day_first, column).to_pylist()
+    both = zip(written, iso, strict=True)
+    # An impossible date keeps the order of its digits, and at most gains hyphens.
+    return {old: new for old, new in both if re.match(dates.POSSIBLE, new) or new.replace("-", "") == old}

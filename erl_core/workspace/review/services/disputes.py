@@ -1,0 +1,94 @@
+"""A dispute as a manager's card: the records concerned, what each answer said, and what none of them contests."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from erl_core.domain.labels import Labels
+from erl_core.domain.review import Candidate, Case, CaseKey, Judgement, Purpose
+from erl_core.linkage.known import known_truth
+from erl_core.workflows.label_files import rows_in_words
+from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.versions import get_version, rows_of
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.review.store.disputes import contested_claims
+from erl_core.workspace.review.store.judgements import judgements_on
+from erl_core.workspace.review.store.labels import project_labels
+
+MOST_RECORDS = 100
+"""A larger conflict is settled in several turns."""
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """What one answer said about one record."""
+
+    clerk: str
+    about: str
+    chosen: tuple[str, ...]
+    rejected: tuple[str, ...]
+    note: str
+    unsure: bool = False
+
+
+def opinions_on(ws: Workspace, project_id: str, key: CaseKey) -> list[Opinion]:
+    """The clerks' answers to the case itself, then the claims from elsewhere that clash."""
+    answers = _reviews(ws, project_id, key)
+    opinions = [Opinion(one.clerk, one.a_id, one.chosen, (), one.note, one.verdict == "unsure") for one in answers]
+    if key.audit_id:
+        return opinions
+    claims = contested_claims(ws, project_id, key.a_id)
+    claims = claims[~(claims["answer"].isin([one.id for one in answers]) & (claims["a_id"] == key.a_id))]
+    for _, said in claims.groupby(["answer", "a_id"], sort=False):
+        first, rows = said.iloc[0], said["row"][said["row"] > 0]
+        chosen, rejected = (tuple(said["b_id"][said["match"] == match].unique()) for match in (True, False))
+        note = f"{first['note']}, {rows_in_words(rows).lower()}" if len(rows) else first["note"]
+        opinions.append(Opinion(first["clerk"], first["a_id"], chosen, rejected, note))
+    return opinions[:MOST_RECORDS]
+
+
+def disputed_case(ws: Workspace, project_id: str, key: CaseKey, queued: Case | None) -> Case:
+    """On the files in force, with every record that the answers name."""
+    run, answers = run_in_force(ws, project_id), judgements_on(ws, project_id, key)
+    a, b = (get_version(ws, project_id, version) for version in (run.a_version, run.b_version))
+    claims = contested_claims(ws, project_id, key.a_id)
+    named = list(claims["b_id"][claims["a_id"] == key.a_id])
+    if run.one_file:
+        named += [*claims["a_id"][claims["b_id"] == key.a_id], *claims["a_id"], *claims["b_id"]]
+    shown = [b_id for one in answers for b_id in one.shown]
+    scored = {one.id: one for one in queued.candidates} if queued and queued.b_version == b.id else {}
+    ids = dict.fromkeys([*(one for one in named if one not in shown), *shown])
+    rows = rows_of(ws, b, [one for one in ids if not (run.one_file and one == key.a_id)][:MOST_RECORDS])
+    return Case(
+        **key._asdict(),
+        origin=answers[-1].origin if answers else "queue",
+        a_version=a.id,
+        b_version=b.id,
+        a_row=rows_of(ws, a, [key.a_id])[key.a_id],
+        candidates=tuple(scored.get(b_id) or Candidate(id=b_id, row=row) for b_id, row in rows.items()),
+    )
+
+
+def agreed_on(ws: Workspace, project_id: str, case: Case) -> set[str]:
+    """The partners that a dispute opens with: those that nobody contests, or that two answers give and none denies."""
+    pairs = pd.DataFrame({"b_id": [one.id for one in case.candidates]}, dtype="str").assign(a_id=case.a_id)
+    views = {one.id: pairs["b_id"].isin(one.chosen).to_numpy(float) for one in _reviews(ws, project_id, case.key)}
+    agreed = np.zeros(len(pairs), dtype=bool)
+    if not case.audit_id:
+        agreed = known_truth(pairs, project_labels(ws, project_id), case.one_file) == 1
+        for answer, claims in contested_claims(ws, project_id, case.a_id).groupby("answer"):
+            views.setdefault(answer, known_truth(pairs, Labels(claims, pd.Index([], dtype="str")), case.one_file))
+    said = np.array([*views.values()]).reshape(len(views), len(pairs))
+    return set(pairs["b_id"][agreed | (((said == 1).sum(axis=0) > 1) & ~(said == 0).any(axis=0))])
+
+
+def contested_others(ws: Workspace, project_id: str, case: Case) -> set[str]:
+    """The records of a dispute's card of which it is also contested whether they are the same as each other."""
+    claims, shown = contested_claims(ws, project_id, case.a_id), [one.id for one in case.candidates]
+    claims = claims[claims["a_id"].isin(shown) & claims["b_id"].isin(shown)]
+    return {*claims["a_id"], *claims["b_id"]}
+
+
+def _reviews(ws: Workspace, project_id: str, key: CaseKey) -> list[Judgement]:
+    return [one for one in judgements_on(ws, project_id, key) if one.purpose == Purpose.REVIEW]

@@ -1,0 +1,97 @@
+"""Cards of one file, on which each cluster is one group, as the run and the answers so far have made it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+import pandas as pd
+
+from erl_core.domain.review import MOST_CANDIDATES, Candidate, Case, Lease, Purpose
+from erl_core.entities.groups import regroup
+from erl_core.linkage.deciding.claims import weigh
+from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.versions import get_version, rows_of
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.review.store.clusters import clusters_around
+from erl_core.workspace.review.store.labels import claims_on
+
+OWN, OTHER = MOST_CANDIDATES - 2, 4
+"""The most records shown of the record's own cluster, each of which has a key, and of any other."""
+
+
+def in_groups(
+    ws: Workspace, project_id: str, lease: Lease, own: Collection[str] | None = None, loose: Collection[str] = ()
+) -> Lease:
+    """The lease with its candidates in groups, and their cluster mates beside them.
+
+    `own` are the records that start in the record's group, where an earlier answer or a dispute says so. The
+    `loose` ones are grouped by labels alone: a dispute is about whether they belong together.
+    """
+    case = lease.case
+    if not case.grouped:
+        return lease
+    group = _groups(ws, project_id, lease, [case.a_id, *(one.id for one in case.candidates)], loose)
+    if own is not None:
+        asked, home = {one.id for one in case.candidates}, group[case.a_id]
+        group = {
+            record: -1 if record in own or (own and number == home and record not in asked) else number
+            for record, number in group.items()
+        } | {case.a_id: -1}
+    # In a dispute or an earlier answer, every record that was spoken of must be seen.
+    candidates = _laid_out(ws, project_id, case, case.candidates, group, 0, show_all=own is not None)
+    return lease.but(case=case.but(candidates=candidates))
+
+
+def group_of_found(ws: Workspace, project_id: str, lease: Lease, found: Candidate) -> list[Candidate]:
+    """A record from the search, with those of its cluster that the card lacks."""
+    case = lease.case
+    taken = {case.a_id, *(record for one in case.candidates for record in (one.id, *one.hidden))}
+    group = _groups(ws, project_id, lease, [found.id])
+    group = {record: number for record, number in group.items() if record not in taken or record == found.id}
+    first = max((one.group or 0 for one in case.candidates), default=0)
+    return _laid_out(ws, project_id, case, [found], group | {case.a_id: -1}, first, show_all=False)
+
+
+def _groups(
+    ws: Workspace, project_id: str, lease: Lease, ids: Sequence[str], loose: Collection[str] = ()
+) -> dict[str, int]:
+    run = run_in_force(ws, project_id)
+    clusters = clusters_around(run, ids)
+    claims = claims_on(ws, run, [*ids, *clusters])
+    labels = weigh(claims[_may_show(claims, lease)], one_file=True, one_to_one=False).labels
+    clusters |= clusters_around(run, [*labels.matches["a_id"], *labels.matches["b_id"]])
+    return regroup({record: record for record in ids} | clusters | {record: record for record in loose}, labels)
+
+
+def _may_show(claims: pd.DataFrame, lease: Lease) -> pd.Series:
+    """A second review is blind to the first, and a known case to all. A reopened case shows what was said of it."""
+    if lease.purpose is Purpose.REVIEW:
+        earlier = (claims["a_version"] != lease.case.a_version) & bool(lease.case.reason)
+        return (claims["case_id"] != lease.case.a_id) | (claims["answer"] == lease.replaces) | earlier
+    return pd.Series(lease.purpose is Purpose.SETTLEMENT, claims.index)
+
+
+def _laid_out(
+    ws: Workspace,
+    project_id: str,
+    case: Case,
+    asked: Sequence[Candidate],
+    group: dict[str, int],
+    first: int,
+    *,
+    show_all: bool,
+) -> list[Candidate]:
+    """The record's own group, then the others in the order asked, numbered on from `first`."""
+    known, home = {one.id: one for one in asked}, group[case.a_id]
+    members: dict[int, list[str]] = defaultdict(list, {number: [] for number in (home, *(group[one] for one in known))})
+    for record in dict.fromkeys([*known, *sorted(group)]):
+        if record != case.a_id and group[record] in members:
+            members[group[record]].append(record)
+    mates = [record for records in members.values() for record in records if record not in known]
+    rows = rows_of(ws, get_version(ws, project_id, case.b_version), mates) if mates else {}
+    lines = []
+    for place, records in enumerate(members.values()):
+        present = [known.get(one) or Candidate(id=one, row=rows[one]) for one in records if one in known or one in rows]
+        room = max(OTHER if place else OWN, show_all * len(known.keys() & records))
+        shown = [one.but(group=place and first + place, hidden=()) for one in present[:room]]
+        lines += [*shown[:-1], *(last.but(hidden=[one.id for one in present[room:]]) for last in shown[-1:])]
+    return lines

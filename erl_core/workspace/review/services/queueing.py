@@ -1,0 +1,196 @@
+"""Which cases are asked and by what rules, and how far the work has come."""
+
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.review import Policy
+from erl_core.domain.settings import first_problem
+from erl_core.linkage.routing.queueing import review_order
+from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.store.additions import added_cases
+from erl_core.workspace.core.store.runs import StoredRun, get_run, run_in_force
+from erl_core.workspace.core.store.versions import get_version
+from erl_core.workspace.core.store.workspace import Row, Workspace
+from erl_core.workspace.review.services.cards import allowed_columns
+from erl_core.workspace.review.store.disputes import disputed_cases, disputed_records
+from erl_core.workspace.review.store.labels import project_labels
+from erl_core.workspace.review.store.queue import (
+    earlier_cases,
+    get_policy,
+    known_cases,
+    pairs_seen,
+    queue_status,
+    run_candidates,
+    run_cases,
+    set_policy,
+    with_cards,
+)
+from erl_core.workspace.review.store.queue_state import queue_state_of
+from erl_core.workspace.review.store.quick_checks import cases_to_check
+
+KNOWN_CASES = 500
+"""The most cases with a known answer that are kept ready for mixing in."""
+ANALYSTS_SET = frozenset({"instructions", "a_columns", "b_columns", "candidates", "learn"})
+"""What is on the card, and whether the model learns, is the analyst's choice. The rest is the manager's."""
+
+_preparing = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Progress:
+    left: int
+    """The cases that nobody has answered."""
+    done: int
+    disputes: int
+    audit: int = 0
+    """Those of `left` that belong to an audit."""
+    second: int = 0
+    """Answered cases that wait for a second review."""
+    mine: int = 0
+    """The cases, second reviews included, that the acting user could be given."""
+
+
+@allow(Role.CLERK)
+def queue_progress(actor: Actor, project_id: str) -> Progress:
+    refresh_queue(actor.ws, project_id)
+    with queue_state_of(actor.ws, project_id) as queue_state:
+        first = [entry.key for entry in queue_state.open if entry.needs == "first"]
+        second, done = (
+            len(queue_state.open) - len(first),
+            sum(bool(entry.answers) for entry in queue_state.entries.values()),
+        )
+        mine = 0 if actor.name in queue_state.set_aside else sum(1 for _ in queue_state.open_to(actor.name))
+    disputes = len(disputed_cases(actor.ws, project_id))
+    return Progress(len(first), done, disputes, sum(bool(key.audit_id) for key in first), second, mine)
+
+
+@allow(Role.ANALYST)
+def awaiting_review(actor: Actor, project_id: str) -> pd.Index:
+    """The A ids that are queued and unanswered, or in dispute."""
+    refresh_queue(actor.ws, project_id)
+    with queue_state_of(actor.ws, project_id) as queue_state:
+        keys = [entry.key for entry in queue_state.open if entry.needs == "first"]
+    return pd.Index(
+        [key.a_id for key in keys if not key.audit_id] + disputed_records(actor.ws, project_id), dtype="str"
+    )
+
+
+@allow(Role.ANALYST)
+def keep_going(actor: Actor, project_id: str, more: int = 100) -> None:
+    """Queue the next hardest cases, beyond those that the run sent to review. A new run starts afresh."""
+    ws = actor.ws
+    with ws.transaction():
+        run, depth = run_in_force(ws, project_id), queue_status(ws, project_id)["depth"]
+        order = review_order(run_cases(ws, run, everything=True), run.settings)
+        beyond = order.loc[~order["routed"], "a_id"].iloc[depth:]
+        unlabelled = np.flatnonzero(~beyond.isin(project_labels(ws, project_id).a_ids))[: max(more, 1)]
+        if not len(unlabelled):
+            raise InputError("Every case has been queued or answered already.")
+        _build(ws, run, depth + int(unlabelled[-1]) + 1)
+
+
+@allow(Role.ANALYST)
+def review_policy(actor: Actor, project_id: str) -> Policy:
+    return get_policy(actor.ws, project_id)
+
+
+@allow(Role.ANALYST)
+def card_choices(actor: Actor, project_id: str) -> dict[str, tuple[list[str], list[str]]]:
+    """For each side, the file's columns and those of them that clerks may see."""
+    ws, run = actor.ws, run_in_force(actor.ws, project_id)
+    a, b = (get_version(ws, project_id, version) for version in (run.a_version, run.b_version))
+    in_a, in_b = allowed_columns(get_policy(ws, project_id), run.settings.fields, a, b)
+    return {"a": (list(a.layout.columns), in_a)} | ({} if run.one_file else {"b": (list(b.layout.columns), in_b)})
+
+
+@allow(Role.ANALYST)
+def change_policy(actor: Actor, project_id: str, **changes: object) -> Policy:
+    if changes.keys() - ANALYSTS_SET:
+        actor.require(Role.MANAGER)
+    with actor.ws.transaction():
+        try:
+            policy = get_policy(actor.ws, project_id).but(**changes)
+        except ValidationError as error:
+            raise InputError(f"Nothing was changed, because {first_problem(error)}") from None
+        if () in (policy.a_columns, policy.b_columns):
+            raise InputError("Clerks would see nothing of a record. Allow at least one column of each file.")
+        set_policy(actor.ws, project_id, policy)
+    return policy
+
+
+def refresh_queue(ws: Workspace, project_id: str, *, wait: bool = True) -> None:
+    """Build the queue again if the run in force, or anything else that it follows from, has changed.
+
+    The queue of a new run on the same files is prepared without the write lock. Callers that need not `wait` go on
+    with the old one meanwhile, so that a run does not hold up the whole team.
+    """
+
+    def due() -> Row | None:
+        state = queue_status(ws, project_id)
+        return state if state.get("run_id") and not state["fresh"] else None
+
+    if (state := due()) and state["usable"]:
+        if _preparing.acquire(blocking=False):
+            try:
+                run = get_run(ws, project_id, state["run_id"])
+                cards = _cards(ws, run, state["depth"])
+                with queue_state_of(ws, project_id) as queue_state:
+                    if due() == state:
+                        queue_state.replace_cases(run, state["depth"], cards)
+            finally:
+                _preparing.release()
+        elif not wait:
+            return
+    if due():
+        with ws.transaction():
+            if state := due():
+                _build(ws, run_in_force(ws, project_id), state["depth"])
+
+
+def _build(ws: Workspace, run: StoredRun, depth: int) -> None:
+    with queue_state_of(ws, run.project_id) as queue_state:
+        queue_state.replace_cases(run, depth, _cards(ws, run, depth))
+
+
+def _cards(ws: Workspace, run: StoredRun, depth: int) -> pd.DataFrame:
+    """In order: a quick check's cases, the reopened and added, the run's, the answered, and the known."""
+    earlier = earlier_cases(ws, run.project_id)
+    known = known_cases(ws, run.project_id, KNOWN_CASES)
+    routed = _routed(ws, run, depth, earlier["a_id"])
+    checked = pd.DataFrame({"a_id": cases_to_check(ws, run.project_id), "origin": "queue", "reason": ""}, dtype="str")
+    first = [checked, earlier[earlier["reason"] != ""], added_cases(ws, run.project_id)]
+    wanted = pd.concat([*first, routed.assign(reason=""), earlier]).assign(wanted=True)
+    asked = pd.concat([wanted, known.assign(origin="queue", reason="", wanted=False)]).drop_duplicates("a_id")
+    asked = asked.assign(look=0, position=np.arange(len(asked)))
+    shown = run_candidates(ws, run, asked, get_policy(ws, run.project_id).candidates)
+    return with_cards(ws, run.project_id, (run.a_version, run.b_version), asked, shown)
+
+
+def _routed(ws: Workspace, run: StoredRun, depth: int, earlier: pd.Series) -> pd.DataFrame:
+    """The run's cases in the order to ask: a_id and origin."""
+    everything = bool(depth or run.settings.routing.sample or run.one_file)
+    cases = run_cases(ws, run, everything=everything)
+    if cases.empty:
+        return pd.DataFrame({"a_id": [], "origin": []}, dtype="str")
+    order = review_order(cases, run.settings, teaching=get_policy(ws, run.project_id).learn)
+    order = order[order["routed"] | ((~order["routed"]).cumsum() <= depth)][["a_id", "origin"]]
+    if run.one_file:
+        seen = pairs_seen(ws, run.project_id)
+        order = _without_repeats(order, cases.set_index("a_id"), seen, earlier)
+    return order
+
+
+def _without_repeats(order: pd.DataFrame, cases: pd.DataFrame, seen: pd.DataFrame, earlier: pd.Series) -> pd.DataFrame:
+    """With one file, several records pose the same question. Keep one, or none where another's card has settled it."""
+    ids, best = order["a_id"], cases["best_b_id"].reindex(order["a_id"]).array
+    faced = pd.MultiIndex.from_arrays([best, ids]).isin(pd.MultiIndex.from_frame(seen[["a_id", "b_id"]]))
+    settled = faced | ids.isin(seen.loc[seen["match"], "b_id"]) | ids.isin(earlier)
+    clusters = pd.Series(pd.factorize(cases["cluster_id"])[0], cases.index)
+    ends = np.sort([clusters.reindex(ids), clusters.reindex(best, fill_value=-1)], axis=0)
+    questions = pd.DataFrame(ends.T, order.index)[~settled]
+    return order[order.index.isin(questions.drop_duplicates().index) | ids.isin(earlier)]

@@ -1,0 +1,95 @@
+"""Judgements, which are only ever added. Those made on a card are written by the `QueueState`."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.review import CaseKey, Judgement
+from erl_core.linkage.deciding.claims import Standing
+from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.versions import Version, get_version
+from erl_core.workspace.core.store.workspace import Workspace, new_id
+from erl_core.workspace.review.store.disputes import unsure_cases
+from erl_core.workspace.review.store.labels import weighed_answers
+from erl_core.workspace.review.store.queue import mark_stale
+
+
+def stored_answer(ws: Workspace, project_id: str, clerk: str, judgement_id: str) -> Judgement | None:
+    row = ws.one("judgements.get", id=judgement_id, project_id=project_id, clerk=clerk)
+    return Judgement(**row) if row else None
+
+
+def own_judgements(
+    ws: Workspace,
+    project_id: str,
+    clerk: str,
+    purposes: Sequence[str],
+    *,
+    only: str | None = None,
+    limit: int = 1,
+    offset: int = 0,
+) -> list[Judgement]:
+    """A user's answers that were neither changed, undone nor reopened, newest first. `only` names one of them."""
+    which = {"project_id": project_id, "clerk": clerk, "purposes": list(map(str, purposes)), "id": only}
+    return [Judgement(**row) for row in ws.rows("judgements.own", **which, limit=limit, offset=offset)]
+
+
+def judgements_on(ws: Workspace, project_id: str, key: CaseKey) -> list[Judgement]:
+    """Those that count on one case, oldest first."""
+    return [Judgement(**row) for row in ws.rows("judgements.of_case", project_id=project_id, **key._asdict())]
+
+
+def add_corrections(ws: Workspace, project_id: str, pairs: pd.DataFrame, user: str, note: str = "") -> str:
+    """Rule on pairs (a_id, b_id, match) of the run in force: one judgement for each A record. Returns the batch."""
+    pairs = pairs[["a_id", "b_id", "match"]].astype({"a_id": "str", "b_id": "str", "match": "bool"}).drop_duplicates()
+    if pairs.empty:
+        raise InputError("No pair was selected. Select the rows to correct.")
+    if pairs.duplicated(["a_id", "b_id"]).any():
+        raise InputError("A pair cannot be both accepted and rejected. Choose one.")
+    run = run_in_force(ws, project_id)
+    if run.one_file and (pairs["a_id"] == pairs["b_id"]).any():
+        raise InputError("A record cannot be its own partner. Choose another record.")
+    _check_ids(ws, get_version(ws, project_id, run.a_version), pairs["a_id"])
+    _check_ids(ws, get_version(ws, project_id, run.b_version), pairs["b_id"])
+    batch = new_id()
+    versions = {"a_version": run.a_version, "b_version": run.b_version}
+    ws.run("judgements.add_corrections", id=batch, project_id=project_id, pairs=pairs, user=user, note=note, **versions)
+    return batch
+
+
+def all_corrections(ws: Workspace, project_id: str) -> pd.DataFrame:
+    return ws.table("judgements.corrections", project_id=project_id)
+
+
+def history(ws: Workspace, project_id: str, a_id: str | None = None, *, with_audits: bool) -> pd.DataFrame:
+    claims = weighed_answers(ws, project_id).claims
+    standings = pd.concat([claims[claims["standing"] == one] for one in (Standing.DISPUTED, Standing.OVERRULED)])
+    standings = standings[["answer", "case_id", "standing"]].drop_duplicates(["answer", "case_id"])
+    fared = {"standings": standings, "unsure": list(unsure_cases(ws, project_id))}
+    table = ws.table("judgements.history", project_id=project_id, a_id=a_id, with_audits=with_audits, **fared)
+    return table.fillna(dict.fromkeys(["id", "clerk", "chosen", "shown", "origin", "fields_shown", "further"], ""))
+
+
+def cases_seen_by(ws: Workspace, project_id: str, clerk: str) -> set[str]:
+    return {row["a_id"] for row in ws.rows("queue.seen_by", project_id=project_id, clerk=clerk)}
+
+
+def undo_corrections(ws: Workspace, project_id: str, batch: str, user: str) -> None:
+    ws.run("judgements.undo_corrections", id=new_id(), project_id=project_id, batch=batch, user=user)
+
+
+def set_clerk_aside(ws: Workspace, project_id: str, clerk: str, user: str, *, aside: bool) -> None:
+    with ws.transaction():
+        ws.run("judgements.set_aside" if aside else "judgements.restore", project_id=project_id, clerk=clerk, user=user)
+        mark_stale(ws, project_id)
+
+
+def clerks_set_aside(ws: Workspace, project_id: str) -> set[str]:
+    return {row["clerk"] for row in ws.rows("judgements.clerks_set_aside", project_id=project_id)}
+
+
+def _check_ids(ws: Workspace, version: Version, ids: Iterable[str]) -> None:
+    unknown = ws.value("judgements.unknown_ids", ids=pd.DataFrame({"id": ids}), records=version.records)
+    if unknown is not None:
+        raise InputError(f"“{unknown}” is not an id in {version.name}. Check it, and try again.")

@@ -1,0 +1,71 @@
+"""The queue: the cases to ask, each with its card's candidates."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from erl_core.domain.review import MOST_CANDIDATES, Policy
+from erl_core.workspace.core.store.runs import StoredRun
+from erl_core.workspace.core.store.versions import get_version
+from erl_core.workspace.core.store.workspace import Row, Workspace
+
+_parse_policy = lru_cache(maxsize=256)(Policy.model_validate_json)
+
+
+def get_policy(ws: Workspace, project_id: str) -> Policy:
+    return _parse_policy(ws.value("queue.policy", project_id=project_id) or "{}")
+
+
+def set_policy(ws: Workspace, project_id: str, policy: Policy) -> None:
+    with ws.transaction():
+        ws.run("queue.set_policy", project_id=project_id, policy=policy.model_dump_json())
+        mark_stale(ws, project_id)
+
+
+def mark_stale(ws: Workspace, project_id: str) -> None:
+    ws.run("queue.mark_stale", project_id=project_id)
+
+
+def queue_status(ws: Workspace, project_id: str) -> Row:
+    """run_id, depth, and whether the queue is fresh, or else usable until it is built again."""
+    return ws.remembered(("queue", project_id), lambda: ws.one("queue.state", project_id=project_id) or {})
+
+
+def run_cases(ws: Workspace, run: StoredRun, *, everything: bool) -> pd.DataFrame:
+    """What `review_order` takes: every case of a run, or only those that it sent to review."""
+    return ws.table("queue.run_cases", cases=run.cases, everything=everything)
+
+
+def earlier_cases(ws: Workspace, project_id: str) -> pd.DataFrame:
+    """Those that were answered or reopened before: a_id, origin and reason."""
+    return ws.table("queue.earlier_cases", project_id=project_id).astype("str")
+
+
+def known_cases(ws: Workspace, project_id: str, limit: int) -> pd.DataFrame:
+    return ws.table("queue.known_cases", project_id=project_id, limit=limit).astype("str")
+
+
+def pairs_seen(ws: Workspace, project_id: str) -> pd.DataFrame:
+    return ws.table("queue.pairs_seen", project_id=project_id).astype({"a_id": "str", "b_id": "str"})
+
+
+def run_candidates(ws: Workspace, run: StoredRun, asked: pd.DataFrame, size: int) -> pd.DataFrame:
+    """What the cards of these cases show of a run, in order: a_id, b_id and probability."""
+    query = "queue.cluster_candidates" if run.one_file else "queue.pair_candidates"
+    return ws.table(query, cases=run.cases, candidates=run.candidates, asked=asked, size=size, most=MOST_CANDIDATES)
+
+
+def with_cards(
+    ws: Workspace, project_id: str, versions: tuple[str, str], asked: pd.DataFrame, shown: pd.DataFrame
+) -> pd.DataFrame:
+    """Cases (a_id, look, position, origin, and optionally reason and wanted) with their candidates in `shown`."""
+    a, b = (get_version(ws, project_id, version) for version in versions)
+    shown = shown.astype({"a_id": "str", "b_id": "str"}).assign(place=np.arange(len(shown)))
+    return ws.table("queue.cards", asked=asked, shown=shown, a_records=a.records, b_records=b.records)
+
+
+def add_cases(ws: Workspace, project_id: str, audit_id: str, versions: tuple[str, str], cards: pd.DataFrame) -> None:
+    """Queue what `with_cards` made."""
+    a, b = versions
+    ws.run("queue.add", project_id=project_id, audit_id=audit_id, a_version=a, b_version=b, cards=cards)

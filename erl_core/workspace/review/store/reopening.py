@@ -1,0 +1,25 @@
+"""What the versions in force mean for the queue: which cases to ask again, and which answers are of other records."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from erl_core.workspace.core.store.runs import StoredRun
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.review.store.queue import mark_stale
+
+
+def is_checked(ws: Workspace, run: StoredRun) -> bool:
+    """Whether the answers were last checked against this run's versions."""
+    return bool(ws.value("reopening.is_checked", **_versions(run)))
+
+
+def set_reopened(ws: Workspace, run: StoredRun, cases: pd.DataFrame, foreign: Iterable[str]) -> None:
+    """Ask these cases (a_id, reason) again, and first, in place of any that were reopened before."""
+    with ws.transaction():
+        ws.run("reopening.set", **_versions(run), cases=cases.astype("str"), foreign=list(foreign))
+        mark_stale(ws, run.project_id)
+
+
+def _versions(run: StoredRun) -> dict[str, str]:
+    return {"project_id": run.project_id, "a_version": run.a_version, "b_version": run.b_version}

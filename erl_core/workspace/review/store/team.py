@@ -1,0 +1,26 @@
+"""Figures on the clerks' work."""
+
+import pandas as pd
+
+from erl_core.workspace.core.store.workspace import Row, Workspace
+
+
+def clerks_pace(ws: Workspace, project_id: str, longest: float) -> pd.DataFrame:
+    """By clerk. No answer counts for more than `longest` seconds."""
+    return ws.table("team.pace", project_id=project_id, longest=longest).set_index("clerk")
+
+
+def seconds_an_answer(ws: Workspace, project_id: str) -> float | None:
+    return ws.value("training.seconds_an_answer", project_id=project_id)
+
+
+def double_reviews(ws: Workspace, project_id: str) -> pd.DataFrame:
+    return ws.table("team.double_reviews", project_id=project_id)
+
+
+def known_answers(ws: Workspace, project_id: str) -> list[Row]:
+    return ws.rows("team.known_answers", project_id=project_id)
+
+
+def last_worked_on(ws: Workspace, project_id: str, limit: int) -> list[str]:
+    return [row["a_id"] for row in ws.rows("team.recent_cases", project_id=project_id, limit=limit)]

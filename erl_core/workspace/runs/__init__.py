@@ -1,0 +1,1 @@
+"""Making runs by linking, refreshing and training, and choosing the one in force."""

@@ -1,0 +1,68 @@
+"""From dropped files or pasted lists to a result, with one press."""
+
+from pathlib import PurePath
+
+import pandas as pd
+import streamlit as st
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.settings.files import Source
+from erl_core.server.shell import go, turn_to
+from erl_core.server.widgets.problems import problems
+from erl_core.server.widgets.uploads import release_uploads
+from erl_core.workspace.core.services.access import Actor
+from erl_core.workspace.projects.screens.sources import take_sources
+from erl_core.workspace.projects.screens.upload import read_upload
+from erl_core.workspace.projects.services.fields import project_fields
+from erl_core.workspace.projects.services.files import keep_upload
+from erl_core.workspace.projects.services.projects import NAME_LENGTH, create_project
+from erl_core.workspace.runs.services.linking import start_link
+
+Given = tuple[str, bytes, Source]
+
+
+def quick_start(actor: Actor) -> None:
+    with st.form("quick-start"):
+        files, first, second = st.columns([2, 1, 1])
+        label = "Drop two or more files to link them, or one to find its duplicates"
+        dropped = files.file_uploader(label, accept_multiple_files=True, key="dropped")
+        hint = "One entry on each line, or cells from a spreadsheet with their headings"
+        lists = [first.text_area("Or paste a list", placeholder=hint), second.text_area("And a second list")]
+        if files.form_submit_button("Find the matches", type="primary"):
+            with problems(), st.spinner("Reading"):
+                pasted = [_pasted(side, text) for side, text in zip("AB", lists, strict=True) if text.strip()]
+                _start(actor, [(file.name, file.getvalue(), Source()) for file in dropped] + pasted)
+
+
+def _pasted(side: str, text: str) -> Given:
+    """Cells copied from a spreadsheet come with tabs. Any other line is one entry, commas and all."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    if "\t" in lines[0].strip():
+        return f"List {side}.tsv", text.encode(), Source()
+    table = pd.DataFrame({"line": range(1, len(lines) + 1), "entry": [line.strip() for line in lines]})
+    return f"List {side}.csv", table.to_csv(index=False).encode(), Source(id=("line",))
+
+
+def _start(actor: Actor, given: list[Given]) -> None:
+    if not given:
+        raise InputError("Drop a file or paste a list first.")
+    many = len(given) > 2
+    name = " and ".join(PurePath(name).stem for name, _, _ in given)[:NAME_LENGTH]
+    project = create_project(actor, name, one_file=len(given) == 1, many_files=many)
+    release_uploads("dropped")
+    turn_to(project.id)
+    if many:  # Which sources may hold duplicates is for the analyst to confirm.
+        take_sources(actor, project, [(name, data) for name, data, _ in given])
+        go("data")
+    versions = [
+        read_upload(actor, project, source.name, keep_upload(actor, project.id, name, data), reading)
+        for source, (name, data, reading) in zip(project.sources, given, strict=True)
+    ]
+    if not all(versions):
+        go("data")
+    try:
+        project_fields(actor, project.id)
+    except InputError:
+        go("data")
+    start_link(actor, project.id)
+    go("results")

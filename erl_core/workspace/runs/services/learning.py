@@ -1,0 +1,122 @@
+"""Learning while clerks work, and taking up the settings that the labels speak for."""
+
+import logging
+import threading
+from collections import Counter
+
+from erl_core.domain.errors import ErlinkError
+from erl_core.domain.lessons import Offer
+from erl_core.linkage.routing.advice import ROUND
+from erl_core.linkage.routing.routes import answered_in_queue
+from erl_core.workspace.core.jobs.task import Task
+from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.services.jobs import JobKind, is_busy, start_job
+from erl_core.workspace.core.store.jobs import BACKGROUND, Job, latest_job
+from erl_core.workspace.core.store.projects import get_project
+from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.projects.services.projects import update_settings
+from erl_core.workspace.quality.store.audits import open_audit
+from erl_core.workspace.quality.store.signoffs import all_signoffs
+from erl_core.workspace.review.store.labels import project_labels
+from erl_core.workspace.review.store.queue import get_policy, queue_status
+from erl_core.workspace.review.store.queue_state import queue_state_of
+from erl_core.workspace.review.store.quick_checks import cases_to_check
+from erl_core.workspace.runs.services.linking import commit_job_run, start_link
+
+LEARNER = "erlink"
+"""The name under which a refit that nobody started is recorded."""
+FEWEST_NEW = 10
+
+_log = logging.getLogger("erlink")
+_answers = Counter[str]()
+
+
+def count_answer(ws: Workspace, project_id: str) -> None:
+    """After each round of answers, see on another thread whether to refit. The card waits for none of it."""
+    _answers[project_id] += 1
+    if _answers[project_id] >= ROUND:
+        _answers[project_id] = 0
+        threading.Thread(target=_learn_quietly, args=(ws, project_id), daemon=True).start()
+
+
+def learn_if_due(ws: Workspace, project_id: str) -> Job | None:
+    """Refit the run in force with its own settings, so that changes which the analyst has not yet run stay unused."""
+    if _hindrance(ws, project_id) or is_busy(ws, project_id):
+        return None
+    run, labels = run_in_force(ws, project_id), project_labels(ws, project_id)
+    if len(labels) - run.labels < max(FEWEST_NEW, run.labels // 10):
+        return None
+    with queue_state_of(ws, project_id) as queue_state:
+        waiting = sum(entry.needs == "first" for entry in queue_state.open)
+    # The cases that are asked even if they seem easy are not asked anew by each refit, or the queue would never end.
+    floor = (
+        max(run.settings.routing.clerks.at_least - answered_in_queue(labels), 0) + queue_status(ws, project_id)["depth"]
+    )
+    options = {"earlier": run.id, "same_files": True, "keep_model": False, "at_least": min(floor, waiting)}
+    settings = run.settings.but(neural=run.settings.neural.but(fine_tune=False))
+    learner, title = Actor(ws, LEARNER, Role.MANAGER), "Learning from the answers"
+    return start_job(learner, project_id, LEARN, title, settings=settings, labels={"labels": labels}, options=options)
+
+
+@allow(Role.ANALYST)
+def background_status(actor: Actor, project_id: str) -> str:
+    """A sentence on why the project is not learning in the background now, or on its latest refit there."""
+    if hindrance := _hindrance(actor.ws, project_id):
+        return hindrance
+    job = latest_job(actor.ws, project_id, background=True)
+    if job is None or job.state == "cancelled":
+        return f"The model is refitted after about {ROUND} answers, and the queue is ordered again."
+    return "A refit is running now." if job.state == "running" else job.message
+
+
+@allow(Role.ANALYST)
+def offer_in_force(actor: Actor, project_id: str) -> Offer:
+    """What the labels of the run in force spoke for, while the project still has that run's files and settings."""
+    run, project = run_in_force(actor.ws, project_id), get_project(actor.ws, project_id)
+    now = project.settings.completed_by(run.settings)
+    stands = run.is_on_files_of(project) and (now.fields, now.k) == (run.settings.fields, run.settings.k)
+    return Offer.model_validate(run.figures.get("offer", {}) if stands else {})
+
+
+@allow(Role.ANALYST)
+def start_with_offer(actor: Actor, project_id: str, offer: Offer, reason: str = "refit") -> Job:
+    """Refit, with settings that the project then keeps."""
+    update_settings(actor, project_id, **offer.changes)
+    return start_link(actor, project_id, reason=reason)
+
+
+def _hindrance(ws: Workspace, project_id: str) -> str:
+    if not get_policy(ws, project_id).learn:
+        return "The model changes only when you refit it."
+    run = run_in_force(ws, project_id)
+    signed = any(one.run_number == run.number and not one.withdrawn_at for one in all_signoffs(ws, project_id))
+    causes = {
+        "the run in force is not of the method auto": run.settings.traits.tuning != "gated",
+        "the files have changed since the run in force": not run.is_on_files_of(get_project(ws, project_id)),
+        "an audit is open": open_audit(ws, project_id) is not None,
+        "the run in force is signed off": signed,
+        "a quick check is open on the Results screen": bool(cases_to_check(ws, project_id)),
+    }
+    return next((f"Paused, because {cause}." for cause, holds in causes.items() if holds), "")
+
+
+def _learn_quietly(ws: Workspace, project_id: str) -> None:
+    try:
+        learn_if_due(ws, project_id)
+    except ErlinkError as error:  # Another job began meanwhile, or the project or the server has gone.
+        _log.info("No refit in the background: %s", type(error).__name__)
+
+
+def _commit(ws: Workspace, job: Job, task: Task) -> str:
+    other = latest_job(ws, job.project_id)
+    overtaken = get_project(ws, job.project_id).run_id != task.options["earlier"] or (
+        other and other.state == "running"
+    )
+    if overtaken or _hindrance(ws, job.project_id):
+        return "The latest refit was not used, because the project changed while it ran."
+    run = commit_job_run(ws, job, task, "learnt during review")
+    return f"Run {run.number} learnt from {run.labels:,} labelled records."
+
+
+LEARN = JobKind(BACKGROUND, "erl_core.workspace.runs.jobs.link", _commit)

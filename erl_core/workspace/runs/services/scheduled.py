@@ -1,0 +1,103 @@
+"""A refresh from start to finish, for `erlink refresh`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from erl_core.domain.errors import InputError
+from erl_core.domain.records import notes_on
+from erl_core.intake.databases.addresses import address_of
+from erl_core.intake.formats.limits import check_size
+from erl_core.intake.formats.writing import check_target, write_table
+from erl_core.intake.outputs import check_outputs
+from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.services.jobs import wait_for_job
+from erl_core.workspace.projects.services.databases import input_tables, origins, table_address
+from erl_core.workspace.projects.services.projects import list_projects
+from erl_core.workspace.results.services.changes import changes_to_export, sizes
+from erl_core.workspace.results.services.exports import result_tables
+from erl_core.workspace.results.services.results import overview
+from erl_core.workspace.runs.services.repeating import NewFile, discard_refresh, start_refresh
+from erl_core.workspace.runs.services.runs import use_run
+
+
+@allow(Role.MANAGER)
+def refresh_project(
+    actor: Actor,
+    project: str,
+    a: str | None = None,
+    b: str | None = None,
+    append: bool = False,
+    drop_answers: bool = False,
+    out: str | None = None,
+    changes: str | None = None,
+    replace: bool = False,
+    max_drop: float | None = None,
+    carry: bool = False,
+    sources: dict[str, str] | None = None,
+) -> dict[str, Any]:
+    """`project` is a name or an id, and the rest are paths on this machine or URL#table. The report fits JSON."""
+    project_id = _find(actor, project)
+    check_outputs([out, changes], input_tables(actor, project_id))
+    for target in filter(None, (out, changes)):
+        check_target(target, replace=replace)
+    given = {"a": a, "b": b} | (sources or {})
+    files = {name: _new_file(path, append) for name, path in given.items() if path is not None}
+    for name, origin in origins(actor, project_id).items():
+        files[name] = files.get(name) or NewFile.of(table_address(actor, *origin))
+    start_refresh(actor, project_id, files, drop_answers=drop_answers, preview=max_drop is not None)
+    wait_for_job(actor, project_id)
+    if max_drop is not None:
+        _use_unless_it_falls(actor, project_id, max_drop)
+    result, since = overview(actor, project_id), changes_to_export(actor, project_id)
+    of_a, of_b = (version.layout.original_columns if carry else () for version in (result.a, result.b))
+    if out:
+        write_table(result_tables(actor, project_id, of_a, of_b), out, replace=replace)
+    if changes:
+        write_table(since.named(since.links, of_a, of_b), changes, replace=replace)
+    doubts = dict.fromkeys(result.a.layout.doubts + result.b.layout.doubts)
+    return {
+        "run": result.run.number,
+        "records": result.counts.records,
+        "linked": result.counts.linked,
+        "awaiting_review": result.counts.waiting,
+        **since.counts,
+        "notes": since.notes,
+        "warnings": [*notes_on(doubts), *since.warnings, *result.run.notes],
+    }
+
+
+def _use_unless_it_falls(actor: Actor, project_id: str, max_drop: float) -> None:
+    changes = changes_to_export(actor, project_id)
+    falls = [
+        f"{what} would fall from {before:,} to {after:,}, by {1 - after / before:.1%}."
+        for what, (before, after) in sizes(actor, project_id, changes).items()
+        if before - after > max_drop * before + 1e-9
+    ]
+    if falls:
+        discard_refresh(actor, project_id)
+        raise InputError(
+            f"{' '.join(falls)} That is more than --max-drop allows, so the project keeps its files and run "
+            f"{changes.before.run.number}. Check that the new file is whole."
+        )
+    use_run(actor, project_id, changes.after.run.id)
+
+
+def _find(actor: Actor, wanted: str) -> str:
+    projects = list_projects(actor)
+    found = [one for one in projects if one.id == wanted] or [one for one in projects if one.name == wanted]
+    if len(found) == 1:
+        return found[0].id
+    choices = ", ".join(f"“{one.name}” ({one.id})" for one in found or projects) or "none"
+    problem = "Several projects are" if found else "No project is"
+    raise InputError(f"{problem} called “{wanted}”. Give the name or the id of one of these: {choices}.")
+
+
+def _new_file(given: str, append: bool) -> NewFile:
+    if address := address_of(given):
+        return NewFile.of(address, append)
+    path = Path(given)
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        raise InputError(f"{path} is not a file that can be read. Check the path and its permissions.")
+    check_size(path.name, path.stat().st_size)
+    return NewFile(path.name, path, append)

@@ -1,0 +1,93 @@
+"""A team at work, in Chromium."""
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.review.services.queueing import change_policy
+from erl_core.workspace.review.store.labels import project_labels
+from tests.harness.browser import choose, click, download, fill, goto, unfold, visit
+from tests.harness.results import metric, tab
+from tests.harness.review import card_text, case_on, page_of, press, sign_in
+
+
+def read(page, label):
+    return pd.read_csv(download(page, label), dtype=str, keep_default_na=False)
+
+
+def test_two_clerks_disagree_and_the_managers_decision_reaches_the_export_and_the_next_run(office, browser):
+    change_policy(office.maria, office.id, second_share=1)
+    with office.serve() as server:
+        carl, cleo, maria = (page_of(browser, server, actor) for actor in (office.carl, office.cleo, office.maria))
+        visit(carl, server, "review", office.id)
+        case = card_text(carl)
+        press(carl, "n", *"twins", "Enter", "1")
+        visit(cleo, server, "review", office.id)
+        assert card_text(cleo) == case and "carl" not in cleo.locator("#desk").inner_text()
+        press(cleo, "0")
+        carl.context.close()
+        cleo.context.close()
+
+        visit(maria, server, "team", office.id)
+        assert metric(maria, "Disputes") == 1 and set(office.download("labels")["label"]) == {"0"}
+        tab(maria, "Disputes")
+        assert card_text(maria) == case
+        expect(maria.locator("#answers li")).to_have_text(["carl: match with 1 — “twins”", "cleo: no match"])
+        press(maria, "2")
+        expect(maria.get_by_text("No dispute is waiting")).to_be_visible()
+        tab(maria, "History")
+        history = read(maria, "Download all judgements")
+        assert history["clerk"].tolist() == ["carl", "cleo", "maria"]
+        a_id, (rejected, settled, *_) = history["a_id"][0], history["shown"][0].split(" | ")
+
+        goto(maria, "Train")
+        click(maria, "Refit the scorer")
+        expect(maria.get_by_text("Run 2 linked")).to_be_visible()
+        link = office.download("links").set_index("a_id").loc[a_id]
+        assert (link["b_id"], link["decided_by"]) == (settled, "clerk")
+        maria.context.close()
+    with Workspace(office.ws.path) as ws:
+        run, labels = run_in_force(ws, office.id).load(), project_labels(ws, office.id)
+    assert list(run.learned_from) == [a_id]
+    assert labels.pairs.set_index("b_id")["match"][[rejected, settled]].tolist() == [False, True]
+
+
+def test_a_manager_runs_the_team_from_the_team_screen(office, browser, page):
+    office.answer(office.carl, 0)
+    with office.serve() as server:
+        maria = page_of(browser, server, office.maria)
+        visit(maria, server, "team", office.id)
+        unfold(maria, "Set a clerk's answers aside")
+        for button, labelled in (("Set answers aside", False), ("Restore answers", True)):
+            click(maria, button)
+            assert office.download("labels").empty != labelled
+
+        tab(maria, "Checks")
+        maria.get_by_text("Show the model's scores to clerks").click()
+        click(maria, "Save")
+        tab(maria, "Accounts")
+        choose(maria, "Members of People", "otto")
+        maria.keyboard.press("Escape")
+        click(maria, "Save members")
+        assert office.send(office.otto, do="show")[1]["card"]["lines"][0]["probability"] is not None
+        fill(maria, "Name", "Noor")
+        fill(maria, "First password", "her first password")
+        click(maria, "Add account")
+
+        page.goto(f"{server.url}/review")
+        sign_in(page, "noor", "her first password")
+        assert case_on(page)
+        unfold(maria, "Change an account")
+        choose(maria, "Account", "noor")
+        maria.get_by_text("Enabled", exact=True).filter(visible=True).last.click()
+        click(maria, "Save account")
+        expect(page.get_by_text("Your session has ended.")).to_be_visible()
+
+        goto(maria, "Review")
+        click(maria, "What clerks see")
+        fill(maria, "Instructions for clerks", "1 is not always right.")
+        click(maria, "Save")
+        assert office.send(office.otto, do="show")[1]["card"]["instructions"] == "1 is not always right."
+        assert len(office.download("judgements")) == 1
+        maria.context.close()
