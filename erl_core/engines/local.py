@@ -1,6 +1,7 @@
 """The engine for whole files in memory."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.stages import UNSAMPLED, Compared, Method, Pairs, Progress, Scores, State, silent, within
 from erl_core.linkage import pipeline
 from erl_core.linkage.blocking.constraints import satisfying
+from erl_core.linkage.blocking.placeholders import PLACEHOLDERS, Placeholders, placeholders_for
 from erl_core.linkage.blocks import concatenate
 from erl_core.linkage.deciding.sampling import Sample, pairs_to_sample
 from erl_core.linkage.terms.copies import fingerprints
@@ -30,7 +32,7 @@ class Local:
     def block(self, progress: Progress) -> Pairs:
         if self.compared:
             return self.compared.pairs
-        return pipeline.find_candidates(self.inputs, self.settings, self.method, progress)
+        return pipeline.find_candidates(self.inputs, self.settings, self.method, progress, self._placeholders)
 
     def compare(self, candidates: Pairs, progress: Progress) -> Compared:
         return self.compared or Compared(candidates, self.method.comparer.compare(self.inputs, candidates, progress))
@@ -38,7 +40,8 @@ class Local:
     def fit(self, compared: Compared, progress: Progress) -> State:
         if self.state is not None:
             return self.state
-        return self.method.scorer.fit(self.inputs, compared, self.labels, progress)
+        state = self.method.scorer.fit(self.inputs, compared, self.labels, progress)
+        return state | {PLACEHOLDERS: self._placeholders} if self._placeholders else state
 
     def score(self, state: State, compared: Compared) -> Scores:
         return self.method.scorer.score(state, self.inputs, compared)
@@ -47,6 +50,10 @@ class Local:
         samples = self.inputs.one_file and UNSAMPLED not in state
         sample = self._sample(state, compared, scores) if samples else None
         return pipeline.decide(self.inputs, self.settings, compared, scores, state, self.labels, sample)
+
+    @cached_property
+    def _placeholders(self) -> Placeholders:
+        return placeholders_for(self.inputs, self.settings, self.state)
 
     def _sample(self, state: State, compared: Compared, scores: Scores) -> Sample | None:
         """The pairs are scored among the candidates of their records, since a pair without rivals looks better."""

@@ -14,6 +14,7 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.stages import UNSAMPLED, Compared, Mask, Method, Pairs, Progress, Scores, State, silent, within
 from erl_core.entities.clustering import Members
 from erl_core.linkage.blocking.constraints import Constrained
+from erl_core.linkage.blocking.placeholders import PLACEHOLDERS, Placeholders, identifying, placeholder_notes
 from erl_core.linkage.blocks import back_of, best_first, both_ways, interleave, place_in_group
 from erl_core.linkage.deciding import rules
 from erl_core.linkage.deciding.resolving import Ranked, resolve
@@ -60,10 +61,12 @@ def block_size(settings: Settings, usual: int, one_file: bool) -> int:
     return settings.k or usual * (1 + one_file)  # Within one file, a record's duplicates share its block.
 
 
-def find_candidates(inputs: Inputs, settings: Settings, method: Method, progress: Progress = silent) -> Pairs:
+def find_candidates(
+    inputs: Inputs, settings: Settings, method: Method, progress: Progress = silent, placeholders: Placeholders = ()
+) -> Pairs:
     k = block_size(settings, method.k, inputs.one_file)
     blocker = Constrained(method.blocker, settings.blocking.same) if settings.blocking.same else method.blocker
-    pairs = blocker.block(inputs, k, progress)
+    pairs = identifying(inputs, placeholders, blocker.block(inputs, k, progress))
     return with_named(pairs, [rules.pairs_named_by(inputs, rule, k) for rule in rules.always(settings.rules)], k)
 
 
@@ -93,6 +96,7 @@ def decide(
     others = Members(len(inputs.a), fingerprint) if inputs.one_file else inputs.b.ids
     run = resolved(inputs.a.ids, others, pairs, scores, rule, model, sampled)
     notes = few_links(int((run.cases["b_id"] != "").sum()), len(inputs.a), len(inputs.b), inputs) + scores.notes
+    notes += placeholder_notes(state.get(PLACEHOLDERS, ()) if settings.blocking.skip_placeholders else ())
     return replace(run, learned_from=labels.a_ids, notes=notes, compared=compared)
 
 

@@ -25,6 +25,7 @@ from erl_core.workflows.file_linking import link_files
 from erl_core.workflows.file_unifying import unify_files
 from erl_core.workspace.projects.services.projects import list_projects
 from erl_core.workspace.runs.services.extracts import open_extract
+from tests.harness.placeholders import KINDS, PEOPLE, with_rows
 from tests.harness.server import ERLINK
 from tests.harness.sources import registry
 
@@ -155,6 +156,19 @@ def test_duplicates_form_the_local_clusters_with_copies_a_constraint_and_a_rule(
     assert clusters["4"] == clusters["5"] and clusters["1"] == clusters["620"]
     a, b, run = read_extract(tmp_path / "review")
     assert a is b and set(run.cases["cluster_id"]) <= set(a.ids)
+
+
+def test_a_large_cluster_is_sampled_as_locally_and_placeholders_stay_alone(on_spark):
+    first, surname, *rest = PEOPLE.a.iloc[0, 1:]
+    slips = [[first + one, surname + other, *rest] for one in "aeiouylnr" for other in "bdgkmpstz"]
+    table = with_rows(PEOPLE.a, [*slips, *[KINDS["German"]] * 15])
+
+    found = on_spark(table).set_index("id").loc[table["id"]]
+
+    local = erl_core.dedupe(table).table.set_index("id")
+    assert found["cluster_id"][-96:-15].nunique() == 1 and found["cluster_id"][-15:].is_unique
+    assert found["cluster_id"].tolist() == local["cluster_id"].tolist()
+    assert found["weakest_join"].tolist() == pytest.approx(local["weakest_join"].tolist(), abs=0.01, nan_ok=True)
 
 
 @pytest.mark.parametrize(

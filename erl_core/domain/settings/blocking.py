@@ -18,5 +18,7 @@ class Blocking(Frozen):
     field: str | None = None
     """The field to embed, by its name or its column in A. None is the first text field."""
     same: tuple[Constraint, ...] = ()
+    skip_placeholders: bool = True
+    """A much repeated record whose values are unlike all others, such as an anonymous donor, gets no candidates."""
     scheme: Literal["I", "II"] = "II"
     """Scheme I puts a true partner into each training block."""

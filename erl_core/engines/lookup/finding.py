@@ -38,6 +38,7 @@ from erl_core.linkage import pipeline
 from erl_core.linkage.blocking.constraints import constrained
 from erl_core.linkage.blocking.default import query
 from erl_core.linkage.blocking.keys import KeyIndex
+from erl_core.linkage.blocking.placeholders import identifying, placeholders_for
 from erl_core.linkage.blocks import concatenate, interleave
 from erl_core.linkage.deciding import rules
 from erl_core.linkage.scoring.auto.alone import arrays_of
@@ -160,6 +161,7 @@ class Lookup:
             # The index lists a group's first rows, not its nearest, so they only fill the places that are left.
             pairs = concatenate([pairs, named.pop()])
             pairs = constrained(self._inputs, same, pairs[np.argsort(pairs.a, kind="stable")], pairs[:0], k)
+        pairs = identifying(self._inputs, placeholders_for(self._inputs, settings, finder.model.state), pairs)
         pairs = pipeline.with_named(pairs, named, k)
         return interleave([pairs, labelled], len(pairs) + len(labelled)) if len(labelled) else pairs
 

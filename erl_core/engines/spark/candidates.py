@@ -14,6 +14,7 @@ from erl_core.engines.spark.parts import dealt, each, joined, part_of, stored
 from erl_core.engines.spark.plan import Plan
 from erl_core.linkage.blocking.constraints import Constrained, constrained, satisfying
 from erl_core.linkage.blocking.default import Index, TermBlocker
+from erl_core.linkage.blocking.placeholders import Placeholders, identifying
 from erl_core.linkage.blocks import best_first, concatenate, interleave, place_in_group
 from erl_core.linkage.deciding import rules
 from erl_core.linkage.pipeline import with_named
@@ -32,16 +33,19 @@ class Searching:
     records: RDD
     """B's, by shard, with their `namesakes`."""
     indexes: RDD
+    placeholders: Placeholders
 
     @classmethod
-    def of(cls, plan: Plan, shards: RDD, indexers: Sequence[Callable[[Inputs], Index]]) -> "Searching":
+    def of(
+        cls, plan: Plan, shards: RDD, indexers: Sequence[Callable[[Inputs], Index]], placeholders: Placeholders
+    ) -> "Searching":
         def indexed(table: pd.DataFrame) -> tuple[pd.DataFrame, list[Index]]:
             copies = copies_of(plan.inputs(table if plan.one_file else None, table))
             records = plan.narrow(table).assign(namesakes=copies.namesakes[copies.b.record])
             return records, [indexer(copies.distinct) for indexer in indexers]
 
         built = stored(each(indexed, shards))
-        return cls(plan, stored(each(lambda shard: shard[0], built)), built)
+        return cls(plan, stored(each(lambda shard: shard[0], built)), built, placeholders)
 
     def found(self, cases: RDD, k: int) -> RDD:
         """For each part and search, the k nearest: `a_hash`, `b_hash`, and the rows `a` and `b` if it searches rows."""
@@ -66,7 +70,7 @@ class Searching:
 
     def compared(self, cases: RDD, found: RDD) -> RDD:
         """For each part, its blocks: see `_compared`."""
-        return stored(each(partial(_compared, self.plan), cases, found, self.fetched(found)))
+        return stored(each(partial(_compared, self.plan, self.placeholders), cases, found, self.fetched(found)))
 
 
 def outcomes_of(pairs: pd.DataFrame) -> pd.DataFrame:
@@ -113,7 +117,9 @@ def _nearest(k: int, found: pd.DataFrame) -> pd.DataFrame:
     return joined(found[:0], *(best(table) for _, table in found.groupby("search"))).drop(columns="nearness")
 
 
-def _compared(plan: Plan, cases: pd.DataFrame, found: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+def _compared(
+    plan: Plan, placeholders: Placeholders, cases: pd.DataFrame, found: pd.DataFrame, others: pd.DataFrame
+) -> pd.DataFrame:
     """The pairs of rows `a` and `b`, in blocks: both ends' ids and hashes, `sampled`, the `rule`, and the outcomes.
 
     Of pairs of identical rows the first is `distinct`, and `back` is each pair's place among those that are.
@@ -124,7 +130,7 @@ def _compared(plan: Plan, cases: pd.DataFrame, found: pd.DataFrame, others: pd.D
     b = others.sort_values("row")
     a = b if plan.one_file else cases
     inputs = plan.inputs(a, b)
-    blocks = _blocks(plan, inputs, a, b, found[found["search"] != SAMPLED])
+    blocks = _blocks(plan, placeholders, inputs, a, b, found[found["search"] != SAMPLED])
     blocks = blocks[a["row"].isin(cases["row"]).to_numpy()[blocks.a]]
     drawn = satisfying(inputs, plan.settings.blocking.same, _of_rows(a, b, found[found["search"] == SAMPLED]))
     pairs = concatenate([blocks, drawn])
@@ -143,7 +149,9 @@ def _compared(plan: Plan, cases: pd.DataFrame, found: pd.DataFrame, others: pd.D
     return pd.concat([pd.DataFrame(columns), OnDistinct(field_comparer(plan.settings)).compare(inputs, pairs)], axis=1)
 
 
-def _blocks(plan: Plan, inputs: Inputs, a: pd.DataFrame, b: pd.DataFrame, found: pd.DataFrame) -> Pairs:
+def _blocks(
+    plan: Plan, placeholders: Placeholders, inputs: Inputs, a: pd.DataFrame, b: pd.DataFrame, found: pd.DataFrame
+) -> Pairs:
     copies, k = copies_of(inputs), plan.k
 
     def of_search(search: int) -> Pairs:
@@ -157,6 +165,7 @@ def _blocks(plan: Plan, inputs: Inputs, a: pd.DataFrame, b: pd.DataFrame, found:
     pairs = copies.of_rows(interleave([of_search(search) for search in searches if search >= 0], k), k)
     if same := plan.settings.blocking.same:
         pairs = constrained(inputs, same, pairs, of_search(IN_GROUP), k)
+    pairs = identifying(inputs, placeholders, pairs)
     return with_named(pairs, [of_search(search) for search in searches if search < IN_GROUP], k)
 
 

@@ -29,6 +29,13 @@ from erl_core.intake.formats.writing import unguard
 from erl_core.linkage import pipeline
 from erl_core.linkage.blocking.default import Index, searches
 from erl_core.linkage.blocking.keys import KeyIndex, informative
+from erl_core.linkage.blocking.placeholders import (
+    PLACEHOLDERS,
+    Placeholders,
+    deciding_records,
+    learnt,
+    placeholder_notes,
+)
 from erl_core.linkage.blocking.tfidf import TermIndex
 from erl_core.linkage.blocks import concatenate
 from erl_core.linkage.comparison.texts import worded
@@ -97,7 +104,9 @@ class OnSpark:
 
     def decide(self, state: State, compared: RDD, scores: RDD) -> Summary:
         plan, least, checked = self.plan, self.least, scoring.check(self.plan, state, self._first)
-        model, notes = Model(plan.settings, state), (*self.warnings, *checked.notes)
+        placeholders = self.searching.placeholders
+        model = Model(plan.settings, state | {PLACEHOLDERS: placeholders} if placeholders else state)
+        notes = (*self.warnings, *checked.notes, *placeholder_notes(placeholders))
         if least is not None:
             columns = ["a_id", "b_id", "probability", "sampled"]
             likely = scores.map(lambda table: table.loc[(table["probability"] >= least) | table["sampled"], columns])
@@ -142,7 +151,8 @@ def link_on_spark(
     labels = _read_labels(plan, a_parts, shards, labels_file)
     progress("Counting values", 0.2)
     plan, sample, indexers = _count(plan, a_parts, shards)
-    engine = OnSpark(Searching.of(plan, shards, indexers), sample, records, a_parts, *labels, out, extract, least)
+    searching = Searching.of(plan, shards, indexers, _placeholders(plan, a_parts, shards))
+    engine = OnSpark(searching, sample, records, a_parts, *labels, out, extract, least)
     return pipeline.run(engine, within(progress, 0.3, 0.95))
 
 
@@ -177,6 +187,21 @@ def _count(plan: Plan, a: RDD, b: RDD) -> tuple[Plan, Sampled, list[Callable[[In
         plan = plan.counted(a, b, TermIndex.of)
     by_keys = partial(KeyIndex.of, fields=informative(sample.inputs))
     return plan, sample, [by_keys if search is KeyIndex else search.of for search in chosen]
+
+
+def _placeholders(plan: Plan, a: RDD, b: RDD) -> Placeholders:
+    if not plan.settings.blocking.skip_placeholders:
+        return []
+
+    def distinct(table: pd.DataFrame) -> pd.DataFrame:
+        return plan.narrow(table).assign(copies=table.groupby("hash")["row"].transform("size")).drop_duplicates("hash")
+
+    def deciding(table: pd.DataFrame) -> pd.DataFrame:
+        table = table.sort_values("hash")
+        return table.take(deciding_records(table["copies"].to_numpy()))
+
+    tables = [gathered(parts.map(distinct), deciding) for parts in ([a] if plan.one_file else [a, b])]
+    return learnt(plan.inputs(tables[0], tables[-1]), tables[0]["copies"].to_numpy(), tables[-1]["copies"].to_numpy())
 
 
 def _read_labels(plan: Plan, a: RDD, b: RDD, path: Path | str | None) -> tuple[Labels, list[str], pd.DataFrame]:
