@@ -74,7 +74,8 @@ class Groups:
         heapq.heapify(queue)
         while queue:
             promised, x, y = heapq.heappop(queue)
-            if self.may_join(x := self.root(x), y := self.root(y)):
+            # A group that has joined another left its neighbours to that one, with entries of their own.
+            if self.parent[x] == x and self.parent[y] == y and self.may_join(x, y):
                 mean = self.mean(x, y)
                 for one, other in [(x, y)] if mean < -promised - 1e-12 else self.join(x, y, mean):
                     if (mean := self.mean(one, other)) >= threshold:

@@ -129,3 +129,9 @@ def test_a_stored_run_without_fingerprints_keeps_its_large_clusters():
     met = pairs(*((first, row) for first in range(4) for row in range(first + 1, 40)))
     evidence = Evidence(met, np.full(len(met), 0.9), np.zeros(len(met), bool))
     assert cluster(Members(40), evidence, 0.5).first.tolist() == [0] * 40
+
+
+@pytest.mark.parametrize("size", [0, 1, 2])
+def test_records_without_candidates_stay_alone(size):
+    evidence = with_sample(np.zeros((size, size)), pairs(), fingerprint := np.zeros(size, np.uint64))
+    assert cluster(Members(size, fingerprint), evidence, 0.5, [(pairs(), pairs())]).first.tolist() == [*range(size)]
