@@ -8,6 +8,7 @@ from itertools import groupby
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
+from erl_core.domain.tasks import DEDUPE, LINK, UNIFY, Task
 from erl_core.workspace.core.store.workspace import NO_PROJECT, Row, Workspace, new_id
 
 parse_settings = lru_cache(maxsize=256)(Settings.from_toml)
@@ -40,6 +41,10 @@ class Project:
     """In the order in which they were added."""
     stack: StoredSource | None
     """The table of all their records, in a project that makes entities."""
+
+    @property
+    def task(self) -> Task:
+        return UNIFY if self.stack else DEDUPE if len(self.sources) == 1 else LINK
 
     @property
     def linked(self) -> tuple[StoredSource, ...]:

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from erl_core.domain.errors import InputError
 from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
+from erl_core.domain.tasks import DEDUPE, LINK, UNIFY, Task
 from erl_core.entities.cluster_ids import keep_ids
 from erl_core.workspace.core.store.projects import Project, get_project, parse_settings
 from erl_core.workspace.core.store.workspace import Row, Workspace, new_id
@@ -40,6 +41,10 @@ class StoredRun:
     folder: Path
 
     @property
+    def task(self) -> Task:
+        return UNIFY if self.settings.sources else DEDUPE if self.a_version == self.b_version else LINK
+
+    @property
     def one_file(self) -> bool:
         return self.a_version == self.b_version
 
@@ -49,7 +54,7 @@ class StoredRun:
 
     @property
     def one_to_one(self) -> bool:
-        return self.settings.resolve == "one-to-one" and not self.one_file
+        return self.task.one_to_one(self.settings)
 
     @property
     def cases(self) -> Path:

@@ -1,0 +1,111 @@
+"""The three things that a project can be for. Whatever differs between them is asked of its task."""
+
+from typing import ClassVar, Literal
+
+from erl_core.domain.settings import Settings
+
+Side = Literal["a", "b"]
+
+
+class Task:
+    """What is linked with what, what is decided, and what users call it."""
+
+    # Sources
+    sources: ClassVar[tuple[str, ...]]
+    """The names that are fixed from the start. Empty where users add and name their own."""
+    sides: ClassVar[tuple[Side, ...]]
+    """The ends of a pair that have a table of their own."""
+    searched: ClassVar[Side]
+    """The side on which a record's partners are found."""
+
+    # Cases and result
+    clusters: ClassVar[bool]
+    """Both records of a pair are in one table, so pairs have no direction and the result is a cluster for each
+    record. Otherwise it is a link for each record of A."""
+    result: ClassVar[str]
+    """What the result is a table of, and the name of its download."""
+    group: ClassVar[str]
+    """One of those."""
+    command: ClassVar[str]
+    """The command that does the same, with its files."""
+
+    # Words
+    files: ClassVar[str]
+    start: ClassVar[str]
+    """The button that makes a run."""
+    working: ClassVar[str]
+    linked: ClassVar[str]
+    """Said of records that have a partner."""
+    models_links: ClassVar[str]
+    unlinked: ClassVar[str]
+    pair_ids: ClassVar[str]
+    """What a row of labels holds."""
+    records: ClassVar[tuple[str, str]]
+    """The two ends of a pair."""
+
+    def one_to_one(self, settings: Settings) -> bool:
+        """Whether records compete for a partner."""
+        return False
+
+    def of_side(self, noun: str, side: str) -> str:
+        """Such as "Columns of A", where there is another side to tell it from."""
+        return noun
+
+    def file(self, source: str) -> str:
+        """What a source is called within a sentence."""
+        return "the file"
+
+
+class Link(Task):
+    """Find each record of A among those of B."""
+
+    sources = sides = ("a", "b")
+    searched = "b"
+    clusters = False
+    result, group, command = "links", "link", "link A B"
+    files, start, working = "the two files", "Link the files", "Linking"
+    linked, models_links, unlinked = "linked", "Model's links", "Unlinked records of A"
+    pair_ids = "the id in A and the id in B"
+    records = ("Record in A", "Record in B")
+
+    def one_to_one(self, settings: Settings) -> bool:
+        return settings.resolve == "one-to-one"
+
+    def of_side(self, noun: str, side: str) -> str:
+        return f"{noun} of {side.upper()}"
+
+    def file(self, source: str) -> str:
+        return f"file {source.upper()}"
+
+
+class _Clustering(Task):
+    sides = ("a",)
+    searched = "a"
+    clusters = True
+    models_links, unlinked = "Duplicates by the model", "Records without a duplicate"
+    pair_ids = "the ids of two records"
+    records = ("First record", "Second record")
+
+
+class Dedupe(_Clustering):
+    """Find the duplicates within one file."""
+
+    sources = ("a",)
+    result, group, command = "clusters", "cluster", "dedupe FILE"
+    files, start, working = "the file", "Find duplicates", "Finding duplicates"
+    linked = "with a duplicate"
+
+
+class Unify(_Clustering):
+    """Find the entities among many sources, whose records are stacked in one table."""
+
+    sources = ()
+    result, group, command = "entities", "entity", "unify FILE..."
+    files, start, working = "the files", "Link the files", "Linking"
+    linked = "linked"
+
+    def file(self, source: str) -> str:
+        return source
+
+
+LINK, DEDUPE, UNIFY = Link(), Dedupe(), Unify()
