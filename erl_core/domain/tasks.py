@@ -1,10 +1,9 @@
 """The three things that a project can be for. Whatever differs between them is asked of its task."""
 
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from erl_core.domain.settings import Settings
-
-Side = Literal["a", "b"]
+from erl_core.domain.settings.fields import Side
 
 
 class Task:

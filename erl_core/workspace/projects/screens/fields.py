@@ -40,7 +40,9 @@ _TIPS = {
 def fields_editor(actor: Actor, project: Project, fields: Sequence[FieldPair], a: Version, b: Version) -> None:
     # New fields get new widgets, so that none keeps the value of a row that has moved or gone.
     key = f"field-{hash((a.id, b.id, *fields))}"
-    sides = {"Columns": a} if project.one_file else {"Columns of A": a, "Columns of B": b}
+    sides = {
+        project.task.of_side("Columns", side): file for side, file in zip(project.task.sides, (a, b), strict=False)
+    }
     widths, advice = _WIDTHS[2 - len(sides) :], project_advice(actor, project.id)
     if fields:
         whose = (

@@ -50,7 +50,7 @@ def rules_editor(actor: Actor, project: Project) -> None:
     )
     for place, rule in enumerate(project.settings.rules):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(rule_text(rule, project.one_file), width="content")
+            st.markdown(rule_text(rule, project.task.clusters), width="content")
             st.button(
                 "Remove",
                 key=f"remove-{place}-{rule!r}",
@@ -64,7 +64,7 @@ def rules_editor(actor: Actor, project: Project) -> None:
     size = st.session_state.get(f"{draft}-size", 1)
     with st.container(border=True):
         action = st.selectbox("New rule", ACTIONS, format_func=ACTIONS.__getitem__, key=f"{draft}-action", width=220)
-        tests = [_test(f"{draft}-{place}", place, columns, project.one_file) for place in range(size)]
+        tests = [_test(f"{draft}-{place}", place, columns, project.task.clusters) for place in range(size)]
         with st.container(horizontal=True):
             adding = st.button("Add the rule", disabled=not all(tests))
             more = {f"{draft}-size": size + 1}

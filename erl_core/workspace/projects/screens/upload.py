@@ -51,7 +51,7 @@ class _Refused:
 
 
 def file_title(project: Project, name: str) -> str:
-    return "File" if project.one_file else f"File {name.upper()}"
+    return "File" if project.task.clusters else f"File {name.upper()}"
 
 
 def file_card(actor: Actor, project: Project, name: str, version: Version | None) -> None:
@@ -59,7 +59,7 @@ def file_card(actor: Actor, project: Project, name: str, version: Version | None
     with st.container(border=True, height="stretch"):
         if version is None:
             _take_file(actor, project, name, version, title)
-            st.caption(f"{'' if project.many_files else _ROLES[title]} CSV, Excel, Parquet or JSON Lines.")
+            st.caption(f"{_ROLES[title] if project.task.sources else ''} CSV, Excel, Parquet or JSON Lines.")
         else:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{title}:** {plain(version.name)}", width="stretch")

@@ -26,7 +26,7 @@ def check_carry_over(
         records.id_columns or filecmp.cmp(old.upload, upload, shallow=False)
     ):
         return
-    if project.many_files:
+    if project.stack:
         check_unanswered(ws, old, records.name)
     elif not drop_answers and (answers := len(project_labels(ws, project.id))):
         known_by = " + ".join(f"“{name}”" for name in old.layout.id_columns)

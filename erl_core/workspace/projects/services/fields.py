@@ -27,7 +27,7 @@ def project_fields(actor: Actor, project_id: str) -> tuple[FieldPair, ...]:
     if fields := without(project.settings.fields or _advice(actor.ws, project, {}).fields, project.settings.ignore):
         return fields
     a, b = _versions(actor.ws, project)
-    raise no_fields(a.name, None if project.one_file else b.name)
+    raise no_fields(a.name, None if project.task.clusters else b.name)
 
 
 @allow(Role.ANALYST)
@@ -45,10 +45,10 @@ def sample_matches(actor: Actor, project_id: str, fields: Sequence[FieldPair]) -
         rows = [match[place] for match in matches]
         records = records_at(actor.ws, version, {*rows}).iloc[[sorted({*rows}).index(row) for row in rows]]
         cells = [[" ".join(filter(None, row)) for row in records[[*getattr(pair, side)]].to_numpy()] for pair in fields]
-        whose = [*records.index] if project.one_file else [side.upper()] * len(rows)
+        whose = [*records.index] if project.task.clusters else [side.upper()] * len(rows)
         sides.append([*zip(range(1, len(rows) + 1), whose, *cells, strict=True)])
     # The spaces keep these two titles apart from those of any column.
-    titles = ["Match ", "Id " if project.one_file else "File ", *(pair.name for pair in fields)]
+    titles = ["Match ", "Id " if project.task.clusters else "File ", *(pair.name for pair in fields)]
     return pd.DataFrame([row for both in zip(*sides, strict=True) for row in both], columns=titles)
 
 

@@ -138,7 +138,7 @@ def use_upload(actor: Actor, project_id: str, name: str, upload: Upload, reading
     new = with_added(ws, last, table, reading, extends=last is not None and last.upload == path)
     check_carry_over(ws, project, name, path, new.records)
     version = new.store(ws, project_id, name, path, actor.name)
-    if not project.many_files:
+    if not project.stack:
         fit_fields(ws, project_id, {version.id: new.records})
     return version
 

@@ -86,7 +86,7 @@ def combine_sources(actor: Actor, project_id: str, *, keep_fields: bool | None =
     Left to itself, this suggests the fields afresh only when a source or a column has come or gone.
     """
     ws, project = actor.ws, get_project(actor.ws, project_id)
-    if not project.many_files or (keep_fields is not False and is_stacked(ws, project)):
+    if not project.stack or (keep_fields is not False and is_stacked(ws, project)):
         return
     if keep_fields is None:
         known = {
@@ -120,7 +120,7 @@ def source_name(file_name: str) -> str:
 
 
 def _with_many(ws: Workspace, project_id: str) -> Project:
-    if not (project := get_project(ws, project_id)).many_files:
+    if not (project := get_project(ws, project_id)).stack:
         raise InputError("This project is for one or two files. For more, press “Add another file” on the Data screen.")
     return project
 

@@ -24,7 +24,7 @@ def widen_project(actor: Actor, project_id: str, file_name: str, data: bytes) ->
     This project stays as it is. A refused file leaves no new one.
     """
     ws, old, files = actor.ws, get_project(actor.ws, project_id), linked_files(actor, project_id)
-    if old.many_files:
+    if old.stack:
         raise InputError("This project takes any number of files. Add the file on its Data screen.")
     if old.run_id and not get_run(ws, project_id, old.run_id).is_on_files_of(old):
         raise InputError("The files have changed since the last run. Link them first, so that the answers fit them.")

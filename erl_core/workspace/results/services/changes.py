@@ -92,8 +92,8 @@ def export_changes(
 def sizes(actor: Actor, project_id: str, changes: Changes) -> dict[str, tuple[int, int]]:
     """The rows of each file and the linked records, before and after."""
     before, after = changes.before, changes.after
-    a, b = (before.a.size, after.a.size), (before.b.size, after.b.size)
-    rows = {"Rows": a} if after.run.one_file else {"Rows of A": a, "Rows of B": b}
+    task = after.run.task
+    rows = {task.of_side("Rows", side): (getattr(before, side).size, getattr(after, side).size) for side in task.sides}
     return rows | {"Linked records": (linked_records(actor.ws, before), linked_records(actor.ws, after))}
 
 

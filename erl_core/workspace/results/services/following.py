@@ -43,7 +43,7 @@ class Report:
 def name_clusters(ws: Workspace, project_id: str, written: Path, version_id: str) -> None:
     """Give the clusters of a run that is about to be stored the ids that users know them by."""
     project = get_project(ws, project_id)
-    if not (project.one_file and project.run_id):
+    if not (project.task.clusters and project.run_id):
         return
     before = final_of(ws, get_run(ws, project_id, project.run_id))
     if ids_follow(before.a, get_version(ws, project_id, version_id)):
@@ -83,7 +83,7 @@ def check_all_answers(ws: Workspace) -> None:
 
 def report_on(ws: Workspace, previous: StoredRun, run: StoredRun) -> Report:
     sides = _sides(ws, previous, run)
-    files = [(place, old, new) for place, (old, new) in enumerate(sides[: 1 if run.one_file else 2]) if old != new]
+    files = [(place, old, new) for place, (old, new) in enumerate(sides[: len(run.task.sides)]) if old != new]
     warnings = [warning for _, old, new in files for warning in column_warnings(old, new)]
     warnings += rate_warnings(previous, run, *sides[0])
     notes = []

@@ -33,7 +33,7 @@ def _threshold(actor: Actor, project: Project, result: Overview) -> None:
         return
     effect, lower = threshold_effect(actor, project.id, threshold), threshold < run.threshold
     # With these two, a record's fate also hangs on the others that compete for its partner or share its cluster.
-    about = "About " if effect.total and (run.one_file or run.settings.resolve == "one-to-one") else ""
+    about = "About " if effect.total and (run.task.clusters or run.one_to_one) else ""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
             f"{about}{count(effect.total, 'record')} would {'gain a' if lower else 'lose their'} link.", width="content"

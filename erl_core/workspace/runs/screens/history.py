@@ -57,7 +57,7 @@ def _changes(actor: Actor, before: StoredRun, after: StoredRun) -> None:
     errors_before, errors = changes.expected_errors
     st.caption(f"What changed since run {before.number}, in the model's own decisions. A label overrules any of them.")
     columns = st.columns(5)
-    linked = "Duplicates by the model" if after.one_file else "Model's links"
+    linked = after.task.models_links
     columns[0].metric(linked, f"{after.links:,}", f"from {before.links:,}", delta_color="off", delta_arrow="off")
     for column, (kind, number) in zip(columns[1:4], changes.counts.items(), strict=True):
         column.metric(f"{kind.capitalize()} links", f"{number:,}")

@@ -73,7 +73,7 @@ def _method(project: Project) -> None:
         about = "The same files, settings and seed always give the same links."
         _bound(project, "seed", st.number_input, "Seed", min_value=0, max_value=2**32 - 1, help=about)
     with columns[3]:
-        if not project.one_file:
+        if not project.task.clusters:
             about = "One to one uses each record of B at most once. Every partner allows several links for one record."
             _choice(project, "resolve", "Links to keep", _RESOLVE, help=about)
     st.caption(settings.traits.about + " Needs labels." * settings.traits.needs_labels)
@@ -124,9 +124,9 @@ def _constraints(project: Project, a_columns: Sequence[str], b_columns: Sequence
             others = same[:place] + same[place + 1 :]
             st.button("Remove", f"same-{place}", on_click=_save, args=(project, "blocking.same", others))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        a = st.selectbox("Column" if project.one_file else "Column of A", a_columns, index=None, width=240)
+        a = st.selectbox(project.task.of_side("Column", "a"), a_columns, index=None, width=240)
         namesake = b_columns.index(a) if a in b_columns else None
-        b = a if project.one_file else st.selectbox("Column of B", b_columns, index=namesake, width=240)
+        b = a if project.task.clusters else st.selectbox("Column of B", b_columns, index=namesake, width=240)
         more = tuple(dict.fromkeys((*same, Constraint(a=a, b=b)))) if a and b else None
         st.button("Require the same value", disabled=not more, on_click=_save, args=(project, "blocking.same", more))
 

@@ -13,7 +13,7 @@ from erl_core.workspace.runs.services.runs import use_run
 
 def past_runs(actor: Actor, project: Project, runs: list[StoredRun]) -> None:
     st.subheader("Runs", anchor=False)
-    counts = "Duplicates by the model" if project.one_file else "Model's links", "Labelled records"
+    counts = project.task.models_links, "Labelled records"
     rows = [
         {
             "Run": f"{run.number} (in force)" if run.id == project.run_id else str(run.number),

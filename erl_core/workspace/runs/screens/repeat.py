@@ -70,7 +70,7 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
 
 def _new_file(actor: Actor, project: Project, version: Version) -> NewFile | None:
     name = version.source_name
-    which = plain(name) if project.many_files else "the file" if project.one_file else f"file {name.upper()}"
+    which = plain(project.task.file(name))
     key = f"{name}-{project.a_version}-{project.b_version}"
     upload = st.file_uploader(f"New version of {which} ({plain(version.name)})", key=f"next-{key}")
     listed = folder_files(actor)
@@ -130,8 +130,8 @@ def _notes(changes: Changes) -> None:
 def _tables(project: Project, changes: Changes) -> None:
     columns: dict[str, Any] = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        for side in "a" if project.one_file else "ab":
-            label = "Columns to include" if project.one_file else f"Columns of {side.upper()} to include"
+        for side in project.task.sides:
+            label = f"{project.task.of_side('Columns', side)} to include"
             choices = getattr(changes.after, side).layout.original_columns
             compared = {name for pair in changes.after.run.settings.fields for name in getattr(pair, side)}
             named = [name for name in choices if name in compared][:NAMING]

@@ -49,7 +49,7 @@ def why_not_compare(actor: Actor, project_id: str, source: Source) -> str:
     if source not in labelled_records(actor, project_id):
         return "Those labelled records are not there for the present files. Choose others, or load a truth."
     labels = _labelled(actor.ws, project_id, source)
-    partnered = named_by(labels.matches, get_project(actor.ws, project_id).one_file)
+    partnered = named_by(labels.matches, get_project(actor.ws, project_id).task.clusters)
     return too_few(int(among(partnered, labels.complete).sum()))
 
 

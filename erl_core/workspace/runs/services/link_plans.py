@@ -40,7 +40,7 @@ def plan_link(actor: Actor, project_id: str) -> Plan:
     run = get_run(ws, project_id, project.run_id) if project.run_id else None
     up_to_date = run is not None and run.is_on_files_of(project) and _same_settings(run.settings, project.settings)
     fields = project_fields(actor, project_id)
-    cost = estimate(files[0].size, 0 if project.one_file else files[-1].size, project.settings.but(fields=fields))
+    cost = estimate(files[0].size, 0 if project.task.clusters else files[-1].size, project.settings.but(fields=fields))
     free = psutil.virtual_memory().available / 1e6
     return Plan(files, fields, cost, free, len(project_labels(ws, project_id)), up_to_date)
 

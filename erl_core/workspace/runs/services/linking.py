@@ -36,7 +36,7 @@ def start_link(
     run = run_in_force(actor.ws, project_id) if keep_model or (project.run_id and not afresh) else None
     same_files = run is not None and run.is_on_files_of(project)
     options = {"reason": reason, "earlier": run and run.id, "same_files": same_files, "keep_model": keep_model}
-    title = "Finding duplicates" if project.dedupes else "Linking"
+    title = project.task.working
     labels = {"labels": project_labels(actor.ws, project_id)}
     return start_job(actor, project_id, LINK, title, settings=settings, labels=labels, options=options)
 
@@ -87,7 +87,7 @@ def _summary(ws: Workspace, run: StoredRun) -> str:
     if run.settings.sources:
         linked = f"linked {linked_records(ws, final):,} of the {final.a.size:,} records"
         return f"Run {run.number} {linked} in {len(run.settings.sources)} sources."
-    found = f"{'found a duplicate for' if run.one_file else 'linked'} {linked_records(ws, final):,}"
+    found = f"{'found a duplicate for' if run.task.clusters else 'linked'} {linked_records(ws, final):,}"
     return f"Run {run.number} {found} of {final.a.size:,} records."
 
 

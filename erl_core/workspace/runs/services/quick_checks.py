@@ -64,7 +64,7 @@ def start_check(actor: Actor, project_id: str) -> None:
     candidates = unanswered_candidates(ws, run, project_labels(ws, project_id).a_ids)
     if candidates.empty:
         raise InputError("No case is left to check: each is answered, decided by a rule, or without candidates.")
-    add_check(ws, run, across_scores(candidates, run.threshold, run.one_file).tolist())
+    add_check(ws, run, across_scores(candidates, run.threshold, run.task.clusters).tolist())
     with queue_state_of(ws, project_id) as queue_state:
         queue_state.release(actor.name, "review")
 

@@ -111,10 +111,10 @@ def _versions(ws: Workspace, project_id: str, holder: Project | StoredRun) -> tu
 
 def _compared(project: Project, settings: Settings, name: str) -> list[str]:
     """The columns of a source that bear on a link."""
-    if not project.one_file:
+    if not project.task.clusters:
         return list(compared_columns(settings, "b" if name == "b" else "a"))
     compared = compared_columns(settings, "a", "b")
-    if not project.many_files:
+    if not project.stack:
         return list(compared)
     mapped = [column for member in settings.sources or () if member.name == name for column in member.columns]
     return [own for column in mapped if column.name in compared for own in column.of]
