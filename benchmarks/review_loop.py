@@ -17,7 +17,6 @@ from erl_core.charts.style import figure, line
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records
 from erl_core.domain.results import Run
-from erl_core.domain.review import Policy
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.neural import Route, Routing
 from erl_core.evaluation.rates import is_true
@@ -26,6 +25,7 @@ from erl_core.linkage.deciding.final import final_result
 from erl_core.linkage.routing.queueing import review_order
 from erl_core.linkage.tuning.gate import wrong_decisions
 from erl_core.workflows.linking import link_records
+from erl_core.workspace.review.store.rows import Policy
 
 SETS = ("abt-buy", "dblp-scholar", "amazon-google")
 ORDERS = ("risk", "gap", "random")

@@ -11,9 +11,9 @@ from rapidfuzz import fuzz, process
 from corpora.tasks import Task
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import Run
-from erl_core.domain.review import Policy
 from erl_core.workspace.review.services.grouping import OTHER, OWN
 from erl_core.workspace.review.services.searching import PAGE, RANKED
+from erl_core.workspace.review.store.rows import Policy
 
 SEARCHES = 3
 """Where no partner is on the card, the clerk searches for so many of the record's rarest words, one at a time."""

@@ -13,7 +13,6 @@ from benchmarks.outcome import Outcome
 from benchmarks.review_load.clerks import Shift, in_browser, over_http, sign_in_over_http
 from benchmarks.review_load.ledger import harms
 from erl_core.domain.errors import ErlinkError
-from erl_core.domain.review import Policy
 from erl_core.domain.settings.neural import Route, Routing
 from erl_core.intake.example import people
 from erl_core.workspace.accounts.services import accounts
@@ -25,6 +24,7 @@ from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services import files, projects
 from erl_core.workspace.review.services import labels, team
 from erl_core.workspace.review.services.queueing import change_policy
+from erl_core.workspace.review.store.rows import Policy
 from erl_core.workspace.runs.services import linking
 from erl_core.workspace.runs.services.runs import list_runs
 from tests.harness.browser import chromium, new_page

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 from erl_core.domain.errors import Forbidden, InputError
-from erl_core.domain.review import Purpose
 from erl_core.domain.settings.neural import Route, Routing
 from erl_core.workspace.accounts.services.accounts import add_account, change_account, set_membership, sign_out
 from erl_core.workspace.core.services.jobs import wait_for_job
@@ -22,6 +21,7 @@ from erl_core.workspace.review.services.labels import import_labels, labels_of
 from erl_core.workspace.review.services.queueing import change_policy, keep_going, queue_progress
 from erl_core.workspace.review.store import queue_state
 from erl_core.workspace.review.store.audit_cases import ask_audit
+from erl_core.workspace.review.store.rows import Purpose
 from erl_core.workspace.runs.services.linking import start_link
 from tests.harness.office import CASES
 from tests.harness.projects import add_file, link_here

@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from erl_core.domain.lookup import Found
+from erl_core.domain.tasks import UNIFY
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import plain
 from erl_core.workspace.core.services.access import Actor, Role
@@ -16,7 +17,7 @@ ACROSS = 4
 
 
 def draw(actor: Actor, project: Project, result: Overview) -> None:
-    where = "any of the sources" if project.many_files else plain(result.b.name)
+    where = "any of the sources" if project.task is UNIFY else plain(result.b.name)
     st.write(f"Type what you know of a record, to find it in {where}. Nothing is stored.")
     with st.form(f"lookup-{project.id}"):
         names, record = lookup_columns(actor, project.id), {}
@@ -42,7 +43,7 @@ def _draw_found(found: Found, id_columns: tuple[str, ...], project: Project) -> 
         st.info("**No match.** No record comes near it. Fill in more boxes, or check the spelling.")
         return
     best = found.candidates[0]
-    name = plain(best.b_id) + f" (entity {plain(best.entity_id)})" * project.many_files
+    name = plain(f"{best.b_id} (entity {best.entity_id})" if project.task is UNIFY else best.b_id)
     why = {"rule": "A rule decides.", "clerk": "An answer decides."}.get(
         best.decided_by, f"Its probability is {best.probability:.1%}."
     )
@@ -54,7 +55,7 @@ def _draw_found(found: Found, id_columns: tuple[str, ...], project: Project) -> 
         st.info(f"**No match.** The nearest record is {name}. {why}")
     rows = [
         {"Id": one.b_id, "Verdict": one.verdict, "Probability": one.probability}
-        | ({"Entity" if project.many_files else "Cluster": one.entity_id} if project.one_file else {})
+        | ({project.task.group.capitalize(): one.entity_id} if project.task.clusters else {})
         | {f"{column} ": value for column, value in one.record.items() if column not in id_columns}
         for one in found.candidates
     ]

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from erl_core.domain.lookup import MOST_RECORDS
+from erl_core.domain.tasks import UNIFY
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import count, moment, plain
 from erl_core.workspace.core.services.access import Actor
@@ -32,13 +33,13 @@ _GUESSING = "It always may on those that it sees. Whatever you add here, its hol
 def draw(actor: Actor, project: Project, result: Overview) -> None:
     st.subheader("Tokens for other programs")
     st.write("A token lets a program, or OpenRefine, look records up in this project and in no other.")
-    columns, for_clerks = card_choices(actor, project.id)["a" if project.one_file else "b"]
+    columns, for_clerks = card_choices(actor, project.id)[project.task.searched]
     with st.expander("Make a token"), st.form(f"token-{project.id}", border=False):
         name = st.text_input("Who or what will use it", max_chars=100)
         seen = st.multiselect("Columns that it sees", columns, for_clerks, help="It always sees the ids.")
         also = st.multiselect("Other columns that it may match on", columns, placeholder="None", help=_GUESSING)
         per_minute = st.number_input("Records a minute, at most", MOST_RECORDS, MOST_PER_MINUTE, PER_MINUTE, 1000)
-        where = "the source that they name" if project.many_files else plain(result.a.name)
+        where = "the source that they name" if project.task is UNIFY else plain(result.a.name)
         may_add = st.checkbox(f"It may add doubtful records to {where}, for the clerks")
         asked = st.form_submit_button("Make the token")
     with st.container(), problems():

@@ -15,6 +15,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.lookup import Cells, Found
 from erl_core.domain.settings.sources import Member
 from erl_core.domain.sources import ID, SOURCE, key_of, source_of
+from erl_core.domain.tasks import UNIFY
 from erl_core.intake.databases.tables import origin_of
 from erl_core.intake.ids import record_ids
 from erl_core.intake.prepare import apply_step
@@ -79,7 +80,7 @@ def append_waiting(ws: Workspace, project_id: str) -> Job | None:
     new = defaultdict(list)
     for one in waiting:
         if one.a_id not in held:
-            new[source_of(one.a_id) if project.many_files else a.source_name].append(one.cells)
+            new[source_of(one.a_id) if project.task is UNIFY else a.source_name].append(one.cells)
     if new:
         try:
             files = {
@@ -132,10 +133,10 @@ def _addition(ws: Workspace, now: InForce, key: str, cells: Cells, found: Found)
     settings, source = now.run.settings, cells.get(SOURCE, "").strip()
     version, reading = now.a, settings.a
     dated = [name for pair in settings.fields if pair.kind.is_dated for name in pair.a]
-    if settings.sources:
+    if now.run.task is UNIFY:
         if not source:
             raise InputError(f"Say which source the record joins, with “{SOURCE}”: {', '.join(sorted(now.parts))}.")
-        version, reading = now.parts[source], next(member for member in settings.sources if member.name == source)
+        version, reading = now.parts[source], next(member for member in settings.sources or () if member.name == source)
         cells = _in_own_columns(cells, reading, version)
         dated = [own for name in dated for own in reading.mapping.get(name, ())]
     layout = version.layout
@@ -155,7 +156,7 @@ def _addition(ws: Workspace, now: InForce, key: str, cells: Cells, found: Found)
         if not reading.read.date_order and day_is_first(pa.array(values[name].tolist())) is None:
             raise InputError(f"In “{name}”, day and month cannot be told apart. Write the date as in 1984-03-07.")
     a_id = record_ids("The record", values, layout.id_columns, np.ones(1, int), np.ones(1, int))[0]
-    a_id = key_of(source, a_id) if settings.sources else a_id
+    a_id = key_of(source, a_id) if now.run.task is UNIFY else a_id
     project = get_project(ws, now.run.project_id)
     if rows_of(ws, get_version(ws, project.id, project.a_version), [a_id]):
         raise _id_in_use(a_id)

@@ -52,7 +52,7 @@ def in_force(ws: Workspace, project_id: str, matchable: tuple[str, ...] | None =
         run = run_in_force(ws, project_id)
         a, b = (get_version(ws, project_id, version) for version in run.versions)
         index = index_folder(
-            ws.folder(project_id), run.versions, run.settings, withheld(run.settings, run.one_file, matchable)
+            ws.folder(project_id), run.versions, run.settings, withheld(run.settings, run.task.clusters, matchable)
         )
         return InForce(run, a, b, index, parts_of(ws, project_id, a.id), matchable)
 

@@ -18,6 +18,7 @@ from erl_core.domain.lookup import (
     lone_read,
 )
 from erl_core.domain.sources import key_of
+from erl_core.domain.tasks import UNIFY
 from erl_core.linkage.deciding.claims import weigh
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.tokens import matchable_columns
@@ -113,7 +114,7 @@ def _check_may_add(caller: Caller, now: InForce) -> None:
     if not caller.token.may_add:
         raise Forbidden("This token may not add records. Ask a manager for one that may.")
     # The record would be linked on every column, and the next lookup would show its entity.
-    if now.run.one_file and (closed := withheld(now.run.settings, True, now.matchable)):
+    if now.run.task.clusters and (closed := withheld(now.run.settings, True, now.matchable)):
         raise Forbidden(
             f"To add records here, a token must match on every compared column. Ask a manager for: {', '.join(closed)}."
         )
@@ -134,21 +135,21 @@ def _find(ws: Workspace, now: InForce, records: Sequence[Cells], n: int) -> list
     require_index(ws, now)
     run = now.run
     found = LOOKUP_SERVER.find(now.index, run.folder, records, n, [Said()] * len(records))
-    if run.settings.sources:  # The ids that are given out here must lead on, once they are retired.
+    if run.task is UNIFY:  # The ids that are given out here must lead on, once they are retired.
         ws.remembered(("entities noted", run.project_id), lambda: note_changes(ws, run.project_id))
     if not has_answers(ws, run.project_id):
         return found
     known = [_own_ids(now, record, one) for record, one in zip(records, found, strict=True)]
     if any_claim_on(ws, run.project_id, a_ids := {a_id for ids in known for a_id in ids}):
-        labels = weigh(claims_on(ws, run, a_ids), one_file=run.one_file, one_to_one=run.one_to_one).labels
-        said = {place: _said(labels, ids, run.one_file) for place, ids in enumerate(known) if ids}
+        labels = weigh(claims_on(ws, run, a_ids), one_file=run.task.clusters, one_to_one=run.one_to_one).labels
+        said = {place: _said(labels, ids, run.task.clusters) for place, ids in enumerate(known) if ids}
         if said := {place: one for place, one in said.items() if one != Said()}:
             again = LOOKUP_SERVER.find(
                 now.index, run.folder, [records[place] for place in said], n, list(said.values())
             )
             for place, one in zip(said, again, strict=True):
                 found[place] = one
-    return _in_final_clusters(ws, now, found) if run.one_file else found
+    return _in_final_clusters(ws, now, found) if run.task.clusters else found
 
 
 def _own_ids(now: InForce, record: Cells, found: Found) -> tuple[str, ...]:
@@ -180,8 +181,8 @@ def _in_final_clusters(ws: Workspace, now: InForce, found: list[Found]) -> list[
 
 def _limited(now: InForce, candidate: Candidate, columns: Collection[str]) -> Candidate:
     """A reason would tell of a column's value too."""
-    settings = now.run.settings
-    hidden = {pair.name for pair in settings.fields if {*pair.b, *pair.a * bool(settings.sources)} - {*columns}}
+    told = {pair.name: pair.a + pair.b if now.run.task is UNIFY else pair.b for pair in now.run.settings.fields}
+    hidden = {name for name, of in told.items() if {*of} - {*columns}}
     return replace(
         candidate,
         record={name: value for name, value in candidate.record.items() if name in columns},

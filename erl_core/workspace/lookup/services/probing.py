@@ -19,7 +19,7 @@ def barred(now: InForce) -> dict[str, str]:
         return {}
     settings, allowed = now.run.settings, {*now.matchable, *now.b.layout.id_columns}
     found, filled_by = dict[str, str](), defaultdict[str, list[str]](list)
-    for given, met in _meetings(settings, now.run.one_file):
+    for given, met in _meetings(settings, now.run.task.clusters):
         if closed := [name for name in met if name not in allowed]:
             found |= dict.fromkeys(given, closed[0])
     for given, filled in _fillings(settings):

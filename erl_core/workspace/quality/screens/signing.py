@@ -3,7 +3,6 @@
 import streamlit as st
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.review import NOTE_LENGTH
 from erl_core.evaluation.evidence import Source
 from erl_core.evaluation.verdicts import rate_names
 from erl_core.server.downloads import download_link
@@ -13,6 +12,7 @@ from erl_core.server.widgets.text import moment, plain
 from erl_core.workspace.core.services.access import Actor, Role
 from erl_core.workspace.quality.services import quality, signoffs
 from erl_core.workspace.quality.store.signoffs import Signoff
+from erl_core.workspace.review.store.rows import NOTE_LENGTH
 
 
 def show_signing(actor: Actor, overview: quality.Overview) -> None:

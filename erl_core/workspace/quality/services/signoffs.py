@@ -5,7 +5,6 @@ import zipfile
 from pathlib import Path
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.review import NOTE_LENGTH
 from erl_core.intake.formats.writing import write_table
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.downloads import Download
@@ -16,6 +15,7 @@ from erl_core.workspace.quality.store.signoffs import Signoff, add_signoff, all_
 from erl_core.workspace.results.services.exports import result_tables
 from erl_core.workspace.results.services.results import overview
 from erl_core.workspace.review.store.labels import labels_stamp
+from erl_core.workspace.review.store.rows import NOTE_LENGTH
 
 LONGEST_NAME = 80
 CHANGED = "The result has changed since you saw it, by a new run or new answers. Look it over, and sign off again."

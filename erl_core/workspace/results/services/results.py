@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from erl_core.domain.review import Policy
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.runs import StoredRun, run_in_force
 from erl_core.workspace.core.store.versions import Side, Version, fetch_records, get_version, records_at, search_records
@@ -13,6 +12,7 @@ from erl_core.workspace.results.store.final import Final, final_of
 from erl_core.workspace.results.store.results import Counts, LinkFilter
 from erl_core.workspace.review.services.cards import View, card_columns
 from erl_core.workspace.review.services.queueing import awaiting_review
+from erl_core.workspace.review.store.rows import Policy
 
 EXAMPLES = 4
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from erl_core.domain.review import Desk
 from erl_core.server.shell import current_actor
 from erl_core.server.widgets.components import component
+from erl_core.workspace.review.store.rows import Desk
 
 CARD_FOLDER = Path(__file__).parent
 _ASSETS = "card.html values.css card.css values.js records.js choice.js view.js keys.js line.js desk.js"

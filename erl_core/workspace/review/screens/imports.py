@@ -11,10 +11,10 @@ from erl_core.workspace.review.services.labels import import_labels, import_warn
 
 
 def label_files(actor: Actor, project: Project) -> None:
-    ids = "the ids of two records" if project.one_file else "the id in A and the id in B"
     st.caption(
-        f"The first two columns are {ids}. List all of each record's partners, or leave the second id empty if it has "
-        "none. With a column named `label` (1 or 0), each row judges just that pair. Imports overrule clerks' answers."
+        f"The first two columns are {project.task.pair_ids}. List all of each record's partners, or leave the second "
+        "id empty if it has none. With a column named `label` (1 or 0), each row judges just that pair. Imports "
+        "overrule clerks' answers."
     )
     turn = st.session_state.get("label-uploads", 0)
     if given := st.file_uploader("File of labels", key=f"labels-{turn}"):

@@ -9,7 +9,6 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 
 from erl_core.domain.errors import Forbidden, InputError
-from erl_core.domain.review import Desk
 from erl_core.server import running
 from erl_core.server.widgets.problems import explain
 from erl_core.server.widgets.text import moment
@@ -19,6 +18,7 @@ from erl_core.workspace.review.services import review
 from erl_core.workspace.review.services.cards import Line
 from erl_core.workspace.review.services.holders import Taken
 from erl_core.workspace.review.services.queueing import keep_going
+from erl_core.workspace.review.store.rows import Desk
 
 BODY_BYTES = 64_000
 Rows = Annotated[list[StrictInt], Field(max_length=1000)]

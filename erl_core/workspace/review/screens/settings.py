@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from erl_core.domain.review import MOST_CANDIDATES
 from erl_core.server.shell import current_actor
 from erl_core.server.widgets.problems import problems
 from erl_core.workspace.review.screens.card import redraw_card
 from erl_core.workspace.review.services.queueing import card_choices, change_policy, review_policy
+from erl_core.workspace.review.store.rows import MOST_CANDIDATES
 
 
 @st.dialog("What clerks see", width="medium")
@@ -24,7 +24,7 @@ def card_settings(project_id: str) -> None:
         columns = {}
         choices = card_choices(actor, project_id)
         for side, (available, allowed) in choices.items():
-            label = "Columns that clerks may see and search" + (f" in file {side.upper()}" * (len(choices) > 1))
+            label = "Columns that clerks may see and search" + (f" in file {side.upper()}" if len(choices) > 1 else "")
             chosen = st.multiselect(label, available, allowed)
             if chosen != allowed:
                 columns[f"{side}_columns"] = tuple(chosen)

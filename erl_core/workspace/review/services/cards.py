@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from erl_core.domain.review import Candidate, Case, Policy
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.sources import SOURCE, STACKED
 from erl_core.intake.values import dates
@@ -20,6 +19,7 @@ from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import Version, get_version, rows_of
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.store.queue import get_policy
+from erl_core.workspace.review.store.rows import Candidate, Case, Policy
 
 CELL_LENGTH = 5000
 
@@ -159,7 +159,9 @@ def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str]) -> list
             columns.append(Column(name, left, right, pair.kind, glue, synonyms=pair.synonyms or ()))
     a = [name for name in a if not any(name in column.a for column in columns)]
     b = [name for name in b if not any(name in column.b for column in columns)]
-    return columns + [Column(name, (name,) * (name in a), (name,) * (name in b)) for name in dict.fromkeys(a + b)]
+    return columns + [
+        Column(name, (name,) if name in a else (), (name,) if name in b else ()) for name in dict.fromkeys(a + b)
+    ]
 
 
 def _cell(value: str, record: str, column: Column, blanks: set[str]) -> Cell:

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from erl_core.domain.labels import Labels
-from erl_core.domain.review import Candidate, Case, CaseKey, Judgement, Purpose
 from erl_core.linkage.known import known_truth
 from erl_core.workflows.label_files import rows_in_words
 from erl_core.workspace.core.store.runs import run_in_force
@@ -15,6 +14,7 @@ from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.store.disputes import contested_claims
 from erl_core.workspace.review.store.judgements import judgements_on
 from erl_core.workspace.review.store.labels import project_labels
+from erl_core.workspace.review.store.rows import Candidate, Case, CaseKey, Judgement, Purpose
 
 MOST_RECORDS = 100
 """A larger conflict is settled in several turns."""
@@ -54,12 +54,12 @@ def disputed_case(ws: Workspace, project_id: str, key: CaseKey, queued: Case | N
     a, b = (get_version(ws, project_id, version) for version in (run.a_version, run.b_version))
     claims = contested_claims(ws, project_id, key.a_id)
     named = list(claims["b_id"][claims["a_id"] == key.a_id])
-    if run.one_file:
+    if run.task.clusters:
         named += [*claims["a_id"][claims["b_id"] == key.a_id], *claims["a_id"], *claims["b_id"]]
     shown = [b_id for one in answers for b_id in one.shown]
     scored = {one.id: one for one in queued.candidates} if queued and queued.b_version == b.id else {}
     ids = dict.fromkeys([*(one for one in named if one not in shown), *shown])
-    rows = rows_of(ws, b, [one for one in ids if not (run.one_file and one == key.a_id)][:MOST_RECORDS])
+    rows = rows_of(ws, b, [one for one in ids if not (run.task.clusters and one == key.a_id)][:MOST_RECORDS])
     return Case(
         **key._asdict(),
         origin=answers[-1].origin if answers else "queue",

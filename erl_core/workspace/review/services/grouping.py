@@ -5,14 +5,14 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from erl_core.domain.review import MOST_CANDIDATES, Candidate, Case, Lease, Purpose
-from erl_core.entities.groups import regroup
 from erl_core.linkage.deciding.claims import weigh
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import get_version, rows_of
 from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.review.services.groups import regroup
 from erl_core.workspace.review.store.clusters import clusters_around
 from erl_core.workspace.review.store.labels import claims_on
+from erl_core.workspace.review.store.rows import MOST_CANDIDATES, Candidate, Case, Lease, Purpose
 
 OWN, OTHER = MOST_CANDIDATES - 2, 4
 """The most records shown of the record's own cluster, each of which has a key, and of any other."""
@@ -91,7 +91,7 @@ def _laid_out(
     lines = []
     for place, records in enumerate(members.values()):
         present = [known.get(one) or Candidate(id=one, row=rows[one]) for one in records if one in known or one in rows]
-        room = max(OTHER if place else OWN, show_all * len(known.keys() & records))
+        room = max(OTHER if place else OWN, len(known.keys() & records) if show_all else 0)
         shown = [one.but(group=place and first + place, hidden=()) for one in present[:room]]
         lines += [*shown[:-1], *(last.but(hidden=[one.id for one in present[room:]]) for last in shown[-1:])]
     return lines

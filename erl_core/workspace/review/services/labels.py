@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from erl_core.domain.labels import Labels
-from erl_core.domain.review import NOTE_LENGTH
+from erl_core.domain.tasks import UNIFY
 from erl_core.intake.entity_files import with_keys
 from erl_core.intake.labels import read_label_rows
 from erl_core.workflows.label_files import rows_in_words
@@ -22,6 +22,7 @@ from erl_core.workspace.review.store.labels import (
     remove_import,
     weighed_answers,
 )
+from erl_core.workspace.review.store.rows import NOTE_LENGTH
 
 
 @allow(Role.ANALYST)
@@ -48,9 +49,8 @@ def import_labels(actor: Actor, project_id: str, name: str, data: bytes | Path) 
         if isinstance(data, bytes):
             (scratch / "labels").write_bytes(data)
             data = scratch / "labels"
-        _, labels = read_label_rows(
-            with_keys(data, name)[1] if project.many_files else data, a_ids, b_ids, one_file=project.one_file, name=name
-        )
+        rows = with_keys(data, name)[1] if project.task is UNIFY else data
+        _, labels = read_label_rows(rows, a_ids, b_ids, one_file=project.task.clusters, name=name)
     return add_import(actor.ws, project_id, name, labels, actor.name)
 
 

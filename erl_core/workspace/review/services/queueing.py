@@ -8,7 +8,6 @@ import pandas as pd
 from pydantic import ValidationError
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.review import Policy
 from erl_core.domain.settings import first_problem
 from erl_core.linkage.routing.queueing import review_order
 from erl_core.workspace.core.services.access import Actor, Role, allow
@@ -32,6 +31,7 @@ from erl_core.workspace.review.store.queue import (
 )
 from erl_core.workspace.review.store.queue_state import queue_state_of
 from erl_core.workspace.review.store.quick_checks import cases_to_check
+from erl_core.workspace.review.store.rows import Policy
 
 KNOWN_CASES = 500
 """The most cases with a known answer that are kept ready for mixing in."""
@@ -105,7 +105,8 @@ def card_choices(actor: Actor, project_id: str) -> dict[str, tuple[list[str], li
     ws, run = actor.ws, run_in_force(actor.ws, project_id)
     a, b = (get_version(ws, project_id, version) for version in (run.a_version, run.b_version))
     in_a, in_b = allowed_columns(get_policy(ws, project_id), run.settings.fields, a, b)
-    return {"a": (list(a.layout.columns), in_a)} | ({} if run.one_file else {"b": (list(b.layout.columns), in_b)})
+    choices = {"a": (list(a.layout.columns), in_a), "b": (list(b.layout.columns), in_b)}
+    return {side: choices[side] for side in run.task.sides}
 
 
 @allow(Role.ANALYST)
@@ -173,13 +174,13 @@ def _cards(ws: Workspace, run: StoredRun, depth: int) -> pd.DataFrame:
 
 def _routed(ws: Workspace, run: StoredRun, depth: int, earlier: pd.Series) -> pd.DataFrame:
     """The run's cases in the order to ask: a_id and origin."""
-    everything = bool(depth or run.settings.routing.sample or run.one_file)
+    everything = bool(depth or run.settings.routing.sample or run.task.clusters)
     cases = run_cases(ws, run, everything=everything)
     if cases.empty:
         return pd.DataFrame({"a_id": [], "origin": []}, dtype="str")
     order = review_order(cases, run.settings, teaching=get_policy(ws, run.project_id).learn)
     order = order[order["routed"] | ((~order["routed"]).cumsum() <= depth)][["a_id", "origin"]]
-    if run.one_file:
+    if run.task.clusters:
         seen = pairs_seen(ws, run.project_id)
         order = _without_repeats(order, cases.set_index("a_id"), seen, earlier)
     return order

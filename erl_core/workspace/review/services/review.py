@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.review import NOTE_LENGTH, Candidate, Claim, Desk, Judgement, Lease
 from erl_core.domain.sources import check_unique
-from erl_core.entities.groups import further_claims
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import get_version, records_at, rows_of
@@ -15,11 +13,13 @@ from erl_core.workspace.core.store.workspace import new_id
 from erl_core.workspace.review.services.cards import Line, view_between, view_of
 from erl_core.workspace.review.services.disputes import Opinion, opinions_on
 from erl_core.workspace.review.services.grouping import group_of_found
+from erl_core.workspace.review.services.groups import further_claims
 from erl_core.workspace.review.services.holders import Holder, Taken, holders
 from erl_core.workspace.review.services.queueing import refresh_queue
 from erl_core.workspace.review.services.review_queues import Seat, purposes_at, seated
 from erl_core.workspace.review.services.searching import PAGE, best_matches
 from erl_core.workspace.review.store.judgements import own_judgements, stored_answer
+from erl_core.workspace.review.store.rows import NOTE_LENGTH, Candidate, Claim, Desk, Judgement, Lease
 
 
 class CaseGone(InputError):

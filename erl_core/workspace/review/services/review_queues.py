@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 from erl_core.domain.errors import Forbidden
-from erl_core.domain.review import Candidate, Case, CaseKey, Desk, Judgement, Lease, Purpose
 from erl_core.workspace.core.services.access import Actor, Role, has_accounts
 from erl_core.workspace.core.store.versions import get_version, rows_of
 from erl_core.workspace.core.store.workspace import Workspace, new_id
@@ -18,6 +17,7 @@ from erl_core.workspace.review.store.disputes import disputed_cases
 from erl_core.workspace.review.store.judgements import cases_seen_by, judgements_on
 from erl_core.workspace.review.store.labels import weighed_answers
 from erl_core.workspace.review.store.queue_state import QueueState, queue_state_of
+from erl_core.workspace.review.store.rows import Candidate, Case, CaseKey, Desk, Judgement, Lease, Purpose
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ def team_report(actor: Actor, project_id: str) -> TeamReport:
     codes = counted.groupby("a_id")["code"].nunique()
     trusted = clerks[~clerks["set_aside"]]
     several = len({*trusted.index, *members_of(ws, project_id)} - aside) > 1
-    to_answer = progress.left + several * progress.second
+    to_answer = progress.left + (progress.second if several else 0)
     hours = (trusted["cases"] / trusted["cases_an_hour"]).sum()
     work = 3600 * to_answer * hours / trusted["cases"].sum() if len(trusted) else None
     alpha = krippendorff_alpha(counted["a_id"], counted["code"])
@@ -99,10 +99,10 @@ def export_judgements(actor: Actor, project_id: str) -> Download:
 
 def _marks(ws: Workspace, project_id: str) -> pd.DataFrame:
     """An answer is right when it picks just those records on its card that are partners. "Unsure" is not right."""
-    answers = pd.DataFrame(known_answers(ws, project_id), columns=["a_id", "clerk", "verdict", "shown", "chosen"])
+    answers = known_answers(ws, project_id)
     labels = project_labels(ws, project_id)
     answers = answers[answers["a_id"].isin(labels.a_ids)]
     pairs = answers.explode("shown").dropna().rename(columns={"shown": "b_id"})
-    truth = known_truth(pairs, labels, get_project(ws, project_id).one_file) == 1
+    truth = known_truth(pairs, labels, get_project(ws, project_id).task.clusters) == 1
     chosen = [b_id in chosen for b_id, chosen in zip(pairs["b_id"], pairs["chosen"], strict=True)]
     return answers.assign(right=(answers["verdict"] == "answered") & ~answers.index.isin(pairs.index[truth != chosen]))

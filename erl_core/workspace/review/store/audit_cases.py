@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from erl_core.domain.labels import Labels
-from erl_core.domain.review import CaseKey
 from erl_core.evaluation.audit.slips import budget
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.store.labels import add_import
 from erl_core.workspace.review.store.queue import add_cases, with_cards
+from erl_core.workspace.review.store.rows import CaseKey
 
 _IDS = {"a_id": "str", "b_id": "str"}
 

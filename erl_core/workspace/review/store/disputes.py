@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from erl_core.domain.review import CaseKey
 from erl_core.linkage.deciding.claims import Standing
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.runs import get_run
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.store.labels import absent_ids, weighed_answers
+from erl_core.workspace.review.store.rows import CaseKey
 
 
 def disputed_cases(ws: Workspace, project_id: str) -> list[CaseKey]:
@@ -21,7 +21,7 @@ def disputed_records(ws: Workspace, project_id: str) -> list[str]:
     """The A ids whose link or cluster is in dispute."""
     claims = weighed_answers(ws, project_id).contested
     claims = claims[claims["standing"] == Standing.DISPUTED]
-    others = claims["b_id"] if get_project(ws, project_id).one_file else []
+    others = claims["b_id"] if get_project(ws, project_id).task.clusters else []
     return sorted({*claims["a_id"], *others, *unsure_cases(ws, project_id)})
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.review import CaseKey, Judgement
 from erl_core.linkage.deciding.claims import Standing
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import Version, get_version
@@ -13,6 +12,7 @@ from erl_core.workspace.core.store.workspace import Workspace, new_id
 from erl_core.workspace.review.store.disputes import unsure_cases
 from erl_core.workspace.review.store.labels import weighed_answers
 from erl_core.workspace.review.store.queue import mark_stale
+from erl_core.workspace.review.store.rows import CaseKey, Judgement
 
 
 def stored_answer(ws: Workspace, project_id: str, clerk: str, judgement_id: str) -> Judgement | None:
@@ -48,7 +48,7 @@ def add_corrections(ws: Workspace, project_id: str, pairs: pd.DataFrame, user: s
     if pairs.duplicated(["a_id", "b_id"]).any():
         raise InputError("A pair cannot be both accepted and rejected. Choose one.")
     run = run_in_force(ws, project_id)
-    if run.one_file and (pairs["a_id"] == pairs["b_id"]).any():
+    if run.task.clusters and (pairs["a_id"] == pairs["b_id"]).any():
         raise InputError("A record cannot be its own partner. Choose another record.")
     _check_ids(ws, get_version(ws, project_id, run.a_version), pairs["a_id"])
     _check_ids(ws, get_version(ws, project_id, run.b_version), pairs["b_id"])

@@ -1,19 +1,18 @@
 -- name: add
-INSERT INTO judgements VALUES
+INSERT INTO judgements BY NAME
 -- include: judgement
 ;
 
 -- name: add_to_audit
-INSERT INTO audit_judgements VALUES
+INSERT INTO audit_judgements BY NAME
 -- include: judgement
 ;
 
 -- name: judgement
-(
-    $id, (FROM next_seq), $project_id, $audit_id, $look, $a_id, $clerk, $purpose, $verdict, $replaces, $origin, $shown,
-    $chosen, $fields, $scores_shown, $note, $seconds, $a_version, $b_version, now(), $further,
-    (SELECT max(seq) FROM reopened_cases WHERE project_id = $project_id AND a_id = $a_id AND $audit_id = '')
-)
+-- Each field of a `Judgement` goes to the column of its name.
+SELECT
+    unnest($answer), (FROM next_seq) AS seq, now() AS created_at,
+    (SELECT max(seq) FROM reopened_cases WHERE project_id = $project_id AND a_id = $a_id AND $audit_id = '') AS renews
 
 -- name: get
 SELECT * EXCLUDE (seq, renews) FROM all_judgements

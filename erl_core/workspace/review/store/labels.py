@@ -104,9 +104,9 @@ def remove_import(ws: Workspace, project_id: str, import_id: str, user: str) -> 
 def _weighed(ws: Workspace, project_id: str, run_id: str | None, stamp: str) -> Weighed:
     if run_id is None:
         claims = ws.table("labels.all_claims", project_id=project_id).astype(_TEXTS)
-        return weigh(claims, one_file=get_project(ws, project_id).one_file, one_to_one=False)
+        return weigh(claims, one_file=get_project(ws, project_id).task.clusters, one_to_one=False)
     run = get_run(ws, project_id, run_id)
-    claims, rules = claims_on(ws, run), {"one_file": run.one_file, "one_to_one": run.one_to_one}
+    claims, rules = claims_on(ws, run), {"one_file": run.task.clusters, "one_to_one": run.one_to_one}
     weighed = weigh(claims, **rules, dormant=None)
     if weighed.contested.empty:
         return weighed

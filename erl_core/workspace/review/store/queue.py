@@ -5,10 +5,10 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from erl_core.domain.review import MOST_CANDIDATES, Policy
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.versions import get_version
 from erl_core.workspace.core.store.workspace import Row, Workspace
+from erl_core.workspace.review.store.rows import MOST_CANDIDATES, Policy
 
 _parse_policy = lru_cache(maxsize=256)(Policy.model_validate_json)
 
@@ -52,7 +52,7 @@ def pairs_seen(ws: Workspace, project_id: str) -> pd.DataFrame:
 
 def run_candidates(ws: Workspace, run: StoredRun, asked: pd.DataFrame, size: int) -> pd.DataFrame:
     """What the cards of these cases show of a run, in order: a_id, b_id and probability."""
-    query = "queue.cluster_candidates" if run.one_file else "queue.pair_candidates"
+    query = "queue.cluster_candidates" if run.task.clusters else "queue.pair_candidates"
     return ws.table(query, cases=run.cases, candidates=run.candidates, asked=asked, size=size, most=MOST_CANDIDATES)
 
 

@@ -17,12 +17,12 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from erl_core.domain.review import Case, CaseKey, Desk, Judgement, Lease, Purpose
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.store.audit_cases import asked_twice
 from erl_core.workspace.review.store.queue import get_policy
 from erl_core.workspace.review.store.quick_checks import cases_to_check
+from erl_core.workspace.review.store.rows import Case, CaseKey, Desk, Judgement, Lease, Purpose
 
 Need = Literal["first", "second", "known", "nothing"]
 """An answer, a blind second answer, or none. A case whose answer is known can be asked to check a clerk."""
@@ -86,7 +86,8 @@ class QueueState:
         query = "judgements.add_to_audit" if judgement.audit_id else "judgements.add"
         # Rulings are rare and reach further than one case, so the state is simply read again after one.
         write = self._ws.run if judgement.purpose == Purpose.SETTLEMENT else self._ws.run_and_remember
-        write(query, **judgement.model_dump(mode="json"))
+        row = judgement.model_dump(mode="json", exclude={"created_at"})
+        write(query, answer=row, **self._project, **judgement.key._asdict())
         self._latest[judgement.clerk] = judgement.key
         if judgement.audit_id:
             self._read_second_answers()

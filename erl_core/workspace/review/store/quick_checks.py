@@ -53,5 +53,5 @@ def close_check(ws: Workspace, project_id: str) -> None:
 def unanswered_candidates(ws: Workspace, run: StoredRun, labelled: pd.Index) -> pd.DataFrame:
     """What `across_scores` takes."""
     files = {"cases": run.cases, "candidates": run.candidates, "labelled": pd.DataFrame({"a_id": labelled})}
-    about = {"project_id": run.project_id, "one_file": run.one_file, "most": SAMPLED_CASES}
+    about = {"project_id": run.project_id, "one_file": run.task.clusters, "most": SAMPLED_CASES}
     return ws.table("quick_checks.candidates", **files, **about)

@@ -2,7 +2,9 @@
 
 import pandas as pd
 
-from erl_core.workspace.core.store.workspace import Row, Workspace
+from erl_core.workspace.core.store.workspace import Workspace
+
+_KNOWN_ANSWER = ["a_id", "clerk", "verdict", "shown", "chosen"]
 
 
 def clerks_pace(ws: Workspace, project_id: str, longest: float) -> pd.DataFrame:
@@ -18,8 +20,8 @@ def double_reviews(ws: Workspace, project_id: str) -> pd.DataFrame:
     return ws.table("team.double_reviews", project_id=project_id)
 
 
-def known_answers(ws: Workspace, project_id: str) -> list[Row]:
-    return ws.rows("team.known_answers", project_id=project_id)
+def known_answers(ws: Workspace, project_id: str) -> pd.DataFrame:
+    return pd.DataFrame(ws.rows("team.known_answers", project_id=project_id), columns=_KNOWN_ANSWER)
 
 
 def last_worked_on(ws: Workspace, project_id: str, limit: int) -> list[str]:

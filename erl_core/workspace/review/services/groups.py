@@ -8,9 +8,9 @@ from itertools import combinations, product
 import pandas as pd
 
 from erl_core.domain.labels import Labels
-from erl_core.domain.review import Candidate, Claim
 from erl_core.domain.stages import Pairs
 from erl_core.entities.components import components
+from erl_core.workspace.review.store.rows import Candidate, Claim
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""How a project is reviewed, and the case in front of a clerk."""
+"""What the review stores: a project's policy, the case in front of a clerk, and the answer to it."""
 
 from datetime import datetime
 from enum import StrEnum
