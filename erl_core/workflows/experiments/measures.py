@@ -64,12 +64,12 @@ def routing(run: Run, training: Labels, test: Labels, readings: dict[str, Run]) 
     """Pooled rates when the hard test cases take a reading's decision. The cut-offs come from the training cases."""
     trained, tested = (rates.among(run.cases["a_id"], part.complete) for part in (training, test))
     own = rates.grade(run.cases[tested], test)
-    all_pairs = rates.among(run.candidates["a_id"], test.complete).sum()
+    all_pairs = rates.among(_blocked(run), test.complete).sum()
     rows = []
     for order, (name, reading) in product(("gap", "risk"), readings.items()):
         ease = run.cases["gap"].to_numpy() if order == "gap" else -run.cases["risk"].to_numpy()
         other = rates.grade(reading.cases[tested], test)
-        read = reading.candidates["a_id"].value_counts().reindex(own["a_id"], fill_value=0).to_numpy()
+        read = _blocked(reading).value_counts().reindex(own["a_id"], fill_value=0).to_numpy()
         for share, cut in zip(SHARES, [-np.inf, *np.quantile(ease[trained], SHARES[1:-1]), np.inf], strict=True):
             sent = ease[tested] < cut
             counts = {c: np.where(sent, other[c], own[c]).sum() for c in ("linked", "correct", "matchable")}
@@ -115,3 +115,8 @@ def _pair_rates_of_clusters(cases: pd.DataFrame, test: Labels) -> dict[str, floa
         "fdr": rates.share(made - correct, made),
         "fpr": rates.share(made - correct, len(test.complete) * (len(cases) - 1) - true),
     }
+
+
+def _blocked(run: Run) -> pd.Series:
+    """The A id of each pair in a block. Those that clustering sampled are no work that routing hands on."""
+    return run.candidates.loc[run.candidates["block_rank"] > 0, "a_id"]

@@ -122,12 +122,13 @@ class Bench:
         blocker = self._method(trial.but(tuned=False), training, silent).blocker
         method = replace(self._method(trial, training, within(progress, 0, 0.1)), blocker=blocker)
         run = local.link(self.inputs, trial.applied_to(self.settings), method, training)
-        best = run.candidates.groupby("a_id")["probability"].transform("max")
-        near = run.candidates[run.candidates["probability"] >= self.settings.routing.near_best * best]
+        blocks = run.candidates[run.candidates["block_rank"] > 0]
+        best = blocks.groupby("a_id")["probability"].transform("max")
+        near = blocks[blocks["probability"] >= self.settings.routing.near_best * best]
         rival = trial.but(method="cross-encoder")
         cross = self._method(rival, training, within(progress, 0.1, 0.3))
         readings = {
-            "all": self._read(rival, cross, training, test, within(progress, 0.3, 1), run.candidates),
+            "all": self._read(rival, cross, training, test, within(progress, 0.3, 1), blocks),
             "near the best": self._read(rival, cross, training, test, silent, near),
         }
         return {
