@@ -3,6 +3,7 @@
 import streamlit as st
 
 from erl_core.domain.settings.fields import FieldPair
+from erl_core.domain.tasks import UNIFY
 from erl_core.server.shell import go, link_to, open_page
 from erl_core.server.widgets.problems import problems
 from erl_core.workspace.projects.screens.contents import file_contents
@@ -14,7 +15,7 @@ from erl_core.workspace.projects.services.files import current_files
 from erl_core.workspace.runs.services.linking import start_link
 
 actor, project = open_page("data")
-if project.many_files:
+if project.task is UNIFY:
     sources_screen(actor, project, start_link)
     st.stop()
 files = current_files(actor, project.id)
@@ -44,7 +45,7 @@ elif versions:
 
 if fields:
     with st.bottom, st.container(horizontal=True, vertical_alignment="center"), problems():
-        pressed = st.button("Find duplicates" if project.one_file else "Link the files", type="primary")
+        pressed = st.button(project.task.start, type="primary")
         link_to("link", "Or choose how, on the Link screen")
         another_file(actor, project)
         if pressed:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.tasks import UNIFY
 from erl_core.server.shell import go, link_to, open_page
 from erl_core.server.widgets.jobs import job_panel
 from erl_core.server.widgets.problems import problems
@@ -25,11 +26,11 @@ runs, status = list_runs(actor, project.id), job_status(actor, project.id)
 run = next((one for one in runs if one.id == project.run_id), None)
 
 files = [f"**{plain(file.name)}** ({count(file.size, 'record')})" for file in plan.files]
-if project.many_files:
+if project.task is UNIFY:
     files = [f"**{plain(', '.join(one.name for one in project.settings.sources or ()))}**"]
 st.markdown(
     f"Finds the records of {files[0]} that describe the same thing."
-    if project.one_file
+    if project.task.clusters
     else f"Looks for the partner of each record of {files[0]} in {files[1]}."
 )
 fields = ", ".join(field.name for field in plan.fields)
@@ -45,12 +46,11 @@ if plan.estimate.megabytes > plan.free_megabytes and not busy:
         f"A run may need {needs} of memory, and only {memory(plan.free_megabytes)} is free. "
         "Close other programs, compare fewer fields, or ask for fewer candidates under Advanced settings."
     )
-start = "Find duplicates" if project.dedupes else "Link the files"
 with st.container(horizontal=True, vertical_alignment="center"):
-    linking = st.button(start, type="secondary" if plan.up_to_date else "primary", disabled=busy)
+    linking = st.button(project.task.start, type="secondary" if plan.up_to_date else "primary", disabled=busy)
     if run and not busy:
         if st.button("See the results", type="primary" if plan.up_to_date else "secondary"):
-            go("entities" if project.many_files else "results")
+            go("entities" if project.task is UNIFY else "results")
         if st.button("Review the hard cases"):
             go("review")
         if not plan.up_to_date:

@@ -23,11 +23,11 @@ quick_check.draw(actor, project)
 
 # Each tab answers one question, with one or more parts.
 views = {
-    "Clusters" if project.one_file else "Links": [links.draw],
+    "Clusters" if project.task.clusters else "Links": [links.draw],
     "How sure": [scores.draw],
     "Why": [columns.draw, reasons.draw],
     "Adjust": [control.draw],
-    **({"Merge": [merging.draw]} if project.one_file else {}),
+    **({"Merge": [merging.draw]} if project.task.clusters else {}),
     "Look up": [box.draw],
     "Export": [exports.draw],
     "Repeat": [repeat.draw],

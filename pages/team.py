@@ -3,6 +3,7 @@
 import streamlit as st
 
 from erl_core.server.shell import open_page
+from erl_core.server.widgets.tabs import show_tabs
 from erl_core.workspace.accounts.screens.accounts import show_accounts
 from erl_core.workspace.review.screens.card import review_card
 from erl_core.workspace.review.screens.checks import show_checks
@@ -16,21 +17,11 @@ if not (project and project.run_id):
     show_accounts(actor, project)
     st.stop()
 
-progress, disputes, history, checks, accounts = st.tabs(
-    ["Progress", "Disputes", "History", "Checks", "Accounts"], key="team-tab", on_change="rerun"
-)
-if progress.open:
-    with progress:
-        show_progress(actor, project.id)
-if disputes.open:
-    with disputes:
-        review_card(project.id, "disputes")
-if history.open:
-    with history:
-        show_history(actor, project.id)
-if checks.open:
-    with checks:
-        show_checks(actor, project.id)
-if accounts.open:
-    with accounts:
-        show_accounts(actor, project)
+tabs = {
+    "Progress": lambda: show_progress(actor, project.id),
+    "Disputes": lambda: review_card(project.id, "disputes"),
+    "History": lambda: show_history(actor, project.id),
+    "Checks": lambda: show_checks(actor, project.id),
+    "Accounts": lambda: show_accounts(actor, project),
+}
+show_tabs(tabs, "team-tab")

@@ -7,6 +7,7 @@ import streamlit as st
 from erl_core.server.shell import go, link_to, open_page
 from erl_core.server.widgets.jobs import job_panel
 from erl_core.server.widgets.problems import problems
+from erl_core.server.widgets.tabs import show_tabs
 from erl_core.server.widgets.text import count
 from erl_core.workspace.review.screens.imports import label_files
 from erl_core.workspace.runs.screens.fine_tuning import fine_tuning, live_loss
@@ -43,20 +44,11 @@ with problems():
 # A new key opens the first tab. Setting the old key's value could be undone by a rerun already on its way.
 if st.session_state.pop("show-runs", False):
     st.session_state["trainings"] = st.session_state.get("trainings", 0) + 1
-key = f"train-tabs-{st.session_state.get('trainings', 0)}"
-tabs = st.tabs(["Runs", "Fine-tune", "Routing", "Import labels", "Learning"], key=key, on_change="rerun")
-with tabs[0], problems():
-    if tabs[0].open:
-        runs(actor, project, busy)
-with tabs[1], problems():
-    if tabs[1].open:
-        fine_tuning(actor, project, state, busy)
-with tabs[2], problems():
-    if tabs[2].open:
-        routing(actor, project, busy)
-with tabs[3], problems():
-    if tabs[3].open:
-        label_files(actor, project)
-with tabs[4], problems():
-    if tabs[4].open:
-        learning(actor, project, state)
+tabs = {
+    "Runs": lambda: runs(actor, project, busy),
+    "Fine-tune": lambda: fine_tuning(actor, project, state, busy),
+    "Routing": lambda: routing(actor, project, busy),
+    "Import labels": lambda: label_files(actor, project),
+    "Learning": lambda: learning(actor, project, state),
+}
+show_tabs(tabs, f"train-tabs-{st.session_state.get('trainings', 0)}")

@@ -6,15 +6,15 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from erl_core.charts.style import COLOURS, GREY, bar, escape, faint, figure, line, quartile_name
-from erl_core.evaluation.verdicts import rate_names
+from erl_core.domain.tasks import Task
 
 
-def by_run(table: pd.DataFrame, one_file: bool = False) -> go.Figure:
+def by_run(table: pd.DataFrame, task: Task) -> go.Figure:
     """A hollow marker is the model's own estimate."""
     chart = figure("Run", "Error rate", percent="y")
     mixed = table["source"].nunique() > 1
     runs = [f"{run} ({source})" if mixed else str(run) for run, source in table[["run", "source"]].to_numpy()]
-    for series, (rate, name) in enumerate(rate_names(one_file).items()):
+    for series, (rate, name) in enumerate(task.rates.items()):
         look = line(series)
         look["marker"]["symbol"] = [
             look["marker"]["symbol"] + "-open" * (source == "model") for source in table["source"]
@@ -23,13 +23,13 @@ def by_run(table: pd.DataFrame, one_file: bool = False) -> go.Figure:
     return chart.update_xaxes(type="category").update_layout(scattermode="group", scattergap=0.85)
 
 
-def by_quartile(table: pd.DataFrame, one_file: bool = False) -> go.Figure:
+def by_quartile(table: pd.DataFrame, task: Task) -> go.Figure:
     names = [quartile_name(row.quartile, row.gap_from, row.gap_to) for row in table.itertuples()]
-    return _bars(figure("Quarters by gap, closest calls first", "Error rate", percent="y"), names, table, one_file)
+    return _bars(figure("Quarters by gap, closest calls first", "Error rate", percent="y"), names, table, task)
 
 
-def by_group(table: pd.DataFrame, column: str, one_file: bool = False) -> go.Figure:
-    return _bars(figure(column, "Error rate", percent="y"), _groups(table), table, one_file)
+def by_group(table: pd.DataFrame, column: str, task: Task) -> go.Figure:
+    return _bars(figure(column, "Error rate", percent="y"), _groups(table), table, task)
 
 
 def link_rate(table: pd.DataFrame, column: str) -> go.Figure:
@@ -40,9 +40,9 @@ def link_rate(table: pd.DataFrame, column: str) -> go.Figure:
     return chart.update_xaxes(type="category").update_layout(showlegend=True)
 
 
-def by_threshold(table: pd.DataFrame, threshold: float, one_file: bool = False) -> go.Figure:
+def by_threshold(table: pd.DataFrame, threshold: float, task: Task) -> go.Figure:
     chart = figure("Threshold", "Error rate", percent="y")
-    for series, (rate, name) in enumerate(rate_names(one_file).items()):
+    for series, (rate, name) in enumerate(task.rates.items()):
         _band(chart, table["threshold"], table[f"{rate}_low"], table[f"{rate}_high"], series)
         chart.add_scatter(x=table["threshold"], y=table[rate], name=name, mode="lines", **line(series))
     chart.add_vline(threshold, line={"dash": "dot", "color": GREY}, annotation_text=" in use")
@@ -55,10 +55,9 @@ def by_k(table: pd.DataFrame) -> go.Figure:
     return chart.update_xaxes(dtick=1 if len(table) <= 12 else None)
 
 
-def by_source(table: pd.DataFrame, one_file: bool = False) -> go.Figure:
-    chart = figure("", "Pairs" if one_file else "Records")
-    names = ("False pairs", "Missed pairs") if one_file else ("False links", "Missed matches")
-    for series, (column, name) in enumerate(zip(("false", "missed"), names, strict=True)):
+def by_source(table: pd.DataFrame, task: Task) -> go.Figure:
+    chart = figure("", "Pairs" if task.clusters else "Records")
+    for series, (column, name) in enumerate(zip(("false", "missed"), task.errors.values(), strict=True)):
         counts = table[column].round()
         labels = {"texttemplate": "%{y:,}", "textposition": "outside", "cliponaxis": False}
         chart.add_bar(x=table["source"], y=counts, name=name, **labels, **bar(series))
@@ -72,10 +71,10 @@ def calibration(table: pd.DataFrame) -> go.Figure:
     return chart.add_scatter(x=table["said"], y=table["found"], name="Found", mode="lines+markers", **hover, **line(0))
 
 
-def margins(table: pd.DataFrame, cases: int, one_file: bool = False) -> go.Figure:
+def margins(table: pd.DataFrame, cases: int, task: Task) -> go.Figure:
     """What an audit of each size promises."""
     chart = figure("Audit cases", "Margin (±)", percent="y", height=260)
-    for series, (rate, name) in enumerate(rate_names(one_file).items()):
+    for series, (rate, name) in enumerate(task.rates.items()):
         _band(chart, table["cases"], table[f"{rate}_low"], table[f"{rate}_high"], series)
         chart.add_scatter(x=table["cases"], y=table[rate], name=name, mode="lines", **line(series))
     chart.add_vline(cases, line={"dash": "dot", "color": GREY})
@@ -89,8 +88,8 @@ def _band(chart: go.Figure, x: pd.Series, low: pd.Series, high: pd.Series, serie
         chart.add_scatter(x=x[wide], y=high[wide], fill="tonexty", fillcolor=faint(COLOURS[series]), **quiet)
 
 
-def _bars(chart: go.Figure, names: list[str], table: pd.DataFrame, one_file: bool) -> go.Figure:
-    for series, (rate, name) in enumerate(rate_names(one_file).items()):
+def _bars(chart: go.Figure, names: list[str], table: pd.DataFrame, task: Task) -> go.Figure:
+    for series, (rate, name) in enumerate(task.rates.items()):
         limits = _limits(table, rate)
         labels = {} if limits else {"texttemplate": "%{y:.1~%}", "textposition": "outside", "cliponaxis": False}
         chart.add_bar(x=names, y=table[rate], name=name, error_y=limits, **labels, **bar(series))

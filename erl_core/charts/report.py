@@ -10,7 +10,8 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from erl_core.charts import rates, readings, tables
-from erl_core.evaluation.verdicts import Targets, percent, rate_names
+from erl_core.domain.tasks import DEDUPE, LINK
+from erl_core.evaluation.verdicts import Targets, percent
 
 Report = dict[str, Any]
 """JSON, except that tables are DataFrames."""
@@ -34,6 +35,6 @@ def render(report: Report) -> str:
         readings=readings,
         tables=tables,
         limits=Targets(**{target["rate"]: target["at_most"] for target in report["targets"]}),
-        names=rate_names(report["one_file"]),
+        task=DEDUPE if report["one_file"] else LINK,
         plotly=Markup(get_plotlyjs()),
     )

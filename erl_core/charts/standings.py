@@ -5,20 +5,21 @@ import pandas as pd
 
 from erl_core.domain.catalogue import traits_of
 from erl_core.domain.experiments import TUNED
+from erl_core.domain.tasks import LINK, Task
 from erl_core.evaluation.verdicts import percent
 
 CLOSE = 0.005
 """In F1. A method so near the best is as good."""
 
 
-def standings(methods: pd.DataFrame, half: int, one_file: bool = False) -> pd.DataFrame:
+def standings(methods: pd.DataFrame, half: int, task: Task = LINK) -> pd.DataFrame:
     """The rows of the table "methods", best first, with flr and mmr as the project would get them.
 
     `runs` is false for a method that cannot run there, and `labels` is how many it learns from. taught_flr and
     taught_mmr are the rates after training on `half` labelled records. They stand in where the comparison has no
     trial as run. With one file all count pairs, as on the Quality screen.
     """
-    false, missed = ("fdr", "fnr") if one_file else ("flr", "mmr")
+    false, missed = ("fdr", "fnr") if task.clusters else ("flr", "mmr")
     table = methods[["method", "k", "seconds"]].assign(taught_flr=methods[false], taught_mmr=methods[missed])
     table["learns"] = [traits_of(name.removesuffix(TUNED)).learns for name in table["method"]]
     if "labels_as_run" in methods:

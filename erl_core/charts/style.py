@@ -7,6 +7,8 @@ from typing import Any
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
+from erl_core.domain.tasks import LINK
+
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
     "#0072B2",
@@ -22,7 +24,7 @@ DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down", "cross", "pentagon")
 PATTERNS = ("", "/", ".", "x", "\\")
 
-RATE_NAMES = {"flr": "False links (FLR)", "mmr": "Missed matches (MMR)"}
+RATE_NAMES = LINK.rates
 """Wherever both rates appear, FLR is series 0 and MMR is series 1."""
 
 

@@ -3,15 +3,16 @@
 import numpy as np
 import pandas as pd
 
+from erl_core.domain.tasks import Task
 from erl_core.evaluation.audit.estimator import Interval
-from erl_core.evaluation.verdicts import Targets, described, percent, rate_names
+from erl_core.evaluation.verdicts import Targets, described, percent
 
 RESULTS = {"final": "As exported", "automatic": "Before any label"}
 TOO_FEW = "too few checked"
 SHOWN_THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
-def rates(table: pd.DataFrame, one_file: bool, targets: Targets | None = None) -> pd.DataFrame:
+def rates(table: pd.DataFrame, task: Task, targets: Targets | None = None) -> pd.DataFrame:
     """The first row is the best evidence on the final result."""
     use = np.select(
         [table["source"] == "model", table["result"] == "automatic", np.arange(len(table)) == 0],
@@ -21,18 +22,18 @@ def rates(table: pd.DataFrame, one_file: bool, targets: Targets | None = None) -
     words = {
         "Use": use,
         "Result": table["result"].map(RESULTS) + ", from the " + table["source"],
-        "Pairs" if one_file else "Links": (table["links"] // (1 + one_file)).map("{:,}".format),
+        "Pairs" if task.clusters else "Links": (table["links"] // task.ends).map("{:,}".format),
     }
-    return pd.DataFrame(words | _rates(table, one_file, targets))
+    return pd.DataFrame(words | _rates(table, task, targets))
 
 
-def thresholds(table: pd.DataFrame, in_use: float, one_file: bool) -> pd.DataFrame:
+def thresholds(table: pd.DataFrame, in_use: float, task: Task) -> pd.DataFrame:
     table = table[table["threshold"].isin([*SHOWN_THRESHOLDS, in_use])]
     names = [f"{threshold:.3g}{' (in use)' * (threshold == in_use)}" for threshold in table["threshold"]]
-    return pd.DataFrame({"Threshold": names} | _rates(table, one_file))
+    return pd.DataFrame({"Threshold": names} | _rates(table, task))
 
 
-def groups(table: pd.DataFrame, title: str, one_file: bool) -> pd.DataFrame:
+def groups(table: pd.DataFrame, title: str, task: Task) -> pd.DataFrame:
     words = {
         title: table["group"],
         "Records": table["records"].map("{:,}".format),
@@ -40,16 +41,16 @@ def groups(table: pd.DataFrame, title: str, one_file: bool) -> pd.DataFrame:
     }
     if (table["checked"] < table["records"]).any():
         words["Checked"] = table["checked"].map("{:,}".format)
-    return pd.DataFrame(words | _rates(table, one_file))
+    return pd.DataFrame(words | _rates(table, task))
 
 
-def gains(table: pd.DataFrame, one_file: bool) -> pd.DataFrame:
+def gains(table: pd.DataFrame, task: Task) -> pd.DataFrame:
     words = {
         "More reviews": table["reviews"].map(lambda number: f"{number:,}" if number else "none"),
         "False removed": table["false_removed"].map("{:,.0f}".format),
         "Missed found": table["matches_recovered"].map("{:,.0f}".format),
     }
-    return pd.DataFrame(words | _rates(table, one_file))
+    return pd.DataFrame(words | _rates(table, task))
 
 
 def strata(table: pd.DataFrame) -> pd.DataFrame:
@@ -66,7 +67,7 @@ def strata(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _rates(table: pd.DataFrame, one_file: bool, targets: Targets | None = None) -> dict[str, list[str]]:
+def _rates(table: pd.DataFrame, task: Task, targets: Targets | None = None) -> dict[str, list[str]]:
     def cells(rate: str) -> list[str]:
         limits = (table.get(f"{rate}_{end}", table[rate]) for end in ("low", "high"))
         words = [
@@ -74,4 +75,4 @@ def _rates(table: pd.DataFrame, one_file: bool, targets: Targets | None = None) 
         ]
         return np.where(table.get(f"{rate}_too_few", False), TOO_FEW, words).tolist()
 
-    return {name: cells(rate) for rate, name in rate_names(one_file).items()}
+    return {name: cells(rate) for rate, name in task.rates.items()}

@@ -42,6 +42,15 @@ class Task:
     records: ClassVar[tuple[str, str]]
     """The two ends of a pair."""
 
+    # Errors
+    errors: ClassVar[dict[str, str]]
+    """What FLR and MMR count."""
+    rates: ClassVar[dict[str, str]]
+    link: ClassVar[str]
+    matches: ClassVar[str]
+    ends: ClassVar[int]
+    """How many records count the same link as theirs."""
+
     def one_to_one(self, settings: Settings) -> bool:
         """Whether records compete for a partner."""
         return False
@@ -66,6 +75,9 @@ class Link(Task):
     linked, models_links, unlinked = "linked", "Model's links", "Unlinked records of A"
     pair_ids = "the id in A and the id in B"
     records = ("Record in A", "Record in B")
+    errors: ClassVar = {"flr": "False links", "mmr": "Missed matches"}
+    rates: ClassVar = {"flr": "False links (FLR)", "mmr": "Missed matches (MMR)"}
+    link, matches, ends = "link", "matches", 1
 
     def one_to_one(self, settings: Settings) -> bool:
         return settings.resolve == "one-to-one"
@@ -84,6 +96,9 @@ class _Clustering(Task):
     models_links, unlinked = "Duplicates by the model", "Records without a duplicate"
     pair_ids = "the ids of two records"
     records = ("First record", "Second record")
+    errors: ClassVar = {"flr": "False pairs", "mmr": "Missed pairs"}
+    rates: ClassVar = {"flr": "False pairs (1 − precision)", "mmr": "Missed pairs (1 − recall)"}
+    link, matches, ends = "linked pair", "pairs", 2
 
 
 class Dedupe(_Clustering):

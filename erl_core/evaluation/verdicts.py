@@ -4,11 +4,9 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 
+from erl_core.domain.tasks import Task
 from erl_core.evaluation.audit.estimator import Estimate, Interval
 from erl_core.evaluation.evidence import Source
-
-RATES = {"flr": "False links (FLR)", "mmr": "Missed matches (MMR)"}
-PAIR_RATES = {"flr": "False pairs (1 − precision)", "mmr": "Missed pairs (1 − recall)"}
 
 
 @dataclass(frozen=True)
@@ -23,10 +21,6 @@ class TargetVerdict(StrEnum):
     MET = "met"
     NOT_MET = "not met"
     CANNOT_TELL = "cannot tell yet"
-
-
-def rate_names(one_file: bool) -> dict[str, str]:
-    return PAIR_RATES if one_file else RATES
 
 
 def verdict(rate: Interval, target: float, source: Source) -> TargetVerdict:
@@ -62,23 +56,23 @@ def described(rate: Interval, target: float | None = None) -> str:
     return percent(rate.value, target) + bounds
 
 
-def headline(rates: Estimate, source: Source, one_file: bool, targets: Targets | None = None) -> str:
+def headline(rates: Estimate, source: Source, task: Task, targets: Targets | None = None) -> str:
     """One sentence on the errors of a result."""
     targets = targets or Targets()
-    count = rates.links // 2 if one_file else rates.links
-    links = f"{count:,} {'linked pair' if one_file else 'link'}{'s' * (count != 1)}"
+    count = rates.links // task.ends
+    links = f"{count:,} {task.link}{'s' * (count != 1)}"
     if source == Source.MODEL:
         return f"Nobody has measured yet how many of the {links} are false." if count else "Nothing is linked."
     false = f"{_about(rates.flr, targets.flr)} of the {links} are false" if count else "nothing is linked"
-    missed = f", and {_about(rates.mmr, targets.mmr)} of the true {'pairs' if one_file else 'matches'} are missed"
+    missed = f", and {_about(rates.mmr, targets.mmr)} of the true {task.matches} are missed"
     sentence = false + ("" if math.isnan(rates.mmr.value) else missed)
     return f"{sentence[0].upper()}{sentence[1:]}."
 
 
-def contradictions(audit: Estimate, model: Estimate, one_file: bool) -> list[str]:
+def contradictions(audit: Estimate, model: Estimate, task: Task) -> list[str]:
     """One warning, if the model puts a rate outside the audit's interval."""
     parts = []
-    for key, name in rate_names(one_file).items():
+    for key, name in task.rates.items():
         found, claimed = getattr(audit, key), getattr(model, key).value
         if claimed < found.low or claimed > found.high:
             tone = "too hopeful" if claimed < found.low else "too gloomy"

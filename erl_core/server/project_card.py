@@ -7,7 +7,7 @@ from erl_core.server.widgets.text import count, plain
 from erl_core.workspace.core.services.access import Actor, Role
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.deleting import delete_project
-from erl_core.workspace.overview import Overview, overview
+from erl_core.workspace.overview import ProjectSummary, overview
 from erl_core.workspace.projects.services.projects import NAME_LENGTH, rename_project
 
 
@@ -30,17 +30,16 @@ def project_card(actor: Actor, project: Project) -> None:
         go("results", project.id)
 
 
-def _files(state: Overview) -> str:
+def _files(state: ProjectSummary) -> str:
     return " and ".join(f"{file.name} ({count(file.size, 'record')})" for file in state.files)
 
 
-def _progress(state: Overview) -> str:
+def _progress(state: ProjectSummary) -> str:
     parts = []
     if state.running:
         parts.append(f"{state.running.title} now.")
     if run := state.run:
-        how = "with a duplicate" if run.one_file and not run.settings.sources else "linked"
-        parts.append(f"{count(state.linked, 'record')} {how}.")
+        parts.append(f"{count(state.linked, 'record')} {run.task.linked}.")
     if state.to_review or state.reviewed:
         parts.append(f"{count(state.to_review, 'case')} to review, {state.reviewed:,} reviewed.")
     if parts:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from erl_core.domain.site import SITE
+from erl_core.domain.tasks import UNIFY, Task
 from erl_core.workspace.core.services.access import Role
 
 
@@ -17,8 +18,8 @@ class Screen:
     """The heading under which the menu lists it."""
     under: str = ""
     """The screen that leads to it. The menu lists it only while it is open."""
-    many_files: bool = False
-    """The menu lists it only for a project with many sources."""
+    task: Task | None = None
+    """The menu lists it only for a project with this task."""
 
     @property
     def title(self) -> str:
@@ -36,7 +37,7 @@ SCREENS = {
         Screen("data", Role.ANALYST, ":material/table:", "1. Link"),
         Screen("link", Role.ANALYST, ":material/link:", "1. Link"),
         Screen("results", Role.ANALYST, ":material/list_alt:", "1. Link"),
-        Screen("entities", Role.ANALYST, ":material/hub:", "1. Link", many_files=True),
+        Screen("entities", Role.ANALYST, ":material/hub:", "1. Link", task=UNIFY),
         Screen("review", Role.CLERK, ":material/rule:", "2. Improve"),
         Screen("train", Role.ANALYST, ":material/model_training:", "2. Improve"),
         Screen("methods", Role.ANALYST, ":material/science:", "2. Improve", under="train"),

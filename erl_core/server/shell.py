@@ -82,11 +82,10 @@ def open_page(name: str, needs: Need | None = "project", *, title: bool = True) 
     if project is None:
         _stop(actor, "No project is open.", "projects", "Choose a project")
     if needs != "project" and not project.has_files:
-        files = "files" if project.many_files else "file" if project.one_file else "two files"
+        files = project.task.files.removeprefix("the ")
         _stop(actor, f"This project needs its {files} first.", "data", f"Upload the {files}")
     if needs == "run" and not project.run_id:
-        step = "Find duplicates" if project.dedupes else "Link the files"
-        _stop(actor, "This project has no results yet.", "link", step)
+        _stop(actor, "This project has no results yet.", "link", project.task.start)
     return actor, project
 
 
@@ -132,14 +131,14 @@ def _choose_project(actor: Actor) -> None:
 
 def _menu(actor: Actor, open_title: str) -> None:
     """The screens by step, with those that are done and the one that comes next."""
-    stands, many_files = ProjectStatus(None), False
+    stands, task = ProjectStatus(None), None
     if project_id := st.session_state.get("project"):
         with suppress(Exception):  # The menu must outlive a damaged project, whose screens say what is wrong.
-            stands, many_files = project_status(actor, project_id), open_project(actor, project_id).many_files
+            stands, task = project_status(actor, project_id), open_project(actor, project_id).task
     marks = dict.fromkeys(stands.finished, " :gray[:material/check:]")
     marks |= {stands.step.screen: " :blue-badge[next]"} if stands.step and not stands.running else {}
     listed = [one for one in SCREENS.values() if actor.may(one.role) and (not one.under or one.title == open_title)]
-    listed = [one for one in listed if many_files or not one.many_files]
+    listed = [one for one in listed if one.task in (None, task)]
     with st.container(gap="xsmall", key="menu"):
         for step, screens in groupby(listed, lambda screen: screen.step):
             if step and actor.may(Role.ANALYST):

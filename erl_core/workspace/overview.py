@@ -34,7 +34,7 @@ class ProjectStatus:
 
 
 @dataclass(frozen=True)
-class Overview(ProjectStatus):
+class ProjectSummary(ProjectStatus):
     files: tuple[Version, ...] = ()
     """This and the rest are not for clerks."""
     run: StoredRun | None = None
@@ -58,11 +58,11 @@ def project_status(actor: Actor, project_id: str) -> ProjectStatus:
     if running := _running(actor, project_id):
         step = Step("link", "Follow the progress")
     elif not project.has_files:
-        step = Step("data", "Upload the file" if project.dedupes else "Upload the files")
+        step = Step("data", f"Upload {project.task.files}")
     elif waiting_run(actor, project_id):
         step = Step("results", "Check the new files")
     elif run is None or not run.is_on_files_of(project):
-        step = Step("link", "Find duplicates" if project.dedupes else "Link the files")
+        step = Step("link", project.task.start)
     elif disputes and actor.may(Role.MANAGER):
         step = Step("team", "Settle the disputes")
     elif review:
@@ -79,12 +79,12 @@ def project_status(actor: Actor, project_id: str) -> ProjectStatus:
 
 
 @allow(Role.CLERK)
-def overview(actor: Actor, project_id: str) -> Overview:
+def overview(actor: Actor, project_id: str) -> ProjectSummary:
     ws, project, stands = actor.ws, get_project(actor.ws, project_id), vars(project_status(actor, project_id))
     if not actor.may(Role.ANALYST):
-        return Overview(**stands)
+        return ProjectSummary(**stands)
     run = get_run(ws, project_id, project.run_id) if project.run_id else None
-    return Overview(
+    return ProjectSummary(
         **stands,
         files=tuple(current_versions(ws, project).values()),
         run=run,

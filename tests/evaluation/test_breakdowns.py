@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from erl_core.domain.labels import Labels
+from erl_core.domain.tasks import DEDUPE, LINK
 from erl_core.evaluation import breakdowns, verdicts
 from erl_core.evaluation.audit.estimator import Estimate, Interval
 from erl_core.evaluation.evidence import Source, from_model, from_truth
@@ -90,7 +91,7 @@ def test_with_one_file_the_rates_are_one_minus_precision_and_recall():
     cases = pd.DataFrame({"a_id": list("12345"), "cluster_id": list("xxxyz")})
     rates = from_truth(cases, Labels.of([("1", "2", True), ("5", "4", True)], complete="12345")).overall
     assert (rates.flr.value, rates.mmr.value) == pytest.approx((2 / 3, 1 / 2))
-    assert verdicts.headline(rates, Source.TRUTH, True).startswith("66.7% of the 3 linked pairs are false")
+    assert verdicts.headline(rates, Source.TRUTH, DEDUPE).startswith("66.7% of the 3 linked pairs are false")
 
 
 def test_rare_values_are_pooled_and_blanks_form_a_group():
@@ -105,10 +106,10 @@ def test_dates_and_numbers_are_grouped_in_ranges():
 
 def test_the_headline_gives_both_intervals_and_never_the_models_figure():
     rates = Estimate(9412, Interval(0.009, 0.004, 0.019), Interval(0.001, 0.0002, 0.03))
-    assert verdicts.headline(rates, Source.AUDIT, False) == (
+    assert verdicts.headline(rates, Source.AUDIT, LINK) == (
         "Between 0.4% and 1.9% of the 9,412 links are false, and between 0.02% and 3.0% of the true matches are missed."
     )
-    assert "%" not in verdicts.headline(rates, Source.MODEL, False)
+    assert "%" not in verdicts.headline(rates, Source.MODEL, LINK)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +128,7 @@ def test_a_target_is_settled_only_by_a_whole_interval(target, source, expected):
 def test_a_model_estimate_outside_the_audits_interval_is_a_warning():
     audit = Estimate(100, Interval(0.2, 0.1, 0.3), Interval(0.02, 0.0, 0.05))
     [warning] = verdicts.contradictions(
-        audit, Estimate(100, Interval(0.01, 0.01, 0.01), Interval(0.01, 0.01, 0.01)), False
+        audit, Estimate(100, Interval(0.01, 0.01, 0.01), Interval(0.01, 0.01, 0.01)), LINK
     )
     assert warning.endswith("contradicts the model. False links (FLR): its 1.0% is too hopeful.")
 

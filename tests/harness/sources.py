@@ -31,9 +31,9 @@ def add_table(actor, project_id, name, table):
     set_unique(actor, project_id, name, name in UNIQUE)
 
 
-def make_registry(actor, names=("patients", "deaths", "visits"), *, link=True):
+def make_registry(actor, names=("patients", "deaths", "visits"), *, link=True, size=120):
     project = create_project(actor, "Registry", many_files=True)
     for name in names:
-        add_table(actor, project.id, name, registry()[0][name])
+        add_table(actor, project.id, name, registry(size)[0][name])
     combine_sources(actor, project.id)
     return link_here(actor, project.id) if link else project

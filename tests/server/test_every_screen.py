@@ -59,7 +59,7 @@ def test_no_screen_has_a_serious_fault_scrolls_sideways_or_calls_another_host(si
     themes = list(THEMES)
     visit(page, site.server, "projects", site.projects[files].id)
     for screen in SCREENS.values():
-        if screen.many_files and files < 3:
+        if screen.task and files < 3:
             continue
         goto(page, screen.title)
         found[screen.title] = in_both_themes(page, themes)

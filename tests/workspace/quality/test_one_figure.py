@@ -10,6 +10,7 @@ from erl_core.charts import rates as charts
 from erl_core.charts import tables
 from erl_core.cli.main import app
 from erl_core.domain.errors import InputError
+from erl_core.domain.tasks import LINK
 from erl_core.evaluation.verdicts import percent
 from erl_core.intake.example import duplicates, people
 from erl_core.workspace.quality.services import audits, quality, reports, truth
@@ -22,7 +23,7 @@ def everywhere(actor, project_id):
     """The source and the two rates, once they are found to be the same in every place that shows them."""
     overview, chart = quality.overview(actor, project_id), quality.by_threshold(actor, project_id)
     run, rates = overview.run, overview.rates.iloc[0][["flr", "mmr"]].tolist()
-    lines = [line for line in charts.by_threshold(chart.table, run.threshold, run.one_file).data if line.name]
+    lines = [line for line in charts.by_threshold(chart.table, run.threshold, run.task).data if line.name]
     assert [line.y[list(line.x).index(run.threshold)] for line in lines] == pytest.approx(rates)
 
     built = reports.build_report(actor, project_id)
@@ -32,7 +33,7 @@ def everywhere(actor, project_id):
         assert [row["flr"], row["mmr"]] == pytest.approx(rates)
     assert {chart.source, report["source"], report["thresholds"]["source"]} == {overview.source}
 
-    cells = tables.rates(overview.rates, run.one_file).iloc[0, -2:].tolist()
+    cells = tables.rates(overview.rates, run.task).iloc[0, -2:].tolist()
     assert [cell.split()[0] for cell in cells] == list(map(percent, rates))
     assert f"(in use)</td><td>{cells[0]}</td><td>{cells[1]}</td>" in page
     assert page.count(f"<td>{cells[0]}</td><td>{cells[1]}</td>") >= 2
@@ -79,7 +80,7 @@ def test_a_group_with_too_few_checked_gets_its_rates_once_the_audit_is_enlarged_
     answer_audit(actor, project, files.truth)
 
     def north():
-        return tables.groups(quality.by_column(actor, project, "region").table, "Group", False).iloc[1]
+        return tables.groups(quality.by_column(actor, project, "region").table, "Group", LINK).iloc[1]
 
     assert north().iloc[-1] == "too few checked"
     left = audits.left_in_groups(actor, project, "region")["north"]

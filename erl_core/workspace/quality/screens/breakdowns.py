@@ -23,7 +23,7 @@ def show_rates(actor: Actor, run: StoredRun) -> None:
         quartiles = quality.by_quartile(actor, run.project_id)
         heading("From close calls to clear ones", readings.by_quartile(*quartiles), quartiles.source)
         chart(
-            charts.by_quartile(quartiles.table, run.one_file),
+            charts.by_quartile(quartiles.table, run.task),
             "The gap is how far a record's best candidate leads the next. Q1 holds the quarter with the smallest gaps.",
         )
     with right:
@@ -34,8 +34,8 @@ def show_rates(actor: Actor, run: StoredRun) -> None:
             details += " If you choose a run by these figures, release the audit and draw another."
         elif (trend["source"] == Source.TRUTH).any() and trend["labels"].any():
             details += " Records that any run learned from are left out of all."
-        chart(charts.by_run(trend, run.one_file), details)
-    table(tables.groups(quartiles.table, "Quarter", run.one_file))
+        chart(charts.by_run(trend, run.task), details)
+    table(tables.groups(quartiles.table, "Quarter", run.task))
 
 
 def show_thresholds(actor: Actor, run: StoredRun) -> None:
@@ -45,12 +45,12 @@ def show_thresholds(actor: Actor, run: StoredRun) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         chart(
-            charts.by_threshold(rows, run.threshold, run.one_file),
+            charts.by_threshold(rows, run.threshold, run.task),
             "A higher threshold gives fewer false links and more missed matches. These are the run's own decisions, "
             "before labels overrule them.",
         )
     with right:
-        table(tables.thresholds(rows, run.threshold, run.one_file))
+        table(tables.thresholds(rows, run.threshold, run.task))
     if source == Source.AUDIT:
         st.caption("An audit flatters a threshold that was chosen from it. If you change it now, it needs fresh cases.")
     link_to("results", "Change the threshold on Results")
@@ -62,7 +62,7 @@ def show_causes(actor: Actor, run: StoredRun) -> None:
         with left:
             heading("Where the errors arise", readings.by_source(sources.table), sources.source)
             chart(
-                charts.by_source(sources.table, run.one_file),
+                charts.by_source(sources.table, run.task),
                 "Blocking never offered the partner. Scoring had it and decided wrongly. Clerk means a wrong label.",
             )
     if (calibration := quality.calibration(actor, run.project_id)) and len(calibration.table):
@@ -85,7 +85,7 @@ def show_causes(actor: Actor, run: StoredRun) -> None:
 def show_sources(actor: Actor, run: StoredRun) -> None:
     pairs = quality.by_sources(actor, run.project_id)
     heading("By pair of sources", "Each row counts the links from one source's records to another's.", pairs.source)
-    table(tables.groups(pairs.table, "Sources", run.one_file))
+    table(tables.groups(pairs.table, "Sources", run.task))
 
 
 def show_groups(actor: Actor, run: StoredRun) -> None:
@@ -104,10 +104,10 @@ def show_groups(actor: Actor, run: StoredRun) -> None:
         heading("Error rates", readings.by_group(*groups), groups.source)
         if groups.table[["flr", "mmr"]].notna().any(axis=None):
             chart(
-                charts.by_group(groups.table, column, run.one_file),
+                charts.by_group(groups.table, column, run.task),
                 "A group whose matches are missed more often biases any analysis of the linked records.",
             )
-    table(tables.groups(groups.table, "Group", run.one_file))
+    table(tables.groups(groups.table, "Group", run.task))
     if groups.source == Source.AUDIT and actor.may(Role.MANAGER):
         _enlarge(actor, run, column, groups.table)
 

@@ -4,9 +4,10 @@ import streamlit as st
 
 from erl_core.charts import rates as charts
 from erl_core.charts import readings
+from erl_core.domain.tasks import Task
 from erl_core.evaluation.audit.planner import PILOT, Forecast
 from erl_core.evaluation.evidence import Source
-from erl_core.evaluation.verdicts import percent, rate_names
+from erl_core.evaluation.verdicts import percent
 from erl_core.server.widgets.text import count
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.runs import StoredRun
@@ -39,7 +40,7 @@ def show_planner(actor: Actor, run: StoredRun, so_far: int) -> None:
     else:
         if wanted:
             _needed(forecast, wanted / 100, most)
-        _promise(forecast, size, so_far, run.one_file)
+        _promise(forecast, size, so_far, run.task)
     label = "Add the cases" if so_far else "Start the audit"
     if st.button(label, type="primary", disabled=bool(problem)) and not problem:
         audits.start_audit(actor, run.project_id, size)
@@ -47,7 +48,7 @@ def show_planner(actor: Actor, run: StoredRun, so_far: int) -> None:
     if (details := st.expander("Details: the margin at each size", type="compact", on_change="rerun")).open:
         with details:
             heading("Forecast", readings.margins(forecast.table), Source.AUDIT if forecast.piloted else Source.MODEL)
-            chart(charts.margins(forecast.table, min(max(size, least), most), run.one_file))
+            chart(charts.margins(forecast.table, min(max(size, least), most), run.task))
 
 
 def _needed(forecast: Forecast, margin: float, most: int) -> None:
@@ -58,13 +59,13 @@ def _needed(forecast: Forecast, margin: float, most: int) -> None:
         st.markdown(f"That takes from {fewest:,} to {f'{worst:,}' if worst else f'more than {most:,}'} cases.")
 
 
-def _promise(forecast: Forecast, size: int, so_far: int, one_file: bool) -> None:
+def _promise(forecast: Forecast, size: int, so_far: int, task: Task) -> None:
     def spanned(low: str, high: str) -> str:
         return f"about **{low}**" if low == high else f"**{low} to {high}**"
 
     margins = " ".join(
         f"{name}: {spanned(*(f'±{percent(margin)}' for margin in forecast.span(rate, size)))}."
-        for rate, name in rate_names(one_file).items()
+        for rate, name in task.rates.items()
     )
     st.markdown(f"**{count(size, 'case')}** should give these margins. {margins}")
     before = forecast.span("answers", so_far) if so_far else (0, 0)

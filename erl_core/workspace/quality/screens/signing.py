@@ -4,7 +4,6 @@ import streamlit as st
 
 from erl_core.domain.errors import InputError
 from erl_core.evaluation.evidence import Source
-from erl_core.evaluation.verdicts import rate_names
 from erl_core.server.downloads import download_link
 from erl_core.server.shell import current_actor
 from erl_core.server.widgets.problems import problems
@@ -15,7 +14,7 @@ from erl_core.workspace.quality.store.signoffs import Signoff
 from erl_core.workspace.review.store.rows import NOTE_LENGTH
 
 
-def show_signing(actor: Actor, overview: quality.Overview) -> None:
+def show_signing(actor: Actor, overview: quality.QualitySummary) -> None:
     project_id = overview.run.project_id
     targets, report, signing = st.columns([3, 4, 4], gap="large")
     with targets:
@@ -63,7 +62,7 @@ def _withdraw(signoff: Signoff) -> None:
                 st.rerun()
 
 
-def _targets(actor: Actor, overview: quality.Overview) -> None:
+def _targets(actor: Actor, overview: quality.QualitySummary) -> None:
     st.markdown("**Targets**")
     fixed, before = not actor.may(Role.MANAGER), vars(overview.targets)
     with st.form("targets", border=False):
@@ -77,7 +76,7 @@ def _targets(actor: Actor, overview: quality.Overview) -> None:
                 placeholder="No target",
                 disabled=fixed,
             )
-            for rate, name in rate_names(overview.run.one_file).items()
+            for rate, name in overview.run.task.rates.items()
         ]
         if st.form_submit_button("Save targets", disabled=fixed):
             flr, mmr = (None if target is None else target / 100 for target in wanted)
@@ -85,7 +84,7 @@ def _targets(actor: Actor, overview: quality.Overview) -> None:
             st.rerun()
 
 
-def _sign(actor: Actor, overview: quality.Overview, columns: tuple[str, ...]) -> None:
+def _sign(actor: Actor, overview: quality.QualitySummary, columns: tuple[str, ...]) -> None:
     st.markdown("**Sign-off**")
     if not actor.may(Role.MANAGER):
         st.caption("A manager can freeze the result under a name.")

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from erl_core.domain.tasks import UNIFY
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import count, moment, plain
 from erl_core.server.widgets.uploads import release_uploads
@@ -42,13 +43,10 @@ def truth_panel(actor: Actor, project: Project) -> None:
             if said != now:
                 service.say_what_truth_covers(actor, project.id, said)
                 st.rerun()
-    pair = (
-        "the ids of two records that are the same" if project.one_file else "an id of file A, then its partner's in B"
-    )
     # A new key empties the uploader once its file has been taken.
     file = st.file_uploader("Truth file", key=f"truth-{st.session_state.setdefault('truths', 0)}")
-    rows = f"One row for each true pair: {pair}. An empty second id says that there is none."
-    rows = "One row for each record, with the columns source, id and entity." if project.many_files else rows
+    rows = f"One row for each true pair: {project.task.pair_ids}. An empty second id says that there is none."
+    rows = "One row for each record, with the columns source, id and entity." if project.task is UNIFY else rows
     for version in filter(None, current_files(actor, project.id).values()):
         if not version.layout.id_columns:
             rows += f" The ids of {plain(version.name)} are its row numbers, as Results shows them."

@@ -219,7 +219,7 @@ def _unconfirmed(actor: Actor, audit: Audit, assessment: Assessment) -> pd.Serie
 def _findings(assessment: Assessment, cases: pd.DataFrame) -> pd.DataFrame:
     assert assessment.answers
     sample, looks = assessment.answers
-    return judge(sample, looks, links_of(cases, sample["row"].to_numpy()), one_file=assessment.run.one_file)
+    return judge(sample, looks, links_of(cases, sample["row"].to_numpy()), one_file=assessment.run.task.clusters)
 
 
 def _unseen(assessment: Assessment) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.sources import SOURCE
+from erl_core.domain.tasks import UNIFY
 from erl_core.evaluation import breakdowns, thresholds, verdicts
 from erl_core.evaluation.audit.planner import SMALLEST
 from erl_core.evaluation.evidence import Evidence, Source
@@ -45,7 +46,7 @@ class Figures(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Overview:
+class QualitySummary:
     run: StoredRun
     source: Source
     """The best evidence that there is on the final result."""
@@ -61,7 +62,7 @@ class Overview:
 
 
 @allow(Role.ANALYST)
-def overview(actor: Actor, project_id: str) -> Overview:
+def overview(actor: Actor, project_id: str) -> QualitySummary:
     assessment = _assessment(actor, project_id)
     run, best, targets = assessment.run, assessment.final[0], get_targets(actor.ws, project_id)
     reviewed = bool(assessment.overlay["answered"].any())
@@ -77,11 +78,11 @@ def overview(actor: Actor, project_id: str) -> Overview:
     if not same_records(actor.ws, project_id, run, get_project(actor.ws, project_id)):
         warnings.insert(0, _OLD_FILES.format(run.number))
     if audited:
-        warnings += verdicts.contradictions(audited.overall, assessment.final[-1].overall, run.one_file)
-    return Overview(
+        warnings += verdicts.contradictions(audited.overall, assessment.final[-1].overall, run.task)
+    return QualitySummary(
         run,
         best.source,
-        verdicts.headline(best.overall, best.source, run.one_file, targets),
+        verdicts.headline(best.overall, best.source, run.task, targets),
         pd.DataFrame(rates),
         reviewed,
         targets,
@@ -184,7 +185,7 @@ def by_sources(actor: Actor, project_id: str) -> Figures:
     """The final result's rates for each pair of sources."""
     assessment = _assessment(actor, project_id)
     version, evidence = get_version(actor.ws, project_id, assessment.run.a_version), assessment.final[0]
-    if not assessment.run.settings.sources:
+    if assessment.run.task is not UNIFY:
         raise InputError("Only a project with many sources has rates for each pair of them.")
     return Figures(by_source_pair(evidence, version.column(SOURCE), assessment.answers), evidence.source)
 
@@ -202,7 +203,7 @@ def _by_quartile(assessment: Assessment) -> Figures:
 @lru_cache(maxsize=1)
 def _by_threshold(assessment: Assessment) -> Figures:
     evidence, in_use = assessment.automatic[0], assessment.run.threshold
-    if assessment.run.one_file:
+    if assessment.run.task.clusters:
         run = assessment.run.load()
         results: Iterable[tuple[float, Evidence]] = (
             (cut, evidence if cut == in_use else assessment.like_automatic(rethreshold(run, cut).cases))

@@ -43,7 +43,7 @@ def build_report(actor: Actor, project_id: str, by: tuple[str, ...] = ()) -> Rep
     linked = link_counts(cases) > 0
     files = [get_version(ws, project_id, one) for one in dict.fromkeys([run.a_version, run.b_version])]
     rows_linked = [linked]
-    if not run.one_file:
+    if not run.task.clusters:
         rows_linked.append(files[1].ids().get_indexer_for(cases["b_id"][linked]))
     waiting = len(awaiting_review(actor, project_id))
     effort = review_effort(ws, project_id) | {"awaiting_review": waiting}
@@ -52,7 +52,7 @@ def build_report(actor: Actor, project_id: str, by: tuple[str, ...] = ()) -> Rep
         "format": FORMAT,
         "project": get_project(ws, project_id).name,
         "made_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        "one_file": run.one_file,
+        "one_file": run.task.clusters,
         "summary": overview.headline,
         "source": overview.source.value,
         "rates": overview.rates,
@@ -66,7 +66,7 @@ def build_report(actor: Actor, project_id: str, by: tuple[str, ...] = ()) -> Rep
             "name": run.settings.method,
             "run": run.number,
             "threshold": run.threshold,
-            "resolve": "clusters" if run.one_file else run.settings.resolve,
+            "resolve": "clusters" if run.task.clusters else run.settings.resolve,
             "labels_learned_from": run.labels,
             "rules": len(run.settings.rules),
             "fields": [{"name": field.name, "kind": field.kind.value} for field in run.settings.fields],
@@ -75,7 +75,7 @@ def build_report(actor: Actor, project_id: str, by: tuple[str, ...] = ()) -> Rep
             "records": len(cases),
             "linked": int(linked.sum()),
             "link_rate": float(linked.mean()),
-            "clusters": int(cases["cluster_id"].nunique()) if run.one_file else None,
+            "clusters": int(cases["cluster_id"].nunique()) if run.task.clusters else None,
             "decided_by": {name: int(count) for name, count in cases["decided_by"][linked].value_counts().items()},
         },
         "review": effort,
@@ -133,7 +133,7 @@ def _audit(actor: Actor, project_id: str) -> dict[str, Any] | None:
     return facts | {name: value for name, value in vars(status).items() if name != "audit"}
 
 
-def _limitations(overview: quality.Overview, waiting: int) -> list[str]:
+def _limitations(overview: quality.QualitySummary, waiting: int) -> list[str]:
     limits = {
         Source.TRUTH: [
             "The rates are only as right as the truth file. It is taken to list every partner of its records."
@@ -150,6 +150,6 @@ def _limitations(overview: quality.Overview, waiting: int) -> list[str]:
     }[overview.source]
     if waiting:
         limits.append(f"Cases that await review, and carry the model's decision meanwhile: {waiting:,}.")
-    if overview.run.settings.resolve == "all-partners" and not overview.run.one_file:
+    if overview.run.settings.resolve == "all-partners" and not overview.run.task.clusters:
         limits.append("The rates count each record's first link only.")
     return limits

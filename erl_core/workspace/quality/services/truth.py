@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.tasks import UNIFY
 from erl_core.evaluation import breakdowns
 from erl_core.evaluation.evidence import Source, from_truth
 from erl_core.evaluation.partial_truth import PartialTruth
@@ -29,7 +30,7 @@ def load_truth(actor: Actor, project_id: str, data: pd.DataFrame | Path | bytes,
         if isinstance(data, bytes):
             (scratch / "truth").write_bytes(data)
             data = scratch / "truth"
-        labels = read_labels(with_keys(data, name)[1] if project.many_files else data, a_ids, b_ids, name=name)
+        labels = read_labels(with_keys(data, name)[1] if project.task is UNIFY else data, a_ids, b_ids, name=name)
     if labels.matches.empty:
         raise InputError(f"{name} lists no true pair. Add a row for each: the id in file A, then the id in file B.")
     store.replace_truth(ws, project, name, labels, actor.name)
@@ -72,7 +73,7 @@ def quartile_table(actor: Actor, project_id: str) -> pd.DataFrame | None:
     evidence, source = assessment.automatic[0] if assessment.known.truth else None, "truth"
     if evidence is None or evidence.source != Source.TRUTH:
         labels = project_labels(actor.ws, project_id)
-        if assessment.run.one_file or labels.complete.empty:
+        if assessment.run.task.clusters or labels.complete.empty:
             return None
         evidence, source = from_truth(assessment.cases, labels).without(assessment.learned_from), "labels"
     return breakdowns.by_quartile(evidence).assign(source=source) if evidence.usable else None

@@ -18,7 +18,7 @@ LISTED = 20
 
 def buttons(project: Project, pairs: list[Pair]) -> None:
     """The callbacks hold the pairs that were on the screen, whatever others have answered since."""
-    if project.one_file:
+    if project.task.clusters:
         accept, reject = "Confirm that each is a duplicate of its closest record.", "Take each out of its cluster."
     else:
         accept, reject = "Confirm that each pair is a match.", "Say that each pair is no match."
@@ -29,7 +29,7 @@ def buttons(project: Project, pairs: list[Pair]) -> None:
 
 def other_partner(actor: Actor, project: Project, a_id: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        itself = a_id if project.one_file else None
+        itself = a_id if project.task.clusters else None
         chosen = pick_record(actor, project.id, "b", "Find another partner", key=f"partner-{a_id}", but=itself)
         if taken := chosen and taken_warning(actor, project.id, a_id, chosen):
             st.button("Take it for this record", on_click=_act, args=(give_partner, project.id, a_id, chosen, True))

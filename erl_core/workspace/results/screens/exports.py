@@ -30,7 +30,8 @@ def download_button(project: Project, result: Overview) -> None:
         persist_state="session",
         label_visibility="collapsed",
     )
-    download_link(_label(project), project.id, "links", type="primary", fmt=chosen_format(), **chosen_columns(result))
+    label = f"Download {project.task.result}"
+    download_link(label, project.id, "links", type="primary", fmt=chosen_format(), **chosen_columns(result))
 
 
 def chosen_format() -> str:
@@ -46,11 +47,11 @@ def chosen_columns(result: Overview) -> dict[str, Any]:
 
 
 def draw(actor: Actor, project: Project, result: Overview) -> None:
-    fmt, files = chosen_format(), _files(result)
-    st.write(f"“{_label(project)}”, above, carries these columns.")
+    fmt, files, task = chosen_format(), _files(result), project.task
+    st.write(f"“Download {task.result}”, above, carries these columns.")
     for cell, (side, version) in zip(st.columns(len(files)), files.items(), strict=True):
         cell.multiselect(
-            "Columns to include" if project.one_file else f"Columns of {side.upper()} to include",
+            f"{task.of_side('Columns', side)} to include",
             version.layout.original_columns,
             version.layout.original_columns,
             placeholder="Only the id",
@@ -59,15 +60,8 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
             persist_state="session",
         )
     with st.container(horizontal=True):
-        download_link(
-            "Records without a duplicate" if project.one_file else "Unlinked records of A",
-            project.id,
-            "unlinked",
-            side="a",
-            fmt=fmt,
-        )
-        if not project.one_file:
-            download_link("Unlinked records of B", project.id, "unlinked", side="b", fmt=fmt)
+        for side, label in zip(files, (task.unlinked, "Unlinked records of B"), strict=False):
+            download_link(label, project.id, "unlinked", side=side, fmt=fmt)
     st.caption(
         "Values are as they stood in the file. The status column tells a record that is awaiting review from a "
         "confirmed non-match, and from one that the model left unlinked."
@@ -77,30 +71,24 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
     with st.container(horizontal=True):
         download_link("Saved model", project.id, "model")
         download_link("Settings", project.id, "settings")
-    command = "dedupe FILE --out clusters.csv" if project.one_file else "link A B --out links.csv"
-    command = "unify FILE FILE... --out entities.csv" if project.many_files else command
     st.caption(
-        f"Unzip the model, then apply it to other files with `erlink {command} --model model`. "
-        "The settings go to `--config`."
+        f"Unzip the model, then apply it to other files with `erlink {task.command} --out {task.result}.csv "
+        "--model model`. The settings go to `--config`."
     )
 
 
 def _results(actor: Actor, project: Project, result: Overview) -> dict[str, Callable[[], Any]]:
-    title, columns = "Clusters" if project.one_file else "Links", chosen_columns(result)
+    title, columns = project.task.result.capitalize(), chosen_columns(result)
     results: dict[str, Callable[[], Any]] = {
         f"{title} with these columns": lambda: export_result(actor, project.id, **columns).content
     }
     if result.counts.several:
         results["All partners"] = lambda: export_result(actor, project.id, **columns, all_partners=True).content
-    if project.one_file:
+    if project.task.clusters:
         results["Merged records"] = lambda: export_merged(actor, project.id).content
         results["Retired ids"] = lambda: export_retired(actor, project.id).content
     return results | {"Changes since the last files": lambda: export_changes(actor, project.id).content}
 
 
-def _label(project: Project) -> str:
-    return f"Download {'entities' if project.many_files else 'clusters' if project.one_file else 'links'}"
-
-
 def _files(result: Overview) -> dict[str, Version]:
-    return {"a": result.a} if result.run.one_file else {"a": result.a, "b": result.b}
+    return dict(zip(result.run.task.sides, (result.a, result.b), strict=False))

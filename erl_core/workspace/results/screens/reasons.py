@@ -21,11 +21,11 @@ AT_ONCE = 100_000
 def draw(actor: Actor, project: Project, result: Overview) -> None:
     st.subheader("Explain a pair", anchor=False)
     st.write("Choose any two records to see why they were linked, or why not.")
-    first, second = ("First record", "Second record") if project.one_file else ("Record in A", "Record in B")
+    first, second = project.task.records
     with st.container(horizontal=True):
         a_id = pick_record(actor, project.id, "a", first, key="explain-a")
     with st.container(horizontal=True):
-        b_id = pick_record(actor, project.id, "b", second, key="explain-b", but=a_id if project.one_file else None)
+        b_id = pick_record(actor, project.id, "b", second, key="explain-b", but=a_id if project.task.clusters else None)
     if a_id and b_id:
         with st.container(border=True):
             explain_pair(actor, project.id, result, a_id, b_id)
@@ -41,7 +41,7 @@ def explain_pair(actor: Actor, project_id: str, result: Overview, a_id: str, b_i
             with st.spinner("Weighing the fields"):
                 found = pair_evidence(actor, project_id, a_id, b_id)
             for rule in found.rules:
-                st.markdown(f"This rule applies: {rule_text(rule, result.run.one_file)}")
+                st.markdown(f"This rule applies: {rule_text(rule, result.run.task.clusters)}")
             for constraint in found.broken:
                 st.markdown(f"They were never compared, since {plain(constraint.a)} must equal {plain(constraint.b)}.")
             st.markdown(plain(readings.evidence(found.weights, found.needed)))

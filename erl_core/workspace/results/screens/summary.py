@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from erl_core.domain.tasks import UNIFY
 from erl_core.server.downloads import download_link
 from erl_core.server.shell import link_to
 from erl_core.server.widgets.text import count, plain
@@ -14,15 +15,15 @@ def draw(project: Project, result: Overview) -> None:
     run, counts = result.run, result.counts
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Results", anchor=False, width="content")
-        files = result.a.name if run.one_file else f"{result.a.name} (A) and {result.b.name} (B)"
+        files = result.a.name if run.task.clusters else f"{result.a.name} (A) and {result.b.name} (B)"
         st.caption(f"Run {run.number} on {plain(files)}", width="stretch")
         if counts.waiting:
             link_to("review", f"Review {count(counts.waiting, 'case')}")
         download_button(project, result)
-    if project.many_files:
+    if project.task is UNIFY:
         figures = {"Records": counts.records, "Entities": counts.records - counts.linked + counts.partners}
         figures["Entities of several records"] = counts.partners
-    elif run.one_file:
+    elif run.task.clusters:
         surplus = counts.linked - counts.partners
         figures = {"Records": counts.records, "Clusters with duplicates": counts.partners, "Duplicates": surplus}
         figures["Left after merging"] = counts.records - surplus

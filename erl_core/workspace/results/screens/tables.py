@@ -28,7 +28,7 @@ def show_cases(
     cases: pd.DataFrame, result: Overview, *, key: str, clusters: bool = False, choosing: bool = False
 ) -> tuple[list[int], int | None]:
     """With `choosing`: the places of the cases that are ticked, and of one whose "Why?" was just pressed."""
-    sides = ("", "") if result.run.one_file else ("A", "B")
+    sides = ("", "") if result.run.task.clusters else ("A", "B")
 
     def line(side: int, record_id: str, cells: list[Any], marked: bool = True) -> dict[str, Any]:
         pieces = [cell.pieces if side else cell.record_pieces for cell in cells]

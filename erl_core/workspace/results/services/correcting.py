@@ -34,7 +34,7 @@ def accept_links(actor: Actor, project_id: str, pairs: Sequence[Pair]) -> None:
 def reject_links(actor: Actor, project_id: str, pairs: Sequence[Pair]) -> None:
     """Say that each pair is no match. With one file, the first record also leaves the rest of its cluster."""
     final = final_result(actor, project_id)
-    former = _partners(actor, final, [a_id for a_id, _ in pairs]) if final.run.one_file else []
+    former = _partners(actor, final, [a_id for a_id, _ in pairs]) if final.run.task.clusters else []
     correct(actor, project_id, _judged(different=[*pairs, *former]), "Rejected")
 
 
@@ -50,12 +50,12 @@ def give_partner(actor: Actor, project_id: str, a_id: str, b_id: str, take: bool
     final = final_result(actor, project_id)
     if fetch_records(actor.ws, final.b, [b_id]).empty:
         raise InputError(f"{final.b.name} has no record with the id “{b_id}”. Search for the partner, and choose it.")
-    if final.run.one_file and a_id == b_id:
+    if final.run.task.clusters and a_id == b_id:
         raise InputError("A record cannot be its own duplicate. Choose another record.")
     if (held := holders(actor.ws, final.run, [(a_id, b_id)])) and not take:
         raise Taken(f"{_taken(held[0])} Choose it again to take it.")
     former = _partners(actor, final, [a_id])
-    if final.run.one_file and (a_id, b_id) in former:
+    if final.run.task.clusters and (a_id, b_id) in former:
         former = []
     former += [(one.a_id, b_id) for one in held if one.person]
     correct(actor, project_id, _judged(_joined(actor, final, [(a_id, b_id)], whole=False), former), "Another partner")
@@ -69,7 +69,7 @@ def _taken(holder: Holder) -> str:
 
 def _joined(actor: Actor, final: Final, pairs: Sequence[Pair], *, whole: bool) -> list[Pair]:
     """With one file, a record joins all of its partner's cluster. With `whole`, its own cluster comes along."""
-    if not (final.run.one_file and pairs):
+    if not (final.run.task.clusters and pairs):
         return list(pairs)
     rows = links_of(actor.ws, final, [record for pair in pairs for record in pair])
     cluster, members = (
@@ -89,7 +89,7 @@ def _joined(actor: Actor, final: Final, pairs: Sequence[Pair], *, whole: bool) -
 
 def _partners(actor: Actor, final: Final, a_ids: Sequence[str]) -> list[Pair]:
     rows = links_of(actor.ws, final, a_ids)
-    if final.run.one_file:
+    if final.run.task.clusters:
         members = rows[["cluster_id", "a_id"]]
         rows = members[members["a_id"].isin(a_ids)].merge(members.rename(columns={"a_id": "b_id"}))
         rows = rows[rows["a_id"] != rows["b_id"]]

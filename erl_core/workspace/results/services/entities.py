@@ -9,6 +9,7 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.domain.results import DecidedBy
 from erl_core.domain.sources import KEY, key_of
+from erl_core.domain.tasks import UNIFY
 from erl_core.entities.overlap import Overlap, overlap_of
 from erl_core.linkage.deciding.claims import Standing
 from erl_core.workspace.core.services.access import Actor, Role, allow
@@ -132,7 +133,7 @@ def export_retired_entities(actor: Actor, project_id: str, fmt: Format = "csv") 
 
 def _final(ws: Workspace, project_id: str) -> Final:
     run = run_in_force(ws, project_id)
-    if not run.settings.sources:
+    if run.task is not UNIFY:
         raise InputError("Only a project with many sources has entities. See Results for this one's links.")
     return final_of(ws, run)
 

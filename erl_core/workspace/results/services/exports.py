@@ -8,6 +8,7 @@ from typing import Literal
 import pandas as pd
 
 from erl_core.domain.sources import KEY
+from erl_core.domain.tasks import UNIFY
 from erl_core.intake.entity_files import as_entities
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.downloads import Download
@@ -30,7 +31,7 @@ def result_tables(
 ) -> Iterator[pd.DataFrame]:
     """The final links, clusters or entities in batches, with a status and any original columns."""
     final = final_result(actor, project_id)
-    if not final.run.settings.sources:
+    if final.run.task is not UNIFY:
         return result_batches(actor.ws, final, a_columns, b_columns, all_partners)
     note_changes(actor.ws, project_id)
     carried = tuple(name for name in a_columns if name not in KEY)
@@ -46,8 +47,7 @@ def export_result(
     b: tuple[str, ...] = (),
     all_partners: bool = False,
 ) -> Download:
-    run = run_in_force(actor.ws, project_id)
-    name = "entities" if run.settings.sources else "clusters" if run.one_file else "links"
+    name = run_in_force(actor.ws, project_id).task.result
     return Download(f"{name}.{fmt}", result_tables(actor, project_id, a, b, all_partners))
 
 

@@ -189,7 +189,7 @@ def export_retired(actor: Actor, project_id: str, fmt: Format = "csv") -> Downlo
 
 def _version(ws: Workspace, project_id: str) -> Version:
     run = run_in_force(ws, project_id)
-    if not run.one_file:
+    if not run.task.clusters:
         raise InputError("Only the duplicates within one file can be merged. This project links two files.")
     return get_version(ws, project_id, run.a_version)
 

@@ -37,7 +37,7 @@ class PairVerdict:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class PairEvidence:
     weights: pd.DataFrame
     """field, outcome and weight. A positive weight speaks for a match."""
     needed: float | None
@@ -57,7 +57,7 @@ def pair_verdict(actor: Actor, project_id: str, a_id: str, b_id: str) -> PairVer
 
 
 @allow(Role.ANALYST)
-def pair_evidence(actor: Actor, project_id: str, a_id: str, b_id: str) -> Evidence:
+def pair_evidence(actor: Actor, project_id: str, a_id: str, b_id: str) -> PairEvidence:
     """For any pair, whether or not it was a candidate. The first call on a run loads both files."""
     run = run_in_force(actor.ws, project_id)
     inputs = _inputs(actor.ws, run)
@@ -68,7 +68,7 @@ def pair_evidence(actor: Actor, project_id: str, a_id: str, b_id: str) -> Eviden
     probability = next(iter(scored["probability"][scored["b_id"] == b_id]), None)
     weights = with_rivals(_weights(actor.ws, run, (int(pair.a[0]), int(pair.b[0]))), probability)
     no_field = weights["field"].isin([START, TOGETHER])
-    return Evidence(
+    return PairEvidence(
         weights[~no_field],
         -weights["weight"][no_field].sum() if no_field.any() else None,
         [rule for rule in run.settings.rules if actions(inputs, [rule], pair)[0]],
@@ -81,14 +81,14 @@ def _facts(ws: Workspace, final: Final, a_id: str, b_id: str) -> PairFacts:
     rows = links_of(ws, final, [a_id])
     own = rows[rows["a_id"] == a_id].iloc[0]
     said = labels.pairs[(labels.pairs["a_id"] == a_id) & (labels.pairs["b_id"] == b_id)]
-    if run.one_file:
+    if run.task.clusters:
         said = pd.concat([said, labels.pairs[(labels.pairs["a_id"] == b_id) & (labels.pairs["b_id"] == a_id)]])
     scored = candidates_of(ws, run, [a_id])
     scored = scored[scored["b_id"] == b_id]
-    chose = not run.one_file and own["b_id"] in labels.only([a_id]).matches["b_id"].array
+    chose = not run.task.clusters and own["b_id"] in labels.only([a_id]).matches["b_id"].array
     return PairFacts(
-        linked=b_id in rows["a_id" if run.one_file else "b_id"].array,
-        one_file=run.one_file,
+        linked=b_id in rows["a_id" if run.task.clusters else "b_id"].array,
+        one_file=run.task.clusters,
         threshold=run.threshold,
         label=next(map(bool, said["match"]), None),
         answered=chose or a_id in labels.complete,
@@ -108,7 +108,7 @@ def _side_by_side(ws: Workspace, final: Final, a_id: str, b_id: str) -> pd.DataF
     rows += [
         (f"{name} (not compared)", a.get(name, ""), b.get(name, "")) for name in a.index.union(b.index, sort=False)
     ]
-    sides = ("Record", "Record") if final.run.one_file else ("A:", "B:")
+    sides = ("Record", "Record") if final.run.task.clusters else ("A:", "B:")
     return pd.DataFrame(rows, columns=["Field", f"{sides[0]} {a_id}", f"{sides[1]} {b_id}"])
 
 

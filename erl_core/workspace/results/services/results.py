@@ -52,7 +52,7 @@ def overview(actor: Actor, project_id: str) -> Overview:
 @allow(Role.ANALYST)
 def find_links(actor: Actor, project_id: str, wanted: LinkFilter, page: int = 0) -> Links:
     final = final_result(actor, project_id)
-    as_clusters = final.run.one_file and wanted.show == "linked"
+    as_clusters = final.run.task.clusters and wanted.show == "linked"
     return _links(actor, final, results.link_page(actor.ws, final, wanted, page), as_clusters)
 
 

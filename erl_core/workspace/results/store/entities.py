@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from erl_core.domain.tasks import UNIFY
 from erl_core.entities.ledger import id_changes
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.runs import get_run, run_in_force
@@ -18,7 +19,7 @@ ANSWERS = "Answers"
 def entity_ids(ws: Workspace, project_id: str, records: Iterable[str]) -> dict[str, str]:
     """The entity, or with one file the cluster, of each of these records and of its mates. Two files have none."""
     run = run_in_force(ws, project_id)
-    if not run.one_file:
+    if not run.task.clusters:
         return {}
     note_changes(ws, project_id)
     rows = links_of(ws, final_of(ws, run), records)
@@ -28,7 +29,7 @@ def entity_ids(ws: Workspace, project_id: str, records: Iterable[str]) -> dict[s
 def note_changes(ws: Workspace, project_id: str, cause: str = ANSWERS) -> None:
     """Record how the ids differ from those that were last given out. Call it before any are shown."""
     project = get_project(ws, project_id)
-    if not (project.many_files and project.run_id):
+    if not (project.task is UNIFY and project.run_id):
         return
     stamp, noted = f"{project.run_id} {labels_stamp(ws, project_id)}", ws.value("entities.stamp", project_id=project_id)
     if stamp == noted:

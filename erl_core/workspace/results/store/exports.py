@@ -20,7 +20,7 @@ def result_batches(
 ) -> Iterator[pd.DataFrame]:
     """The links or the clusters, with a status. With two files, the name of an input column ends in _a or _b."""
     all_partners |= final.run.settings.resolve == "all-partners"
-    if final.run.one_file:
+    if final.run.task.clusters:
         names = {"a_id": "id"} | {name: name for name in ["cluster_id", *LINK_COLUMNS[2:], "status", "weakest_join"]}
         added = _beside(names, {f"in_a_{key}": name for key, name in _stored(final.a, a_columns).items()})
     else:

@@ -64,7 +64,7 @@ def _overlay(ws: Workspace, project_id: str, run_id: str, stamp: str) -> pd.Data
     run, labels = get_run(ws, project_id, run_id), weighed_answers(ws, project_id, run_id).labels
     table = pd.DataFrame(columns=list(_OVERLAY))
     if len(labels) or run.settings.resolve == "all-partners":
-        decided = (_clusters if run.one_file else _links)(ws, run, labels)
+        decided = (_clusters if run.task.clusters else _links)(ws, run, labels)
         table = decided.assign(rank=decided.get("rank", 1), answered=decided["a_id"].isin(labels.a_ids))
     return table.reindex(columns=list(_OVERLAY)).astype(_OVERLAY)
 

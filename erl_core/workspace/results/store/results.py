@@ -47,7 +47,7 @@ class LinkFilter:
 
 @lru_cache(maxsize=4)
 def count_links(ws: Workspace, final: Final) -> Counts:
-    return Counts(**ws.rows("results.counts", listing=_listing(ws, final), one_file=final.run.one_file)[0])
+    return Counts(**ws.rows("results.counts", listing=_listing(ws, final), clusters=final.run.task.clusters)[0])
 
 
 def linked_records(ws: Workspace, final: Final) -> int:
@@ -62,12 +62,12 @@ def link_page(ws: Workspace, final: Final, wanted: LinkFilter, page: int) -> pd.
     if words := search_words(wanted.text):
         in_a = _holding(ws, final.a, words)
         by_a = np.isin(listing["place"], in_a["row"], kind="table")
-        if final.run.one_file:
+        if final.run.task.clusters:
             listing = listing[listing["cluster"].isin(listing["cluster"][by_a])]
         else:
             listing = listing[by_a | listing["other"].isin(_holding(ws, final.b, words)["key"]).to_numpy()]
     places = ws.table(
-        "results.page_of_clusters" if final.run.one_file else "results.page_of_links",
+        "results.page_of_clusters" if final.run.task.clusters else "results.page_of_links",
         listing=listing,
         show=wanted.show,
         order=wanted.order,
@@ -88,7 +88,7 @@ def load_texts(ws: Workspace, final: Final) -> None:
 def links_of(ws: Workspace, final: Final, a_ids: Iterable[str], cluster_ids: Sequence[str] = ()) -> pd.DataFrame:
     """The rows of these records and, with one file, of all that share their clusters or are in those named."""
     rows = ws.table("results.of_records", **final.parameters, a_ids=list(a_ids) or [""])
-    if final.run.one_file and (clusters := [*rows["cluster_id"], *cluster_ids]):
+    if final.run.task.clusters and (clusters := [*rows["cluster_id"], *cluster_ids]):
         return ws.table("results.of_clusters", **final.parameters, cluster_ids=clusters)
     return rows
 

@@ -78,7 +78,7 @@ FROM final;
 SELECT
     count(*) FILTER (rank = 1) AS records,
     count(*) FILTER (rank = 1 AND linked) AS linked,
-    count(DISTINCT if($one_file, cluster, other)) FILTER (linked) AS partners,
+    count(DISTINCT if($clusters, cluster, other)) FILTER (linked) AS partners,
     count(*) FILTER (rank = 1 AND waits) AS waiting,
     count(*) FILTER (rank = 1 AND by_clerk) AS by_clerk,
     count(*) FILTER (rank = 2) AS several

@@ -62,7 +62,7 @@ def _part(view: View, parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _standings(actor: Actor, project: Project, experiment: Experiment, methods: pd.DataFrame, busy: bool) -> None:
-    ranked = standings(methods, experiment.records // 2, project.one_file)
+    ranked = standings(methods, experiment.records // 2, project.task)
     st.subheader(winner(ranked), anchor=False)
     labels, now = int(ranked["labels"].iloc[0]), len(labels_of(actor, project.id))
     if experiment.plan.as_run:

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from erl_core.domain.experiments import adopted
-from erl_core.evaluation.verdicts import percent, rate_names
+from erl_core.evaluation.verdicts import percent
 from erl_core.server.shell import link_to
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import count
@@ -18,7 +18,7 @@ _WIDTHS = (2.4, 1.7, 1.7, 3.2, 1.5)
 
 def show_ranking(actor: Actor, project: Project, ranked: pd.DataFrame, busy: bool) -> None:
     """`ranked` comes from `charts.standings.standings`."""
-    titles = ("Method", *rate_names(project.one_file).values(), "What more labels would bring", "")
+    titles = ("Method", *project.task.rates.values(), "What more labels would bring", "")
     for column, title in zip(st.columns(_WIDTHS), titles, strict=True):
         column.caption(title)
     for row in ranked.itertuples():

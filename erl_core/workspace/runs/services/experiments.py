@@ -29,14 +29,14 @@ from erl_core.workspace.quality.store.truth import truth_for
 from erl_core.workspace.review.store.labels import project_labels
 from erl_core.workspace.runs.services.linking import start_link
 from erl_core.workspace.runs.store import experiments as store
-from erl_core.workspace.runs.store.experiments import Experiment, Source
+from erl_core.workspace.runs.store.experiments import Experiment, LabelSource
 
 
 @allow(Role.ANALYST)
-def labelled_records(actor: Actor, project_id: str) -> dict[Source, int]:
+def labelled_records(actor: Actor, project_id: str) -> dict[LabelSource, int]:
     """The number of A records in each source that has any, the best source first."""
     ws, project = actor.ws, get_project(actor.ws, project_id)
-    counts: dict[Source, int] = {}
+    counts: dict[LabelSource, int] = {}
     if (truth := truth_for(ws, project_id, project)) and not partial_truth(actor, project_id):
         named = truth.covers == "named"
         counts["truth"] = len(truth.named()) if named else get_version(ws, project_id, project.a_version).size
@@ -44,7 +44,7 @@ def labelled_records(actor: Actor, project_id: str) -> dict[Source, int]:
 
 
 @allow(Role.ANALYST)
-def why_not_compare(actor: Actor, project_id: str, source: Source) -> str:
+def why_not_compare(actor: Actor, project_id: str, source: LabelSource) -> str:
     """What stops a comparison on these labelled records, or "" if nothing does."""
     if source not in labelled_records(actor, project_id):
         return "Those labelled records are not there for the present files. Choose others, or load a truth."
@@ -54,7 +54,7 @@ def why_not_compare(actor: Actor, project_id: str, source: Source) -> str:
 
 
 @allow(Role.ANALYST)
-def planned(actor: Actor, project_id: str, plan: Plan, source: Source) -> Plan:
+def planned(actor: Actor, project_id: str, plan: Plan, source: LabelSource) -> Plan:
     """The plan with trials as the project would run them, unless it learns from the very records to test on.
 
     The test halves then say all that can be said.
@@ -74,7 +74,7 @@ def expected_seconds(actor: Actor, project_id: str, plan: Plan, labelled: int) -
 
 
 @allow(Role.ANALYST)
-def start_experiment(actor: Actor, project_id: str, plan: Plan, source: Source) -> Job:
+def start_experiment(actor: Actor, project_id: str, plan: Plan, source: LabelSource) -> Job:
     """Trials that an earlier job finished with the same files, labels and settings are not run again."""
     ws, project = actor.ws, get_project(actor.ws, project_id)
     if problem := why_not_compare(actor, project_id, source):
@@ -130,12 +130,12 @@ def fit_in_force(actor: Actor, project_id: str) -> dict[str, Any]:
     return get_run(actor.ws, project_id, run_id).figures if run_id else {}
 
 
-def _labelled(ws: Workspace, project_id: str, source: Source) -> Labels:
+def _labelled(ws: Workspace, project_id: str, source: LabelSource) -> Labels:
     truth = truth_for(ws, project_id, get_project(ws, project_id))
     return truth.load() if truth and source == "truth" else _samples(ws, project_id)[source]
 
 
-def _samples(ws: Workspace, project_id: str) -> dict[Source, Labels]:
+def _samples(ws: Workspace, project_id: str) -> dict[LabelSource, Labels]:
     """The clerks' simple random sample, taken as complete, and the imported records that are complete.
 
     A released audit has the origin "sample" too, and is complete. It over-samples hard cases, so it is in neither.

@@ -13,7 +13,7 @@ from erl_core.domain.settings import Settings
 from erl_core.workspace.core.store.projects import Project, parse_settings
 from erl_core.workspace.core.store.workspace import Workspace
 
-Source = Literal["truth", "sample", "import"]
+LabelSource = Literal["truth", "sample", "import"]
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Experiment:
     project_id: str
     number: int
     plan: Plan
-    source: Source
+    source: LabelSource
     """Where its labelled records came from."""
     records: int
     a_version: str
@@ -38,7 +38,7 @@ class Experiment:
 
 
 def add_experiment(
-    ws: Workspace, project: Project, experiment_id: str, plan: Plan, source: Source, records: int, user: str
+    ws: Workspace, project: Project, experiment_id: str, plan: Plan, source: LabelSource, records: int, user: str
 ) -> None:
     ws.run(
         "experiments.add",
