@@ -18,6 +18,12 @@ def tell(*lines: str) -> None:
         typer.echo(printable(line), err=True)
 
 
-def compared(settings: "Settings") -> str:
+def compared(settings: "Settings", asked: "Settings | None" = None) -> list[str]:
+    """What a run used, and what it learnt beyond the settings that were `asked` for."""
+    from erl_core.intake.pairing.wording import how_compared
+
     fields = ", ".join(f"{pair.name} ({pair.kind})" for pair in settings.fields)
-    return f"Compared {fields}."
+    learnt = [f"In {pair.name}, {how}." for pair in settings.fields if (how := how_compared(pair))]
+    if asked and asked.k != settings.k:
+        learnt.append(f"Partners often stood last among the candidates, so k was raised to {settings.k}.")
+    return [f"Compared {fields}.", *learnt]

@@ -21,6 +21,8 @@ class Traits:
     tuning: Literal["gated", "published"] | None = None
     """Gated fine-tuning is kept only if it wins on held-out labels, and later runs inherit it."""
     on_spark: bool = False
+    widens: bool = False
+    """It takes more candidates by itself, where the files need them."""
     options: tuple[str, ...] = ()
     """The settings that it alone reads."""
     record_seconds: float = 0.0
@@ -70,6 +72,7 @@ CATALOGUE = {
         blocking="terms",
         tuning="gated",
         on_spark=True,
+        widens=True,
         record_seconds=2e-4,
     ),
     "exact": Traits("Links records that agree on every field.", record_seconds=1e-5),

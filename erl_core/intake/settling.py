@@ -14,6 +14,7 @@ from erl_core.domain.settings.fields import FieldPair, Kind, Side, without
 from erl_core.domain.sources import STACKED
 from erl_core.intake.conditions import check_condition
 from erl_core.intake.headers import require_columns
+from erl_core.intake.pairing.learning import with_conventions
 from erl_core.intake.pairing.suggesting import suggest_fields
 from erl_core.intake.pairing.synonyms import with_synonyms
 from erl_core.intake.values import dates, numbers
@@ -24,7 +25,7 @@ _OPTIONS: dict[Kind, Option] = {Kind.DATE: "date_order", Kind.TIME: "date_order"
 
 
 def settle(a: Records, b: Records, settings: Settings, fitted: Settings | None = None) -> Settings:
-    """With the fields, their synonyms, and how each file writes dates and numbers. With one file, pass it twice.
+    """With the fields, what they learn, and how each file writes dates and numbers. With one file, pass it twice.
 
     `fitted` are the settings of a model that is to be applied. Its files may have had columns that these lack.
     """
@@ -36,7 +37,10 @@ def settle(a: Records, b: Records, settings: Settings, fitted: Settings | None =
     if fitted is None:
         for condition in (condition for rule in settings.rules for condition in rule.when):
             check_condition(a, b, condition)
-        settings = settings.but(fields=with_synonyms(a, b, chosen_fields(a, b, settings)))
+        fields = chosen_fields(a, b, settings)
+        settings = settings.but(
+            fields=with_synonyms(a, b, with_conventions(a, b, fields) if settings.fields else fields)
+        )
     else:
         settings = settings.completed_by(fitted)
         if compared := [name for pair in settings.fields for name in pair.a + pair.b if name in settings.ignore]:

@@ -7,11 +7,12 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records
 from erl_core.domain.results import Model, Run
-from erl_core.domain.settings import Settings
+from erl_core.domain.settings import WIDE_K, Settings
 from erl_core.domain.sources import STACKED
 from erl_core.domain.stages import Compared, Progress, silent, within
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.settling import settle
+from erl_core.linkage.blocking import widening
 from erl_core.linkage.routing.routes import send_to_clerks
 from erl_core.linkage.tuning.published import fine_tune
 from erl_core.workflows.linker import Linker, inherited, transformers
@@ -62,9 +63,19 @@ def one_linkage(models_dir: Path | None = None) -> Link:
     )
 
 
+def _widened(linker: Linker, run: Run, labels: Labels, progress: Progress) -> Run:
+    """The run, or another with more candidates if it shows that they are needed."""
+    if not widening.may_widen(linker.settings, len(linker.inputs.a), linker.inputs.one_file):
+        return run
+    place, probability = run.candidates["block_rank"].to_numpy() - 1, run.candidates["probability"].to_numpy()
+    if not widening.often_late(*widening.tally(place, probability, linker.method.k)):
+        return run
+    return replace(linker, settings=linker.settings.but(k=WIDE_K), compared=None).link(labels, progress)
+
+
 def _fit(linker: Linker, labels: Labels, progress: Progress) -> Run:
     if not linker.settings.neural.fine_tune:
-        return linker.link(labels, progress)
+        return _widened(linker, linker.link(labels, progress), labels, within(progress, 0.95, 1))
     if linker.settings.traits.tuning == "gated":
         return link_fine_tuned(linker, labels, progress)
     state = fine_tune(linker.inputs, linker.settings, labels, linker.encoders, within(progress, 0, 0.7))

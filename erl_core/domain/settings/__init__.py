@@ -18,6 +18,9 @@ from erl_core.domain.settings.neural import Neural, Routing
 from erl_core.domain.settings.rules import Rule
 from erl_core.domain.settings.sources import Member
 
+WIDE_K = 50
+"""The k that a run takes where the usual one proves too small."""
+
 
 class Settings(Frozen):
     format: Literal[1] = 1
@@ -58,14 +61,15 @@ class Settings(Frozen):
         return [*(getattr(constraint, side) for constraint in self.blocking.same), *in_rules]
 
     def completed_by(self, used: "Settings") -> Self:
-        """With what these leave to the files as a run found it: fields, what they learnt, and ways to read."""
+        """With what these leave to the files as a run found it: fields, what they learnt, k, and ways to read."""
 
         def completed(own: Source, other: Source) -> Source:
             ways = {way: getattr(own.read, way) or getattr(other.read, way) for way in ("date_order", "decimal")}
             return own.but(read=own.read.but(**ways))
 
         fields = tuple(next(filter(pair.is_completed_by, used.fields), pair) for pair in self.fields) or used.fields
-        return self.but(fields=fields, a=completed(self.a, used.a), b=completed(self.b, used.b))
+        k = WIDE_K if self.k is None and used.k == WIDE_K and self.traits.widens else self.k
+        return self.but(k=k, fields=fields, a=completed(self.a, used.a), b=completed(self.b, used.b))
 
     @classmethod
     def from_toml(cls, text: str, name: str = "settings", over: "Settings | None" = None) -> Self:

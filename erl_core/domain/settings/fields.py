@@ -59,6 +59,8 @@ class Form(StrEnum):
     COUNTRY = "country"
     NUMERALS = "numerals"
     """Text with numbers in digits or in Chinese characters."""
+    WORDS = "words"
+    """Text whose long numbers belong to another field."""
 
 
 class Relation(Frozen):

@@ -14,7 +14,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import Model
-from erl_core.domain.settings import Settings
+from erl_core.domain.settings import WIDE_K, Settings
 from erl_core.domain.stages import Progress, State, silent, within
 from erl_core.engines.spark import deciding, sampling, scoring
 from erl_core.engines.spark.candidates import Searching
@@ -27,6 +27,7 @@ from erl_core.engines.spark.scoring import Sampled
 from erl_core.intake.formats.reading import read_table
 from erl_core.intake.formats.writing import unguard
 from erl_core.linkage import pipeline
+from erl_core.linkage.blocking import widening
 from erl_core.linkage.blocking.default import Index, searches
 from erl_core.linkage.blocking.keys import KeyIndex, informative
 from erl_core.linkage.blocking.placeholders import (
@@ -103,7 +104,12 @@ class OnSpark:
         return stored(each(sampling.with_sampled, scored, again))
 
     def decide(self, state: State, compared: RDD, scores: RDD) -> Summary:
+        """If more candidates are needed, it only says so in the summary's settings."""
         plan, least, checked = self.plan, self.least, scoring.check(self.plan, state, self._first)
+        if widening.may_widen(plan.settings, plan.a.size, plan.one_file):
+            tally = partial(widening.tally, k=plan.k)
+            if widening.often_late(*scores.map(lambda table: tally(table["place"], table["probability"])).sum()):
+                return Summary(plan.a.size, 0, plan.settings.but(k=WIDE_K), ())
         placeholders = self.searching.placeholders
         model = Model(plan.settings, state | {PLACEHOLDERS: placeholders} if placeholders else state)
         notes = (*self.warnings, *checked.notes, *placeholder_notes(placeholders))
@@ -153,7 +159,10 @@ def link_on_spark(
     plan, sample, indexers = _count(plan, a_parts, shards)
     searching = Searching.of(plan, shards, indexers, _placeholders(plan, a_parts, shards))
     engine = OnSpark(searching, sample, records, a_parts, *labels, out, extract, least)
-    return pipeline.run(engine, within(progress, 0.3, 0.95))
+    first = pipeline.run(engine, within(progress, 0.3, 0.95))
+    if first.settings.k == settings.k:
+        return first
+    return link_on_spark(spark, a, b, out, extract, first.settings, labels_file, within(progress, 0.9, 1), least)
 
 
 def check_settings(settings: Settings) -> None:

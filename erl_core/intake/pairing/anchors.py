@@ -13,12 +13,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
+from scipy.sparse.linalg import norm
+from sparse_dot_topn import sp_matmul_topn
 
 from erl_core.domain.stages import Pairs, Rows
 from erl_core.intake.values.standard import Coded
 
 TRIED = 1000
 _MOST_RECORDS_OF_A_WORD = 300
+_MOST_RECORDS_OF_ANY_WORD = 5000
 _LEAD = 1.5
 """A chance likeness has many rivals that are nearly as good. An anchor scores this many times its best rival..."""
 _MOST = 0.6
@@ -37,15 +40,15 @@ class Search:
         self._one_file, self._b, self._size = a is b, b, len(b[0].codes)
         self.rows = _sample_rows(basis, a)
         cells = [column.values.take(column.codes[self.rows]) for column in a]
-        vocabulary = pc.unique(pa.concat_arrays([_words(values)[0] for values in cells]))
+        vocabulary = words_in(pa.concat_arrays(cells))
         self._asked = []
         for column, values in zip(a, cells, strict=True):
-            words = _incidence(values, vocabulary)
+            words = incidence(values, vocabulary)
             repeated = column.counts[column.codes[self.rows]] >= _REPEATED
             self._asked.append(sparse.csr_array(words / np.where(repeated, words.sum(1).clip(1), 1)[:, None]))
         self._holders, self._held = [], []
         for column in b:
-            words = _incidence(column.values, vocabulary)
+            words = incidence(column.values, vocabulary)
             self._holders.append(words.T @ column.counts)
             rare = sparse.csr_array(words * (self._holders[-1] <= _MOST_RECORDS_OF_A_WORD))
             rare.eliminate_zeros()
@@ -83,6 +86,30 @@ class Search:
         return Pairs.from_keys(keys)
 
 
+def nearest(a: Sequence[Coded], b: Sequence[Coded]) -> Pairs:
+    """For a sample of A, the record of B with the most alike words, however many rivals it has. Many are false."""
+    rows, order = _sample_rows(a, a), np.argsort(_hashes(b, slice(None)), kind="stable")
+    cells = [column.values.take(column.codes[rows]) for column in a]
+    vocabulary = words_in(pa.concat_arrays(cells))
+    asked = reduce(add, (incidence(values, vocabulary) for values in cells)).minimum(1)
+    held = reduce(add, (incidence(column.values, vocabulary)[column.codes[order]] for column in b)).minimum(1)
+    best = most_alike(asked, held, 1, 0.5)
+    return Pairs(rows[best.a], order[best.b])
+
+
+def most_alike(asked: sparse.csr_array, held: sparse.csr_array, most: int, least: float) -> Pairs:
+    """For each row that is asked, so many that are held, with at least this cosine of their words."""
+    holders = held.sum(0)
+    used = (holders > 0) & (holders <= _MOST_RECORDS_OF_ANY_WORD)
+    weighted = (sparse.csr_array(side[:, used] * np.log1p(held.shape[0] / holders[used])) for side in (asked, held))
+    left, right = (sparse.csr_matrix(side / norm(side, axis=1).clip(1e-9)[:, None]) for side in weighted)
+    return Pairs(*sp_matmul_topn(left, sparse.csr_matrix(right.T), most, threshold=least).tocoo().coords)
+
+
+def words_in(values: pa.Array) -> pa.Array:
+    return pc.unique(_words(values)[0])
+
+
 def _sample_rows(basis: Sequence[Coded], columns: Sequence[Coded]) -> Rows:
     """Records chosen by a hash of their values, so that the order of rows and columns plays no part.
 
@@ -115,7 +142,7 @@ def _words(values: pa.Array) -> tuple[pa.Array, pa.Array]:
     return words.filter(filled), pc.list_parent_indices(lists).filter(filled)
 
 
-def _incidence(values: pa.Array, vocabulary: pa.Array) -> sparse.csr_array:
+def incidence(values: pa.Array, vocabulary: pa.Array) -> sparse.csr_array:
     words, owners = _words(values)
     found = pc.index_in(words, vocabulary)
     places = owners.filter(found.is_valid()).to_numpy(), found.drop_null().to_numpy()

@@ -1,5 +1,6 @@
 """Why each column is used or left out, in words that follow its name."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from erl_core.intake.values.columns import column_of
 from erl_core.intake.values.standard import Coded
 
 SAMPLES = 5
+_MOST_NAMED = 30
 _ENOUGH = 10
 """The clear matches that it takes to quote a share."""
 IGNORED, NOT_CHOSEN = "is ignored, as you asked", "is not among the chosen fields"
@@ -54,31 +56,55 @@ class Advice:
         return found
 
 
-def left_out(a: Records, b: Records, fields: Sequence[FieldPair], ignore: Collection[str] = ()) -> list[LeftOut]:
+def left_out(
+    a: Records, b: Records, fields: Sequence[FieldPair], ignore: Collection[str] = (), *, suggested: bool = True
+) -> list[LeftOut]:
     """Each column that the fields do not use, ids apart, with the reason. With one file, pass it twice."""
-    return advise(a, b, ignore).left_out(fields)
+    return Advice((), {}, _unused(a, b, ignore, suggest(a, b, ignore) if suggested else None), ()).left_out(fields)
+
+
+def in_sentences(columns: Sequence[LeftOut], a_name: str, b_name: str) -> list[str]:
+    """One for each file and reason."""
+    groups = defaultdict(list)
+    for one in columns:
+        groups[a_name if one.side == "a" else b_name, one.side, one.reason].append(one.column)
+    sentences = []
+    for (file, _, reason), names in groups.items():
+        listed = ", ".join([*names[:_MOST_NAMED], "…"] if names[_MOST_NAMED:] else names)
+        sentences.append(f"Not compared in {file}: {listed}. {'Each' if names[1:] else 'It'} {reason}.")
+    return sentences
 
 
 def advise(a: Records, b: Records, ignore: Collection[str] = ()) -> Advice:
     made = suggest(a, b, ignore)
-    looked_at = dict(zip("ab", screened(a, b, ignore), strict=True))
+    used = {pair.name: _why(a, b, pair, made) for pair in made.fields}
+    return Advice(made.fields, used, _unused(a, b, ignore, made), _samples(a, b, made))
+
+
+def _unused(a: Records, b: Records, ignore: Collection[str], made: Suggestion | None) -> dict[Side, dict[str, str]]:
+    """With no suggestion, the only reason is that a column is ignored."""
+    looked_at = dict(zip("ab", screened(a, b, {*ignore, *_pooled(made)}), strict=True)) if made else {}
 
     def reason(side: Side, records: Records, name: str) -> str:
-        if name in _columns(made.fields, side):
-            return ""
         if name in ignore:
             return IGNORED
+        if made is None or name in _columns(made.fields, side):
+            return ""
+        if name in _columns(made.flags, side):
+            return "is a flag or a status, which may change over time"
         if name not in looked_at[side]:
             return f"was passed over for {MOST_COLUMNS} more promising columns"
         return _why_not(made, side, records, name, one_file=a is b)
 
     sides: dict[Side, Records] = {"a": a} if a is b else {"a": a, "b": b}
-    unused = {
+    return {
         side: {name: reason(side, records, name) for name in records.values if name not in records.id_columns}
         for side, records in sides.items()
     }
-    used = {pair.name: _why(a, b, pair, made) for pair in made.fields}
-    return Advice(made.fields, used, unused, _samples(a, b, made))
+
+
+def _pooled(made: Suggestion) -> set[str]:
+    return _columns([pair for pair in made.fields if pair.combine == "pool"], None)
 
 
 def _columns(fields: Sequence[FieldPair], side: Side | None) -> set[str]:
@@ -97,6 +123,10 @@ def _cells(a: Records, b: Records, pair: FieldPair, made: Suggestion) -> list[li
 def _why(a: Records, b: Records, pair: FieldPair, made: Suggestion) -> str:
     if pair.kind is Kind.PLACE:
         return "gives a position on the map"
+    if pair.relation and pair.relation.is_loose:
+        return f"is steadily related in clear matches, and in {pair.relation.chance:.0%} of other pairs"
+    if pair.digits:
+        return "is often quoted in the text of a clear match"
     left, right = _cells(a, b, pair, made)
     agreed = agreement([left], [right])
     if agreed.anchors[0, 0] >= _ENOUGH and agreed.lift[0, 0] > 0.05:

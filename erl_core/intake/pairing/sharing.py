@@ -61,7 +61,8 @@ def suggest_mapping(
     for number, between in enumerate(asked):
         progress("Pairing fields", number / len(asked))
         for pair in suggest_fields(sources[between.a], sources[between.b], ignore):
-            _add(shared, between, pair)
+            if not (pair.digits or pair.kind_of("a") != pair.kind_of("b")):  # No one column could hold both sides.
+                _add(shared, between, pair)
     shared = [field for field in shared if not any(_covers(other, field) for other in shared)]
     reached = {name for field in shared if len(field.columns) > 1 for name in field.columns}
     if apart := [sources[name].name for name in sorted(sources.keys() - reached)]:

@@ -9,13 +9,20 @@ import numpy as np
 from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.stages import Pairs
+from erl_core.intake.pairing.described import with_descriptions, with_quoted_numbers, with_stand_ins
 from erl_core.intake.pairing.evidence import Evidence, gather_evidence
-from erl_core.intake.pairing.matches import clear_matches
+from erl_core.intake.pairing.flags import flags_among
+from erl_core.intake.pairing.forms import paired_by_form, with_forms
+from erl_core.intake.pairing.likeness import agreement
+from erl_core.intake.pairing.matches import clear_matches, values_of
 from erl_core.intake.pairing.matching import common_kind, pair_columns
+from erl_core.intake.pairing.relating import with_relations
 from erl_core.intake.pairing.roles import Role, is_dispensable, role_of
 from erl_core.intake.pairing.screening import screened
+from erl_core.intake.pairing.series import telling_columns
+from erl_core.intake.pairing.sparse import pool_of
 from erl_core.intake.pairing.synonyms import with_synonyms
-from erl_core.intake.values.columns import Column, column_of
+from erl_core.intake.values.columns import Column, column_of, columns_of
 from erl_core.intake.values.places import coordinate_columns
 
 MOST_FIELDS = 24
@@ -28,6 +35,8 @@ class Suggestion:
     """A sample of the clear matches."""
     evidence: Evidence | None
     """None when there was nothing for clear matches to settle."""
+    flags: tuple[FieldPair, ...]
+    """Left out, since they change over time."""
 
 
 _SUGGESTED: WeakKeyDictionary[Records, WeakKeyDictionary[Records, dict[frozenset[str], Suggestion]]] = (
@@ -54,6 +63,8 @@ def _suggest(a: Records, b: Records, ignore: frozenset[str]) -> Suggestion:
     if point_a and point_b and ignore.isdisjoint(point_a + point_b):
         pairs.append(FieldPair(a=point_a, b=point_b, kind=Kind.PLACE))
         ignore |= {*point_a, *point_b}
+    if pool := pool_of(a, b, ignore):
+        ignore |= {*pool.a}
     names = screened(a, b, ignore)
     left = _filled(a, names[0])
     right = left if a is b else _filled(b, names[1])
@@ -64,13 +75,45 @@ def _suggest(a: Records, b: Records, ignore: frozenset[str]) -> Suggestion:
         pairs += [_pair(column, column) for column in left]
     elif left and right:
         found = gather_evidence(left, right)
-        pairs += _own_columns(found) if a is b else pair_columns(found)
-        pairs += _last_resort(a, b, pairs, found)
+        pairs = _within_file(a, pairs, found) if a is b else _across_files(a, b, pairs, found)
+    pairs = with_forms(a, b, pairs, rekind=True)
+    if pool and _agrees(a, b, pool, found.anchors if found else clear_matches(a, b, pairs)):
+        pairs.append(pool)
+    flags = flags_among(a, b, pairs)
+    pairs = [pair for pair in pairs if pair not in flags]
     kept = sorted(pairs, key=lambda pair: _worth(a, b, pair), reverse=True)[:MOST_FIELDS]
     kept = [pair for pair in kept if _information(a, b, pair) > 0] or kept
     kept.sort(key=lambda pair: min(map(a.values.columns.get_loc, pair.a)))
     matches = found.anchors if found else clear_matches(a, b, kept)
-    return Suggestion(with_synonyms(a, b, kept, matches), matches, found)
+    return Suggestion(with_synonyms(a, b, with_stand_ins(a, b, kept), matches), matches, found, tuple(flags))
+
+
+def _within_file(records: Records, known: list[FieldPair], found: Evidence) -> list[FieldPair]:
+    pairs = known + _own_columns(found)
+    pairs += _last_resort(records, records, pairs, found)
+    lasting = [pair for pair in pairs if pair not in flags_among(records, records, pairs)]
+    return pairs + [_pair(column, column) for column in telling_columns(records, lasting, _spare(pairs, found)[0])]
+
+
+def _across_files(a: Records, b: Records, known: list[FieldPair], found: Evidence) -> list[FieldPair]:
+    pairs = with_descriptions(known + pair_columns(found), found)
+    pairs += paired_by_form(*_spare(pairs, found))
+    pairs = with_quoted_numbers(pairs, found)
+    pairs = with_relations(a, b, pairs, _spare(pairs, found), found.anchors)
+    return pairs + _last_resort(a, b, pairs, found)
+
+
+def _spare(pairs: Sequence[FieldPair], found: Evidence) -> tuple[list[Column], list[Column]]:
+    used_a, used_b = ({name for pair in pairs for name in getattr(pair, side)} for side in "ab")
+    left = [seen.column for seen in found.a if seen.column.name not in used_a]
+    return left, [seen.column for seen in found.b if seen.column.name not in used_b]
+
+
+def _agrees(a: Records, b: Records, pair: FieldPair, matches: Pairs) -> bool:
+    """Unless many clear matches say otherwise."""
+    sides = ((values_of(a, pair, "a"), matches.a), (values_of(b, pair, "b"), matches.b))
+    agreed = agreement(*([[value.split() for value in c.values.take(c.codes[rows]).to_pylist()]] for c, rows in sides))
+    return bool(agreed.anchors[0, 0] < 20 or agreed.lift[0, 0] >= 0.05)
 
 
 def _filled(records: Records, names: Sequence[str]) -> list[Column]:
@@ -96,9 +139,9 @@ def _last_resort(a: Records, b: Records, pairs: Sequence[FieldPair], found: Evid
     roles = [role_of(column_of(a, pair.a[0])) for pair in pairs]
     if (pairs and len(found.anchors) >= 10) or roles.count(Role.IDENTIFIES) > 1:
         return []
-    used_a, used_b = ({name for pair in pairs for name in getattr(pair, side)} for side in "ab")
-    others = {seen.column.name: seen.column for seen in found.b if seen.column.name not in used_b}
-    spare = [seen.column for seen in found.a if seen.column.name in others.keys() - used_a]
+    left, right = _spare(pairs, found)
+    others = {column.name: column for column in right}
+    spare = [column for column in left if column.name in others]
     added: list[FieldPair] = []
     for tier in ({Role.DESCRIBES, Role.DOUBTFUL}, {Role.INCIDENTAL}):
         if not (pairs or added) or sum(_information(a, b, pair) for pair in (*pairs, *added)) < np.log(len(a)) - 1:
@@ -107,7 +150,7 @@ def _last_resort(a: Records, b: Records, pairs: Sequence[FieldPair], found: Evid
 
 
 def _worth(a: Records, b: Records, pair: FieldPair) -> tuple[bool, float, str]:
-    always = pair.kind is Kind.PLACE or role_of(column_of(a, pair.a[0])).log_odds == np.inf
+    always = pair.kind is Kind.PLACE or pair.combine == "pool" or role_of(column_of(a, pair.a[0])).log_odds == np.inf
     return always, _information(a, b, pair), pair.name
 
 
@@ -119,4 +162,6 @@ def _information(a: Records, b: Records, pair: FieldPair) -> float:
         shares = counts[counts > 0] / counts.sum()
         return float(-(shares * np.log(shares)).sum() * counts.sum() / len(column.folded.codes))
 
+    if pair.combine == "pool":
+        return entropy(columns_of(a, pair, "a")[0])
     return max(entropy(column_of(records, name)) for records, names in ((a, pair.a), (b, pair.b)) for name in names)

@@ -11,6 +11,7 @@ source file filename batch note notes remark remarks comment comments memo bemer
 remarques commentaire observaciones notas opmerking opmerkingen примечание
 """
 MONEY = "amount amt spend spent gift donation balance total paid payment revenue sales limit betrag montant importe"
+STANDING = "status statut estado stato consent optin optout opt active inactive deceased subscribed unsubscribed flag"
 BIRTH = "birth born dob yob birthday birthdate birthyear geburtsdatum geboortedatum naissance nacimiento nascita"
 NAMING = """
 name surname forename firstname lastname fname mname lname given first last maiden middle nickname title vorname

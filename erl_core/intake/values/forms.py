@@ -126,4 +126,5 @@ REWRITE: dict[Form, Callable[[pa.Array], pa.Array]] = {
     Form.LINKED_ID: _last_steps,
     Form.COUNTRY: _country_codes,
     Form.NUMERALS: _numerals,
+    Form.WORDS: lambda values: replaced(values, (r" \S*\d{3}\S*|^\S*\d{3}\S* ?", "")),
 }

@@ -63,11 +63,16 @@ def coordinate_columns(records: Records) -> tuple[str, str] | None:
             # Of pickup_lat and dropoff_lat, each goes with its own longitude.
             if others := [east for east in easts if east != north]:
                 return north, max(others, key=lambda east: len(titles[east] & titles[north]))
+    # One title is enough, where the column beside it holds the other half.
+    for north, east in [*pairwise(names), *pairwise(names[::-1])]:
+        titled = titles[north] & _CALLED_LATITUDE or titles[east] & _CALLED_LONGITUDE - {"long", "lange", "laenge"}
+        if titled and _holds_degrees(records.values[north], 90, 3) and _holds_degrees(records.values[east], 360, 3):
+            return north, east
     # Measurements have many decimals too, but come in greater numbers or lie around zero.
-    fine = [name for name in names if _holds_degrees(records.values[name], 180, 5)] if len(names) <= 50 else []
+    fine = [name for name in names if _holds_degrees(records.values[name], 180, 4)] if len(names) <= 50 else []
     if len(fine) == 2 and tuple(fine) in pairwise(names):
         for north, east in (fine, fine[::-1]):
-            if _holds_degrees(records.values[north], 90, 5) and not _holds_degrees(records.values[north], 5, 5):
+            if _holds_degrees(records.values[north], 90, 4) and not _holds_degrees(records.values[north], 5, 4):
                 return north, east
     return None
 

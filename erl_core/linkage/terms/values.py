@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from erl_core.domain.records import Field, Inputs, Standard
-from erl_core.domain.settings.fields import Kind
+from erl_core.domain.settings.fields import Kind, Relation
 from erl_core.domain.stages import Rows
 from erl_core.intake.values.standard import Coded
 from erl_core.linkage.terms import cutting
@@ -42,6 +42,8 @@ class Vocabulary:
     """Distinct values. The first is the blank."""
 
     texts: pa.Array
+    loose: Relation | None = None
+    """Says how far apart two values may be and still agree."""
     _derived: dict[Callable[[pa.Array], Any], Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -104,7 +106,8 @@ def _coded(fields: Sequence[Field]) -> list[Values]:
     encoded = pc.dictionary_encode(texts)
     places, starts = encoded.indices.to_numpy(), accumulate(map(len, parts))
     codes = (places[start:][column.codes] for start, column in zip(starts, columns, strict=False))
-    vocabulary, result = Vocabulary(encoded.dictionary), []
+    relation = fields[0].pair.relation if fields else None
+    vocabulary, result = Vocabulary(encoded.dictionary, relation if relation and relation.is_loose else None), []
     for f in fields:
         a = tuple(next(codes) for _ in f.a)
         result.append(Values(f.name, f.kind, vocabulary, a, a if f.a is f.b else tuple(next(codes) for _ in f.b)))

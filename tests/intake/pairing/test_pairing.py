@@ -109,8 +109,8 @@ def test_one_file_leaves_out_empty_constant_and_counting_columns(one_file_exampl
 
 
 def test_a_wide_file_keeps_its_most_telling_columns(one_file_example):
-    flags = {f"flag {number}": np.arange(300) % (number + 2) == 0 for number in range(40)}
-    fields = suggested(pd.concat([pd.DataFrame(flags), one_file_example.a], axis=1))
+    regions = {f"region {number}": one_file_example.a["surname"].str.len() % 2 + number for number in range(40)}
+    fields = suggested(pd.concat([pd.DataFrame(regions), one_file_example.a], axis=1))
     assert len(fields) == MOST_FIELDS
     assert set(PERSON) <= set(fields)
 

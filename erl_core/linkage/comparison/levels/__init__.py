@@ -63,6 +63,8 @@ _DISTANCES = {
     Kind.TIME: measures.seconds_apart,
     Kind.PLACE: measures.metres_apart,
 }
+_TIMES = {Level.EXACT: 1, Level.CLOSE: 1.5, Level.SIMILAR: 2.5}
+"""How many times as far apart as a relation allows."""
 _CELLS = {Kind.PLACE: measures.place_cells, Kind.TIME: measures.time_cells}
 
 _WORDS = {
@@ -110,6 +112,11 @@ def levels(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nick
     result = np.where(a == b, np.int8(Level.EXACT), np.int8(Level.DIFFERENT))
     result[(a == 0) | (b == 0)] = Level.BLANK
     open_ = np.flatnonzero(result == Level.DIFFERENT)
+    if loose := vocabulary.loose:
+        apart = _DISTANCES[kind](vocabulary, a[open_], b[open_])
+        allowed = measures.allowed_apart(loose, vocabulary, a[open_], b[open_])
+        result[open_] = np.select([apart <= times * allowed for times in _TIMES.values()], [*_TIMES], Level.DIFFERENT)
+        return result
     if kind in _MAY_AGREE and len(open_):
         open_ = open_[_MAY_AGREE[kind](Two(vocabulary, Pairs(a[open_], b[open_]), nicknames))]
     if len(open_):
@@ -133,7 +140,12 @@ def clashes(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nic
 
 
 def distances(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows) -> Floats | None:
-    """Metres, seconds, days or the difference of two numbers. NaN where a value is blank or cannot be read."""
+    """Metres, seconds, days or the difference of two numbers. NaN where a value is blank or cannot be read.
+
+    What a relation allows does not count.
+    """
+    if loose := vocabulary.loose:
+        return np.maximum(_DISTANCES[kind](vocabulary, a, b) - measures.allowed_apart(loose, vocabulary, a, b), 0)
     return _DISTANCES[kind](vocabulary, a, b) if kind in _DISTANCES else None
 
 

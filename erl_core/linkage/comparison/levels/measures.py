@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from erl_core.domain.settings.fields import Relation
 from erl_core.domain.stages import Floats, Mask, Rows
 from erl_core.intake.values import places, times
 from erl_core.linkage.comparison.levels.two import Level, Tests, Two
@@ -66,6 +67,15 @@ def points(two: Two) -> Tests:
 
 def numbers_apart(vocabulary: Vocabulary, a: Rows, b: Rows) -> Floats:
     return _apart(vocabulary.derived(as_numbers), a, b)
+
+
+def allowed_apart(relation: Relation, vocabulary: Vocabulary, a: Rows, b: Rows) -> Floats:
+    """How far apart two values may be and still agree, with room for the rounding of a difference."""
+    allowed = np.full(len(a), relation.within * (1 + 1e-6))
+    if relation.within_share:
+        sizes = np.abs(vocabulary.derived(as_numbers))
+        allowed += relation.within_share * np.maximum(sizes[a], sizes[b])
+    return allowed
 
 
 def days_apart(vocabulary: Vocabulary, a: Rows, b: Rows) -> Floats:

@@ -28,12 +28,13 @@ KINDS = {
     Kind.PLACE: "Coordinates",
     Kind.TIME: "Date and time",
 }
-_COMBINE = {"join": "Joined", "any": "Any may agree"}
+_COMBINE = {"join": "Joined", "any": "Any may agree", "pool": "Pooled"}
 _WIDTHS = (4, 4, 2.6, 1.6, 2.7, 1.2)
 _TIPS = {
     "Compared as": "Names may sound alike or be swapped. Addresses may change, numbers be near, codes mistyped.",
     "Meaning": "Also compare what the words mean, with a language model. It is slower, and is downloaded once.",
-    "Several columns": "Joined suits a first and a last name. Any may agree suits a surname and a maiden name.",
+    "Several columns": "Joined suits a first and a last name. Any may agree suits a surname and a maiden name. "
+    "Pooled suits many columns that are seldom filled.",
 }
 
 
@@ -128,8 +129,8 @@ def _row(
     a, b = columns[0] or pair.a, columns[-1] or pair.b
     if len(columns) == 1 and tuple(a) == pair.a:
         b = pair.b
-    changed = pair.but(a=a, b=b, kind=kind, combine=combine)
-    return changed.but(embed=embed, synonyms=pair.synonyms if changed == pair else None)
+    changed = FieldPair(a=tuple(a), b=tuple(b), kind=Kind(kind), combine=combine, embed=embed)
+    return pair.but(embed=embed) if changed.is_completed_by(pair.but(embed=embed)) else changed
 
 
 def _kind(version: Version, name: str) -> Kind:

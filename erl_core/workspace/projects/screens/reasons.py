@@ -1,37 +1,31 @@
 """What the Data screen says beside the fields: the columns left out, the synonyms, and a few sample matches."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import streamlit as st
 
 from erl_core.domain.settings.fields import FieldPair
-from erl_core.intake.pairing.explaining import Advice
+from erl_core.intake.pairing.explaining import Advice, in_sentences
+from erl_core.intake.pairing.wording import how_compared
 from erl_core.server.widgets.text import plain
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.core.store.versions import Version
 from erl_core.workspace.projects.services.fields import sample_matches
 
-_MOST_NAMED = 30
-
 
 def why_used(pair: FieldPair, advice: Advice) -> str:
     suggested = any((one.a, one.b) == (pair.a, pair.b) and one.name == pair.name for one in advice.fields)
-    return f"It {advice.used[pair.name]}." if suggested else "You chose it."
+    why = f"It {advice.used[pair.name]}." if suggested else "You chose it."
+    return f"{why} {how[0].upper()}{how[1:]}." if (how := how_compared(pair)) else why
 
 
 def left_out_columns(fields: Sequence[FieldPair], advice: Advice, a: Version, b: Version) -> None:
-    groups = defaultdict(list)
-    for one in advice.left_out(fields):
-        groups[one.side, one.reason].append(one.column)
-    if groups:
+    if sentences := in_sentences(advice.left_out(fields), a.name, b.name):
         st.markdown("**Left out**")
     with st.container(gap="xxsmall"):
-        for (side, reason), names in groups.items():
-            listed = ", ".join(names[:_MOST_NAMED]) + ", …" * (len(names) > _MOST_NAMED)
-            file = a.name if side == "a" else b.name
-            st.caption(plain(f"Not compared in {file}: {listed}. {'Each' if names[1:] else 'It'} {reason}."))
+        for sentence in sentences:
+            st.caption(plain(sentence))
 
 
 def samples(actor: Actor, project: Project, fields: Sequence[FieldPair]) -> None:
