@@ -9,6 +9,7 @@ from erl_core.server.widgets.jobs import job_panel
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import count, duration, memory, plain
 from erl_core.workspace.core.services.jobs import job_status
+from erl_core.workspace.runs.screens.draft import draft_panel
 from erl_core.workspace.runs.screens.link_settings import advanced_settings
 from erl_core.workspace.runs.screens.past_runs import past_runs
 from erl_core.workspace.runs.services.link_plans import plan_link
@@ -68,6 +69,7 @@ if not job_panel(actor, project.id, kinds=("link",)):
             st.rerun()
     for note in run.notes if run else ():
         st.warning(plain(note))
+draft_panel(actor, project)
 
 with st.expander("Advanced settings", key="advanced", on_change="rerun") as advanced:
     if advanced.open:

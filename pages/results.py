@@ -8,7 +8,7 @@ from erl_core.workspace.lookup.screens import box
 from erl_core.workspace.quality.screens import scores
 from erl_core.workspace.results.screens import columns, exports, links, merging, reasons, summary
 from erl_core.workspace.results.services.results import overview
-from erl_core.workspace.runs.screens import control, quick_check, repeat
+from erl_core.workspace.runs.screens import control, draft, quick_check, repeat
 
 actor, project = open_page("results", needs="files", title=False)
 if not project.run_id:
@@ -19,6 +19,7 @@ actor, project = open_page("results", needs="run", title=False)
 quick_check.ask(actor, project)
 result = overview(actor, project.id)
 summary.draw(project, result)
+draft.draft_panel(actor, project)
 quick_check.draw(actor, project)
 
 # Each tab answers one question, with one or more parts.

@@ -10,6 +10,7 @@ from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.tabs import show_tabs
 from erl_core.server.widgets.text import count
 from erl_core.workspace.review.screens.imports import label_files
+from erl_core.workspace.runs.screens.draft import draft_panel
 from erl_core.workspace.runs.screens.fine_tuning import fine_tuning, live_loss
 from erl_core.workspace.runs.screens.history import runs
 from erl_core.workspace.runs.screens.learning import learning, offer
@@ -38,6 +39,7 @@ if actions.button("Review the hard cases", type="primary" if not state.new and s
     go("review")
 with actions:
     link_to("methods", "Compare methods")
+draft_panel(actor, project)
 with problems():
     offer(actor, project, busy)
 

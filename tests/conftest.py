@@ -11,7 +11,13 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
 
 pytest.register_assert_rewrite("tests.harness")
-pytest_plugins = ["tests.harness.commands", "tests.harness.methods", "tests.harness.office", "tests.harness.scores"]
+pytest_plugins = [
+    "tests.harness.commands",
+    "tests.harness.jobs",
+    "tests.harness.methods",
+    "tests.harness.office",
+    "tests.harness.scores",
+]
 
 
 def pytest_collection_modifyitems(items):

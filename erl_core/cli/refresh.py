@@ -10,6 +10,7 @@ from typer import Option
 from erl_core.cli import options
 from erl_core.cli.terminal import tell
 from erl_core.cli.workspace import DEFAULT_WORKSPACE, WorkspaceOption, existing
+from erl_core.domain.changes import MOST_CHANGE
 from erl_core.domain.errors import InputError
 from erl_core.intake.databases.addresses import address_of
 from erl_core.intake.outputs import check_outputs
@@ -30,13 +31,13 @@ def refresh(
         str | None, Option(metavar="FILE", help="Write the links that are new, changed or withdrawn here.")
     ] = None,
     drop_answers: Annotated[
-        bool, Option("--drop-answers", help="Go on without the answers if there is no id for them to follow.")
+        bool, Option("--drop-answers", help="Go on without the answers if no id says which record is which.")
     ] = False,
     replace: options.Replace = False,
     max_drop: Annotated[
-        float | None,
+        float,
         Option(metavar="SHARE", min=0, max=1, help="Refuse a larger fall in links or rows, such as 0.1 for a tenth."),
-    ] = None,
+    ] = MOST_CHANGE,
     carry: Annotated[bool, Option("--carry", help="Also write the original columns of the records.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the counts, notes and warnings as JSON.")] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,

@@ -126,3 +126,7 @@ class Inputs:
     @property
     def one_file(self) -> bool:
         return self.a is self.b
+
+    @property
+    def file_names(self) -> tuple[str, ...]:
+        return (self.a.name,) if self.one_file else (self.a.name, self.b.name)

@@ -15,6 +15,10 @@ from erl_core.intake.headers import require_columns, words
 _CERTAIN = ("id", "recordid", "recid", "uniqueid", "rowid", "uid", "uuid", "guid")
 SHARED_WITH_THE_WORLD = {"national", "social", "soc", "tax", "vat", "passport", "email"}
 """Such numbers mean the same in any file, so they are worth more as evidence than as record ids."""
+_NUMBERS = {"no", "nr", "num", "number", "ref", "reference", "key"}
+_OF_THINGS = {"phone", "telephone", "tel", "mobile", "fax", "house", "part", "model", "serial", "isbn", "of"}
+_OF_THINGS |= {"nhs", "ni", "insurance", "security", "licence", "license", "registration", "company", "charity"}
+"""With these, a number is a fact about the record or a public key, and so is evidence too."""
 
 
 class BlankIds(InputError):
@@ -46,7 +50,14 @@ def find_id(values: pd.DataFrame) -> tuple[str, ...]:
     # A household id or a shop id repeats often, and names something other than the record.
     if best is not None and distinct[best] >= (0.5 if best == values.columns[0] else 0.95):
         return (best,)
-    return ()
+    first = values.columns[0]
+    return (first,) if _is_own_number(named[first], values[first].str.strip()) else ()
+
+
+def _is_own_number(header: Sequence[str], cells: pd.Series) -> bool:
+    """A first column such as "Member No" or "Ref", in which each record has a value of its own."""
+    is_named = bool(_NUMBERS & {*header[:1], *header[-1:]}) and not (SHARED_WITH_THE_WORLD | _OF_THINGS) & set(header)
+    return is_named and cells.is_unique and bool(cells.str.contains(r"\d").all())
 
 
 def joined_ids(parts: Sequence[pd.Series]) -> pd.Series:

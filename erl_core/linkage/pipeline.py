@@ -17,6 +17,7 @@ from erl_core.linkage.blocking.constraints import Constrained
 from erl_core.linkage.blocking.placeholders import PLACEHOLDERS, Placeholders, identifying, placeholder_notes
 from erl_core.linkage.blocks import back_of, best_first, both_ways, interleave, place_in_group
 from erl_core.linkage.deciding import rules
+from erl_core.linkage.deciding.few_links import few_links
 from erl_core.linkage.deciding.resolving import Ranked, resolve
 from erl_core.linkage.deciding.sampling import Sample
 from erl_core.linkage.terms.census import COUNTS, Remembered
@@ -95,7 +96,10 @@ def decide(
     fingerprint = fingerprints(inputs) if inputs.one_file and UNSAMPLED not in state else None
     others = Members(len(inputs.a), fingerprint) if inputs.one_file else inputs.b.ids
     run = resolved(inputs.a.ids, others, pairs, scores, rule, model, sampled)
-    notes = few_links(int((run.cases["b_id"] != "").sum()), len(inputs.a), len(inputs.b), inputs) + scores.notes
+    notes = (
+        few_links(int((run.cases["b_id"] != "").sum()), inputs.file_names, (len(inputs.a), len(inputs.b)))
+        + scores.notes
+    )
     notes += placeholder_notes(state.get(PLACEHOLDERS, ()) if settings.blocking.skip_placeholders else ())
     return replace(run, learned_from=labels.a_ids, notes=notes, compared=compared)
 
@@ -149,15 +153,3 @@ def resolved(
         copy=False,
     )
     return Run(model, cases, candidates, threshold, one_file, a_ids[:0], scores.figures)
-
-
-def few_links(linked: int, a_size: int, b_size: int, inputs: Inputs) -> tuple[str, ...]:
-    """A note for the user, if next to nothing was linked."""
-    if inputs.one_file:
-        return () if linked else (f"No duplicates were found in {inputs.a.name}.",)
-    if linked > 0.01 * min(a_size, b_size):
-        return ()
-    return (
-        f"{inputs.a.name} and {inputs.b.name} seem to have next to no records in common: {linked:,} of "
-        f"{a_size:,} were linked. If you expected more, check which fields are paired.",
-    )

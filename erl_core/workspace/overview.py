@@ -60,7 +60,7 @@ def project_status(actor: Actor, project_id: str) -> ProjectStatus:
     elif not project.has_files:
         step = Step("data", f"Upload {project.task.files}")
     elif waiting_run(actor, project_id):
-        step = Step("results", "Check the new files")
+        step = Step("results", "Check the draft")
     elif run is None or not run.is_on_files_of(project):
         step = Step("link", project.task.start)
     elif disputes and actor.may(Role.MANAGER):

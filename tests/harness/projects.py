@@ -1,10 +1,11 @@
 """Projects made in the test's own process, which is quicker than through a browser and a worker."""
 
+from erl_core.domain.changes import Change
 from erl_core.domain.settings.files import Source
 from erl_core.intake.records import load_records
 from erl_core.workspace.core.store.versions import add_version, get_version, save_upload
 from erl_core.workspace.projects.services.projects import create_project, open_project, update_settings
-from erl_core.workspace.runs.services.runs import commit_run
+from erl_core.workspace.runs.services.drafts import propose, store_run
 
 
 def make_project(actor, a, b=None, /, *, link=True, name="Test", **settings):
@@ -30,9 +31,14 @@ def link_here(actor, project_id, labels=None):
 
     ws, project = actor.ws, open_project(actor, project_id)
     a = get_version(ws, project_id, project.a_version).load()
-    b = None if project.one_file else get_version(ws, project_id, project.b_version).load()
-    versions = {"a_version": project.a_version, "b_version": project.b_version}
+    b = None if project.task.clusters else get_version(ws, project_id, project.b_version).load()
     with ws.scratch() as scratch:
         write_run(link_records(a, b, project.settings, labels), scratch / "run")
-        commit_run(ws, project_id, scratch / "run", **versions, reason="link", seconds=1, user=actor.name)
+        propose_written(actor, project, scratch / "run")
     return open_project(actor, project_id)
+
+
+def propose_written(actor, project, folder, reason="link", waits="never"):
+    run = store_run(actor.ws, project.id, folder, (project.a_version, project.b_version), reason, 1, actor.name)
+    propose(actor.ws, run, Change(reason=reason, waits=waits))
+    return run

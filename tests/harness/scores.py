@@ -15,8 +15,7 @@ from erl_core.model.run_files import write_run
 from erl_core.workspace.core.store.versions import get_version
 from erl_core.workspace.projects.services.projects import open_project
 from erl_core.workspace.results.services.exports import result_tables
-from erl_core.workspace.runs.services.runs import commit_run
-from tests.harness.projects import add_file, make_project
+from tests.harness.projects import add_file, make_project, propose_written
 
 
 def named(ids, **names):
@@ -31,7 +30,7 @@ def scored_project(actor, a, b, scores, /, review=(), **settings):
     return project.id
 
 
-def score(actor, project_id, scores, review=(), reason="link", use=True, **files):
+def score(actor, project_id, scores, review=(), reason="link", use=True, waits="never", **files):
     """Make a run on the project's files, or on new versions `a` and `b`. Scores of absent records are left out."""
     for side, table in files.items():
         add_file(actor, project_id, side, table, Source(id=("id",)))
@@ -39,17 +38,20 @@ def score(actor, project_id, scores, review=(), reason="link", use=True, **files
     versions = {"a_version": project.a_version, "b_version": project.b_version}
     a_ids, b_ids = (get_version(actor.ws, project_id, version).ids() for version in versions.values())
     rows = [(*row, "")[:4] for row in scores if row[0] in a_ids and row[1] in b_ids]
-    rows += [(b_id, a_id, *rest) for a_id, b_id, *rest in rows] if project.one_file else []
+    rows += [(b_id, a_id, *rest) for a_id, b_id, *rest in rows] if project.task.clusters else []
     candidates = pd.DataFrame(rows, columns=["a_id", "b_id", "probability", "rule"])
     candidates = candidates.sort_values(["a_id", "probability"], ascending=[True, False], ignore_index=True)
     candidates["rank"] = candidates["block_rank"] = candidates.groupby("a_id").cumcount() + 1
-    how = Members(len(a_ids), np.arange(len(a_ids), dtype=np.uint64)) if project.one_file else project.settings.resolve
+    how = (
+        Members(len(a_ids), np.arange(len(a_ids), dtype=np.uint64))
+        if project.task.clusters
+        else project.settings.resolve
+    )
     cases = resolve(a_ids, b_ids, as_ranked(candidates, a_ids, b_ids), None, 0.5, how)
-    run = Run(Model(project.settings, {}), cases, candidates, 0.5, project.one_file, pd.Index([], dtype="str"))
+    run = Run(Model(project.settings, {}), cases, candidates, 0.5, project.task.clusters, pd.Index([], dtype="str"))
     with actor.ws.scratch() as scratch:
         write_run(replace(run, cases=cases.assign(review=cases["a_id"].isin(list(review)))), scratch / "run")
-        made = {"reason": reason, "seconds": 1, "user": actor.name, "use": use}
-        return commit_run(actor.ws, project_id, scratch / "run", **versions, **made)
+        return propose_written(actor, project, scratch / "run", reason, waits if use else "always")
 
 
 def result_of(actor, project_id, **options):

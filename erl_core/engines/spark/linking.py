@@ -40,6 +40,7 @@ from erl_core.linkage.blocking.placeholders import (
 from erl_core.linkage.blocking.tfidf import TermIndex
 from erl_core.linkage.blocks import concatenate
 from erl_core.linkage.comparison.texts import worded
+from erl_core.linkage.deciding.few_links import few_links
 from erl_core.linkage.scoring.auto.lessons import threshold_of
 from erl_core.linkage.scoring.auto.method import field_comparer
 from erl_core.linkage.scoring.auto.scorer import LINKER, fit_of
@@ -122,7 +123,7 @@ class OnSpark:
         linked = cases.map(lambda table: int((table["b_id"] != "").sum())).sum()
         result = frame_of(self.cells.sparkSession, decided.map(itemgetter(0)), deciding.result_schema(plan))
         write_result(result, self.out)
-        notes += pipeline.few_links(linked, plan.a.size, plan.b.size, self.sample.inputs)
+        notes += few_links(linked, self.sample.inputs.file_names, (plan.a.size, plan.b.size))
         extracting = Extracting(self.searching, self.cells, self.cases, scores, cases)
         extracting.write(self.extract, model, replace(checked, notes=notes), self.labels)
         return Summary(plan.a.size, linked, plan.settings, notes)

@@ -1,6 +1,7 @@
 """Which table a name stands for. As in SQL, letter case counts only where it tells two names apart."""
 
 import difflib
+import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -41,6 +42,20 @@ def split_target(address: Address, schemas: Sequence[str]) -> Place:
         literal = f"For a table with a dot in its name, write {schemas[0]}.{address.table}"
         raise InputError(f"{address}: there is no schema “{schema}”. {_hint(schema, schemas)} {literal}")
     return Place(None, address.table)
+
+
+def table_identity(address: Address) -> str | None:
+    """A name for a table that is the same for any account and spelling, and holds no password.
+
+    None if there is no such table.
+    """
+    if address.file and not address.file.exists():
+        return None
+    with connect(address) as database:
+        if not (place := find(database, split_target(address, schemas := database.schemas()))):
+            return None
+    url = address.absolute().parsed
+    return json.dumps([address.kind, url.host, url.port, url.database, place.schema or schemas[0], place.name])
 
 
 def no_such_table(database: Connection, address: Address) -> InputError:

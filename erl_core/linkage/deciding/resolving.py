@@ -13,6 +13,7 @@ from erl_core.entities.agglomeration import Evidence
 from erl_core.entities.cluster_ids import named
 from erl_core.entities.clustering import Clusters, Known, Members, cluster
 from erl_core.linkage.blocks import place_in_group
+from erl_core.linkage.deciding.few_links import without_few_links
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +94,7 @@ def rethreshold(run: Run, threshold: float) -> Run:
     encoded = (old["decided_by"] == DecidedBy.CROSS_ENCODER).to_numpy() & (cases["decided_by"] == DecidedBy.SCORER)
     cases.loc[encoded, "decided_by"] = DecidedBy.CROSS_ENCODER.value
     model = replace(run.model, settings=run.settings.but(threshold=threshold))
-    return replace(run, model=model, cases=cases, threshold=threshold)
+    return replace(run, model=model, cases=cases, threshold=threshold, notes=without_few_links(run.notes))
 
 
 def as_ranked(candidates: pd.DataFrame, a_ids: pd.Index, b_ids: pd.Index) -> Ranked:

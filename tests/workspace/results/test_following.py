@@ -10,7 +10,7 @@ from erl_core.workspace.results.services.correcting import accept_links, reject_
 from erl_core.workspace.review.services import review
 from erl_core.workspace.review.services.labels import case_history
 from erl_core.workspace.review.services.queueing import queue_progress
-from erl_core.workspace.runs.services.repeating import discard_refresh
+from erl_core.workspace.runs.services.drafts import discard_draft
 from erl_core.workspace.runs.services.runs import use_run
 from tests.harness.scores import links_of, named, result_of, score
 
@@ -57,7 +57,7 @@ def test_a_refresh_shows_what_it_would_change_and_reopen_before_it_is_in_force(a
         | {"decided_by": "", "name_a": "Name ccc", "name_b": "", "name_previous_b": "Name zzz"}
     ]
     assert (links_of(actor, corrected.id), queue_progress(actor, corrected.id).left) == ("by cz", 0)
-    discard_refresh(actor, corrected.id)
+    discard_draft(actor, corrected.id, run.id)
     assert (latest_changes(actor, corrected.id), open_project(actor, corrected.id)) == (None, corrected)
     use_run(actor, corrected.id, run.id)
     assert latest_changes(actor, corrected.id).links.equals(changes.links)

@@ -14,13 +14,14 @@ from erl_core.model.saving import load_model
 from erl_core.workspace.core.services.jobs import wait_for_job
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.projects.services.carrying_over import AnswersCannotFollow
-from erl_core.workspace.projects.services.files import Upload, current_files, keep_upload, use_upload
+from erl_core.workspace.projects.services.files import keep_upload, use_upload
 from erl_core.workspace.projects.services.projects import open_project
-from erl_core.workspace.results.services.changes import latest_changes
+from erl_core.workspace.results.services.changes import latest_changes, waiting_run
 from erl_core.workspace.results.services.correcting import accept_links
 from erl_core.workspace.results.services.exports import export_model, result_tables
 from erl_core.workspace.review.services.labels import labels_of
 from erl_core.workspace.review.services.queueing import awaiting_review
+from erl_core.workspace.runs.services.drafts import commit_draft
 from erl_core.workspace.runs.services.repeating import NewFile, start_refresh
 from erl_core.workspace.runs.services.runs import use_run
 from tests.harness.projects import add_file, link_here, make_project
@@ -30,9 +31,10 @@ def file(table, append=False):
     return NewFile("next.csv", table.to_csv(index=False).encode(), append)
 
 
-def refresh(actor, project, drop_answers=False, preview=False, **files):
-    start_refresh(actor, project.id, files, drop_answers=drop_answers, preview=preview)
+def refresh(actor, project, drop_answers=False, **files):
+    start_refresh(actor, project.id, files, drop_answers=drop_answers, preview=True)
     wait_for_job(actor, project.id)
+    commit_draft(actor, project.id, waiting_run(actor, project.id).id)
     return latest_changes(actor, project.id)
 
 
@@ -120,14 +122,6 @@ def test_answers_do_not_follow_row_numbers(actor, example):
     assert "may mislead" in changes.warnings[-1]
     use_run(actor, project.id, project.run_id)
     assert len(labels_of(actor, project.id)) == 1
-
-
-def test_another_id_for_an_answered_file_is_refused_with_advice_that_works(actor, example):
-    project = make_project(actor, example.a.rename(columns={"id": "member"}), example.b)
-    accept_links(actor, project.id, [("1", "b1")])
-    upload = Upload.of(current_files(actor, project.id)["a"])
-    with pytest.raises(AnswersCannotFollow, match=r"id of a\.csv cannot change.* by their row numbers.* new project"):
-        use_upload(actor, project.id, "a", upload, Source(id=("member",)))
 
 
 def test_a_refused_file_changes_nothing(actor, linked, example):

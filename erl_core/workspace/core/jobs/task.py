@@ -1,15 +1,18 @@
 """What the server hands to a worker: a folder of its own, and the way to the project's files."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import pandas as pd
 
+from erl_core.domain.changes import Change
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.base import Frozen
 from erl_core.intake.formats.record_files import read_records
+
+Options = TypeVar("Options", bound=Frozen)
 
 
 class Task(Frozen):
@@ -20,13 +23,21 @@ class Task(Frozen):
     a_version: str
     b_version: str
     options: dict[str, Any]
-    """Whatever else this kind of job needs, as JSON."""
+    """Whatever else this kind of job needs, as JSON. Read it with `given`."""
+    change: Change | None = None
+    """For a job that makes a run. The worker has no use for it."""
     matchable: tuple[tuple[str, ...] | None, ...] = (None,)
     """For each index that lookups need, the columns that it matches on. None is all."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         return cls.model_validate_json((folder / "task.json").read_bytes())
+
+    def given(self, kind: type[Options]) -> Options:
+        return kind.model_validate(self.options)
+
+    def run_folder(self, run_id: str) -> Path:
+        return self.project_folder / "runs" / run_id
 
     def table(self, name: str) -> pd.DataFrame:
         """One that the worker wrote."""

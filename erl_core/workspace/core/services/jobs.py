@@ -8,15 +8,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from erl_core.domain.changes import Change
 from erl_core.domain.errors import ErlinkError, InputError
 from erl_core.domain.failures import message_for, trace_for_log
 from erl_core.domain.labels import Labels
 from erl_core.domain.settings import Settings
+from erl_core.domain.settings.base import Frozen
 from erl_core.workspace.core.jobs.supervisor import Failure, Supervisor
 from erl_core.workspace.core.jobs.task import Task
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.jobs import INTERRUPTED, Job, add_job, end_job, get_job, latest_job
 from erl_core.workspace.core.store.projects import get_project
+from erl_core.workspace.core.store.sameness import OnFiles
 from erl_core.workspace.core.store.tokens import matchable_columns
 from erl_core.workspace.core.store.workspace import Workspace, flush
 
@@ -61,17 +64,20 @@ def start_job(
     kind: JobKind,
     title: str,
     *,
+    on: OnFiles | None = None,
     settings: Settings | None = None,
     labels: dict[str, Labels] | None = None,
-    options: dict[str, Any] | None = None,
+    options: Frozen | dict[str, Any] | None = None,
+    change: Change | None = None,
 ) -> Job:
-    """Start work on the project's current files, by default with its settings. A project runs one job at a time."""
+    """Start work, by default `on` the project's files and with its settings. A project runs one job at a time."""
     ws = actor.ws
     job = None
     try:
         with ws.transaction():
             project = get_project(ws, project_id)
-            if not (project.a_version and project.b_version):
+            files = on or project
+            if not (files.a_version and files.b_version):
                 raise InputError("The project lacks a file. Upload it on the Data screen.")
             if (status := job_status(actor, project_id)) and status.job.state == "running":
                 raise InputError(f"Another job is running: {status.job.title}. Wait for it, or cancel it.")
@@ -82,9 +88,10 @@ def start_job(
                 folder=ws.path / "tmp" / job.id,
                 project_folder=ws.folder(project_id),
                 settings=settings or project.settings,
-                a_version=project.a_version,
-                b_version=project.b_version,
-                options=options or {},
+                a_version=files.a_version,
+                b_version=files.b_version,
+                options=dict(options or {}),
+                change=change,
                 matchable=matchable_columns(ws, project_id),
             )
             task.write(labels or {})

@@ -1,14 +1,15 @@
 """The records that the callers of lookups have added."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 import pandas as pd
 
 from erl_core.domain.lookup import Cells
 from erl_core.domain.sources import key_of
-from erl_core.workspace.core.store.versions import Version, all_versions
+from erl_core.workspace.core.store.runs import StoredRun
+from erl_core.workspace.core.store.versions import Version, all_versions, get_version
 from erl_core.workspace.core.store.workspace import Workspace
 
 BY_LOOKUP = "lookup"
@@ -45,9 +46,17 @@ def added_cases(ws: Workspace, project_id: str) -> pd.DataFrame:
     return pd.DataFrame({"a_id": ids, "origin": "queue", "reason": ""}, dtype="str")
 
 
-def settle_additions(ws: Workspace, project_id: str, additions: Sequence[Addition], problem: str = "") -> None:
-    """They are in file A now, or else there was a `problem`."""
-    ws.run("additions.settle", project_id=project_id, keys=[one.key for one in additions], problem=problem)
+def settle_held_additions(ws: Workspace, run: StoredRun) -> bool:
+    """Those that a run's file A holds wait no longer. Whether there were any."""
+    records = get_version(ws, run.project_id, run.a_version).records
+    if keys := [row["key"] for row in ws.rows("additions.held", project_id=run.project_id, records=records)]:
+        ws.run("additions.settle", project_id=run.project_id, keys=keys)
+    return bool(keys)
+
+
+def refuse_additions(ws: Workspace, project_id: str, sent_by: datetime, problem: str) -> None:
+    """Those that have waited since this time, or longer."""
+    ws.run("additions.refuse", project_id=project_id, sent_by=sent_by, problem=problem)
 
 
 def added_ids(ws: Workspace, version: Version) -> list[str]:

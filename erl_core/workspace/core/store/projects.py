@@ -24,7 +24,7 @@ class StoredSource:
     unique: bool
     """No duplicates are looked for in it."""
     version_id: str | None
-    """The version that the next run will use; a run names its own."""
+    """The version that the Data screen shows and the next Link will use. A run names its own."""
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,8 @@ def same_reading(old: Version, new: Version) -> bool:
 
 def ids_follow(old: Version, new: Version) -> bool:
     """Whether an id means the same record in both. A row number does so only within one upload."""
-    return same_reading(old, new) or () != old.layout.id_columns == new.layout.id_columns
+    same_ids = () != old.layout.id_columns == new.layout.id_columns and old.numbering == new.numbering
+    return same_ids or same_reading(old, new)
 
 
 def foreign_versions(ws: Workspace, run: StoredRun, version_ids: Iterable[str]) -> set[str]:

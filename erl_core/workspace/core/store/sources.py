@@ -1,8 +1,10 @@
 """A project's sources, and the versions that a table of all their records was made of."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
-from erl_core.workspace.core.store.projects import Project, get_project
+from erl_core.workspace.core.store.projects import Project, StoredSource, get_project
+from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.versions import Version, get_version, use_version
 from erl_core.workspace.core.store.workspace import Workspace
 
@@ -25,6 +27,35 @@ def parts_of(ws: Workspace, project_id: str, version_id: str | None) -> dict[str
     """By source, the versions whose records this one holds. An upload has none."""
     ids = [row["version_id"] for row in ws.rows("versions.parts", id=version_id)]
     return {part.source_name: part for part in (get_version(ws, project_id, one) for one in ids)}
+
+
+def files_of(ws: Workspace, run: StoredRun) -> dict[str, Version]:
+    """By source, the uploads that a run linked."""
+    versions = [get_version(ws, run.project_id, one) for one in run.versions]
+    return parts_of(ws, run.project_id, run.a_version) or {version.source_name: version for version in versions}
+
+
+def with_versions(project: Project, versions: Collection[Version]) -> Project:
+    """The project as it would be with these files. Nothing is stored."""
+    ids, linked = {one.source_name: one.id for one in versions}, {one.name for one in project.linked}
+
+    def moved(source: StoredSource) -> StoredSource:
+        return replace(source, version_id=ids.get(source.name, source.version_id))
+
+    settings = project.settings.but(**{one.side: one.source for one in versions if one.source_name in linked})
+    stack = moved(project.stack) if project.stack else None
+    return replace(project, settings=settings, sources=tuple(map(moved, project.sources)), stack=stack)
+
+
+def with_files_of(ws: Workspace, project: Project, run: StoredRun) -> Project:
+    """The project as it would be with a run's files, whatever was uploaded since. Nothing is stored."""
+    if run.is_on_files_of(project) and is_stacked(ws, project):
+        return project
+    used, files = run.settings, files_of(ws, run)
+    sources = tuple(StoredSource(one.name, bool(one.unique), files[one.name].id) for one in used.sources or ())
+    settings = project.settings.but(sources=used.sources, fields=used.fields, ignore=used.ignore)
+    project = replace(project, settings=settings, sources=sources or project.sources)
+    return with_versions(project, [get_version(ws, project.id, one) for one in run.versions])
 
 
 def set_parts(ws: Workspace, stack: Version, parts: Collection[Version]) -> None:

@@ -38,6 +38,8 @@ class Version:
     created_at: datetime
     upload: Path
     folder: Path
+    numbering: str
+    """Differs from that of the version before it if the same ids seem to name other records."""
 
     @property
     def side(self) -> Side:
@@ -91,7 +93,7 @@ def save_upload(ws: Workspace, project_id: str, name: str, data: bytes | Path) -
     return target
 
 
-def add_version(
+def store_version(
     ws: Workspace,
     project_id: str,
     source_name: str,
@@ -100,8 +102,9 @@ def add_version(
     source: Source,
     user: str,
     added: Collection[str] = (),
+    numbering: str = "",
 ) -> Version:
-    """Store the records read from a saved upload. They become that source's file. Those `added` came by lookup."""
+    """Store the records read from a saved upload. Nothing uses them yet. Those `added` came by lookup."""
     version_id = new_id()
     with ws.scratch() as scratch:
         write_records(records, scratch / "version")
@@ -118,12 +121,20 @@ def add_version(
             size=len(records),
             user=user,
             added=list(added),
+            numbering=numbering,
         )
-        return use_version(ws, project_id, version_id)
+        return get_version(ws, project_id, version_id)
+
+
+def add_version(
+    ws: Workspace, project_id: str, source_name: str, upload: Path, records: Records, source: Source, user: str
+) -> Version:
+    """Store records, and make them their source's file for the next Link."""
+    return use_version(ws, project_id, store_version(ws, project_id, source_name, upload, records, source, user).id)
 
 
 def use_version(ws: Workspace, project_id: str, version_id: str) -> Version:
-    """Make a version the one that the next run uses."""
+    """Make a version the one that the next Link uses."""
     version = get_version(ws, project_id, version_id)
     with ws.transaction():
         ws.run("sources.set_version", project_id=project_id, name=version.source_name, version_id=version_id)

@@ -1,6 +1,7 @@
 -- name: add
-INSERT INTO versions (id, project_id, source_name, number, name, upload_name, source, size, created_by)
-SELECT $id, $project_id, $source_name, coalesce(max(number), 0) + 1, $name, $upload_name, $source, $size, $user
+INSERT INTO versions (id, project_id, source_name, number, name, upload_name, source, size, created_by, numbering)
+SELECT
+    $id, $project_id, $source_name, coalesce(max(number), 0) + 1, $name, $upload_name, $source, $size, $user, $numbering
 FROM versions WHERE project_id = $project_id AND source_name = $source_name;
 INSERT INTO added_records SELECT $project_id, $id, unnest($added::TEXT[]);
 

@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Literal
 
 import numpy as np
@@ -21,7 +22,15 @@ from erl_core.intake.ids import record_ids
 from erl_core.intake.prepare import apply_step
 from erl_core.intake.values.dates import day_is_first
 from erl_core.workspace.core.services.access import Actor, Role, allow
-from erl_core.workspace.core.store.additions import BY_LOOKUP, Addition, add_addition, all_additions, settle_additions
+from erl_core.workspace.core.store.additions import (
+    BY_LOOKUP,
+    Addition,
+    add_addition,
+    all_additions,
+    refuse_additions,
+    settle_held_additions,
+)
+from erl_core.workspace.core.store.drafts import get_draft
 from erl_core.workspace.core.store.jobs import Job, latest_job
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.runs import run_in_force
@@ -68,33 +77,31 @@ def hand_over(caller: Caller, now: InForce, records: Sequence[Cells], found: Seq
 
 
 def append_waiting(ws: Workspace, project_id: str) -> Job | None:
-    """Start a refresh with the records that wait, unless a job runs or other new files are not linked yet."""
-    waiting = [one for one in all_additions(ws, project_id) if one.waits]
+    """Start a refresh with the records that wait, unless a job runs or other new files are not in force yet.
+
+    They wait until its draft is committed.
+    """
     project, job = get_project(ws, project_id), latest_job(ws, project_id)
-    if not waiting or (job and job.state == "running") or not is_stacked(ws, project):
+    if job and job.created_by == BY_LOOKUP and job.state == "failed" and job.error:
+        refuse_additions(ws, project_id, job.created_at, job.message)
+    draft, run = get_draft(ws, project_id), run_in_force(ws, project_id)
+    if (job and job.state == "running") or (draft and draft.has_new_files):
         return None
-    if not run_in_force(ws, project_id).is_on_files_of(project):
+    if not (run.is_on_files_of(project) and is_stacked(ws, project)):
         return None
-    a = get_version(ws, project_id, project.a_version)
-    held, started, problem = rows_of(ws, a, [one.a_id for one in waiting]), None, ""
-    new = defaultdict(list)
-    for one in waiting:
-        if one.a_id not in held:
-            new[source_of(one.a_id) if project.task is UNIFY else a.source_name].append(one.cells)
-    if new:
-        try:
-            files = {
-                name: _rows(get_version(ws, project_id, project.source(name).version_id), new[name]) for name in new
-            }
-            started = start_refresh(Actor(ws, BY_LOOKUP, Role.MANAGER), project_id, files)
-        except InputError as error:
-            if latest_job(ws, project_id) != job:  # Somebody was quicker.
-                return None
-            problem = str(error)
-    with ws.transaction():
-        settle_additions(ws, project_id, waiting, problem)
+    if settle_held_additions(ws, run):
         mark_stale(ws, project_id)
-    return started
+    new, asked_at = defaultdict(list), datetime.now(UTC)
+    for one in all_additions(ws, project_id):
+        if one.waits:
+            new[source_of(one.a_id) if project.stack else "a"].append(one.cells)
+    try:
+        files = {name: _rows(get_version(ws, project_id, project.source(name).version_id), new[name]) for name in new}
+        return start_refresh(Actor(ws, BY_LOOKUP, Role.MANAGER), project_id, files) if files else None
+    except InputError as error:
+        if latest_job(ws, project_id) == job:  # Else somebody was quicker.
+            refuse_additions(ws, project_id, asked_at, str(error))
+        return None
 
 
 def _rows(version: Version, cells: list[Cells | None]) -> NewFile:

@@ -12,7 +12,7 @@ from erl_core.domain.settings.files import Source
 from erl_core.intake.formats.layout import Table
 from erl_core.intake.records import make_records
 from erl_core.workspace.core.store.additions import added_ids
-from erl_core.workspace.core.store.versions import Version, add_version, fetch_records
+from erl_core.workspace.core.store.versions import Version, fetch_records, store_version
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services.carrying_over import AnswersCannotFollow
 
@@ -26,8 +26,8 @@ class NextRecords:
     added: Collection[str] = ()
     """The ids of those that came by lookup, and that no upload has held."""
 
-    def store(self, ws: Workspace, project_id: str, name: str, upload: Path, user: str) -> Version:
-        return add_version(ws, project_id, name, upload, self.records, self.source, user, self.added)
+    def store(self, ws: Workspace, project_id: str, name: str, upload: Path, user: str, numbering: str) -> Version:
+        return store_version(ws, project_id, name, upload, self.records, self.source, user, self.added, numbering)
 
 
 def with_added(

@@ -3,11 +3,20 @@
 import filecmp
 from pathlib import Path
 
+import pandas as pd
+
 from erl_core.domain.errors import InputError
+from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records
-from erl_core.workspace.core.store.projects import Project
-from erl_core.workspace.core.store.versions import Version, get_version
-from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.domain.settings.fields import Kind
+from erl_core.entities.renumbering import is_renumbered
+from erl_core.entities.reopening import compared_columns
+from erl_core.workspace.core.store.projects import Project, get_project
+from erl_core.workspace.core.store.runs import StoredRun, get_run
+from erl_core.workspace.core.store.sameness import OnFiles, ids_follow
+from erl_core.workspace.core.store.sources import files_of
+from erl_core.workspace.core.store.versions import Version, all_versions, get_version
+from erl_core.workspace.core.store.workspace import Workspace, new_id
 from erl_core.workspace.review.store.labels import answers_on_source, project_labels
 
 
@@ -17,32 +26,74 @@ class AnswersCannotFollow(InputError):
 
 def check_carry_over(
     ws: Workspace, project: Project, name: str, upload: Path, records: Records, *, drop_answers: bool = False
-) -> None:
-    """Refuse a source's next file if the answers could not follow into it. Among many sources none can be dropped."""
+) -> str:
+    """The numbering of a source's next file, which is refused if the answers could not follow into it.
+
+    Among many sources none can be dropped.
+    """
     if not (version_id := project.source(name).version_id):
-        return
-    old = get_version(ws, project.id, version_id)
-    if old.layout.id_columns == records.id_columns and (
-        records.id_columns or filecmp.cmp(old.upload, upload, shallow=False)
-    ):
-        return
+        return ""
+    old, run = get_version(ws, project.id, version_id), project.run_id and get_run(ws, project.id, project.run_id)
+    if run and (linked := files_of(ws, run).get(name, old)).sha256 != old.sha256:
+        old = linked
+    same_bytes, known_by = filecmp.cmp(old.upload, upload, shallow=False), old.layout.id_columns
+    numbering, named = old.numbering, " + ".join(f"“{column}”" for column in known_by)
+    if known_by != records.id_columns:
+        if same_bytes and run and not project.stack and _same_rows(old.load(), records):
+            return numbering
+        cause = f"the records of {old.name} are known by {named or 'their row numbers'}, and the new ones would not be"
+    elif same_bytes and old.layout.read.sheet == records.read.sheet:
+        return numbering
+    elif not known_by:
+        cause = (
+            f"the records of {old.name} are known only by their row numbers, and in a new version a row number may "
+            "mean someone else. If a column names them, first choose it as the id on the Data screen, and link"
+        )
+    elif run and is_renumbered(old.load(), records, compared_in(run, name)):
+        numbering, cause = new_id(), f"in {records.name}, the ids in {named} seem to mean other records than they did"
+    else:
+        return numbering
     if project.stack:
         check_unanswered(ws, old, records.name)
     elif not drop_answers and (answers := len(project_labels(ws, project.id))):
-        known_by = " + ".join(f"“{name}”" for name in old.layout.id_columns)
-        if filecmp.cmp(old.upload, upload, shallow=False):
-            raise AnswersCannotFollow(
-                f"The id of {old.name} cannot change, since the project's answers ({answers:,}) name its records by "
-                f"{known_by or 'their row numbers'}. For another id, choose it in a new project, before any review."
-            )
-        cause = f"by {known_by}, and the new ones would not be"
-        if not known_by:
-            cause = "only by their row numbers, and in a new version a row number may mean someone else"
         raise AnswersCannotFollow(
-            f"The project's answers ({answers:,}) cannot be carried over: the records of {old.name} are known {cause}. "
-            "Keep the file as it is, or go on without the answers, in the Repeat tab of the Results screen or with "
-            "erlink refresh --drop-answers."
+            f"The project's answers ({answers:,}) cannot be carried over: {cause}. Keep the file as it is, or go on "
+            "without the answers, in the Repeat tab of the Results screen or with erlink refresh --drop-answers."
         )
+    return numbering
+
+
+def compared_in(run: StoredRun, name: str) -> dict[str, Kind | None]:
+    """The columns of a source that bear on a link."""
+    if not run.task.clusters:
+        return compared_columns(run.settings, "b" if name == "b" else "a")
+    compared = compared_columns(run.settings, "a", "b")
+    if not run.settings.sources:
+        return compared
+    mapped = [column for member in run.settings.sources if member.name == name for column in member.columns]
+    return {
+        own: None if column.of[1:] else compared[column.name]
+        for column in mapped
+        if column.name in compared
+        for own in column.of
+    }
+
+
+def labels_on(ws: Workspace, project_id: str, files: OnFiles) -> Labels:
+    """The labels in force, under the ids that these files give their records. Empty if nothing says which those are."""
+    project, labels = get_project(ws, project_id), project_labels(ws, project_id)
+    if not project.run_id:
+        return labels
+    run, pairs, complete = get_run(ws, project_id, project.run_id), labels.pairs, labels.complete
+    for end, old_id, next_id in (("a_id", run.a_version, files.a_version), ("b_id", run.b_version, files.b_version)):
+        old, new = get_version(ws, project_id, old_id), get_version(ws, project_id, next_id)
+        if ids_follow(old, new):
+            continue
+        if (renamed := _renamed(ws, old, new)) is None:
+            return Labels.of()
+        pairs = pairs.assign(**{end: pairs[end].map(renamed).astype("str")}).dropna(subset=end)
+        complete = pd.Index(renamed.reindex(complete).dropna().array) if end == "a_id" else complete
+    return Labels(pairs, complete)
 
 
 def check_unanswered(ws: Workspace, old: Version, new: str) -> None:
@@ -51,3 +102,16 @@ def check_unanswered(ws: Workspace, old: Version, new: str) -> None:
             f"The project's answers on {old.source_name} cannot follow into {new}, since no id says which record is "
             "which in both. Keep the earlier file, or add this one as a source with another name."
         )
+
+
+def _renamed(ws: Workspace, old: Version, new: Version) -> pd.Series | None:
+    """The new id by the old, if the old upload was also read with the new id."""
+    for again in all_versions(ws, old.project_id):
+        same_upload = (again.source_name, again.sha256) == (old.source_name, old.sha256)
+        if same_upload and ids_follow(again, new) and _same_rows(old.load(), again.load()):
+            return pd.Series(again.ids().array, old.ids())
+    return None
+
+
+def _same_rows(one: Records, other: Records) -> bool:
+    return one.original.equals(other.original)

@@ -8,12 +8,12 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.intake.databases.addresses import Address
 from erl_core.intake.databases.tables import origin_of, table_names, write_snapshot
-from erl_core.intake.formats.writing import write_table
 from erl_core.intake.outputs import check_outputs
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.versions import save_upload
 from erl_core.workspace.projects.services.files import Upload, current_files
+from erl_core.workspace.projects.services.outputs import write_result
 
 VARIABLE = "ERLINK_DATABASE_NAME"
 _PREFIX = VARIABLE.removesuffix("NAME")
@@ -60,12 +60,12 @@ def input_tables(actor: Actor, project_id: str) -> list[Address]:
 def write_to_database(
     actor: Actor, project_id: str, connection: str, table: str, content: pd.DataFrame | Iterable[pd.DataFrame]
 ) -> None:
-    """Only a table that erlink made is ever replaced from the app."""
+    """Only a table that erlink made, and no other project wrote, is ever replaced from the app."""
     if not table.strip():
         raise InputError("The table needs a name.")
     address = _address(connection, table.strip())
     check_outputs([address], input_tables(actor, project_id))
-    write_table(content, address)
+    write_result(actor.ws, project_id, content, address)
 
 
 def _connections() -> dict[str, str]:

@@ -18,7 +18,14 @@ from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.additions import added_ids
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.sources import current_versions
-from erl_core.workspace.core.store.versions import Version, all_versions, get_version, records_at, save_upload
+from erl_core.workspace.core.store.versions import (
+    Version,
+    all_versions,
+    get_version,
+    records_at,
+    save_upload,
+    use_version,
+)
 from erl_core.workspace.projects.services.added_records import with_added
 from erl_core.workspace.projects.services.carrying_over import check_carry_over
 from erl_core.workspace.projects.services.fields import fit_fields
@@ -136,8 +143,8 @@ def use_upload(actor: Actor, project_id: str, name: str, upload: Upload, reading
     path = _path(actor, project_id, upload)
     table = read_source(path, reading.read, upload.name)
     new = with_added(ws, last, table, reading, extends=last is not None and last.upload == path)
-    check_carry_over(ws, project, name, path, new.records)
-    version = new.store(ws, project_id, name, path, actor.name)
+    numbering = check_carry_over(ws, project, name, path, new.records)
+    version = use_version(ws, project_id, new.store(ws, project_id, name, path, actor.name, numbering).id)
     if not project.stack:
         fit_fields(ws, project_id, {version.id: new.records})
     return version

@@ -17,12 +17,15 @@ from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.jobs import require_no_job
 from erl_core.workspace.core.store.projects import STACK, Project, change_settings, get_project
 from erl_core.workspace.core.store.sources import add_source, current_versions, is_stacked, mark_unique, set_parts
-from erl_core.workspace.core.store.versions import add_version, all_versions, save_upload, use_version
+from erl_core.workspace.core.store.versions import Version, all_versions, save_upload, store_version, use_version
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services.added_records import with_added
 from erl_core.workspace.projects.services.carrying_over import check_carry_over
 from erl_core.workspace.projects.services.projects import NAME_LENGTH
 from erl_core.workspace.projects.store.deleting import drop_source
+
+OF_THE_STACK = ("sources", "fields", "ignore")
+"""The settings that name the columns of the table of all records."""
 
 
 @allow(Role.ANALYST)
@@ -57,9 +60,9 @@ def upload_source(actor: Actor, project_id: str, file_name: str, data: bytes) ->
             table = read_source(copy, reading.read, file_name)
             records = (new := with_added(ws, earlier, table, reading, extends=same)).records
             check_distinct(records, [one.load() for one in others.values() if one.size == len(records)])
-            check_carry_over(ws, project, name, copy, records)
+            numbering = check_carry_over(ws, project, name, copy, records)
             upload = save_upload(ws, project_id, file_name, copy)
-        new.store(ws, project_id, name, upload, actor.name)
+        use_version(ws, project_id, new.store(ws, project_id, name, upload, actor.name, numbering).id)
         if not earlier:
             mark_unique(ws, project_id, name, seems_unique(records))
     except Exception:
@@ -126,6 +129,15 @@ def _with_many(ws: Workspace, project_id: str) -> Project:
 
 
 def _combine(ws: Workspace, project: Project, settings: Settings, user: str) -> None:
+    version, settings = store_stack(ws, project, settings, user)
+    with ws.transaction():
+        use_version(ws, project.id, version.id)
+        change_settings(ws, project.id, **{name: getattr(settings, name) for name in OF_THE_STACK})
+        set_parts(ws, version, current_versions(ws, project).values())
+
+
+def store_stack(ws: Workspace, project: Project, settings: Settings, user: str) -> tuple[Version, Settings]:
+    """The table of all these sources' records, which nothing uses yet, and the settings that go with it."""
     project_id, versions = project.id, current_versions(ws, project)
     if lacking := [source.name for source in project.sources if not source.version_id]:
         raise InputError(f"The source “{lacking[0]}” has no file yet. Give it one, or remove it.")
@@ -142,9 +154,5 @@ def _combine(ws: Workspace, project: Project, settings: Settings, user: str) -> 
         upload = save_upload(ws, project_id, table.name, table)
     # The same table is the same version, so that its audit and truth still hold.
     stacks = {one.upload: one for one in all_versions(ws, project_id) if one.source_name == STACK}
-    version = stacks.get(upload) or add_version(ws, project_id, STACK, upload, stacked, Source(id=KEY), user)
-    with ws.transaction():
-        use_version(ws, project_id, version.id)
-        ignore = tuple(name for name in settings.ignore if name in stacked.values)
-        change_settings(ws, project_id, sources=settings.sources, fields=settings.fields, ignore=ignore)
-        set_parts(ws, version, versions.values())
+    version = stacks.get(upload) or store_version(ws, project_id, STACK, upload, stacked, Source(id=KEY), user)
+    return version, settings.but(ignore=tuple(name for name in settings.ignore if name in stacked.values))

@@ -9,7 +9,7 @@ from erl_core.workspace.core.store.additions import added_ids
 from erl_core.workspace.core.store.projects import Project, get_project
 from erl_core.workspace.core.store.runs import get_run
 from erl_core.workspace.core.store.sources import mark_unique
-from erl_core.workspace.core.store.versions import add_version, save_upload
+from erl_core.workspace.core.store.versions import save_upload, store_version, use_version
 from erl_core.workspace.projects.services.files import linked_files
 from erl_core.workspace.projects.services.projects import NAME_LENGTH, create_project
 from erl_core.workspace.projects.services.sources import combine_sources, name_source, source_name, upload_source
@@ -36,7 +36,8 @@ def widen_project(actor: Actor, project_id: str, file_name: str, data: bytes) ->
         for source, name, file in zip(old.sources, names, files, strict=True):
             name_source(actor, new, name)
             upload, records = save_upload(ws, new, file.upload.name, file.upload), file.load()
-            add_version(ws, new, name, upload, records, file.source, actor.name, added_ids(ws, file))
+            version = store_version(ws, new, name, upload, records, file.source, actor.name, added_ids(ws, file))
+            use_version(ws, new, version.id)
             mark_unique(ws, new, name, source.unique and seems_unique(records))
         upload_source(actor, new, file_name, data)
         combine_sources(actor, new)

@@ -1,4 +1,4 @@
-"""What new files have changed in the links, or would change once their run is in force."""
+"""What new files have changed in the links, or what a draft would change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,15 +11,15 @@ from erl_core.domain.errors import InputError
 from erl_core.intake.headers import require_columns
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.downloads import Download
-from erl_core.workspace.core.store.projects import get_project
-from erl_core.workspace.core.store.runs import StoredRun, all_runs, get_run, run_in_force
+from erl_core.workspace.core.store.drafts import get_draft
+from erl_core.workspace.core.store.runs import StoredRun, get_run
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.results.services.exports import Format
 from erl_core.workspace.results.services.following import report_on
 from erl_core.workspace.results.services.results import final_result
 from erl_core.workspace.results.store.final import Final, final_of
 from erl_core.workspace.results.store.repeats import changes_between, changes_since, original_values, repeat_of
-from erl_core.workspace.results.store.results import linked_records
+from erl_core.workspace.review.store.disputes import disputed_records
 from erl_core.workspace.review.store.queue import run_cases
 
 
@@ -28,13 +28,13 @@ class Changes:
     before: Final
     after: Final
     since: datetime | None
-    """When the new files came into force. None while they wait."""
+    """When the new files came into force. None for a draft."""
     notes: list[str]
     warnings: list[str]
     links: pd.DataFrame
     """Those that are new, changed or withdrawn, with the answers given since, each with its status."""
     reopened: pd.DataFrame | None = None
-    """While the files wait, the cases that they would reopen: a_id and reason."""
+    """While a draft waits, the cases that they would reopen: a_id and reason."""
 
     @property
     def counts(self) -> dict[str, int]:
@@ -55,15 +55,13 @@ class Changes:
 
 @allow(Role.ANALYST)
 def waiting_run(actor: Actor, project_id: str) -> StoredRun | None:
-    """The refresh that has been linked, and is neither in force nor discarded."""
-    project, runs = get_project(actor.ws, project_id), all_runs(actor.ws, project_id)
-    waits = runs and runs[0].reason == "refresh" and runs[0].is_on_files_of(project)
-    return runs[0] if waits and not run_in_force(actor.ws, project_id).is_on_files_of(project) else None
+    """That of the project's draft."""
+    return draft.run if (draft := get_draft(actor.ws, project_id)) else None
 
 
 @allow(Role.ANALYST)
 def latest_changes(actor: Actor, project_id: str) -> Changes | None:
-    """Those of the refresh that waits, or else of the files in force. None while these are the project's first."""
+    """Those of the draft, or else of the files in force. None while these are the project's first."""
     ws, final = actor.ws, final_result(actor, project_id)
     if waiting := waiting_run(actor, project_id):
         return _preview(ws, final, waiting.id)
@@ -88,21 +86,13 @@ def export_changes(
     return Download(f"changes.{fmt}", changes.named(changes.links, a, b))
 
 
-@allow(Role.ANALYST)
-def sizes(actor: Actor, project_id: str, changes: Changes) -> dict[str, tuple[int, int]]:
-    """The rows of each file and the linked records, before and after."""
-    before, after = changes.before, changes.after
-    task = after.run.task
-    rows = {task.of_side("Rows", side): (getattr(before, side).size, getattr(after, side).size) for side in task.sides}
-    return rows | {"Linked records": (linked_records(actor.ws, before), linked_records(actor.ws, after))}
-
-
 @lru_cache(maxsize=2)
 def _preview(ws: Workspace, before: Final, run_id: str) -> Changes:
     run = get_run(ws, before.run.project_id, run_id)
     report, answered = report_on(ws, before.run, run), final_of(ws, run).overlay.query("answered")["a_id"]
     routed = run_cases(ws, run, everything=False)["a_id"]
-    after = final_of(ws, run, [*report.reopened["a_id"], *routed[~routed.isin(answered)]])
+    disputed = disputed_records(ws, run.project_id)
+    after = final_of(ws, run, dict.fromkeys([*report.reopened["a_id"], *disputed, *routed[~routed.isin(answered)]]))
     return Changes(
         before, after, None, report.notes, report.warnings, changes_between(ws, before, after), report.reopened
     )

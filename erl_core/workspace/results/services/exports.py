@@ -14,9 +14,11 @@ from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.downloads import Download
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import Side
+from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.results.services.results import final_result
 from erl_core.workspace.results.store.entities import note_changes
 from erl_core.workspace.results.store.exports import result_batches, unlinked_batches
+from erl_core.workspace.results.store.final import Final
 
 Format = Literal["csv", "xlsx", "parquet"]
 
@@ -30,12 +32,17 @@ def result_tables(
     all_partners: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """The final links, clusters or entities in batches, with a status and any original columns."""
-    final = final_result(actor, project_id)
-    if final.run.task is not UNIFY:
-        return result_batches(actor.ws, final, a_columns, b_columns, all_partners)
     note_changes(actor.ws, project_id)
+    return tables_of(actor.ws, final_result(actor, project_id), a_columns, b_columns, all_partners)
+
+
+def tables_of(
+    ws: Workspace, final: Final, a_columns: tuple[str, ...], b_columns: tuple[str, ...], all_partners: bool = False
+) -> Iterator[pd.DataFrame]:
+    if final.run.task is not UNIFY:
+        return result_batches(ws, final, a_columns, b_columns, all_partners)
     carried = tuple(name for name in a_columns if name not in KEY)
-    return map(as_entities, result_batches(actor.ws, final, carried, b_columns, all_partners))
+    return map(as_entities, result_batches(ws, final, carried, b_columns, all_partners))
 
 
 @allow(Role.ANALYST)

@@ -22,12 +22,19 @@ from erl_core.workspace.core.store.sameness import foreign_versions, ids_follow,
 from erl_core.workspace.core.store.sources import parts_of
 from erl_core.workspace.core.store.versions import Version, all_versions, get_version
 from erl_core.workspace.core.store.workspace import Workspace
-from erl_core.workspace.projects.services.carrying_over import check_unanswered
-from erl_core.workspace.results.services.repeat_notes import column_warnings, file_notes, rate_warnings, reopening_notes
+from erl_core.workspace.projects.services.carrying_over import check_unanswered, labels_on
+from erl_core.workspace.results.services.repeat_notes import (
+    column_warnings,
+    dequeued_notes,
+    file_notes,
+    rate_warnings,
+    reopening_notes,
+)
 from erl_core.workspace.results.store.final import candidates_of, final_of
 from erl_core.workspace.results.store.repeats import add_repeat, is_followed
 from erl_core.workspace.results.store.results import final_cluster_ids
-from erl_core.workspace.review.store.labels import claims_on, weighed_answers
+from erl_core.workspace.review.store.labels import add_import, claims_on, weighed_answers
+from erl_core.workspace.review.store.queue import run_cases
 from erl_core.workspace.review.store.reopening import is_checked, set_reopened
 
 
@@ -58,6 +65,7 @@ def follow_versions(ws: Workspace, run: StoredRun) -> None:
         for name, old in parts_of(ws, run.project_id, previous.a_version).items():
             if name in parts and not ids_follow(old, parts[name]):
                 check_unanswered(ws, old, f"the {parts[name].name} of run {run.number}")
+        _rename_answers(ws, previous, run)
         is_new = run.reason == "refresh" or not all(same_reading(*side) for side in _sides(ws, previous, run))
         if is_new and previous.number < run.number and not is_followed(ws, run):
             report = report_on(ws, previous, run)
@@ -93,9 +101,11 @@ def report_on(ws: Workspace, previous: StoredRun, run: StoredRun) -> Report:
         notes += [note for _, _, new in files for note in _added_notes(ws, new)]
     else:
         warnings.append("Records are not known by the same id in both versions, so the list of changes may mislead.")
-    before, after = (weighed_answers(ws, run.project_id, one.id).labels for one in (previous, run))
+    answered, kept = weighed_answers(ws, run.project_id, previous.id).labels, labels_on(ws, run.project_id, run)
     again = _in_doubt(ws, run)
-    return Report(notes + reopening_notes(again, len(before), len(after)), warnings, again)
+    notes += reopening_notes(again, len(answered), len(kept))
+    was, now = (run_cases(ws, one, everything=False)["a_id"] for one in (previous, run))
+    return Report(notes + dequeued_notes(int((~was.isin(now) & ~was.isin(answered.a_ids)).sum())), warnings, again)
 
 
 def answered_versions(ws: Workspace, run: StoredRun) -> dict[tuple[str, str], list[str]]:
@@ -112,6 +122,16 @@ def answered_versions(ws: Workspace, run: StoredRun) -> dict[tuple[str, str], li
     for (a_version, b_version), a_ids in last.groupby(["a_version", "b_version"])["a_id"]:
         found.setdefault((reading(a_version), reading(b_version)), []).extend(a_ids)
     return found
+
+
+def _rename_answers(ws: Workspace, previous: StoredRun, run: StoredRun) -> None:
+    """Where a file was read with another id, the answers are given again under the new ids."""
+    if all(ids_follow(*side) for side in _sides(ws, previous, run)):
+        return
+    labels, there = labels_on(ws, run.project_id, run), weighed_answers(ws, run.project_id, run.id).labels
+    pairs = labels.pairs.merge(there.pairs[["a_id", "b_id", "match"]], how="left_anti")
+    if len(lacking := Labels(pairs.astype({"match": bool}), labels.complete.difference(there.complete))):
+        add_import(ws, run.project_id, f"Answers under the ids of run {previous.number}", lacking, run.created_by)
 
 
 def _added_notes(ws: Workspace, version: Version) -> list[str]:

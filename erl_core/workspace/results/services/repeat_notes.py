@@ -30,6 +30,12 @@ def reopening_notes(again: pd.DataFrame, answered: int, kept: int) -> list[str]:
     return [f"Answers kept: {min(kept, answered):,} of {answered:,}.{lasting}", *reasons]
 
 
+def dequeued_notes(cases: int) -> list[str]:
+    if not cases:
+        return []
+    return [f"Unanswered cases that leave the queue, as they are gone or no longer among the hardest: {cases:,}."]
+
+
 def column_warnings(old: Version, new: Version) -> list[str]:
     before, after = old.layout.original_columns, new.layout.original_columns
     changes = {

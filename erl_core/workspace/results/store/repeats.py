@@ -72,7 +72,8 @@ def _write_links(ws: Workspace, final: Final, folder: Path) -> Path:
 
 
 def _changes(ws: Workspace, before: Path, final: Final) -> pd.DataFrame:
-    pairs = ws.table("results.differences", **final.parameters, before=before).astype({"a_id": "str", "b_id": "str"})
+    pairs = ws.table("results.differences", **final.parameters, before=before, clusters=final.run.task.clusters)
+    pairs = pairs.astype({"a_id": "str", "b_id": "str"})
     changes = link_changes(pairs[~pairs["is_now"]], pairs[pairs["is_now"]])
     now = ws.table("results.statuses", **final.parameters, a_ids=id_table(changes["a_id"])).astype("str")
     return changes.merge(now, on="a_id", how="left").fillna({"status": "no longer in the file", "decided_by": ""})

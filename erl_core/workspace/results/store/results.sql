@@ -277,7 +277,7 @@ WITH final AS (
     -- include: final
 )
 SELECT place, a_id, coalesce(cluster_id, b_id) AS b_id FROM final
-WHERE if(cluster_id IS NULL, final.b_id <> '', cluster_id <> a_id)
+QUALIFY if(cluster_id IS NULL, final.b_id <> '', count(*) OVER (PARTITION BY cluster_id) > 1)
 
 -- name: differences
 -- The links that only one of the final result and an earlier one has.
@@ -286,7 +286,11 @@ WITH now AS (
 )
 SELECT a_id, b_id, now.place IS NOT NULL AS is_now
 FROM now FULL JOIN read_parquet($before) AS before USING (a_id, b_id)
-WHERE now.place IS NULL OR before.place IS NULL
+WHERE (now.place IS NULL OR before.place IS NULL)
+    -- The record that gave a cluster its id is no link of its own, until it leaves the file and the cluster goes on.
+    AND NOT ($clusters AND a_id = b_id AND (
+        a_id IN (SELECT a_id FROM read_parquet($cases)) OR b_id NOT IN (SELECT b_id FROM now)
+    ))
 ORDER BY coalesce(now.place, before.place), b_id;
 
 -- name: statuses

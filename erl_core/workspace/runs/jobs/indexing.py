@@ -11,6 +11,7 @@ from erl_core.domain.stages import Progress
 from erl_core.model.saving import load_model
 from erl_core.workspace.core.jobs.task import Task
 from erl_core.workspace.runs.jobs.index_files import index_folder, indexes_of
+from erl_core.workspace.runs.jobs.options import OnRun
 from erl_core.workspace.runs.jobs.withholding import withheld, without
 
 KEPT = 3
@@ -19,7 +20,7 @@ KEPT = 3
 
 def work(task: Task, progress: Progress) -> None:
     """Options: `run`."""
-    _build(task, *task.records(), load_model(task.project_folder / "runs" / task.options["run"] / "model"))
+    _build(task, *task.records(), load_model(task.run_folder(task.given(OnRun).run) / "model"))
 
 
 def index_ahead(task: Task, a: Records, b: Records, model: Model) -> None:

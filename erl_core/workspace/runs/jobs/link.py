@@ -11,25 +11,23 @@ from erl_core.workflows.linking import link_records
 from erl_core.workflows.teaching import studied
 from erl_core.workspace.core.jobs.task import Task
 from erl_core.workspace.runs.jobs.indexing import index_ahead
+from erl_core.workspace.runs.jobs.options import LinkOptions
 
 
 def work(task: Task, progress: Progress) -> None:
-    """Options: `earlier`, a run to build on; `same_files` as that run; and `keep_model`, to apply its model.
-
-    `at_least`, if given, is the number of easy cases that this run alone sends to clerks.
-    """
+    options = task.given(LinkOptions)
     progress("Reading the records", 0)
     a, b = task.records()
-    folder = task.project_folder / "runs" / (task.options["earlier"] or "")
-    earlier = load_model(folder / "model") if task.options["earlier"] else None
-    keep_model, compared = task.options["keep_model"], None
-    on_these_files = earlier if task.options["same_files"] else None
+    folder = task.run_folder(options.earlier or "")
+    earlier = load_model(folder / "model") if options.earlier else None
+    keep_model, compared = options.keep_model, None
+    on_these_files = earlier if options.same_files else None
     settings = settle(a, b, task.settings, earlier.settings if earlier and keep_model else None)
     pairs_hold = keep_model or not _pairs_depend_on_labels(settings)
     if on_these_files and pairs_hold and _same_pairs(on_these_files.settings, settings):
         compared = read_compared(folder)
     labels, cache, usual = task.labels(), task.project_folder / "cache", settings.routing
-    clerks = usual.clerks.but(at_least=task.options.get("at_least", usual.clerks.at_least))
+    clerks = usual.clerks if options.at_least is None else usual.clerks.but(at_least=options.at_least)
     run = link_records(
         a,
         None if b is a else b,
@@ -50,7 +48,7 @@ def work(task: Task, progress: Progress) -> None:
     if earlier and (keep_model or "transformers" in run.figures):
         # What is carried over has seen the earlier labels, so error rates must go on leaving them out.
         run = replace(run, learned_from=run.learned_from.union(read_learned_from(folder)))
-    figures = run.figures | {"follows": task.options["earlier"]}
+    figures = run.figures | {"follows": options.earlier}
     write_run(replace(run, figures=figures), task.folder / "run", folder if run.compared is compared else None)
 
 

@@ -10,15 +10,14 @@ from erl_core.workflows.comparing_versions import deltas
 from erl_core.workflows.linking import link_records
 from erl_core.workspace.core.jobs.task import Task
 from erl_core.workspace.runs.jobs.indexing import index_ahead
+from erl_core.workspace.runs.jobs.options import RefreshOptions
 
 
 def work(task: Task, progress: Progress) -> None:
-    """Options: `run`, the run in force; `versions`, its files; `ids_follow`, whether ids mean what they did; and
-    `answered`, the files that answers were given on. They are compared here, so that the server finds that done.
-    """
+    options = task.given(RefreshOptions)
     progress("Reading the records", 0)
     (a, b), labels, routing = task.records(), task.labels(), task.settings.routing
-    previous = read_run(task.project_folder / "runs" / task.options["run"])
+    previous = read_run(task.run_folder(options.run))
     # Routing tops a short queue up with easy cases. Those are added afterwards, so that they can be told apart.
     run = link_records(
         a,
@@ -31,11 +30,11 @@ def work(task: Task, progress: Progress) -> None:
     )
     doubtful = run.cases.loc[run.cases["review"], "a_id"]
     run = send_to_clerks(replace(run, model=replace(run.model, settings=run.settings.but(routing=routing))), labels)
-    if task.options["ids_follow"]:
+    if options.compare_with:
         progress("Comparing the versions", 0.85)
         changes, *_ = (
             deltas(task.project_folder, earlier, (task.a_version, task.b_version), run.settings)
-            for earlier in (task.options["versions"], *task.options["answered"])
+            for earlier in options.compare_with
         )
         unfinished = previous.cases["review"] & previous.cases["a_id"].isin(doubtful)
         review = still_to_ask(run, previous.cases.assign(review=unfinished), *changes)

@@ -11,19 +11,20 @@ from erl_core.neural.encoders import load_encoders
 from erl_core.workflows.linker import Linker, transformers
 from erl_core.workflows.tuning import challenge
 from erl_core.workspace.core.jobs.task import Task
+from erl_core.workspace.runs.jobs.options import TrainOptions
 
 
 def work(task: Task, progress: Progress) -> None:
-    """Options: `run`, the run in force, and `role`, the model to tune as the task's neural settings say."""
+    options = task.given(TrainOptions)
     progress("Reading the records", 0)
-    folder, cache = task.project_folder / "runs" / task.options["run"], task.project_folder / "cache"
+    folder, cache = task.run_folder(options.run), task.project_folder / "cache"
     model, labels, neural = load_model(folder / "model"), task.labels(), task.settings.neural
     inputs = make_inputs(*task.records(), model.settings)
     incumbent = Linker.of(inputs, model.settings, transformers(model), cache, read_compared(folder))
     pretrained = load_encoders(neural, cache)
-    contest = challenge(incumbent, task.options["role"], neural, pretrained, labels, within(progress, 0.02, 0.85))
+    contest = challenge(incumbent, options.role, neural, pretrained, labels, within(progress, 0.02, 0.85))
     run = send_to_clerks(contest.challenger.link(labels, within(progress, 0.85, 0.98)), labels)
     progress("Saving", 0.98)
-    figures = run.figures | {"training": [contest.training], "follows": task.options["run"]}
+    figures = run.figures | {"training": [contest.training], "follows": options.run}
     learned_from = run.learned_from.union(read_learned_from(folder))
     write_run(replace(run, figures=figures, learned_from=learned_from), task.folder / "run")

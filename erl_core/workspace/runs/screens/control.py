@@ -9,7 +9,7 @@ from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.projects.screens.rules import rules_editor
 from erl_core.workspace.results.screens.tables import show_cases
 from erl_core.workspace.results.services.results import Overview, threshold_effect
-from erl_core.workspace.runs.services.linking import start_link
+from erl_core.workspace.runs.services.linking import start_with_rules
 from erl_core.workspace.runs.services.thresholds import start_threshold
 
 
@@ -51,7 +51,6 @@ def _rules(actor: Actor, project: Project, result: Overview) -> None:
     if project.settings.rules != result.run.settings.rules:
         with st.container(horizontal=True, vertical_alignment="center"):
             if st.button("Apply the rules", type="primary"):
-                fitted = project.settings.but(fields=result.run.settings.fields, method=result.run.settings.method)
-                start_link(actor, project.id, "rules", fitted, keep_model=True)
+                start_with_rules(actor, project.id)
                 st.rerun()
             st.caption("The results do not follow these rules yet.")

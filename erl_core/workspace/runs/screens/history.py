@@ -23,9 +23,10 @@ def runs(actor: Actor, project: Project, busy: bool) -> None:
     in_force = history[project.run_id or ""].run
     names = {key: f"Run {one.run.number}: {one.run.reason}" for key, one in history.items()}
     with st.container(horizontal=True, vertical_alignment="center"):
-        # The key changes with each new run, so that the newest is the one shown.
-        key = f"run-{len(history)}"
-        chosen = st.selectbox("Show", names, 0, names.__getitem__, key, width=330, label_visibility="collapsed")
+        # It opens on the run in force, or on the gate's verdict against a newer one.
+        key, newest = f"run-{len(history)}-{in_force.id}", next(iter(history.values()))
+        first = 0 if _refused(newest) else list(history).index(in_force.id)
+        chosen = st.selectbox("Show", names, first, names.__getitem__, key, width=330, label_visibility="collapsed")
         step = history[chosen]
         _way_to(actor, step, in_force, busy)
         st.markdown(f"Run {in_force.number} is in force{_transformers(in_force)}.", width="content")
@@ -43,13 +44,17 @@ def _way_to(actor: Actor, step: Step, in_force: StoredRun, busy: bool) -> None:
     target = step.before if step.run.id == in_force.id else step.run
     if target is None:
         return
-    refused = target is step.run and any(one["verdict"]["outcome"] != "adopted" for one in step.trainings)
+    refused = target is step.run and _refused(step)
     label = f"Use run {target.number}{' anyway' * refused}"
     if target.number < in_force.number and not refused:
         label = f"Roll back to run {target.number}"
     if st.button(label, help="Its links, files and settings replace the current ones. Answers stay.", disabled=busy):
         use_run(actor, target.project_id, target.id)
         st.rerun()
+
+
+def _refused(step: Step) -> bool:
+    return any(one["verdict"]["outcome"] != "adopted" for one in step.trainings)
 
 
 def _changes(actor: Actor, before: StoredRun, after: StoredRun) -> None:

@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from erl_core.server.downloads import download_link
+from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import duration, moment
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
@@ -33,9 +34,9 @@ def past_runs(actor: Actor, project: Project, runs: list[StoredRun]) -> None:
     if others := {run.id: f"Run {run.number}" for run in runs if run.id != project.run_id}:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             chosen = st.selectbox("Another run", others, format_func=others.__getitem__, width=160)
-            if st.button(
-                "Put it in force", help="Its links, files and settings replace the current ones. Answers stay."
-            ):
-                use_run(actor, project.id, chosen)
-                st.rerun()
+            about = "Its links, files and settings replace the current ones. Answers stay."
+            if st.button("Put it in force", help=about):
+                with problems():
+                    use_run(actor, project.id, chosen)
+                    st.rerun()
             download_link("Its settings", project.id, "settings", run=chosen)

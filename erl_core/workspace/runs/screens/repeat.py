@@ -1,13 +1,9 @@
 """Linking the next version of a file, and what that changed."""
 
-from datetime import datetime
 from itertools import cycle
-from typing import Any
 
 import streamlit as st
 
-from erl_core.server.downloads import download_link
-from erl_core.server.shell import current_actor
 from erl_core.server.widgets.jobs import job_panel
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import moment, plain
@@ -19,26 +15,26 @@ from erl_core.workspace.projects.screens.databases import choose_table
 from erl_core.workspace.projects.services.carrying_over import AnswersCannotFollow
 from erl_core.workspace.projects.services.databases import origins, table_address
 from erl_core.workspace.projects.services.files import current_files, folder_files, folder_path
-from erl_core.workspace.results.screens.exports import chosen_format
-from erl_core.workspace.results.services.changes import Changes, latest_changes, sizes
+from erl_core.workspace.results.services.changes import latest_changes
 from erl_core.workspace.results.services.results import Overview
-from erl_core.workspace.results.store.results import PAGE_SIZE
-from erl_core.workspace.runs.services.repeating import NewFile, discard_refresh, start_refresh
-from erl_core.workspace.runs.services.runs import use_run
-
-NAMING = 3
-"""The compared columns that stand beside each id at first."""
+from erl_core.workspace.runs.screens.changes import change_notes, change_tables
+from erl_core.workspace.runs.services.repeating import NewFile, start_refresh
 
 
 def draw(actor: Actor, project: Project, result: Overview) -> None:
     if job_panel(actor, project.id, kinds=("refresh",)):
         return
     if changes := latest_changes(actor, project.id):
+        if changes.since is None:
+            st.write("A draft waits above. Put it in force or discard it, and then give the next files here.")
+            return
         with st.container(border=True):
-            if changes.since is None:
-                _waiting(actor, project, changes)
-                return
-            _in_force(project, changes, changes.since)
+            st.markdown(
+                "**The latest files have been in force since {when}. They made {new:,} new, {changed:,} changed and "
+                "{withdrawn:,} withdrawn links.**".format(when=moment(changes.since), **changes.counts)
+            )
+            change_notes(changes)
+            change_tables(actor, project, changes)
     st.write(
         "Give the next version of a file, or rows to add to it. It is linked with the same settings, model and "
         "answers, and clerks are asked only about what is new or has changed. You see what would change before "
@@ -88,59 +84,3 @@ def _new_file(actor: Actor, project: Project, version: Version) -> NewFile | Non
         with problems():
             return NewFile.of(table_address(actor, *table), append)
     return NewFile((path := folder_path(actor, chosen)).name, path, append) if chosen else None
-
-
-def _waiting(actor: Actor, project: Project, changes: Changes) -> None:
-    st.markdown(
-        "**The new files are linked, and not yet in force. They would make {new:,} new, {changed:,} changed and "
-        "{withdrawn:,} withdrawn links.**".format(**changes.counts)
-    )
-    figures = sizes(actor, project.id, changes)
-    for column, (label, (before, after)) in zip(st.columns(4), figures.items(), strict=False):
-        column.metric(label, f"{after:,}", f"from {before:,}", delta_color="off", delta_arrow="off")
-    _notes(changes)
-    with st.container(horizontal=True):
-        st.button("Put it in force", type="primary", on_click=_decide, args=(project.id, changes.after.run.id))
-        st.button("Keep the earlier files", on_click=_decide, args=(project.id, None))
-    _tables(project, changes)
-
-
-def _decide(project_id: str, run_id: str | None) -> None:
-    if run_id:
-        use_run(current_actor(), project_id, run_id)
-    else:
-        discard_refresh(current_actor(), project_id)
-
-
-def _in_force(project: Project, changes: Changes, since: datetime) -> None:
-    st.markdown(
-        "**The latest files have been in force since {when}. They made {new:,} new, {changed:,} changed and "
-        "{withdrawn:,} withdrawn links.**".format(when=moment(since), **changes.counts)
-    )
-    _notes(changes)
-    _tables(project, changes)
-
-
-def _notes(changes: Changes) -> None:
-    for warning in changes.warnings:
-        st.warning(plain(warning))
-    st.markdown("\n".join(f"- {plain(note)}" for note in changes.notes))
-
-
-def _tables(project: Project, changes: Changes) -> None:
-    columns: dict[str, Any] = {}
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        for side in project.task.sides:
-            label = f"{project.task.of_side('Columns', side)} to include"
-            choices = getattr(changes.after, side).layout.original_columns
-            compared = {name for pair in changes.after.run.settings.fields for name in getattr(pair, side)}
-            named = [name for name in choices if name in compared][:NAMING]
-            columns[side] = st.multiselect(label, choices, named, placeholder="Only the id", key=f"changes-{side}")
-        download_link("Download the changes", project.id, "changes", fmt=chosen_format(), **columns)
-    for title, table in (
-        ("The first of the changes", changes.links),
-        ("The first answers to ask again", changes.reopened),
-    ):
-        if table is not None and len(table):
-            with st.expander(title):
-                st.dataframe(changes.named(table.head(PAGE_SIZE), **columns), hide_index=True)

@@ -27,6 +27,7 @@ from erl_core.workspace.projects.services.fields import project_fields
 from erl_core.workspace.quality.services.truth import partial_truth
 from erl_core.workspace.quality.store.truth import truth_for
 from erl_core.workspace.review.store.labels import project_labels
+from erl_core.workspace.runs.jobs.options import ExperimentOptions
 from erl_core.workspace.runs.services.linking import start_link
 from erl_core.workspace.runs.store import experiments as store
 from erl_core.workspace.runs.store.experiments import Experiment, LabelSource
@@ -81,9 +82,9 @@ def start_experiment(actor: Actor, project_id: str, plan: Plan, source: LabelSou
         raise InputError(problem)
     labels, plan = _labelled(ws, project_id, source), planned(actor, project_id, plan, source)
     given = {"labels": labels, "own": project_labels(ws, project_id)}
-    options: dict = {"experiment": new_id(), "plan": plan.model_dump()}
+    options = ExperimentOptions(experiment=new_id(), plan=plan)
     with ws.transaction():
-        store.add_experiment(ws, project, options["experiment"], plan, source, len(labels.complete), actor.name)
+        store.add_experiment(ws, project, options.experiment, plan, source, len(labels.complete), actor.name)
         return start_job(actor, project_id, EXPERIMENT, "Comparing methods", labels=given, options=options)
 
 
@@ -150,7 +151,9 @@ def _samples(ws: Workspace, project_id: str) -> dict[LabelSource, Labels]:
 
 
 def _commit(ws: Workspace, job: Job, task: Task) -> str:
-    experiment = store.finish_experiment(ws, job.project_id, task.options["experiment"], task.folder / "tables")
+    experiment = store.finish_experiment(
+        ws, job.project_id, task.given(ExperimentOptions).experiment, task.folder / "tables"
+    )
     return f"Comparison {experiment.number} is ready."
 
 

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
+from erl_core.domain.changes import Change
 from erl_core.intake.formats.record_files import RECORDS
 from erl_core.model.run_files import write_run
 from erl_core.workflows.extracts import read_extract
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.versions import add_version, save_upload
 from erl_core.workspace.projects.services.projects import NAME_LENGTH, create_project, update_settings
-from erl_core.workspace.runs.services.runs import commit_run
+from erl_core.workspace.runs.services.drafts import commit, store_run
 
 
 @allow(Role.MANAGER)
@@ -26,6 +27,6 @@ def open_extract(actor: Actor, folder: Path | str, name: str | None = None) -> s
             reading = getattr(run.settings, source.name)
             versions.append(add_version(ws, project.id, source.name, upload, records, reading, actor.name).id)
         update_settings(actor, project.id, **dict(run.settings))
-        files: dict = {"a_version": versions[0], "b_version": versions[-1]}
-        commit_run(ws, project.id, scratch / "run", **files, reason="spark", seconds=0, user=actor.name)
+        stored = store_run(ws, project.id, scratch / "run", (versions[0], versions[-1]), "spark", 0, actor.name)
+        commit(ws, stored, Change(reason="spark"))
     return project.name

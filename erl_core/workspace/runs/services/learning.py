@@ -4,6 +4,7 @@ import logging
 import threading
 from collections import Counter
 
+from erl_core.domain.changes import Change
 from erl_core.domain.errors import ErlinkError
 from erl_core.domain.lessons import Offer
 from erl_core.linkage.routing.advice import ROUND
@@ -11,21 +12,24 @@ from erl_core.linkage.routing.routes import answered_in_queue
 from erl_core.workspace.core.jobs.task import Task
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.jobs import JobKind, is_busy, start_job
+from erl_core.workspace.core.store.drafts import get_draft
 from erl_core.workspace.core.store.jobs import BACKGROUND, Job, latest_job
 from erl_core.workspace.core.store.projects import get_project
-from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.runs import all_runs, run_in_force
 from erl_core.workspace.core.store.workspace import Workspace
-from erl_core.workspace.projects.services.projects import update_settings
 from erl_core.workspace.quality.store.audits import open_audit
 from erl_core.workspace.quality.store.signoffs import all_signoffs
 from erl_core.workspace.review.store.labels import project_labels
 from erl_core.workspace.review.store.queue import get_policy, queue_status
 from erl_core.workspace.review.store.queue_state import queue_state_of
 from erl_core.workspace.review.store.quick_checks import cases_to_check
-from erl_core.workspace.runs.services.linking import commit_job_run, start_link
+from erl_core.workspace.runs.jobs.options import LinkOptions
+from erl_core.workspace.runs.services.drafts import WAITS, propose, store_job_run
+from erl_core.workspace.runs.services.linking import start_again
 
 LEARNER = "erlink"
 """The name under which a refit that nobody started is recorded."""
+LEARNT = "learnt during review"
 FEWEST_NEW = 10
 
 _log = logging.getLogger("erlink")
@@ -45,7 +49,9 @@ def learn_if_due(ws: Workspace, project_id: str) -> Job | None:
     if _hindrance(ws, project_id) or is_busy(ws, project_id):
         return None
     run, labels = run_in_force(ws, project_id), project_labels(ws, project_id)
-    if len(labels) - run.labels < max(FEWEST_NEW, run.labels // 10):
+    # A refit that was discarded or rolled back is not made again from much the same answers.
+    tried = max(one.labels for one in all_runs(ws, project_id) if one.number >= run.number)
+    if len(labels) - tried < max(FEWEST_NEW, tried // 10):
         return None
     with queue_state_of(ws, project_id) as queue_state:
         waiting = sum(entry.needs == "first" for entry in queue_state.open)
@@ -53,10 +59,11 @@ def learn_if_due(ws: Workspace, project_id: str) -> Job | None:
     floor = (
         max(run.settings.routing.clerks.at_least - answered_in_queue(labels), 0) + queue_status(ws, project_id)["depth"]
     )
-    options = {"earlier": run.id, "same_files": True, "keep_model": False, "at_least": min(floor, waiting)}
+    options = LinkOptions(earlier=run.id, same_files=True, at_least=min(floor, waiting))
     settings = run.settings.but(neural=run.settings.neural.but(fine_tune=False))
     learner, title = Actor(ws, LEARNER, Role.MANAGER), "Learning from the answers"
-    return start_job(learner, project_id, LEARN, title, settings=settings, labels={"labels": labels}, options=options)
+    change, given = Change(reason=LEARNT, waits="on a change"), {"labels": labels}
+    return start_job(learner, project_id, LEARN, title, settings=settings, labels=given, options=options, change=change)
 
 
 @allow(Role.ANALYST)
@@ -65,7 +72,7 @@ def background_status(actor: Actor, project_id: str) -> str:
     if hindrance := _hindrance(actor.ws, project_id):
         return hindrance
     job = latest_job(actor.ws, project_id, background=True)
-    if job is None or job.state == "cancelled":
+    if job is None or job.state == "cancelled" or (job.state == "done" and not _made_the_run_in_force(actor.ws, job)):
         return f"The model is refitted after about {ROUND} answers, and the queue is ordered again."
     return "A refit is running now." if job.state == "running" else job.message
 
@@ -82,8 +89,7 @@ def offer_in_force(actor: Actor, project_id: str) -> Offer:
 @allow(Role.ANALYST)
 def start_with_offer(actor: Actor, project_id: str, offer: Offer, reason: str = "refit") -> Job:
     """Refit, with settings that the project then keeps."""
-    update_settings(actor, project_id, **offer.changes)
-    return start_link(actor, project_id, reason=reason)
+    return start_again(actor, project_id, reason, keep_model=False, **offer.changes)
 
 
 def _hindrance(ws: Workspace, project_id: str) -> str:
@@ -94,11 +100,17 @@ def _hindrance(ws: Workspace, project_id: str) -> str:
     causes = {
         "the run in force is not of the method auto": run.settings.traits.tuning != "gated",
         "the files have changed since the run in force": not run.is_on_files_of(get_project(ws, project_id)),
+        "a draft waits on the Results screen": get_draft(ws, project_id) is not None,
         "an audit is open": open_audit(ws, project_id) is not None,
         "the run in force is signed off": signed,
         "a quick check is open on the Results screen": bool(cases_to_check(ws, project_id)),
     }
     return next((f"Paused, because {cause}." for cause, holds in causes.items() if holds), "")
+
+
+def _made_the_run_in_force(ws: Workspace, job: Job) -> bool:
+    run = run_in_force(ws, job.project_id)
+    return run.reason == LEARNT and run.created_at >= job.created_at
 
 
 def _learn_quietly(ws: Workspace, project_id: str) -> None:
@@ -110,12 +122,14 @@ def _learn_quietly(ws: Workspace, project_id: str) -> None:
 
 def _commit(ws: Workspace, job: Job, task: Task) -> str:
     other = latest_job(ws, job.project_id)
-    overtaken = get_project(ws, job.project_id).run_id != task.options["earlier"] or (
+    overtaken = get_project(ws, job.project_id).run_id != task.given(LinkOptions).earlier or (
         other and other.state == "running"
     )
     if overtaken or _hindrance(ws, job.project_id):
         return "The latest refit was not used, because the project changed while it ran."
-    run = commit_job_run(ws, job, task, "learnt during review")
+    run, change = store_job_run(ws, job, task)
+    if not propose(ws, run, change):
+        return f"Run {run.number} {WAITS}"
     return f"Run {run.number} learnt from {run.labels:,} labelled records."
 
 

@@ -1,44 +1,51 @@
 """Starting a run, and storing it when the worker has made it."""
 
-from datetime import UTC, datetime
+from dataclasses import replace
+from typing import Any
 
 from erl_core.domain.catalogue import DEFAULT
-from erl_core.domain.settings import Settings
+from erl_core.domain.changes import Change
 from erl_core.workspace.core.jobs.task import Task
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.jobs import JobKind, start_job
 from erl_core.workspace.core.store.jobs import Job
-from erl_core.workspace.core.store.projects import get_project
+from erl_core.workspace.core.store.projects import Project, get_project
 from erl_core.workspace.core.store.runs import StoredRun, run_in_force
+from erl_core.workspace.core.store.sources import with_files_of
 from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.projects.services.carrying_over import labels_on
 from erl_core.workspace.projects.services.projects import update_settings
 from erl_core.workspace.results.store.final import final_of
 from erl_core.workspace.results.store.results import linked_records
-from erl_core.workspace.review.store.labels import project_labels
-from erl_core.workspace.runs.services.runs import commit_run
+from erl_core.workspace.runs.jobs.options import LinkOptions
+from erl_core.workspace.runs.services.drafts import WAITS, propose, store_job_run
 
 
 @allow(Role.ANALYST)
-def start_link(
-    actor: Actor,
-    project_id: str,
-    reason: str = "link",
-    settings: Settings | None = None,
-    keep_model: bool = False,
-    *,
-    afresh: bool = False,
-) -> Job:
-    """Link the project's files, learning from its labels or, with `keep_model`, applying the model in force.
+def start_link(actor: Actor, project_id: str, *, afresh: bool = False) -> Job:
+    """Link the files on the Data screen, learning from the labels.
 
     Unless `afresh`, the run keeps the fine-tuned transformers in force, and reuses comparisons where it can.
     """
     project = get_project(actor.ws, project_id)
-    run = run_in_force(actor.ws, project_id) if keep_model or (project.run_id and not afresh) else None
-    same_files = run is not None and run.is_on_files_of(project)
-    options = {"reason": reason, "earlier": run and run.id, "same_files": same_files, "keep_model": keep_model}
-    title = project.task.working
-    labels = {"labels": project_labels(actor.ws, project_id)}
-    return start_job(actor, project_id, LINK, title, settings=settings, labels=labels, options=options)
+    earlier = run_in_force(actor.ws, project_id) if project.run_id and not afresh else None
+    return _start(actor, project, earlier, Change(reason="link"))
+
+
+@allow(Role.ANALYST)
+def start_again(actor: Actor, project_id: str, reason: str, *, keep_model: bool = False, **settings: Any) -> Job:
+    """Link the files in force, whatever else was uploaded. `settings` become the project's if the run is committed."""
+    run = run_in_force(actor.ws, project_id)
+    project = with_files_of(actor.ws, get_project(actor.ws, project_id), run)
+    project = replace(project, settings=(run.settings if keep_model else project.settings).but(**settings))
+    return _start(actor, project, run, Change(reason=reason, settings=tuple(settings)), keep_model)
+
+
+@allow(Role.ANALYST)
+def start_with_rules(actor: Actor, project_id: str) -> Job:
+    """Apply the project's rules with the model in force."""
+    rules = get_project(actor.ws, project_id).settings.rules
+    return start_again(actor, project_id, "rules", keep_model=True, rules=rules)
 
 
 @allow(Role.ANALYST)
@@ -63,23 +70,24 @@ def summary_in_force(actor: Actor, project_id: str) -> str:
     return _summary(actor.ws, run_in_force(actor.ws, project_id))
 
 
-def commit_job_run(ws: Workspace, job: Job, task: Task, reason: str, *, use: bool = True) -> StoredRun:
-    """Store the run that a worker wrote to the folder "run" of its task."""
-    return commit_run(
-        ws,
-        job.project_id,
-        task.folder / "run",
-        a_version=task.a_version,
-        b_version=task.b_version,
-        reason=reason,
-        seconds=(datetime.now(UTC) - job.created_at).total_seconds(),
-        user=job.created_by,
-        use=use,
+def _start(actor: Actor, project: Project, earlier: StoredRun | None, change: Change, keep_model: bool = False) -> Job:
+    same_files = earlier is not None and earlier.is_on_files_of(project)
+    return start_job(
+        actor,
+        project.id,
+        LINK,
+        project.task.working,
+        on=project,
+        settings=project.settings,
+        labels={"labels": labels_on(actor.ws, project.id, project)},
+        options=LinkOptions(earlier=earlier.id if earlier else None, same_files=same_files, keep_model=keep_model),
+        change=change,
     )
 
 
 def _commit(ws: Workspace, job: Job, task: Task) -> str:
-    return _summary(ws, commit_job_run(ws, job, task, task.options["reason"]))
+    run, change = store_job_run(ws, job, task)
+    return _summary(ws, run) if propose(ws, run, change) else f"Run {run.number} {WAITS}"
 
 
 def _summary(ws: Workspace, run: StoredRun) -> str:

@@ -22,6 +22,7 @@ from erl_core.workspace.review.store.quick_checks import (
     set_finding,
     unanswered_candidates,
 )
+from erl_core.workspace.runs.jobs.options import CheckOptions
 from erl_core.workspace.runs.services.learning import start_with_offer
 
 
@@ -76,7 +77,7 @@ def start_verdict(actor: Actor, project_id: str) -> Job:
     if not (check and check_state(actor, project_id).open):
         raise InputError("No quick check is open. Start one on the Results screen.")
     run = run_in_force(ws, project_id)  # It may be newer than the check, and it is the one that would be refitted.
-    options = {"run": run.id, "asked": check.a_ids, "answers": _stamp(ws, run)}
+    options = CheckOptions(run=run.id, asked=tuple(check.a_ids), answers=_stamp(ws, run))
     labels, settings = {"labels": project_labels(ws, project_id)}, run.settings
     return start_job(
         actor, project_id, CHECK, "Weighing the answers", settings=settings, labels=labels, options=options
@@ -105,7 +106,7 @@ def _stamp(ws: Workspace, run: StoredRun) -> str:
 
 def _commit(ws: Workspace, job: Job, task: Task) -> str:
     finding = Finding.model_validate_json((task.folder / "finding.json").read_bytes())
-    set_finding(ws, job.project_id, finding, task.options["answers"])
+    set_finding(ws, job.project_id, finding, task.given(CheckOptions).answers)
     return f"The quick check's verdict: {finding.verdict}."
 
 

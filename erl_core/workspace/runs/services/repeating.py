@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from erl_core.domain.changes import Change
 from erl_core.domain.errors import InputError
-from erl_core.domain.labels import Labels
 from erl_core.domain.settings import Settings
-from erl_core.entities.reopening import compared_columns
 from erl_core.intake.databases.addresses import Address
 from erl_core.intake.databases.tables import write_snapshot
 from erl_core.intake.doubts import encoding_doubts
@@ -20,19 +19,20 @@ from erl_core.intake.records import make_records, read_source
 from erl_core.workspace.core.jobs.task import Task
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.jobs import JobKind, start_job
+from erl_core.workspace.core.store.drafts import get_draft
 from erl_core.workspace.core.store.jobs import Job, require_no_job
 from erl_core.workspace.core.store.projects import Project, get_project
 from erl_core.workspace.core.store.runs import StoredRun, run_in_force
 from erl_core.workspace.core.store.sameness import ids_follow
-from erl_core.workspace.core.store.versions import Version, get_version, save_upload, use_version
+from erl_core.workspace.core.store.sources import current_versions, files_of, set_parts, with_files_of, with_versions
+from erl_core.workspace.core.store.versions import Version, get_version, save_upload
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services.added_records import NextRecords, with_added
-from erl_core.workspace.projects.services.carrying_over import check_carry_over
-from erl_core.workspace.projects.services.sources import combine_sources
+from erl_core.workspace.projects.services.carrying_over import check_carry_over, compared_in, labels_on
+from erl_core.workspace.projects.services.sources import OF_THE_STACK, combine_sources, store_stack
 from erl_core.workspace.results.services.following import answered_versions
-from erl_core.workspace.review.store.labels import project_labels
-from erl_core.workspace.runs.services.linking import commit_job_run
-from erl_core.workspace.runs.services.runs import use_files_of
+from erl_core.workspace.runs.jobs.options import RefreshOptions
+from erl_core.workspace.runs.services.drafts import WAITS, propose, store_job_run
 
 
 @dataclass(frozen=True)
@@ -58,45 +58,72 @@ def start_refresh(
     drop_answers: bool = False,
     preview: bool = False,
 ) -> Job:
-    """Take new files, by source, and link them. All are checked before any is used, so a refused file changes nothing.
+    """Link new files, by source, with the other files in force. Without any, link those on the Data screen.
 
-    With `preview` the run waits, until `use_run` puts it in force or it is discarded.
+    The project changes only when the draft is committed. With `preview`, that is left to the caller.
     """
-    ws = actor.ws
-    project, run = get_project(ws, project_id), run_in_force(ws, project_id)
-    with ws.scratch() as scratch:
-        copies = {name: scratch / str(number) for number, name in enumerate(files)}
-        read = {
-            name: _read_next(ws, project, run, name, files[name], copy, drop_answers) for name, copy in copies.items()
-        }
-        for name, (copy, new) in read.items():
-            check_carry_over(ws, project, name, copy, new.records, drop_answers=drop_answers)
-        require_no_job(ws, project_id)
-        for name, (copy, new) in read.items():
-            new.store(ws, project_id, name, save_upload(ws, project_id, copy.name, copy), actor.name)
-    try:
-        combine_sources(actor, project_id, keep_fields=bool(files) or None)
-    except InputError:
-        for name in files:
-            use_version(ws, project_id, str(project.source(name).version_id))
-        raise
-    if run.is_on_files_of(project := get_project(ws, project_id)):
-        raise InputError("There is nothing new to link. Give a new version of a file, or rows to append.")
-    sides = zip(_versions(ws, project_id, run), _versions(ws, project_id, project), strict=True)
-    follow = all(ids_follow(old, new) for old, new in sides)
-    options = {"run": run.id, "versions": run.versions, "ids_follow": follow, "preview": preview}
-    options["answered"] = list(answered_versions(ws, run))
-    labels = {"labels": project_labels(ws, project_id) if follow else Labels.of()}
-    title = "Linking the new version"
-    return start_job(
-        actor, project_id, REFRESH, title, settings=_settings(project, run), labels=labels, options=options
+    ws, run = actor.ws, run_in_force(actor.ws, project_id)
+    change = Change(reason="refresh", waits="always" if preview else "on a loss")
+    if not files:
+        combine_sources(actor, project_id)
+        return _start(actor, get_project(ws, project_id), change)
+    uploaded = get_project(ws, project_id)
+    project = with_files_of(ws, uploaded, run)
+    # A file that was read in another way since the run is still the same file, and its next version is read so too.
+    linked, again = files_of(ws, run), current_versions(ws, uploaded)
+    project = with_versions(
+        project, [again[n] for n in files if n in again and n in linked and again[n].sha256 == linked[n].sha256]
     )
+    versions = _store(actor, project, run, files, drop_answers)
+    project = with_versions(project, versions)
+    if project.stack:
+        stack, settings = store_stack(ws, project, project.settings, actor.name)
+        if stack.id != run.a_version:
+            set_parts(ws, stack, current_versions(ws, project).values())
+        project, change = with_versions(replace(project, settings=settings), [stack]), change.but(settings=OF_THE_STACK)
+        versions.append(stack)
+    return _start(actor, project, change.but(versions=[version.id for version in versions]))
 
 
 @allow(Role.ANALYST)
-def discard_refresh(actor: Actor, project_id: str) -> None:
-    """Go back to the files of the run in force. The new ones, and their run, stay in the project's history."""
-    use_files_of(actor.ws, run_in_force(actor.ws, project_id))
+def remake_draft(actor: Actor, project_id: str) -> Job:
+    """Link the files that wait again, since another run has come into force."""
+    if not (draft := get_draft(actor.ws, project_id)):
+        raise InputError("No files wait any longer. Give them again under Repeat.")
+    project = with_files_of(actor.ws, get_project(actor.ws, project_id), draft.run)
+    return _start(actor, project, draft.change.but(waits="always"))
+
+
+def _store(actor: Actor, project: Project, run: StoredRun, files: Mapping[str, NewFile], drop: bool) -> list[Version]:
+    """All are checked before any is stored."""
+    ws, read = actor.ws, []
+    with ws.scratch() as scratch:
+        for number, (name, file) in enumerate(files.items()):
+            copy, new = _read_next(ws, project, run, name, file, scratch / str(number), drop)
+            read.append((name, copy, new, check_carry_over(ws, project, name, copy, new.records, drop_answers=drop)))
+        require_no_job(ws, project.id)
+        return [
+            new.store(ws, project.id, name, save_upload(ws, project.id, copy.name, copy), actor.name, numbering)
+            for name, copy, new, numbering in read
+        ]
+
+
+def _start(actor: Actor, project: Project, change: Change) -> Job:
+    ws, run = actor.ws, run_in_force(actor.ws, project.id)
+    if run.is_on_files_of(project):
+        raise InputError("There is nothing new to link. Give a new version of a file, or rows to append.")
+    follow = all(map(ids_follow, _versions(ws, project.id, run), _versions(ws, project.id, project)))
+    return start_job(
+        actor,
+        project.id,
+        REFRESH,
+        "Linking the new version",
+        on=project,
+        settings=_settings(project, run),
+        labels={"labels": labels_on(ws, project.id, project)},
+        options=RefreshOptions(run=run.id, compare_with=(run.versions, *answered_versions(ws, run)) if follow else ()),
+        change=change,
+    )
 
 
 def _settings(project: Project, run: StoredRun) -> Settings:
@@ -107,17 +134,6 @@ def _settings(project: Project, run: StoredRun) -> Settings:
 
 def _versions(ws: Workspace, project_id: str, holder: Project | StoredRun) -> tuple[Version, Version]:
     return get_version(ws, project_id, holder.a_version), get_version(ws, project_id, holder.b_version)
-
-
-def _compared(project: Project, settings: Settings, name: str) -> list[str]:
-    """The columns of a source that bear on a link."""
-    if not project.task.clusters:
-        return list(compared_columns(settings, "b" if name == "b" else "a"))
-    compared = compared_columns(settings, "a", "b")
-    if not project.stack:
-        return list(compared)
-    mapped = [column for member in settings.sources or () if member.name == name for column in member.columns]
-    return [own for column in mapped if column.name in compared for own in column.of]
 
 
 def _read_next(
@@ -137,7 +153,7 @@ def _read_next(
         new = NextRecords(make_records(table, source), source)
     else:
         new = with_added(ws, old, table, source, extends=filecmp.cmp(old.upload, copy, shallow=False), drop=drop)
-    compared = _compared(project, _settings(project, run), name)
+    compared = compared_in(replace(run, settings=_settings(project, run)), name)
     require_columns(file.name, new.records.values.columns, compared, "to compare, as the last version had")
     if not file.append:
         return copy, new
@@ -150,7 +166,9 @@ def _read_next(
 
 
 def _commit(ws: Workspace, job: Job, task: Task) -> str:
-    run = commit_job_run(ws, job, task, "refresh", use=not task.options["preview"])
+    run, change = store_job_run(ws, job, task)
+    if not propose(ws, run, change):
+        return f"Run {run.number} {WAITS}"
     return f"Run {run.number} linked the new version with the project's settings, model and answers."
 
 

@@ -11,10 +11,9 @@ from erl_core.linkage.routing.queueing import random_sample
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.jobs import Job
 from erl_core.workspace.core.store.runs import run_in_force
-from erl_core.workspace.projects.services.projects import update_settings
 from erl_core.workspace.review.store.labels import project_labels
 from erl_core.workspace.review.store.team import seconds_an_answer
-from erl_core.workspace.runs.services.linking import start_link
+from erl_core.workspace.runs.services.linking import start_again
 from erl_core.workspace.runs.store.training import count_candidates, labelled_rows, routing_cases
 
 PAIRS_A_SECOND = 100
@@ -78,7 +77,4 @@ def preview_routing(actor: Actor, project_id: str, routing: Routing) -> Flow:
 @allow(Role.ANALYST)
 def start_routing(actor: Actor, project_id: str, routing: Routing) -> Job:
     """Make a run of the model in force with this routing, which later runs keep."""
-    settings = run_in_force(actor.ws, project_id).settings.but(routing=routing)
-    job = start_link(actor, project_id, reason="routing", settings=settings, keep_model=True)
-    update_settings(actor, project_id, routing=routing)
-    return job
+    return start_again(actor, project_id, "routing", keep_model=True, routing=routing)

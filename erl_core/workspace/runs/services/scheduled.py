@@ -4,21 +4,26 @@ import os
 from pathlib import Path
 from typing import Any
 
+from erl_core.domain.changes import MOST_CHANGE
 from erl_core.domain.errors import InputError
 from erl_core.domain.records import notes_on
 from erl_core.intake.databases.addresses import address_of
 from erl_core.intake.formats.limits import check_size
-from erl_core.intake.formats.writing import check_target, write_table
+from erl_core.intake.formats.writing import check_target
 from erl_core.intake.outputs import check_outputs
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.jobs import wait_for_job
+from erl_core.workspace.core.store.drafts import get_draft
+from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services.databases import input_tables, origins, table_address
+from erl_core.workspace.projects.services.outputs import write_result
 from erl_core.workspace.projects.services.projects import list_projects
-from erl_core.workspace.results.services.changes import changes_to_export, sizes
-from erl_core.workspace.results.services.exports import result_tables
+from erl_core.workspace.results.services.changes import changes_to_export
+from erl_core.workspace.results.services.exports import tables_of
+from erl_core.workspace.results.services.objections import losses, other_records
 from erl_core.workspace.results.services.results import overview
-from erl_core.workspace.runs.services.repeating import NewFile, discard_refresh, start_refresh
-from erl_core.workspace.runs.services.runs import use_run
+from erl_core.workspace.runs.services.drafts import commit_draft, discard_draft
+from erl_core.workspace.runs.services.repeating import NewFile, start_refresh
 
 
 @allow(Role.MANAGER)
@@ -32,7 +37,7 @@ def refresh_project(
     out: str | None = None,
     changes: str | None = None,
     replace: bool = False,
-    max_drop: float | None = None,
+    max_drop: float = MOST_CHANGE,
     carry: bool = False,
     sources: dict[str, str] | None = None,
 ) -> dict[str, Any]:
@@ -45,16 +50,23 @@ def refresh_project(
     files = {name: _new_file(path, append) for name, path in given.items() if path is not None}
     for name, origin in origins(actor, project_id).items():
         files[name] = files.get(name) or NewFile.of(table_address(actor, *origin))
-    start_refresh(actor, project_id, files, drop_answers=drop_answers, preview=max_drop is not None)
+    start_refresh(actor, project_id, files, drop_answers=drop_answers, preview=True)
     wait_for_job(actor, project_id)
-    if max_drop is not None:
-        _use_unless_it_falls(actor, project_id, max_drop)
-    result, since = overview(actor, project_id), changes_to_export(actor, project_id)
-    of_a, of_b = (version.layout.original_columns if carry else () for version in (result.a, result.b))
-    if out:
-        write_table(result_tables(actor, project_id, of_a, of_b), out, replace=replace)
-    if changes:
-        write_table(since.named(since.links, of_a, of_b), changes, replace=replace)
+    ws, since = actor.ws, changes_to_export(actor, project_id)
+    _check(ws, project_id, max_drop, drop_answers)
+    after = since.after
+    of_a, of_b = (version.layout.original_columns if carry else () for version in (after.a, after.b))
+    # The outputs come first, so that after any failure the same command gives the same changes.
+    try:
+        if out:
+            write_result(ws, project_id, tables_of(ws, after, of_a, of_b), out, replace=replace)
+        if changes:
+            write_result(ws, project_id, since.named(since.links, of_a, of_b), changes, replace=replace)
+    except BaseException:
+        discard_draft(actor, project_id, after.run.id)
+        raise
+    commit_draft(actor, project_id, after.run.id)
+    result = overview(actor, project_id)
     doubts = dict.fromkeys(result.a.layout.doubts + result.b.layout.doubts)
     return {
         "run": result.run.number,
@@ -67,20 +79,17 @@ def refresh_project(
     }
 
 
-def _use_unless_it_falls(actor: Actor, project_id: str, max_drop: float) -> None:
-    changes = changes_to_export(actor, project_id)
-    falls = [
-        f"{what} would fall from {before:,} to {after:,}, by {1 - after / before:.1%}."
-        for what, (before, after) in sizes(actor, project_id, changes).items()
-        if before - after > max_drop * before + 1e-9
-    ]
-    if falls:
-        discard_refresh(actor, project_id)
+def _check(ws: Workspace, project_id: str, max_drop: float, drop_answers: bool) -> None:
+    if not (draft := get_draft(ws, project_id)):
+        raise InputError("Somebody decided on the new files in the app meanwhile, so nothing was written.")
+    kept = f"so the project keeps its files and run {draft.base.number}, and the new ones wait on its Results screen"
+    if not drop_answers and (found := other_records(ws, draft)):
+        raise InputError(f"{' '.join(found)} That needs --drop-answers, {kept}.")
+    if found := losses(ws, draft, max_drop):
         raise InputError(
-            f"{' '.join(falls)} That is more than --max-drop allows, so the project keeps its files and run "
-            f"{changes.before.run.number}. Check that the new file is whole."
+            f"{' '.join(found)} That is more than --max-drop allows, {kept}. Check that the new file is whole. "
+            "To allow any fall, give --max-drop 1."
         )
-    use_run(actor, project_id, changes.after.run.id)
 
 
 def _find(actor: Actor, wanted: str) -> str:

@@ -5,6 +5,7 @@ from typing import get_args
 
 from pydantic import ValidationError
 
+from erl_core.domain.changes import Change
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import first_problem
 from erl_core.domain.stages import State
@@ -16,13 +17,14 @@ from erl_core.workspace.core.jobs.task import Task
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.jobs import JobKind, start_job
 from erl_core.workspace.core.store.jobs import Job
-from erl_core.workspace.core.store.projects import change_settings, get_project
+from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.runs import StoredRun, run_in_force
 from erl_core.workspace.core.store.versions import get_version
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.store.labels import project_labels
-from erl_core.workspace.runs.services.linking import commit_job_run, start_link
-from erl_core.workspace.runs.services.runs import put_in_force
+from erl_core.workspace.runs.jobs.options import TrainOptions
+from erl_core.workspace.runs.services.drafts import WAITS, propose, store_job_run
+from erl_core.workspace.runs.services.linking import start_again
 from erl_core.workspace.runs.store.training import errors_ahead, expected_errors, unlearned
 
 
@@ -57,7 +59,7 @@ def learning_state(actor: Actor, project_id: str) -> Learning:
 @allow(Role.ANALYST)
 def start_refit(actor: Actor, project_id: str) -> Job:
     """Fit the scorer again on all the labels. Fine-tuned transformers in force stay as they are."""
-    return start_link(actor, project_id, reason="refit")
+    return start_again(actor, project_id, "refit")
 
 
 @allow(Role.ANALYST)
@@ -77,30 +79,33 @@ def start_fine_tuning(actor: Actor, project_id: str, role: Transformer, **option
         settings = run.settings.but(neural=dict(run.settings.neural) | options)
     except ValidationError as error:
         raise InputError(f"Nothing was started, because {first_problem(error)}") from None
-    task = {"run": run.id, "role": role}
-    title = f"Fine-tuning the {role}"
-    return start_job(actor, project_id, TRAIN, title, settings=settings, labels={"labels": labels}, options=task)
+    return start_job(
+        actor,
+        project_id,
+        TRAIN,
+        f"Fine-tuning the {role}",
+        settings=settings,
+        labels={"labels": labels},
+        options=TrainOptions(run=run.id, role=role),
+        change=Change(reason=f"fine-tuned {role}"),
+    )
 
 
 def _commit(ws: Workspace, job: Job, task: Task) -> str:
-    role = task.options["role"]
-    run = commit_job_run(ws, job, task, f"fine-tuned {role}", use=False)
+    run, change = store_job_run(ws, job, task)
     verdict = run.figures["training"][0]["verdict"]
-    if verdict["outcome"] == "adopted":
-        _adopt(ws, run)
-    return f"The fine-tuned {role} is in run {run.number}. {verdict['message']}"
+    told = f"The {change.reason} is in run {run.number}. {verdict['message']}"
+    if verdict["outcome"] == "adopted" and not propose(ws, run, change.but(settings=_untouched(ws, run))):
+        return f"{told} It {WAITS}"
+    return told
 
 
-def _adopt(ws: Workspace, run: StoredRun) -> None:
-    """Put a run in force, with the settings that go with its models unless the analyst has changed those since."""
-    with ws.transaction():
-        old, project = run_in_force(ws, run.project_id), get_project(ws, run.project_id)
-        if run.is_on_files_of(project):
-            current = project.settings.completed_by(old.settings)
-            names = ("fields", "blocking", "neural", "routing")
-            same = [name for name in names if getattr(current, name) == getattr(old.settings, name)]
-            change_settings(ws, run.project_id, **{name: getattr(run.settings, name) for name in same})
-        put_in_force(ws, run.project_id, run.id)
+def _untouched(ws: Workspace, run: StoredRun) -> tuple[str, ...]:
+    """The settings that go with a run's models, but for those that the analyst has changed since the run in force."""
+    old, project = run_in_force(ws, run.project_id).settings, get_project(ws, run.project_id)
+    current = project.settings.completed_by(old)
+    names = ("fields", "blocking", "neural", "routing") if run.is_on_files_of(project) else ()
+    return tuple(name for name in names if getattr(current, name) == getattr(old, name))
 
 
 TRAIN = JobKind("train", "erl_core.workspace.runs.jobs.train", _commit)

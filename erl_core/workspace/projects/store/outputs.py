@@ -1,0 +1,21 @@
+"""What a project leaves out of its download, and the tables that it has written to."""
+
+from collections.abc import Collection
+
+from erl_core.workspace.core.store.workspace import Workspace
+
+
+def left_out_columns(ws: Workspace, project_id: str, side: str) -> set[str]:
+    return {row["name"] for row in ws.rows("outputs.left_out", project_id=project_id, side=side)}
+
+
+def set_left_out_columns(ws: Workspace, project_id: str, side: str, names: Collection[str]) -> None:
+    ws.run("outputs.leave_out", project_id=project_id, side=side, names=list(names))
+
+
+def has_other_writer(ws: Workspace, project_id: str, place: str) -> bool:
+    return ws.one("outputs.other_writer", project_id=project_id, place=place) is not None
+
+
+def set_writer(ws: Workspace, project_id: str, place: str) -> None:
+    ws.run("outputs.set_writer", project_id=project_id, place=place)
