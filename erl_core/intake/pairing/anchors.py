@@ -22,6 +22,7 @@ from erl_core.intake.values.standard import Coded
 TRIED = 1000
 _MOST_RECORDS_OF_A_WORD = 300
 _MOST_RECORDS_OF_ANY_WORD = 5000
+_ENOUGH = 50
 _LEAD = 1.5
 """A chance likeness has many rivals that are nearly as good. An anchor scores this many times its best rival..."""
 _MOST = 0.6
@@ -84,6 +85,11 @@ class Search:
         if self._one_file:  # Two records that find each other are one anchor.
             keys = keys[~np.isin(keys, b << 32 | a) | (_hashes(self._b, a) < _hashes(self._b, b))]
         return Pairs.from_keys(keys)
+
+
+def are_few(clear: Pairs, a: Coded, b: Coded) -> bool:
+    """Too few to learn from, for files of this size."""
+    return len(clear) < min(_ENOUGH, min(len(a), len(b)) / 4)
 
 
 def nearest(a: Sequence[Coded], b: Sequence[Coded]) -> Pairs:

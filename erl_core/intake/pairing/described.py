@@ -16,6 +16,7 @@ from erl_core.intake.pairing.roles import Role, role_of
 from erl_core.intake.pairing.stand_ins import stand_ins
 from erl_core.intake.values.columns import Column, sample
 
+_DESCRIBING = (Kind.TEXT, Kind.ADDRESS, Kind.ORGANISATION)
 _SAMPLE = 600
 _ENOUGH = 20
 """The clear matches that it takes to speak against a part."""
@@ -28,14 +29,14 @@ def with_descriptions(fields: Sequence[FieldPair], found: Evidence) -> list[Fiel
     """
     result = list(fields)
     for side, other in ("ab", "ba"):
-        for whole in (seen for seen in getattr(found, side) if seen.column.kind in (Kind.TEXT, Kind.ADDRESS)):
+        for whole in (seen for seen in getattr(found, side) if seen.column.kind in _DESCRIBING):
             pair = next((one for one in result if whole.column.name in getattr(one, side)), None)
             if pair and (getattr(pair, side)[1:] or pair.combine != "join"):
                 continue
             used = {name for one in result for name in getattr(one, other)}
             known = [seen for seen in getattr(found, other) if pair and seen.column.name in getattr(pair, other)]
             spare = [seen for seen in getattr(found, other) if seen.column.name not in used and _may_be_part(seen)]
-            if len(known + spare) > max(len(known), 1) and (parts := _parts(whole, known, spare)):
+            if spare and (parts := _parts(whole, known, spare)):
                 new = FieldPair(**{side: whole.column.names, other: parts}, kind=whole.column.kind)
                 result = [*(one for one in result if one is not pair), new]
     return result
@@ -69,9 +70,9 @@ def _quoted_numbers(fields: Sequence[FieldPair], found: Evidence) -> Iterator[Fi
         used = {name for pair in fields for name in getattr(pair, side)}
         codes = [s.column for s in getattr(found, side) if s.column.kind is Kind.CODE and s.column.name not in used]
         texts = [seen.column for seen in getattr(found, other) if seen.column.kind in WORDS]
-        quoting = {text: _numbers(text, getattr(found.anchors, other)) for text in texts} if codes else {}
-        for code in codes:
-            own = _numbers(code, getattr(found.anchors, side))
+        quoting = {text: _numbers(text, getattr(found.likely, other)) for text in texts} if codes else {}
+        for code in codes if texts else ():
+            own = _numbers(code, getattr(found.likely, side))
             if quotes := [(seen, text.name, text) for text in texts if (seen := _quoted(own, quoting[text]))]:
                 (_, digits), _, text = max(quotes)
                 yield FieldPair(**{side: code.names, other: text.names}, kind=Kind.CODE, digits=digits)
@@ -81,7 +82,8 @@ def _may_be_part(seen: Seen) -> bool:
     """A few small numbers are found in many a text."""
     column = seen.column
     few_numbers = len(column.folded.values) < 12 and all(value.isdigit() for value in sample(column.folded, 5))
-    return role_of(column).log_odds > Role.DOUBTFUL.log_odds and column.kind is not Kind.DATE and not few_numbers
+    least = Role.INCIDENTAL if column.kind is Kind.CATEGORY else Role.DOUBTFUL
+    return role_of(column).log_odds > least.log_odds and column.kind is not Kind.DATE and not few_numbers
 
 
 def _parts(whole: Seen, known: Sequence[Seen], spare: Sequence[Seen]) -> tuple[str, ...]:
@@ -93,8 +95,14 @@ def _parts(whole: Seen, known: Sequence[Seen], spare: Sequence[Seen]) -> tuple[s
     rest = held - sum((own[seen] for seen in known), Counter[str]())
     added = [seen for seen in spare if (own[seen] & rest + rest).total() >= 0.5 * own[seen].total()]
     added = [seen for seen in added if _shows(seen, whole)]
+    if not known and not added[1:]:  # Any two texts of one language share their commonest words.
+        added = [
+            seen
+            for seen in added
+            if len(common := own[seen] & held + held) >= 10 and common.total() >= 0.7 * own[seen].total()
+        ]
     made = sum((own[seen] for seen in (*known, *added)), Counter[str]())
-    if not added or len([*known, *added]) < 2 or (made & held).total() < 0.5 * held.total():
+    if not added or (made & held).total() < (0.5 if known or added[1:] else 0.3) * held.total():
         return ()
 
     def place(seen: Seen) -> tuple[float, str]:

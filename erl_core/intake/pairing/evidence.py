@@ -10,10 +10,12 @@ import pandas as pd
 
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
-from erl_core.intake.pairing.anchors import Search
+from erl_core.intake.pairing.anchors import Search, are_few, nearest
 from erl_core.intake.pairing.likeness import Agreement, Cells, agreement, words_of
 from erl_core.intake.pairing.roles import Role, role_of
 from erl_core.intake.values.columns import Column
+from erl_core.intake.values.standard import Coded
+from erl_core.intake.values.words import replaced
 
 WORDS = (Kind.ORGANISATION, Kind.ADDRESS, Kind.TEXT, Kind.NAME)
 _CONVINCING = 10.0
@@ -51,11 +53,32 @@ class Evidence:
         return self.agreement.evidence(self.credibility * least_lift)
 
     @cached_property
+    def likely(self) -> Pairs:
+        """The anchors of two files or, where these are few, the records that are nearest in all their columns."""
+        if not are_few(self.anchors, self.a[0].column.folded, self.b[0].column.folded):
+            return self.anchors
+        sides = [[_searched(seen.column) for seen in side if _may_find(seen.column)] for side in (self.a, self.b)]
+        return nearest(*sides) if all(sides) else self.anchors
+
+    @cached_property
     def seldom_filled(self) -> Mask:
         """For each two columns, whether many anchors show that matching records hardly ever have both."""
         a, b = (np.array([[*map(bool, seen.cells)] for seen in side], float) for side in (self.a, self.b))
         unproved = (a @ b.T < 0.01 * len(self.anchors)) & (self.nats < _CONVINCING)
         return unproved & (len(self.anchors) >= 200)
+
+
+def _may_find(column: Column) -> bool:
+    """Records that were found by an equal date would hide a lag."""
+    return role_of(column) is Role.IDENTIFIES if column.kind.is_dated else role_of(column) is not Role.SERIAL
+
+
+def _searched(column: Column) -> Coded:
+    """A code is also known by its digits alone, as a text may quote it."""
+    standard = column.guessed(column.kind)
+    if column.kind is not Kind.CODE:
+        return standard
+    return standard.mapped(replaced(standard.values, (r"^\D+0*(\d{3,})$", r"\1")))
 
 
 def gather_evidence(left: Sequence[Column], right: Sequence[Column]) -> Evidence:

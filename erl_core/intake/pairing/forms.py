@@ -54,6 +54,8 @@ def _form(x: Column, y: Column) -> Form | None:
         return Form.WEB if ours is Form.LINKED_ID and not (_some_bare(x) or _some_bare(y)) else ours
     if {ours, theirs} == {Form.WEB, Form.LINKED_ID}:
         return Form.WEB
+    if {ours, theirs} == {None, Form.WEB} and min(share(_sample(column), _HOST) for column in (x, y)) >= 0.7:
+        return Form.WEB
     if {ours, theirs} == {None, Form.LINKED_ID}:
         return Form.LINKED_ID
     if _are_countries(x, y):

@@ -7,12 +7,10 @@ import numpy as np
 from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import FieldPair, Side
 from erl_core.domain.stages import Pairs
-from erl_core.intake.pairing.anchors import Search, nearest
+from erl_core.intake.pairing.anchors import Search, are_few, nearest
 from erl_core.intake.values.columns import columns_of
 from erl_core.intake.values.quantities import related
 from erl_core.intake.values.standard import Coded
-
-_ENOUGH = 50
 
 
 def clear_matches(a: Records, b: Records, fields: Sequence[FieldPair]) -> Pairs:
@@ -24,12 +22,10 @@ def clear_matches(a: Records, b: Records, fields: Sequence[FieldPair]) -> Pairs:
     return Search(left, right, left).anchors([every], every)[0]
 
 
-def likely_matches(a: Records, b: Records, fields: Sequence[FieldPair], clear: Pairs | None = None) -> Pairs:
+def likely_matches(a: Records, b: Records, fields: Sequence[FieldPair]) -> Pairs:
     """The clear matches of two files or, where these are few, the nearest records."""
-    clear = clear_matches(a, b, fields) if clear is None else clear
-    if not fields or len(clear) >= min(_ENOUGH, min(len(a), len(b)) / 4):
-        return clear
-    return nearest([values_of(a, pair, "a") for pair in fields], [values_of(b, pair, "b") for pair in fields])
+    left, right = [values_of(a, pair, "a") for pair in fields], [values_of(b, pair, "b") for pair in fields]
+    return nearest(left, right) if are_few(clear := clear_matches(a, b, fields), left[0], right[0]) else clear
 
 
 def values_of(records: Records, pair: FieldPair, side: Side) -> Coded:

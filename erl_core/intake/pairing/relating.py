@@ -1,6 +1,6 @@
 """Fields for the numbers, dates and times that matching records hold in different terms."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import product
 
 import numpy as np
@@ -10,6 +10,7 @@ from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.stages import Floats, Pairs, Rows
 from erl_core.intake.headers import name_likeness
+from erl_core.intake.pairing.evidence import Evidence
 from erl_core.intake.pairing.matches import likely_matches
 from erl_core.intake.pairing.relations import FEWEST, Found, relation_between
 from erl_core.intake.pairing.roles import Role, role_of
@@ -28,23 +29,25 @@ def with_relations(
     b: Records,
     fields: Sequence[FieldPair],
     spare: tuple[Sequence[Column], Sequence[Column]] = ((), ()),
-    clear: Pairs | None = None,
+    found: Evidence | None = None,
 ) -> list[FieldPair]:
     """The fields with the relations that they leave open, and with more for `spare` columns that have one."""
     own = {(column_of(a, *pair.a), column_of(b, *pair.b)): pair for pair in fields if _is_open(pair)}
     own = {couple: pair for couple, pair in own.items() if not _are_births(*couple) and all(map(_measures, couple))}
     couples = [*own, *product(filter(_measures, spare[0]), filter(_measures, spare[1]))]
-    if a is b or not couples:
+    if a is b or not (couples and fields):
         return list(fields)
-    matches, result = likely_matches(a, b, fields, clear), list(fields)
-    while couples and (best := _best(couples, matches)):
-        (x, y), found = best
+    matches, result = found.likely if found else likely_matches(a, b, fields), list(fields)
+    # Equal amounts are for the anchors to show, if there are any.
+    unjudged = {*couples} - {*own} if found and matches is not found.anchors else set()
+    while couples and (best := _best(couples, matches, unjudged)):
+        (x, y), one = best
         pair = own.get((x, y)) or FieldPair(a=x.names, b=y.names)
-        learnt = pair.but(kind=found.kind, relation=found.relation)
-        result = [learnt if one is pair else one for one in result] if (x, y) in own else [*result, learnt]
+        learnt = pair.but(kind=one.kind, relation=one.relation)
+        result = [learnt if other is pair else other for other in result] if (x, y) in own else [*result, learnt]
         couples = [couple for couple in couples if couple[0] is not x and couple[1] is not y]
-        if found.window.inside.mean() < 0.7 and found.window.chance <= 0.1:  # Many of the matches were false.
-            matches = matches[found.window.inside]
+        if one.window.inside.mean() < 0.7 and one.window.chance <= 0.1:  # Many of the matches were false.
+            matches = matches[one.window.inside]
     return result
 
 
@@ -73,7 +76,7 @@ def _amounts(column: Column, rows: Rows) -> Floats:
     return amounts(standard.values.take(standard.codes[rows]), _kind(column))
 
 
-def _best(couples: Sequence[Couple], matches: Pairs) -> tuple[Couple, Found] | None:
+def _best(couples: Sequence[Couple], matches: Pairs, unjudged: Collection[Couple]) -> tuple[Couple, Found] | None:
     """Only the few couples that are titled alike, or rise and fall together, are looked at closely."""
     if len(matches) < FEWEST:
         return None
@@ -86,7 +89,8 @@ def _best(couples: Sequence[Couple], matches: Pairs) -> tuple[Couple, Found] | N
     promise = dict(zip(product(left, right), (together + 0.1 * titles).ravel().tolist(), strict=True))
     tried = sorted(couples, key=lambda couple: (-promise[couple], couple[0].name, couple[1].name))[:_MOST_TRIED]
     found = [((x, y), relation_between(left[x], right[y], _kind(x), _kind(y))) for x, y in tried]
-    return max(((couple, one) for couple, one in found if one), key=lambda one: one[1].window.nats, default=None)
+    steady = [(couple, one) for couple, one in found if one and (one.relation or couple in unjudged)]
+    return max(steady, key=lambda one: one[1].window.nats, default=None)
 
 
 def _ranks(columns: Sequence[Floats]) -> Floats:

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import rel_entr
 
-from erl_core.domain.settings.fields import Kind, Relation
+from erl_core.domain.settings.fields import Kind, Relation, Side
 from erl_core.domain.stages import Floats, Mask
 from erl_core.intake.values.quantities import ages, converted
 
 FEWEST = 10
 _CONVINCING = 15.0
 """In nats. The best of some thousand ranges is taken, so it is more than a single test would need."""
+_EQUAL = 0.6
 _YEAR = 365.25
 _LARGEST_SHIFT = 1e9
 
@@ -55,23 +56,27 @@ class Window:
 @dataclass(frozen=True, eq=False)
 class Found:
     kind: Kind
-    relation: Relation
+    relation: Relation | None
+    """None when the amounts are simply equal."""
     window: Window
 
 
 def relation_between(x: Floats, y: Floats, x_kind: Kind, y_kind: Kind) -> Found | None:
-    """From the amounts of A and of B in each match. None if they are unrelated, or simply equal or near."""
+    """From the amounts of A and of B in each match. None if they are unrelated, or merely near."""
     if np.isfinite(x + y).sum() < FEWEST:
         return None
+    if x_kind is y_kind and np.sum(x == y) >= _EQUAL * np.isfinite(x + y).sum():
+        window = _scan(x, y, lambda x, y: np.asarray(x != y, float))
+        return Found(x_kind, None, window) if window.is_steady else None
     match x_kind, y_kind:
         case Kind.NUMBER, Kind.NUMBER:
             found = _between_numbers(x, y)
         case (Kind.DATE, Kind.DATE) | (Kind.TIME, Kind.TIME):
             found = _lag(x, y, x_kind)
         case Kind.DATE, Kind.NUMBER:
-            found = _age(x, y)
+            found = _age(x, y, "a")
         case Kind.NUMBER, Kind.DATE:
-            found = (age := _age(y, x)) and Found(age.kind, age.relation.but(of="b"), age.window)
+            found = _age(y, x, "b")
         case _:
             found = None
     return found if found and found.window.is_steady else None
@@ -110,7 +115,7 @@ def _lag(x: Floats, y: Floats, kind: Kind) -> Found | None:
     return Found(kind, _loosely(Relation(shift=shift), window, within=within), window)
 
 
-def _age(born: Floats, age: Floats) -> Found | None:
+def _age(born: Floats, age: Floats, side: Side) -> Found | None:
     age = np.where((age >= 0) & (age <= 125) & (age % 1 == 0), age, np.nan)
     window = _scan(born, age, lambda born, age: born + (age + 0.5) * _YEAR)
     if not window.is_steady or window.radius > 6 * _YEAR or abs(window.centre) > 900 * _YEAR:
@@ -120,14 +125,14 @@ def _age(born: Floats, age: Floats) -> Found | None:
     right = np.array([np.mean(ages(born, day) == age) for day in days])
     best = np.flatnonzero(right == right.max())
     within = 0 if right.max() >= 0.95 else np.ceil(max(window.radius / _YEAR - 0.5, 1))
-    return Found(Kind.NUMBER, _loosely(Relation(age_on=days[best[len(best) // 2]]), window, within=within), window)
+    return Found(
+        Kind.NUMBER, _loosely(Relation(of=side, age_on=days[best[len(best) // 2]]), window, within=within), window
+    )
 
 
 def _between_numbers(x: Floats, y: Floats) -> Found | None:
     """The plainest relation that is nearly as convincing as the best."""
     plain = _scan(x, y, lambda x, y: y - x)
-    if plain.holds(0) and plain.inside.sum() >= 0.9 * np.isfinite(x + y).sum() and plain.chance < 0.1:
-        return None
     tried = [
         (Relation(), plain, False),
         *((way, _scan(x, y, residual), scaled) for way, residual, scaled in _ways(x, y)),

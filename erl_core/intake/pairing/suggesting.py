@@ -99,7 +99,7 @@ def _across_files(a: Records, b: Records, known: list[FieldPair], found: Evidenc
     pairs = with_descriptions(known + pair_columns(found), found)
     pairs += paired_by_form(*_spare(pairs, found))
     pairs = with_quoted_numbers(pairs, found)
-    pairs = with_relations(a, b, pairs, _spare(pairs, found), found.anchors)
+    pairs = with_relations(a, b, pairs, _spare(pairs, found), found)
     return pairs + _last_resort(a, b, pairs, found)
 
 
