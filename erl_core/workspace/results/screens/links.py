@@ -45,7 +45,7 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
     pairs = list(zip(cases["a_id"], cases["other_id"], strict=True))
     with st.container(horizontal=True, vertical_alignment="center"):
         corrections.buttons(project, [pairs[place] for place in ticked])
-        hint = f"{len(ticked)} selected" if ticked else "Tick some to correct them"
+        hint = f"{len(ticked)} selected" if ticked else "Tick some to correct them. ↑ and ↓ move between rows"
         st.caption(f"{count(found.total, 'row')}. {hint}.", width="stretch")
         st.pagination(math.ceil(found.total / PAGE_SIZE), max_visible_pages=5, key=page_key)
     corrections.history(actor, project.id)

@@ -29,6 +29,23 @@ function rowsOf(item, title, choosing) {
     ...line.pieces.map((pieces, f) => cell(pieces, line.same[f]))));
 }
 
+// Tab stops at one record only, so that the buttons below the table are near. The arrow keys go to the others.
+function rove(area) {
+  const heads = [...area.querySelectorAll("tbody .decision")];
+  const stopAt = (current) => {
+    for (const head of heads) for (const control of head.querySelectorAll("input, button")) control.tabIndex = head === current ? 0 : -1;
+  };
+  stopAt(heads[0]);
+  area.addEventListener("focusin", ({ target }) => heads.includes(target.parentElement) && stopAt(target.parentElement));
+  area.addEventListener("keydown", (event) => {
+    const place = heads.indexOf(event.target.parentElement);
+    const next = heads[{ ArrowDown: place + 1, ArrowUp: place - 1, Home: 0, End: heads.length - 1 }[event.key]];
+    if (place < 0 || !next) return;
+    event.preventDefault();
+    next.querySelector(event.target.localName).focus();
+  });
+}
+
 export default function draw({ parentElement, data, setStateValue, setTriggerValue }) {
   // A tick reruns the script. The table must then stay as it is, and where it is scrolled to.
   const drawn = JSON.stringify(data);
@@ -47,6 +64,7 @@ export default function draw({ parentElement, data, setStateValue, setTriggerVal
     setStateValue("ticked", boxes.filter((one) => one.checked).map((one) => Number(one.value)));
   });
   area.addEventListener("click", ({ target }) => target.matches("button") && setTriggerValue("asked", [Number(target.value)]));
+  if (choosing) rove(area);
   parentElement.querySelector(".cases")?.remove();
   parentElement.append(area);
 }
