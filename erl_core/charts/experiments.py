@@ -53,7 +53,7 @@ AGAINST_K = View(
     charts.against_k,
     standings.against_k,
     "The grey line is the floor MMR: the share of matchable records with no partner among their k candidates. No "
-    "scorer can beat it. Methods that learn were trained on half of the labelled records.",
+    "scorer can beat it.",
 )
 M_AND_U = View(
     "Field weights",

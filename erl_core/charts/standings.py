@@ -20,10 +20,13 @@ def standings(methods: pd.DataFrame, half: int, task: Task = LINK) -> pd.DataFra
     trial as run. With one file all count pairs, as on the Quality screen.
     """
     false, missed = ("fdr", "fnr") if task.clusters else ("flr", "mmr")
-    table = methods[["method", "k", "seconds"]].assign(taught_flr=methods[false], taught_mmr=methods[missed])
+    table = methods[["method", "k", "seconds", "floor_mmr"]].assign(
+        taught_flr=methods[false], taught_mmr=methods[missed]
+    )
     table["learns"] = [traits_of(name.removesuffix(TUNED)).learns for name in table["method"]]
     if "labels_as_run" in methods:
         table = table.assign(flr=methods.get(f"{false}_as_run", np.nan), mmr=methods.get(f"{missed}_as_run", np.nan))
+        table["floor_mmr"] = methods.get("floor_mmr_as_run", table["floor_mmr"])
     else:
         table = table.assign(flr=table["taught_flr"], mmr=table["taught_mmr"])
     table["flr"] = table["flr"].mask((table["flr"] == 0) & (table["mmr"] == 1))
@@ -62,7 +65,10 @@ def densities(table: pd.DataFrame) -> str:
 
 def quartiles(table: pd.DataFrame) -> str:
     own = table[table["decided_by"] == "scorer"].sort_values("quartile")
-    return f"The quarter with the closest calls has {_both(own.iloc[0])}; the clearest has {_both(own.iloc[-1])}."
+    first, last = _both(own.iloc[0]), _both(own.iloc[-1])
+    return (
+        f"The quarter of smallest gaps, ties and sure non-matches alike, has {first}; that of the largest has {last}."
+    )
 
 
 def routing(table: pd.DataFrame) -> str:

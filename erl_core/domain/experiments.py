@@ -103,6 +103,14 @@ class Plan(Frozen):
         return sorted(trials, key=lambda trial: trial.tuned)
 
 
+class Basis(Frozen):
+    """Digests of what a project's comparison was made from, beside its files."""
+
+    labelled: str
+    labels: str
+    settings: str
+
+
 def adopted(settings: Settings, name: str, k: int) -> Settings:
     """The settings with a compared method, by the name that the tables give it, in the place of their own."""
     neural = settings.neural.but(fine_tune=name.endswith(TUNED))

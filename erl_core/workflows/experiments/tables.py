@@ -58,7 +58,7 @@ def _methods(rows: pd.DataFrame, as_run: pd.DataFrame) -> pd.DataFrame:
     table = over_splits(_without_empty_rates(rows), by, [*RATES, "f1", "fnr", "fpr", "fdr"], others)
     if as_run.empty:
         return table
-    as_run = _without_empty_rates(as_run).set_index(by)[[*RATES, "fdr", "fnr"]]
+    as_run = _without_empty_rates(as_run).set_index(by)[[*RATES, "fdr", "fnr", "floor_mmr"]]
     return table.join(as_run.add_suffix("_as_run"), on=by)
 
 

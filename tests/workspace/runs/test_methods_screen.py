@@ -6,18 +6,22 @@ from erl_core.charts.standings import standings
 from erl_core.domain.errors import InputError
 from erl_core.domain.experiments import Plan, adopted
 from erl_core.domain.labels import Labels
+from erl_core.evaluation.verdicts import percent
 from erl_core.intake.example import people
+from erl_core.workflows.experiments.tables import failures
 from erl_core.workspace.core.services.jobs import cancel_job, job_status, wait_for_job
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services.projects import open_project, update_settings
 from erl_core.workspace.quality.services import quality
-from erl_core.workspace.quality.services.truth import load_truth, say_what_truth_covers
+from erl_core.workspace.quality.services.truth import load_truth, remove_truth, say_what_truth_covers
 from erl_core.workspace.review.services.labels import correct, labels_of
 from erl_core.workspace.review.store.labels import add_import
 from erl_core.workspace.runs.services import experiments
+from erl_core.workspace.runs.services.experiments import Staleness
 from tests.harness.browser import download, settle, unfold, upload, visit
 from tests.harness.projects import link_here, make_project
+from tests.harness.workers import jobs_here
 
 
 def test_an_analyst_compares_three_methods_reads_the_chart_and_adopts_one(ws, linked, example, serve, page, tmp_path):
@@ -117,3 +121,53 @@ def test_the_truth_panel_names_a_file_whose_ids_are_row_numbers(ws, actor, examp
     visit(page, serve(ws.path), "methods", project.id)
     expect(page.get_by_text("The ids of b.csv are its row numbers")).to_be_visible()
     expect(page.get_by_text("The ids of a.csv")).to_have_count(0)
+
+
+def test_a_comparison_says_what_has_changed_and_goes_with_its_truth(actor):
+    files = people(40)
+    project = make_project(actor, files.a, files.b).id
+    load_truth(actor, project, files.truth)
+    with jobs_here():
+        experiments.start_experiment(actor, project, Plan.of(methods=["exact"], ks=[1], seeds=[1]), "truth")
+        wait_for_job(actor, project)
+    (done,) = experiments.list_experiments(actor, project)
+
+    def now():
+        return experiments.staleness(actor, project, done)
+
+    update_settings(actor, project, **dict(adopted(open_project(actor, project).settings, "exact", 3)))
+    assert now() == Staleness()
+    update_settings(actor, project, ignore=("town",))
+    correct(actor, project, files.truth[:1].assign(match=True))
+    assert now() == Staleness(("settings", "labels"))
+    load_truth(actor, project, files.truth[1:])
+    assert now().void
+    remove_truth(actor, project)
+    assert now().void
+
+
+def test_one_column_gets_a_plan_that_runs_and_the_same_rates_in_the_table_and_the_chart(ws, actor, serve, page):
+    files = people(40, noise=0.45)
+    a, b = (one[["id"]].assign(name=one["first_name"] + " " + one["surname"]) for one in (files.a, files.b))
+    project = make_project(actor, a, b, link=False).id
+    load_truth(actor, project, files.truth)
+    with jobs_here():
+        experiments.start_experiment(actor, project, experiments.first_plan(actor, project).but(seeds=(1,)), "truth")
+        wait_for_job(actor, project)
+    tables = experiments.list_experiments(actor, project)[0].tables()
+    assert failures(tables["trials"]) == [] and (tables["methods"]["mmr_as_run"] < 1).all()
+    missed = tables["methods"].query("method == 'auto'")["mmr_as_run"].tolist()
+    ws.close()
+
+    page.set_viewport_size({"width": 390, "height": 1400})
+    visit(page, serve(ws.path), "methods", project)
+    rates = page.get_by_test_id("stText").filter(has_text=f" false links, {percent(missed[-1])} missed matches").first
+    assert rates.bounding_box()["x"] + rates.bounding_box()["width"] <= 390
+    page.get_by_role("tab", name="More candidates").click()
+    expect(page.get_by_text("does as well with")).to_be_visible()
+    settle(page)
+    expect(page.get_by_text("These are the rates that “Use this” gives")).to_be_visible()
+    drawn = page.locator(".js-plotly-plot").evaluate(
+        "chart => [...chart._fullData.find(one => one.name === 'auto' && one.yaxis === 'y2').y]"
+    )
+    assert drawn == pytest.approx(missed)

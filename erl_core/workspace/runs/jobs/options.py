@@ -1,6 +1,6 @@
 """What each job is told, besides its files, settings and labels. The server imports this, and none of the jobs."""
 
-from erl_core.domain.experiments import Plan
+from erl_core.domain.experiments import Basis, Plan
 from erl_core.domain.settings.base import Frozen
 from erl_core.domain.training import Transformer
 
@@ -45,3 +45,4 @@ class CheckOptions(OnRun):
 class ExperimentOptions(Frozen):
     experiment: str
     plan: Plan
+    basis: Basis

@@ -11,9 +11,9 @@ from erl_core.workflows.experiments.tables import failures
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.quality.screens.marks import chart
-from erl_core.workspace.review.services.labels import labels_of
 from erl_core.workspace.runs.screens.method_planning import SOURCES
 from erl_core.workspace.runs.screens.method_ranking import show_details, show_ranking
+from erl_core.workspace.runs.services.experiments import staleness
 from erl_core.workspace.runs.store.experiments import Experiment
 
 
@@ -26,8 +26,12 @@ def findings(actor: Actor, project: Project, finished: list[Experiment], busy: b
         experiment = next(one for one in finished if one.id == chosen)
         splits = count(len(experiment.plan.seeds), "split")
         st.caption(f"{SOURCES[experiment.source]}: {count(experiment.records, 'record')}, {splits} into halves.")
-    if (experiment.a_version, experiment.b_version) != (project.a_version, project.b_version):
-        st.warning("The project's files have changed since this comparison.")
+    stale = staleness(actor, project.id, experiment)
+    if stale.void:
+        st.info(f"{SOURCES[experiment.source]} that it was measured on is gone, and so are its figures. Compare again.")
+        return
+    if stale.changed:
+        st.warning(f"The project's {' and '.join(stale.changed)} have changed since. Compare again for today's rates.")
     tables = experiment.tables()
     views = {view: parts for view in VIEWS if (parts := view.parts(tables))}
     for view, tab in zip(views, st.tabs([view.title for view in views], on_change="rerun", key="view"), strict=True):
@@ -35,13 +39,19 @@ def findings(actor: Actor, project: Project, finished: list[Experiment], busy: b
             continue
         with tab:
             rows = _part(view, views[view])
+            shown = standings(rows, experiment.records // 2, project.task) if view.table == "methods" else rows
             if view is RATES:
-                _standings(actor, project, experiment, rows, busy)
+                st.subheader(winner(shown), anchor=False)
+                st.caption(_basis(experiment, shown))
+                show_ranking(actor, project, shown, busy)
+                chart(RATES.draw(shown))
                 for failure in failures(tables["trials"]):
                     st.warning(plain(failure))
             else:
-                st.markdown(f"**{plain(view.read(rows))}**")
-                chart(view.draw(rows))
+                st.markdown(f"**{plain(view.read(shown))}**")
+                if "flr" in shown:
+                    st.caption(_basis(experiment, shown))
+                chart(view.draw(shown))
             if (details := st.expander("Details", key=f"details-{view.title}", on_change="rerun")).open:
                 with details:
                     _details(view, rows)
@@ -61,19 +71,18 @@ def _part(view: View, parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return parts[name]
 
 
-def _standings(actor: Actor, project: Project, experiment: Experiment, methods: pd.DataFrame, busy: bool) -> None:
-    ranked = standings(methods, experiment.records // 2, project.task)
-    st.subheader(winner(ranked), anchor=False)
-    labels, now = int(ranked["labels"].iloc[0]), len(labels_of(actor, project.id))
-    if experiment.plan.as_run:
-        had = f"the {count(labels, 'label')} that it had" if labels else "no labels"
-        st.caption(f"These are the rates that “Use this” gives in this project, with {had}.")
-    else:
-        st.caption(f"Methods that learn were trained on {labels:,} labelled records, and tested on the others.")
-    if now != labels if experiment.plan.as_run else now < labels:
-        st.warning(f"The project has {count(now, 'label')} now. Compare again to see what “Use this” would give.")
-    show_ranking(actor, project, ranked, busy)
-    chart(RATES.draw(ranked))
+def _basis(experiment: Experiment, shown: pd.DataFrame) -> str:
+    """Which records these rates are of, and what the methods had learned from."""
+    if not (experiment.plan.as_run and "labels" in shown):
+        return (
+            "Methods that learn were trained on some of the labelled records, and tested on the others. "
+            "“Use this” learns from the project's own labels, so its rates can differ."
+        )
+    had = f"the {count(labels, 'label')} that it had" if (labels := int(shown["labels"].iloc[0])) else "no labels"
+    return (
+        f"These are the rates that “Use this” gives in this project, with {had}, before answers overrule any link. "
+        "The records that a method learns from are not counted."
+    )
 
 
 def _details(view: View, rows: pd.DataFrame) -> None:

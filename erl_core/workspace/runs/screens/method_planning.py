@@ -20,8 +20,6 @@ _CAUTIONS = {
     "find counts as none, which favours the method that made the cards.",
     "import": "The rates describe the whole file only if the imported records are a random sample of it.",
 }
-_FIRST = Plan(methods=("auto", "all-but-one", "fellegi-sunter"), ks=(5, 20))
-"""Quick, and needs no download."""
 
 
 def plan_form(actor: Actor, project: Project, last: Experiment | None, busy: bool) -> None:
@@ -35,7 +33,7 @@ def plan_form(actor: Actor, project: Project, last: Experiment | None, busy: boo
         truth_panel(actor, project)
         link_to("train", "Get a random sample labelled")
         return
-    plan = last.plan if last else _FIRST
+    plan = last.plan if last else service.first_plan(actor, project.id)
     wide, narrow = st.columns([2, 1])
     methods = wide.multiselect("Methods", DESCRIPTIONS, plan.methods)
     source = narrow.selectbox("Labelled records", sources, format_func=lambda key: f"{SOURCES[key]} ({sources[key]:,})")

@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from erl_core.domain.experiments import adopted
+from erl_core.domain.tasks import Task
 from erl_core.evaluation.verdicts import percent
 from erl_core.server.shell import link_to
 from erl_core.server.widgets.problems import problems
@@ -13,27 +14,24 @@ from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.quality.screens.marks import table
 from erl_core.workspace.runs.services import experiments as service
 
-_WIDTHS = (2.4, 1.7, 1.7, 3.2, 1.5)
-
 
 def show_ranking(actor: Actor, project: Project, ranked: pd.DataFrame, busy: bool) -> None:
     """`ranked` comes from `charts.standings.standings`."""
-    titles = ("Method", *project.task.rates.values(), "What more labels would bring", "")
-    for column, title in zip(st.columns(_WIDTHS), titles, strict=True):
-        column.caption(title)
+    # Each cell names itself, so that a row can wrap on a narrow screen.
     for row in ranked.itertuples():
-        *columns, last = st.columns(_WIDTHS, vertical_alignment="center")
-        now = _rates(row.flr, row.mmr) if row.runs else ("needs labels" if row.learns else "failed", "")
-        for column, cell in zip(columns, (row.method, *now, _more(row)), strict=True):
-            column.text(cell)
-        if adopted(project.settings, row.method, row.k) == project.settings:
-            last.badge("In use", icon=":material/check:", color="green")
-        elif last.button("Use this", key=f"use-{row.method}", disabled=busy or not row.runs):
-            with problems():
-                st.session_state["lacks-labels"] = service.adopt_method(actor, project.id, row.method, row.k) is None
-                st.rerun()
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**{row.method}**", width=190)
+            st.text(_rates(row, project.task), width=300)
+            st.caption(_more(row), width=280)
+            if adopted(project.settings, row.method, row.k) == project.settings:
+                st.badge("In use", icon=":material/check:", color="green")
+            elif st.button("Use this", key=f"use-{row.method}", disabled=busy or not row.runs):
+                with problems():
+                    job = service.adopt_method(actor, project.id, row.method, row.k)
+                    st.session_state["lacks-labels"] = job is None
+                    st.rerun()
     if (ranked["learns"] & (ranked["labels"] < ranked["half"])).any():
-        link_to("train", "Get labels: review cases, or import some. A truth file trains nothing")
+        link_to("train", "Get labels: a truth file trains nothing")
 
 
 def show_details(methods: pd.DataFrame) -> None:
@@ -57,15 +55,19 @@ def show_details(methods: pd.DataFrame) -> None:
         st.caption(f"Without test labels, {row.method} would put its own {own}, counting pairs.")
 
 
-def _rates(flr: float, mmr: float) -> tuple[str, str]:
-    return "links nothing" if pd.isna(flr) else percent(flr), percent(mmr)
+def _rates(row: pd.Series, task: Task) -> str:
+    if not row.runs:
+        return "Needs labels" if row.learns else "Failed"
+    if pd.isna(row.flr):
+        return "Links nothing"
+    return ", ".join(f"{percent(getattr(row, rate))} {name.lower()}" for rate, name in task.errors.items())
 
 
 def _more(row: pd.Series) -> str:
     if not row.learns:
-        return "It uses none"
+        return "It uses no labels"
     if row.labels >= row.half:
-        return "Not measured"
+        return "More labels were not tried"
     taught = "no links" if pd.isna(row.taught_flr) else f"{percent(row.taught_flr)} false"
     return f"With {count(row.half, 'label')}: {taught}, {percent(row.taught_mmr)} missed"
 

@@ -3,12 +3,15 @@
 An audit is never a source: it could no longer measure a method that it had helped to choose.
 """
 
+import hashlib
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from erl_core.domain.catalogue import DEFAULT
 from erl_core.domain.errors import InputError
-from erl_core.domain.experiments import Plan, adopted
+from erl_core.domain.experiments import Basis, Plan, Trial, adopted
 from erl_core.domain.labels import Labels
 from erl_core.evaluation.partial_truth import named_by
 from erl_core.evaluation.rates import among
@@ -21,6 +24,7 @@ from erl_core.workspace.core.services.jobs import JobKind, start_job
 from erl_core.workspace.core.store.jobs import Job, latest_job
 from erl_core.workspace.core.store.projects import change_settings, get_project
 from erl_core.workspace.core.store.runs import get_run
+from erl_core.workspace.core.store.sameness import same_records
 from erl_core.workspace.core.store.versions import get_version, records_at
 from erl_core.workspace.core.store.workspace import Workspace, new_id
 from erl_core.workspace.projects.services.fields import project_fields
@@ -31,6 +35,39 @@ from erl_core.workspace.runs.jobs.options import ExperimentOptions
 from erl_core.workspace.runs.services.linking import start_link
 from erl_core.workspace.runs.store import experiments as store
 from erl_core.workspace.runs.store.experiments import Experiment, LabelSource
+
+
+@dataclass(frozen=True)
+class Staleness:
+    changed: tuple[str, ...] = ()
+    """What of the project is no longer as it was compared."""
+    void: bool = False
+    """The labelled records that it was measured on have been removed or replaced."""
+
+
+@allow(Role.ANALYST)
+def first_plan(actor: Actor, project_id: str) -> Plan:
+    """Quick, and needs no download. The methods that count agreeing fields have nothing to count in a single one."""
+    rivals = ("all-but-one", "fellegi-sunter") if len(project_fields(actor, project_id)) > 1 else ("exact",)
+    return Plan(methods=(DEFAULT, *rivals), ks=(5, 20))
+
+
+@allow(Role.ANALYST)
+def staleness(actor: Actor, project_id: str, experiment: Experiment) -> Staleness:
+    if not same_records(actor.ws, project_id, experiment, project := get_project(actor.ws, project_id)):
+        return Staleness(("files",))
+    if not (records := labelled_records(actor, project_id).get(experiment.source)):
+        return Staleness(void=True)
+    differs = {"files": (experiment.a_version, experiment.b_version) != (project.a_version, project.b_version)}
+    if (then := experiment.basis) is None:
+        differs["labelled records"] = records != experiment.records
+    else:
+        now = _basis(actor, project_id, experiment.source)
+        if experiment.source == "truth" and then.labelled != now.labelled:
+            return Staleness(void=True)
+        differs["labelled records"], differs["settings"] = then.labelled != now.labelled, then.settings != now.settings
+        differs["labels"] = experiment.plan.as_run and then.labels != now.labels
+    return Staleness(tuple(name for name, so in differs.items() if so))
 
 
 @allow(Role.ANALYST)
@@ -82,7 +119,7 @@ def start_experiment(actor: Actor, project_id: str, plan: Plan, source: LabelSou
         raise InputError(problem)
     labels, plan = _labelled(ws, project_id, source), planned(actor, project_id, plan, source)
     given = {"labels": labels, "own": project_labels(ws, project_id)}
-    options = ExperimentOptions(experiment=new_id(), plan=plan)
+    options = ExperimentOptions(experiment=new_id(), plan=plan, basis=_basis(actor, project_id, source))
     with ws.transaction():
         store.add_experiment(ws, project, options.experiment, plan, source, len(labels.complete), actor.name)
         return start_job(actor, project_id, EXPERIMENT, "Comparing methods", labels=given, options=options)
@@ -131,6 +168,24 @@ def fit_in_force(actor: Actor, project_id: str) -> dict[str, Any]:
     return get_run(actor.ws, project_id, run_id).figures if run_id else {}
 
 
+def _basis(actor: Actor, project_id: str, source: LabelSource) -> Basis:
+    """The settings leave out what a trial sets for itself, and what only merging reads."""
+    ws, project = actor.ws, get_project(actor.ws, project_id)
+    truth = truth_for(ws, project_id, project) if source == "truth" else None
+    settings = Trial(kind="as-run", method=DEFAULT).applied_to(project.settings)
+    settings = settings.but(fields=project_fields(actor, project_id), merge=(), newest_by=None)
+    return Basis(
+        labelled=f"{truth.id} {truth.covers or 'all'}" if truth else _digest(_labelled(ws, project_id, source)),
+        labels=_digest(project_labels(ws, project_id)),
+        settings=hashlib.sha256(settings.model_dump_json(exclude_defaults=True).encode()).hexdigest(),
+    )
+
+
+def _digest(labels: Labels) -> str:
+    parts = (labels.pairs[["a_id", "b_id", "match"]], labels.complete)
+    return " ".join(str(pd.util.hash_pandas_object(part, index=False).sum()) for part in parts)
+
+
 def _labelled(ws: Workspace, project_id: str, source: LabelSource) -> Labels:
     truth = truth_for(ws, project_id, get_project(ws, project_id))
     return truth.load() if truth and source == "truth" else _samples(ws, project_id)[source]
@@ -151,9 +206,8 @@ def _samples(ws: Workspace, project_id: str) -> dict[LabelSource, Labels]:
 
 
 def _commit(ws: Workspace, job: Job, task: Task) -> str:
-    experiment = store.finish_experiment(
-        ws, job.project_id, task.given(ExperimentOptions).experiment, task.folder / "tables"
-    )
+    given = task.given(ExperimentOptions)
+    experiment = store.finish_experiment(ws, job.project_id, given.experiment, task.folder / "tables", given.basis)
     return f"Comparison {experiment.number} is ready."
 
 

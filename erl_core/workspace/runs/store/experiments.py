@@ -8,7 +8,7 @@ from typing import Literal
 import pandas as pd
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.experiments import Plan
+from erl_core.domain.experiments import Basis, Plan
 from erl_core.domain.settings import Settings
 from erl_core.workspace.core.store.projects import Project, parse_settings
 from erl_core.workspace.core.store.workspace import Workspace
@@ -33,6 +33,12 @@ class Experiment:
     created_at: datetime
     folder: Path
 
+    @property
+    def basis(self) -> Basis | None:
+        """None for those of 0.2.0 and before."""
+        file = self.folder / "basis.json"
+        return Basis.model_validate_json(file.read_bytes()) if file.exists() else None
+
     def tables(self) -> dict[str, pd.DataFrame]:
         return {file.stem: pd.read_parquet(file) for file in self.folder.glob("*.parquet")}
 
@@ -54,7 +60,8 @@ def add_experiment(
     )
 
 
-def finish_experiment(ws: Workspace, project_id: str, experiment_id: str, tables: Path) -> Experiment:
+def finish_experiment(ws: Workspace, project_id: str, experiment_id: str, tables: Path, basis: Basis) -> Experiment:
+    (tables / "basis.json").write_text(basis.model_dump_json(), encoding="utf-8")
     ws.place(tables, get_experiment(ws, project_id, experiment_id).folder)
     ws.run("experiments.finish", id=experiment_id, project_id=project_id)
     return get_experiment(ws, project_id, experiment_id)
