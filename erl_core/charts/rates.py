@@ -25,7 +25,7 @@ def by_run(table: pd.DataFrame, task: Task) -> go.Figure:
 
 def by_quartile(table: pd.DataFrame, task: Task) -> go.Figure:
     names = [quartile_name(row.quartile, row.gap_from, row.gap_to) for row in table.itertuples()]
-    return _bars(figure("Quarters by gap, closest calls first", "Error rate", percent="y"), names, table, task)
+    return _bars(figure("Quarters by gap, smallest first", "Error rate", percent="y"), names, table, task)
 
 
 def by_group(table: pd.DataFrame, column: str, task: Task) -> go.Figure:

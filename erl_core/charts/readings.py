@@ -28,14 +28,18 @@ def by_run(table: pd.DataFrame) -> str:
 
 
 def by_quartile(table: pd.DataFrame, source: str) -> str:
-    known = table.dropna(subset=["flr", "mmr"], how="all")
+    known, sure = table.dropna(subset=["flr", "mmr"], how="all"), table["sure"].sum()
+    apart = f" The rates leave out {sure:,} sure non-matches, with {round(table['sure_missed'].sum()):,} missed."
+    errors = known[["flr", "mmr"]].fillna(0).sum(axis=1)
     if known.empty:
-        return "Too few records were checked to tell the quarters apart."
-    worst = known.loc[known[["flr", "mmr"]].fillna(0).sum(axis=1).idxmax()]
-    if not worst[["flr", "mmr"]].astype(float).sum():
-        return _said("No quarter of the records shows an error", source)
-    which = "the closest calls" if worst["quartile"] == 1 else f"quarter {worst['quartile']}"
-    return _said(f"Error rates are highest among {which} ({worst['group']}), with {_both(worst)}", source)
+        sentence = "Too few records were checked to tell the quarters apart."
+    elif not errors.max():
+        sentence = _said("No quarter's rates show an error", source)
+    else:
+        worst = known.loc[errors.idxmax()]
+        ties = f", which holds {worst['ties']:,} real tie{'s' * int(worst['ties'] > 1)}" if worst["ties"] else ""
+        sentence = _said(f"Error rates are highest in {worst['group']}{ties}: {_both(worst)}", source)
+    return sentence + apart if sure else sentence
 
 
 def by_threshold(table: pd.DataFrame, in_use: float, source: str) -> str:

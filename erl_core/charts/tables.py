@@ -44,6 +44,14 @@ def groups(table: pd.DataFrame, title: str, task: Task) -> pd.DataFrame:
     return pd.DataFrame(words | _rates(table, task))
 
 
+def quartiles(table: pd.DataFrame, task: Task) -> pd.DataFrame:
+    words = groups(table, "Quarter", task)
+    sure = [f"{row.sure:,}, with {row.sure_missed:,.0f} missed" if row.sure else "0" for row in table.itertuples()]
+    words.insert(2, "Real ties", table["ties"].map("{:,}".format))
+    words.insert(3, "Sure non-matches", sure)
+    return words
+
+
 def gains(table: pd.DataFrame, task: Task) -> pd.DataFrame:
     words = {
         "More reviews": table["reviews"].map(lambda number: f"{number:,}" if number else "none"),

@@ -7,10 +7,10 @@ import pandas as pd
 
 from erl_core.domain.results import DecidedBy
 from erl_core.domain.stages import Rows
+from erl_core.evaluation import gaps
 from erl_core.evaluation.evidence import Evidence
 from erl_core.evaluation.rates import among, among_pairs, floor_table, gap_quartile
 
-QUARTILES = ["Q1", "Q2", "Q3", "Q4"]
 BANDS = np.array([0, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 1])
 MOST_GROUPS = 10
 SMALLEST_GROUP = 5
@@ -18,11 +18,21 @@ SMALLEST_GROUP = 5
 
 
 def by_quartile(evidence: Evidence) -> pd.DataFrame:
-    """The table of `Evidence.rates_by` for the gap quartiles, with their numbers and cut-offs."""
-    gaps = evidence.cases["gap"]
-    quartile = gap_quartile(gaps)
-    cuts = gaps.groupby(quartile).agg(gap_from="min", gap_to="max").rename_axis("quartile").reset_index()
-    return cuts.join(evidence.rates_by(pd.Categorical.from_codes(quartile - 1, QUARTILES)))
+    """The table of `Evidence.rates_by` for the gap quartiles, with their cut-offs, ties and sure non-matches.
+
+    The rates leave the sure non-matches out, and `sure_missed` counts those that have a partner. Nearly none is linked
+    or has one, so a single miss among them would read as a rate of 100%.
+    """
+    table, quartile = gaps.quarters(evidence.cases).set_index("quartile"), gap_quartile(evidence.cases["gap"])
+    sure, errors = np.asarray(gaps.kinds(evidence.cases) == "sure"), evidence.errors
+    rates = evidence.rates_by(pd.Categorical.from_codes(quartile - 1 + 4 * sure, range(1, 9))).set_index("group")
+    counts = rates[["records", "linked", "checked"]].groupby((rates.index - 1) % 4 + 1).sum()
+    missed = (errors["missed"] * errors["weight"] * sure[errors.index]).groupby(quartile[errors.index]).sum()
+    table = table.drop(columns=["cases", "errors"]).join(counts, how="inner").join(rates.drop(columns=counts.columns))
+    flags = dict.fromkeys(table.columns[table.columns.str.endswith("_too_few")], False)
+    table = table.assign(sure_missed=missed / evidence.covered).fillna({"sure_missed": 0, **flags})
+    table = table.astype(dict.fromkeys(flags, bool)).rename_axis("quartile").reset_index()
+    return table.assign(group="Q" + table["quartile"].astype("str"))
 
 
 def by_k(evidence: Evidence, candidates: pd.DataFrame, deepest: int) -> pd.DataFrame:

@@ -5,12 +5,13 @@ missed over the correct and the missed together. With two files each number is 0
 other members of a cluster, which makes the two rates 1 - precision and 1 - recall over pairs.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import betaincinv
 
 from erl_core.domain.labels import Labels
 from erl_core.evaluation.audit.design import link_counts, representative
@@ -39,6 +40,8 @@ class Evidence:
     """The records whose errors are known or expected, indexed by row: links, false, missed and weight."""
     partners: pd.DataFrame | None = None
     """The true pairs of those records, as a_id and b_id. The model knows none."""
+    covered: float = 1.0
+    """The share of the records that a truth covers. One that leaves some out is a sample, and gives intervals."""
 
     @property
     def usable(self) -> bool:
@@ -51,7 +54,12 @@ class Evidence:
         """A rate with nothing to count is NaN."""
         if self.source == Source.AUDIT:
             return estimate(tally(self.cases.loc[representative(self.cases), ["stratum", "links"]]), self.errors)
-        return _counted(self.errors)
+        rates = self._counted(self.errors)
+        return (
+            rates
+            if self.covered == 1
+            else replace(rates, links=int(self.cases["links"][representative(self.cases)].sum()))
+        )
 
     def rates_by(self, groups: pd.Categorical) -> pd.DataFrame:
         """For each group that occurs: its records, how many are linked, how many were checked, and the rates.
@@ -64,7 +72,7 @@ class Evidence:
             strata = tally(self.cases[["stratum", "links"]].assign(domain=codes)[counted], count)
             rates = without_too_few(estimates(strata, self.errors.assign(domain=of_errors))).drop(columns="checked")
         else:
-            rates = pd.DataFrame(_counted(self.errors[of_errors == code]).flat() for code in range(count))
+            rates = pd.DataFrame(self._counted(self.errors[of_errors == code]).flat() for code in range(count))
         sizes = {"records": codes[counted], "linked": codes[counted & linked], "checked": of_errors}
         table = pd.DataFrame({name: np.bincount(one, minlength=count) for name, one in sizes.items()}).join(rates)
         table.insert(0, "group", list(groups.categories))
@@ -75,7 +83,28 @@ class Evidence:
         if not len(a_ids):
             return self
         kept = ~among(self.cases["a_id"], a_ids)
-        return Evidence(self.source, self.cases, self.errors[kept[self.errors.index]], self.partners)
+        return replace(self, errors=self.errors[kept[self.errors.index]])
+
+    def _counted(self, errors: pd.DataFrame) -> Estimate:
+        links, true = errors["links"], errors["links"] - errors["false"] + errors["missed"]
+        return Estimate(round(links.sum()), self._rate(errors["false"], links), self._rate(errors["missed"], true))
+
+    def _rate(self, wrong: pd.Series, counted: pd.Series) -> Interval:
+        """Clopper and Pearson's interval, narrowed by the finite population correction.
+
+        The pairs of one cluster stand or fall together, so there the sample's size is Kish's effective one. A record
+        with n partners is one of n + 1 that share the cluster's weight, n(n + 1).
+        """
+        if not (whole := float(counted.sum())) > 0:
+            return UNKNOWN
+        value = float(wrong.sum()) / whole
+        if self.covered == 1:
+            return Interval(value, value, value)
+        size = whole**2 / (counted.astype(float) ** 2 * (counted + 1)).sum() if "cluster_id" in self.cases else whole
+        found, rest = value * size, (1 - value) * size
+        low = betaincinv(found, rest + 1, 0.025) if found else 0
+        high = betaincinv(found + 1, rest, 0.975) if rest else 1
+        return Interval(value, *(float(value + (end - value) * np.sqrt(1 - self.covered)) for end in (low, high)))
 
 
 def from_truth(cases: pd.DataFrame, truth: Labels) -> Evidence:
@@ -90,7 +119,8 @@ def from_truth(cases: pd.DataFrame, truth: Labels) -> Evidence:
         known, correct, true = graded["known"], graded["correct"].astype(np.int8), graded["matchable"].astype(np.int8)
         partners = truth.matches
     errors = pd.DataFrame({"links": cases["links"], "false": cases["links"] - correct, "missed": true - correct})
-    return Evidence(Source.TRUTH, cases, errors[known & representative(cases)].assign(weight=1.0), partners)
+    errors = errors[known & representative(cases)].assign(weight=1.0)
+    return Evidence(Source.TRUTH, cases, errors, partners, len(errors) / max(1, int(representative(cases).sum())))
 
 
 def from_audit(cases: pd.DataFrame, order: pd.DataFrame, sample: pd.DataFrame, looks: pd.DataFrame) -> Evidence:
@@ -110,15 +140,6 @@ def from_model(cases: pd.DataFrame) -> Evidence:
     links, risk = cases["links"], cases["risk"].astype(float)
     errors = pd.DataFrame({"links": links, "false": links * risk, "missed": risk.where(links == 0, 0), "weight": 1.0})
     return Evidence(Source.MODEL, cases, errors[representative(cases)])
-
-
-def _counted(errors: pd.DataFrame) -> Estimate:
-    links, false, missed = (float(errors[column].sum()) for column in ("links", "false", "missed"))
-    return Estimate(round(links), _exactly(false, links), _exactly(missed, links - false + missed))
-
-
-def _exactly(part: float, whole: float) -> Interval:
-    return Interval(part / whole, part / whole, part / whole) if whole > 0 else UNKNOWN
 
 
 def _all_pairs(clusters: pd.DataFrame) -> pd.DataFrame:

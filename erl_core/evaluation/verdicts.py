@@ -81,6 +81,8 @@ def contradictions(audit: Estimate, model: Estimate, task: Task) -> list[str]:
 
 
 def _about(rate: Interval, target: float | None) -> str:
+    if math.isnan(rate.value):
+        return "an unknown share"
     if rate.high == rate.low:
         return percent(rate.value, target) if rate.value else "none"
     return f"between {percent(rate.low, target)} and {percent(rate.high, target)}"

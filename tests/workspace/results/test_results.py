@@ -12,11 +12,9 @@ from erl_core.workspace.results.services.correcting import accept_links, give_pa
 from erl_core.workspace.results.services.exports import export_unlinked, result_tables
 from erl_core.workspace.results.services.reasons import pair_verdict
 from erl_core.workspace.results.services.results import (
-    closest_ties,
     find_links,
     overview,
-    quartile_examples,
-    score_histograms,
+    score_spread,
     threshold_effect,
 )
 from erl_core.workspace.results.store.results import Counts, LinkFilter
@@ -65,7 +63,8 @@ def cluster_ids(actor, project):
 
 def test_counts_and_summaries(actor, project):
     assert overview(actor, project).counts == Counts(records=6, linked=3, partners=3, waiting=2, by_clerk=0)
-    bins = score_histograms(actor, project).query("measure == 'probability'")
+    spread = score_spread(actor, project)
+    bins = spread.histograms.query("measure == 'probability'")
     # The odds of 0.22, 0.41 and 0.62 are 10 to the power of -0.55, -0.16 and 0.21.
     assert bins[["low", "kind", "cases"]].to_numpy().tolist() == [
         [-6, "sure", 2],
@@ -74,11 +73,10 @@ def test_counts_and_summaries(actor, project):
         [0, "linked", 1],
         [5.75, "linked", 1],
     ]
-    assert closest_ties(actor, project)["a_id"].tolist() == ["a3"]
-    quartiles = quartile_examples(actor, project).groupby("quartile")
-    assert quartiles["a_id"].agg(list).tolist() == [["a6", "a3"], ["a5", "a1"], ["a2"], ["a4"]]
-    assert quartiles["gap_to"].first().tolist() == pytest.approx([0.08, 0.3, 0.62, 0.9])
-    assert quartiles[["sure", "ties"]].first().to_numpy().tolist() == [[1, 1], [0, 0], [0, 0], [1, 0]]
+    examples = {name: " ".join(some["a_id"]) for name, some in spread.examples.items()}
+    assert examples == {"Q1": "a6 a3", "Q2": "a5 a1", "Q3": "a2", "Q4": "a4", "Real ties": "a3"}
+    assert spread.quarters["gap_to"].tolist() == pytest.approx([0.08, 0.3, 0.62, 0.9])
+    assert spread.quarters[["sure", "ties"]].to_numpy().tolist() == [[1, 1], [0, 0], [0, 0], [1, 0]]
 
 
 def test_links_are_filtered_ordered_and_searched(actor, project):

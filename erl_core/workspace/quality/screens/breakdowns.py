@@ -21,10 +21,11 @@ def show_rates(actor: Actor, run: StoredRun) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         quartiles = quality.by_quartile(actor, run.project_id)
-        heading("From close calls to clear ones", readings.by_quartile(*quartiles), quartiles.source)
+        heading("From small gaps to large ones", readings.by_quartile(*quartiles), quartiles.source)
         chart(
             charts.by_quartile(quartiles.table, run.task),
-            "The gap is how far a record's best candidate leads the next. Q1 holds the quarter with the smallest gaps.",
+            "The gap is how far a record's best candidate leads the next. Q1 holds the quarter with the smallest gaps. "
+            "A gap is small in a real tie, but also in a sure non-match, where no candidate is likely.",
         )
     with right:
         trend = quality.trend(actor, run.project_id)
@@ -35,7 +36,7 @@ def show_rates(actor: Actor, run: StoredRun) -> None:
         elif (trend["source"] == Source.TRUTH).any() and trend["labels"].any():
             details += " Records that any run learned from are left out of all."
         chart(charts.by_run(trend, run.task), details)
-    table(tables.groups(quartiles.table, "Quarter", run.task))
+    table(tables.quartiles(quartiles.table, run.task))
 
 
 def show_thresholds(actor: Actor, run: StoredRun) -> None:

@@ -8,6 +8,7 @@ import streamlit as st
 from erl_core.charts import readings
 from erl_core.charts.scores import histogram
 from erl_core.charts.style import gap_range
+from erl_core.evaluation.gaps import STEP
 from erl_core.evaluation.verdicts import percent
 from erl_core.server.shell import link_to
 from erl_core.server.widgets.text import count
@@ -15,8 +16,7 @@ from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.quality.services.truth import quartile_table
 from erl_core.workspace.results.screens.tables import show_cases
-from erl_core.workspace.results.services.results import Overview, closest_ties, quartile_examples, score_histograms
-from erl_core.workspace.results.store.results import STEP
+from erl_core.workspace.results.services.results import Overview, score_spread
 
 QUIET = {"displayModeBar": False}
 FEW_ERRORS = 0.01
@@ -24,9 +24,9 @@ FEW_ERRORS = 0.01
 
 
 def draw(actor: Actor, project: Project, result: Overview) -> None:
-    examples, measured = quartile_examples(actor, project.id), quartile_table(actor, project.id)
+    spread, measured = score_spread(actor, project.id), quartile_table(actor, project.id)
     rates = {} if measured is None else {row.quartile: row for row in measured.itertuples()}
-    quartiles = list(examples.drop_duplicates("quartile").itertuples())
+    quartiles = list(spread.quarters.itertuples())
     if measured is None:
         errors, cases = sum(one.errors for one in quartiles), sum(one.cases for one in quartiles)
         expected = f"**The model expects about {count(round(errors), 'error')} in {count(cases, 'case')}.**"
@@ -42,11 +42,9 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         with column:
             _quartile(quartile, rates.get(quartile.quartile))
 
-    names = [f"Q{quartile.quartile}" for quartile in quartiles] + ["Real ties"] * bool(examples["ties"].any())
-    shown = st.segmented_control("Examples", names, default=names[0], required=True)
-    some = closest_ties(actor, project.id) if shown == "Real ties" else examples[examples["quartile"] == int(shown[1])]
-    show_cases(some, result, key="examples")
-    _spread(score_histograms(actor, project.id), result)
+    shown = st.segmented_control("Examples", list(spread.examples), default="Q1", required=True)
+    show_cases(spread.examples[shown], result, key="examples")
+    _spread(spread.histograms, result)
 
 
 def _quartile(quartile: Any, rates: Any) -> None:
@@ -58,10 +56,11 @@ def _quartile(quartile: Any, rates: Any) -> None:
         known = {
             name: rate for name, rate in (("links false", rates.flr), ("matches missed", rates.mmr)) if pd.notna(rate)
         }
-        errors = (
-            ", ".join(f"{percent(rate)} of {name}" for name, rate in known.items()) + "." if known else "No errors."
-        )
-        wrong = max(known.values(), default=0)
+        found = [f"{percent(rate)} of {name}" for name, rate in known.items()]
+        if missed := round(rates.sure_missed):
+            found.append(f"{missed:,} missed among the sure non-matches")
+        errors = f"{', '.join(found) or 'No errors'}."
+        wrong = max([*known.values(), rates.sure_missed / quartile.cases])
     st.markdown(
         f"**Q{quartile.quartile}: gap {gap_range(quartile.gap_from, quartile.gap_to)}**  \n"
         f"{count(quartile.cases, 'case')}{', with ' * bool(parts)}{' and '.join(parts)}.  \n{errors}"

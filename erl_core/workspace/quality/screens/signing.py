@@ -16,6 +16,7 @@ from erl_core.workspace.review.store.rows import NOTE_LENGTH
 
 def show_signing(actor: Actor, overview: quality.QualitySummary) -> None:
     project_id = overview.run.project_id
+    seen = signoffs.result_stamp(actor, project_id, overview.run.id)
     targets, report, signing = st.columns([3, 4, 4], gap="large")
     with targets:
         _targets(actor, overview)
@@ -32,12 +33,12 @@ def show_signing(actor: Actor, overview: quality.QualitySummary) -> None:
             download_link("As JSON", project_id, "report", fmt="json", by=columns)
         st.caption("One HTML file that needs no network and prints well.")
     with signing:
-        _sign(actor, overview, tuple(columns))
+        _sign(actor, overview, tuple(columns), seen)
     for signoff in signoffs.list_signoffs(actor, project_id):
-        _signed(actor, signoff)
+        _signed(actor, signoff, seen)
 
 
-def _signed(actor: Actor, signoff: Signoff) -> None:
+def _signed(actor: Actor, signoff: Signoff, seen: str) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
             when = f"run {signoff.run_number}, signed by {plain(signoff.created_by)} on {moment(signoff.created_at)}"
@@ -45,6 +46,8 @@ def _signed(actor: Actor, signoff: Signoff) -> None:
             if signoff.withdrawn_at:
                 by = f"by {plain(signoff.withdrawn_by or '')} on {moment(signoff.withdrawn_at)}"
                 st.markdown(f":red-badge[Withdrawn] {by}: {plain(signoff.withdrawn_because or '')}")
+            elif change := signoffs.since_signing(signoff, seen):
+                st.markdown(f":orange-badge[Out of date] {change}")
             st.caption(f"SHA-256 of the download: {signoff.sha256}")
         download_link("Download sign-off", signoff.project_id, "signoff", id=signoff.id)
         if actor.may(Role.MANAGER) and not signoff.withdrawn_at and st.button("Withdraw", key=f"withdraw-{signoff.id}"):
@@ -84,14 +87,13 @@ def _targets(actor: Actor, overview: quality.QualitySummary) -> None:
             st.rerun()
 
 
-def _sign(actor: Actor, overview: quality.QualitySummary, columns: tuple[str, ...]) -> None:
+def _sign(actor: Actor, overview: quality.QualitySummary, columns: tuple[str, ...], seen: str) -> None:
     st.markdown("**Sign-off**")
     if not actor.may(Role.MANAGER):
         st.caption("A manager can freeze the result under a name.")
         return
     project_id = overview.run.project_id
     # The callback holds the result that is on the screen. The name stays, so that a second press asks for the same.
-    seen = signoffs.result_stamp(actor, project_id, overview.run.id)
     with st.form("sign-off", border=False):
         st.text_input(
             "Name of the sign-off", max_chars=signoffs.LONGEST_NAME, placeholder="Such as: March release", key="signing"

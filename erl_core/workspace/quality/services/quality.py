@@ -72,13 +72,12 @@ def overview(actor: Actor, project_id: str) -> QualitySummary:
     rates = [
         {"result": name, "source": one.source.value, **one.overall.flat()} for name in results for one in results[name]
     ]
-    audited = next((one for one in assessment.final if one.source == Source.AUDIT), None)
     chosen = best.source == Source.AUDIT and _threshold_chosen_from_audit(assessment)
     warnings = [_FRESH_CASES] * chosen
     if not same_records(actor.ws, project_id, run, get_project(actor.ws, project_id)):
         warnings.insert(0, _OLD_FILES.format(run.number))
-    if audited:
-        warnings += verdicts.contradictions(audited.overall, assessment.final[-1].overall, run.task)
+    if best.source == Source.AUDIT:
+        warnings += verdicts.contradictions(best.overall, assessment.final[-1].overall, run.task)
     return QualitySummary(
         run,
         best.source,
@@ -225,8 +224,7 @@ def _threshold_chosen_from_audit(assessment: Assessment) -> bool:
 
 @lru_cache(maxsize=1)
 def _by_k(assessment: Assessment) -> Figures | None:
-    evidence = assessment.automatic[0]
-    if evidence.source != Source.TRUTH or evidence.partners is None:
+    if (evidence := assessment.by_truth) is None or evidence.partners is None:
         return None
     found, deepest = true_candidates(assessment.ws, assessment.run, evidence.partners)
     return Figures(breakdowns.by_k(evidence, found, deepest), evidence.source)
@@ -251,10 +249,10 @@ def _notes(assessment: Assessment) -> list[str]:
     notes, best = [], assessment.final[0]
     if assessment.partial_truth:
         notes.append("The truth file plays no part until an analyst says which records it covers.")
-    elif best.source == Source.TRUTH and assessment.known.truth and assessment.known.truth.covers == "named":
+    for sample in (one for one in assessment.final if one.covered < 1):
         notes.append(
-            f"The truth covers {len(best.errors):,} of the {len(best.cases):,} records. The rates are theirs, and hold "
-            "for the rest only if they are a random sample. If it names none without a partner, FLR is too low."
+            f"The truth covers {len(sample.errors):,} of the {len(sample.cases):,} records. Its 95% intervals hold "
+            "only if they are a random sample. If it names none without a partner, FLR is too low."
         )
     if best.source == Source.TRUTH and (learned := len(assessment.learned_from)):
         notes.append(

@@ -46,7 +46,7 @@ def build_report(actor: Actor, project_id: str, by: tuple[str, ...] = ()) -> Rep
     if not run.task.clusters:
         rows_linked.append(files[1].ids().get_indexer_for(cases["b_id"][linked]))
     waiting = len(awaiting_review(actor, project_id))
-    effort = review_effort(ws, project_id) | {"awaiting_review": waiting}
+    effort = vars(review_effort(ws, project_id)) | {"awaiting_review": waiting}
     audit = _audit(actor, project_id)
     return {
         "format": FORMAT,

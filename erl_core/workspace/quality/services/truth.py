@@ -7,7 +7,7 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.domain.tasks import UNIFY
 from erl_core.evaluation import breakdowns
-from erl_core.evaluation.evidence import Source, from_truth
+from erl_core.evaluation.evidence import from_truth
 from erl_core.evaluation.partial_truth import PartialTruth
 from erl_core.intake.entity_files import with_keys
 from erl_core.intake.labels import read_labels
@@ -70,8 +70,8 @@ def quartile_table(actor: Actor, project_id: str) -> pd.DataFrame | None:
     table guides the choice of a routing rule.
     """
     assessment = assess(actor.ws, run_in_force(actor.ws, project_id))
-    evidence, source = assessment.automatic[0] if assessment.known.truth else None, "truth"
-    if evidence is None or evidence.source != Source.TRUTH:
+    evidence, source = assessment.by_truth, "truth"
+    if evidence is None:
         labels = project_labels(actor.ws, project_id)
         if assessment.run.task.clusters or labels.complete.empty:
             return None

@@ -68,7 +68,7 @@ class Assessment:
 
     @cached_property
     def learned_from(self) -> pd.Series:
-        return pd.read_parquet(self.run.learned_from)["a_id"]
+        return self.run.learned_ids()
 
     @cached_property
     def answers(self) -> tuple[pd.DataFrame, pd.DataFrame] | None:
@@ -84,8 +84,7 @@ class Assessment:
         """On the run's own decisions. The truth leaves out the records whose labels the run learned from."""
         if self.known.labels:
             return self.before_labels.automatic
-        by_truth, *others = self._of_run
-        return _usable([by_truth and by_truth.without(self.learned_from), *others])
+        return _usable([one.without(self.learned_from) if one.source == Source.TRUTH else one for one in self._of_run])
 
     @cached_property
     def final(self) -> list[Evidence]:
@@ -100,6 +99,11 @@ class Assessment:
         truth = self.known.truth
         return looks_partial(self.cases, _truth(truth), truth.named()) if truth and not truth.covers else None
 
+    @property
+    def by_truth(self) -> Evidence | None:
+        """On the run's own decisions."""
+        return next((one for one in self.automatic if one.source == Source.TRUTH), None)
+
     def like_automatic(self, cases: pd.DataFrame) -> Evidence:
         """Other decisions on the same records, by the evidence that judges the run's own."""
         evidence = self._by(self.automatic[0].source, cases)
@@ -107,11 +111,13 @@ class Assessment:
         return evidence.without(self.learned_from) if evidence.source == Source.TRUTH else evidence
 
     @cached_property
-    def _of_run(self) -> list[Evidence | None]:
+    def _of_run(self) -> list[Evidence]:
         return self._evidence(self.cases)
 
-    def _evidence(self, cases: pd.DataFrame) -> list[Evidence | None]:
-        return [self._by(source, cases) for source in Source]
+    def _evidence(self, cases: pd.DataFrame) -> list[Evidence]:
+        """A truth of some records comes after an audit that has checked more."""
+        *measured, model = filter(None, (self._by(source, cases) for source in Source))
+        return [*sorted(measured, key=lambda one: -len(one.errors)), model]
 
     def _by(self, source: Source, cases: pd.DataFrame) -> Evidence | None:
         truth, audit, answers = self.known.truth, self.known.audit, self.answers
@@ -135,8 +141,8 @@ def assess(ws: Workspace, run: StoredRun) -> Assessment:
     return _assessment(ws, run, known_of(ws, run))
 
 
-def _usable(evidence: list[Evidence | None]) -> list[Evidence]:
-    return [one for one in evidence if one and one.usable]
+def _usable(evidence: list[Evidence]) -> list[Evidence]:
+    return [one for one in evidence if one.usable]
 
 
 _assessment = lru_cache(maxsize=3)(Assessment)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from erl_core.evaluation.verdicts import Targets
 from erl_core.workspace.core.store.runs import StoredRun
-from erl_core.workspace.core.store.workspace import Row, Workspace, new_id
+from erl_core.workspace.core.store.workspace import Workspace, new_id
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,24 @@ class Signoff:
     created_at: datetime
     file: Path
     result: str | None
-    """Stands for the run and the answers that were signed."""
+    """Stands for the run and the answers that were signed, what they were judged by, and the report's columns."""
     withdrawn_by: str | None
     withdrawn_at: datetime | None
     withdrawn_because: str | None
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What people did outside audits."""
+
+    cases_reviewed: int
+    answers: int
+    unsure: int
+    cases_settled: int
+    cases_corrected: int
+    clerks: int
+    minutes: float
+    records_imported: int
 
 
 def add_signoff(
@@ -59,9 +73,8 @@ def put_targets(ws: Workspace, project_id: str, targets: Targets) -> None:
     ws.run("signoffs.set_targets", project_id=project_id, flr=targets.flr, mmr=targets.mmr)
 
 
-def review_effort(ws: Workspace, project_id: str) -> Row:
-    """How many cases people answered, settled, corrected and imported, and the time that it took."""
-    return ws.rows("signoffs.effort", project_id=project_id)[0]
+def review_effort(ws: Workspace, project_id: str) -> Effort:
+    return Effort(**ws.rows("signoffs.effort", project_id=project_id)[0])
 
 
 def _file(ws: Workspace, project_id: str, signoff_id: str) -> Path:

@@ -1,6 +1,6 @@
 """What the Results screen shows: counts, pages of links with their records, and summaries of the scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -9,7 +9,7 @@ from erl_core.workspace.core.store.runs import StoredRun, run_in_force
 from erl_core.workspace.core.store.versions import Side, Version, fetch_records, get_version, records_at, search_records
 from erl_core.workspace.results.store import results
 from erl_core.workspace.results.store.final import Final, final_of
-from erl_core.workspace.results.store.results import Counts, LinkFilter
+from erl_core.workspace.results.store.results import Counts, LinkFilter, Spread
 from erl_core.workspace.review.services.cards import View, card_columns
 from erl_core.workspace.review.services.queueing import awaiting_review
 from erl_core.workspace.review.store.rows import Policy
@@ -64,21 +64,10 @@ def threshold_effect(actor: Actor, project_id: str, threshold: float) -> Links:
 
 
 @allow(Role.ANALYST)
-def score_histograms(actor: Actor, project_id: str) -> pd.DataFrame:
-    return results.histograms(actor.ws, run_in_force(actor.ws, project_id).cases)
-
-
-@allow(Role.ANALYST)
-def quartile_examples(actor: Actor, project_id: str) -> pd.DataFrame:
-    final = final_result(actor, project_id)
-    return _with_records(actor, final, results.quartile_examples(actor.ws, final.run.cases, EXAMPLES))
-
-
-@allow(Role.ANALYST)
-def closest_ties(actor: Actor, project_id: str) -> pd.DataFrame:
-    """The cases whose two best candidates are both likely, and most nearly equal."""
-    final = final_result(actor, project_id)
-    return _with_records(actor, final, results.closest_ties(actor.ws, final.run.cases, EXAMPLES))
+def score_spread(actor: Actor, project_id: str) -> Spread:
+    final = final_of(actor.ws, run_in_force(actor.ws, project_id))
+    spread = results.spread_of(final.run.cases, EXAMPLES)
+    return replace(spread, examples={name: _with_records(actor, final, some) for name, some in spread.examples.items()})
 
 
 @allow(Role.ANALYST)

@@ -9,15 +9,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from erl_core.evaluation import gaps
 from erl_core.workspace.core.store.versions import Version, search_words
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.results.store.final import Final
 
 PAGE_SIZE = 50
-STEP, REACH = 0.25, 6
-"""Scores are binned by their odds, in steps of so many powers of ten, up to 10 ** REACH to one either way."""
-DOUBT = 0.05
-"""A chance below this is taken for none, in telling sure non-matches and real ties."""
 
 Show = Literal["linked", "unlinked", "waiting", "clerk", "rule", "all"]
 Order = Literal["file", "risk", "gap"]
@@ -43,6 +40,15 @@ class LinkFilter:
     show: Show = "linked"
     order: Order = "file"
     probability: tuple[float, float] = (0.0, 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """How sure a run is, before any answer. The tables are those of `evaluation.gaps`."""
+
+    quarters: pd.DataFrame
+    histograms: pd.DataFrame
+    examples: dict[str, pd.DataFrame]
 
 
 @lru_cache(maxsize=4)
@@ -115,24 +121,13 @@ def weakest_joins(ws: Workspace, final: Final) -> pd.Series:
     return table.astype({"cluster_id": "str", "weakest_join": float}).set_index("cluster_id")["weakest_join"]
 
 
-@lru_cache(maxsize=16)
-def histograms(ws: Workspace, cases: Path) -> pd.DataFrame:
-    """The cases of each measure ("probability", "gap"), bin and kind: "linked", "tie", "doubtful" or "sure".
-
-    A bin starts at `low`, which is log10 of the odds. The two outer bins hold all that lies beyond them.
-    """
-    return ws.table("results.histogram", cases=cases, step=STEP, reach=REACH, doubt=DOUBT)
-
-
-@lru_cache(maxsize=16)
-def quartile_examples(ws: Workspace, cases: Path, each: int) -> pd.DataFrame:
-    """Each row also has its quartile's cases, gap_from, gap_to, sure non-matches, ties and expected errors."""
-    return ws.table("results.quartile_examples", cases=cases, each=each, doubt=DOUBT)
-
-
-@lru_cache(maxsize=16)
-def closest_ties(ws: Workspace, cases: Path, limit: int) -> pd.DataFrame:
-    return ws.table("results.closest_ties", cases=cases, limit=limit, doubt=DOUBT)
+@lru_cache(maxsize=4)
+def spread_of(cases: Path, each: int) -> Spread:
+    table = pd.read_parquet(cases, columns=["a_id", "b_id", "best_b_id", "probability", "gap", "risk"])
+    shown = {name: table.iloc[rows].assign(place=rows) for name, rows in gaps.examples(table, each).items()}
+    for some in shown.values():
+        some["other_id"] = some["b_id"].where(some["b_id"] != "", some["best_b_id"])
+    return Spread(gaps.quarters(table), gaps.histograms(table), shown)
 
 
 def _in_full(ws: Workspace, final: Final, places: pd.DataFrame) -> pd.DataFrame:
