@@ -16,7 +16,6 @@ import pandas as pd
 from benchmarks import priors
 from benchmarks.outcome import Outcome
 from benchmarks.sets import DATA, SEEDS, BenchmarkSet, load, people
-from corpora.tasks import family_of
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import Run
 from erl_core.domain.settings import Settings
@@ -40,7 +39,7 @@ def linked(data: BenchmarkSet, seed: int = 42, labels: Labels | None = None, ear
     settings = earlier.settings if earlier else Settings(seed=seed)
     a = load_records(data.a, settings.a, "A")
     b = None if data.b is None else load_records(data.b, settings.b, "B")
-    with priors.without(family_of(data.name) or "people"):
+    with priors.without(data.name):
         return link_records(a, b, settings, labels, compared=earlier and earlier.compared)
 
 

@@ -22,16 +22,16 @@ from erl_core.evaluation.clusters import ClusterRates
 
 Row = dict[str, Any]
 SETS = {
-    "musicbrainz": (DATA / "musicbrainz", ("s1", "s2", "s3", "s4", "s5"), "music"),
-    "registry": (DATA.parent / "cases" / "registry", ("s1", "s2"), "people"),
+    "musicbrainz": (DATA / "musicbrainz", ("s1", "s2", "s3", "s4", "s5")),
+    "registry": (DATA.parent / "cases" / "registry", ("s1", "s2")),
 }
-"""Each set's folder, its unique sources, and the family that the prior must not have seen."""
+"""Each set's folder and its unique sources."""
 
 
 def accuracy(options: argparse.Namespace) -> Iterator[Row]:
     for name in options.sets:
-        folder, unique, family = SETS[name]
-        with without(family):
+        folder, unique = SETS[name]
+        with without(name):
             table = erl_core.unify(sorted(folder.glob("s*.csv")), unique=unique).table
         rates = erl_core.evaluate(table, folder / "entities.csv")
         assert isinstance(rates, ClusterRates)
@@ -41,7 +41,7 @@ def accuracy(options: argparse.Namespace) -> Iterator[Row]:
 
 def ids(options: argparse.Namespace) -> Iterator[Row]:
     for name in options.sets:
-        folder, unique, _ = SETS[name]
+        folder, unique = SETS[name]
         for last in (files := sorted(folder.glob("s*.csv"))):
             yield {"set": name, **kept_after_adding(last, files, unique, folder / "entities.csv")}
 

@@ -16,7 +16,6 @@ import pandas as pd
 import erl_core
 from benchmarks import priors, sets
 from benchmarks.outcome import OUT, Outcome
-from corpora.tasks import family_of
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.neural import Neural
 from erl_core.evaluation.rates import link_rates
@@ -36,7 +35,7 @@ def run(arguments: list[str]) -> Outcome:
     for (name, seed), file in files.items():
         if not file.exists():
             draft = file.with_suffix(".draft")
-            with priors.without(family_of(name)):
+            with priors.without(name):
                 draft.write_text(json.dumps(measure(name, seed)))
             draft.replace(file)
     rows = pd.DataFrame(json.loads(file.read_text()) for file in files.values())

@@ -40,7 +40,7 @@ def run(arguments: list[str]) -> Outcome:
     options = parser.parse_args(arguments)
     with tempfile.TemporaryDirectory() as scratch:
         folder, people = Path(scratch), sets.load(sets.people(options.size))
-        with Workspace(folder / "workspace") as ws, priors.without("people"):
+        with Workspace(folder / "workspace") as ws:
             owner, routing = local_actor(ws), Routing(clerks=Route(by="budget", value=2000))
             project = make_project(owner, people.a, people.b, routing=routing)
             stored = run_in_force(ws, project.id)
@@ -53,9 +53,9 @@ def run(arguments: list[str]) -> Outcome:
         with Server(folder / "workspace") as server:
             records = people.a[-COMPARED:].to_dict("records")
             speed |= Load(server, project.id, token, records).figures(clerks, options.seconds)
-        for name, family, small in (("few people", "people", sets.people(SMALL)), ("abt-buy", "products", "abt-buy")):
-            with priors.without(family):
-                agreement[name] = _row_by_row(sets.load(small), folder / family, options.rows)
+        for name, small in (("few people", sets.people(SMALL)), ("abt-buy", "abt-buy")):
+            with priors.without(name):
+                agreement[name] = _row_by_row(sets.load(small), folder / name, options.rows)
     tables = [pd.Series(speed).rename_axis("measure").reset_index(name="value")]
     tables.append(pd.DataFrame(agreement).T.rename_axis("set").reset_index())
     return Outcome(tables, speed | agreement | vars(options))

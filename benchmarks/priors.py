@@ -1,18 +1,16 @@
-"""Priors that saw no public set of one family, since only those give a fair figure for a set of it."""
+"""Weights that saw no set of some origins, since only those give a fair figure for a set of one."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from unittest.mock import patch
 
-from erl_core.linkage.scoring.auto import prior
-
-HELD_OUT = Path(__file__).with_name("held_out")
+from corpora.catalogue import fold_of, weights_without
+from erl_core.linkage.scoring.auto import network
 
 
 @contextmanager
-def without(family: str | None) -> Iterator[None]:
-    """Runs in this process use the prior that was trained without the family. None is the prior that ships."""
-    chosen = prior.shipped() if family is None else prior.Prior.load(HELD_OUT / f"{family}.npz")
-    with patch.object(prior, "shipped", lambda: chosen):
+def without(name: str) -> Iterator[None]:
+    """Runs in this process use weights that saw nothing of this set's origin. For a made-up set, those that ship."""
+    chosen = network.shipped() if (fold := fold_of(name)) is None else network.Prior.load(weights_without(fold))
+    with patch.object(network, "shipped", lambda: chosen):
         yield

@@ -12,7 +12,6 @@ import plotly.graph_objects as go
 
 from benchmarks import priors, sets
 from benchmarks.outcome import OUT, Outcome
-from corpora.tasks import family_of
 from erl_core.charts.style import figure, line
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records
@@ -44,7 +43,7 @@ def run(arguments: list[str]) -> Outcome:
         data = sets.load(name)
         a, b = load_records(data.a, None, "a"), load_records(data.b, None, "b")
         firsts = (link_records(a, b, Settings(seed=seed, routing=Routing(clerks=Route()))) for seed in options.seeds)
-        with priors.without(family_of(name)):
+        with priors.without(name):
             rounds = pd.concat(
                 review(a, b, first, data.truth, order, options.share) for first in firsts for order in ORDERS
             )

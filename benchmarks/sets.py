@@ -12,7 +12,7 @@ import pandas as pd
 from benchmarks.made.firms import firms as made_firms
 from benchmarks.made.people import people as made_people
 from benchmarks.outcome import OUT
-from corpora.tasks import DATA
+from corpora.catalogue import DATA
 from erl_core.domain.labels import Labels
 from erl_core.intake.example import Example
 

@@ -30,7 +30,7 @@ def run(arguments: list[str]) -> Outcome:
     embedding = plain.but(fields=(plain.fields[0].but(embed=True),), blocking=plain.blocking.but(by="both"))
     for language in options.languages:
         task = _task(language, np.random.default_rng(options.seed))
-        with priors.without("places"):
+        with priors.without("two scripts"):
             [default] = Trial(Linked.of(task, plain), options.seed).rows([])
             arms = [default | {"arm": "default"}, *Trial(Linked.of(task, embedding), options.seed).rows(["fine-tune"])]
         rows[language] = {row["arm"]: round(row["f1"], 3) for row in arms}

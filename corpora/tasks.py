@@ -1,8 +1,8 @@
-"""Every set with a truth, and the forms that each can be put in."""
+"""Files with their truth."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -10,25 +10,8 @@ import numpy as np
 import pandas as pd
 
 from erl_core.domain.labels import Labels
+from erl_core.evaluation.clusters import true_clusters
 
-DATA = Path(os.environ.get("ERLINK_DATA", Path(__file__).parents[2] / "shared" / "data"))
-CASES = DATA.parent / "cases"
-FAMILIES = {
-    "products": ("abt-buy", "amazon-google", "titles-20k"),
-    "citations": ("dblp-scholar",),
-    "people": (
-        *("febrl3", "febrl4", "historical-50k", "legislators-fec", "union-army", "italy-shiw", "contacts", "deaths"),
-        *("donors", "few-couples", "names-30", "one-big-cluster", "registry", "spend-columns"),
-    ),
-    "organisations": ("ferc-eia-utilities", "patstat", "affiliations", "chicago-childcare", "vendors"),
-    "places": ("uk-addresses", "places-edinburgh", "addresses", "ambiguous-street", "shops"),
-    "music": ("cddb", "musicbrainz"),
-}
-MAY_TRAIN = (
-    *("abt-buy", "amazon-google", "dblp-scholar", "febrl3", "febrl4", "historical-50k", "legislators-fec"),
-    *("italy-shiw", "ferc-eia-utilities", "affiliations", "chicago-childcare", "uk-addresses", "musicbrainz"),
-)
-"""The sets whose licences allow it."""
 _REMARKS = ("Called, no answer", "Asked not to be contacted", "Checked against the paper file", "Sent a reminder", "")
 
 
@@ -39,21 +22,45 @@ class Task:
     a: pd.DataFrame
     b: pd.DataFrame | None
     matches: pd.DataFrame
+    sources: tuple[pd.DataFrame, ...] = ()
+    """Where there are many files, these are they, and `a` holds their ids."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        """Several files with the same columns are stacked. Of several others, the first two are linked."""
         tables = {
             file.stem: pd.read_csv(file, dtype=str, keep_default_na=False) for file in sorted(folder.glob("*.csv"))
         }
         if "entities" not in tables:
             return cls(tables["a" if "a" in tables else "records"], tables.get("b"), tables["matches"])
-        ids = tables.pop("entities")[["id", "entity"]]
-        pairs = ids.rename(columns={"id": "a_id"}).merge(ids.rename(columns={"id": "b_id"}))[["a_id", "b_id"]]
-        first, second, *_ = tables.values()
-        if list(first) != list(second):
-            return cls(first, second, pairs).among(first, second)
-        return cls(pd.concat(tables.values(), ignore_index=True), None, pairs[pairs["a_id"] < pairs["b_id"]])
+        entity = tables.pop("entities").set_index("id")["entity"]
+        if "records" in tables:
+            return cls.of_entities(tables["records"], None, entity)
+        ids = pd.concat(table[["id"]] for table in tables.values())
+        return replace(cls.of_entities(ids, None, entity), sources=tuple(tables.values()))
+
+    @classmethod
+    def of_entities(cls, a: pd.DataFrame, b: pd.DataFrame | None, entity: pd.Series) -> Self:
+        """`entity` is by id. Within one file each record is paired with its entity's first, and the rest follows."""
+        left, right = (
+            pd.DataFrame({name: table["id"].array, "entity": entity[table["id"]].array})
+            for name, table in (("a_id", a), ("b_id", a if b is None else b))
+        )
+        pairs = left.merge(right.drop_duplicates("entity") if b is None else right).drop(columns="entity")
+        return cls(a, b, pairs[pairs["a_id"] != pairs["b_id"]])
+
+    @property
+    def tables(self) -> list[pd.DataFrame]:
+        return [self.a] if self.b is None else [self.a, self.b]
+
+    @cached_property
+    def entity(self) -> pd.Series:
+        """By id."""
+        ids = pd.concat([table["id"] for table in self.tables])
+        return true_clusters(self.truth, ids).set_index("id")["cluster_id"]
+
+    def with_tables(self, tables: Sequence[pd.DataFrame]) -> Self:
+        """The same records with other values."""
+        return replace(self, a=tables[0], b=None if self.b is None else tables[1])
 
     @property
     def truth(self) -> Labels:
@@ -61,7 +68,9 @@ class Task:
 
     def among(self, a: pd.DataFrame, b: pd.DataFrame | None) -> Self:
         """The task on some of its records."""
-        kept = self.matches["a_id"].isin(a["id"]) & self.matches["b_id"].isin((a if b is None else b)["id"])
+        if b is None:
+            return self.of_entities(a, None, self.entity)
+        kept = self.matches["a_id"].isin(a["id"]) & self.matches["b_id"].isin(b["id"])
         return type(self)(a, b, self.matches[kept])
 
     def thinned(self, rng: np.random.Generator, share: float = 0.6) -> Self:
@@ -84,16 +93,4 @@ class Task:
             added |= {f"amount_{n}": rng.lognormal(4, 1, size).round(2).astype(str) for n in range(1, 11)}
             return table.assign(**added)
 
-        return replace(self, a=widened(self.a), b=None if self.b is None else widened(self.b))
-
-
-def corpus() -> Iterator[tuple[str, Path]]:
-    """Each set's name and folder."""
-    for root in (DATA, CASES):
-        for truth in sorted([*root.rglob("matches.csv"), *root.rglob("entities.csv")]):
-            if truth.parent.name != "raw":
-                yield truth.parent.relative_to(root).as_posix(), truth.parent
-
-
-def family_of(name: str) -> str | None:
-    return next((family for family, names in FAMILIES.items() if name in names), None)
+        return self.with_tables([widened(table) for table in self.tables])

@@ -1,19 +1,14 @@
 """Harm that any table can come to, so that the prior meets files in far worse shape than its generators make."""
 
 import random
+import re
 from dataclasses import replace
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
 
 from corpora.tasks import Task
-from erl_core.evaluation.clusters import true_clusters
-
-
-def clusters_of(task: Task) -> pd.Series:
-    """Each id's entity."""
-    ids = pd.concat([table["id"] for table in (task.a, task.b) if table is not None])
-    return true_clusters(task.truth, ids).set_index("id")["cluster_id"]
 
 
 def lead_column(table: pd.DataFrame) -> str:
@@ -46,9 +41,9 @@ def worn(task: Task, rng: np.random.Generator) -> Task:
 
 def with_topics(task: Task, rng: np.random.Generator) -> Task:
     """Long columns that only go with a record, such as keywords. Records of one entity share a few words or none."""
-    entity, letters = clusters_of(task), np.array(list("abcdefghiklmnoprstuvaeiou"))
+    entity, letters = task.entity, np.array(list("abcdefghiklmnoprstuvaeiou"))
     words = np.array(["".join(rng.choice(letters, size)) for size in rng.integers(4, 10, 4000)])
-    tables = [table for table in (task.a, task.b) if table is not None]
+    tables = task.tables
     for name in ("keywords", "associates")[: rng.integers(1, 3)]:
         pool, own_share, longest = rng.choice([15, 60, 400]), rng.uniform(0.4, 1), rng.choice([6, 15, 40])
         starts = rng.integers(len(words), size=entity.max() + 1)
@@ -59,7 +54,7 @@ def with_topics(task: Task, rng: np.random.Generator) -> Task:
             return " ".join(words[places % len(words)])
 
         tables = [t.assign(**{name: [described(start) for start in starts[entity[t["id"]]]]}) for t in tables]
-    return replace(task, a=tables[0], b=None if task.b is None else tables[1])
+    return task.with_tables(tables)
 
 
 def with_junk(task: Task, rng: np.random.Generator) -> Task:
@@ -83,7 +78,20 @@ def with_junk(task: Task, rng: np.random.Generator) -> Task:
         return pd.concat([table, junk.astype("str")], ignore_index=True)
 
     share = rng.uniform(0.02, 0.08)
-    return replace(task, a=spoilt(task.a, share), b=None if task.b is None else spoilt(task.b, share))
+    return task.with_tables([spoilt(table, share) for table in task.tables])
+
+
+def in_another_script(task: Task, rng: np.random.Generator) -> Task:
+    """Each two letters become one ideograph, and the spaces go. No list of names or words knows the result."""
+    signs = rng.choice([60, 600])
+
+    def written(letters: re.Match[str]) -> str:
+        return chr(0x4E00 + crc32(letters[0].strip().lower().encode()) % signs)
+
+    def rewritten(cells: pd.Series) -> pd.Series:
+        return cells if cells.name == "id" else cells.str.replace(re.compile(r"[A-Za-z]{1,2} ?"), written, regex=True)
+
+    return task.with_tables([table.apply(rewritten) for table in task.tables])
 
 
 def _mistyped(value: str, typist: random.Random) -> str:

@@ -10,7 +10,6 @@ import pandas as pd
 
 from benchmarks import priors, sets
 from benchmarks.outcome import OUT
-from corpora.tasks import family_of
 from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
@@ -60,7 +59,7 @@ def linked_set(name: str, reuse: bool) -> Linked:
 def _link(data: sets.BenchmarkSet) -> Linked:
     a = load_records(data.a, name="a")
     b = a if data.b is None else load_records(data.b, name="b")
-    with priors.without(family_of(data.name) or "people"):
+    with priors.without(data.name):
         run = link_records(a, None if b is a else b, Settings())
     exact, ids, random = from_truth(run.cases, data.truth), run.cases["a_id"], np.random.default_rng(42)
     true, missed = exact.partners, exact.errors["missed"].set_axis(ids)

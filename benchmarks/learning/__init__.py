@@ -11,7 +11,6 @@ from benchmarks.corpus import FORMS, figures, tasks
 from benchmarks.learning.arms import ARMS, Linked, Trial
 from benchmarks.outcome import Outcome
 from benchmarks.sets import SEEDS
-from corpora.tasks import family_of
 
 FEWEST_RECORDS, FEWEST_TO_TUNE, GOOD = 400, 250, 0.9
 FEW_LABELS = ("random 10", "random 30", "random 100", "chosen 20", "chosen 30", "chosen 100")
@@ -29,7 +28,7 @@ def run(arguments: list[str]) -> Outcome:
         tunes = "fine-tune" in options.arms and name.startswith("wiki-names/") and len(task.a) >= FEWEST_TO_TUNE
         if len(task.a) < FEWEST_RECORDS and not (options.all or tunes):
             continue
-        with priors.without(family_of(name)):
+        with priors.without(name):
             linked = Linked.of(task)
             hard = len(task.a) >= FEWEST_RECORDS and figures(linked.first, task)["f1"] < GOOD
             arms = [arm for arm in options.arms if (tunes if arm == "fine-tune" else hard or options.all)]

@@ -18,7 +18,6 @@ from benchmarks import priors, sets
 from benchmarks.outcome import OUT, Outcome
 from benchmarks.reference import claims
 from benchmarks.reference.published import ABT, FIELDS, FLOORS, ROWS, Row
-from corpora.tasks import family_of
 from erl_core.domain.experiments import Trial
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair
@@ -58,7 +57,7 @@ def run(arguments: list[str]) -> Outcome:
             benches[name].run(FLOOR)
         for row, seed in _work(chosen, gpu=options.all or not on_cpu()):
             print(f"{time.strftime('%X')} {row.set}: {row.title}, seed {seed}", file=sys.stderr, flush=True)
-            with priors.without(family_of(row.set)):
+            with priors.without(row.set):
                 result = bench(row).run(row.trial.but(seed=seed))
             if "failure" in result:
                 print(result["failure"]["problem"][0], file=sys.stderr)

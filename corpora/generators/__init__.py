@@ -6,9 +6,10 @@ from collections.abc import Callable
 from corpora.generators.addresses import addresses
 from corpora.generators.events import events
 from corpora.generators.organisations import firms, institutions, sites
-from corpora.generators.people import census, people, survey
+from corpora.generators.people import census, households, people, survey
 from corpora.generators.places import places
 from corpora.generators.products import products
+from corpora.generators.series import attributes, ledgers, members, parts
 from corpora.generators.titles import titles
 from corpora.generators.works import citations, music
 from corpora.generators.world import World
@@ -18,6 +19,7 @@ GENERATORS: dict[str, Callable[[random.Random, int], World]] = {
     for generator in (
         *(people, census, survey, firms, institutions, sites, addresses),
         *(places, events, products, citations, music, titles),
+        *(ledgers, parts, members, attributes, households),
     )
 }
 

@@ -184,6 +184,35 @@ def people(rng: random.Random, size: int) -> World:
     return World(populate(rng, size, population.person, population.relative, key), write, *sources(rng, size))
 
 
+def households(rng: random.Random, size: int) -> World:
+    """A mailing list, on which most people live with others and share their telephone or their mailbox."""
+    population, sharing = _Population(rng, size, 1935), rng.choice((0, 0.3, 0.7))
+
+    def housemate(kin: Record) -> Record:
+        person = population.relative(kin)
+        shared = {field: kin[field] for field in ("phone", "email") if rng.random() < sharing}
+        return person | shared if person["street"] == kin["street"] and person["given"] != kin["given"] else person
+
+    def write(source: Source, person: Record) -> Record:
+        row = {}
+        if source.keeps("title"):
+            row["title|salutation"] = one(rng, "Mr|Mr|Mr|Mr|Dr" if person["sex"] == "M" else "Mrs|Ms|Ms|Miss")
+        row |= _name_columns(source, person, 0.3)
+        if source.keeps("born", 0.2):
+            row |= _birth_columns(source, person)
+        row |= address_columns(source, population.gazetteer.address() if source.slips(0.7) else person)
+        if source.keeps("phone", 0.7):
+            row["phone|telephone"] = phone(source, code(rng, "7#########") if source.slips() else person["phone"])
+        if source.keeps("email", 0.7):
+            row["email|mail"] = population.email(person) if source.slips(1.5) else person["email"]
+        if source.keeps("employer", 0.2):
+            row["company|employer"] = source.typed(person["employer"])
+        return row | ({"consent|active": one(rng, "Y|Y|Y|N")} if source.keeps("consent", 0.4) else {})
+
+    found = populate(rng, size, population.person, housemate, "given|surname|street", (0.2, 0.4, 0.6))
+    return World(found, write, *sources(rng, size, same_layout=0.85))
+
+
 def census(rng: random.Random, size: int) -> World:
     """Names as an enumerator heard them, a rough year and a place. Namesakes are common."""
     population = _Population(rng, size, 1810)

@@ -18,6 +18,7 @@ from erl_core.linkage.blocking.placeholders import PLACEHOLDERS, Placeholders, i
 from erl_core.linkage.blocks import back_of, best_first, both_ways, interleave, place_in_group
 from erl_core.linkage.deciding import rules
 from erl_core.linkage.deciding.few_links import few_links
+from erl_core.linkage.deciding.merge_risk import MergeRisk
 from erl_core.linkage.deciding.resolving import Ranked, resolve
 from erl_core.linkage.deciding.sampling import Sample
 from erl_core.linkage.terms.census import COUNTS, Remembered
@@ -100,6 +101,7 @@ def decide(
         few_links(int((run.cases["b_id"] != "").sum()), inputs.file_names, (len(inputs.a), len(inputs.b)))
         + scores.notes
     )
+    notes += MergeRisk.of(run.cases).notes if inputs.one_file else ()
     notes += placeholder_notes(state.get(PLACEHOLDERS, ()) if settings.blocking.skip_placeholders else ())
     return replace(run, learned_from=labels.a_ids, notes=notes, compared=compared)
 

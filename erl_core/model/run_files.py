@@ -12,7 +12,7 @@ from erl_core.linkage.threads import in_threads
 from erl_core.model.saving import COMPARISONS, comparisons_of, load_model, save_model
 
 ROW_GROUP = 65_536
-OUTCOMES = 4
+OUTCOMES = 5
 """Raise this when the outcomes or the memo change, so that those of older runs are not reused."""
 UNIQUE = ("probability", "gap", "risk", "_b")
 

@@ -15,8 +15,8 @@ from erl_core.domain.results import Model
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import UNSAMPLED, State
 
-FORMAT = 2
-"""Format 1 has the same files, with the state of the linker of release 0.1.0."""
+FORMAT = 3
+"""Formats 1 and 2 have the same files, with the states of the linkers of releases 0.1.0 and 0.2.0."""
 COMPARISONS = 2
 """Raise this when a value's standard form or an outcome comes to mean something else, and keep the old in a reader."""
 _FITTED_ON = "comparisons"

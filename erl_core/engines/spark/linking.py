@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from operator import itemgetter
+from operator import add, itemgetter
 from pathlib import Path
 
 import pandas as pd
@@ -41,6 +41,7 @@ from erl_core.linkage.blocking.tfidf import TermIndex
 from erl_core.linkage.blocks import concatenate
 from erl_core.linkage.comparison.texts import worded
 from erl_core.linkage.deciding.few_links import few_links
+from erl_core.linkage.deciding.merge_risk import MergeRisk
 from erl_core.linkage.scoring.auto.lessons import threshold_of
 from erl_core.linkage.scoring.auto.method import field_comparer
 from erl_core.linkage.scoring.auto.scorer import LINKER, fit_of
@@ -124,6 +125,7 @@ class OnSpark:
         result = frame_of(self.cells.sparkSession, decided.map(itemgetter(0)), deciding.result_schema(plan))
         write_result(result, self.out)
         notes += few_links(linked, self.sample.inputs.file_names, (plan.a.size, plan.b.size))
+        notes += cases.map(MergeRisk.of).reduce(add).notes if plan.one_file else ()
         extracting = Extracting(self.searching, self.cells, self.cases, scores, cases)
         extracting.write(self.extract, model, replace(checked, notes=notes), self.labels)
         return Summary(plan.a.size, linked, plan.settings, notes)

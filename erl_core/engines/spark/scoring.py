@@ -14,11 +14,11 @@ from erl_core.engines.spark.parts import dealt, each, gathered, joined, lowest, 
 from erl_core.engines.spark.plan import Plan
 from erl_core.linkage.blocks import place_in_group
 from erl_core.linkage.known import judged_truth
-from erl_core.linkage.scoring.auto import fitting, prior, scorer
+from erl_core.linkage.scoring.auto import fitting, network, scorer
 from erl_core.linkage.scoring.auto.checks import CHECKED_CASES
 from erl_core.linkage.scoring.auto.lessons import Blocks
 from erl_core.linkage.scoring.auto.method import field_comparer
-from erl_core.linkage.scoring.auto.model import Fit, Judged, is_live
+from erl_core.linkage.scoring.auto.model import Contested, Fit, Judged, is_live
 from erl_core.linkage.scoring.auto.rivals import Sweep
 from erl_core.linkage.terms.copies import copies_of
 
@@ -62,11 +62,11 @@ def fit(plan: Plan, sample: Sampled, compared: RDD) -> Fit:
     sampled, share = Compared(pairs, outcomes_of(table)), cases(table) / total if total else 1.0
     comparer, seed = field_comparer(plan.settings), plan.settings.seed
     return fitting.fit(
-        fitting.Sample.of(sample.inputs, sampled, share, sample.records, comparer, seed), prior.shipped()
+        fitting.Sample.of(sample.inputs, sampled, share, sample.records, comparer, seed), network.shipped()
     )
 
 
-def judge(plan: Plan, fit: Fit, compared: RDD) -> RDD:
+def judge(plan: Plan, fit: Contested, compared: RDD) -> RDD:
     """Beside each pair, its `log_odds` and `lead`. Only the sweep of the B records needs pairs from other parts."""
 
     def distinct(table: pd.DataFrame) -> tuple[pd.DataFrame, Pairs, Mask]:

@@ -84,8 +84,7 @@ class FieldComparer:
             outcomes |= {column(f.name, LEVEL): level, column(f.name, FREQUENCY): frequency}
             if f.kind in _CLASHING:
                 outcomes[column(f.name, CLASH)] = self._clashes(f, pairs, level)
-            elif f.kind in (Kind.PLACE, Kind.TIME):
-                apart = distances(f.kind, f.vocabulary, f.a[0][pairs.a], f.b[0][pairs.b])
+            elif (apart := distances(f.kind, f.vocabulary, f.a[0][pairs.a], f.b[0][pairs.b])) is not None:
                 outcomes[column(f.name, DISTANCE)] = np.log1p(np.asarray(apart, np.float32))
         return outcomes
 

@@ -3,10 +3,11 @@
 from functools import reduce
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from rapidfuzz import fuzz
-from rapidfuzz.distance import Prefix
+from rapidfuzz.distance import LCSseq, Prefix
 from rapidfuzz.process import cpdist
 from scipy.sparse import csr_array
 
@@ -24,6 +25,8 @@ WHICH_WORD = "strange word,"
 """Begins the name of a measure that is no amount, but the hash of a common word that the other record lacks."""
 PLENTY = 5
 """With so many short fields, their levels of agreement say all that their words would."""
+
+_SPELT_BY_CHANCE = (Kind.NUMBER, Kind.DATE, Kind.TIME, Kind.PLACE)
 
 Measures = dict[tuple[str, str], Floats]
 """By field and measure."""
@@ -46,10 +49,11 @@ class TextMeasures:
         self.rarest = self.bags["words"].greatest_rarity(inputs.census)
         self.common = _common(self.bags["words"].terms, self.rarest - self.rarity["words"])
         self.records = {side: _joined(self.fields, side) for side in "ab"}
-        self.spellings = self.bags["words"].spellings
-        for f in self.texts:  # Before the threads start, which would each do this work.
-            f.vocabulary.derived(_codes)
+        self.spellings, self.initials = self.bags["words"].spellings, self.bags["words"].initials
+        for f in self.fields:  # Before the threads start, which would each do this work.
             f.vocabulary.derived(_letters)
+        for f in self.texts:
+            f.vocabulary.derived(_codes)
 
     def of(self, pairs: Pairs) -> Measures:
         result: Measures = {}
@@ -63,6 +67,9 @@ class TextMeasures:
             start = cpdist(letters[a], letters[b], scorer=Prefix.similarity, dtype=np.float32) if len(a) else a
             shorter = np.minimum(f.vocabulary.derived(_letters)[a], f.vocabulary.derived(_letters)[b])
             result[f.name, "common start"] = _share(start, shorter).astype(np.float32)
+        for f in self.fields:
+            if f.kind not in _SPELT_BY_CHANCE:
+                result |= {(f.name, measure): values for measure, values in _in_order(f, pairs).items()}
         return result
 
     def _overlaps(self, name: str, bags: Bags, pairs: Pairs) -> Measures:
@@ -86,6 +93,12 @@ class TextMeasures:
                 result[f.name, f"{name} {direction}"] = _share(found @ rarity, own @ rarity)
             if name == "words":
                 result |= {(f.name, measure): values for measure, values in self._words((a, b), shared).items()}
+            if name == "numbers":
+                for letter, own, found in zip("AB", (a, b), shared, strict=True):
+                    lacking = own - found
+                    result[f.name, f"strange numbers of {letter}"] = np.log1p(np.diff(lacking.indptr), dtype=np.float32)
+                    rarest = _by_row(np.maximum, lacking, rarity[lacking.indices])
+                    result[f.name, f"strange number of {letter}"] = rarest / np.float32(self.rarest)
             if alone:
                 measures = [f"{name} {measure}" for measure in ("cosine", *DIRECTIONS)]
                 result |= {(WHOLE, measure): result[f.name, measure] for measure in measures}
@@ -104,6 +117,8 @@ class TextMeasures:
             covered = np.bitwise_count(spelt & instead) / np.maximum(np.bitwise_count(spelt), 1).astype(np.float32)
             strange = ((0.55 - (covered - chance) / (1 - chance)) / 0.3).clip(0, 1)
             weight = strange * rarity[lacking.indices] / self.rarest
+            initials = np.repeat(_by_row(np.bitwise_or, other, self.initials[other.indices]), np.diff(lacking.indptr))
+            unlike = strange * (self.initials[lacking.indices] & initials == 0)
             measures = {
                 f"rarest word {direction}": _by_row(np.maximum, shared[side], rarity[shared[side].indices]) / 10,
                 f"rarest word {direction.replace(' in', ' not in')}": _by_row(
@@ -111,6 +126,7 @@ class TextMeasures:
                 )
                 / 10,
                 f"strange words of {letter}": np.log1p(_by_row(np.add, lacking, strange)),
+                f"strange initials of {letter}": np.log1p(_by_row(np.add, lacking, unlike)),
                 f"strange weight of {letter}": np.log1p(_by_row(np.add, lacking, weight)),
                 f"strangest word of {letter}": _by_row(np.maximum, lacking, weight),
             }
@@ -121,6 +137,18 @@ class TextMeasures:
                 word = _by_row(np.maximum, lacking, keys[lacking.indices]) & 0xFFFFFF
                 result[f"{WHICH_WORD} {end} of {letter}"] = word.astype(np.float32)
         return result
+
+
+def _in_order(f: Values, pairs: Pairs) -> dict[str, Floats]:
+    """The letters that both values have in the same order, whatever the spacing. An abbreviation has no others."""
+    which, distinct = pd.factorize(Pairs(f.a[0][pairs.a], f.b[0][pairs.b]).keys)
+    codes, letters, counts = Pairs.from_keys(distinct), f.vocabulary.derived(_squeezed), f.vocabulary.derived(_letters)
+    a, b = (counts[side].astype(np.float32) for side in (codes.a, codes.b))
+    common = cpdist(letters[codes.a], letters[codes.b], scorer=LCSseq.similarity, dtype=np.float32) if len(a) else a
+    common[a * b == 0] = np.nan
+    measures = {f"letters {direction}": _share(common, own) for direction, own in zip(DIRECTIONS, (a, b), strict=True)}
+    measures["log letters apart"] = np.log1p(a + b - 2 * common)
+    return {name: values[which] for name, values in measures.items()}
 
 
 def _common(terms: cutting.Hashes, log_holders: Floats) -> dict[str, Rows]:

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from erl_core.domain.records import Census, Inputs
 from erl_core.domain.stages import Floats, Rows
-from erl_core.linkage.terms.cutting import Hashes, Terms, hashed, spellings
+from erl_core.linkage.terms.cutting import Hashes, Terms, bit, hashed, spellings
 from erl_core.linkage.terms.values import Values, field_values, once_for_inputs
 
 Cutter = Callable[[pa.Array], Terms]
@@ -49,11 +49,24 @@ class Bags:
     @cached_property
     def spellings(self) -> Hashes:
         """For each word, its pairs of characters. One with a digit has none: a changed digit is no misspelling."""
-        result, terms = np.zeros(len(self.terms) + 1, np.uint64), pd.Index(self.terms)
-        for words in self.words:
-            plain = words.filter(pc.invert(pc.match_substring_regex(words, "[0-9]")))
-            result[terms.get_indexer(hashed(plain))] = spellings(plain)
+        return self._of_plain_words(spellings)
+
+    @cached_property
+    def initials(self) -> Hashes:
+        """Likewise its first letter, as one bit."""
+        return self._of_plain_words(lambda words: bit(hashed(pc.utf8_slice_codeunits(words, 0, 1))))
+
+    def _of_plain_words(self, bits: Callable[[pa.Array], Hashes]) -> Hashes:
+        result = np.zeros(len(self.terms) + 1, np.uint64)
+        for words, places in self._plain_words:
+            result[places] = bits(words)
         return result[:-1]
+
+    @cached_property
+    def _plain_words(self) -> list[tuple[pa.Array, Rows]]:
+        plain = (words.filter(pc.invert(pc.match_substring_regex(words, "[0-9]"))) for words in self.words)
+        terms = pd.Index(self.terms)
+        return [(words, terms.get_indexer(hashed(words))) for words in plain]
 
     @property
     def _records(self) -> int:

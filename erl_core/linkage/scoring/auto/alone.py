@@ -11,13 +11,14 @@ from erl_core.domain.stages import Compared, Comparer, Excerpt, Mask, Pairs, Row
 from erl_core.linkage.comparison.outcomes import Outcomes
 from erl_core.linkage.scoring.auto.competition import LEAST_FREE
 from erl_core.linkage.scoring.auto.lessons import Blocks
-from erl_core.linkage.scoring.auto.model import LOOK, Fit
+from erl_core.linkage.scoring.auto.model import LOOK, Contested
 from erl_core.linkage.scoring.auto.scorer import fit_of, judge, scores_of
 
 
 @dataclass(frozen=True, eq=False)
 class Alone:
     comparer: Comparer
+    form: type[Contested]
     state: State
     reads_cells = False
 
@@ -37,8 +38,8 @@ class Alone:
         return self._fit.by_field(arrays_of(compared))
 
     @cached_property
-    def _fit(self) -> Fit:
-        return fit_of(self.state)
+    def _fit(self) -> Contested:
+        return fit_of(self.state, self.form)
 
     def _unclaimed(self, side: int) -> float:
         """The mean factor by which a run's other records lowered a pair's odds."""

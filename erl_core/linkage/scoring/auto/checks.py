@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from erl_core.domain.stages import Floats, Mask, Rows, State
 from erl_core.linkage.blocks import best_rival, ranks
 from erl_core.linkage.comparison.default import column
 from erl_core.linkage.comparison.levels import Level
-from erl_core.linkage.scoring.auto.model import LOOK, Fit
+from erl_core.linkage.scoring.auto.model import Contested
 
 CHECKED_CASES = 3_000
 FEWEST = 5
@@ -22,7 +23,7 @@ FEWEST = 5
 class Check:
     """Of the pairs of a sample of the cases."""
 
-    fit: Fit
+    fit: Contested
     case: Rows
     outcomes: pd.DataFrame
     probability: Floats
@@ -41,7 +42,7 @@ class Check:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        signs = (self._ties, self._alike_but_unlinked, self._one_column, self._disagreement)
+        signs = (self._ties, self._alike_but_unlinked, self._one_column, self._series)
         return tuple(note for sign in signs for note in sign()) or tuple(self._doubt())
 
     def _ties(self) -> Iterator[str]:
@@ -88,15 +89,20 @@ class Check:
                 "agree in them. Check that it identifies a record, and that the other columns are paired rightly."
             )
 
-    def _disagreement(self) -> Iterator[str]:
-        fitted = [contest for name, contest in self.fit.contests.items() if name != LOOK]
-        own, best = self.fit.contests[LOOK], max(fitted, key=lambda contest: contest.accord)
-        disputed = max(own.shares[0], best.shares[0]) * self._best.sum() * (1 - best.accord)
-        if best.accord < 0.5 and disputed >= 3 * FEWEST and self._own_f1 < 0.9:
-            yield (
-                f"What these files teach about {self._all} disagrees with what matches usually look like, so the links "
-                "are unsure. Check the paired columns, and review some cases: the answers settle it."
-            )
+    def _series(self) -> Iterator[str]:
+        """A row for each invoice, or many rows for each vendor? The scorer takes the reading that merges less."""
+        columns, apart = self.fit.columns, np.flatnonzero(self.probability < 0.5)
+        naming = np.array([kind.is_text for kind in columns.kinds]) & (columns.information > 2)
+        cases = [len(np.unique(self.case[apart[same]])) for same in self._same[apart].T] * naming
+        if self.fit.one_file and cases.max() >= max(10 * FEWEST, 0.5 * self._best.sum()):
+            members = apart[self._same[apart, cases.argmax()]]
+            differs = (self._filled & ~self._same)[members].mean(axis=0) > 0.5
+            shared, own = columns.names[cases.argmax()], _listed(compress(columns.names, differs))
+            if own:
+                yield (
+                    f"Rows that share “{shared}” but differ in {own} were kept apart, as different things. If you want "
+                    f"one cluster for each “{shared}”, stop comparing {own}."
+                )
 
     def _doubt(self) -> Iterator[str]:
         if self.any_partner[self._best].sum() >= FEWEST and self._own_f1 < 0.8:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings.fields import Kind
@@ -15,13 +15,15 @@ from erl_core.linkage.blocking.keys import entropy
 from erl_core.linkage.blocks import place_in_group
 from erl_core.linkage.comparison.default import CLASH, LEVEL, FieldComparer, column
 from erl_core.linkage.comparison.levels import Level
+from erl_core.linkage.comparison.outcomes import Outcomes
 from erl_core.linkage.scoring.auto import mixture, self_taught
 from erl_core.linkage.scoring.auto.column_weights import ColumnWeights
+from erl_core.linkage.scoring.auto.columns import Columns
 from erl_core.linkage.scoring.auto.competition import Beliefs, Sizes, compete, stand_alone
-from erl_core.linkage.scoring.auto.model import COLUMNS, LOOK, MIXTURE, TAUGHT, Fit
-from erl_core.linkage.scoring.auto.prior import Prior
+from erl_core.linkage.scoring.auto.measures import Measures, profiles
+from erl_core.linkage.scoring.auto.model import COLUMNS, LOOK, MIXTURE, TAUGHT, Fit, first_round
+from erl_core.linkage.scoring.auto.network import Prior
 from erl_core.linkage.scoring.auto.rivals import Contest
-from erl_core.linkage.scoring.auto.summary import Columns
 from erl_core.linkage.subsets import one_side
 from erl_core.linkage.terms.values import field_values
 
@@ -29,11 +31,8 @@ SAMPLED_CASES = 10_000
 MOST_CLAIMS = 20
 """Of the cases with the same nearest candidate, so many are sampled."""
 RANDOM_PAIRS = 30_000
-COLLAPSED = 0.5
 RELATIVE = -1.5
 """Values that clash name different things, such as relatives, if the pair's look is below this."""
-USUAL_SHARE, MOST_SHIFT = 0.15, 2.5
-"""The share of matches among the candidates of the generated files, and the most that a greater share adds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,13 +102,14 @@ def fit(sample: Sample, prior: Prior) -> Fit:
     pairs, columns, sizes = sample.pairs, sample.columns, sample.sizes
     patterns, among_candidates = columns.patterns(sample.outcomes), replace(sizes, pairs=max(len(pairs), 1))
     against_chance = stand_alone if sizes.one_file else compete
-    look = prior.look(columns.summary(sample.outcomes, patterns), len(pairs))[0]
-    shift = _crowding(look) if sizes.one_file else 0.0
-    by_look = replace(compete(pairs, look + shift, among_candidates, as_odds=True), prior=shift)
+    measures = Measures.of(columns, Outcomes(sample.outcomes), patterns)
+    look = first_round(prior.first.for_fields(profiles(columns, sizes.one_file)), measures)
+    by_look = compete(pairs, look, among_candidates, as_odds=True)
     clashing = _clashing(sample, look)
-    belief = by_look.probability
+    belief, believed = by_look.probability, list[Floats]()
 
     def contest(evidence: Floats, beliefs: Beliefs) -> Contest:
+        believed.append(beliefs.probability)
         return Contest.of(pairs.a, sizes.a, evidence, beliefs, by_look.probability)
 
     contests = {LOOK: contest(look, by_look)}
@@ -127,16 +127,10 @@ def fit(sample: Sample, prior: Prior) -> Fit:
         )
         evidence = classes.evidence(patterns)
         contests[MIXTURE] = contest(evidence, against_chance(pairs, evidence, sizes))
-    if columns.wording and (
-        taught := self_taught.fit(pairs, sample.outcomes, look + shift, clashing, among_candidates)
-    ):
+    if columns.wording and (taught := self_taught.fit(pairs, sample.outcomes, look, clashing, among_candidates)):
         evidence = taught.evidence(sample.outcomes)
-        beliefs = self_taught.beliefs(pairs, evidence, among_candidates)
-        # Within one file it has only its own beliefs to learn from, and can talk itself out of nearly every match.
-        if sizes.one_file and beliefs.probability.sum() < COLLAPSED * belief.sum():
-            taught = None
-        else:
-            contests[TAUGHT] = contest(evidence, beliefs)
+        contests[TAUGHT] = contest(evidence, self_taught.beliefs(pairs, evidence, among_candidates))
+    groups = _groups(look, dict(zip(contests, believed, strict=True)), sizes.a)
     return Fit(
         one_file=sizes.one_file,
         records=sample.records,
@@ -146,7 +140,19 @@ def fit(sample: Sample, prior: Prior) -> Fit:
         mixture=classes,
         taught=taught,
         contests=contests,
+        near=ColumnWeights.of(patterns, groups["near misses"]),
+        means=measures.means(groups),
     )
+
+
+def _groups(look: Floats, believed: dict[str, Floats], cases: float) -> dict[str, Floats]:
+    """Each pair's weight in the groups whose mean measures set the second round's coefficients."""
+    clearest = np.zeros(len(look))
+    clearest[np.argsort(-look, kind="stable")[: int(np.sqrt(cases))]] = 1
+    fitted = believed.get(MIXTURE, believed.get(TAUGHT, believed[COLUMNS]))
+    rest = 1 - (believed[LOOK] + fitted) / 2
+    groups = {"matches": believed[LOOK], "fitted matches": fitted, "clearest": clearest}
+    return groups | {"near misses": rest * expit(look / 2), "the rest": rest}
 
 
 def _clashing(sample: Sample, look: Floats) -> Mask:
@@ -162,15 +168,6 @@ def _clashing(sample: Sample, look: Floats) -> Mask:
     no_slip = (clashes | (differs & are_given)).any(axis=1) & ~(measured(LEVEL, Kind.DATE) >= Level.CLOSE).any(axis=1)
     any_clash = sample.outcomes.filter(like=column("", CLASH)).to_numpy(bool).any(axis=1)
     return (any_clash & (look < RELATIVE)) | (no_slip & (look < -RELATIVE))
-
-
-def _crowding(look: Floats) -> float:
-    """In a file of large clusters most candidates are matches. This is Saerens's EM for a shift in the base rate."""
-    shift = 0.0
-    for _ in range(10):
-        share = (expit(look + shift).sum() + 20 * USUAL_SHARE) / (len(look) + 20)
-        shift = float(np.clip(logit(share) - logit(USUAL_SHARE), 0, MOST_SHIFT))
-    return shift
 
 
 def _random_pairs(a: Rows, b: Rows, nearest: Pairs, one_file: bool, rng: np.random.Generator) -> Pairs:

@@ -13,17 +13,18 @@ from erl_core.linkage.blocking.choice import blocker_for
 from erl_core.linkage.comparison.cosines import COSINE, embedding_cosines
 from erl_core.linkage.comparison.default import FieldComparer, column
 from erl_core.linkage.comparison.nicknames import BUILT_IN, Nicknames
-from erl_core.linkage.scoring.auto import prior
+from erl_core.linkage.scoring.auto import network
 from erl_core.linkage.scoring.auto.alone import Alone
+from erl_core.linkage.scoring.auto.model import Contested, Fit
 from erl_core.linkage.scoring.auto.scorer import DefaultScorer
 from erl_core.linkage.terms.copies import copies_of
 
 
-def auto(settings: Settings, encoders: Encoders) -> Method:
+def auto(settings: Settings, encoders: Encoders, form: type[Contested] = Fit) -> Method:
     comparer = field_comparer(settings)
     blocker = blocker_for(settings.blocking, encoders, "terms")
-    scorer = DefaultScorer(comparer, prior.shipped(), settings.seed)
-    alone = partial(Alone, WithCosines(comparer, encoders.bi))  # An index has found the copies already.
+    scorer = DefaultScorer(comparer, network.shipped(), settings.seed, form)
+    alone = partial(Alone, WithCosines(comparer, encoders.bi), form)  # An index has found the copies already.
     return Method(blocker, WithCosines(OnDistinct(comparer), encoders.bi), scorer, usual_k(settings), alone)
 
 

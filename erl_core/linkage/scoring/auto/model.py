@@ -1,34 +1,34 @@
 """The fitted linker, and how it judges pairs."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
+from scipy.special import expit
 
-from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
 from erl_core.linkage.comparison.outcomes import Outcomes, Table
+from erl_core.linkage.scoring.auto.agreement import Patterns
 from erl_core.linkage.scoring.auto.column_weights import ColumnWeights
+from erl_core.linkage.scoring.auto.columns import Columns
+from erl_core.linkage.scoring.auto.measures import Features, Measures, field_names, profiles
 from erl_core.linkage.scoring.auto.mixture import Mixture
-from erl_core.linkage.scoring.auto.prior import Features, Prior
-from erl_core.linkage.scoring.auto.rivals import FLOOR, Contest, Sweep
+from erl_core.linkage.scoring.auto.network import BOUND, FittedNetwork, Prior
+from erl_core.linkage.scoring.auto.rivals import FLOOR, Contest, Signs, Sweep
 from erl_core.linkage.scoring.auto.self_taught import SelfTaught
-from erl_core.linkage.scoring.auto.summary import Columns
 from erl_core.linkage.scoring.auto.typed import Typed
 from erl_core.linkage.threads import chunks, in_threads
 
 LOOK, COLUMNS, MIXTURE, TAUGHT = EVIDENCE = ("look", "column weights", "mixture", "self-taught")
-BOUND = 12.0
-"""No evidence counts for more log odds than this, either way."""
+"""The look of a pair is what the first round makes of it."""
 COPY = 20.0
 """The log odds of identical rows within one file."""
-OWN_WORD = 1.5
-"""The most that the judge adds to the evidence, or takes from it."""
-MIXTURE_SAY, CROWD = 0.9, 4
-"""Both were chosen on the person files of the corpus."""
-AT_ONCE = 20_000
+FITTED_SAY = 1 / 3
+"""Chosen on origins that the weights had not seen: it costs no F1 there, and halves what a merge loses."""
+AT_ONCE = 4_000
 START, TOGETHER = "Starting odds", "The fields together"
 """The two weights in the reasons that belong to no field."""
 
@@ -56,17 +56,28 @@ class Judged:
     """By how much each pair looks better than any other claim on its B record."""
 
 
-class Fit(Typed):
-    format: Literal[1] = 1
+class Contested(Typed):
+    """Several kinds of evidence that were fitted to some files, and how candidates compete by each."""
+
     one_file: bool
     records: float
     """The distinct records of A."""
-    prior: Prior
     columns: Columns
     weights: ColumnWeights
     mixture: Mixture | None
     taught: SelfTaught | None
     contests: dict[str, Contest]
+
+    def look(self, outcomes: Table, patterns: Patterns) -> Floats:
+        raise NotImplementedError
+
+    def log_odds(self, case: Rows, outcomes: Table, standing: Standing) -> Floats:
+        """For all the live pairs of some cases."""
+        raise NotImplementedError
+
+    def by_field(self, outcomes: Table) -> pd.DataFrame:
+        """Each pair's evidence by field, with the log odds that it starts from in a last column."""
+        raise NotImplementedError
 
     def judge(self, pairs: Pairs, outcomes: Table) -> Judged:
         """Pairs of distinct records, with all their rivals."""
@@ -76,7 +87,12 @@ class Fit(Typed):
         """Where the rivals for the B records are not all at hand, give their sweep of the live pairs."""
         live, log_odds = np.flatnonzero(is_live(odds)), faint(odds)
         standing = self.standing(pairs[live], odds[:, live], by_b)
-        log_odds[live] = self.log_odds(Outcomes(outcomes, live), standing)
+
+        def work(rows: Rows) -> None:
+            case = np.cumsum(np.diff(pairs.a[live[rows]], prepend=-1) != 0)
+            log_odds[live[rows]] = self.log_odds(case, Outcomes(outcomes, live[rows]), standing[rows])
+
+        list(in_threads(work, _whole_cases(pairs.a[live])))
         lead = np.zeros(len(pairs), np.float32)
         lead[live] = standing.odds[0] - standing.by_b.rival[0]
         return Judged(log_odds, lead)
@@ -87,8 +103,7 @@ class Fit(Typed):
         def work(rows: slice) -> Floats:
             part = Outcomes(outcomes, rows)
             patterns = self.columns.patterns(part)
-            evidence = {LOOK: self.prior.look(self.columns.summary(part, patterns), len(part))[0]}
-            evidence[COLUMNS] = self.weights.evidence(patterns)
+            evidence = {LOOK: self.look(part, patterns), COLUMNS: self.weights.evidence(patterns)}
             if self.mixture:
                 evidence[MIXTURE] = self.mixture.evidence(patterns)
             if self.taught:
@@ -105,39 +120,10 @@ class Fit(Typed):
         by_b = by_b or self.sweep(1, pairs.b, odds, self.sweep(0, pairs.a, odds).message)
         return Standing(odds, self.sweep(0, pairs.a, odds, by_b.message), by_b)
 
-    def log_odds(self, outcomes: Table, standing: Standing) -> Floats:
-        """The beliefs by each kind of evidence, weighted by the judge's trust in it, plus the judge's own word."""
-
-        def work(rows: slice) -> Floats:
-            part = standing[rows]
-            said = self.prior.judge(self.features(Outcomes(outcomes, rows), part), part.odds.shape[1])
-            trust = softmax(said[[1 + EVIDENCE.index(name) for name in self.contests]], axis=0)
-            return self._heeding_decoys(
-                (trust * part.beliefs).sum(axis=0) + OWN_WORD * np.tanh(said[0] / OWN_WORD), part
-            )
-
-        return np.concatenate(list(in_threads(work, chunks(len(outcomes), AT_ONCE))))
-
-    def _heeding_decoys(self, log_odds: Floats, standing: Standing) -> Floats:
-        """Among people, only the mixture has seen these files' relatives. So it has a say, if the files support it.
-
-        It has none against a member of a large cluster, whose values are common only because the cluster is large.
-        """
-        if not self.mixture or Kind.NAME not in self.columns.kinds:
-            return log_odds
-        # Between two files with fields to spare it needs no support: where nobody matches, it alone knows that.
-        spare = 0 if self.one_file else self.columns.information.sum() - np.log(self.columns.records + 1)
-        support = max(np.interp(self.contests[MIXTURE].accord, (0.35, 0.6), (0, 1)), np.interp(spare, (15, 25), (0, 1)))
-        support *= self.records / (self.records + 300)
-        change = standing.beliefs[list(self.contests).index(MIXTURE)] - log_odds
-        return log_odds + MIXTURE_SAY * support * np.where(standing.by_a.crowd[0] > CROWD, change.clip(0), change)
-
-    def features(self, outcomes: Table, standing: Standing) -> Features:
-        patterns = self.columns.patterns(outcomes)
-        result = self.columns.outline(outcomes, patterns)
-        result["one file"] = float(self.one_file)
+    def signs(self, standing: Standing) -> Signs:
+        """How the pairs stand against their rivals by each kind of evidence, and how that behaves in these files."""
+        result: Signs = {"one file": float(self.one_file)}
         result["A to B"] = float(np.tanh(np.log((self.records + 1) / (self.columns.records + 1)) / 3))
-        result["worst column"] = np.arcsinh(self.weights.by_field(patterns).min(axis=1) / 2)
         for place, ((name, contest), belief) in enumerate(zip(self.contests.items(), standing.beliefs, strict=True)):
             odds = standing.odds[place]
             own = contest.features(odds) | {"belief": belief / 6}
@@ -149,17 +135,61 @@ class Fit(Typed):
     def reasons(self, outcomes: Table) -> pd.DataFrame:
         """Weights that add up to each pair's log odds, were it without rivals."""
         table, alone = self.by_field(outcomes), np.arange(len(outcomes))
-        log_odds = self.log_odds(outcomes, self.standing(Pairs(alone, alone), self.odds(outcomes)))
+        log_odds = self.log_odds(alone, outcomes, self.standing(Pairs(alone, alone), self.odds(outcomes)))
         return table.assign(**{TOGETHER: log_odds - table.sum(axis=1)})
 
+
+class Fit(Contested):
+    format: Literal[2] = 2
+    prior: Prior
+    near: ColumnWeights
+    """As `weights`, among near misses."""
+    means: list[dict[str, float]]
+    """For each field, how it agrees among believed matches, near misses and the rest."""
+
+    def look(self, outcomes: Table, patterns: Patterns) -> Floats:
+        return first_round(self._first, Measures.of(self.columns, outcomes, patterns))
+
+    def log_odds(self, case: Rows, outcomes: Table, standing: Standing) -> Floats:
+        """A file may be unlike all that the network knows. So it is drawn towards the models that were fitted here."""
+        log_odds = self._second.log_odds(*self.second_inputs(case, outcomes, standing))
+        fitted = standing.beliefs[[name in (MIXTURE, TAUGHT) for name in self.contests]]
+        if not len(fitted):
+            return log_odds
+        return log_odds + FITTED_SAY * (log_odds.clip(fitted.min(axis=0), fitted.max(axis=0)) - log_odds)
+
     def by_field(self, outcomes: Table) -> pd.DataFrame:
-        """Each pair's evidence by field, with the log odds that it starts from in a last column."""
-        if self.taught and not self.mixture:
-            return self.taught.by_field(outcomes).assign(**{START: self.contests[TAUGHT].prior})
-        name, weights = (MIXTURE, self.mixture) if self.mixture else (COLUMNS, self.weights)
-        table = weights.by_field(self.columns.patterns(outcomes)).astype(float)
-        table[:, -1] = self.contests[name].prior
-        return pd.DataFrame(table, columns=[*self.columns.names, START], copy=False)
+        weights = self._second.weights(self._measures(outcomes))
+        return pd.DataFrame(weights, columns=[*field_names(self.columns), START], copy=False)
+
+    def second_inputs(self, case: Rows, outcomes: Table, standing: Standing) -> tuple[Measures, Features, Floats]:
+        measures, beliefs = self._measures(outcomes), np.full((len(EVIDENCE), len(case)), np.nan, np.float32)
+        beliefs[[EVIDENCE.index(name) for name in self.contests]] = standing.beliefs
+        signs = {name: np.broadcast_to(values, len(case)) for name, values in self.signs(standing).items()}
+        return measures.beside(measures.among_rivals(case, expit(standing.odds[0]))), signs, beliefs
+
+    @property
+    def facts(self) -> list[dict[str, float]]:
+        return [own | means for own, means in zip(profiles(self.columns, self.one_file), self.means, strict=True)]
+
+    def _measures(self, outcomes: Table) -> Measures:
+        patterns = self.columns.patterns(outcomes)
+        fitted, near = (weights.by_field(patterns).T for weights in (self.weights, self.near))
+        more = [{"over chance": np.arcsinh(m), "over near misses": m - n} for m, n in zip(fitted, near, strict=True)]
+        measures = Measures.of(self.columns, outcomes, patterns)
+        return measures.beside([*more[:-1], {}][: len(measures.values)])
+
+    @cached_property
+    def _first(self) -> FittedNetwork:
+        return self.prior.first.for_fields(profiles(self.columns, self.one_file))
+
+    @cached_property
+    def _second(self) -> FittedNetwork:
+        return self.prior.second.for_fields(self.facts)
+
+
+def first_round(network: FittedNetwork, measures: Measures) -> Floats:
+    return network.log_odds(measures, {}, np.zeros((0, len(measures.filled[0])), np.float32))
 
 
 def is_live(odds: Floats) -> Mask:
@@ -170,3 +200,10 @@ def is_live(odds: Floats) -> Mask:
 def faint(odds: Floats) -> Floats:
     """The log odds of pairs that are not judged."""
     return odds[0] - 2
+
+
+def _whole_cases(case: Rows) -> list[Rows]:
+    """The places of the pairs, case by case, in parts that split no case."""
+    order = np.argsort(case, kind="stable")
+    cuts = np.unique(np.searchsorted(case[order], case[order[::AT_ONCE]]))
+    return [order[start:end] for start, end in pairwise([*cuts, len(case)])]

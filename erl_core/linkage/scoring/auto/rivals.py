@@ -12,13 +12,15 @@ import numpy as np
 from erl_core.domain.stages import Floats, Mask, Rows
 from erl_core.linkage.blocks import best_rival
 from erl_core.linkage.scoring.auto.competition import EXTREME, Beliefs, message
-from erl_core.linkage.scoring.auto.prior import Features
 from erl_core.linkage.scoring.auto.typed import Typed
 
 FLOOR = -8.0
 """A pair with lower log odds than this is nobody's rival."""
 _GRID = 4 * np.sinh(np.linspace(-2.3, 3.3, 57))
 _POINTS = (-4, 0, 4)
+
+Signs = dict[str, Floats | float]
+"""By name, a value for each pair or one for all."""
 
 
 class Contest(Typed):
@@ -46,9 +48,9 @@ class Contest(Typed):
         tails = np.log((np.array(reached) + 0.5) / (cases + 1)).astype(np.float32)
         return cls(prior=beliefs.prior, repeats=beliefs.repeats, shares=beliefs.shares, accord=accord, tails=tails)
 
-    def features(self, odds: Floats) -> Features:
+    def features(self, odds: Floats) -> Signs:
         best, runners_up = (np.interp(odds, _GRID, tail) for tail in self.tails)
-        result: Features = {"known": 1.0, "accord": self.accord, "alone": np.arcsinh(odds / 3)}
+        result: Signs = {"known": 1.0, "accord": self.accord, "alone": np.arcsinh(odds / 3)}
         result |= {"outdone by": np.exp(best), "chance": (runners_up - best) / 3}
         for name, tail in zip(("best", "runners-up"), np.exp(self.tails), strict=True):
             above = zip(_POINTS, np.interp(_POINTS, _GRID, tail).tolist(), strict=True)
@@ -84,7 +86,7 @@ class Sweep:
     def __getitem__(self, which: Rows | Mask | slice) -> Self:
         return type(self)(*(getattr(self, field.name)[:, which] for field in fields(self)))
 
-    def features(self, place: int, odds: Floats) -> Features:
+    def features(self, place: int, odds: Floats) -> Signs:
         margin = odds - self.rival[place]
         return {
             "margin": np.arcsinh(margin.clip(-30, 30) / 2),

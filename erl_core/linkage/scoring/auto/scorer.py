@@ -1,4 +1,4 @@
-"""The default scorer: evidence fitted to the files, judged by the prior, and then corrected by the labels."""
+"""The default scorer: a network and the evidence that it fits to the files, corrected by the labels."""
 
 from dataclasses import asdict, dataclass, replace
 
@@ -18,8 +18,8 @@ from erl_core.linkage.known import judged_matches
 from erl_core.linkage.scoring.auto import fitting
 from erl_core.linkage.scoring.auto.checks import CHECKED_CASES, Check
 from erl_core.linkage.scoring.auto.lessons import Blocks, threshold_of
-from erl_core.linkage.scoring.auto.model import COPY, Fit, Judged
-from erl_core.linkage.scoring.auto.prior import Prior
+from erl_core.linkage.scoring.auto.model import COPY, Contested, Fit, Judged
+from erl_core.linkage.scoring.auto.network import Prior
 from erl_core.linkage.terms.census import COUNTS, remembered_counts
 from erl_core.linkage.terms.copies import copies_of
 
@@ -33,6 +33,8 @@ class DefaultScorer:
     comparer: FieldComparer
     prior: Prior
     seed: int
+    form: type[Contested] = Fit
+    """That of the states which it is given to apply."""
 
     def fit(self, inputs: Inputs, compared: Compared, labels: Labels, progress: Progress = silent) -> State:
         progress("Learning what a match looks like", 0)
@@ -50,20 +52,21 @@ class DefaultScorer:
 
     def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
         known = compared.memo.get("state", {}).get(LINKER) is state[LINKER]
-        judged = Judged(**compared.memo["judged"]) if known else _judged(fit_of(state), inputs, compared)
+        fit = fit_of(state, self.form)
+        judged = Judged(**compared.memo["judged"]) if known else _judged(fit, inputs, compared)
         copies, pairs = copies_of(inputs), compared.pairs
         namesakes, alike = (counts[copies.b.record[pairs.b]] for counts in (copies.namesakes, copies.b.sizes))
         scores = scores_of(state, Blocks(compared, judged), namesakes, alike, len(inputs.a), inputs.one_file)
-        return checked(fit_of(state), scores, compared, _of_first_cases(inputs, pairs))
+        return checked(fit, scores, compared, _of_first_cases(inputs, pairs))
 
     def weights(self, state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
-        return fit_of(state).reasons(outcomes)
+        return fit_of(state, self.form).reasons(outcomes)
 
 
-def fit_of(state: State) -> Fit:
+def fit_of(state: State, form: type[Contested] = Fit) -> Contested:
     """The one place where a state, fitted or saved, becomes its Fit."""
     try:
-        return Fit.model_validate(state[LINKER])
+        return form.model_validate(state[LINKER])
     except ValidationError:
         raise InputError("The model is damaged, or was saved by a newer erlink. Save it again, or upgrade.") from None
 
@@ -92,7 +95,7 @@ def sample_of(inputs: Inputs, compared: Compared, comparer: FieldComparer, seed:
     return fitting.Sample.of(copies.distinct, Compared(pairs[chosen], outcomes), share, records, comparer, seed)
 
 
-def checked(fit: Fit, scores: Scores, compared: Compared, some: Rows | slice = slice(None)) -> Scores:
+def checked(fit: Contested, scores: Scores, compared: Compared, some: Rows | slice = slice(None)) -> Scores:
     """With the notes and figures from a check of `some` pairs, which are all those of a sample of the cases."""
     case, outcomes = compared.pairs.a[some], compared.outcomes.iloc[some]
     check = Check(fit, case, outcomes, scores.probability[some], np.asarray(scores.any_partner)[case])
@@ -116,7 +119,7 @@ def scores_of(state: State, blocks: Blocks, namesakes: Rows, alike: Rows, rows: 
     return Scores(probability, threshold_of(state), order=log_odds, any_partner=any_partner, figures=figures)
 
 
-def judge(fit: Fit, pairs: Pairs, outcomes: Table, copy: Mask) -> Judged:
+def judge(fit: Contested, pairs: Pairs, outcomes: Table, copy: Mask) -> Judged:
     """Pairs of distinct records, with all their rivals. `copy` marks a record's pair with itself."""
     if any(column(name, LEVEL) not in outcomes for name in fit.columns.names):
         raise other_fields()
@@ -134,13 +137,13 @@ def unrivalled(pairs: Pairs, copy: Mask) -> Pairs:
     return Pairs(np.where(copy, own, pairs.a), np.where(copy, own, pairs.b))
 
 
-def with_copies(fit: Fit, judged: Judged, outcomes: Table, copy: Mask) -> Judged:
+def with_copies(fit: Contested, judged: Judged, outcomes: Table, copy: Mask) -> Judged:
     if len(copies := np.flatnonzero(copy)):
         judged.log_odds[copies[are_filled(fit, Outcomes(outcomes, copies))]] = COPY
     return judged
 
 
-def are_filled(fit: Fit, outcomes: Table) -> Mask:
+def are_filled(fit: Contested, outcomes: Table) -> Mask:
     information = fit.columns.information + 0.1
     return (fit.columns.patterns(outcomes).levels[:, :-1] != Level.BLANK) @ information >= FILLED * information.sum()
 
@@ -154,7 +157,7 @@ def _of_first_cases(inputs: Inputs, pairs: Pairs) -> Rows:
     return np.flatnonzero((copies_of(inputs).a.record < CHECKED_CASES)[pairs.a])
 
 
-def _judged(fit: Fit, inputs: Inputs, compared: Compared) -> Judged:
+def _judged(fit: Contested, inputs: Inputs, compared: Compared) -> Judged:
     pairs, source, back = copies_of(inputs).of_distinct(compared.pairs)
     judged = judge(fit, pairs, compared.outcomes.iloc[source], inputs.one_file & (pairs.a == pairs.b))
     return Judged(judged.log_odds[back], judged.lead[back])

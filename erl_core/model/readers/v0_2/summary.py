@@ -1,11 +1,9 @@
-"""A pair's outcomes as features that name no column, so that one prior serves every file."""
+"""A pair's outcomes as the features that the networks of 0.2.0 read."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats
@@ -13,9 +11,9 @@ from erl_core.linkage.comparison.default import CLASH, DISTANCE, LEVEL, SWAPPED,
 from erl_core.linkage.comparison.levels import Level
 from erl_core.linkage.comparison.outcomes import Table
 from erl_core.linkage.comparison.texts import WHICH_WORD, WHOLE
-from erl_core.linkage.scoring.auto.agreement import Patterns, chance, patterns
-from erl_core.linkage.scoring.auto.prior import Features
-from erl_core.linkage.scoring.auto.typed import Typed
+from erl_core.linkage.scoring.auto.agreement import Patterns
+from erl_core.linkage.scoring.auto.columns import Columns
+from erl_core.linkage.scoring.auto.rivals import Signs
 
 _GROUP = {kind: kind.value for kind in Kind} | {Kind.EMAIL: "contact", Kind.PHONE: "contact"}
 _BANDS = {
@@ -29,48 +27,10 @@ _BANDS = {
 _IN_BAND = np.array([[low <= level <= high for level in Level] for low, high in _BANDS.values()], np.float32)
 _SHARES = {"agreeing": (Level.CLOSE, Level.EXACT), "differing": (Level.DIFFERENT, Level.SIMILAR), "blank": (0, 0)}
 _EITHER_WAY = {"of A": "of B", "A in B": "B in A", "A not in B": "B not in A"}
-AMPLE_WORDS = 3.4
-"""The log weight of a title of five or six words. A longer text singles out a record no better."""
 
 
-class Columns(Typed):
-    """What the files say of each field before any pair is believed to match."""
-
-    names: list[str]
-    kinds: list[Kind]
-    information: np.ndarray
-    """The entropy of each field's values."""
-    log_chance: np.ndarray
-    wording: dict[str, float]
-    """For the fields that are compared by their words, how much of a near pair's likeness lies in each."""
-    records: float
-    """The distinct records of B."""
-
-    @classmethod
-    def of(
-        cls, fields: dict[str, tuple[Kind, float]], random: pd.DataFrame, nearest: pd.DataFrame, records: float
-    ) -> Self:
-        """`random` are the outcomes of random pairs, and `nearest` those of records with their nearest candidates."""
-        wording = {}
-        for name in fields:
-            if column(name, "words cosine") in nearest:
-                shared = nearest[column(name, "trigrams cosine")].fillna(0) * nearest[column(name, "weight of A")].clip(
-                    upper=AMPLE_WORDS
-                )
-                wording[name] = float(shared.sum() / max(len(nearest), 1) + 0.05) ** 3
-        return cls(
-            names=list(fields),
-            kinds=[kind for kind, _ in fields.values()],
-            information=np.array([entropy for _, entropy in fields.values()], np.float32),
-            log_chance=chance(random, list(fields)),
-            wording={name: weight / sum(wording.values()) for name, weight in wording.items()},
-            records=records,
-        )
-
-    def patterns(self, outcomes: Table) -> Patterns:
-        return patterns(outcomes, self.names, self.log_chance)
-
-    def outline(self, outcomes: Table, found: Patterns) -> Features:
+class Summarising(Columns):
+    def outline(self, outcomes: Table, found: Patterns) -> Signs:
         """How much of the pair agrees. The judge sees no more, or it would come to rely on the generators' habits."""
         size, shares = float(np.log(self.records + 1)), (self.information + 0.1) / (self.information + 0.1).sum()
         levels, clashes = found.levels[:, :-1], defaultdict[str, Floats | float](float)
@@ -86,15 +46,15 @@ class Columns(Typed):
             **{name: np.sqrt(count) for name, count in clashes.items()},
         }
 
-    def summary(self, outcomes: Table, found: Patterns) -> Features:
+    def summary(self, outcomes: Table, found: Patterns) -> Signs:
         words = self._words(outcomes) if self.wording else {}
         swapped = {"names swapped": np.asarray(outcomes[SWAPPED])}
         return {**self.outline(outcomes, found), **self._levels(outcomes, found), **swapped, **words}
 
-    def _levels(self, outcomes: Table, found: Patterns) -> Features:
+    def _levels(self, outcomes: Table, found: Patterns) -> Signs:
         counts: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(len(outcomes), np.float32))
         bands: dict[str, Floats] = {}
-        nearness: Features = {}
+        nearness: Signs = {}
         for place, (name, kind) in enumerate(zip(self.names, self.kinds, strict=True)):
             group = _GROUP[kind]
             counts[f"{group} surprise"] += found.surprise[:, place] / 3
@@ -107,7 +67,7 @@ class Columns(Typed):
         }
         return {**{name: np.sqrt(count) for name, count in counts.items()}, **roots, **nearness}
 
-    def _words(self, outcomes: Table) -> Features:
+    def _words(self, outcomes: Table) -> Signs:
         """The whole record's measures, and the mean of the fields' measures by their weight."""
         measures: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for name in outcomes:
@@ -115,7 +75,7 @@ class Columns(Typed):
             amount = measure not in (LEVEL, CLASH, "log frequency") and not measure.startswith(WHICH_WORD)
             if field == WHOLE or (field in self.wording and amount):
                 measures["record" if field == WHOLE else "wording"][measure].append(field)
-        result: Features = {}
+        result: Signs = {}
         for part, fields in measures.items():
             pooled = {measure: self._mean(outcomes, measure, names) for measure, names in fields.items()}
             for measure, (values, known) in pooled.items():
