@@ -49,7 +49,7 @@ OF_NO_PROJECT = """
     databases.connection_names databases.database_tables databases.table_address
     files.folder_path projects.create_project projects.list_projects scheduled.refresh_project
 """
-NOT_SERVICES = {"review_queues.seated", "review_queues.purposes_at"}
+NOT_SERVICES = {"review_queues.seated"}
 PAGES = dict.fromkeys(SCREENS, ANALYSTS) | {"projects": CLERKS, "review": CLERKS, "team": MANAGERS}
 
 

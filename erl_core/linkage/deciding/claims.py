@@ -43,6 +43,15 @@ class Weighed:
             subset="dispute"
         )
 
+    @cached_property
+    def displaced(self) -> pd.Index:
+        """The A records of which the last word is that another gets their partner. Nobody said that they have none."""
+        claims = self.claims[self.claims["standing"] == Standing.IN_FORCE]
+        last = claims[claims["seq"] == claims.groupby("a_id")["seq"].transform("max")]
+        taken = last[~last["match"]].merge(claims.loc[claims["match"], ["answer", "b_id"]])
+        lost = self.claims.loc[self.claims["match"] & (self.claims["standing"] == Standing.OVERRULED), ["a_id", "b_id"]]
+        return pd.Index(taken.merge(lost)["a_id"].unique())
+
 
 def weigh(claims: pd.DataFrame, *, one_file: bool, one_to_one: bool, dormant: Mask | None = None) -> Weighed:
     """`claims` has the columns of a label, and answer, seq and overrules. Other columns are carried along.

@@ -19,7 +19,7 @@ from erl_core.domain.settings.fields import FieldPair, turned
 from erl_core.domain.settings.files import ReadOptions, Source
 from erl_core.domain.sources import SOURCE, Between
 from erl_core.domain.stages import Rows
-from erl_core.engines.lookup.asking import Reader, as_two_files, nothing_to_compare
+from erl_core.engines.lookup.asking import Columns, Reader, as_two_files, nothing_to_compare
 from erl_core.engines.lookup.finding import Finder
 from erl_core.engines.lookup.indexing import Indexed, Known
 from erl_core.workflows.unifying import centred, models_of
@@ -81,7 +81,7 @@ class SourcesFinder:
             for place, answer in zip(places, answers, strict=True):
                 found[place] += [self._in_shared_fields(finder, one) for one in answer.candidates]
         columns = {name: [record.get(name, "") for record in records] for name in self.indexed.known.names}
-        known = self.indexed.known.among(columns, len(records))
+        known = self.indexed.known.among(columns | self._dates(columns), len(records))
         return [
             Found(sorted(some, key=_standing, reverse=True)[:n], ids) for some, ids in zip(found, known, strict=True)
         ]
@@ -155,6 +155,16 @@ class SourcesFinder:
             raise nothing_to_compare(self.indexed.known.names)
         return {name: value for name, value in shared.items() if value}
 
+    def _dates(self, columns: Columns) -> dict[str, list[str]]:
+        """As the table of all records writes them, whichever way their source does."""
+        settings = self.model.settings
+        dated = {name: pair.kind for pair in settings.fields if pair.kind.is_dated for name in pair.a}
+        if not (dated and any(map(len, columns.values()))):
+            return {}
+        fields = tuple(FieldPair(a=(name,), b=(name,), kind=kind) for name, kind in dated.items())
+        standard = Reader(Settings(a=_lone(settings), fields=fields)).fields(columns)
+        return {name: list(one.categorical()) for name, (one,) in zip(dated, standard, strict=True)}
+
     def _in_shared_fields(self, finder: Finder, candidate: Candidate) -> Candidate:
         """A linkage calls a field by just those of its columns that its two sources have."""
         names = {
@@ -181,10 +191,14 @@ def _towards(source: str, between: Between, linkage: Model, project: Settings) -
     if source != between.b:
         same = [one.but(a=one.b, b=one.a) for one in own.blocking.same]
         own = own.but(fields=tuple(map(turned, own.fields)), blocking=own.blocking.but(same=same))
-    orders = {member.read.date_order for member in project.sources or ()} - {None}
-    read = ReadOptions(date_order=orders.pop() if len(orders) == 1 else None)
-    own = own.but(a=Source(read=read), rules=project.rules, threshold=project.threshold, routing=project.routing)
+    own = own.but(a=_lone(project), rules=project.rules, threshold=project.threshold, routing=project.routing)
     return Model(as_two_files(own), linkage.state)
+
+
+def _lone(project: Settings) -> Source:
+    """How a record is read: by the sources' date order, if they agree on one."""
+    orders = {member.read.date_order for member in project.sources or ()} - {None}
+    return Source(read=ReadOptions(date_order=orders.pop() if len(orders) == 1 else None))
 
 
 def _covering(linkages: dict[Between, Model]) -> list[Between]:

@@ -1,7 +1,5 @@
 """An answer counts as the person meant it, and answers that cannot all hold are put to a manager."""
 
-from itertools import combinations
-
 import pandas as pd
 import pytest
 
@@ -14,52 +12,17 @@ from erl_core.workspace.results.store.results import LinkFilter
 from erl_core.workspace.review.services import review, searching
 from erl_core.workspace.review.services.holders import Taken
 from erl_core.workspace.review.services.labels import case_history, import_labels, import_warnings
-from erl_core.workspace.review.services.queueing import change_policy, queue_progress
+from erl_core.workspace.review.services.queueing import change_policy
 from erl_core.workspace.runs.services.linking import summary_in_force
+from tests.harness.answering import card_for, cluster, disputes, groups_on, say, statuses
 from tests.harness.scores import clusters_of, links_of, named, result_of, score
 
 PAIRS = [("a", "x", 0.6), ("a", "y", 0.4), ("a", "z", 0.1), ("b", "x", 0.3), ("b", "z", 0.2), ("c", "y", 0.9)]
 
 
-def cluster(ids):
-    return [(x, y, 0.9) for x, y in combinations(ids, 2)]
-
-
 @pytest.fixture
 def cleo(actor):
     return Actor(actor.ws, "cleo", Role.MANAGER)
-
-
-def card_for(actor, project, a_id, desk="review"):
-    for _ in range(5):
-        card = review.next_card(actor, project, desk)
-        if card.a_id == a_id:
-            return card
-        review.skip(actor, project, card.lease.id, desk)
-    raise AssertionError(f"{a_id} is not asked.")
-
-
-def say(actor, project, a_id, chosen, desk="review", apart="", **options):
-    card = card_for(actor, project, a_id, desk)
-    rows = [line.row for b_id, line in zip(card.shown, card.lines, strict=True) if b_id in apart]
-    review.answer(actor, project, card.lease.id, list(chosen), desk=desk, apart=rows, **options)
-    return card
-
-
-def groups_on(card):
-    """The record's own group first, such as "ab | cd"."""
-    groups = {0: card.a_id}
-    for one in card.lease.case.candidates:
-        groups[one.group] = groups.get(one.group, "") + one.id + "".join(one.hidden)
-    return " | ".join("".join(sorted(ids)) for ids in groups.values())
-
-
-def disputes(actor, project):
-    return queue_progress(actor, project).disputes
-
-
-def statuses(actor, project, a_id):
-    return case_history(actor, project, a_id)["status"].tolist()
 
 
 @pytest.mark.parametrize("mates", ["bcde", "bcdefghi"])

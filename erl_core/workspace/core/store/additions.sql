@@ -1,9 +1,10 @@
 -- name: add
 DELETE FROM additions WHERE project_id = $project_id AND key = $key;
-INSERT INTO additions (project_id, key, a_id, cells, token_id) VALUES ($project_id, $key, $a_id, $cells, $token_id);
+INSERT INTO additions (project_id, key, a_id, cells, token_id, doubts)
+VALUES ($project_id, $key, $a_id, $cells, $token_id, $doubts);
 
 -- name: additions
-SELECT key, a_id, cells, problem FROM additions WHERE project_id = $project_id ORDER BY created_at, a_id;
+SELECT key, a_id, cells, problem, doubts FROM additions WHERE project_id = $project_id ORDER BY created_at, a_id;
 
 -- name: settle
 UPDATE additions SET cells = NULL WHERE project_id = $project_id AND list_contains($keys, key);

@@ -39,10 +39,11 @@ from erl_core.workspace.core.store.versions import Version, get_version, rows_of
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.lookup.services.indexes import InForce
 from erl_core.workspace.lookup.services.tokens import Caller
-from erl_core.workspace.review.store.queue import mark_stale
 from erl_core.workspace.runs.services.repeating import NewFile, start_refresh
 
 MOST_WAITING = 10_000
+MOST_DOUBTS = 3
+"""Of the doubtful candidates, so many are sure to be on the card."""
 
 
 @dataclass(frozen=True)
@@ -89,8 +90,7 @@ def append_waiting(ws: Workspace, project_id: str) -> Job | None:
         return None
     if not (run.is_on_files_of(project) and is_stacked(ws, project)):
         return None
-    if settle_held_additions(ws, run):
-        mark_stale(ws, project_id)
+    settle_held_additions(ws, run)
     new, asked_at = defaultdict(list), datetime.now(UTC)
     for one in all_additions(ws, project_id):
         if one.waits:
@@ -128,15 +128,16 @@ def _add(caller: Caller, now: InForce, addition: Addition) -> dict[str, Addition
         if len(waiting) >= MOST_WAITING:
             raise InputError(f"{MOST_WAITING:,} records wait to be added already. Send it again once they are.")
         add_addition(ws, project_id, addition, caller.token.id)
-        if addition.cells is None:
-            mark_stale(ws, project_id)
     return earlier | {addition.key: addition}
 
 
 def _addition(ws: Workspace, now: InForce, key: str, cells: Cells, found: Found) -> Addition:
     """All that could fail the refresh is refused now, while the caller listens."""
+    doubts = [one.b_id for one in found.candidates if one.verdict == "review"][:MOST_DOUBTS]
     if found.known_as:
-        return Addition(key, found.known_as[0], None)
+        own = found.known_as[0]
+        others = [b_id for b_id in doubts if b_id != own] if now.run.task.clusters else doubts
+        return Addition(key, own, None, doubts=tuple(others))
     settings, source = now.run.settings, cells.get(SOURCE, "").strip()
     version, reading = now.a, settings.a
     dated = [name for pair in settings.fields if pair.kind.is_dated for name in pair.a]
@@ -167,7 +168,7 @@ def _addition(ws: Workspace, now: InForce, key: str, cells: Cells, found: Found)
     project = get_project(ws, now.run.project_id)
     if rows_of(ws, get_version(ws, project.id, project.a_version), [a_id]):
         raise _id_in_use(a_id)
-    return Addition(key, a_id, cells)
+    return Addition(key, a_id, cells, doubts=tuple(doubts))
 
 
 def _in_own_columns(cells: Cells, member: Member, version: Version) -> Cells:

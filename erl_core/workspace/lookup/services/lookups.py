@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from erl_core.domain.errors import Forbidden, InputError
-from erl_core.domain.labels import Labels
 from erl_core.domain.lookup import (
     LONGEST_VALUE,
     MOST_RECORDS,
@@ -19,19 +18,18 @@ from erl_core.domain.lookup import (
 )
 from erl_core.domain.sources import key_of
 from erl_core.domain.tasks import UNIFY
-from erl_core.linkage.deciding.claims import weigh
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.tokens import matchable_columns
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.lookup.jobs.lookup_server import LookupServer
 from erl_core.workspace.lookup.services.additions import Added, hand_over
 from erl_core.workspace.lookup.services.indexes import InForce, in_force, require_index
+from erl_core.workspace.lookup.services.labelled import said_of
 from erl_core.workspace.lookup.services.probing import barred, check_allowed
 from erl_core.workspace.lookup.services.tokens import Caller
-from erl_core.workspace.lookup.store.lookups import any_claim_on, has_answers
+from erl_core.workspace.lookup.store.lookups import has_answers
 from erl_core.workspace.results.store.entities import note_changes
 from erl_core.workspace.results.store.final import final_of
-from erl_core.workspace.review.store.labels import claims_on
 from erl_core.workspace.runs.jobs.withholding import withheld
 
 LOOKUP_SERVER = LookupServer()
@@ -137,19 +135,12 @@ def _find(ws: Workspace, now: InForce, records: Sequence[Cells], n: int) -> list
     found = LOOKUP_SERVER.find(now.index, run.folder, records, n, [Said()] * len(records))
     if run.task is UNIFY:  # The ids that are given out here must lead on, once they are retired.
         ws.remembered(("entities noted", run.project_id), lambda: note_changes(ws, run.project_id))
-    if not has_answers(ws, run.project_id):
-        return found
-    known = [_own_ids(now, record, one) for record, one in zip(records, found, strict=True)]
-    if any_claim_on(ws, run.project_id, a_ids := {a_id for ids in known for a_id in ids}):
-        labels = weigh(claims_on(ws, run, a_ids), one_file=run.task.clusters, one_to_one=run.one_to_one).labels
-        said = {place: _said(labels, ids, run.task.clusters) for place, ids in enumerate(known) if ids}
-        if said := {place: one for place, one in said.items() if one != Said()}:
-            again = LOOKUP_SERVER.find(
-                now.index, run.folder, [records[place] for place in said], n, list(said.values())
-            )
-            for place, one in zip(said, again, strict=True):
-                found[place] = one
-    return _in_final_clusters(ws, now, found) if run.task.clusters else found
+    said = said_of(ws, run, [_own_ids(now, record, one) for record, one in zip(records, found, strict=True)])
+    if said:
+        again = LOOKUP_SERVER.find(now.index, run.folder, [records[place] for place in said], n, list(said.values()))
+        for place, one in zip(said, again, strict=True):
+            found[place] = one
+    return _in_final_clusters(ws, now, found) if run.task.clusters and has_answers(ws, run.project_id) else found
 
 
 def _own_ids(now: InForce, record: Cells, found: Found) -> tuple[str, ...]:
@@ -157,14 +148,6 @@ def _own_ids(now: InForce, record: Cells, found: Found) -> tuple[str, ...]:
     given = [record.get(name, "").strip() for name in now.a.layout.id_columns]
     own = key_of(*given) if len(given) == 2 else "|".join(given)
     return (own,) if own in found.known_as else found.known_as
-
-
-def _said(labels: Labels, ids: tuple[str, ...], one_file: bool) -> Said:
-    told = []
-    for own, other in [("a_id", "b_id"), ("b_id", "a_id")][: 1 + one_file]:
-        told += labels.pairs.loc[labels.pairs[own].isin(ids), [other, "match"]].to_numpy().tolist()
-    matches, rejected = (tuple(b_id for b_id, match in told if match == wanted) for wanted in (True, False))
-    return Said(matches, rejected, not one_file and all(a_id in labels.complete for a_id in ids))
 
 
 def _in_final_clusters(ws: Workspace, now: InForce, found: list[Found]) -> list[Found]:

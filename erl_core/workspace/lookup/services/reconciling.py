@@ -151,13 +151,11 @@ def _named(names: Sequence[str]) -> list[Json]:
 
 def _naming(now: InForce) -> list[FieldPair]:
     """The fields that a record is called by: its names, or else an organisation, or else its first text."""
-    # Among many sources a whole name stands beside its parts.
-    members = now.run.settings.sources or ()
-    pieces = {
-        (m.name, own) for m in members for one in m.columns if one.of[1:] and one.name in now.compared for own in one.of
-    }
-    parts = {one.name for m in members for one in m.columns if not one.of[1:] and (m.name, one.of[0]) in pieces}
-    fields = [pair for pair in now.run.settings.fields if pair.a[0] not in parts]
+    fields, members = list(now.run.settings.fields), now.run.settings.sources or ()
+    # Among many sources a whole name stands beside its parts, and speaks for them all.
+    joined = {one.name for member in members for one in member.columns if one.of[1:]}
+    if wholes := [pair for pair in fields if pair.kind is Kind.NAME and pair.a[0] in joined]:
+        fields = [wholes[0], *(pair for pair in fields if pair.kind is not Kind.NAME)]
     for kind, most in ((Kind.NAME, None), (Kind.ORGANISATION, 1), (Kind.TEXT, 1)):
         # A paper's authors are names too, but its title comes first.
         if (found := [pair for pair in fields if pair.kind is kind]) and (most or not _first(now).kind.is_text):

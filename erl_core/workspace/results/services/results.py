@@ -13,6 +13,7 @@ from erl_core.workspace.results.store.results import Counts, LinkFilter, Spread
 from erl_core.workspace.review.services.cards import View, card_columns
 from erl_core.workspace.review.services.queueing import awaiting_review
 from erl_core.workspace.review.store.rows import Policy
+from erl_core.workspace.review.store.synonyms import synonyms_of
 
 EXAMPLES = 4
 
@@ -88,7 +89,7 @@ def _with_records(actor: Actor, final: Final, table: pd.DataFrame, as_clusters: 
     """The compared fields of each pair, lined up and marked as on the review card."""
     fields = final.run.settings.fields
     columns = card_columns(fields, *([name for pair in fields for name in getattr(pair, side)] for side in "ab"))
-    view = View(final.a, final.b, columns, Policy())
+    view = View(final.a, final.b, columns, Policy(), synonyms_of(final.run))
 
     def texts(side: str, found: pd.DataFrame) -> dict[str, list[str]]:
         return dict(zip(found.index, view.texts(side, found.to_dict("records")), strict=True))
@@ -98,5 +99,6 @@ def _with_records(actor: Actor, final: Final, table: pd.DataFrame, as_clusters: 
         b, others = a, table.groupby("cluster_id")["a_id"].transform("first")
     else:
         b, others = texts("b", fetch_records(actor.ws, final.b, table["other_id"])), table["other_id"]
-    pairs = [(a[a_id], b.get(other, [""] * len(columns))) for a_id, other in zip(table["a_id"], others, strict=True)]
-    return table.assign(cells=pd.Series(view.compared(pairs), table.index, dtype=object))
+    ids = list(zip(table["a_id"], others, strict=True))
+    pairs = [(a[a_id], b.get(other, [""] * len(columns))) for a_id, other in ids]
+    return table.assign(cells=pd.Series(view.compared(pairs, ids), table.index, dtype=object))

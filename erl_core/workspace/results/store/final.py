@@ -11,7 +11,9 @@ from typing import Any
 import pandas as pd
 
 from erl_core.domain.labels import Labels
+from erl_core.domain.tasks import UNIFY
 from erl_core.linkage.deciding.final import final_clusters, final_links
+from erl_core.workspace.core.store.additions import added_records
 from erl_core.workspace.core.store.runs import StoredRun, get_run
 from erl_core.workspace.core.store.versions import Version, get_version
 from erl_core.workspace.core.store.workspace import Workspace
@@ -61,11 +63,13 @@ def id_table(ids: Iterable[str]) -> pd.DataFrame:
 
 @lru_cache(maxsize=8)
 def _overlay(ws: Workspace, project_id: str, run_id: str, stamp: str) -> pd.DataFrame:
-    run, labels = get_run(ws, project_id, run_id), weighed_answers(ws, project_id, run_id).labels
+    run, weighed = get_run(ws, project_id, run_id), weighed_answers(ws, project_id, run_id)
+    labels = weighed.labels
     table = pd.DataFrame(columns=list(_OVERLAY))
     if len(labels) or run.settings.resolve == "all-partners":
         decided = (_clusters if run.task.clusters else _links)(ws, run, labels)
-        table = decided.assign(rank=decided.get("rank", 1), answered=decided["a_id"].isin(labels.a_ids))
+        answered = labels.a_ids.difference(weighed.displaced) if run.one_to_one else labels.a_ids
+        table = decided.assign(rank=decided.get("rank", 1), answered=decided["a_id"].isin(answered))
     return table.reindex(columns=list(_OVERLAY)).astype(_OVERLAY)
 
 
@@ -94,6 +98,9 @@ def _clusters(ws: Workspace, run: StoredRun, labels: Labels) -> pd.DataFrame:
     files = {"cases": run.cases, "candidates": run.candidates}
     ids = ws.table("results.connected", **files, a_ids=named, least=run.threshold)["id"]
     cases = _cases(ws, run, ids)
+    if run.task is UNIFY:  # A record that a lookup added to a unique source may turn out to be a duplicate.
+        joined = {*labels.matches["a_id"], *labels.matches["b_id"]} & added_records(ws, run.project_id, run.a_version)
+        cases.loc[cases["a_id"].isin(joined), ["source", "is_unique"]] = -1, False
     clusters = final_clusters(cases, candidates_of(ws, run, ids), labels, run.threshold).rename(columns={"id": "a_id"})
     members = clusters.groupby("cluster_id")["a_id"]
     another = members.shift(1).fillna(members.shift(-1)).fillna("")

@@ -8,10 +8,9 @@ const sizeOf = (lines) => lines.reduce((sum, line) => sum + 1 + line.hidden, 0);
 
 class Choice {
   constructor(card) {
-    const own = card.lines.filter((line) => line.group === 0).map((line) => line.row);
-    Object.assign(this, { card, ticked: new Set(card.chosen ?? (card.grouped ? own : card.agreed)), apart: new Set() });
+    Object.assign(this, { card, ticked: new Set(card.ticked), apart: new Set() });
     // An earlier answer of one partner gives way to the next number, as on a fresh card.
-    this.replaceable = !card.one_file && card.chosen?.length === 1;
+    this.replaceable = !card.one_file && card.changing && card.ticked.length === 1;
   }
 
   get units() {

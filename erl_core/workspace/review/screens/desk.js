@@ -143,7 +143,7 @@ class Desk {
   unsure() { this.answer([...this.choice.ticked], true); }
 
   skip() {
-    const said = this.card.chosen ? "Your earlier answer stands." : "Skipped.";
+    const said = this.card.changing ? "Your earlier answer stands." : "Skipped.";
     this.exchange({ do: "skip", id: this.card.id, note: this.$("note").value }, { said });
   }
 

@@ -54,4 +54,5 @@ def _ids(joined: str) -> list[str]:
 
 
 def _named(key: str, records: dict[str, str]) -> str:
-    return f"{records[key][:LONGEST]} ({key})" if records.get(key) else key
+    """The id comes first, since a list cuts the end of a long line."""
+    return f"{key}: {records[key][:LONGEST]}" if records.get(key) else key

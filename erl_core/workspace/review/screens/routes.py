@@ -1,6 +1,6 @@
 """The card's requests. They are private to the card, and speak of rows, never of record ids."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, StrictInt, ValidationError
@@ -122,7 +122,7 @@ def _card(card: review.Card) -> Json:
         {case.a_id: case.a_row} if case.one_file else {}
     )
 
-    def at(ids: tuple[str, ...]) -> list[int]:
+    def at(ids: Sequence[str]) -> list[int]:
         return [rows[b_id] for b_id in ids if b_id in rows]
 
     answers = [
@@ -141,8 +141,8 @@ def _card(card: review.Card) -> Json:
         "fields": card.fields,
         "record": card.record,
         "lines": [_line(line) for line in card.lines],
-        "chosen": None if lease.chosen is None else at(lease.chosen),
-        "agreed": at(lease.agreed),
+        "ticked": at(card.ticked),
+        "changing": bool(lease.replaces),
         "note": card.note,
         "instructions": card.instructions,
         "left": card.left,

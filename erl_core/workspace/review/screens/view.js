@@ -32,7 +32,7 @@ class View {
     }
     this.$("left").textContent = `${plural(card.left, settling ? "dispute" : "case")} left`;
     this.$("none").textContent = card.one_file ? "None is the same" : "No match";
-    this.$("skipping").textContent = card.chosen ? "Keep my answer" : "Skip";
+    this.$("skipping").textContent = card.changing ? "Keep my answer" : "Skip";
     desk.button("several").hidden = card.one_file;
     desk.button("unsure").hidden = desk.button("unsure").disabled = settling;
     const units = hits ? hits.map((line) => [line]) : desk.choice.units;
@@ -98,7 +98,7 @@ class View {
 
   context() {
     const { card, settling } = this.desk;
-    if (card?.chosen) return "You are changing an earlier answer. It stands until you save another.";
+    if (card?.changing) return "You are changing an earlier answer. It stands until you save another.";
     if (card?.audit && !settling) return "Audit case: the candidates are in no order. Find every partner, and search (/) before you answer that there is none.";
     if (card?.answers.some(({ about }) => Array.isArray(about))) return "Links are one to one, and these answers give one partner to several records.";
     return card?.reason && `Asked again, because ${card.reason}.`;

@@ -1,7 +1,7 @@
 """What a clerk sees of the records: only the allowed columns, lined up, with the differences marked."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from erl_core.domain.settings.fields import FieldPair, Kind
-from erl_core.domain.sources import SOURCE, STACKED
+from erl_core.domain.sources import SOURCE, STACKED, source_of
 from erl_core.intake.values import dates
 from erl_core.intake.values.standard import Coded
 from erl_core.linkage.comparison.differences import Piece, differences, same
@@ -20,6 +20,7 @@ from erl_core.workspace.core.store.versions import Version, get_version, rows_of
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.store.queue import get_policy
 from erl_core.workspace.review.store.rows import Candidate, Case, Policy
+from erl_core.workspace.review.store.synonyms import Synonyms, synonyms_of
 
 CELL_LENGTH = 5000
 
@@ -35,7 +36,6 @@ class Column:
     glue: str = " "
     marked: bool = True
     """False where agreeing says nothing, as with the source of a record."""
-    synonyms: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,7 @@ class View:
     b: Version
     columns: list[Column]
     policy: Policy
+    synonyms: Synonyms
 
     @property
     def b_columns(self) -> list[str]:
@@ -105,18 +106,28 @@ class View:
         rows = rows_of(ws, self.a, a_ids)
         return dict(zip(rows, self.values("a", list(rows.values())), strict=True))
 
-    def lines(self, record: list[str], candidates: Sequence[Candidate], *, scores: bool = False) -> list[Line]:
+    def lines(self, case: Case, candidates: Sequence[Candidate], *, scores: bool = False) -> list[Line]:
+        [record] = self.values("a", [case.a_row])
         records = self.values("b", [one.row for one in candidates])
+        compared = self.compared([(record, values) for values in records], [(case.a_id, one.id) for one in candidates])
         return [
             Line(one.row, cells, one.probability if scores else None, one.group, len(one.hidden))
-            for one, cells in zip(candidates, self.compared([(record, values) for values in records]), strict=True)
+            for one, cells in zip(candidates, compared, strict=True)
         ]
 
-    def compared(self, pairs: Sequence[tuple[list[str], list[str]]]) -> list[list[Cell]]:
-        """For each record and its partner, a cell for each field."""
+    def compared(
+        self, pairs: Sequence[tuple[list[str], list[str]]], ids: Iterable[tuple[str, str]]
+    ) -> list[list[Cell]]:
+        """For each record and its partner, given by their values and their ids, a cell for each field."""
         blanks = _blanks([text for pair in pairs for values in pair for text in values])
+        return [self._cells(*pair, two, blanks) for pair, two in zip(pairs, ids, strict=True)]
+
+    def _cells(self, record: list[str], values: list[str], ids: tuple[str, str], blanks: set[str]) -> list[Cell]:
+        sources = frozenset(map(source_of, ids) if self.a.layout.format == STACKED else ())
+        learned = self.synonyms.get(sources, {})
         return [
-            [_cell(b, a, column, blanks) for a, b, column in zip(*pair, self.columns, strict=True)] for pair in pairs
+            _cell(value, own, column, blanks, next((learned[name] for name in column.a if name in learned), {}))
+            for own, value, column in zip(record, values, self.columns, strict=True)
         ]
 
 
@@ -127,11 +138,12 @@ def view_of(ws: Workspace, project_id: str, case: Case) -> View:
 def view_between(ws: Workspace, project_id: str, a_version: str, b_version: str) -> View:
     def read() -> View:
         a, b = (get_version(ws, project_id, version) for version in (a_version, b_version))
-        policy, pairs = get_policy(ws, project_id), run_in_force(ws, project_id).settings.fields
+        policy, run = get_policy(ws, project_id), run_in_force(ws, project_id)
+        pairs = run.settings.fields
         columns = card_columns(pairs, *allowed_columns(policy, pairs, a, b))
         if a.layout.format == STACKED:
             columns = [Column(SOURCE, (SOURCE,), (SOURCE,), marked=False), *(c for c in columns if c.name != SOURCE)]
-        return View(a, b, columns, policy)
+        return View(a, b, columns, policy, synonyms_of(run))
 
     return ws.remembered(("view", project_id, a_version, b_version), read)
 
@@ -156,7 +168,7 @@ def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str]) -> list
         if left or right:
             name = pair.but(a=left or right, b=right or left).name
             glue = " " if pair.combine == "join" else " / "
-            columns.append(Column(name, left, right, pair.kind, glue, synonyms=pair.synonyms or ()))
+            columns.append(Column(name, left, right, pair.kind, glue))
     a = [name for name in a if not any(name in column.a for column in columns)]
     b = [name for name in b if not any(name in column.b for column in columns)]
     return columns + [
@@ -164,8 +176,8 @@ def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str]) -> list
     ]
 
 
-def _cell(value: str, record: str, column: Column, blanks: set[str]) -> Cell:
-    kind, read_as = column.kind, dict(column.synonyms if column.kind is Kind.CATEGORY else ())
+def _cell(value: str, record: str, column: Column, blanks: set[str], read_as: Mapping[str, str]) -> Cell:
+    kind = column.kind
     if value in blanks or record in blanks or not column.marked:
         return Cell([(value, "")], [(record, "")], False)
     if len({read_as.get(text.casefold(), text.casefold()) for text in (value, record)}) == 1:

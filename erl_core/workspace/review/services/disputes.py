@@ -11,6 +11,7 @@ from erl_core.workflows.label_files import rows_in_words
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import get_version, rows_of
 from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.review.services.grouping import Opening
 from erl_core.workspace.review.store.disputes import contested_claims
 from erl_core.workspace.review.store.judgements import judgements_on
 from erl_core.workspace.review.store.labels import project_labels
@@ -70,24 +71,25 @@ def disputed_case(ws: Workspace, project_id: str, key: CaseKey, queued: Case | N
     )
 
 
-def agreed_on(ws: Workspace, project_id: str, case: Case) -> set[str]:
-    """The partners that a dispute opens with: those that nobody contests, or that two answers give and none denies."""
-    pairs = pd.DataFrame({"b_id": [one.id for one in case.candidates]}, dtype="str").assign(a_id=case.a_id)
+def opening_of(ws: Workspace, project_id: str, case: Case) -> Opening:
+    """A dispute starts with the partners that are not in question: a label or two answers give them, and no answer
+    leaves them out. A card of groups shows every label, since it starts from the clusters as they stand."""
+    shown, claims = [one.id for one in case.candidates], contested_claims(ws, project_id, case.a_id)
+    pairs = pd.DataFrame({"b_id": shown}, dtype="str").assign(a_id=case.a_id)
     views = {one.id: pairs["b_id"].isin(one.chosen).to_numpy(float) for one in _reviews(ws, project_id, case.key)}
-    agreed = np.zeros(len(pairs), dtype=bool)
+    labelled = np.zeros(len(pairs), dtype=bool)
     if not case.audit_id:
-        agreed = known_truth(pairs, project_labels(ws, project_id), case.one_file) == 1
-        for answer, claims in contested_claims(ws, project_id, case.a_id).groupby("answer"):
-            views.setdefault(answer, known_truth(pairs, Labels(claims, pd.Index([], dtype="str")), case.one_file))
+        labelled = known_truth(pairs, project_labels(ws, project_id), case.one_file) == 1
+        for answer, own in claims.groupby("answer"):
+            views.setdefault(answer, known_truth(pairs, Labels(own, pd.Index([], dtype="str")), case.one_file))
     said = np.array([*views.values()]).reshape(len(views), len(pairs))
-    return set(pairs["b_id"][agreed | (((said == 1).sum(axis=0) > 1) & ~(said == 0).any(axis=0))])
-
-
-def contested_others(ws: Workspace, project_id: str, case: Case) -> set[str]:
-    """The records of a dispute's card of which it is also contested whether they are the same as each other."""
-    claims, shown = contested_claims(ws, project_id, case.a_id), [one.id for one in case.candidates]
-    claims = claims[claims["a_id"].isin(shown) & claims["b_id"].isin(shown)]
-    return {*claims["a_id"], *claims["b_id"]}
+    agreed = (labelled | ((said == 1).sum(axis=0) > 1)) & ~(said == 0).any(axis=0)
+    others = claims[claims["a_id"].isin(shown) & claims["b_id"].isin(shown)]
+    return Opening(
+        questioned={*claims["a_id"], *claims["b_id"]},
+        partners=set(pairs["b_id"][agreed | (labelled & case.grouped)]),
+        loose={*others["a_id"], *others["b_id"]},
+    )
 
 
 def _reviews(ws: Workspace, project_id: str, key: CaseKey) -> list[Judgement]:

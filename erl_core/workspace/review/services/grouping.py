@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -18,26 +19,29 @@ OWN, OTHER = MOST_CANDIDATES - 2, 4
 """The most records shown of the record's own cluster, each of which has a key, and of any other."""
 
 
-def in_groups(
-    ws: Workspace, project_id: str, lease: Lease, own: Collection[str] | None = None, loose: Collection[str] = ()
-) -> Lease:
-    """The lease with its candidates in groups, and their cluster mates beside them.
+@dataclass(frozen=True)
+class Opening:
+    """How a card starts, where an earlier answer or a dispute has a say."""
 
-    `own` are the records that start in the record's group, where an earlier answer or a dispute says so. The
-    `loose` ones are grouped by labels alone: a dispute is about whether they belong together.
-    """
+    questioned: Collection[str]
+    """The records that were spoken of. All others stay as they stand."""
+    partners: Collection[str]
+    """Those that start in the record's group."""
+    loose: Collection[str] = ()
+    """These are grouped by labels alone: a dispute is about whether they belong together."""
+
+
+def in_groups(ws: Workspace, project_id: str, lease: Lease, opening: Opening | None = None) -> Lease:
+    """The lease with its candidates in groups, and their cluster mates beside them."""
     case = lease.case
     if not case.grouped:
         return lease
-    group = _groups(ws, project_id, lease, [case.a_id, *(one.id for one in case.candidates)], loose)
-    if own is not None:
-        asked, home = {one.id for one in case.candidates}, group[case.a_id]
-        group = {
-            record: -1 if record in own or (own and number == home and record not in asked) else number
-            for record, number in group.items()
-        } | {case.a_id: -1}
+    asked = [one.id for one in case.candidates]
+    group = _groups(ws, project_id, lease, [case.a_id, *asked], opening.loose if opening else ())
+    if opening:
+        group |= dict.fromkeys(_own_group(case.a_id, set(asked), group, opening), -1)
     # In a dispute or an earlier answer, every record that was spoken of must be seen.
-    candidates = _laid_out(ws, project_id, case, case.candidates, group, 0, show_all=own is not None)
+    candidates = _laid_out(ws, project_id, case, case.candidates, group, 0, show_all=bool(opening))
     return lease.but(case=case.but(candidates=candidates))
 
 
@@ -49,6 +53,14 @@ def group_of_found(ws: Workspace, project_id: str, lease: Lease, found: Candidat
     group = {record: number for record, number in group.items() if record not in taken or record == found.id}
     first = max((one.group or 0 for one in case.candidates), default=0)
     return _laid_out(ws, project_id, case, [found], group | {case.a_id: -1}, first, show_all=False)
+
+
+def _own_group(a_id: str, asked: set[str], group: dict[str, int], opening: Opening) -> set[str]:
+    """Records for which no card had room go with those of their cluster that were shown."""
+    mates = {record for record in asked if group[record] == group[a_id]}
+    own = {*opening.partners, *mates.difference(opening.questioned)}
+    homes = {group[record] for record in own} | ({group[a_id]} if own or not mates else set())
+    return {a_id, *own, *(record for record, number in group.items() if number in homes and record not in asked)}
 
 
 def _groups(

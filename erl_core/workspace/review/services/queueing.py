@@ -1,7 +1,7 @@
 """Which cases are asked and by what rules, and how far the work has come."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,15 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.settings import first_problem
 from erl_core.linkage.routing.queueing import review_order
 from erl_core.workspace.core.services.access import Actor, Role, allow
-from erl_core.workspace.core.store.additions import added_cases
+from erl_core.workspace.core.store.additions import Addition, all_additions
 from erl_core.workspace.core.store.runs import StoredRun, get_run, run_in_force
 from erl_core.workspace.core.store.versions import get_version
-from erl_core.workspace.core.store.workspace import Row, Workspace
+from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.services.cards import allowed_columns
 from erl_core.workspace.review.store.disputes import disputed_cases, disputed_records
 from erl_core.workspace.review.store.labels import project_labels
 from erl_core.workspace.review.store.queue import (
+    QueueStatus,
     earlier_cases,
     get_policy,
     known_cases,
@@ -85,13 +86,15 @@ def keep_going(actor: Actor, project_id: str, more: int = 100) -> None:
     """Queue the next hardest cases, beyond those that the run sent to review. A new run starts afresh."""
     ws = actor.ws
     with ws.transaction():
-        run, depth = run_in_force(ws, project_id), queue_status(ws, project_id)["depth"]
+        if not (status := queue_status(ws, project_id)):
+            raise InputError("The project has no cases yet. Make its links on the Link screen.")
+        run = get_run(ws, project_id, status.run_id)
         order = review_order(run_cases(ws, run, everything=True), run.settings)
-        beyond = order.loc[~order["routed"], "a_id"].iloc[depth:]
+        beyond = order.loc[~order["routed"], "a_id"].iloc[status.depth :]
         unlabelled = np.flatnonzero(~beyond.isin(project_labels(ws, project_id).a_ids))[: max(more, 1)]
         if not len(unlabelled):
             raise InputError("Every case has been queued or answered already.")
-        _build(ws, run, depth + int(unlabelled[-1]) + 1)
+        _build(ws, run, replace(status, depth=status.depth + int(unlabelled[-1]) + 1))
 
 
 @allow(Role.ANALYST)
@@ -131,45 +134,62 @@ def refresh_queue(ws: Workspace, project_id: str, *, wait: bool = True) -> None:
     with the old one meanwhile, so that a run does not hold up the whole team.
     """
 
-    def due() -> Row | None:
-        state = queue_status(ws, project_id)
-        return state if state.get("run_id") and not state["fresh"] else None
+    def due() -> QueueStatus | None:
+        status = queue_status(ws, project_id)
+        return status if status and not status.fresh else None
 
-    if (state := due()) and state["usable"]:
+    if (status := due()) and status.usable:
         if _preparing.acquire(blocking=False):
             try:
-                run = get_run(ws, project_id, state["run_id"])
-                cards = _cards(ws, run, state["depth"])
+                run = get_run(ws, project_id, status.run_id)
+                cards = _cards(ws, run, status.depth)
                 with queue_state_of(ws, project_id) as queue_state:
-                    if due() == state:
-                        queue_state.replace_cases(run, state["depth"], cards)
+                    if due() == status:
+                        queue_state.replace_cases(run, status, cards)
             finally:
                 _preparing.release()
         elif not wait:
             return
     if due():
         with ws.transaction():
-            if state := due():
-                _build(ws, run_in_force(ws, project_id), state["depth"])
+            if status := due():
+                _build(ws, run_in_force(ws, project_id), status)
 
 
-def _build(ws: Workspace, run: StoredRun, depth: int) -> None:
+def _build(ws: Workspace, run: StoredRun, status: QueueStatus) -> None:
     with queue_state_of(ws, run.project_id) as queue_state:
-        queue_state.replace_cases(run, depth, _cards(ws, run, depth))
+        queue_state.replace_cases(run, status, _cards(ws, run, status.depth))
 
 
 def _cards(ws: Workspace, run: StoredRun, depth: int) -> pd.DataFrame:
-    """In order: a quick check's cases, the reopened and added, the run's, the answered, and the known."""
+    """In order: a quick check's cases, the reopened and added, the answered, the run's, and the known.
+
+    The answered need at most a second review, which so keeps its place whatever a new run sends.
+    """
     earlier = earlier_cases(ws, run.project_id)
     known = known_cases(ws, run.project_id, KNOWN_CASES)
     routed = _routed(ws, run, depth, earlier["a_id"])
-    checked = pd.DataFrame({"a_id": cases_to_check(ws, run.project_id), "origin": "queue", "reason": ""}, dtype="str")
-    first = [checked, earlier[earlier["reason"] != ""], added_cases(ws, run.project_id)]
-    wanted = pd.concat([*first, routed.assign(reason=""), earlier]).assign(wanted=True)
+    added = [one for one in all_additions(ws, run.project_id) if one.cells is None]
+    first = [
+        _cases(cases_to_check(ws, run.project_id)),
+        earlier[earlier["reason"] != ""],
+        _cases([one.a_id for one in added]),
+    ]
+    wanted = pd.concat([*first, earlier, routed.assign(reason="")]).assign(wanted=True)
     asked = pd.concat([wanted, known.assign(origin="queue", reason="", wanted=False)]).drop_duplicates("a_id")
     asked = asked.assign(look=0, position=np.arange(len(asked)))
     shown = run_candidates(ws, run, asked, get_policy(ws, run.project_id).candidates)
-    return with_cards(ws, run.project_id, (run.a_version, run.b_version), asked, shown)
+    return with_cards(ws, run.project_id, run.versions, asked, _with_doubts(shown, added))
+
+
+def _cases(a_ids: list[str]) -> pd.DataFrame:
+    return pd.DataFrame({"a_id": a_ids, "origin": "queue", "reason": ""}, dtype="str")
+
+
+def _with_doubts(shown: pd.DataFrame, added: list[Addition]) -> pd.DataFrame:
+    """What made a lookup doubtful may be no candidate of the run, which seeks none within a unique source."""
+    doubts = pd.DataFrame([(one.a_id, b_id) for one in added for b_id in one.doubts], columns=["a_id", "b_id"])
+    return pd.concat([doubts, shown]).drop_duplicates(["a_id", "b_id"], keep="last") if len(doubts) else shown
 
 
 def _routed(ws: Workspace, run: StoredRun, depth: int, earlier: pd.Series) -> pd.DataFrame:
@@ -194,4 +214,4 @@ def _without_repeats(order: pd.DataFrame, cases: pd.DataFrame, seen: pd.DataFram
     clusters = pd.Series(pd.factorize(cases["cluster_id"])[0], cases.index)
     ends = np.sort([clusters.reindex(ids), clusters.reindex(best, fill_value=-1)], axis=0)
     questions = pd.DataFrame(ends.T, order.index)[~settled]
-    return order[order.index.isin(questions.drop_duplicates().index) | ids.isin(earlier)]
+    return order.loc[questions.drop_duplicates().index]

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from erl_core.domain.errors import InputError
 from erl_core.domain.sources import check_unique
 from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.store.additions import added_records
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import get_version, records_at, rows_of
 from erl_core.workspace.core.store.workspace import new_id
@@ -16,9 +17,9 @@ from erl_core.workspace.review.services.grouping import group_of_found
 from erl_core.workspace.review.services.groups import further_claims
 from erl_core.workspace.review.services.holders import Holder, Taken, holders
 from erl_core.workspace.review.services.queueing import refresh_queue
-from erl_core.workspace.review.services.review_queues import Seat, purposes_at, seated
+from erl_core.workspace.review.services.review_queues import Seat, seated
 from erl_core.workspace.review.services.searching import PAGE, best_matches
-from erl_core.workspace.review.store.judgements import own_judgements, stored_answer
+from erl_core.workspace.review.store.judgements import stored_answer
 from erl_core.workspace.review.store.rows import NOTE_LENGTH, Candidate, Claim, Desk, Judgement, Lease
 
 
@@ -48,6 +49,14 @@ class Card:
     def shown(self) -> list[str]:
         return [candidate.id for candidate in self.lease.case.candidates]
 
+    @property
+    def ticked(self) -> list[str]:
+        """What the card starts with, and Enter would save."""
+        lease = self.lease
+        if lease.case.grouped:
+            return [one.id for one in lease.case.candidates if one.group == 0]
+        return [b_id for b_id in self.shown if b_id in (lease.chosen or lease.agreed)]
+
 
 @dataclass(frozen=True)
 class Earlier:
@@ -69,7 +78,7 @@ def next_card(actor: Actor, project_id: str, desk: Desk = "review") -> Card | No
         seat.hold(lease)
         left, note = seat.left(), seat.queue_state.note(actor.name, lease.case.key) or lease.note
     [record] = view.values("a", [lease.case.a_row])
-    lines = view.lines(record, lease.case.candidates, scores=lease.scores_shown)
+    lines = view.lines(lease.case, lease.case.candidates, scores=lease.scores_shown)
     answers = opinions_on(actor.ws, project_id, lease.case.key) if desk == "disputes" else []
     others = [] if lease.case.one_file else [one.about for one in answers if one.about != lease.case.a_id]
     rivals = view.records(actor.ws, others) if others else {}
@@ -111,7 +120,7 @@ def answer(
             return
         if unsure and desk == "disputes":
             raise InputError("A dispute needs a decision. Choose the partners or “no match”, or skip it.")
-        kept = _changeable(actor, seat, lease.replaces).further if lease.replaces else ()
+        kept = _changeable(seat, lease.replaces).further if lease.replaces else ()
         case = lease.case
         shown = {candidate.row: candidate.id for candidate in case.candidates} | _found(seat, lease, found)
         partners = {shown.get(one, "") if isinstance(one, int) else one for one in chosen}
@@ -121,10 +130,13 @@ def answer(
         if case.grouped and not unsure:
             hidden = [mate for one in case.candidates if one.id in partners for mate in one.hidden]
             run = seat.ws.remembered(("run", project_id), lambda: run_in_force(seat.ws, project_id))
-            check_unique(run.settings, [case.a_id, *partners, *hidden])
+            # A source's promise to have no duplicates does not cover what lookups have added to it.
+            check_unique(
+                run.settings, {case.a_id, *partners, *hidden} - added_records(seat.ws, project_id, case.a_version)
+            )
             alone = {shown.get(row, "") for row in apart}
             further = further_claims(case.candidates, partners, alone, ruling=desk == "disputes")
-            further = _with_earlier(further, kept, partners)
+            further = _with_earlier(further, kept, partners, hidden)
         elif not (case.audit_id or unsure):
             further = _taking(seat, lease, partners, take) + [one for one in kept if one.b_id in partners]
         judgement = Judgement(
@@ -165,14 +177,15 @@ def skip(actor: Actor, project_id: str, lease_id: str, desk: Desk = "review") ->
 @allow(Role.CLERK)
 def last_answer(actor: Actor, project_id: str, desk: Desk = "review") -> Judgement | None:
     """What `undo` would take back next."""
-    return next(iter(own_judgements(actor.ws, project_id, actor.name, purposes_at(actor, desk))), None)
+    with seated(actor, project_id, desk) as seat:
+        return next(iter(seat.answers()), None)
 
 
 @allow(Role.CLERK)
 def undo(actor: Actor, project_id: str, judgement_id: str, desk: Desk = "review") -> None:
     """Take back one of the user's own answers, and put its case in front of them again."""
     with seated(actor, project_id, desk) as seat:
-        earlier = _changeable(actor, seat, judgement_id)
+        earlier = _changeable(seat, judgement_id)
         undone = {"id": new_id(), "verdict": "undone", "replaces": earlier.id}
         seat.queue_state.record(
             earlier.but(**undone, shown=(), chosen=(), further=(), fields=(), note="", seconds=None)
@@ -185,14 +198,14 @@ def undo(actor: Actor, project_id: str, judgement_id: str, desk: Desk = "review"
 def revisit(actor: Actor, project_id: str, judgement_id: str, desk: Desk = "review") -> None:
     """Put an earlier answer in front of the user. It stands until they give another."""
     with seated(actor, project_id, desk) as seat:
-        seat.hold(seat.lease_to_change(_changeable(actor, seat, judgement_id)))
+        seat.hold(seat.lease_to_change(_changeable(seat, judgement_id)))
 
 
 @allow(Role.CLERK)
 def my_answers(actor: Actor, project_id: str, page: int = 0, desk: Desk = "review") -> list[Earlier]:
     """A page of the user's own answers, newest first."""
-    ws, purposes = actor.ws, purposes_at(actor, desk)
-    judgements = own_judgements(ws, project_id, actor.name, purposes, limit=PAGE, offset=PAGE * max(page, 0))
+    with seated(actor, project_id, desk) as seat:
+        ws, judgements = seat.ws, seat.answers(limit=PAGE, offset=PAGE * max(page, 0))
     records: dict[tuple[str, str], list[str]] = {}
     for versions in {(one.a_version, one.b_version) for one in judgements}:
         view = view_between(ws, project_id, *versions)
@@ -213,7 +226,7 @@ def search(actor: Actor, project_id: str, lease_id: str, text: str, desk: Desk =
     own_id = case.a_id if case.one_file else None
     best = best_matches(actor.ws, view.b, view.b_columns, view.spellings(text[:200]), record, own_id)
     rows = rows_of(actor.ws, view.b, best)
-    return view.lines(record, [Candidate(id=b_id, row=row) for b_id, row in rows.items()])
+    return view.lines(case, [Candidate(id=b_id, row=row) for b_id, row in rows.items()])
 
 
 @allow(Role.CLERK)
@@ -227,8 +240,7 @@ def add_group(actor: Actor, project_id: str, lease_id: str, row: int, desk: Desk
             others = [one.but(hidden=[mate for mate in one.hidden if mate != found.id]) for one in case.candidates]
             case = case.but(candidates=(*others, *group_of_found(actor.ws, project_id, lease, found)))
             seat.hold(lease.but(case=case))
-    view = view_of(actor.ws, project_id, case)
-    return view.lines(view.values("a", [case.a_row])[0], case.candidates, scores=lease.scores_shown)
+    return view_of(actor.ws, project_id, case).lines(case, case.candidates, scores=lease.scores_shown)
 
 
 def _in_hand(seat: Seat, lease_id: str) -> Lease:
@@ -237,10 +249,16 @@ def _in_hand(seat: Seat, lease_id: str) -> Lease:
     return lease
 
 
-def _with_earlier(further: list[Claim], earlier: Sequence[Claim], partners: set[str]) -> list[Claim]:
-    """A changed answer keeps what it said of the groups that the change leaves alone."""
+def _with_earlier(further: list[Claim], earlier: Sequence[Claim], partners: set[str], hidden: list[str]) -> list[Claim]:
+    """A changed answer keeps what it said of the groups that the change leaves alone, and of folded partners."""
     touched = partners | {record for claim in further for record in (claim.a_id, claim.b_id)}
-    return [*further, *(claim for claim in earlier if touched.isdisjoint((claim.a_id, claim.b_id)))]
+    together = {*partners, *hidden}
+
+    def holds(claim: Claim) -> bool:
+        ends = {claim.a_id, claim.b_id}
+        return not ends & touched or (claim.match and ends <= together and not ends <= partners)
+
+    return list(dict.fromkeys([*further, *filter(holds, earlier)]))
 
 
 def _taking(seat: Seat, lease: Lease, partners: set[str], take: bool) -> list[Claim]:
@@ -273,8 +291,8 @@ def _accept_repeat(seat: Seat, lease_id: str, chosen: Sequence[str | int], unsur
         raise CaseGone("You had already answered that case, perhaps in another tab. The first answer stands.")
 
 
-def _changeable(actor: Actor, seat: Seat, judgement_id: str) -> Judgement:
-    found = own_judgements(seat.ws, seat.project_id, seat.clerk, purposes_at(actor, seat.desk), only=judgement_id)
+def _changeable(seat: Seat, judgement_id: str) -> Judgement:
+    found = seat.answers(only=judgement_id)
     if not found:
         raise CaseGone("That answer has already been changed or undone.")
     if lock := seat.lock_on(found[0]):

@@ -1,7 +1,7 @@
 """Which case a user is given next: from the queue, from its quick check, or from the disputes, as the desk is."""
 
 import random
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,10 +11,10 @@ from erl_core.domain.errors import Forbidden
 from erl_core.workspace.core.services.access import Actor, Role, has_accounts
 from erl_core.workspace.core.store.versions import get_version, rows_of
 from erl_core.workspace.core.store.workspace import Workspace, new_id
-from erl_core.workspace.review.services.disputes import agreed_on, contested_others, disputed_case
-from erl_core.workspace.review.services.grouping import in_groups
+from erl_core.workspace.review.services.disputes import disputed_case, opening_of
+from erl_core.workspace.review.services.grouping import Opening, in_groups
 from erl_core.workspace.review.store.disputes import disputed_cases
-from erl_core.workspace.review.store.judgements import cases_seen_by, judgements_on
+from erl_core.workspace.review.store.judgements import cases_seen_by, judgements_on, own_judgements
 from erl_core.workspace.review.store.labels import weighed_answers
 from erl_core.workspace.review.store.queue_state import QueueState, queue_state_of
 from erl_core.workspace.review.store.rows import Candidate, Case, CaseKey, Desk, Judgement, Lease, Purpose
@@ -39,6 +39,11 @@ class Seat:
 
     def release(self) -> None:
         self.queue_state.release(self.clerk, self.desk)
+
+    def answers(self, *, only: str | None = None, limit: int = 1, offset: int = 0) -> list[Judgement]:
+        """The user's own at this desk."""
+        purposes = (Purpose.SETTLEMENT,) if self.desk == "disputes" else (Purpose.REVIEW, Purpose.KNOWN)
+        return own_judgements(self.ws, self.project_id, self.clerk, purposes, only=only, limit=limit, offset=offset)
 
     def kept_lease(self) -> Lease | None:
         """The case that the user already holds, unless it no longer needs them."""
@@ -69,7 +74,7 @@ class Seat:
         if key and not (key.audit_id or checking) and (known := self._known_case()):
             return self._new_lease(known.but(reason=""), Purpose.KNOWN)
         case = key and self.queue_state.case(key)
-        return self._new_lease(self._with_partners(case) if case.reason else case, Purpose.REVIEW) if case else None
+        return self._new_lease(self._with_partners(case), Purpose.REVIEW) if case else None
 
     def lease_after_undo(self, earlier: Judgement) -> Lease:
         if self.desk == "disputes" and earlier.key in disputed_cases(self.ws, self.project_id):
@@ -77,8 +82,9 @@ class Seat:
         return self._new_lease(self._case_of([earlier]), earlier.purpose, undone=True)
 
     def lease_to_change(self, earlier: Judgement) -> Lease:
+        opening = Opening(questioned=earlier.shown, partners=earlier.chosen)
         said = {"replaces": earlier.id, "chosen": earlier.chosen, "note": earlier.note}
-        return self._new_lease(self._case_of([earlier]), earlier.purpose, earlier.chosen, **said)
+        return self._new_lease(self._case_of([earlier]), earlier.purpose, opening, **said)
 
     def left(self) -> int:
         """The cases that this user could still be given, the one in hand included."""
@@ -99,25 +105,33 @@ class Seat:
         ruled = any(one.purpose != Purpose.REVIEW for one in others) or (entry and entry.imported)
         return "A manager or an analyst has decided this case." if ruled and judgement.purpose == Purpose.REVIEW else ""
 
-    def _new_lease(self, case: Case, purpose: str, own: Collection[str] | None = None, **earlier: Any) -> Lease:
+    def _new_lease(self, case: Case, purpose: str, opening: Opening | None = None, **earlier: Any) -> Lease:
         lease = Lease(id=new_id(), case=case, purpose=Purpose(purpose), shown_at=datetime.now(UTC), **earlier)
-        loose = contested_others(self.ws, self.project_id, case) if self.desk == "disputes" else ()
-        return in_groups(self.ws, self.project_id, lease, own, loose)
+        return in_groups(self.ws, self.project_id, lease, opening)
 
     def _dispute(self, key: CaseKey) -> Lease:
         if key.audit_id:
             case = self._case_of(judgements_on(self.ws, self.project_id, key))
         else:
             case = disputed_case(self.ws, self.project_id, key, self.queue_state.case(key))
-        agreed = agreed_on(self.ws, self.project_id, case)
-        return self._new_lease(case, Purpose.SETTLEMENT, agreed, agreed=sorted(agreed))
+        opening = opening_of(self.ws, self.project_id, case)
+        return self._new_lease(case, Purpose.SETTLEMENT, opening, agreed=sorted(opening.partners))
 
     def _with_partners(self, case: Case) -> Case:
-        """The partners that a reopened case has must be on its card, or the new answer could not reject them."""
-        matches = weighed_answers(self.ws, self.project_id).labels.only([case.a_id]).matches
+        """The partners that earlier answers gave must be on the card, or the new answer could not reject them.
+
+        A reopened case has them first. In a second review, which is blind, they come last like any weak candidate.
+        """
+        if case.reason:
+            given = set(weighed_answers(self.ws, self.project_id).labels.only([case.a_id]).matches["b_id"])
+        elif not case.audit_id and self.queue_state.entries[case.key].answers:
+            given = {b_id for one in judgements_on(self.ws, self.project_id, case.key) for b_id in one.chosen}
+        else:
+            return case
         b = get_version(self.ws, self.project_id, case.b_version)
-        rows = rows_of(self.ws, b, sorted(set(matches["b_id"]) - {one.id for one in case.candidates}))
-        return case.but(candidates=(*(Candidate(id=b_id, row=row) for b_id, row in rows.items()), *case.candidates))
+        rows = rows_of(self.ws, b, sorted(given - {one.id for one in case.candidates}))
+        lacking = tuple(Candidate(id=b_id, row=row) for b_id, row in rows.items())
+        return case.but(candidates=lacking + case.candidates if case.reason else case.candidates + lacking)
 
     def _case_of(self, judgements: list[Judgement]) -> Case:
         """A case as it was answered, with every record that was shown."""
@@ -162,16 +176,10 @@ class Seat:
 
 @contextmanager
 def seated(actor: Actor, project_id: str, desk: Desk) -> Iterator[Seat]:
-    purposes_at(actor, desk)
+    """Whatever shows a user records goes through here."""
+    if desk == "disputes":
+        actor.require(Role.MANAGER)
     with queue_state_of(actor.ws, project_id) as queue_state:
         if desk != "disputes" and actor.name in queue_state.set_aside:
             raise Forbidden("A manager has set your answers in this project aside. Ask them before you go on.")
         yield Seat(actor.ws, project_id, actor.name, desk, queue_state)
-
-
-def purposes_at(actor: Actor, desk: Desk) -> tuple[Purpose, ...]:
-    """Those of the judgements made at a desk. Only a manager may sit at the disputes desk."""
-    if desk != "disputes":
-        return Purpose.REVIEW, Purpose.KNOWN
-    actor.require(Role.MANAGER)
-    return (Purpose.SETTLEMENT,)

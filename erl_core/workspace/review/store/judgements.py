@@ -11,7 +11,6 @@ from erl_core.workspace.core.store.versions import Version, get_version
 from erl_core.workspace.core.store.workspace import Workspace, new_id
 from erl_core.workspace.review.store.disputes import unsure_cases
 from erl_core.workspace.review.store.labels import weighed_answers
-from erl_core.workspace.review.store.queue import mark_stale
 from erl_core.workspace.review.store.rows import CaseKey, Judgement
 
 
@@ -21,14 +20,7 @@ def stored_answer(ws: Workspace, project_id: str, clerk: str, judgement_id: str)
 
 
 def own_judgements(
-    ws: Workspace,
-    project_id: str,
-    clerk: str,
-    purposes: Sequence[str],
-    *,
-    only: str | None = None,
-    limit: int = 1,
-    offset: int = 0,
+    ws: Workspace, project_id: str, clerk: str, purposes: Sequence[str], *, only: str | None, limit: int, offset: int
 ) -> list[Judgement]:
     """A user's answers that were neither changed, undone nor reopened, newest first. `only` names one of them."""
     which = {"project_id": project_id, "clerk": clerk, "purposes": list(map(str, purposes)), "id": only}
@@ -80,9 +72,7 @@ def undo_corrections(ws: Workspace, project_id: str, batch: str, user: str) -> N
 
 
 def set_clerk_aside(ws: Workspace, project_id: str, clerk: str, user: str, *, aside: bool) -> None:
-    with ws.transaction():
-        ws.run("judgements.set_aside" if aside else "judgements.restore", project_id=project_id, clerk=clerk, user=user)
-        mark_stale(ws, project_id)
+    ws.run("judgements.set_aside" if aside else "judgements.restore", project_id=project_id, clerk=clerk, user=user)
 
 
 def clerks_set_aside(ws: Workspace, project_id: str) -> set[str]:

@@ -15,7 +15,6 @@ from erl_core.workspace.core.store.runs import StoredRun, get_run
 from erl_core.workspace.core.store.sameness import foreign_versions
 from erl_core.workspace.core.store.versions import get_version
 from erl_core.workspace.core.store.workspace import Workspace, new_id
-from erl_core.workspace.review.store.queue import mark_stale
 
 _TEXTS = dict.fromkeys(
     ["answer", "case_id", "a_id", "b_id", "origin", "a_version", "b_version", "clerk", "note"], "str"
@@ -85,7 +84,6 @@ def add_import(ws: Workspace, project_id: str, name: str, labels: Labels, user: 
             pairs=labels.pairs.assign(row=labels.pairs.get("row", 0)),
             complete=pd.DataFrame({"a_id": labels.complete}),
         )
-        mark_stale(ws, project_id)
         return all_imports(ws, project_id)[0]
 
 
@@ -95,9 +93,7 @@ def all_imports(ws: Workspace, project_id: str) -> list[Import]:
 
 
 def remove_import(ws: Workspace, project_id: str, import_id: str, user: str) -> None:
-    with ws.transaction():
-        ws.run("labels.withdraw_import", id=import_id, project_id=project_id, user=user)
-        mark_stale(ws, project_id)
+    ws.run("labels.withdraw_import", id=import_id, project_id=project_id, user=user)
 
 
 @lru_cache(maxsize=8)

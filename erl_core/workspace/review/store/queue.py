@@ -1,5 +1,6 @@
 """The queue: the cases to ask, each with its card's candidates."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -7,10 +8,22 @@ import pandas as pd
 
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.versions import get_version
-from erl_core.workspace.core.store.workspace import Row, Workspace
+from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.store.rows import MOST_CANDIDATES, Policy
 
 _parse_policy = lru_cache(maxsize=256)(Policy.model_validate_json)
+
+
+@dataclass(frozen=True)
+class QueueStatus:
+    """What the queue should now be made from, and whether it is."""
+
+    run_id: str
+    made_from: str
+    depth: int
+    fresh: bool
+    usable: bool
+    """Only the run has changed, and on the same files, so clerks can go on until it is built again."""
 
 
 def get_policy(ws: Workspace, project_id: str) -> Policy:
@@ -18,18 +31,17 @@ def get_policy(ws: Workspace, project_id: str) -> Policy:
 
 
 def set_policy(ws: Workspace, project_id: str, policy: Policy) -> None:
-    with ws.transaction():
-        ws.run("queue.set_policy", project_id=project_id, policy=policy.model_dump_json())
-        mark_stale(ws, project_id)
+    ws.run("queue.set_policy", project_id=project_id, policy=policy.model_dump_json())
 
 
-def mark_stale(ws: Workspace, project_id: str) -> None:
-    ws.run("queue.mark_stale", project_id=project_id)
+def queue_status(ws: Workspace, project_id: str) -> QueueStatus | None:
+    """None until the project has a run."""
 
+    def read() -> QueueStatus | None:
+        row = ws.one("queue.state", project_id=project_id)
+        return QueueStatus(**row) if row else None
 
-def queue_status(ws: Workspace, project_id: str) -> Row:
-    """run_id, depth, and whether the queue is fresh, or else usable until it is built again."""
-    return ws.remembered(("queue", project_id), lambda: ws.one("queue.state", project_id=project_id) or {})
+    return ws.remembered(("queue", project_id), read)
 
 
 def run_cases(ws: Workspace, run: StoredRun, *, everything: bool) -> pd.DataFrame:

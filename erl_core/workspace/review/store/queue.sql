@@ -5,16 +5,26 @@ SELECT policy FROM review_policies WHERE project_id = $project_id;
 INSERT OR REPLACE INTO review_policies VALUES ($project_id, $policy);
 
 -- name: state
--- A queue is usable while nothing has changed but the run, and that is on the same files.
+WITH inputs AS (
+    SELECT md5(to_json([
+        (SELECT policy::TEXT FROM review_policies WHERE project_id = $project_id),
+        (SELECT string_agg(id ORDER BY id) FROM imports WHERE project_id = $project_id AND withdrawn_at IS NULL),
+        (SELECT string_agg(clerk ORDER BY clerk) FROM clerks_set_aside WHERE project_id = $project_id),
+        (SELECT a_ids::TEXT FROM quick_checks WHERE project_id = $project_id AND open),
+        (SELECT string_agg(key || created_at ORDER BY key) FROM additions WHERE project_id = $project_id AND cells IS NULL),
+        (SELECT string_agg(a_id || seq ORDER BY a_id) FROM reopened_cases WHERE project_id = $project_id),
+        (SELECT string_agg(version_id ORDER BY version_id) FROM foreign_versions WHERE project_id = $project_id)
+    ])) AS made_from
+)
 SELECT
-    p.run_id, if(q.run_id = p.run_id, depth, 0) AS depth, coalesce(q.run_id = p.run_id AND NOT stale, false) AS fresh,
-    coalesce(NOT stale AND built.a_version = current.a_version AND built.b_version = current.b_version, false) AS usable
-FROM projects p LEFT JOIN queues q ON q.project_id = p.id
-LEFT JOIN runs built ON built.id = q.run_id LEFT JOIN runs current ON current.id = p.run_id
+    p.run_id, inputs.made_from, if(q.run_id = p.run_id, depth, 0) AS depth,
+    coalesce(q.made_from = inputs.made_from AND q.run_id = p.run_id, false) AS fresh,
+    coalesce(
+        q.made_from = inputs.made_from AND built.a_version = current.a_version AND built.b_version = current.b_version, false
+    ) AS usable
+FROM inputs, projects p JOIN runs current ON current.id = p.run_id
+LEFT JOIN queues q ON q.project_id = p.id LEFT JOIN runs built ON built.id = q.run_id
 WHERE p.id = $project_id;
-
--- name: mark_stale
-UPDATE queues SET stale = true WHERE project_id = $project_id;
 
 -- name: run_cases
 SELECT COLUMNS('^(a_id|b_id|probability|gap|risk|review|best_b_id|cluster_id)$')
@@ -24,11 +34,12 @@ FROM read_parquet($cases) WHERE review OR $everything;
 -- Whatever the run, these stay in the queue: what was reopened, and what was answered and may need another answer.
 SELECT a_id, coalesce(j.origin, 'queue') AS origin, coalesce(r.reason, '') AS reason
 FROM (
-    SELECT a_id, arg_max(origin, seq) AS origin FROM judgements ANTI JOIN outdated_judgements USING (id, a_id)
+    SELECT a_id, arg_max(origin, seq) AS origin, min(seq) AS began
+    FROM judgements ANTI JOIN outdated_judgements USING (id, a_id)
     WHERE project_id = $project_id AND purpose = 'review' GROUP BY a_id
 ) j
 FULL JOIN (FROM reopened_cases WHERE project_id = $project_id) r USING (a_id)
-ORDER BY a_id;
+ORDER BY if(r.a_id IS NULL, began, 0), a_id;
 
 -- name: known_cases
 SELECT a_id FROM (
@@ -87,7 +98,7 @@ LEFT JOIN (
 DELETE FROM queued_cases WHERE project_id = $project_id AND audit_id = '';
 
 -- name: mark_built
-INSERT OR REPLACE INTO queues VALUES ($project_id, $run_id, $depth, false);
+INSERT OR REPLACE INTO queues VALUES ($project_id, $run_id, $depth, $made_from);
 
 -- name: add
 INSERT INTO queued_cases BY NAME

@@ -20,7 +20,7 @@ import pandas as pd
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.store.audit_cases import asked_twice
-from erl_core.workspace.review.store.queue import get_policy
+from erl_core.workspace.review.store.queue import QueueStatus, get_policy
 from erl_core.workspace.review.store.quick_checks import cases_to_check
 from erl_core.workspace.review.store.rows import Case, CaseKey, Desk, Judgement, Lease, Purpose
 
@@ -73,10 +73,10 @@ class QueueState:
         self._checked = [CaseKey("", 0, a_id) for a_id in cases_to_check(ws, project_id)]
         self._read_cases()
 
-    def replace_cases(self, run: StoredRun, depth: int, cards: pd.DataFrame) -> None:
+    def replace_cases(self, run: StoredRun, status: QueueStatus, cards: pd.DataFrame) -> None:
         """Make these the queue, apart from its audits. See `queue.with_cards`."""
         versions = {"a_version": run.a_version, "b_version": run.b_version}
-        self._ws.run("queue.mark_built", **self._project, run_id=run.id, depth=depth)
+        self._ws.run("queue.mark_built", **self._project, run_id=run.id, depth=status.depth, made_from=status.made_from)
         self._ws.run_and_remember("queue.clear", **self._project)
         self._ws.run_and_remember("queue.add", **self._project, **versions, audit_id="", cards=cards)
         self._ws.run_and_remember("leases.withdraw_outdated", **self._project, **versions)

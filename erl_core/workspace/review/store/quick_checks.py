@@ -7,7 +7,6 @@ import pandas as pd
 from erl_core.domain.lessons import Finding
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.workspace import Row, Workspace
-from erl_core.workspace.review.store.queue import mark_stale
 
 SAMPLED_CASES = 50_000
 
@@ -35,9 +34,7 @@ def cases_to_check(ws: Workspace, project_id: str) -> list[str]:
 
 
 def add_check(ws: Workspace, run: StoredRun, a_ids: list[str]) -> None:
-    with ws.transaction():
-        ws.run("quick_checks.add", project_id=run.project_id, run_id=run.id, a_ids=a_ids)
-        mark_stale(ws, run.project_id)
+    ws.run("quick_checks.add", project_id=run.project_id, run_id=run.id, a_ids=a_ids)
 
 
 def set_finding(ws: Workspace, project_id: str, finding: Finding, answers: str) -> None:
@@ -45,9 +42,7 @@ def set_finding(ws: Workspace, project_id: str, finding: Finding, answers: str) 
 
 
 def close_check(ws: Workspace, project_id: str) -> None:
-    with ws.transaction():
-        ws.run("quick_checks.close", project_id=project_id)
-        mark_stale(ws, project_id)
+    ws.run("quick_checks.close", project_id=project_id)
 
 
 def unanswered_candidates(ws: Workspace, run: StoredRun, labelled: pd.Index) -> pd.DataFrame:

@@ -6,7 +6,6 @@ import pandas as pd
 
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.workspace import Workspace
-from erl_core.workspace.review.store.queue import mark_stale
 
 
 def is_checked(ws: Workspace, run: StoredRun) -> bool:
@@ -16,9 +15,7 @@ def is_checked(ws: Workspace, run: StoredRun) -> bool:
 
 def set_reopened(ws: Workspace, run: StoredRun, cases: pd.DataFrame, foreign: Iterable[str]) -> None:
     """Ask these cases (a_id, reason) again, and first, in place of any that were reopened before."""
-    with ws.transaction():
-        ws.run("reopening.set", **_versions(run), cases=cases.astype("str"), foreign=list(foreign))
-        mark_stale(ws, run.project_id)
+    ws.run("reopening.set", **_versions(run), cases=cases.astype("str"), foreign=list(foreign))
 
 
 def _versions(run: StoredRun) -> dict[str, str]:

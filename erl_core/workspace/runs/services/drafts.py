@@ -18,7 +18,6 @@ from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.results.services.following import follow_versions, name_clusters
 from erl_core.workspace.results.services.objections import objections
 from erl_core.workspace.results.store.entities import note_changes
-from erl_core.workspace.review.store.queue import mark_stale
 
 WAITS = "is not in force yet. It waits for you on the Results screen."
 
@@ -62,8 +61,7 @@ def commit(ws: Workspace, run: StoredRun, change: Change) -> None:
         follow_versions(ws, run)
         set_run_in_force(ws, run)
         note_changes(ws, project_id, f"Run {run.number}")
-        if settle_held_additions(ws, run):
-            mark_stale(ws, project_id)
+        settle_held_additions(ws, run)
         # New files go on waiting for as long as they would follow the same ones. Any other draft is overtaken.
         if (draft := get_draft(ws, project_id)) and not (draft.has_new_files and draft.base.versions == run.versions):
             drop_draft(ws, project_id)
