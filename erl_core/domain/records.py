@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from erl_core.domain.settings.fields import FieldPair, Kind
+from erl_core.domain.settings.fields import SIDES, FieldPair, Kind, Side
 from erl_core.domain.settings.files import Filter, ReadOptions
 
 
@@ -93,6 +93,8 @@ class Field:
     pair: FieldPair
     a: tuple[Standard, ...]
     b: tuple[Standard, ...]
+    sides: tuple[Side, Side] = SIDES
+    """The pair's sides from which `a` and `b` come."""
 
     @property
     def name(self) -> str:

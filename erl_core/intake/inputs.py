@@ -23,7 +23,10 @@ def make_field(a: Records, b: Records, pair: FieldPair) -> Field:
     def side(records: Records, end: Side) -> tuple[pd.Categorical, ...]:
         require_columns(records.name, records.values.columns, getattr(pair, end), "to compare")
         alone, columns = a is b and pair.a == pair.b, columns_of(records, pair, end)
-        standard = ((column.among_itself if alone else column.standard)(pair.kind_of(end)) for column in columns)
+        standard = (
+            (column.listed if is_list else column.among_itself if alone else column.standard)(pair.kind_of(end))
+            for column, is_list in zip(columns, pair.lists(end), strict=True)
+        )
         return tuple(respelled(related(values, pair, end), pair.synonyms or ()).categorical() for values in standard)
 
     left = side(a, "a")

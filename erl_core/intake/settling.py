@@ -15,8 +15,8 @@ from erl_core.domain.sources import STACKED
 from erl_core.intake.conditions import check_condition
 from erl_core.intake.headers import require_columns
 from erl_core.intake.pairing.learning import with_conventions
+from erl_core.intake.pairing.spellings import with_wording
 from erl_core.intake.pairing.suggesting import suggest_fields
-from erl_core.intake.pairing.synonyms import with_synonyms
 from erl_core.intake.values import dates, numbers
 from erl_core.intake.values.columns import column_of
 
@@ -39,7 +39,7 @@ def settle(a: Records, b: Records, settings: Settings, fitted: Settings | None =
             check_condition(a, b, condition)
         fields = chosen_fields(a, b, settings)
         settings = settings.but(
-            fields=with_synonyms(a, b, with_conventions(a, b, fields) if settings.fields else fields)
+            fields=with_wording(a, b, with_conventions(a, b, fields) if settings.fields else fields)
         )
     else:
         settings = settings.completed_by(fitted)

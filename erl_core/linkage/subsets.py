@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from erl_core.domain.records import Field, Inputs, Records
+from erl_core.domain.settings.fields import SIDES
 from erl_core.domain.stages import Rows
 
 
@@ -19,7 +20,9 @@ def one_side(inputs: Inputs, side: str, rows: Rows) -> Inputs:
     """Some rows of file "a" or "b", as one file to be linked to itself."""
     records = _take(getattr(inputs, side), rows)
     columns = [_values(getattr(f, side), rows) for f in inputs.fields]
-    return Inputs(records, records, tuple(Field(f.pair, c, c) for f, c in zip(inputs.fields, columns, strict=True)))
+    end = SIDES[side == "b"]
+    fields = (Field(f.pair, c, c, (end, end)) for f, c in zip(inputs.fields, columns, strict=True))
+    return Inputs(records, records, tuple(fields))
 
 
 def _take(records: Records, rows: Rows) -> Records:

@@ -28,6 +28,7 @@ from erl_core.workspace.runs.services.extracts import open_extract
 from tests.harness.placeholders import KINDS, PEOPLE, with_rows
 from tests.harness.server import ERLINK
 from tests.harness.sources import registry
+from tests.harness.spellings import watch_list
 
 
 @pytest.fixture(scope="module")
@@ -284,3 +285,12 @@ def test_many_sources_get_the_local_entities(spark, tmp_path):
     assert (found["entity_id"] == local["entity_id"]).mean() > 0.98
     assert found["entity_id"].nunique() < 0.8 * len(found)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_aliases_in_two_scripts_get_the_local_links(on_spark):
+    a, b = watch_list()
+
+    links = on_spark(a, b, shards=2)
+
+    assert partners(links).equals(partners(erl_core.link(a, b).table))
+    assert (links["b_id"] != "").sum() > 180

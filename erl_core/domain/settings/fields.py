@@ -8,9 +8,11 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from erl_core.domain.settings.base import Frozen
+from erl_core.domain.settings.spelling import Spelling
 
 Columns = Annotated[tuple[str, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str) else v), Field(min_length=1)]
 Side = Literal["a", "b"]
+SIDES: tuple[Side, Side] = ("a", "b")
 Phrase = Annotated[str, Field(pattern=r"\S")]
 
 
@@ -109,6 +111,10 @@ class FieldPair(Frozen):
     """Also compare by the cosine of the values' embeddings."""
     synonyms: tuple[tuple[Phrase, Phrase], ...] | None = None
     """Words, each with what it is read as. None leaves them to be learnt from the files."""
+    spelling: Spelling | None = None
+    """None leaves it to be learnt, where the files need one."""
+    aliases: Columns | None = None
+    """Those of the columns whose cells list several values, of which any may agree. They are never joined."""
     form: Form | None = None
     """None leaves it to be told from the values."""
     digits: tuple[Annotated[int, Field(ge=3)], Annotated[int, Field(le=30)]] | None = None
@@ -120,6 +126,8 @@ class FieldPair(Frozen):
     def _check(self) -> Self:
         if self.digits and self.digits[0] > self.digits[1]:
             raise ValueError("digits are the least and then the most")
+        if self.aliases and (self.combine == "pool" or not (self.kind.has_words or self.kind is Kind.DATE)):
+            raise ValueError("only words and dates can have aliases")
         if (relation := self.relation) and self.kind is not Kind.NUMBER:
             if relation != Relation() and not self.kind.is_dated:
                 raise ValueError("only numbers, dates and times can have a relation")
@@ -132,8 +140,7 @@ class FieldPair(Frozen):
         """How screens and charts call this field."""
         if self.combine == "pool":
             return f"{self.a[0]} and {len(self.a) - 1} more"
-        glue = " + " if self.combine == "join" else " or "
-        a, b = glue.join(self.a), glue.join(self.b)
+        a, b = (" or ".join(map(" + ".join, self.parts(side))) for side in SIDES)
         return a if a == b else f"{a} / {b}"
 
     def is_completed_by(self, other: "FieldPair") -> bool:
@@ -143,7 +150,13 @@ class FieldPair(Frozen):
     def parts(self, side: Side) -> list[tuple[str, ...]]:
         """The columns that make each of a record's values."""
         names: tuple[str, ...] = getattr(self, side)
-        return [(name,) for name in names] if self.combine == "any" else [names]
+        apart = [(name,) for name in names if self.combine == "any" or name in (self.aliases or ())]
+        joined = tuple(name for name in names if (name,) not in apart)
+        return [joined, *apart] if joined else [*apart]
+
+    def lists(self, side: Side) -> list[bool]:
+        """Which of the parts are lists of aliases."""
+        return [part[0] in (self.aliases or ()) for part in self.parts(side)]
 
     def kind_of(self, side: Side) -> Kind:
         """How a file's values are read, before any relation converts them."""

@@ -18,6 +18,7 @@ from erl_core.intake.ids import is_called_id
 from erl_core.intake.pairing.synonyms import respelled
 from erl_core.intake.prepare import apply_step, columns_needed
 from erl_core.intake.values import dates
+from erl_core.intake.values.aliases import by_alias
 from erl_core.intake.values.forms import in_form
 from erl_core.intake.values.pooling import pooled
 from erl_core.intake.values.quantities import related
@@ -91,8 +92,8 @@ class Reader:
             folded.values.to_numpy(zero_copy_only=False)[folded.codes].reshape(sum(map(len, parts)), -1).tolist()
         )
         return [
-            tuple(self._standard(Coded.of_few(next(texts)), pair) for _ in field)
-            for pair, field in zip(self.settings.fields, parts, strict=True)
+            tuple(self._standard(Coded.of_few(next(texts)), pair, is_list) for is_list in pair.lists("a"))
+            for pair in self.settings.fields
         ]
 
     @cached_property
@@ -130,7 +131,9 @@ class Reader:
         compared = (name for pair in self.settings.fields if pair not in as_in_b for name in pair.a)
         return [name for name in dict.fromkeys([*compared, *self.settings.tested_columns("a")]) if name not in there]
 
-    def _standard(self, column: Coded, pair: FieldPair) -> Coded:
+    def _standard(self, column: Coded, pair: FieldPair, is_list: bool = False) -> Coded:
+        if is_list:
+            return by_alias(column, pair.kind, lambda members: self._standard(members, pair))
         read = self.read
         if pair.kind_of("a").is_dated and not read.date_order:
             for place, value in enumerate(column.values.to_pylist()):

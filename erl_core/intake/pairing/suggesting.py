@@ -9,6 +9,7 @@ import numpy as np
 from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.stages import Pairs
+from erl_core.intake.pairing.aliases import with_aliases
 from erl_core.intake.pairing.described import with_descriptions, with_quoted_numbers, with_stand_ins
 from erl_core.intake.pairing.evidence import Evidence, gather_evidence
 from erl_core.intake.pairing.flags import flags_among
@@ -21,7 +22,7 @@ from erl_core.intake.pairing.roles import Role, is_dispensable, role_of
 from erl_core.intake.pairing.screening import screened
 from erl_core.intake.pairing.series import telling_columns
 from erl_core.intake.pairing.sparse import pool_of
-from erl_core.intake.pairing.synonyms import with_synonyms
+from erl_core.intake.pairing.spellings import across_scripts, with_wording
 from erl_core.intake.values.columns import Column, column_of, columns_of
 from erl_core.intake.values.places import coordinate_columns
 
@@ -85,7 +86,8 @@ def _suggest(a: Records, b: Records, ignore: frozenset[str]) -> Suggestion:
     kept = [pair for pair in kept if _information(a, b, pair) > 0] or kept
     kept.sort(key=lambda pair: min(map(a.values.columns.get_loc, pair.a)))
     matches = found.anchors if found else clear_matches(a, b, kept)
-    return Suggestion(with_synonyms(a, b, with_stand_ins(a, b, kept), matches), matches, found, tuple(flags))
+    kept = with_aliases(a, b, with_stand_ins(a, b, kept), matches, {*names[0], *names[1]})
+    return Suggestion(with_wording(a, b, kept, matches), matches, found, tuple(flags))
 
 
 def _within_file(records: Records, known: list[FieldPair], found: Evidence) -> list[FieldPair]:
@@ -98,6 +100,7 @@ def _within_file(records: Records, known: list[FieldPair], found: Evidence) -> l
 def _across_files(a: Records, b: Records, known: list[FieldPair], found: Evidence) -> list[FieldPair]:
     pairs = with_descriptions(known + pair_columns(found), found)
     pairs += paired_by_form(*_spare(pairs, found))
+    pairs += across_scripts(*_spare(pairs, found))
     pairs = with_quoted_numbers(pairs, found)
     pairs = with_relations(a, b, pairs, _spare(pairs, found), found)
     return pairs + _last_resort(a, b, pairs, found)

@@ -22,7 +22,13 @@ def how_compared(pair: FieldPair) -> str:
         return f"numbers of {_range(*pair.digits)} digits are compared, wherever they stand"
     if pair.combine == "pool":
         return f"{len(pair.a)} columns that are seldom filled are weighed together"
-    return _FORMS.get(pair.form or Form.PLAIN, "")
+    clauses = [_FORMS.get(pair.form or Form.PLAIN, "")]
+    if pair.spelling:
+        learnt = "abbreviations and acronyms" if pair.spelling.abbreviated else "other scripts and spellings"
+        clauses.append(f"{learnt} are read as these files write them")
+    if pair.aliases:
+        clauses.append(f"of the values in a cell of “{'” or “'.join(pair.aliases)}”, the best counts")
+    return ", and ".join(filter(None, clauses))
 
 
 def span(seconds: float) -> str:

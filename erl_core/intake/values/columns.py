@@ -11,6 +11,7 @@ from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import FieldPair, Kind, Side
 from erl_core.intake.prepare import join_filled
 from erl_core.intake.values import times
+from erl_core.intake.values.aliases import by_alias
 from erl_core.intake.values.forms import in_form
 from erl_core.intake.values.kinds import detect_kind, may_be_no_name
 from erl_core.intake.values.pooling import pooled
@@ -54,8 +55,7 @@ class Column:
         if not (pair.form or pair.digits):
             return self
         if (key := (pair.form, pair.digits)) not in self._forms:
-            other = self._forms[key] = copy(self)
-            other.folded, other._standard, other._guessed, other._forms = in_form(self.folded, pair), {}, {}, {}
+            self._forms[key] = self._of(in_form(self.folded, pair))
         return self._forms[key]
 
     def standard(self, kind: Kind) -> Coded:
@@ -66,6 +66,15 @@ class Column:
             except Ambiguous as error:
                 raise type(error)(f"{self.file}, {error}") from None
         return self._standard[kind]
+
+    def listed(self, kind: Kind) -> Coded:
+        """Cells that are lists of aliases, each in standard form."""
+        return by_alias(self.folded, kind, lambda members: self._of(members).guessed(kind))
+
+    def _of(self, folded: Coded) -> "Column":
+        other = copy(self)
+        other.folded, other._standard, other._guessed, other._forms = folded, {}, {}, {}
+        return other
 
     def guessed(self, kind: Kind) -> Coded:
         """The standard form with any ambiguity settled one way, for uses in which either way will do."""

@@ -144,7 +144,7 @@ def families(fields: Sequence[Values]) -> dict[str, Family]:
     for members in [*combinations(columns, 1), *combinations(columns, 2)]:
         if len(members) == 1 or members[0][0] is not members[1][0]:
             result["\0".join(sorted([spaces[member[0]] for member in members]))].append(members)
-    result[""].append(tuple(columns))
+    result[""].append(tuple((f, n, form) for f, n, form in columns if not (n and f.has_aliases)))
     return {name: tuple(members) for name, members in result.items()}
 
 
@@ -159,7 +159,7 @@ def keys(chosen: dict[str, Family], side: str) -> tuple[Rows, Rows, Hashes]:
         for number, (name, family) in enumerate(chosen.items())
         for members in family
     ]
-    codes = [getattr(f, side)[min(n, len(getattr(f, side)) - 1)] for f, n, _ in places]
+    codes = [_column(f, side, n) for f, n, _ in places]
     # A last row of zeros fills the smaller sets up.
     salted = np.zeros((len(places) + 1, len(codes[0])), np.uint64)
     filled = np.zeros(salted.shape, np.int16)
@@ -199,6 +199,12 @@ def likeness(a_signatures: Hashes, b_signatures: Hashes, weights: Floats, pairs:
     shared = np.bitwise_count(a & b).astype(np.float32) / np.maximum(np.bitwise_count(a | b), 1)
     shared[(a == 0) | (b == 0)] = 0.4  # a blank lies between agreement and disagreement
     return np.einsum("pf,f->p", np.maximum(shared, 0.25), weights)
+
+
+def _column(f: Values, side: str, n: int) -> Rows:
+    """A side with fewer columns repeats its last. How many aliases the other side has must make no difference."""
+    columns = getattr(f, side)
+    return np.zeros_like(columns[0]) if f.has_aliases and n >= len(columns) else columns[min(n, len(columns) - 1)]
 
 
 def _slices(family: Rows, count: int) -> list[slice]:

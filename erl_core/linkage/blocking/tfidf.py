@@ -24,6 +24,8 @@ FEWEST, ALIKE = 5, 0.15
 """Most records of one file have no duplicate. So beyond the nearest few, a candidate holds this share of the search."""
 HOUSE_NUMBER = 3.0
 """Where an address is all there is, its numbers weigh so much more, or the whole street would be as near."""
+RESPELT = 1.5
+"""The weight of the terms that are added where the files spell a field differently."""
 FAR_SAMPLES, FAR_COSINE = (8, 64), 0.25
 """Far candidates come from one record in so many, and are at least so alike."""
 
@@ -100,6 +102,8 @@ def vectors(inputs: Inputs, side: str) -> tuple[Hashes, csr_array]:
     weights = {cutting.trigrams: 1.0, cutting.words: 1.0}
     if len(inputs.fields) <= 2 and any(field.kind is Kind.ADDRESS for field in inputs.fields):
         weights[cutting.numbers] = HOUSE_NUMBER
+    for spelling in filter(None, (field.pair.spelling for field in inputs.fields)):
+        weights[cutting.short_forms if spelling.abbreviated else cutting.letter_pairs] = RESPELT
     bags = [bags_of(inputs, cut) for cut in weights]
     matrix = hstack([getattr(bag, side) for bag in bags], format="csr")
     rarities = [bag.rarity(inputs.census) * weight for bag, weight in zip(bags, weights.values(), strict=True)]

@@ -1,6 +1,6 @@
 """The default comparer: a level and a frequency for every field, and further measures for text and numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 
 import numpy as np
@@ -10,6 +10,7 @@ from erl_core.domain.records import Census, Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Progress, Rows, silent
 from erl_core.linkage.comparison.levels import Level, Nicknames, as_numbers, clashes, distances, levels
+from erl_core.linkage.comparison.spellings import Best
 from erl_core.linkage.comparison.texts import TextMeasures, worded
 from erl_core.linkage.terms.values import Values, field_values
 from erl_core.linkage.threads import chunks, in_threads
@@ -40,15 +41,19 @@ class FieldComparer:
         fields = field_values(inputs)
         frequencies = {f: _log_frequencies(f, inputs.census) for f in fields}
         texts = TextMeasures(inputs) if self.text_measures and worded(inputs) else None
+        respelt = [f for f in fields if f.spelling or f.has_aliases]
 
         def work(part: slice) -> dict[str, np.ndarray]:
             outcomes = self._levels(fields, frequencies, pairs[part])
+            best = {f: Best.of(f, pairs[part]) for f in respelt}
+            for one in best.values():
+                outcomes |= self._of_best(one, outcomes[column(one.field.name, LEVEL)])
             if texts:
-                outcomes |= {column(*key): values for key, values in texts.of(pairs[part]).items()}
+                outcomes |= {column(*key): values for key, values in texts.of(pairs[part], best).items()}
                 outcomes |= {column(f.name, "ratio"): _ratio(f, pairs[part]) for f in fields if f.kind == Kind.NUMBER}
             return outcomes
 
-        parts = chunks(len(pairs), 10_000 if texts else 125_000)
+        parts = chunks(len(pairs), 10_000 if texts or respelt else 125_000)
         table: dict[str, np.ndarray] = {}
         for part, outcomes in zip(parts, in_threads(work, parts), strict=True):
             table = table or {name: np.empty(len(pairs), values.dtype) for name, values in outcomes.items()}
@@ -87,6 +92,16 @@ class FieldComparer:
             elif (apart := distances(f.kind, f.vocabulary, f.a[0][pairs.a], f.b[0][pairs.b])) is not None:
                 outcomes[column(f.name, DISTANCE)] = np.log1p(np.asarray(apart, np.float32))
         return outcomes
+
+    def _of_best(self, best: Best, level: Rows) -> dict[str, np.ndarray]:
+        """The outcomes that go by a pair's two best values."""
+        found: dict[str, np.ndarray] = {LEVEL: best.level(level, self.nicknames), **best.measures()}
+        if (f := best.field).kind in _CLASHING:
+            rows = np.arange(len(level))
+            found[CLASH] = self._clashes(
+                replace(f, a=(best.codes.a,), b=(best.codes.b,)), Pairs(rows, rows), found[LEVEL]
+            )
+        return {column(f.name, measure): values for measure, values in found.items()}
 
     def _clashes(self, f: Values, pairs: Pairs, level: Rows) -> Rows:
         """Values that clash are at best a little alike. Two given names may be wholly unlike."""

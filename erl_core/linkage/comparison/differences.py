@@ -10,8 +10,9 @@ from rapidfuzz.distance import OSA, Hamming, Levenshtein
 
 from erl_core.domain.settings.fields import Kind
 
-Mark = Literal["", "word", "letter", "gap"]
-"""A word that the other value lacks, a character that differs in a like word, or the place of a missing character."""
+Mark = Literal["", "word", "letter", "gap", "unused"]
+"""A word that the other value lacks, a character that differs in a like word, the place of a missing character, or
+aliases other than the one that agrees best."""
 Piece = tuple[str, Mark]
 
 ALIKE = 0.6

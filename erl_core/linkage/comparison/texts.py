@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Rows
+from erl_core.linkage.comparison.spellings import Best, compared_values
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.bags import Bags, bags_of, beginnings
 from erl_core.linkage.terms.census import FEWEST_HOLDERS
@@ -55,12 +56,13 @@ class TextMeasures:
         for f in self.texts:
             f.vocabulary.derived(_codes)
 
-    def of(self, pairs: Pairs) -> Measures:
+    def of(self, pairs: Pairs, best: dict[Values, Best]) -> Measures:
         result: Measures = {}
         for name, bags in self.bags.items():
-            result |= self._overlaps(name, bags, pairs)
+            result |= self._overlaps(name, bags, pairs, best)
         for f in self.texts:
-            a, b = f.a[0][pairs.a], f.b[0][pairs.b]
+            values = compared_values(f, pairs, best)
+            a, b = values.a, values.b
             codes, letters = f.vocabulary.derived(_codes), f.vocabulary.derived(_squeezed)
             result[f.name, "code of A in B"] = _found(codes[a], self.records["b"][pairs.b])
             result[f.name, "code of B in A"] = _found(codes[b], self.records["a"][pairs.a])
@@ -69,10 +71,13 @@ class TextMeasures:
             result[f.name, "common start"] = _share(start, shorter).astype(np.float32)
         for f in self.fields:
             if f.kind not in _SPELT_BY_CHANCE:
-                result |= {(f.name, measure): values for measure, values in _in_order(f, pairs).items()}
+                result |= {
+                    (f.name, measure): values
+                    for measure, values in _in_order(f, compared_values(f, pairs, best)).items()
+                }
         return result
 
-    def _overlaps(self, name: str, bags: Bags, pairs: Pairs) -> Measures:
+    def _overlaps(self, name: str, bags: Bags, pairs: Pairs, best: dict[Values, Best]) -> Measures:
         rarity = self.rarity[name]
         result: Measures = {}
         alone = len(self.fields) == 1
@@ -85,7 +90,11 @@ class TextMeasures:
             for direction, own in zip(DIRECTIONS, whole, strict=True):
                 result[WHOLE, f"{name} {direction}"] = _share(both @ rarity, own @ rarity)
         for f in self.texts:
-            a, b = (_any_of(bags.values[f.name], columns, rows) for columns, rows in ((f.a, pairs.a), (f.b, pairs.b)))
+            terms = bags.values[f.name]
+            if f in best:
+                a, b = terms[best[f].codes.a], terms[best[f].codes.b]
+            else:
+                a, b = _any_of(terms, f.a, pairs.a), _any_of(terms, f.b, pairs.b)
             both = a.multiply(b)
             result[f.name, f"{name} cosine"] = _cosine(both, a, b, rarity)
             shared = (both, both) if alone else (a.multiply(whole[1]), b.multiply(whole[0]))
@@ -139,9 +148,9 @@ class TextMeasures:
         return result
 
 
-def _in_order(f: Values, pairs: Pairs) -> dict[str, Floats]:
+def _in_order(f: Values, values: Pairs) -> dict[str, Floats]:
     """The letters that both values have in the same order, whatever the spacing. An abbreviation has no others."""
-    which, distinct = pd.factorize(Pairs(f.a[0][pairs.a], f.b[0][pairs.b]).keys)
+    which, distinct = pd.factorize(values.keys)
     codes, letters, counts = Pairs.from_keys(distinct), f.vocabulary.derived(_squeezed), f.vocabulary.derived(_letters)
     a, b = (counts[side].astype(np.float32) for side in (codes.a, codes.b))
     common = cpdist(letters[codes.a], letters[codes.b], scorer=LCSseq.similarity, dtype=np.float32) if len(a) else a

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from erl_core.domain.records import Field, Inputs, Records
+from erl_core.domain.records import Inputs, Records
 from erl_core.domain.stages import Pairs, Rows
 from erl_core.intake.pairing.roles import identifying_columns
 from erl_core.intake.values.columns import column_of
@@ -134,7 +134,7 @@ def _copies(inputs: Inputs) -> Copies:
     fields = []
     for f in inputs.fields:
         left = tuple(column[a_rows] for column in f.a)
-        fields.append(Field(f.pair, left, left if f.a is f.b else tuple(column[b_rows] for column in f.b)))
+        fields.append(replace(f, a=left, b=left if f.a is f.b else tuple(column[b_rows] for column in f.b)))
     records = _bare(inputs.a, a_rows)
     others = records if inputs.one_file else _bare(inputs.b, b_rows)
     return Copies(replace(inputs, a=records, b=others, fields=tuple(fields)), a, b, _namesakes(inputs, b))

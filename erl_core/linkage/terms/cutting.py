@@ -85,6 +85,38 @@ def trigrams(texts: pa.Array) -> Terms:
     return runs(squeezed(texts), 3)
 
 
+def letter_pairs(texts: pa.Array) -> Terms:
+    """Letters side by side and with one between, the ends included. They outlast what breaks every trigram."""
+    plain, end, nothing = squeezed(texts), pa.scalar(" ", texts.type), pa.scalar("", texts.type)
+    padded = pc.if_else(pc.equal(plain, nothing), nothing, pc.binary_join_element_wise(end, plain, end, nothing))
+    single = runs(padded, 1)
+    rows, hashes = [], []
+    for step in (1, 2):
+        within = np.flatnonzero(single.rows[:-step] == single.rows[step:])
+        rows.append(single.rows[within])
+        hashes.append(mix(mix(single.hashes[within] + np.uint64(step)) + single.hashes[within + step]))
+    return Terms(np.concatenate(rows), np.concatenate(hashes))
+
+
+def short_forms(texts: pa.Array) -> Terms:
+    """What a text has in common with its abbreviations: the starts of its words, and runs of their initials.
+
+    A short word counts also as the initials that it may be.
+    """
+
+    def forms(text: str) -> str:
+        words = text.split()
+        result = {f"{word[:size]}." for word in words for size in (3, 4)}
+        spelt_out = "".join(word if len(word) <= 4 else word[0] for word in words)
+        for initials in (*("".join(word[0] for word in words if len(word) >= least) for least in (1, 4)), spelt_out):
+            result |= {initials[at : at + size] for size in (2, 3) for at in range(len(initials) - size + 1)}
+            result.add(f"={initials}")
+        return " ".join(sorted(result | {f"={''.join(words)}"})) if words else ""
+
+    found = _split(pa.array(map(forms, texts.to_pylist()), texts.type))
+    return Terms(found.rows, found.hashes)
+
+
 def words(texts: pa.Array) -> Terms:
     """The token "Cyber-shot" gives "cyber", "shot" and "cybershot". Without spaces, each character is a word."""
     if not pc.all(pc.string_is_ascii(texts)).as_py():

@@ -1,7 +1,7 @@
 """The fields of both files as codes into shared lists of distinct values, so that each value is worked on once."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce, wraps
 from itertools import accumulate
 from typing import Any, TypeVar
@@ -13,8 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from erl_core.domain.records import Field, Inputs, Standard
-from erl_core.domain.settings.fields import Kind, Relation
+from erl_core.domain.settings.fields import Kind, Relation, Side
+from erl_core.domain.settings.spelling import Spelling
 from erl_core.domain.stages import Rows
+from erl_core.intake.spelling.rewriting import rewritten
+from erl_core.intake.values.aliases import apart
 from erl_core.intake.values.standard import Coded
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.cutting import Hashes
@@ -77,6 +80,10 @@ class Values:
     vocabulary: Vocabulary
     a: tuple[Rows, ...]
     b: tuple[Rows, ...]
+    has_aliases: bool = False
+    spelling: Spelling | None = None
+    written: "Values | None" = None
+    """With a spelling, the values are rewritten by it, and these are as they were before."""
 
     @cached_property
     def counts(self) -> Rows:
@@ -90,9 +97,39 @@ class Values:
 @once_for_inputs
 def field_values(inputs: Inputs) -> tuple[Values, ...]:
     """In the order of the fields. All name fields share one vocabulary, because names get swapped."""
-    names = [f for f in inputs.fields if f.kind == Kind.NAME]
-    coded = dict(zip(names, _coded(_without_repeats(names)), strict=True))
-    return tuple(coded.get(f) or _coded([f])[0] for f in inputs.fields)
+    fields = [*map(_with_aliases_apart, inputs.fields)]
+    names = [f for f in fields if f.kind == Kind.NAME]
+    own = dict(zip(names, _without_repeats(names), strict=True))
+    coded = dict(zip(names, _coded([*map(_rewritten, own.values())]), strict=True))
+
+    def values(f: Field) -> Values:
+        written = _coded([own.get(f, f)])[0] if f.pair.spelling else None
+        found = coded.get(f) or _coded([_rewritten(f)])[0]
+        return replace(found, has_aliases=bool(f.pair.aliases), spelling=f.pair.spelling, written=written)
+
+    return tuple(map(values, fields))
+
+
+def _with_aliases_apart(f: Field) -> Field:
+    def side(end: Side) -> tuple[Standard, ...]:
+        columns = zip(getattr(f, end), f.pair.lists(f.sides[end == "b"]), strict=True)
+        return tuple(one for c, is_list in columns for one in (apart(_categories(c), c.codes) if is_list else [c]))
+
+    return _by_side(f, side) if f.pair.aliases else f
+
+
+def _rewritten(f: Field) -> Field:
+    if not (spelling := f.pair.spelling):
+        return f
+
+    def column(own: Standard) -> Standard:
+        return Coded(pa.array(rewritten(_categories(own).to_pylist(), spelling.rewrites), pa.large_string()), own.codes)
+
+    return _by_side(f, lambda end: tuple(map(column, getattr(f, end))))
+
+
+def _by_side(f: Field, columns: Callable[[Side], tuple[Standard, ...]]) -> Field:
+    return Field(f.pair, a := columns("a"), a if f.a is f.b else columns("b"))
 
 
 def _coded(fields: Sequence[Field]) -> list[Values]:

@@ -93,14 +93,15 @@ class Records {
 
   // The record keeps its opening, and the words that only some of the candidates have.
   ownValue(field, words) {
+    const latin = this.lines[Math.max(this.compared, 0)]?.cells[field.f].record_latin;
     const needed = (word) => field.inSome(word) && !field.inAll(word) && /\d|.{4}/.test(word.key);
-    return value(words, this.layout.opening ? abridged(words, this.layout.opening, needed) : words);
+    return value(words, this.layout.opening ? abridged(words, this.layout.opening, needed) : words, latin);
   }
 
   lineValue(field, n) {
     const words = field.cells[n];
     const folds = this.layout.opening && field.longest > LONG;
-    return value(words, folds ? abridged(words, SHORT, (word) => word.marked || !field.inAll(word)) : words);
+    return value(words, folds ? abridged(words, SHORT, (word) => word.marked || !field.inAll(word)) : words, this.lines[n].cells[field.f].latin);
   }
 
   // A row for each record, so that like characters stand above one another. A field gets room by how much it holds.

@@ -22,7 +22,7 @@ function wordsOf(pieces) {
   }
   for (const word of words) {
     word.key = textOf(word.parts).toLowerCase().replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{N}]+$/gu, "");
-    word.marked = word.parts.some(([, mark]) => mark);
+    word.marked = word.parts.some(([, mark]) => mark && mark !== "unused");
   }
   return words;
 }
@@ -47,15 +47,21 @@ const isUnlike = (words) => words.some((word) => word.marked) && words.every(({ 
 const isDistant = (words) => words.filter((word) => word.marked).length > words.length / 2;
 
 // `shown` are the words that `abridged` has left.
-function value(words, shown = words) {
+function value(words, shown = words, latin = "") {
   if (!words.some(({ parts }) => textOf(parts))) return element("div", { class: "value blank" }, "blank");
   const unlike = isUnlike(words);
+  const aliased = words.some(({ parts }) => parts.some(([, mark]) => mark === "unused"));
   const nodes = shown.flatMap((word) => {
     if (!word) return element("span", { class: "fold" }, "… ");
-    const parts = word.parts.map(([text, mark]) => (mark && !unlike ? element("mark", { class: mark }, text) : text));
-    return word.tells ? element("b", {}, ...parts) : parts;
+    const parts = word.parts.map(([text, mark]) => {
+      if (mark === "unused") return element("span", { class: "unused" }, text);
+      return mark && !unlike ? element("mark", { class: mark }, text) : text;
+    });
+    // Among aliases, bold is kept for the one that agrees best.
+    return word.tells && !aliased ? element("b", {}, ...parts) : parts;
   });
   // A long text that mostly differs is tinted as a whole, or its few shared words would be lost among the marks.
   const style = unlike ? " unlike" : words.length > 12 && isDistant(words) ? " distant" : "";
-  return element("div", { class: `value${style}`, dir: "auto" }, ...nodes);
+  const transliteration = latin && element("div", { class: "latin", dir: "ltr" }, latin);
+  return element("div", { class: `value${aliased ? " aliased" : style}`, dir: aliased ? "ltr" : "auto" }, ...nodes, transliteration);
 }

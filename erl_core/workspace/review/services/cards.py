@@ -2,18 +2,23 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from anyascii import anyascii
 
 from erl_core.domain.settings.fields import FieldPair, Kind
+from erl_core.domain.settings.spelling import Spelling
 from erl_core.domain.sources import SOURCE, STACKED, source_of
+from erl_core.intake.spelling.scripts import LATIN, script_of
 from erl_core.intake.values import dates
+from erl_core.intake.values.aliases import MOST_ALIASES
 from erl_core.intake.values.standard import Coded
 from erl_core.linkage.comparison.differences import Piece, differences, same
+from erl_core.linkage.comparison.spellings import best_aliases
 from erl_core.workspace.core.store.cells import cells_at
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import Version, get_version, rows_of
@@ -23,6 +28,8 @@ from erl_core.workspace.review.store.rows import Candidate, Case, Policy
 from erl_core.workspace.review.store.synonyms import Synonyms, synonyms_of
 
 CELL_LENGTH = 5000
+_LONGEST_LATIN = 120
+_ALIAS = re.compile(r"[^;|؛\s](?:[^;|؛]*[^;|؛\s])?")
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,13 @@ class Column:
     glue: str = " "
     marked: bool = True
     """False where agreeing says nothing, as with the source of a record."""
+    aliases: tuple[str, ...] = ()
+    spelling: Spelling | None = None
+
+    def text(self, cells: Mapping[str, str]) -> str:
+        """Lists of aliases come last."""
+        own = self.glue.join(cell for name, cell in cells.items() if cell.strip() and name not in self.aliases)
+        return "; ".join(filter(str.strip, [own, *(cell for name, cell in cells.items() if name in self.aliases)]))
 
 
 @dataclass(frozen=True)
@@ -44,6 +58,9 @@ class Cell:
     record_pieces: list[Piece]
     """The A record's value, marked against this one."""
     same: bool
+    latin: str = ""
+    record_latin: str = ""
+    """Transliterations, where the files are in two scripts."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +114,8 @@ class View:
             if column.kind is Kind.DATE and len(parts) == 1:
                 iso = _iso_dates(version, getattr(column, side)[0])
                 parts = [[iso.get(value, value) for value in parts[0]]]
-            joined = [column.glue.join(filter(str.strip, cells)) for cells in zip(*parts, strict=True)]
+            names = getattr(column, side)
+            joined = [column.text(dict(zip(names, cells, strict=True))) for cells in zip(*parts, strict=True)]
             fields.append([_cut(text) for text in joined] or [""] * len(records))
         return [[field[place] for field in fields] for place in range(len(records))]
 
@@ -167,8 +185,10 @@ def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str]) -> list
         left, right = tuple(name for name in pair.a if name in a), tuple(name for name in pair.b if name in b)
         if left or right:
             name = pair.but(a=left or right, b=right or left).name
-            glue = " " if pair.combine == "join" else " / "
-            columns.append(Column(name, left, right, pair.kind, glue))
+            glue = " " if pair.combine == "join" else "; " if pair.aliases else " / "
+            columns.append(
+                Column(name, left, right, pair.kind, glue, aliases=pair.aliases or (), spelling=pair.spelling)
+            )
     a = [name for name in a if not any(name in column.a for column in columns)]
     b = [name for name in b if not any(name in column.b for column in columns)]
     return columns + [
@@ -177,6 +197,29 @@ def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str]) -> list
 
 
 def _cell(value: str, record: str, column: Column, blanks: set[str], read_as: Mapping[str, str]) -> Cell:
+    """Of lists of aliases, the two that agree best are compared, and the rest are marked as unused."""
+    names = [[*_ALIAS.finditer(text)][: MOST_ALIASES + 1] for text in (record, value) if column.aliases]
+    if not (names and all(names) and column.kind.has_words):
+        return _compared(value, record, column, blanks, read_as)
+    i, j = best_aliases([one[0] for one in names[0]], [one[0] for one in names[1]], column.kind, column.spelling)
+    cell = _compared(names[1][j][0], names[0][i][0], column, blanks, read_as)
+    pieces = _among_unused(cell.pieces, names[1][j]), _among_unused(cell.record_pieces, names[0][i])
+    # A cell that is the same may be folded away, and with it the other aliases.
+    return replace(cell, pieces=pieces[0], record_pieces=pieces[1], same=cell.same and len(names[0] + names[1]) == 2)
+
+
+def _among_unused(pieces: list[Piece], alias: re.Match[str]) -> list[Piece]:
+    before, after = alias.string[: alias.start()], alias.string[alias.end() :]
+    whole: list[Piece] = [(before, "unused"), *pieces, (after, "unused")]
+    return [piece for piece in whole if piece != ("", "unused")]
+
+
+def _compared(value: str, record: str, column: Column, blanks: set[str], read_as: Mapping[str, str]) -> Cell:
+    if column.spelling and {script_of(value), script_of(record)} - {LATIN, ""}:
+        latin = ["" if script_of(text) in (LATIN, "") else anyascii(text[:_LONGEST_LATIN]) for text in (value, record)]
+        # Between two scripts, every letter would be marked.
+        marked = replace(column, spelling=None, marked=script_of(value) == script_of(record))
+        return replace(_compared(value, record, marked, blanks, read_as), latin=latin[0], record_latin=latin[1])
     kind = column.kind
     if value in blanks or record in blanks or not column.marked:
         return Cell([(value, "")], [(record, "")], False)
