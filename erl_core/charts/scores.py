@@ -5,7 +5,7 @@ import math
 import pandas as pd
 import plotly.graph_objects as go
 
-from erl_core.charts.style import GREY, bar, chance, escape, figure
+from erl_core.charts.style import GREY, bar, escape, figure
 
 KINDS = {
     "linked": ("Linked", 0),
@@ -41,7 +41,8 @@ def histogram(table: pd.DataFrame, title: str, step: float, threshold: float | N
 
 
 def _label(evidence: float) -> str:
-    return chance(1 / (1 + 10**-evidence))
+    """A place on an axis of log odds, with the digits that tell it from its neighbours."""
+    return f"{1 / (1 + 10**-evidence):.{max(math.ceil(abs(evidence)) - 2, 0)}%}"
 
 
 def evidence(weights: pd.DataFrame) -> go.Figure:

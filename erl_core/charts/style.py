@@ -1,13 +1,13 @@
 """The look that all charts share, in the app's two themes and on paper."""
 
 import html
-import math
 from typing import Any
 
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
 from erl_core.domain.tasks import LINK
+from erl_core.domain.wording import probability
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
@@ -74,19 +74,8 @@ def escape(text: object) -> str:
     return html.escape(str(text), quote=False).replace("%{", "%&#123;")
 
 
-def chance(share: float) -> str:
-    """A percentage with just the digits that tell it from 0 and from 100.
-
-    >>> chance(0.5), chance(0.99993), chance(0.0004), chance(1)
-    ('50%', '99.993%', '0.04%', '100%')
-    """
-    margin = min(share, 1 - share)
-    digits = min(max(-math.floor(math.log10(margin) + 0.01) - 2, 0), 4) if margin > 5e-7 else 0
-    return f"{abs(share):.{digits}%}"
-
-
 def gap_range(low: float, high: float) -> str:
-    return " to ".join(dict.fromkeys(map(chance, (low, high))))
+    return " to ".join(dict.fromkeys(map(probability, (low, high))))
 
 
 def quartile_name(number: int, low: float, high: float) -> str:

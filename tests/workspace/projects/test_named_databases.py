@@ -1,5 +1,6 @@
 """A project whose files are tables in a database that the operator has named."""
 
+import pandas as pd
 import pytest
 
 from erl_core import InputError
@@ -7,7 +8,8 @@ from erl_core.intake.formats.reading import read_table
 from erl_core.intake.formats.writing import write_table
 from erl_core.workspace.projects.services import databases
 from erl_core.workspace.projects.services.files import current_files, use_upload
-from erl_core.workspace.projects.services.projects import create_project
+from erl_core.workspace.projects.services.projects import create_project, open_project
+from erl_core.workspace.projects.services.sources import name_source
 from erl_core.workspace.results.services.exports import result_tables
 from erl_core.workspace.runs.services.scheduled import refresh_project
 from tests.harness.projects import link_here
@@ -54,3 +56,13 @@ def test_an_analyst_can_give_no_address_or_query_and_replace_no_input(actor, pro
         databases.write_to_database(actor, project, "crm", "members", result_tables(actor, project))
     databases.write_to_database(actor, project, "crm", "links", result_tables(actor, project, ("surname",)))
     assert list(read_table(f"{url}#links").cells["surname_a"]) == list(read_table(f"{url}#members").cells["surname"])
+
+
+def test_a_source_from_a_database_is_checked_for_duplicates_as_an_upload_is(actor, url, example):
+    twice = pd.concat([example.a, example.a[:60]], ignore_index=True)
+    write_table(twice.assign(id=twice.index), f"{url}#visits")
+    made = create_project(actor, "Registry", many_files=True).id
+    for table in ("members", "visits"):
+        name_source(actor, made, table)
+        use_upload(actor, made, table, databases.keep_from_database(actor, made, "crm", table))
+    assert [source.unique for source in open_project(actor, made).sources] == [True, False]

@@ -19,6 +19,7 @@ from erl_core.workspace.quality.services.truth import load_truth
 from erl_core.workspace.results.services import entities
 from erl_core.workspace.results.services.correcting import accept_links
 from erl_core.workspace.results.services.exports import result_tables
+from erl_core.workspace.results.services.merging import export_retired
 from erl_core.workspace.results.services.reasons import pair_evidence
 from erl_core.workspace.review.services import review
 from erl_core.workspace.review.services.labels import labels_of
@@ -71,7 +72,8 @@ def test_a_split_and_a_join_are_recorded_and_the_retired_id_leads_on(project):
     entity = entities.open_entity(*project, first)
     assert list(entity.records.index) == records
     assert entity.history[["change", "cause"]].to_numpy().tolist() == [["joined", "local"], ["split", "local"]]
-    assert entities.export_retired_entities(*project).content.to_numpy().tolist() == [[visit, first]]
+    for export in (entities.export_retired_entities, export_retired):
+        assert export(*project).content.to_dict("records") == [{"retired_id": visit, "entity_id": first}]
     assert next(iter(entities.find_entities(*project, visit))) == first
     assert len(pair_evidence(*project, records[0], visit).weights) > 2
 

@@ -5,6 +5,7 @@ import streamlit as st
 
 from erl_core.domain.lookup import Found
 from erl_core.domain.tasks import UNIFY
+from erl_core.domain.wording import probability
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import plain
 from erl_core.workspace.core.services.access import Actor, Role
@@ -45,7 +46,7 @@ def _draw_found(found: Found, id_columns: tuple[str, ...], project: Project) -> 
     best = found.candidates[0]
     name = plain(f"{best.b_id} (entity {best.entity_id})" if project.task is UNIFY else best.b_id)
     why = {"rule": "A rule decides.", "clerk": "An answer decides."}.get(
-        best.decided_by, f"Its probability is {best.probability:.1%}."
+        best.decided_by, f"Its probability is {probability(best.probability)}."
     )
     if found.verdict == "match":
         st.success(f"**Match:** {name}. {why}")
@@ -54,12 +55,12 @@ def _draw_found(found: Found, id_columns: tuple[str, ...], project: Project) -> 
     else:
         st.info(f"**No match.** The nearest record is {name}. {why}")
     rows = [
-        {"Id": one.b_id, "Verdict": one.verdict, "Probability": one.probability}
+        {"Id": one.b_id, "Verdict": one.verdict, "Probability": probability(one.probability)}
         | ({project.task.group.capitalize(): one.entity_id} if project.task.clusters else {})
         | {f"{column} ": value for column, value in one.record.items() if column not in id_columns}
         for one in found.candidates
     ]
-    st.dataframe(rows, hide_index=True, column_config={"Probability": st.column_config.NumberColumn(format="percent")})
+    st.dataframe(rows, hide_index=True)
     with st.expander("Reasons"):
         reasons = {
             one.b_id: {reason.field: f"{reason.outcome} ({reason.weight:+.1f})" for reason in one.reasons}

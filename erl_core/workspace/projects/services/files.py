@@ -12,12 +12,13 @@ from erl_core.domain.settings.files import Filter, Source, Step
 from erl_core.intake.formats import limits
 from erl_core.intake.formats.reading import read_table
 from erl_core.intake.headers import require_columns
+from erl_core.intake.pairing.sharing import seems_unique
 from erl_core.intake.prepare import apply_step, columns_needed
 from erl_core.intake.records import read_source
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.additions import added_ids
 from erl_core.workspace.core.store.projects import get_project
-from erl_core.workspace.core.store.sources import current_versions
+from erl_core.workspace.core.store.sources import current_versions, mark_unique
 from erl_core.workspace.core.store.versions import (
     Version,
     all_versions,
@@ -147,6 +148,8 @@ def use_upload(actor: Actor, project_id: str, name: str, upload: Upload, reading
     version = use_version(ws, project_id, new.store(ws, project_id, name, path, actor.name, numbering).id)
     if not project.stack:
         fit_fields(ws, project_id, {version.id: new.records})
+    elif not last:
+        mark_unique(ws, project_id, name, seems_unique(new.records))
     return version
 
 

@@ -30,7 +30,7 @@ def show_entities(actor: Actor, project: Project) -> None:
 
     def changes() -> None:
         changes_table(id_history(actor, project.id), "No entity has been joined or split since the first run.")
-        download_link("Retired entity ids", project.id, "retired-entities")
+        download_link("Retired ids", project.id, "retired")
 
     tabs = {"Find": lambda: show_entity(actor, project.id), "Overlap": lambda: show_overlap(overlap)}
     show_tabs(tabs | {"Merges and splits": changes}, "entities")

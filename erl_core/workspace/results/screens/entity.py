@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from erl_core.domain.sources import KEY
+from erl_core.domain.wording import probability
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import count, plain
 from erl_core.workspace.core.services.access import Actor
@@ -78,7 +79,8 @@ def _join(actor: Actor, project_id: str, entity: Entity) -> None:
     st.markdown("**Join**")
     nearest = ""
     if len(entity.near):
-        st.caption(plain("Closest outside it: " + ", ".join(f"{one} ({p:.0%})" for one, p in entity.near.items())))
+        near = ", ".join(f"{one} ({probability(p)})" for one, p in entity.near.items())
+        st.caption(plain(f"Closest outside it: {near}"))
         nearest = entity_of(actor, project_id, str(entity.near.index[0])) or ""
     other_id = _pick(actor, project_id, "Another entity that is the same", f"join-{entity.id}", entity.id, nearest)
     if other := open_entity(actor, project_id, other_id) if other_id else None:

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from erl_core.domain.settings.merge import Keep, MergeRule
+from erl_core.domain.wording import probability
 from erl_core.intake.headers import beside
 from erl_core.server.downloads import download_link
 from erl_core.server.shell import current_actor
@@ -173,11 +174,12 @@ def _preview(done: Merge) -> str | None:
     ids = done.merged.clusters["cluster_id"].iloc[rows]
     shown = done.merged.table().iloc[rows, 2:]
     shown = shown[[shown.columns[-1], *shown.columns[:-1]] if conflicts else shown.columns[:-1]]
-    shown.insert(0, weakest := beside(shown.columns, ["weakest_join"])[0], done.weakest_join.iloc[rows].array)
+    joins = done.weakest_join.iloc[rows].map(probability, na_action="ignore")
+    shown.insert(0, weakest := beside(shown.columns, ["weakest_join"])[0], joins.astype("str").array)
     meaning = "The probability of the least sure join that formed the cluster."
     picked = table.dataframe(
         shown,
-        column_config={weakest: st.column_config.NumberColumn("Weakest join", help=meaning, format="%.2f")},
+        column_config={weakest: st.column_config.TextColumn("Weakest join", help=meaning)},
         hide_index=True,
         row_height=30,
         height=37 + 30 * min(6, len(rows)),

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from erl_core.charts.style import chance
+from erl_core.domain.wording import probability
 from erl_core.server.widgets.components import component
 from erl_core.workspace.results.services.results import Overview
 from erl_core.workspace.review.screens.card import CARD_FOLDER
@@ -35,7 +35,11 @@ def show_cases(
         return {"side": sides[side], "id": record_id, "pieces": pieces, "same": [marked and one.same for one in cells]}
 
     items: list[dict[str, Any]] = [
-        {"place": place, "decision": case.decision, "probability": chance(case.probability) if case.other_id else ""}
+        {
+            "place": place,
+            "decision": case.decision,
+            "probability": probability(case.probability) if case.other_id else "",
+        }
         | {"lines": [line(0, case.a_id, case.cells)]}
         for place, case in enumerate(cases.assign(decision=decisions(cases)).itertuples())
     ]

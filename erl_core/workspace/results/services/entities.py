@@ -10,6 +10,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.results import DecidedBy
 from erl_core.domain.sources import KEY, key_of
 from erl_core.domain.tasks import UNIFY
+from erl_core.domain.wording import probability
 from erl_core.entities.overlap import Overlap, overlap_of
 from erl_core.linkage.deciding.claims import Standing
 from erl_core.workspace.core.services.access import Actor, Role, allow
@@ -149,7 +150,7 @@ def _reason(record: str, members: set[str], candidates: pd.DataFrame, claims: pd
     links = candidates[candidates["a_id"] == record]
     if len(ruled := links[links["rule"] == "always"]):
         return f"A rule joins it to {ruled['b_id'].iloc[0]}", DecidedBy.RULE.capitalize()
-    best = [f"{b_id} ({p:.0%})" for b_id, p in links[["b_id", "probability"]][:2].to_numpy()]
+    best = [f"{b_id} ({probability(p)})" for b_id, p in links[["b_id", "probability"]][:2].to_numpy()]
     return f"Matches {' and '.join(best)}" if best else "Follows from answers on the others", "Model"
 
 

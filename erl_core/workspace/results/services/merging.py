@@ -11,6 +11,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.settings.merge import MergeRule
 from erl_core.domain.stages import Rows
+from erl_core.domain.tasks import UNIFY
 from erl_core.entities.agreement import FEW, is_flag
 from erl_core.entities.merge_rules import complete_rules, date_columns, suggested_date
 from erl_core.entities.merging import Merged, Override, fingerprint, merge_records
@@ -24,7 +25,7 @@ from erl_core.workspace.core.store.runs import get_run, run_in_force
 from erl_core.workspace.core.store.versions import Version, get_version, loaded_records, search_words
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.results.services.exports import Format
-from erl_core.workspace.results.store.entities import note_changes
+from erl_core.workspace.results.store.entities import note_changes, retired_ids
 from erl_core.workspace.results.store.final import final_of
 from erl_core.workspace.results.store.merging import add_override, all_overrides, clear_overrides
 from erl_core.workspace.results.store.results import final_cluster_ids, weakest_joins
@@ -184,6 +185,9 @@ def export_merged(actor: Actor, project_id: str, fmt: Format = "csv", sources: b
 
 @allow(Role.ANALYST)
 def export_retired(actor: Actor, project_id: str, fmt: Format = "csv") -> Download:
+    """The ids that are out of use, each with its successor: of records or, among many sources, of entities."""
+    if get_project(actor.ws, project_id).task is UNIFY:
+        return Download(f"entities-retired.{fmt}", retired_ids(actor.ws, project_id))
     return Download(f"merged-retired.{fmt}", merge(actor, project_id).merged.retired)
 
 

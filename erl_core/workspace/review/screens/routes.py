@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 
 from erl_core.domain.errors import Forbidden, InputError
+from erl_core.domain.wording import probability
 from erl_core.server import running
 from erl_core.server.widgets.problems import explain
 from erl_core.server.widgets.text import moment
@@ -152,7 +153,8 @@ def _card(card: review.Card) -> Json:
 
 def _line(line: Line) -> Json:
     """`asdict` would copy every piece of every cell, which takes milliseconds."""
-    return vars(line) | {"cells": [vars(cell) for cell in line.cells]}
+    score = None if line.probability is None else probability(line.probability)
+    return vars(line) | {"cells": [vars(cell) for cell in line.cells], "probability": score}
 
 
 def _earlier(earlier: review.Earlier) -> Json:

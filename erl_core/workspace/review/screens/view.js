@@ -61,8 +61,7 @@ class View {
     choice.lines.forEach((line, n) => {
       const [tick, tag, apart] = ["input", ".tag", ".apart"].map((part) => this.heads[n].querySelector(part));
       const clerks = card.answers.filter(({ about, chosen }) => about === null && chosen.includes(line.row)).map(({ clerk }) => clerk);
-      const score = line.probability !== null && `${Math.round(line.probability * 100)}%`;
-      tag.textContent = this.heads[n].title = [choice.tag(line, Boolean(tick)), score, ...clerks].filter(Boolean).join(", ");
+      tag.textContent = this.heads[n].title = [choice.tag(line, Boolean(tick)), line.probability, ...clerks].filter(Boolean).join(", ");
       if (tick) tick.checked = choice.has(line);
       if (apart) apart.disabled = !choice.maySetApart(line);
     });
