@@ -243,6 +243,19 @@ def test_a_cluster_is_confirmed_or_split_by_keyboard(desk, served):
     visit(desk, served.server, "review", served.id)
 
 
+def test_a_cluster_card_fits_a_phone(served, browser):
+    page = page_of(browser, served.server, served.maria)
+    page.set_viewport_size({"width": 390, "height": 800})
+    visit(page, served.server, "review", served.duplicates)
+    case_on(page)
+    for part in ("#desk", "#desk header", "#records"):
+        assert page.locator(part).evaluate("one => one.scrollWidth <= one.clientWidth")
+    assert hidden_words(page) == [] and page.locator("#question").bounding_box()["height"] < 80
+    page.get_by_role("button", name="Choose group 1").click()
+    expect(page.get_by_role("button", name=re.compile("Split off 1|Join 1"))).to_be_in_viewport()
+    page.context.close()
+
+
 def test_a_confirmed_answer_outlives_a_killed_server(desk, served):
     case = case_on(desk)
     press(desk, "1")

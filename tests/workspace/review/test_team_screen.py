@@ -1,5 +1,7 @@
 """A team at work, in Chromium."""
 
+import re
+
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -40,6 +42,7 @@ def test_two_clerks_disagree_and_the_managers_decision_reaches_the_export_and_th
         history = read(maria, "Download all judgements")
         assert history["clerk"].tolist() == ["carl", "cleo", "maria"]
         a_id, (rejected, settled, *_) = history["a_id"][0], history["shown"][0].split(" | ")
+        expect(maria.get_by_role("combobox", name="Case")).to_have_value(re.compile(f"^{a_id}: "))
 
         goto(maria, "Train")
         click(maria, "Refit the scorer")

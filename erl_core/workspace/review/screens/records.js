@@ -4,6 +4,7 @@
 const SHORT = 22; // characters that never wrap
 const LONG = 90; // characters beyond which a value is prose
 const MOST_COLUMNS = 11;
+const PHONE = 520; // pixels below which no table fits, and each record is a block
 // `space` is a cell's padding, and `opening` the characters of the record's prose that stay when it is folded.
 const SMALL = [{ space: 10 }, { space: 3, opening: 300 }, { space: 1, opening: 150 }].map((step) => ({ ...step, tight: true }));
 const STEPS = [{ space: 12 }, { space: 6 }, ...SMALL, ...SMALL.map((step) => ({ ...step, folding: true }))];
@@ -37,6 +38,7 @@ class Records {
 
   // Takes the first layout in which the whole case fits, or else the first in which the two leading candidates do.
   fit() {
+    if (this.host.clientWidth < PHONE) return this.lay({ space: 3, tight: true, blocks: true, opening: this.unfolded ? 0 : 150 });
     const many = this.fields.length > MOST_COLUMNS && !this.searching;
     const steps = this.unfolded ? [{ space: 6 }, { space: 3, tight: true }] : STEPS;
     const wide = { ...steps.at(-1), upright: true, wide: true };
@@ -70,7 +72,7 @@ class Records {
     if (layout.sorted) this.shown.sort((a, b) => b.telling - a.telling);
     const cell = (field, n, style, content) => {
       const size = field.longest <= SHORT ? "short" : field.longest > LONG ? "long" : "medium";
-      return element("td", { class: `${style} ${size}`, "data-line": n, "data-field": field.f }, content);
+      return element("td", { class: `${style} ${size}`, "data-line": n, "data-field": field.f, "data-name": field.name }, content);
     };
     this.own = this.shown.map((field) => cell(field, -1, "record", this.ownValue(field, field.own)));
     this.rows = this.lines.map((line, n) => [
@@ -80,10 +82,10 @@ class Records {
     const names = this.shown.map((field) => element("th", { class: "field" }, field.name));
     const own = element("th", { class: "head record" }, element("div", {}, element("span", { class: "tag" }, "Record")));
     const grid = [[element("td", { class: "field" }), ...names], [own, ...this.own], ...this.rows];
-    const [head, body] = layout.upright ? this.upright(grid) : this.across(grid);
+    const [head, body] = layout.upright ? this.upright(grid) : layout.blocks ? [[grid[1]], grid.slice(2)] : this.across(grid);
     const rows = (part) => part.map((row) => element("tr", {}, ...row));
     for (const cell of head[0]) if (cell.tagName === "TH") cell.setAttribute("scope", "col");
-    const style = ["upright", "wide", "tight"].filter((name) => layout[name]).join(" ");
+    const style = ["upright", "wide", "tight", "blocks"].filter((name) => layout[name]).join(" ");
     const table = element("table", { class: style }, element("thead", {}, ...rows(head)), element("tbody", {}, ...rows(body)));
     table.style.setProperty("--space", `${layout.space}px`);
     this.host.replaceChildren(table, ...this.summary(aside));
