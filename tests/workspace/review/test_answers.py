@@ -1,16 +1,20 @@
 """What a card shows, and what an answer to it means."""
 
+import duckdb
 import pandas as pd
 import pytest
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings.fields import FieldPair, Kind
+from erl_core.workspace.core.store.workspace import DATABASE, Workspace
 from erl_core.workspace.results.services.exports import result_tables
 from erl_core.workspace.review.services import review
 from erl_core.workspace.review.services.labels import case_history, import_labels, labels_of, withdraw_import
 from erl_core.workspace.review.services.queueing import card_choices, change_policy
+from erl_core.workspace.review.store import judgements
 from tests.harness.office import PRIVATE
 from tests.harness.projects import make_project
+from tests.harness.review import signed_in
 
 
 def texts(line):
@@ -162,3 +166,21 @@ def test_a_cluster_can_be_split_and_merged(office):
     cluster = pd.concat(result_tables(office.ana, project_id)).set_index("id")["cluster_id"]
     assert cluster[card.a_id] == cluster[card.shown[-1]]
     assert cluster[card.a_id] not in set(cluster[members])
+
+
+def test_a_new_field_of_an_answer_needs_only_its_column(office, monkeypatch):
+    class Graded(review.Judgement):
+        confidence: int | None = 3
+
+    office.ws.close()
+    with duckdb.connect(office.ws.path / DATABASE) as database:
+        for table in ("judgements", "audit_judgements"):
+            database.execute(f"ALTER TABLE {table} ADD COLUMN confidence INTEGER")
+    for module in (review, judgements):
+        monkeypatch.setattr(module, "Judgement", Graded)
+    with Workspace(office.ws.path) as ws:
+        carl = signed_in(ws, "carl")
+        office.answer(carl, 0)
+        Graded.model_fields["confidence"].default = None
+        Graded.model_rebuild(force=True)
+        assert review.last_answer(carl, office.id).confidence == 3

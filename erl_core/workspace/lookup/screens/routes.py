@@ -73,7 +73,7 @@ def _refusal(error: Exception) -> Response:
     if isinstance(error, ValidationError):
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"][:3]))[:200]
-        error = InputError(f"The request cannot be read{f' at {place}' * bool(place)}: {problem['msg']}.")
+        error = InputError(f"The request cannot be read{f' at {place}' if place else ''}: {problem['msg']}.")
     status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 500)
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
     if isinstance(error, TooFast | NotReady):

@@ -44,11 +44,8 @@ class Property(BaseModel):
     @property
     def texts(self) -> list[str]:
         values = self.v if isinstance(self.v, list) else [self.v]
-        return [
-            one.name or one.id if isinstance(one, Entity) else str(one).removesuffix(".0" * isinstance(one, float))
-            for one in values
-            if one not in (None, "")
-        ]
+        whole = (int(one) if isinstance(one, float) and one.is_integer() else one for one in values)
+        return [one.name or one.id if isinstance(one, Entity) else str(one) for one in whole if one not in (None, "")]
 
 
 class Query(BaseModel):

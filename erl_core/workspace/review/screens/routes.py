@@ -71,11 +71,8 @@ def _handle(actor: Actor, project_id: str, message: Message, on_answer: OnAnswer
     if message.do == "search":
         return {"lines": [_line(line) for line in review.search(actor, project_id, message.id, message.text, desk)]}
     if message.do == "group":
-        review.check_seat(actor, project_id, desk)
-        lines = [
-            line for row in message.found[:1] for line in review.add_group(actor, project_id, message.id, row, desk)
-        ]
-        return {"lines": list(map(_line, lines))}
+        row = message.found[0] if message.found else -1
+        return {"lines": [_line(line) for line in review.add_group(actor, project_id, message.id, row, desk)]}
     if message.do == "note":
         review.keep_note(actor, project_id, message.id, message.note, desk)
         return {}

@@ -11,7 +11,7 @@ from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import get_version, rows_of
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.services.groups import regroup
-from erl_core.workspace.review.store.clusters import clusters_around
+from erl_core.workspace.review.store.decisions import clusters_around
 from erl_core.workspace.review.store.labels import claims_on
 from erl_core.workspace.review.store.rows import MOST_CANDIDATES, Candidate, Case, Lease, Purpose
 

@@ -7,7 +7,7 @@ from erl_core.domain.errors import InputError
 from erl_core.linkage.deciding.claims import Standing, weigh
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.workspace import Workspace
-from erl_core.workspace.review.store.holders import run_holders
+from erl_core.workspace.review.store.decisions import run_holders
 from erl_core.workspace.review.store.labels import absent_ids, claims_on
 
 

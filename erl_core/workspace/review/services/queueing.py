@@ -59,13 +59,10 @@ class Progress:
 @allow(Role.CLERK)
 def queue_progress(actor: Actor, project_id: str) -> Progress:
     refresh_queue(actor.ws, project_id)
-    with queue_state_of(actor.ws, project_id) as queue_state:
-        first = [entry.key for entry in queue_state.open if entry.needs == "first"]
-        second, done = (
-            len(queue_state.open) - len(first),
-            sum(bool(entry.answers) for entry in queue_state.entries.values()),
-        )
-        mine = 0 if actor.name in queue_state.set_aside else sum(1 for _ in queue_state.open_to(actor.name))
+    with queue_state_of(actor.ws, project_id) as state:
+        first, done = state.unanswered(), sum(bool(entry.answers) for entry in state.entries.values())
+        second = len(state.open) - len(first)
+        mine = 0 if actor.name in state.set_aside else sum(1 for _ in state.open_to(actor.name))
     disputes = len(disputed_cases(actor.ws, project_id))
     return Progress(len(first), done, disputes, sum(bool(key.audit_id) for key in first), second, mine)
 
@@ -74,11 +71,9 @@ def queue_progress(actor: Actor, project_id: str) -> Progress:
 def awaiting_review(actor: Actor, project_id: str) -> pd.Index:
     """The A ids that are queued and unanswered, or in dispute."""
     refresh_queue(actor.ws, project_id)
-    with queue_state_of(actor.ws, project_id) as queue_state:
-        keys = [entry.key for entry in queue_state.open if entry.needs == "first"]
-    return pd.Index(
-        [key.a_id for key in keys if not key.audit_id] + disputed_records(actor.ws, project_id), dtype="str"
-    )
+    with queue_state_of(actor.ws, project_id) as state:
+        queued = [key.a_id for key in state.unanswered() if not key.audit_id]
+    return pd.Index(queued + disputed_records(actor.ws, project_id), dtype="str")
 
 
 @allow(Role.ANALYST)
@@ -176,7 +171,7 @@ def _cards(ws: Workspace, run: StoredRun, depth: int) -> pd.DataFrame:
         _cases([one.a_id for one in added]),
     ]
     wanted = pd.concat([*first, earlier, routed.assign(reason="")]).assign(wanted=True)
-    asked = pd.concat([wanted, known.assign(origin="queue", reason="", wanted=False)]).drop_duplicates("a_id")
+    asked = pd.concat([wanted, _cases(known).assign(wanted=False)]).drop_duplicates("a_id")
     asked = asked.assign(look=0, position=np.arange(len(asked)))
     shown = run_candidates(ws, run, asked, get_policy(ws, run.project_id).candidates)
     return with_cards(ws, run.project_id, run.versions, asked, _with_doubts(shown, added))

@@ -6,11 +6,12 @@ import pandas as pd
 from erl_core.domain.labels import Labels
 from erl_core.evaluation.audit.slips import budget
 from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.review.store.frames import JUDGED_PAIR, PAIR, frame
 from erl_core.workspace.review.store.labels import add_import
 from erl_core.workspace.review.store.queue import add_cases, with_cards
 from erl_core.workspace.review.store.rows import CaseKey
 
-_IDS = {"a_id": "str", "b_id": "str"}
+_STATE = {"a_id": "str", "state": "str", "answers": "int32"} | dict.fromkeys(["pending", "confirmed", "split"], "bool")
 
 
 def ask_audit(
@@ -20,7 +21,7 @@ def ask_audit(
 
     An A record that the audit has asked about before gets one more look, at just these records.
     """
-    cases = cases[["a_id", "b_id"]].astype(_IDS).drop_duplicates()
+    cases = cases[["a_id", "b_id"]].astype(PAIR).drop_duplicates()
     with ws.transaction():
         before = ws.table("audit_cases.looks_so_far", project_id=project_id, audit_id=audit_id).set_index("a_id")
         asked = cases[["a_id"]].drop_duplicates()
@@ -36,7 +37,7 @@ def ask_audit(
 
 def add_checks(ws: Workspace, project_id: str, audit_id: str, checks: pd.DataFrame, links: pd.DataFrame) -> None:
     """Ask these cases (a_id, anyway) twice if the answer differs from their links (a_id, b_id), or `anyway`."""
-    ws.run("audit_cases.add_checks", project_id=project_id, audit_id=audit_id, checks=checks, links=links.astype(_IDS))
+    ws.run("audit_cases.add_checks", project_id=project_id, audit_id=audit_id, checks=checks, links=links.astype(PAIR))
 
 
 def ask_again(ws: Workspace, project_id: str, audit_id: str, a_ids: pd.Series) -> None:
@@ -51,20 +52,18 @@ def asked_twice(ws: Workspace, project_id: str) -> set[CaseKey]:
 
 def audit_asked(ws: Workspace, project_id: str, audit_id: str) -> pd.DataFrame:
     """Every a_id and b_id that `ask_audit` was given."""
-    return ws.table("audit_cases.asked", project_id=project_id, audit_id=audit_id).astype(_IDS)
+    return frame(ws, PAIR, "audit_cases.asked", project_id=project_id, audit_id=audit_id)
 
 
 def audit_answers(ws: Workspace, project_id: str, audit_id: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The state of each case, and each record that was seen.
 
-    The first table has a_id, state ("answered", "unsure" or "waiting") and pending, true while any look is open.
-    It also has the number of clerks' answers, whether they were split, and whether a second one or a manager
-    confirmed the finding. The second has a_id, b_id and match.
+    A state is "answered", "unsure" or "waiting". A case is pending while any look is open, split if its clerks'
+    answers differ, and confirmed by a second answer or a manager.
     """
     audit = {"project_id": project_id, "audit_id": audit_id}
     with ws.transaction():
-        states, looks = ws.table("audit_cases.states", **audit), ws.table("audit_cases.looks", **audit)
-    return states.astype({"a_id": "str", "state": "str", "pending": "bool"}), looks.astype(_IDS | {"match": "bool"})
+        return frame(ws, _STATE, "audit_cases.states", **audit), frame(ws, JUDGED_PAIR, "audit_cases.looks", **audit)
 
 
 def close_audit(ws: Workspace, project_id: str, audit_id: str) -> None:

@@ -15,10 +15,10 @@ from erl_core.workspace.core.store.runs import StoredRun, get_run
 from erl_core.workspace.core.store.sameness import foreign_versions
 from erl_core.workspace.core.store.versions import get_version
 from erl_core.workspace.core.store.workspace import Workspace, new_id
+from erl_core.workspace.review.store.frames import JUDGED_PAIR, frame
 
-_TEXTS = dict.fromkeys(
-    ["answer", "case_id", "a_id", "b_id", "origin", "a_version", "b_version", "clerk", "note"], "str"
-)
+_CLAIM = {**JUDGED_PAIR, "seq": "int64", "overrules": "int64", "row": "int32"}
+_CLAIM |= dict.fromkeys(["answer", "case_id", "origin", "a_version", "b_version", "clerk", "note"], "str")
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def weighed_answers(ws: Workspace, project_id: str, run_id: str | None = None) -
 def claims_on(ws: Workspace, run: StoredRun, around: Iterable[str] | None = None) -> pd.DataFrame:
     """The claims about a run's records: all, or only those on some records and on what is matched with them."""
     query, ids = ("labels.all_claims", []) if around is None else ("labels.claims_around", list(around))
-    claims = ws.table(query, project_id=run.project_id, ids=ids).astype(_TEXTS)
+    claims = frame(ws, _CLAIM, query, project_id=run.project_id, ids=ids)
     foreign = foreign_versions(ws, run, {*claims["a_version"].unique(), *claims["b_version"].unique()})
     return claims[~claims["a_version"].isin(foreign) & ~claims["b_version"].isin(foreign)] if foreign else claims
 
@@ -99,7 +99,7 @@ def remove_import(ws: Workspace, project_id: str, import_id: str, user: str) -> 
 @lru_cache(maxsize=8)
 def _weighed(ws: Workspace, project_id: str, run_id: str | None, stamp: str) -> Weighed:
     if run_id is None:
-        claims = ws.table("labels.all_claims", project_id=project_id).astype(_TEXTS)
+        claims = frame(ws, _CLAIM, "labels.all_claims", project_id=project_id)
         return weigh(claims, one_file=get_project(ws, project_id).task.clusters, one_to_one=False)
     run = get_run(ws, project_id, run_id)
     claims, rules = claims_on(ws, run), {"one_file": run.task.clusters, "one_to_one": run.one_to_one}

@@ -9,8 +9,10 @@ import pandas as pd
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.versions import get_version
 from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.review.store.frames import JUDGED_PAIR, PAIR, SCORED_PAIR, frame
 from erl_core.workspace.review.store.rows import MOST_CANDIDATES, Policy
 
+_CASE = {"a_id": "str", "origin": "str", "reason": "str"}
 _parse_policy = lru_cache(maxsize=256)(Policy.model_validate_json)
 
 
@@ -50,22 +52,23 @@ def run_cases(ws: Workspace, run: StoredRun, *, everything: bool) -> pd.DataFram
 
 
 def earlier_cases(ws: Workspace, project_id: str) -> pd.DataFrame:
-    """Those that were answered or reopened before: a_id, origin and reason."""
-    return ws.table("queue.earlier_cases", project_id=project_id).astype("str")
+    """Those that were answered or reopened before."""
+    return frame(ws, _CASE, "queue.earlier_cases", project_id=project_id)
 
 
-def known_cases(ws: Workspace, project_id: str, limit: int) -> pd.DataFrame:
-    return ws.table("queue.known_cases", project_id=project_id, limit=limit).astype("str")
+def known_cases(ws: Workspace, project_id: str, limit: int) -> list[str]:
+    return [row["a_id"] for row in ws.rows("queue.known_cases", project_id=project_id, limit=limit)]
 
 
 def pairs_seen(ws: Workspace, project_id: str) -> pd.DataFrame:
-    return ws.table("queue.pairs_seen", project_id=project_id).astype({"a_id": "str", "b_id": "str"})
+    return frame(ws, JUDGED_PAIR, "queue.pairs_seen", project_id=project_id)
 
 
 def run_candidates(ws: Workspace, run: StoredRun, asked: pd.DataFrame, size: int) -> pd.DataFrame:
-    """What the cards of these cases show of a run, in order: a_id, b_id and probability."""
+    """What the cards of these cases show of a run, in order."""
     query = "queue.cluster_candidates" if run.task.clusters else "queue.pair_candidates"
-    return ws.table(query, cases=run.cases, candidates=run.candidates, asked=asked, size=size, most=MOST_CANDIDATES)
+    files = {"cases": run.cases, "candidates": run.candidates}
+    return frame(ws, SCORED_PAIR, query, **files, asked=asked, size=size, most=MOST_CANDIDATES)
 
 
 def with_cards(
@@ -73,7 +76,7 @@ def with_cards(
 ) -> pd.DataFrame:
     """Cases (a_id, look, position, origin, and optionally reason and wanted) with their candidates in `shown`."""
     a, b = (get_version(ws, project_id, version) for version in versions)
-    shown = shown.astype({"a_id": "str", "b_id": "str"}).assign(place=np.arange(len(shown)))
+    shown = shown.astype(PAIR).assign(place=np.arange(len(shown)))
     return ws.table("queue.cards", asked=asked, shown=shown, a_records=a.records, b_records=b.records)
 
 

@@ -30,6 +30,9 @@ WHERE p.id = $project_id;
 SELECT COLUMNS('^(a_id|b_id|probability|gap|risk|review|best_b_id|cluster_id)$')
 FROM read_parquet($cases) WHERE review OR $everything;
 
+-- name: run_holders
+SELECT a_id, b_id FROM read_parquet($cases) WHERE b_id IN $b_ids;
+
 -- name: earlier_cases
 -- Whatever the run, these stay in the queue: what was reopened, and what was answered and may need another answer.
 SELECT a_id, coalesce(j.origin, 'queue') AS origin, coalesce(r.reason, '') AS reason

@@ -30,7 +30,7 @@ _UNRELATED = frozenset({"jobs.add", "jobs.end", "runs.add", "projects.set_run", 
 """What linking the same files again writes. The state outlasts it, so that clerks do not wait for it to be read."""
 
 
-class Answer(NamedTuple):
+class GivenAnswer(NamedTuple):
     clerk: str
     purpose: str
     verdict: str
@@ -43,7 +43,7 @@ class Entry:
     wanted: bool
     imported: str
     """How far imported labels settle the case: "complete", "decisive" or not at all."""
-    answers: dict[str, Answer] = field(default_factory=dict)
+    answers: dict[str, GivenAnswer] = field(default_factory=dict)
     needs: Need = "nothing"
     barred: frozenset[str] = frozenset()
     """The clerks who are not given it."""
@@ -95,7 +95,7 @@ class QueueState:
         if (entry := self.entries.get(judgement.key)) and judgement.purpose != Purpose.KNOWN:
             entry.answers.pop(judgement.replaces or "", None)
             if judgement.verdict != "undone":
-                entry.answers[judgement.id] = Answer(judgement.clerk, judgement.purpose, judgement.verdict)
+                entry.answers[judgement.id] = GivenAnswer(judgement.clerk, judgement.purpose, judgement.verdict)
             self._update_record(judgement.a_id)
 
     def case(self, key: CaseKey) -> Case | None:
@@ -127,6 +127,9 @@ class QueueState:
             else:
                 yield entry.key
         yield from sorted(again, key=lambda key: key == self._latest.get(clerk))
+
+    def unanswered(self) -> list[CaseKey]:
+        return [entry.key for entry in self.open if entry.needs == "first"]
 
     def to_check(self) -> list[CaseKey]:
         """The cases of the open quick check that nobody has answered."""
@@ -187,7 +190,7 @@ class QueueState:
             self._of_record[key.a_id].append(entry)
         for row in self._ws.rows("queue.answers", **self._project):
             if entry := new.get(CaseKey(row["audit_id"], row["look"], row["a_id"])):
-                entry.answers[row["id"]] = Answer(row["clerk"], row["purpose"], row["verdict"])
+                entry.answers[row["id"]] = GivenAnswer(row["clerk"], row["purpose"], row["verdict"])
         self.open = [entry for entry in self.entries.values() if entry.needs in ("first", "second")]
         for key in (*new, *before):
             self._update_record(key.a_id)

@@ -7,6 +7,7 @@ import pandas as pd
 from erl_core.domain.lessons import Finding
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.workspace import Row, Workspace
+from erl_core.workspace.review.store.frames import SCORED_PAIR, frame
 
 SAMPLED_CASES = 50_000
 
@@ -49,4 +50,4 @@ def unanswered_candidates(ws: Workspace, run: StoredRun, labelled: pd.Index) -> 
     """What `across_scores` takes."""
     files = {"cases": run.cases, "candidates": run.candidates, "labelled": pd.DataFrame({"a_id": labelled})}
     about = {"project_id": run.project_id, "one_file": run.task.clusters, "most": SAMPLED_CASES}
-    return ws.table("quick_checks.candidates", **files, **about)
+    return frame(ws, SCORED_PAIR, "quick_checks.candidates", **files, **about)

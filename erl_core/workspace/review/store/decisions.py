@@ -1,4 +1,4 @@
-"""The clusters of a one-file run, kept in memory, since every card asks for some."""
+"""What a run decided by itself. Its clusters are kept in memory, since every card asks for some."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -9,6 +9,13 @@ import pandas as pd
 
 from erl_core.domain.stages import Rows
 from erl_core.workspace.core.store.runs import StoredRun
+from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.review.store.frames import PAIR, frame
+
+
+def run_holders(ws: Workspace, run: StoredRun, b_ids: Iterable[str]) -> pd.DataFrame:
+    """The run's own links to these B records."""
+    return frame(ws, PAIR, "queue.run_holders", cases=run.cases, b_ids=list(b_ids) or [None])
 
 
 def clusters_around(run: StoredRun, ids: Iterable[str]) -> dict[str, int]:
