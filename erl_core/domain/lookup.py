@@ -29,7 +29,7 @@ class NotReady(ErlinkError):
 
 
 @dataclass(frozen=True)
-class Said:
+class KnownPartners:
     """What the labels say of a record, by B id."""
 
     matches: tuple[str, ...] = ()

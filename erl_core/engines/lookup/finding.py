@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.lookup import Candidate, Cells, Found, Said, check_number
+from erl_core.domain.lookup import Candidate, Cells, Found, KnownPartners, check_number
 from erl_core.domain.records import Field, Inputs, Records
 from erl_core.domain.results import Model
 from erl_core.domain.settings import Settings
@@ -67,9 +67,9 @@ class Finder:
     turned: bool = False
     """The indexed records were the model's file A. Its settings have been turned already."""
 
-    def find(self, records: Sequence[Cells], n: int, said: Sequence[Said] | None = None) -> list[Found]:
+    def find(self, records: Sequence[Cells], n: int, said: Sequence[KnownPartners] | None = None) -> list[Found]:
         check_number(n)
-        said = said or [Said()] * len(records)
+        said = said or [KnownPartners()] * len(records)
         # Other scorers, and a cross-encoder's budget, take all that is at hand for one file.
         step = AT_ONCE if self.method.alone and BLEND not in self.model.state else 1
         with one_thread():
@@ -108,7 +108,7 @@ class Finder:
     def nobody(self) -> tuple:
         return self.indexed.some(self.indexed.table[:1], self.model.settings, self.with_cells)
 
-    def _find(self, records: Sequence[Cells], n: int, said: Sequence[Said]) -> list[Found]:
+    def _find(self, records: Sequence[Cells], n: int, said: Sequence[KnownPartners]) -> list[Found]:
         best = pipeline.run(Lookup(self, columns := self.reader.columns(records), n, said))
         return [Found(*both) for both in zip(best, self.indexed.known.among(columns, len(records)), strict=True)]
 
@@ -139,7 +139,7 @@ class Lookup:
     finder: Finder
     columns: Columns
     n: int
-    said: Sequence[Said]
+    said: Sequence[KnownPartners]
 
     def block(self, progress: Progress) -> Pairs:
         finder, indexed, settings = self.finder, self.finder.indexed, self.finder.reader.settings
@@ -209,7 +209,7 @@ def _searched(indexed: Indexed, inputs: Inputs, settings: Settings, k: int) -> l
     return [copies.of_rows(near, most), *equal]
 
 
-def _labelled(indexed: Indexed, said: Sequence[Said]) -> Pairs:
+def _labelled(indexed: Indexed, said: Sequence[KnownPartners]) -> Pairs:
     ids = indexed.table.column(ID)
     held = [(row, pc.index(ids, b_id).as_py()) for row, one in enumerate(said) for b_id in one.matches]
     pairs = Pairs(*np.array(held, np.int32).reshape(-1, 2).T)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from erl_core.domain.lookup import Candidate, LookupVerdict, Reason, Said
+from erl_core.domain.lookup import Candidate, KnownPartners, LookupVerdict, Reason
 from erl_core.domain.results import DecidedBy
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Pairs, Rows, Scores
@@ -37,7 +37,7 @@ def best_candidates(
     table: pa.RecordBatch,
     entities: pa.Array | None,
     settings: Settings,
-    said: Sequence[Said],
+    said: Sequence[KnownPartners],
     n: int,
 ) -> list[list[Candidate]]:
     """`table` and `entities` are those of the pairs' B rows."""
@@ -46,7 +46,7 @@ def best_candidates(
     chosen = _chosen(scored, [ids[row] for row in rows], said, n)
     reasons = iter(_reasons(scored, np.array([place for some in chosen for place in some], np.intp), settings))
 
-    def candidate(place: int, told: Said) -> Candidate:
+    def candidate(place: int, told: KnownPartners) -> Candidate:
         row, probability = rows[place], float(scored.scores.probability[place])
         verdict, by = _decision(scored, place, settings)
         if ids[row] in told.matches:
@@ -57,7 +57,7 @@ def best_candidates(
     return [[candidate(place, told) for place in some] for some, told in zip(chosen, said, strict=True)]
 
 
-def _chosen(scored: Scored, b_ids: list[str], said: Sequence[Said], n: int) -> list[list[int]]:
+def _chosen(scored: Scored, b_ids: list[str], said: Sequence[KnownPartners], n: int) -> list[list[int]]:
     """For each record, the places of its best pairs. Labels beat rules, and rules beat the model."""
     order = scored.scores.ranking.tolist()
     ends, result = np.searchsorted(scored.pairs.a, np.arange(len(said) + 1)).tolist(), []

@@ -19,7 +19,7 @@ from erl_core.linkage.known import known_truth
 LABEL = ["a_id", "b_id", "match", "origin"]
 
 
-class Standing(StrEnum):
+class ClaimStatus(StrEnum):
     """From the best to the worst. An answer stands as the worst of its claims does."""
 
     IN_FORCE = "in force"
@@ -38,7 +38,7 @@ class Weighed:
     def contested(self) -> pd.DataFrame:
         """The claims of all conflicts. `dispute` is the record on whose card each conflict is put to a person."""
         claims = self.claims[self.claims["conflict"] >= 0].sort_values("seq", kind="stable")
-        disputed = claims[claims["standing"] == Standing.DISPUTED]
+        disputed = claims[claims["standing"] == ClaimStatus.DISPUTED]
         return claims.assign(dispute=claims["conflict"].map(disputed.groupby("conflict")["a_id"].last())).dropna(
             subset="dispute"
         )
@@ -46,10 +46,12 @@ class Weighed:
     @cached_property
     def displaced(self) -> pd.Index:
         """The A records of which the last word is that another gets their partner. Nobody said that they have none."""
-        claims = self.claims[self.claims["standing"] == Standing.IN_FORCE]
+        claims = self.claims[self.claims["standing"] == ClaimStatus.IN_FORCE]
         last = claims[claims["seq"] == claims.groupby("a_id")["seq"].transform("max")]
         taken = last[~last["match"]].merge(claims.loc[claims["match"], ["answer", "b_id"]])
-        lost = self.claims.loc[self.claims["match"] & (self.claims["standing"] == Standing.OVERRULED), ["a_id", "b_id"]]
+        lost = self.claims.loc[
+            self.claims["match"] & (self.claims["standing"] == ClaimStatus.OVERRULED), ["a_id", "b_id"]
+        ]
         return pd.Index(taken.merge(lost)["a_id"].unique())
 
 
@@ -77,7 +79,7 @@ def weigh(claims: pd.DataFrame, *, one_file: bool, one_to_one: bool, dormant: Ma
     disputed = ~in_force & np.isin(said, said[stands])
     conflict = components(2 * len(claims), pairs[involved])[pairs.a] if one_file or one_to_one else pairs.a
     standing = np.select(
-        [in_force, disputed], [Standing.IN_FORCE.value, Standing.DISPUTED.value], Standing.OVERRULED.value
+        [in_force, disputed], [ClaimStatus.IN_FORCE.value, ClaimStatus.DISPUTED.value], ClaimStatus.OVERRULED.value
     )
     claims = claims.assign(standing=standing, conflict=np.where(involved, conflict, -1))
 

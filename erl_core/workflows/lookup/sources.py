@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.lookup import Candidate, Cells, Found, Said, check_number
+from erl_core.domain.lookup import Candidate, Cells, Found, KnownPartners, check_number
 from erl_core.domain.records import Records
 from erl_core.domain.results import DecidedBy, Model
 from erl_core.domain.settings import Settings
@@ -65,9 +65,9 @@ class SourcesFinder:
     """For each row of the table of all records."""
     models_dir: Path | None = None
 
-    def find(self, records: Sequence[Cells], n: int, said: Sequence[Said] | None = None) -> list[Found]:
+    def find(self, records: Sequence[Cells], n: int, said: Sequence[KnownPartners] | None = None) -> list[Found]:
         check_number(n)
-        records, said = [self._shared(record) for record in records], said or [Said()] * len(records)
+        records, said = [self._shared(record) for record in records], said or [KnownPartners()] * len(records)
         asked, found = defaultdict(list), [list[Candidate]() for _ in records]
         for place, record in enumerate(records):
             for finders in self._finders.values():

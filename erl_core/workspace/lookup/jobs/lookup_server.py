@@ -15,7 +15,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from erl_core.domain.errors import ErlinkError, InputError
-from erl_core.domain.lookup import Cells, Found, NotReady, Said
+from erl_core.domain.lookup import Cells, Found, KnownPartners, NotReady
 
 _FOUND = TypeAdapter(list[Found])
 _STOPPED = "The process that answers lookups was stopped, and starts again with the next one. Send the request again."
@@ -29,7 +29,9 @@ class LookupServer:
         self._process: subprocess.Popen[bytes] | None = None
         self._open: dict[int, Future[dict[str, Any]]] = {}
 
-    def find(self, index: Path, run: Path, records: Sequence[Cells], n: int, said: Sequence[Said]) -> list[Found]:
+    def find(
+        self, index: Path, run: Path, records: Sequence[Cells], n: int, said: Sequence[KnownPartners]
+    ) -> list[Found]:
         request = {"id": next(self._numbers), "index": str(index), "run": str(run), "n": n}
         line = json.dumps(request | {"records": records, "said": said}, default=vars).encode() + b"\n"
         future: Future[dict[str, Any]] = Future()

@@ -20,7 +20,7 @@ import pyarrow as pa
 
 from erl_core.domain.errors import ErlinkError, InputError
 from erl_core.domain.failures import message_for, trace_for_log
-from erl_core.domain.lookup import Said
+from erl_core.domain.lookup import KnownPartners
 from erl_core.engines.lookup.finding import Finder
 from erl_core.engines.lookup.indexing import Indexed
 from erl_core.model.saving import load_model
@@ -48,7 +48,7 @@ class Answering:
 
     def _together(self, requests: list[Json]) -> list[Json]:
         records = [record for request in requests for record in request["records"]]
-        said = [Said(**one) for request in requests for one in request["said"]]
+        said = [KnownPartners(**one) for request in requests for one in request["said"]]
         try:
             finder = self._finder(requests[0]["index"], requests[0]["run"])
             found = iter(finder.find(records, requests[0]["n"], said))

@@ -11,8 +11,8 @@ from erl_core.domain.lookup import (
     Candidate,
     Cells,
     Found,
+    KnownPartners,
     LookupVerdict,
-    Said,
     as_cells,
     lone_read,
 )
@@ -132,7 +132,7 @@ def _find(ws: Workspace, now: InForce, records: Sequence[Cells], n: int) -> list
     check_allowed(now, records)
     require_index(ws, now)
     run = now.run
-    found = LOOKUP_SERVER.find(now.index, run.folder, records, n, [Said()] * len(records))
+    found = LOOKUP_SERVER.find(now.index, run.folder, records, n, [KnownPartners()] * len(records))
     if run.task is UNIFY:  # The ids that are given out here must lead on, once they are retired.
         ws.remembered(("entities noted", run.project_id), lambda: note_changes(ws, run.project_id))
     said = said_of(ws, run, [_own_ids(now, record, one) for record, one in zip(records, found, strict=True)])

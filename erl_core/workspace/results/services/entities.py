@@ -12,7 +12,7 @@ from erl_core.domain.sources import KEY, key_of
 from erl_core.domain.tasks import UNIFY
 from erl_core.domain.wording import probability
 from erl_core.entities.overlap import Overlap, overlap_of
-from erl_core.linkage.deciding.claims import Standing
+from erl_core.linkage.deciding.claims import ClaimStatus
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.downloads import Download
 from erl_core.workspace.core.store.runs import run_in_force
@@ -78,7 +78,7 @@ def open_entity(actor: Actor, project_id: str, entity_id: str) -> Entity | None:
     candidates = candidates_of(ws, final.run, shown).sort_values("probability", ascending=False)
     inside = candidates["b_id"].isin(members)
     claims = weighed_answers(ws, project_id).claims
-    claims = claims[claims["standing"] == Standing.IN_FORCE]
+    claims = claims[claims["standing"] == ClaimStatus.IN_FORCE]
     claims = claims[claims["a_id"].isin(members) | claims["b_id"].isin(members)]
     reasons = pd.DataFrame([_reason(one, members, candidates[inside], claims) for one in shown], shown, ["why", "who"])
     near = candidates[~inside].drop_duplicates("b_id").set_index("b_id")["probability"][:NEAR]

@@ -13,7 +13,7 @@ import pandas as pd
 from erl_core.domain.errors import ErlinkError
 from erl_core.domain.labels import Labels
 from erl_core.entities.reopening import reopened
-from erl_core.linkage.deciding.claims import Standing
+from erl_core.linkage.deciding.claims import ClaimStatus
 from erl_core.workflows.comparing_versions import deltas
 from erl_core.workspace.core.store.additions import added_ids
 from erl_core.workspace.core.store.projects import all_projects, get_project
@@ -143,7 +143,7 @@ def _added_notes(ws: Workspace, version: Version) -> list[str]:
 
 def _in_doubt(ws: Workspace, run: StoredRun) -> pd.DataFrame:
     weighed = weighed_answers(ws, run.project_id, run.id)
-    labels = Labels(weighed.claims[weighed.claims["standing"] == Standing.IN_FORCE], weighed.labels.complete)
+    labels = Labels(weighed.claims[weighed.claims["standing"] == ClaimStatus.IN_FORCE], weighed.labels.complete)
     found = [pd.DataFrame({"a_id": [], "reason": []}, dtype="str")]
     for versions, a_ids in answered_versions(ws, run).items():
         if versions != run.versions:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from erl_core.domain.errors import InputError
-from erl_core.linkage.deciding.claims import Standing, weigh
+from erl_core.linkage.deciding.claims import ClaimStatus, weigh
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.store.decisions import run_holders
@@ -31,7 +31,7 @@ def holders(ws: Workspace, run: StoredRun, pairs: Sequence[tuple[str, str]]) -> 
     automatic = run_holders(ws, run, b_ids)
     weighed = weigh(claims_on(ws, run, [*b_ids, *automatic["a_id"]]), one_file=False, one_to_one=True)
     claims, labels = weighed.claims, weighed.labels
-    claims = claims[claims["b_id"].isin(b_ids) & (claims["standing"] != Standing.OVERRULED)]
+    claims = claims[claims["b_id"].isin(b_ids) & (claims["standing"] != ClaimStatus.OVERRULED)]
     given = claims[claims["match"]].drop_duplicates(["a_id", "b_id"])
     given = given[~given["a_id"].isin(absent_ids(ws, run.project_id, run.a_version, given["a_id"]))]
     judged, answered = (

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from erl_core.linkage.deciding.claims import Standing
+from erl_core.linkage.deciding.claims import ClaimStatus
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.runs import get_run
 from erl_core.workspace.core.store.workspace import Workspace
@@ -20,7 +20,7 @@ def disputed_cases(ws: Workspace, project_id: str) -> list[CaseKey]:
 def disputed_records(ws: Workspace, project_id: str) -> list[str]:
     """The A ids whose link or cluster is in dispute."""
     claims = weighed_answers(ws, project_id).contested
-    claims = claims[claims["standing"] == Standing.DISPUTED]
+    claims = claims[claims["standing"] == ClaimStatus.DISPUTED]
     others = claims["b_id"] if get_project(ws, project_id).task.clusters else []
     return sorted({*claims["a_id"], *others, *unsure_cases(ws, project_id)})
 

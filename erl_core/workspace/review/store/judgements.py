@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from erl_core.domain.errors import InputError
-from erl_core.linkage.deciding.claims import Standing
+from erl_core.linkage.deciding.claims import ClaimStatus
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import Version, get_version
 from erl_core.workspace.core.store.workspace import Workspace, new_id
@@ -56,7 +56,7 @@ def all_corrections(ws: Workspace, project_id: str) -> pd.DataFrame:
 
 def history(ws: Workspace, project_id: str, a_id: str | None = None, *, with_audits: bool) -> pd.DataFrame:
     claims = weighed_answers(ws, project_id).claims
-    standings = pd.concat([claims[claims["standing"] == one] for one in (Standing.DISPUTED, Standing.OVERRULED)])
+    standings = pd.concat([claims[claims["standing"] == one] for one in (ClaimStatus.DISPUTED, ClaimStatus.OVERRULED)])
     standings = standings[["answer", "case_id", "standing"]].drop_duplicates(["answer", "case_id"])
     fared = {"standings": standings, "unsure": list(unsure_cases(ws, project_id))}
     table = ws.table("judgements.history", project_id=project_id, a_id=a_id, with_audits=with_audits, **fared)
