@@ -59,7 +59,9 @@ def test_an_analyst_can_give_no_address_or_query_and_replace_no_input(actor, pro
 
 
 def test_a_source_from_a_database_is_checked_for_duplicates_as_an_upload_is(actor, url, example):
-    twice = pd.concat([example.a, example.a[:60]], ignore_index=True)
+    strangers = example.a.drop_duplicates("surname").drop_duplicates("street")
+    twice = pd.concat([strangers, strangers[:60]], ignore_index=True)
+    write_table(strangers, f"{url}#members")
     write_table(twice.assign(id=twice.index), f"{url}#visits")
     made = create_project(actor, "Registry", many_files=True).id
     for table in ("members", "visits"):
