@@ -26,7 +26,9 @@ from erl_core.workspace.review.store.rows import Case, CaseKey, Desk, Judgement,
 
 Need = Literal["first", "second", "known", "nothing"]
 """An answer, a blind second answer, or none. A case whose answer is known can be asked to check a clerk."""
-_UNRELATED = frozenset({"jobs.add", "jobs.end", "runs.add", "projects.set_run", "queue.mark_built"})
+_UNRELATED = frozenset(
+    {"jobs.add", "jobs.end", "runs.add", "projects.set_run", "projects.set_settings", "queue.mark_built"}
+)
 """What linking the same files again writes. The state outlasts it, so that clerks do not wait for it to be read."""
 
 
