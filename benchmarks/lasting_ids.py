@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from erl_core.domain.tasks import UNIFY
 from erl_core.intake.entity_files import read_entities
 from erl_core.workspace.core.services.access import Actor, local_actor
 from erl_core.workspace.core.services.jobs import wait_for_job
@@ -27,7 +28,7 @@ def kept_after_adding(last: Path, files: list[Path], unique: Collection[str], tr
     true = read_entities(truth)
     with tempfile.TemporaryDirectory() as folder, Workspace(Path(folder)) as ws:
         actor = local_actor(ws)
-        project = actor, create_project(actor, "Sources", many_files=True).id
+        project = actor, create_project(actor, "Sources", UNIFY).id
         _link(*project, [file for file in files if file != last], unique)
         cards = 0
         while cards < CARDS and (card := review.next_card(*project)):

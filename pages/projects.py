@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from erl_core.domain.tasks import DEDUPE, LINK, UNIFY
 from erl_core.server.project_card import project_card
 from erl_core.server.shell import go, open_page
 from erl_core.server.widgets.problems import problems
@@ -11,7 +12,7 @@ from erl_core.workspace.runs.screens.quick_start import quick_start
 from erl_core.workspace.runs.services.example import create_example
 
 PAGE = 10
-TASKS = TWO, ONE, MANY = "Link two files", "Find duplicates in one file", "Unify many files"
+TASKS = {"Link two files": LINK, "Find duplicates in one file": DEDUPE, "Unify many files": UNIFY}
 
 actor, _ = open_page("projects", needs=None)
 projects = list_projects(actor)
@@ -35,7 +36,7 @@ if actor.may(Role.ANALYST):
         with problems():
             if create:
                 name = name.strip() or "Untitled project"
-                go("data", create_project(actor, name, task != TWO, many_files=task == MANY).id)
+                go("data", create_project(actor, name, TASKS[task]).id)
             if example:
                 go("link", create_example(actor).id)
 

@@ -13,7 +13,6 @@ os.environ.setdefault("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSeri
 pytest.register_assert_rewrite("tests.harness")
 pytest_plugins = [
     "tests.harness.commands",
-    "tests.harness.jobs",
     "tests.harness.methods",
     "tests.harness.office",
     "tests.harness.scores",

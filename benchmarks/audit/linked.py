@@ -13,6 +13,7 @@ from benchmarks.outcome import OUT
 from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
+from erl_core.domain.tasks import LINK
 from erl_core.evaluation.audit.findings import links_of
 from erl_core.evaluation.breakdowns import QUARTILES, groups_of
 from erl_core.evaluation.evidence import from_truth
@@ -92,7 +93,7 @@ def _search(a: Records, b: Records, settings: Settings, wanted: pd.DataFrame) ->
     hits = []
     columns = list(dict.fromkeys(column for field in settings.fields for column in field.b))
     with tempfile.TemporaryDirectory() as folder, Workspace(Path(folder)) as ws:
-        project = add_project(ws, "Search", "clerk")
+        project = add_project(ws, "Search", "clerk", LINK)
         version = add_version(ws, project.id, "b", Path("b.csv"), b, Source(), "clerk")
         for a_id, partners in wanted.groupby("a_id")["b_id"]:
             record, left = a.values.iloc[a.ids.get_loc(a_id)], set(partners)

@@ -24,7 +24,7 @@ def drawing_here():
             "b_version": project.b_version,
         }
         with ws.scratch() as scratch:
-            Task(folder=scratch / "job", settings=project.settings, options=options, **files).write(labels)
+            Task(folder=scratch / "job", settings=project.settings, options=dict(options), **files).write(labels)
             work(task := Task.read(scratch / "job"), silent)
             with ws.transaction():
                 kind.commit(ws, SimpleNamespace(project_id=project_id, created_by=actor.name), task)

@@ -2,6 +2,7 @@
 
 from erl_core.domain.changes import Change
 from erl_core.domain.settings.files import Source
+from erl_core.domain.tasks import DEDUPE, LINK
 from erl_core.intake.records import load_records
 from erl_core.workspace.core.store.versions import add_version, get_version, save_upload
 from erl_core.workspace.projects.services.projects import create_project, open_project, update_settings
@@ -10,7 +11,7 @@ from erl_core.workspace.runs.services.drafts import propose, store_run
 
 def make_project(actor, a, b=None, /, *, link=True, name="Test", **settings):
     """A project on two DataFrames, or on one, with a run in force unless `link` is false."""
-    project = create_project(actor, name, one_file=b is None)
+    project = create_project(actor, name, DEDUPE if b is None else LINK)
     for side, table in (("a", a), ("b", b)):
         if table is not None:
             add_file(actor, project.id, side, table, settings.pop(side, None))

@@ -37,21 +37,22 @@ def score(actor, project_id, scores, review=(), reason="link", use=True, waits="
     project = open_project(actor, project_id)
     versions = {"a_version": project.a_version, "b_version": project.b_version}
     a_ids, b_ids = (get_version(actor.ws, project_id, version).ids() for version in versions.values())
+    run = run_of(project.settings, a_ids, b_ids, scores, review, clusters=project.task.clusters)
+    with actor.ws.scratch() as scratch:
+        write_run(run, scratch / "run")
+        return propose_written(actor, project, scratch / "run", reason, waits if use else "always")
+
+
+def run_of(settings, a_ids, b_ids, scores, review, *, clusters):
     rows = [(*row, "")[:4] for row in scores if row[0] in a_ids and row[1] in b_ids]
-    rows += [(b_id, a_id, *rest) for a_id, b_id, *rest in rows] if project.task.clusters else []
+    rows += [(b_id, a_id, *rest) for a_id, b_id, *rest in rows] if clusters else []
     candidates = pd.DataFrame(rows, columns=["a_id", "b_id", "probability", "rule"])
     candidates = candidates.sort_values(["a_id", "probability"], ascending=[True, False], ignore_index=True)
     candidates["rank"] = candidates["block_rank"] = candidates.groupby("a_id").cumcount() + 1
-    how = (
-        Members(len(a_ids), np.arange(len(a_ids), dtype=np.uint64))
-        if project.task.clusters
-        else project.settings.resolve
-    )
+    how = Members(len(a_ids), np.arange(len(a_ids), dtype=np.uint64)) if clusters else settings.resolve
     cases = resolve(a_ids, b_ids, as_ranked(candidates, a_ids, b_ids), None, 0.5, how)
-    run = Run(Model(project.settings, {}), cases, candidates, 0.5, project.task.clusters, pd.Index([], dtype="str"))
-    with actor.ws.scratch() as scratch:
-        write_run(replace(run, cases=cases.assign(review=cases["a_id"].isin(list(review)))), scratch / "run")
-        return propose_written(actor, project, scratch / "run", reason, waits if use else "always")
+    run = Run(Model(settings, {}), cases, candidates, 0.5, clusters, pd.Index([], dtype="str"))
+    return replace(run, cases=cases.assign(review=cases["a_id"].isin(list(review))))
 
 
 def result_of(actor, project_id, **options):

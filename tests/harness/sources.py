@@ -4,6 +4,7 @@ from functools import cache
 
 import pandas as pd
 
+from erl_core.domain.tasks import UNIFY
 from erl_core.intake.example import people
 from erl_core.workspace.projects.services.projects import create_project
 from erl_core.workspace.projects.services.sources import combine_sources, set_unique, upload_source
@@ -32,7 +33,7 @@ def add_table(actor, project_id, name, table):
 
 
 def make_registry(actor, names=("patients", "deaths", "visits"), *, link=True, size=120):
-    project = create_project(actor, "Registry", many_files=True)
+    project = create_project(actor, "Registry", UNIFY)
     for name in names:
         add_table(actor, project.id, name, registry(size)[0][name])
     combine_sources(actor, project.id)

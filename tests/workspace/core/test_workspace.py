@@ -6,6 +6,7 @@ import pytest
 
 from erl_core.domain.errors import WorkspaceError
 from erl_core.domain.site import SITE
+from erl_core.domain.tasks import LINK
 from erl_core.workspace.core.store import workspace
 from erl_core.workspace.core.store.projects import StoredSource, add_project, all_projects, get_project
 from erl_core.workspace.core.store.queries import FILES, statements
@@ -16,7 +17,7 @@ from tests.harness.disk import no_room
 
 
 def add(ws, name):
-    return add_project(ws, name, "someone")
+    return add_project(ws, name, "someone", LINK)
 
 
 def names(ws):

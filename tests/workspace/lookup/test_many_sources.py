@@ -6,6 +6,7 @@ from erl_core.domain.errors import Forbidden, InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.settings.files import Replace, Source
 from erl_core.domain.settings.rules import Rule
+from erl_core.domain.tasks import UNIFY
 from erl_core.workspace.core.services.access import local_actor
 from erl_core.workspace.core.services.jobs import wait_for_job
 from erl_core.workspace.core.store.workspace import Workspace
@@ -37,7 +38,7 @@ RULES = [
 def project(tmp_path_factory):
     """Deaths have their own column names, and visits a name in one piece. Each test asks about its own people."""
     with Workspace(tmp_path_factory.mktemp("sources") / "workspace") as ws:
-        project = (actor := local_actor(ws)), create_project(actor, "Registry", many_files=True).id
+        project = (actor := local_actor(ws)), create_project(actor, "Registry", UNIFY).id
         for name, table in {"patients": PATIENTS, "deaths": TABLES["deaths"], "visits": VISITS}.items():
             add_table(*project, name, table)
         deaths = keep_upload(*project, "deaths.csv", TABLES["deaths"].to_csv(index=False).encode())

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from erl_core.domain.settings.rules import Rule
+from erl_core.domain.tasks import UNIFY
 from erl_core.workspace.core.services.access import local_actor
 from erl_core.workspace.core.services.jobs import wait_for_job
 from erl_core.workspace.core.store.workspace import Workspace
@@ -37,7 +38,7 @@ VISITS = PATIENTS[["id", "date_of_birth", "town"]].assign(name=PEOPLE["first_nam
 def project(tmp_path_factory):
     """Each test asks about its own people."""
     with Workspace(tmp_path_factory.mktemp("unlike") / "workspace") as ws:
-        project = (actor := local_actor(ws)), create_project(actor, "Registry", many_files=True).id
+        project = (actor := local_actor(ws)), create_project(actor, "Registry", UNIFY).id
         for name, table in {"patients": PATIENTS, "deaths": DEATHS, "visits": VISITS}.items():
             add_table(*project, name, table)
         combine_sources(*project)

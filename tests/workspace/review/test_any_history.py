@@ -1,33 +1,37 @@
 """Whatever people do, the result agrees with every answer in force, and answers that clash are in dispute."""
 
-import tempfile
+from collections import Counter
+from contextlib import nullcontext
 from dataclasses import dataclass
-from itertools import combinations, product
-from pathlib import Path
+from itertools import chain, combinations, cycle, product
+from random import Random
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, Phase, seed, settings
-from hypothesis import strategies as some
-from hypothesis.stateful import (
-    RuleBasedStateMachine,
-    initialize,
-    invariant,
-    precondition,
-    rule,
-    run_state_machine_as_test,
-)
 
-from erl_core.workspace.core.services.access import Actor, Role, local_actor
-from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.domain.errors import ErlinkError, InputError
+from erl_core.domain.settings.fields import FieldPair
+from erl_core.domain.settings.sources import Mapped, Member
+from erl_core.domain.tasks import UNIFY
+from erl_core.model.run_files import write_run
+from erl_core.workspace.core.services.access import Actor, Role
+from erl_core.workspace.core.services.jobs import cancel_job, wait_for_job
+from erl_core.workspace.projects.services.projects import create_project, open_project, update_settings
+from erl_core.workspace.projects.services.sources import combine_sources
+from erl_core.workspace.results.services.changes import waiting_run
 from erl_core.workspace.review.services import review, team
 from erl_core.workspace.review.services.labels import correct, import_labels, undo_correction
 from erl_core.workspace.review.services.queueing import change_policy, queue_progress
+from erl_core.workspace.runs.services.drafts import commit_draft, discard_draft
+from erl_core.workspace.runs.services.repeating import NewFile, start_refresh
 from erl_core.workspace.runs.services.runs import use_run
-from tests.harness.scores import named, result_of, score, scored_project
+from tests.harness.scores import named, result_of, run_of, score, scored_project
+from tests.harness.sources import add_table
+from tests.harness.workers import jobs_here
 
-CLERKS = some.sampled_from(["carl", "cleo"])
-DICE = some.randoms(use_true_random=True)
+CLERKS = ("carl", "cleo")
+MISHAPS = ("fails", "is interrupted", "is discarded", "waits")
 
 
 @dataclass
@@ -42,21 +46,22 @@ class Said:
     """It beats what was said of its pairs before this time."""
 
 
-class Office(RuleBasedStateMachine):
-    """The plain model is a list of what was said, and the records in the files."""
+class Office:
+    """A state machine, whose plain model is a list of what was said, and the records in the files."""
 
-    def __init__(self, resolve):
-        super().__init__()
-        self.folder = tempfile.TemporaryDirectory()
-        self.ws = Workspace(Path(self.folder.name) / "workspace")
-        self.manager, self.resolve, self.one_file = local_actor(self.ws), resolve, resolve is None
-        self.a_ids, self.b_ids = ("abcde", "abcde") if self.one_file else ("abc", "xyz")
+    def __init__(self, manager, kind):
+        self.ws, self.manager, self.reached, self.mishaps = (
+            manager.ws,
+            manager,
+            Counter(),
+            cycle([MISHAPS[::2], MISHAPS[1::2]]),
+        )
+        self.many, self.one_file = kind == "many sources", kind in ("one file", "many sources")
+        self.resolve = "one-to-one" if kind == "one to one" else "best"
+        clustered = ["p|a", "p|b", "p|c", "q|d", "q|e"] if self.many else list("abcde")
+        self.a_ids, self.b_ids = (clustered, clustered) if self.one_file else (list("abc"), list("xyz"))
         self.pairs = list(combinations(self.a_ids, 2) if self.one_file else product(self.a_ids, self.b_ids))
         self.said, self.aside, self.time, self.files_since = [], set(), 1, 0
-
-    def teardown(self):
-        self.ws.close()
-        self.folder.cleanup()
 
     def scores(self, dice):
         return [(*pair, dice.choice([0.05, 0.3, 0.7, 0.95])) for pair in self.pairs]
@@ -88,38 +93,61 @@ class Office(RuleBasedStateMachine):
         overrules = self.time if settling else self.files_since if case.reason else 0
         self.note(card.lease.id, "" if settling else actor.name, case.a_id, claims, overrules)
 
-    @initialize(dice=DICE)
     def link(self, dice):
-        files = named(self.a_ids), None if self.one_file else named(self.b_ids)
-        self.id = scored_project(self.manager, *files, self.scores(dice), self.a_ids, resolve=self.resolve or "best")
+        if self.many:
+            self.id = create_project(self.manager, "Many", UNIFY).id
+            for name, ids in (("p", "abc"), ("q", "de")):
+                add_table(self.manager, self.id, name, named(ids))
+            columns = (Mapped(name="name", of=("name",)),)
+            members = tuple(Member(name=name, columns=columns) for name in "pq")
+            update_settings(self.manager, self.id, sources=members, fields=(FieldPair(a="name", b="name"),))
+            combine_sources(self.manager, self.id, keep_fields=True)
+            score(self.manager, self.id, self.scores(dice), self.a_ids)
+        else:
+            files = named(self.a_ids), None if self.one_file else named(self.b_ids)
+            self.id = scored_project(self.manager, *files, self.scores(dice), self.a_ids, resolve=self.resolve)
         change_policy(self.manager, self.id, second_share=1)
         self.files, self.runs = (0, {*self.a_ids, *self.b_ids}), {}
         self.relink(dice)
 
-    @rule(names=some.lists(CLERKS, min_size=1, max_size=3), dice=DICE)
-    def answer(self, names, dice):
-        for name in names:
+    def answer(self, dice):
+        for name in dice.sample(CLERKS * 2, 3):
             if name not in self.aside:
                 self.fill_in(self.clerk(name), "review", dice)
 
-    @precondition(lambda self: self.said)
-    @rule(name=CLERKS)
-    def undo(self, name):
+    def undo(self, dice):
+        name = dice.choice(CLERKS)
         last = name not in self.aside and review.last_answer(self.clerk(name), self.id)
         if last and not any(one.case == last.a_id and not one.clerk for one in self.said):
             review.undo(self.clerk(name), self.id, last.id)
             self.said = [one for one in self.said if one.id != last.id]
 
-    @precondition(lambda self: self.clashes(self.standing()))
-    @rule(dice=DICE)
-    def settle(self, dice):
-        self.fill_in(self.manager, "disputes", dice)
+    def reopen(self, dice):
+        """A clerk opens their last answer again. In a cluster they leave it as it is, and else they may change it."""
+        actor = self.clerk(name := (self.said and self.said[-1].clerk) or dice.choice(CLERKS))
+        last = name not in self.aside and review.last_answer(actor, self.id)
+        said = next((one for one in self.said if last and one.id == last.id), None)
+        if not said or said.time < self.files_since or any(one.overrules > said.time for one in self.said):
+            return
+        review.revisit(actor, self.id, last.id)
+        card = review.next_card(actor, self.id)
+        chosen = last.chosen if self.one_file else [b_id for b_id in card.shown if dice.random() < 0.4]
+        review.answer(actor, self.id, card.lease.id, chosen, take=True)
+        self.said.remove(said)
+        claims = said.claims if self.one_file else [(said.case, b_id, b_id in chosen) for b_id in card.shown]
+        self.note(card.lease.id, name, said.case, claims, said.overrules)
+        self.reached["reopened"] += 1
 
-    @rule(dice=DICE, how=some.sampled_from(["correct", "correct and undo", "import"]))
-    def rule_on_pairs(self, dice, how):
+    def settle(self, dice):
+        if self.clashes(self.standing()):
+            self.fill_in(self.manager, "disputes", dice)
+            self.reached["settled"] += 1
+
+    def rule_on_pairs(self, dice):
+        how = dice.choice(["correct", "correct and undo", "import"])
         pairs = dice.sample([pair for pair in self.pairs if set(pair) <= self.files[1]], 2)
         table = pd.DataFrame([(*pair, dice.random() < 0.5) for pair in pairs], columns=["a_id", "b_id", "match"])
-        if how == "import":
+        if how == "import" and not self.many:
             import_labels(
                 self.manager, self.id, "l.csv", table.rename(columns={"match": "label"}).to_csv(index=False).encode()
             )
@@ -130,28 +158,52 @@ class Office(RuleBasedStateMachine):
         for a_id, b_id, match in table.itertuples(index=False) if how != "correct and undo" else ():
             self.note("", "", a_id, [(a_id, b_id, match)], self.time)
 
-    @precondition(lambda self: any(one.clerk for one in self.said))
-    @rule(dice=DICE)
     def set_aside_or_restore(self, dice):
-        name = dice.choice([one.clerk for one in self.said if one.clerk])
+        if not (clerks := [one.clerk for one in self.said if one.clerk]):
+            return
+        name = min(self.aside, default=dice.choice(clerks))
         self.aside ^= {name}
         team.set_aside(self.manager, self.id, name, aside=name in self.aside)
 
-    @rule(dice=DICE)
-    def relink(self, dice, **files):
-        self.runs[score(self.manager, self.id, self.scores(dice), self.a_ids, **files).id] = self.files
+    def relink(self, dice):
+        self.runs[score(self.manager, self.id, self.scores(dice), self.a_ids).id] = self.files
 
-    @precondition(lambda self: self.said)
-    @rule(dice=DICE)
     def refresh(self, dice):
-        """A record leaves the file, or all are back, and another is renamed."""
-        gone, renamed = dice.choice([*self.b_ids, "", ""]), dice.choice(self.b_ids)
-        table = named(self.b_ids.replace(gone, ""), **{renamed: "Quite Another"})
-        self.files, self.files_since = (len(self.runs), {*self.a_ids, *self.b_ids} - {gone}), self.time
-        self.relink(dice, **{"a" if self.one_file else "b": table})
+        """A record leaves the file, or all are back, and another is renamed. Only a commit changes anything."""
+        name, ids = ("p", "abc") if self.many else ("a", "abcde") if self.one_file else ("b", "xyz")
+        gone, renamed = dice.choice([*ids, "", ""]), dice.choice(ids)
+        table = named(ids.replace(gone, ""), **{renamed: f"Another {self.time} {len(self.runs)}"}).assign(
+            batch=str(self.reached.total())
+        )
+        before, scores = open_project(self.manager, self.id), self.scores(dice)
+        for ending in (*next(self.mishaps), "is committed"):
+            run = self.draft({name: NewFile("next.csv", table.to_csv(index=False).encode())}, scores, ending)
+            assert open_project(self.manager, self.id) == before
+            self.reached[ending] += 1
+        commit_draft(self.manager, self.id, run.id)
+        present = {*self.a_ids, *self.b_ids} - {f"p|{gone}" if self.many else gone}
+        self.files, self.files_since = (len(self.runs), present), self.time
+        self.runs[run.id] = self.files
 
-    @precondition(lambda self: len(self.runs) > 1)
-    @rule(dice=DICE)
+    def draft(self, files, scores, ending):
+        def work(task, progress):
+            a, b = task.records()
+            write_run(run_of(task.settings, a.ids, b.ids, scores, self.a_ids, clusters=a is b), task.folder / "run")
+            if ending == "fails":
+                raise InputError("Out of luck.")
+
+        stopped = ending == "is interrupted"
+        outcome = pytest.raises(ErlinkError, match=r"luck|Cancelled") if stopped or ending == "fails" else nullcontext()
+        with jobs_here(lambda _: stopped), patch("erl_core.workspace.runs.jobs.refresh.work", work), outcome:
+            start_refresh(self.manager, self.id, files, preview=True)
+            if stopped:
+                cancel_job(self.manager, self.id)
+            wait_for_job(self.manager, self.id)
+        run = waiting_run(self.manager, self.id)
+        if ending == "is discarded":
+            discard_draft(self.manager, self.id, run.id)
+        return run
+
     def roll_back(self, dice):
         run_id = dice.choice(list(self.runs))
         use_run(self.manager, self.id, run_id)
@@ -177,27 +229,31 @@ class Office(RuleBasedStateMachine):
         shared = self.resolve == "one-to-one" and len({b_id for _, b_id in same}) < len(same)
         return shared or any((x, y) in same for x, y, match in claims if not match)
 
-    @invariant()
     def the_result_agrees_with_the_answers(self):
         claims, result = self.standing(), result_of(self.manager, self.id, all_partners=True)
+        if self.many:
+            result = result.set_axis(result.index + "|" + result["id"]).rename(columns={"entity_id": "cluster_id"})
         if self.one_file:
             linked = {(x, y) for x, y in combinations(result.index, 2) if len(set(result["cluster_id"][[x, y]])) == 1}
         else:
             linked = {pair for pair in result["b_id"].items() if pair[1]}
         assert (queue_progress(self.manager, self.id).disputes > 0) == self.clashes(claims)
+        self.reached["disputed"] += self.clashes(claims)
         assert not self.clashes({(*pair, True) for pair in linked})
         waiting = set(result.index[result["status"] == "awaiting review"]) if self.clashes(claims) else set()
         assert [claim for claim in claims if (claim[:2] in linked) != claim[2] and claim[0] not in waiting] == []
 
 
-@pytest.mark.parametrize("resolve", [None, "best", "one-to-one"], ids=["one file", "two files", "one to one"])
-def test_the_result_agrees_with_every_answer_in_force(resolve):
-    budget = settings(
-        max_examples=2,
-        stateful_step_count=20,
-        deadline=None,
-        database=None,
-        phases=[Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(seed(1)(lambda: Office(resolve)), settings=budget)
+@pytest.mark.parametrize("kind", ["one file", "two files", "one to one", "many sources"])
+def test_the_result_agrees_with_every_answer_in_force(actor, kind):
+    """Each round takes every step once, in a random order. Drawn freely, so few steps would leave most untried."""
+    office, dice = Office(actor, kind), Random(kind)
+    office.link(dice)
+    deck = [[office.answer, office.reopen], [office.answer, office.undo], [office.answer, office.settle]]
+    deck += [[step] for step in (office.rule_on_pairs, office.relink, office.roll_back, office.refresh)]
+    deck += [[office.set_aside_or_restore, office.set_aside_or_restore]]
+    for _ in range(2):
+        for step in chain(*dice.sample(deck, len(deck))):
+            step(dice)
+            office.the_result_agrees_with_the_answers()
+    assert {"disputed", "settled", "reopened", *MISHAPS} <= set(+office.reached), office.reached

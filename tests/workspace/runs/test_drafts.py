@@ -31,8 +31,8 @@ from erl_core.workspace.runs.services.training import start_refit
 from tests.harness.projects import make_project
 from tests.harness.scores import links_of, named, result_of, score
 from tests.harness.sources import make_registry, registry
+from tests.harness.workers import jobs_here
 
-pytestmark = pytest.mark.usefixtures("jobs_here")
 PEOPLE = people(80)
 A, B = PEOPLE.a, PEOPLE.b
 SHUFFLED = B.assign(id=B["id"].sample(frac=1, random_state=0).array)
@@ -56,6 +56,12 @@ def replace(actor, project_id, name, table):
 
 def done(actor, job):
     return wait_for_job(actor, job.project_id)
+
+
+@pytest.fixture(autouse=True)
+def without_workers():
+    with jobs_here():
+        yield
 
 
 @pytest.fixture

@@ -123,7 +123,7 @@ def test_an_extract_opens_as_a_project_that_can_be_reviewed(actor, example, one_
 
     assert open_extract(actor, tmp_path / "big") == "big"
     (project,) = list_projects(actor)
-    assert project.one_file is one_file
+    assert project.task.clusters is one_file
     assert "300 of 5,000 records" in overview(actor, project.id).run.notes[0]
     card = next_card(actor, project.id)
     answer(actor, project.id, card.lease.id, card.shown[:1])

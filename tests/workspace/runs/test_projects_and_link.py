@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.blocking import Blocking, Constraint
 from erl_core.domain.settings.neural import Neural
+from erl_core.domain.tasks import DEDUPE
 from erl_core.workspace.core.services.access import local_actor
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services.projects import create_project, update_settings
@@ -25,7 +26,7 @@ def site(tmp_path_factory, example):
         actor, files = local_actor(ws), (example.a, example.b)
         absent = {"blocking": Blocking(by="both"), "neural": Neural(bi_encoder="nobody/no-such-model")}
         projects = {
-            "empty": create_project(actor, "Empty", one_file=True),
+            "empty": create_project(actor, "Empty", DEDUPE),
             "doomed": make_project(actor, *files, link=False, name="Doomed"),
             "tuned": make_project(actor, *files, link=False, name="Tuned"),
             "offline": make_project(actor, *files, name="Offline"),

@@ -99,7 +99,7 @@ def set_membership(actor: Actor, project_id: str, names: Iterable[str], *, membe
 def _existing(ws: Workspace, name: str) -> str:
     if not (account := get_account(ws, plain_name(name))):
         raise InputError(f"There is no account named {name}. `erlink user list` shows those that exist.")
-    return account["name"]
+    return account.name
 
 
 def _role(role: str) -> str:

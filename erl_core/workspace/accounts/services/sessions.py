@@ -33,9 +33,9 @@ def sign_in_vouched_for(ws: Workspace, name: str) -> str:
     """The token of a new session, for a name that the OIDC provider has confirmed."""
     account = get_account(ws, plain_name(name))
     # In lower case the Kelvin sign is a plain k, so a look-alike address would get into somebody else's account.
-    if not (account and account["enabled"] and name.isascii() == account["name"].isascii()):
+    if not (account and account.enabled and name.isascii() == account.name.isascii()):
         raise Forbidden(f"There is no enabled account named {name}. Ask a manager for one.")
-    return start_session(ws, account["name"], SESSION_SECONDS)
+    return start_session(ws, account.name, SESSION_SECONDS)
 
 
 def check_password(ws: Workspace, name: str, password: str, address: str = "") -> None:
@@ -53,7 +53,7 @@ def check_password(ws: Workspace, name: str, password: str, address: str = "") -
             f"Too many failed attempts. Wait {PAUSE_SECONDS // 60} minutes, or ask a manager for a new password."
         )
     account = get_account(ws, name)
-    stored = account["password_hash"] if account and account["enabled"] else None
+    stored = account.password_hash if account and account.enabled else None
     if not (_matches(stored or _decoy(), password) and stored):
         add_attempt(ws, "address", address, PAUSE_SECONDS)
         raise Forbidden("The name or the password is wrong.")

@@ -67,7 +67,7 @@ def start_job(
     on: OnFiles | None = None,
     settings: Settings | None = None,
     labels: dict[str, Labels] | None = None,
-    options: Frozen | dict[str, Any] | None = None,
+    options: Frozen | None = None,
     change: Change | None = None,
 ) -> Job:
     """Start work, by default `on` the project's files and with its settings. A project runs one job at a time."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -19,6 +19,14 @@ class Account:
     enabled: bool
 
 
+@dataclass(frozen=True)
+class Credentials:
+    name: str
+    role: str
+    enabled: bool
+    password_hash: str | None = field(repr=False)
+
+
 def all_accounts(ws: Workspace) -> list[Account]:
     return [Account(**row) for row in ws.rows("accounts.all")]
 
@@ -31,9 +39,8 @@ def any_manager(ws: Workspace) -> bool:
     return bool(ws.value("accounts.managers"))
 
 
-def get_account(ws: Workspace, name: str) -> Row | None:
-    """name, role, enabled and password_hash."""
-    return ws.one("accounts.get", name=name)
+def get_account(ws: Workspace, name: str) -> Credentials | None:
+    return Credentials(**row) if (row := ws.one("accounts.get", name=name)) else None
 
 
 def insert_account(ws: Workspace, name: str, role: str, password_hash: str | None, user: str) -> None:

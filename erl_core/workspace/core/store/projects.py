@@ -1,6 +1,5 @@
 """Projects, with their sources and settings."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -60,19 +59,6 @@ class Project:
         return self.linked[-1].version_id
 
     @property
-    def one_file(self) -> bool:
-        return len(self.linked) == 1
-
-    @property
-    def many_files(self) -> bool:
-        return self.stack is not None
-
-    @property
-    def dedupes(self) -> bool:
-        """Whether its user knows it as a search for duplicates."""
-        return self.one_file and not self.many_files
-
-    @property
     def has_files(self) -> bool:
         return all(source.version_id for source in self.linked)
 
@@ -84,8 +70,8 @@ class Project:
         return sources[name]
 
 
-def add_project(ws: Workspace, name: str, user: str, linked: Sequence[str] = ("a", "b")) -> Project:
-    project_id = new_id()
+def add_project(ws: Workspace, name: str, user: str, task: Task) -> Project:
+    project_id, linked = new_id(), task.sources or (STACK,)
     with ws.transaction():
         ws.run("projects.add", id=project_id, name=name, settings=Settings().to_toml(), user=user)
         for source in linked:

@@ -45,10 +45,6 @@ class StoredRun:
         return UNIFY if self.settings.sources else DEDUPE if self.a_version == self.b_version else LINK
 
     @property
-    def one_file(self) -> bool:
-        return self.a_version == self.b_version
-
-    @property
     def versions(self) -> tuple[str, str]:
         return self.a_version, self.b_version
 

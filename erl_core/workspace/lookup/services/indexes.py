@@ -15,6 +15,7 @@ from erl_core.workspace.core.store.sources import parts_of
 from erl_core.workspace.core.store.versions import Version, get_version
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.runs.jobs.index_files import index_folder
+from erl_core.workspace.runs.jobs.options import OnRun
 from erl_core.workspace.runs.jobs.withholding import withheld
 
 PATIENCE = 30
@@ -92,7 +93,7 @@ def _build(ws: Workspace, now: InForce, folder: Path) -> None:
             settings=run.settings,
             a_version=run.a_version,
             b_version=run.b_version,
-            options={"run": run.id},
+            options=dict(OnRun(run=run.id)),
             matchable=(now.matchable,),
         ).write({})
         failure = supervisor.run()

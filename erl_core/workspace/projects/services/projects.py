@@ -4,11 +4,11 @@ from pydantic import ValidationError
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings, first_problem
+from erl_core.domain.tasks import LINK, Task
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.downloads import Download
 from erl_core.workspace.core.store.accounts import add_member
 from erl_core.workspace.core.store.projects import (
-    STACK,
     Project,
     add_project,
     all_projects,
@@ -22,10 +22,9 @@ NAME_LENGTH = 80
 
 
 @allow(Role.ANALYST)
-def create_project(actor: Actor, name: str, one_file: bool = False, *, many_files: bool = False) -> Project:
-    linked = (STACK,) if many_files else ("a",) if one_file else ("a", "b")
+def create_project(actor: Actor, name: str, task: Task = LINK) -> Project:
     with actor.ws.transaction():
-        project = add_project(actor.ws, _checked(name), actor.name, linked)
+        project = add_project(actor.ws, _checked(name), actor.name, task)
         add_member(actor.ws, project.id, actor.name)
     return project
 

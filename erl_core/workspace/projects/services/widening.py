@@ -3,6 +3,7 @@
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.sources import key_of
+from erl_core.domain.tasks import UNIFY
 from erl_core.intake.pairing.sharing import seems_unique
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.additions import added_ids
@@ -31,7 +32,7 @@ def widen_project(actor: Actor, project_id: str, file_name: str, data: bytes) ->
     names = [source_name(file.name) for file in files]
     if len({*names}) < len(names):
         names = [f"{name[: NAME_LENGTH - 2]} {side}" for name, side in zip(names, "AB", strict=True)]
-    new = create_project(actor, f"{old.name} and {source_name(file_name)}"[:NAME_LENGTH], many_files=True).id
+    new = create_project(actor, f"{old.name} and {source_name(file_name)}"[:NAME_LENGTH], UNIFY).id
     try:
         for source, name, file in zip(old.sources, names, files, strict=True):
             name_source(actor, new, name)

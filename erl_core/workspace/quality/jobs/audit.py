@@ -13,29 +13,26 @@ from erl_core.intake.inputs import make_inputs
 from erl_core.model.run_files import read_run
 from erl_core.workflows.auditing import audit_cards
 from erl_core.workspace.core.jobs.task import Task
+from erl_core.workspace.quality.jobs.options import AuditOptions
 
 
 def work(task: Task, progress: Progress) -> None:
-    """Options: the `run`, the new `size` and a `seed`. To enlarge an audit, also the name of its `order` file, the
-    rows `taken` so far, and perhaps a `column` and one `group` of it.
-
-    The labels "links" hold the links that labels made, and as complete the records whose decision they changed.
-    """
-    options, by_labels = task.options, task.labels("links")
+    """The labels "links" hold the links that labels made, and as complete the records whose decision they changed."""
+    options, by_labels = task.given(AuditOptions), task.labels("links")
     progress("Drawing the sample", 0)
-    run, (a, b) = read_run(task.project_folder / "runs" / options["run"]), task.records()
-    if options["order"]:
-        order = pd.read_parquet(task.project_folder / "audits" / options["order"])
+    run, (a, b) = read_run(task.run_folder(options.run)), task.records()
+    if options.order:
+        order = pd.read_parquet(task.project_folder / "audits" / options.order)
     else:
-        order = design.draw(design.stratify(design.population(run.cases)), options["seed"])
+        order = design.draw(design.stratify(design.population(run.cases)), options.seed)
     inside = None
-    if options["column"]:
-        inside = np.asarray(groups_of(a.values[options["column"]]) == options["group"])[order["row"]]
+    if options.column:
+        inside = np.asarray(groups_of(a.values[options.column]) == options.group)[order["row"]]
         order = design.split(order, inside)
-    sample = design.sample(order, options["size"], options["taken"], inside)
-    rows = sample["row"].to_numpy()[len(options["taken"]) :]
+    sample = design.sample(order, options.size, options.taken, inside)
+    rows = sample["row"].to_numpy()[len(options.taken) :]
     cards = audit_cards(make_inputs(a, b, run.settings), run, rows, by_labels.matches, within(progress, 0.1, 1))
-    ids, drawn = run.cases["a_id"], np.random.default_rng([options["seed"], len(sample)]).random(len(rows)) < RECHECKED
+    ids, drawn = run.cases["a_id"], np.random.default_rng([options.seed, len(sample)]).random(len(rows)) < RECHECKED
     tables = {
         "order": order[["row", "stratum", "need", "position"]],
         "sample": sample.assign(a_id=ids.array[sample["row"].to_numpy()]),

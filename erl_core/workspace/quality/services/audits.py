@@ -24,6 +24,7 @@ from erl_core.workspace.core.store.runs import get_run, run_in_force
 from erl_core.workspace.core.store.sameness import same_records
 from erl_core.workspace.core.store.versions import get_version
 from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.quality.jobs.options import AuditOptions
 from erl_core.workspace.quality.store import audits
 from erl_core.workspace.quality.store.assessments import Assessment, assess
 from erl_core.workspace.quality.store.audits import Audit
@@ -192,15 +193,15 @@ def _draw(actor: Actor, assessment: Assessment, size: int, seed: int | None, col
     automatic, final = (links_of(cases, rows) for cases in (assessment.cases, assessment.final_cases))
     changed = pd.Index(pd.concat([automatic, final]).drop_duplicates(keep=False)["a_id"]).unique()
     links = Labels(final.assign(match=True, origin="queue"), changed)
-    options = {
-        "run": assessment.run.id,
-        "size": size,
-        "seed": audit.seed if audit else secrets.randbelow(2**32) if seed is None else seed,
-        "order": audit and audit.order.name,
-        "taken": _taken(assessment),
-        "column": column,
-        "group": group,
-    }
+    options = AuditOptions(
+        run=assessment.run.id,
+        size=size,
+        seed=audit.seed if audit else secrets.randbelow(2**32) if seed is None else seed,
+        order=audit.order.name if audit else None,
+        taken=_taken(assessment),
+        column=column,
+        group=group,
+    )
     project_id = assessment.run.project_id
     return start_job(actor, project_id, AUDIT, "Preparing the audit", labels={"links": links}, options=options)
 
@@ -260,15 +261,15 @@ def _forecast(assessment: Assessment) -> planner.Forecast:
 
 
 def _commit(ws: Workspace, job: Job, task: Task) -> str:
-    audit, options = audits.latest_audit(ws, job.project_id), task.options
-    if not options["order"]:
+    audit, options = audits.latest_audit(ws, job.project_id), task.given(AuditOptions)
+    if not options.order:
         if audit:
             audit_cases.close_audit(ws, job.project_id, audit.id)
-        run = get_run(ws, job.project_id, options["run"])
-        audit = audits.add_audit(ws, run, task.folder / "order.parquet", options["seed"], job.created_by)
-    elif audit is None or audit.released_at or audit.order.name != options["order"]:
+        run = get_run(ws, job.project_id, options.run)
+        audit = audits.add_audit(ws, run, task.folder / "order.parquet", options.seed, job.created_by)
+    elif audit is None or audit.released_at or audit.order.name != options.order:
         raise InputError("The audit was released or cancelled in the meantime. Plan a new one.")
-    elif options["column"]:
+    elif options.column:
         audits.split_strata(ws, audit, task.folder / "order.parquet")
     added, cards = task.table("checks"), task.table("cards")
     audits.set_sample(ws, audit, task.table("sample"))

@@ -22,6 +22,7 @@ from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.runs import StoredRun, run_in_force
 from erl_core.workspace.core.store.versions import Version, fetch_records, get_version, loaded_records
 from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.results.jobs.options import ExplainOptions
 from erl_core.workspace.results.services.results import final_result
 from erl_core.workspace.results.store.final import Final, candidates_of
 from erl_core.workspace.results.store.results import holder_of, links_of
@@ -134,7 +135,7 @@ def _weights(ws: Workspace, run: StoredRun, rows: tuple[int, int]) -> pd.DataFra
             settings=run.settings,
             a_version=run.a_version,
             b_version=run.b_version,
-            options={"run": run.id, "rows": rows},
+            options=dict(ExplainOptions(run=run.id, rows=rows)),
         )
         task.write({})
         if failure := Supervisor("erl_core.workspace.results.jobs.explain", task.folder).run():

@@ -7,6 +7,7 @@ import streamlit as st
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings.files import Source
+from erl_core.domain.tasks import DEDUPE, LINK, UNIFY
 from erl_core.server.shell import go, turn_to
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.uploads import release_uploads
@@ -48,7 +49,7 @@ def _start(actor: Actor, given: list[Given]) -> None:
         raise InputError("Drop a file or paste a list first.")
     many = len(given) > 2
     name = " and ".join(PurePath(name).stem for name, _, _ in given)[:NAME_LENGTH]
-    project = create_project(actor, name, one_file=len(given) == 1, many_files=many)
+    project = create_project(actor, name, UNIFY if many else LINK if given[1:] else DEDUPE)
     release_uploads("dropped")
     turn_to(project.id)
     if many:  # Which sources may hold duplicates is for the analyst to confirm.

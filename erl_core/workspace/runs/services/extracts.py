@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from erl_core.domain.changes import Change
+from erl_core.domain.tasks import DEDUPE, LINK
 from erl_core.intake.formats.record_files import RECORDS
 from erl_core.model.run_files import write_run
 from erl_core.workflows.extracts import read_extract
@@ -19,7 +20,7 @@ def open_extract(actor: Actor, folder: Path | str, name: str | None = None) -> s
     a, b, run = read_extract(folder)
     with ws.scratch() as scratch, ws.transaction():
         write_run(run, scratch / "run")
-        project = create_project(actor, name or folder.name[:NAME_LENGTH], run.one_file)
+        project = create_project(actor, name or folder.name[:NAME_LENGTH], DEDUPE if run.one_file else LINK)
         versions = []
         for source, records in zip(project.sources, (a, b), strict=False):
             records.original.to_parquet(scratch / RECORDS, index=False)

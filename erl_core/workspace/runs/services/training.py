@@ -48,7 +48,7 @@ def learning_state(actor: Actor, project_id: str) -> Learning:
     run, labels = run_in_force(ws, project_id), project_labels(ws, project_id)
     new, ahead = unlearned(ws, run, labels.a_ids), errors_ahead(ws, run, labels.a_ids, WINDOW)
     from_queue = new["a_id"].isin(labels.pairs.loc[labels.pairs["origin"] == "queue", "a_id"]).to_numpy()
-    advice = advise(wrong_decisions(new.astype("str"), labels, run.task.clusters), from_queue, run.labels, ahead)
+    advice = advise(wrong_decisions(new, labels, run.task.clusters), from_queue, run.labels, ahead)
     sizes = [get_version(ws, project_id, version).size for version in dict.fromkeys(run.versions)]
     doubt = expected_errors(ws, run) / sizes[0]
     forecasts = {role: forecast(role, run.settings, sizes, len(labels), doubt) for role in get_args(Transformer)}

@@ -8,11 +8,16 @@ import pandas as pd
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.workspace import Workspace
 
+CHANGED = dict.fromkeys(["change", "a_id", "b_id", "previous_b_id"], "str")
+CHANGED |= dict.fromkeys(["new", "changed", "withdrawn"], "int64")
+UNLEARNED = {"a_id": "str", "b_id": "str"}
+ROUTED = {"gap": "float64", "risk": "float64", "linked": "bool", "pairs": "int32", "by_rule": "bool"}
+
 
 @lru_cache(maxsize=8)
 def changed_cases(ws: Workspace, before: StoredRun, after: StoredRun, most: int) -> pd.DataFrame:
     """The first cases that two runs decide differently, each with the totals of new, changed and withdrawn."""
-    return ws.table("training.changes", before=before.cases, after=after.cases, most=most)
+    return ws.table("training.changes", before=before.cases, after=after.cases, most=most).astype(CHANGED)
 
 
 @lru_cache(maxsize=16)
@@ -22,7 +27,8 @@ def expected_errors(ws: Workspace, run: StoredRun) -> float:
 
 def unlearned(ws: Workspace, run: StoredRun, labelled: pd.Index) -> pd.DataFrame:
     """The a_id and b_id of the labelled cases that the run did not learn from, riskiest first."""
-    return ws.table("training.unlearned", cases=run.cases, learned_from=run.learned_from, labelled=_table(labelled))
+    files = {"cases": run.cases, "learned_from": run.learned_from}
+    return ws.table("training.unlearned", **files, labelled=_table(labelled)).astype(UNLEARNED)
 
 
 def errors_ahead(ws: Workspace, run: StoredRun, labelled: pd.Index, most: int) -> float:
@@ -41,7 +47,7 @@ def count_candidates(ws: Workspace, run: StoredRun) -> int:
 @lru_cache(maxsize=1)
 def routing_cases(ws: Workspace, run: StoredRun, near_best: float, most: int) -> pd.DataFrame:
     files = {"cases": run.cases, "candidates": run.candidates}
-    return ws.table("training.routing_cases", **files, near_best=near_best, most=most)
+    return ws.table("training.routing_cases", **files, near_best=near_best, most=most).astype(ROUTED)
 
 
 def _table(a_ids: pd.Index) -> pd.DataFrame:
