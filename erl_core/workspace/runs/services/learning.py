@@ -56,9 +56,8 @@ def learn_if_due(ws: Workspace, project_id: str) -> Job | None:
     with queue_state_of(ws, project_id) as queue_state:
         waiting = sum(entry.needs == "first" for entry in queue_state.open)
     # The cases that are asked even if they seem easy are not asked anew by each refit, or the queue would never end.
-    floor = (
-        max(run.settings.routing.clerks.at_least - answered_in_queue(labels), 0) + queue_status(ws, project_id)["depth"]
-    )
+    depth = status.depth if (status := queue_status(ws, project_id)) else 0
+    floor = max(run.settings.routing.clerks.at_least - answered_in_queue(labels), 0) + depth
     options = LinkOptions(earlier=run.id, same_files=True, at_least=min(floor, waiting))
     settings = run.settings.but(neural=run.settings.neural.but(fine_tune=False))
     learner, title = Actor(ws, LEARNER, Role.MANAGER), "Learning from the answers"
