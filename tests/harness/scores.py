@@ -9,6 +9,8 @@ import pytest
 from erl_core.domain.results import Model, Run
 from erl_core.domain.settings.fields import FieldPair
 from erl_core.domain.settings.files import Source
+from erl_core.domain.sources import source_of
+from erl_core.entities.across_sources import Sources
 from erl_core.entities.clustering import Members
 from erl_core.linkage.deciding.resolving import as_ranked, resolve
 from erl_core.model.run_files import write_run
@@ -49,7 +51,8 @@ def run_of(settings, a_ids, b_ids, scores, review, *, clusters):
     candidates = pd.DataFrame(rows, columns=["a_id", "b_id", "probability", "rule"])
     candidates = candidates.sort_values(["a_id", "probability"], ascending=[True, False], ignore_index=True)
     candidates["rank"] = candidates["block_rank"] = candidates.groupby("a_id").cumcount() + 1
-    how = Members(len(a_ids), np.arange(len(a_ids), dtype=np.uint64)) if clusters else settings.resolve
+    sources = Sources(pd.factorize(a_ids.map(source_of))[0], np.zeros(len(a_ids), bool)) if settings.sources else None
+    how = Members(len(a_ids), np.arange(len(a_ids), dtype=np.uint64), sources) if clusters else settings.resolve
     cases = resolve(a_ids, b_ids, as_ranked(candidates, a_ids, b_ids), None, 0.5, how)
     run = Run(Model(settings, {}), cases, candidates, 0.5, clusters, pd.Index([], dtype="str"))
     return replace(run, cases=cases.assign(review=cases["a_id"].isin(list(review))))

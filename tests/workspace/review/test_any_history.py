@@ -252,8 +252,7 @@ def test_the_result_agrees_with_every_answer_in_force(actor, kind):
     deck = [[office.answer, office.reopen], [office.answer, office.undo], [office.answer, office.settle]]
     deck += [[step] for step in (office.rule_on_pairs, office.relink, office.roll_back, office.refresh)]
     deck += [[office.set_aside_or_restore, office.set_aside_or_restore]]
-    for _ in range(2):
-        for step in chain(*dice.sample(deck, len(deck))):
-            step(dice)
-            office.the_result_agrees_with_the_answers()
+    for step in chain(deck[0], *dice.sample(deck, len(deck)), *dice.sample(deck, len(deck))):
+        step(dice)
+        office.the_result_agrees_with_the_answers()
     assert {"disputed", "settled", "reopened", *MISHAPS} <= set(+office.reached), office.reached

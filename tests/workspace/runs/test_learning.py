@@ -92,6 +92,9 @@ def test_a_refit_in_the_background_uses_the_runs_settings_and_does_not_refill_th
     assert learning_state(actor, linked.id).curve[-1]["cases"] == 25
     assert job_status(actor, linked.id) is None
     assert learn_if_due(actor.ws, linked.id) is None
+    assert "Run 2 learnt from 25" in background_status(actor, linked.id)
+    use_run(actor, linked.id, first.id)
+    assert ("Run 2" in background_status(actor, linked.id), learn_if_due(actor.ws, linked.id)) == (False, None)
 
 
 def test_the_background_never_replaces_a_run_that_is_signed_off_or_that_came_meanwhile(actor, linked, example):

@@ -71,7 +71,15 @@ def background_status(actor: Actor, project_id: str) -> str:
     if hindrance := _hindrance(actor.ws, project_id):
         return hindrance
     job = latest_job(actor.ws, project_id, background=True)
-    if job is None or job.state == "cancelled" or (job.state == "done" and not _made_the_run_in_force(actor.ws, job)):
+    run = run_in_force(actor.ws, project_id)
+    made = [
+        one
+        for one in all_runs(actor.ws, project_id)
+        if one.reason == LEARNT and job and one.created_at >= job.created_at
+    ]
+    if run in made:
+        return f"Run {run.number} learnt from {run.labels:,} labelled records."
+    if job is None or job.state == "cancelled" or made:
         return f"The model is refitted after about {ROUND} answers, and the queue is ordered again."
     return "A refit is running now." if job.state == "running" else job.message
 
@@ -107,11 +115,6 @@ def _hindrance(ws: Workspace, project_id: str) -> str:
     return next((f"Paused, because {cause}." for cause, holds in causes.items() if holds), "")
 
 
-def _made_the_run_in_force(ws: Workspace, job: Job) -> bool:
-    run = run_in_force(ws, job.project_id)
-    return run.reason == LEARNT and run.created_at >= job.created_at
-
-
 def _learn_quietly(ws: Workspace, project_id: str) -> None:
     try:
         learn_if_due(ws, project_id)
@@ -127,9 +130,7 @@ def _commit(ws: Workspace, job: Job, task: Task) -> str:
     if overtaken or _hindrance(ws, job.project_id):
         return "The latest refit was not used, because the project changed while it ran."
     run, change = store_job_run(ws, job, task)
-    if not propose(ws, run, change):
-        return f"Run {run.number} {WAITS}"
-    return f"Run {run.number} learnt from {run.labels:,} labelled records."
+    return f"Run {run.number} {'is in force.' if propose(ws, run, change) else WAITS}"
 
 
 LEARN = JobKind(BACKGROUND, "erl_core.workspace.runs.jobs.link", _commit)
