@@ -1,40 +1,17 @@
 """An audit with a simulated clerk, through the services that the screens use."""
 
-from types import SimpleNamespace
-from unittest.mock import patch
-
-from erl_core.domain.stages import silent
-from erl_core.workspace.core.jobs.task import Task
-from erl_core.workspace.core.store.projects import get_project
+from erl_core.workspace.core.services.jobs import wait_for_job
 from erl_core.workspace.core.store.versions import get_version, rows_of
-from erl_core.workspace.quality.jobs.audit import work
 from erl_core.workspace.quality.services import audits
 from erl_core.workspace.review.services import review
 from erl_core.workspace.review.store.queue_state import queue_state_of
-
-
-def drawing_here():
-    """Within this, an audit's job is done at once in this process, which saves starting a worker."""
-
-    def start_job(actor, project_id, kind, title, *, labels, options):
-        ws, project = actor.ws, get_project(actor.ws, project_id)
-        files = {
-            "project_folder": ws.folder(project_id),
-            "a_version": project.a_version,
-            "b_version": project.b_version,
-        }
-        with ws.scratch() as scratch:
-            Task(folder=scratch / "job", settings=project.settings, options=dict(options), **files).write(labels)
-            work(task := Task.read(scratch / "job"), silent)
-            with ws.transaction():
-                kind.commit(ws, SimpleNamespace(project_id=project_id, created_by=actor.name), task)
-
-    return patch.object(audits, "start_job", start_job)
+from tests.harness.workers import jobs_here
 
 
 def draw_audit(actor, project_id, size, seed=1):
-    with drawing_here():
+    with jobs_here():
         audits.start_audit(actor, project_id, size, seed)
+        wait_for_job(actor, project_id)
 
 
 def true_pairs(truth):

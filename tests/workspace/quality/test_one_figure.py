@@ -13,10 +13,12 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.tasks import LINK
 from erl_core.evaluation.verdicts import percent
 from erl_core.intake.example import duplicates, people
+from erl_core.workspace.core.services.jobs import wait_for_job
 from erl_core.workspace.quality.services import audits, quality, reports, truth
 from erl_core.workspace.results.services.exports import result_tables
-from tests.harness.auditing import answer_audit, draw_audit, drawing_here
+from tests.harness.auditing import answer_audit, draw_audit
 from tests.harness.projects import make_project
+from tests.harness.workers import jobs_here
 
 
 def everywhere(actor, project_id):
@@ -86,8 +88,9 @@ def test_a_group_with_too_few_checked_gets_its_rates_once_the_audit_is_enlarged_
     left = audits.left_in_groups(actor, project, "region")["north"]
     with pytest.raises(InputError, match=f"from 1 to {left}"):
         audits.enlarge_for_group(actor, project, "region", "north", 9)
-    with drawing_here():
+    with jobs_here():
         audits.enlarge_for_group(actor, project, "region", "north", int(left))
+        wait_for_job(actor, project)
     assert {card.a_id for card in answer_audit(actor, project, files.truth)} <= set(files.a["id"][-8:])
     audited = north()
     draw_audit(actor, project, 40)

@@ -71,7 +71,7 @@ def test_a_split_and_a_join_are_recorded_and_the_retired_id_leads_on(project):
     assert entities.join_entities(*project, visit, first) == first
     entity = entities.open_entity(*project, first)
     assert list(entity.records.index) == records
-    assert entity.history[["change", "cause"]].to_numpy().tolist() == [["joined", "local"], ["split", "local"]]
+    assert [[one.change, one.cause] for one in entity.history] == [["joined", "local"], ["split", "local"]]
     for export in (entities.export_retired_entities, export_retired):
         assert export(*project).content.to_dict("records") == [{"retired_id": visit, "entity_id": first}]
     assert next(iter(entities.find_entities(*project, visit))) == first

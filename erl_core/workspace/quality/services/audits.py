@@ -20,7 +20,7 @@ from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.jobs import JobKind, start_job
 from erl_core.workspace.core.store.jobs import Job
 from erl_core.workspace.core.store.projects import get_project
-from erl_core.workspace.core.store.runs import get_run, run_in_force
+from erl_core.workspace.core.store.runs import get_run
 from erl_core.workspace.core.store.sameness import same_records
 from erl_core.workspace.core.store.versions import get_version
 from erl_core.workspace.core.store.workspace import Workspace
@@ -60,7 +60,7 @@ class AuditStatus:
 def audit_status(actor: Actor, project_id: str) -> AuditStatus | None:
     if (audit := audits.latest_audit(actor.ws, project_id)) is None:
         return None
-    assessment = assess(actor.ws, run_in_force(actor.ws, project_id))
+    assessment = assess(actor.ws, project_id)
     if assessment.answers is None:
         return AuditStatus(audit, "released" if audit.released_at else "out of date")
     sample, state = assessment.answers[0], assessment.answers[0]["state"]
@@ -85,7 +85,7 @@ def audit_status(actor: Actor, project_id: str) -> AuditStatus | None:
 @allow(Role.MANAGER)
 def plan_audit(actor: Actor, project_id: str) -> planner.Forecast:
     """The margins that each size promises, for a new audit or for enlarging the open one."""
-    return _forecast(assess(actor.ws, run_in_force(actor.ws, project_id)).before_labels)
+    return _forecast(assess(actor.ws, project_id).before_labels)
 
 
 @allow(Role.MANAGER)
@@ -103,7 +103,7 @@ def start_audit(actor: Actor, project_id: str, size: int, seed: int | None = Non
 @allow(Role.MANAGER)
 def left_in_groups(actor: Actor, project_id: str, column: str) -> pd.Series:
     """For each group of a column of A, the number of its records that the audit could still take."""
-    assessment = assess(actor.ws, run_in_force(actor.ws, project_id))
+    assessment = assess(actor.ws, project_id)
     version = get_version(actor.ws, project_id, assessment.run.a_version)
     require_columns(version.name, version.layout.columns, [column], "to group by")
     left = design.representative(assessment.cases).copy()
@@ -171,17 +171,17 @@ def release_audit(actor: Actor, project_id: str) -> None:
 
 
 def _open(actor: Actor, project_id: str) -> tuple[Audit, Assessment]:
-    assessment = assess(actor.ws, run_in_force(actor.ws, project_id))
+    assessment = assess(actor.ws, project_id)
     if assessment.known.audit is None:
         raise InputError("The project has no open audit of these files. Plan one on the Quality screen.")
     return assessment.known.audit, assessment
 
 
 def _to_draw_from(actor: Actor, project_id: str) -> Assessment:
-    ws, run = actor.ws, run_in_force(actor.ws, project_id)
-    if not same_records(ws, project_id, run, get_project(ws, project_id)):
+    assessment = assess(actor.ws, project_id)
+    if not same_records(actor.ws, project_id, assessment.run, get_project(actor.ws, project_id)):
         raise InputError("The files have changed since the run in force. Link them again, then audit that run.")
-    return assess(ws, run)
+    return assessment
 
 
 def _taken(assessment: Assessment) -> list[int]:

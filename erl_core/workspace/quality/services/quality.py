@@ -47,6 +47,7 @@ class Figures(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class QualitySummary:
+    assessment: Assessment
     run: StoredRun
     source: Source
     """The best evidence that there is on the final result."""
@@ -63,7 +64,7 @@ class QualitySummary:
 
 @allow(Role.ANALYST)
 def overview(actor: Actor, project_id: str) -> QualitySummary:
-    assessment = _assessment(actor, project_id)
+    assessment = assess(actor.ws, project_id)
     run, best, targets = assessment.run, assessment.final[0], get_targets(actor.ws, project_id)
     reviewed = bool(assessment.overlay["answered"].any())
     results = {"final": assessment.final}
@@ -79,6 +80,7 @@ def overview(actor: Actor, project_id: str) -> QualitySummary:
     if best.source == Source.AUDIT:
         warnings += verdicts.contradictions(best.overall, assessment.final[-1].overall, run.task)
     return QualitySummary(
+        assessment,
         run,
         best.source,
         verdicts.headline(best.overall, best.source, run.task, targets),
@@ -119,25 +121,25 @@ def trend(actor: Actor, project_id: str) -> pd.DataFrame:
 
 @allow(Role.ANALYST)
 def by_quartile(actor: Actor, project_id: str) -> Figures:
-    return _by_quartile(_assessment(actor, project_id).before_labels)
+    return _by_quartile(assess(actor.ws, project_id).before_labels)
 
 
 @allow(Role.ANALYST)
 def by_threshold(actor: Actor, project_id: str) -> Figures:
     """The automatic result at other thresholds. The row of the one in use is the overview's own."""
-    return _by_threshold(_assessment(actor, project_id).before_labels)
+    return _by_threshold(assess(actor.ws, project_id).before_labels)
 
 
 @allow(Role.ANALYST)
 def by_k(actor: Actor, project_id: str) -> Figures | None:
     """None without the truth."""
-    return _by_k(_assessment(actor, project_id).before_labels)
+    return _by_k(assess(actor.ws, project_id).before_labels)
 
 
 @allow(Role.ANALYST)
 def by_source(actor: Actor, project_id: str) -> Figures | None:
     """None while there is only the model's word, since it cannot see the errors of blocking or of clerks."""
-    assessment = _assessment(actor, project_id)
+    assessment = assess(actor.ws, project_id)
     evidence = assessment.final[0]
     if evidence.source == Source.MODEL:
         return None
@@ -147,7 +149,7 @@ def by_source(actor: Actor, project_id: str) -> Figures | None:
 @allow(Role.ANALYST)
 def review_gains(actor: Actor, project_id: str) -> Figures:
     """What reviewing the next 100 and 500 hardest cases would do for the final result."""
-    assessment = _assessment(actor, project_id)
+    assessment = assess(actor.ws, project_id)
     evidence, overlay = assessment.final[0], assessment.overlay
     queue = hardest_first(assessment.cases, assessment.run.settings.routing.order)
     queue = queue[~np.isin(queue, overlay.loc[overlay["answered"], "row"])]
@@ -157,7 +159,7 @@ def review_gains(actor: Actor, project_id: str) -> Figures:
 
 @allow(Role.ANALYST)
 def calibration(actor: Actor, project_id: str) -> Figures | None:
-    evidence = _assessment(actor, project_id).automatic[0]
+    evidence = assess(actor.ws, project_id).automatic[0]
     return None if evidence.source == Source.MODEL else Figures(breakdowns.calibration(evidence), evidence.source)
 
 
@@ -172,7 +174,7 @@ def columns(actor: Actor, project_id: str) -> list[str]:
 @allow(Role.ANALYST)
 def by_column(actor: Actor, project_id: str, column: str) -> Figures:
     """The final result's link rate and error rates in the groups of one column of A."""
-    assessment = _assessment(actor, project_id)
+    assessment = assess(actor.ws, project_id)
     version, evidence = get_version(actor.ws, project_id, assessment.run.a_version), assessment.final[0]
     require_columns(version.name, version.layout.columns, [column], "to group by")
     groups = breakdowns.groups_of(version.column(column))
@@ -182,15 +184,11 @@ def by_column(actor: Actor, project_id: str, column: str) -> Figures:
 @allow(Role.ANALYST)
 def by_sources(actor: Actor, project_id: str) -> Figures:
     """The final result's rates for each pair of sources."""
-    assessment = _assessment(actor, project_id)
+    assessment = assess(actor.ws, project_id)
     version, evidence = get_version(actor.ws, project_id, assessment.run.a_version), assessment.final[0]
     if assessment.run.task is not UNIFY:
         raise InputError("Only a project with many sources has rates for each pair of them.")
     return Figures(by_source_pair(evidence, version.column(SOURCE), assessment.answers), evidence.source)
-
-
-def _assessment(actor: Actor, project_id: str) -> Assessment:
-    return assess(actor.ws, run_in_force(actor.ws, project_id))
 
 
 @lru_cache(maxsize=1)

@@ -18,7 +18,6 @@ from erl_core.workspace.core.services.downloads import Download
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.versions import Version, get_version
 from erl_core.workspace.quality.services import audits, quality
-from erl_core.workspace.quality.store.assessments import assess
 from erl_core.workspace.quality.store.signoffs import review_effort
 from erl_core.workspace.review.services.queueing import awaiting_review
 
@@ -38,7 +37,7 @@ def export_report(
 def build_report(actor: Actor, project_id: str, by: tuple[str, ...] = ()) -> Report:
     """`by` names the columns of A whose groups, and so whose common values, the report may show."""
     ws, overview = actor.ws, quality.overview(actor, project_id)
-    run, assessment = overview.run, assess(actor.ws, overview.run)
+    run, assessment = overview.run, overview.assessment
     cases, truth = assessment.final_cases, assessment.known.truth
     linked = link_counts(cases) > 0
     files = [get_version(ws, project_id, one) for one in dict.fromkeys([run.a_version, run.b_version])]

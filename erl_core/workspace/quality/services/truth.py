@@ -13,7 +13,6 @@ from erl_core.intake.entity_files import with_keys
 from erl_core.intake.labels import read_labels
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.projects import get_project
-from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.sameness import same_records
 from erl_core.workspace.core.store.versions import get_version
 from erl_core.workspace.quality.store import truth as store
@@ -42,7 +41,7 @@ def partial_truth(actor: Actor, project_id: str) -> PartialTruth | None:
     project = get_project(actor.ws, project_id)
     if not (project.run_id and store.truth_for(actor.ws, project_id, project)):
         return None
-    return assess(actor.ws, run_in_force(actor.ws, project_id)).partial_truth
+    return assess(actor.ws, project_id).partial_truth
 
 
 @allow(Role.ANALYST)
@@ -69,7 +68,7 @@ def quartile_table(actor: Actor, project_id: str) -> pd.DataFrame | None:
     Without truth, labels serve if they are complete and the run did not learn from them. Audits never do, since this
     table guides the choice of a routing rule.
     """
-    assessment = assess(actor.ws, run_in_force(actor.ws, project_id))
+    assessment = assess(actor.ws, project_id)
     evidence, source = assessment.by_truth, "truth"
     if evidence is None:
         labels = project_labels(actor.ws, project_id)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from erl_core.domain.labels import Labels
 from erl_core.evaluation.evidence import Evidence, Source, from_audit, from_model, from_truth
 from erl_core.evaluation.partial_truth import PartialTruth, looks_partial
-from erl_core.workspace.core.store.runs import StoredRun
+from erl_core.workspace.core.store.runs import StoredRun, run_in_force
 from erl_core.workspace.core.store.sameness import same_records
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.quality.store.audits import Audit, answers_of, latest_audit
@@ -137,7 +137,9 @@ def known_of(ws: Workspace, run: StoredRun) -> Known:
     return Known(truth_for(ws, run.project_id, run), audit, answers, labels_stamp(ws, run.project_id))
 
 
-def assess(ws: Workspace, run: StoredRun) -> Assessment:
+def assess(ws: Workspace, project_id: str) -> Assessment:
+    """Of the run in force."""
+    run = run_in_force(ws, project_id)
     return _assessment(ws, run, known_of(ws, run))
 
 

@@ -5,13 +5,14 @@ import streamlit as st
 
 from erl_core.entities.overlap import Overlap
 from erl_core.server.widgets.text import count, moment
+from erl_core.workspace.results.store.entities import IdChange
 
 MOST_CHANGES = 200
 MOST_PATTERNS = 15
 _SENTENCES = {
-    "joined": "{before} was joined to {after}, and its id retired",
-    "split": "{records} left {before} for {after}",
-    "gone": "{before} was retired, since its records are gone",
+    "joined": "{0.before} was joined to {0.after}, and its id retired",
+    "split": "{records} left {0.before} for {0.after}",
+    "gone": "{0.before} was retired, since its records are gone",
 }
 
 
@@ -30,17 +31,13 @@ def show_overlap(overlap: Overlap) -> None:
         st.dataframe(patterns, hide_index=True, height="content", column_config={"Entities": bar})
 
 
-def changes_table(changes: pd.DataFrame, otherwise: str) -> None:
-    if changes.empty:
+def changes_table(changes: list[IdChange], otherwise: str) -> None:
+    if not changes:
         st.caption(otherwise)
         return
     rows = [
-        (
-            moment(one["created_at"]),
-            _SENTENCES[one["change"]].format_map(one | {"records": count(one["records"], "record")}),
-            one["cause"],
-        )
-        for one in changes[:MOST_CHANGES].to_dict("records")
+        (moment(one.created_at), _SENTENCES[one.change].format(one, records=count(one.records, "record")), one.cause)
+        for one in changes[:MOST_CHANGES]
     ]
     st.dataframe(pd.DataFrame(rows, columns=["When", "What", "By"]), hide_index=True)
     if len(changes) > MOST_CHANGES:

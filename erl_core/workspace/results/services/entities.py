@@ -21,7 +21,7 @@ from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.results.services.correcting import accept_links
 from erl_core.workspace.results.services.exports import Format
 from erl_core.workspace.results.services.results import find_records
-from erl_core.workspace.results.store.entities import entity_changes, entity_ids, note_changes, retired_ids
+from erl_core.workspace.results.store.entities import IdChange, entity_changes, entity_ids, note_changes, retired_ids
 from erl_core.workspace.results.store.final import Final, candidates_of, final_of
 from erl_core.workspace.results.store.results import final_cluster_ids, links_of
 from erl_core.workspace.review.services.labels import correct
@@ -41,7 +41,7 @@ class Entity:
     """For each of those, `why` it belongs and `who` decided."""
     near: pd.Series
     """The records outside it that come closest, with their probabilities."""
-    history: pd.DataFrame
+    history: list[IdChange]
 
 
 @allow(Role.ANALYST)
@@ -122,7 +122,7 @@ def source_overlap(actor: Actor, project_id: str) -> Overlap:
 
 
 @allow(Role.ANALYST)
-def id_history(actor: Actor, project_id: str) -> pd.DataFrame:
+def id_history(actor: Actor, project_id: str) -> list[IdChange]:
     """Every merge and split, newest first."""
     return entity_changes(actor.ws, project_id)
 

@@ -1,6 +1,8 @@
 """The ids of a project's entities as they were given out, and every merge and split since."""
 
 from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
@@ -14,6 +16,15 @@ from erl_core.workspace.results.store.results import final_cluster_ids, links_of
 from erl_core.workspace.review.store.labels import labels_stamp
 
 ANSWERS = "Answers"
+
+
+class IdChange(NamedTuple):
+    created_at: datetime
+    change: Literal["joined", "split", "gone"]
+    before: str
+    after: str
+    records: int
+    cause: str
 
 
 def entity_ids(ws: Workspace, project_id: str, records: Iterable[str]) -> dict[str, str]:
@@ -43,10 +54,10 @@ def note_changes(ws: Workspace, project_id: str, cause: str = ANSWERS) -> None:
             ws.run("entities.give_out", project_id=project_id, stamp=stamp, cause=cause, moved=moved, changes=changes)
 
 
-def entity_changes(ws: Workspace, project_id: str, entity_id: str | None = None) -> pd.DataFrame:
-    """Those of one entity or of all, newest first: created_at, change, before, after, records and cause."""
+def entity_changes(ws: Workspace, project_id: str, entity_id: str | None = None) -> list[IdChange]:
+    """Those of one entity or of all, newest first."""
     note_changes(ws, project_id)
-    return ws.table("entities.changes", project_id=project_id, entity_id=entity_id)
+    return [IdChange(**row) for row in ws.rows("entities.changes", project_id=project_id, entity_id=entity_id)]
 
 
 def retired_ids(ws: Workspace, project_id: str) -> pd.DataFrame:

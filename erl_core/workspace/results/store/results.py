@@ -16,6 +16,10 @@ from erl_core.workspace.results.store.final import Final
 
 PAGE_SIZE = 50
 
+FINAL = dict.fromkeys(("a_id", "b_id", "cluster_id", "best_b_id", "decided_by", "status"), "str")
+FINAL |= dict.fromkeys(("probability", "gap", "risk", "weakest_join"), "float") | {"place": "int", "rank": "int"}
+"""The columns of a row of the final result. `place` is its record's row in A."""
+
 Show = Literal["linked", "unlinked", "waiting", "clerk", "rule", "all"]
 Order = Literal["file", "risk", "gap"]
 
@@ -93,9 +97,9 @@ def load_texts(ws: Workspace, final: Final) -> None:
 
 def links_of(ws: Workspace, final: Final, a_ids: Iterable[str], cluster_ids: Sequence[str] = ()) -> pd.DataFrame:
     """The rows of these records and, with one file, of all that share their clusters or are in those named."""
-    rows = ws.table("results.of_records", **final.parameters, a_ids=list(a_ids) or [""])
+    rows = _rows(ws, final, "of_records", a_ids=list(a_ids) or [""])
     if final.run.task.clusters and (clusters := [*rows["cluster_id"], *cluster_ids]):
-        return ws.table("results.of_clusters", **final.parameters, cluster_ids=clusters)
+        return _rows(ws, final, "of_clusters", cluster_ids=clusters)
     return rows
 
 
@@ -124,15 +128,21 @@ def weakest_joins(ws: Workspace, final: Final) -> pd.Series:
 @lru_cache(maxsize=4)
 def spread_of(cases: Path, each: int) -> Spread:
     table = pd.read_parquet(cases, columns=["a_id", "b_id", "best_b_id", "probability", "gap", "risk"])
-    shown = {name: table.iloc[rows].assign(place=rows) for name, rows in gaps.examples(table, each).items()}
-    for some in shown.values():
-        some["other_id"] = some["b_id"].where(some["b_id"] != "", some["best_b_id"])
+    shown = {name: _with_other(table.iloc[at].assign(place=at)) for name, at in gaps.examples(table, each).items()}
     return Spread(gaps.quarters(table), gaps.histograms(table), shown)
 
 
 def _in_full(ws: Workspace, final: Final, places: pd.DataFrame) -> pd.DataFrame:
-    rows = ws.table("results.at_places", **final.parameters, places=places["place"].tolist() or [-1])
-    return places.merge(rows, on=["place", "rank"])
+    rows = places.merge(_rows(ws, final, "at_places", places=places["place"].tolist() or [-1]), on=["place", "rank"])
+    return _with_other(rows)
+
+
+def _rows(ws: Workspace, final: Final, query: str, **wanted: object) -> pd.DataFrame:
+    return ws.table(f"results.{query}", **final.parameters, **wanted)[list(FINAL)].astype(FINAL)
+
+
+def _with_other(cases: pd.DataFrame) -> pd.DataFrame:
+    return cases.assign(other_id=cases["b_id"].where(cases["b_id"] != "", cases["best_b_id"]))
 
 
 def _holding(ws: Workspace, version: Version, words: list[str]) -> pd.DataFrame:

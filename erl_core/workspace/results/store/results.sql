@@ -138,7 +138,7 @@ ORDER BY cluster_key, cluster, place LIMIT $limit OFFSET $offset;
 WITH final AS (
     -- include: final
 )
-SELECT *, if(b_id = '', best_b_id, b_id) AS other_id FROM final WHERE place IN $places;
+FROM final WHERE place IN $places;
 
 -- name: of_records
 WITH final AS (
