@@ -35,6 +35,8 @@ def sources_screen(actor: Actor, project: Project, start_link: Callable[[Actor, 
     with st.container(), problems():
         if len(files) == 1:
             st.info("Upload at least one more file.")
+        elif lacking := [name for name, version in files.items() if not version]:
+            st.info(f"Give “{plain(lacking[0])}” its file, in its tab below.")
         elif files:
             with st.spinner("Pairing the fields"):
                 service.combine_sources(actor, project.id)
