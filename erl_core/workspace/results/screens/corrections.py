@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from erl_core.domain.errors import InputError
 from erl_core.server.shell import current_actor
 from erl_core.server.widgets.text import count, moment, plain
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.results.screens.picking import pick_record
 from erl_core.workspace.results.services.correcting import Pair, accept_links, give_partner, reject_links, taken_warning
-from erl_core.workspace.review.services.holders import Taken
 from erl_core.workspace.review.services.labels import corrections, undo_correction
 
 LISTED = 20
@@ -37,11 +37,11 @@ def other_partner(actor: Actor, project: Project, a_id: str) -> None:
             st.button("Link to this record", on_click=_act, args=(give_partner, project.id, a_id, chosen))
     if taken:
         st.warning(f"{plain(taken)} If you take it, that record loses it.")
+    _show_refusal()
 
 
 def history(actor: Actor, project_id: str) -> None:
-    if taken := st.session_state.pop("taken", None):
-        st.warning(plain(taken))
+    _show_refusal()
     batches = corrections(actor, project_id)
     if batches.empty:
         return
@@ -76,5 +76,10 @@ def history(actor: Actor, project_id: str) -> None:
 def _act(service: Callable[..., object], *arguments: object) -> None:
     try:
         service(current_actor(), *arguments)
-    except Taken as warning:
-        st.session_state["taken"] = str(warning)
+    except InputError as refusal:  # Raised from a callback, it would take the place of the whole screen.
+        st.session_state["correction-refused"] = str(refusal)
+
+
+def _show_refusal() -> None:
+    if refusal := st.session_state.pop("correction-refused", None):
+        st.warning(plain(refusal))
