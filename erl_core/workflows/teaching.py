@@ -19,10 +19,8 @@ from erl_core.intake.pairing.taught import taught_pairs, with_taught_synonyms
 from erl_core.linkage.blocks import place_in_group
 from erl_core.linkage.known import known_truth, with_partners
 from erl_core.linkage.pipeline import block_size, find_candidates
-from erl_core.linkage.scoring.auto.learning_curve import CURVE, learning_curve
-from erl_core.linkage.scoring.auto.lessons import Blocks
-from erl_core.linkage.scoring.auto.model import Judged
-from erl_core.linkage.scoring.auto.scorer import targets
+from erl_core.linkage.scoring.auto.scorer import blocks_of, targets
+from erl_core.linkage.scoring.auto.supervised.learning_curve import CURVE, learning_curve
 from erl_core.linkage.subsets import subset
 from erl_core.linkage.tuning.gate import wrong_decisions
 from erl_core.workflows.linker import Linker, transformers
@@ -60,7 +58,7 @@ def studied(a: Records, b: Records, run: Run, labels: Labels, models_dir: Path |
     if run.settings.traits.tuning != "gated" or run.compared is None:
         return {}
     linker, compared = _linker_of(a, b, run, models_dir), run.compared
-    blocks = Blocks(compared, Judged(**compared.memo["judged"]))
+    blocks = blocks_of(run.model.state, linker.inputs, compared)
     curve = learning_curve(blocks, targets(linker.inputs, compared.pairs, labels), run.one_file, run.settings.seed)
     return {"offer": offer_for(linker, run, labels).model_dump(mode="json"), CURVE: curve}
 

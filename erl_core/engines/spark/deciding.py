@@ -15,7 +15,7 @@ from erl_core.entities.clustering import Members
 from erl_core.linkage.deciding.final import final_result
 from erl_core.linkage.deciding.rules import ACTIONS
 from erl_core.linkage.pipeline import resolved, threshold_for
-from erl_core.linkage.scoring.auto.lessons import threshold_of
+from erl_core.linkage.scoring.auto.supervised.correction import threshold_of
 
 _TEXT, _NUMBER = pa.string(), pa.float64()
 _DECISION = {"probability": _NUMBER, "gap": _NUMBER, "risk": _NUMBER, "decided_by": _TEXT}

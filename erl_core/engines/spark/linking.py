@@ -42,9 +42,9 @@ from erl_core.linkage.blocks import concatenate
 from erl_core.linkage.comparison.texts import worded
 from erl_core.linkage.deciding.few_links import few_links
 from erl_core.linkage.deciding.merge_risk import MergeRisk
-from erl_core.linkage.scoring.auto.lessons import threshold_of
 from erl_core.linkage.scoring.auto.method import field_comparer
 from erl_core.linkage.scoring.auto.scorer import LINKER, fit_of
+from erl_core.linkage.scoring.auto.supervised.correction import threshold_of
 from erl_core.workflows.label_files import given_labels
 
 

@@ -16,10 +16,11 @@ from erl_core.linkage.blocks import place_in_group
 from erl_core.linkage.known import judged_truth
 from erl_core.linkage.scoring.auto import fitting, network, scorer
 from erl_core.linkage.scoring.auto.checks import CHECKED_CASES
-from erl_core.linkage.scoring.auto.lessons import Blocks
 from erl_core.linkage.scoring.auto.method import field_comparer
 from erl_core.linkage.scoring.auto.model import Contested, Fit, Judged, is_live
 from erl_core.linkage.scoring.auto.rivals import Sweep
+from erl_core.linkage.scoring.auto.supervised import correction
+from erl_core.linkage.scoring.auto.supervised.blocks import Blocks
 from erl_core.linkage.terms.copies import copies_of
 
 MOST_LABELLED = 50_000
@@ -113,7 +114,9 @@ def taught(plan: Plan, state: State, first: pd.DataFrame, compared: RDD, judged:
 
     table = gathered(each(labelled, compared, judged), lowest("a_hash", MOST_LABELLED)).sort_values("a", kind="stable")
     target = table["target"].to_numpy()
-    return scorer.taught(state, _blocks(table), target, _blocks(first), plan.one_file, plan.settings.seed)
+    return correction.taught(
+        state, _blocks(state, table), target, _blocks(state, first), plan.one_file, plan.settings.seed
+    )
 
 
 def score(plan: Plan, state: State, cases: RDD, compared: RDD, judged: RDD) -> RDD:
@@ -121,16 +124,17 @@ def score(plan: Plan, state: State, cases: RDD, compared: RDD, judged: RDD) -> R
 
     def scored(records: pd.DataFrame, table: pd.DataFrame, beside: pd.DataFrame) -> pd.DataFrame:
         case = np.searchsorted(records["row"], table["a"])
-        blocks = Blocks(Compared(Pairs(case, table["b"].to_numpy()), outcomes_of(table)), _judged(beside))
+        pairs = Pairs(case, table["b"].to_numpy())
+        blocks = Blocks(Compared(pairs, outcomes_of(table)), _judged(beside), scorer.fit_of(state).columns)
         scores = _scores(plan, state, blocks, table, len(records))
         any_partner = np.asarray(scores.any_partner)
         heads = pd.DataFrame({"a": records["row"].array, "a_id": records["id"].array, "any_partner": any_partner})
         heads = heads.assign(b=-1, b_id="", rule=np.int8(0), place=np.int32(-1), probability=0.0, order=0.0)
         heads = heads.assign(a_hash=records["hash"].array, b_hash=np.uint64(0), sampled=False)
-        pairs = table[["a", "a_id", "a_hash", "b", "b_id", "b_hash", "rule", "sampled"]]
-        pairs = pairs.assign(any_partner=any_partner[case])
+        listed = table[["a", "a_id", "a_hash", "b", "b_id", "b_hash", "rule", "sampled"]]
+        listed = listed.assign(any_partner=any_partner[case])
         return joined(
-            heads, pairs.assign(place=place_in_group(case), probability=scores.probability, order=scores.order)
+            heads, listed.assign(place=place_in_group(case), probability=scores.probability, order=scores.order)
         )
 
     return stored(each(scored, cases, compared, judged))
@@ -138,21 +142,22 @@ def score(plan: Plan, state: State, cases: RDD, compared: RDD, judged: RDD) -> R
 
 def check(plan: Plan, state: State, first: pd.DataFrame) -> Scores:
     """The notes and figures of the run."""
-    scores = _scores(plan, state, blocks := _blocks(first), first, first["a"].nunique())
+    scores = _scores(plan, state, blocks := _blocks(state, first), first, first["a"].nunique())
     return scorer.checked(scorer.fit_of(state), replace(scores, figures={}), blocks.compared)
 
 
 def _scores(plan: Plan, state: State, blocks: Blocks, table: pd.DataFrame, cases: int) -> Scores:
     copies = table["namesakes"].to_numpy(), table["alike"].to_numpy()
-    return scorer.scores_of(state, blocks, *copies, cases, plan.one_file)
+    return scorer.scores_of(state, blocks.case, correction.corrected(state, blocks), *copies, cases, plan.one_file)
 
 
 def _distinct(table: pd.DataFrame) -> Pairs:
     return Pairs(numbered(table["a_hash"]), numbered(table["b_hash"]))
 
 
-def _blocks(table: pd.DataFrame) -> Blocks:
-    return Blocks(Compared(Pairs(numbered(table["a"]), numbered(table["b"])), outcomes_of(table)), _judged(table))
+def _blocks(state: State, table: pd.DataFrame) -> Blocks:
+    compared = Compared(Pairs(numbered(table["a"]), numbered(table["b"])), outcomes_of(table))
+    return Blocks(compared, _judged(table), scorer.fit_of(state).columns)
 
 
 def _judged(table: pd.DataFrame) -> Judged:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from erl_core.domain.labels import Labels
@@ -19,12 +18,14 @@ from erl_core.linkage.blocks import both_ways, ranks
 from erl_core.linkage.known import known_matches
 from erl_core.linkage.pipeline import decide
 from erl_core.linkage.routing import routes
+from erl_core.linkage.scoring.auto.supervised import posterior
 from erl_core.linkage.terms.texts import serialise
 
 BLEND = "blend"
 SURE = 1e-3
 """Probabilities nearer than this to 0 or 1 are taken as this near, so that the cross-encoder can still move them."""
-SHRINKAGE = 4.0
+SPREADS = np.array([1.0, 0.2, 1.0, 1.0])
+"""The prior spreads of the weights of `_features`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,14 +145,9 @@ def fit_blend(trials: pd.DataFrame) -> State:
 
 
 def fit_correction(features: Floats, truth: Floats) -> list[float]:
-    """Ridge logistic regression whose offset is the first stage's log-odds, so that no labels mean no change."""
-
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        odds = features[:, 1] + features @ weights
-        value = (np.logaddexp(0, odds) - truth * odds).sum() + SHRINKAGE / 2 * weights @ weights
-        return value, features.T @ (expit(odds) - truth) + SHRINKAGE * weights
-
-    return minimize(loss, np.zeros(features.shape[1]), jac=True).x.tolist()
+    """The same Bayesian correction as of any other measure, from the first stage's log odds: no labels, no change."""
+    spreads = SPREADS[: features.shape[1]]
+    return (spreads * posterior.fit(features * spreads, features[:, 1], truth, np.ones(len(truth))).mean).tolist()
 
 
 def _features(case: Rows, probability: Floats, score: Floats) -> Floats:

@@ -10,15 +10,16 @@ from erl_core.domain.records import Inputs, Standard
 from erl_core.domain.stages import Compared, Comparer, Excerpt, Mask, Pairs, Rows, Scores, State
 from erl_core.linkage.comparison.outcomes import Outcomes
 from erl_core.linkage.scoring.auto.competition import LEAST_FREE
-from erl_core.linkage.scoring.auto.lessons import Blocks
 from erl_core.linkage.scoring.auto.model import LOOK, Contested
-from erl_core.linkage.scoring.auto.scorer import fit_of, judge, scores_of
+from erl_core.linkage.scoring.auto.scorer import Corrector, fit_of, judge, scores_of
+from erl_core.linkage.scoring.auto.supervised.blocks import Blocks
 
 
 @dataclass(frozen=True, eq=False)
 class Alone:
     comparer: Comparer
     form: type[Contested]
+    corrector: Corrector
     state: State
     reads_cells = False
 
@@ -31,7 +32,8 @@ class Alone:
         judged = judge(self._fit, distinct, Outcomes(arrays_of(compared), first), copy)
         judged = replace(judged, **{name: values[..., back] for name, values in vars(judged).items()})
         copies = excerpt.namesakes[pairs.b], excerpt.alike[pairs.b]
-        scores = scores_of(self.state, Blocks(compared, judged), *copies, len(inputs.a), excerpt.one_file)
+        log_odds = self.corrector(self.state, Blocks(compared, judged, self._fit.columns))
+        scores = scores_of(self.state, pairs.a, log_odds, *copies, len(inputs.a), excerpt.one_file)
         return scores if excerpt.one_file else replace(scores, unclaimed=self._unclaimed(0 if excerpt.turned else 1))
 
     def weights(self, compared: Compared) -> pd.DataFrame:

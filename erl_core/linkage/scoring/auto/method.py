@@ -16,15 +16,18 @@ from erl_core.linkage.comparison.nicknames import BUILT_IN, Nicknames
 from erl_core.linkage.scoring.auto import network
 from erl_core.linkage.scoring.auto.alone import Alone
 from erl_core.linkage.scoring.auto.model import Contested, Fit
-from erl_core.linkage.scoring.auto.scorer import DefaultScorer
+from erl_core.linkage.scoring.auto.scorer import Corrector, DefaultScorer
+from erl_core.linkage.scoring.auto.supervised.correction import corrected
 from erl_core.linkage.terms.copies import copies_of
 
 
-def auto(settings: Settings, encoders: Encoders, form: type[Contested] = Fit) -> Method:
+def auto(
+    settings: Settings, encoders: Encoders, form: type[Contested] = Fit, corrector: Corrector = corrected
+) -> Method:
     comparer = field_comparer(settings)
     blocker = blocker_for(settings.blocking, encoders, "terms")
-    scorer = DefaultScorer(comparer, network.shipped(), settings.seed, form)
-    alone = partial(Alone, WithCosines(comparer, encoders.bi), form)  # An index has found the copies already.
+    scorer = DefaultScorer(comparer, network.shipped(), settings.seed, form, corrector)
+    alone = partial(Alone, WithCosines(comparer, encoders.bi), form, corrector)  # An index knows its copies already.
     return Method(blocker, WithCosines(OnDistinct(comparer), encoders.bi), scorer, usual_k(settings), alone)
 
 

@@ -1,5 +1,6 @@
 """The default scorer: a network and the evidence that it fits to the files, corrected by the labels."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -17,15 +18,19 @@ from erl_core.linkage.comparison.outcomes import Outcomes, Table
 from erl_core.linkage.known import judged_matches
 from erl_core.linkage.scoring.auto import fitting
 from erl_core.linkage.scoring.auto.checks import CHECKED_CASES, Check
-from erl_core.linkage.scoring.auto.lessons import Blocks, threshold_of
 from erl_core.linkage.scoring.auto.model import COPY, Contested, Fit, Judged
 from erl_core.linkage.scoring.auto.network import Prior
+from erl_core.linkage.scoring.auto.supervised.blocks import Blocks
+from erl_core.linkage.scoring.auto.supervised.correction import corrected, taught, threshold_of
 from erl_core.linkage.terms.census import COUNTS, remembered_counts
 from erl_core.linkage.terms.copies import copies_of
 
 LINKER = "linker"
 FILLED = 0.35
 """Copies have fields with this share of the information filled. Other rows are identical only by their blanks."""
+
+Corrector = Callable[[State, Blocks], Floats]
+"""Gives the pairs' log odds with what labels have added to a state."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class DefaultScorer:
     seed: int
     form: type[Contested] = Fit
     """That of the states which it is given to apply."""
+    corrector: Corrector = corrected
 
     def fit(self, inputs: Inputs, compared: Compared, labels: Labels, progress: Progress = silent) -> State:
         progress("Learning what a match looks like", 0)
@@ -46,18 +52,16 @@ class DefaultScorer:
         if not len(labels):
             return memo["state"]
         progress("Learning from the labels", 0.6)
-        blocks, target = Blocks(compared, Judged(**memo["judged"])), targets(inputs, compared.pairs, labels)
-        first = blocks[_of_first_cases(inputs, compared.pairs)]
+        blocks = blocks_of(memo["state"], inputs, compared)
+        target, first = targets(inputs, compared.pairs, labels), blocks[of_first_cases(inputs, compared.pairs)]
         return taught(memo["state"], blocks, target, first, inputs.one_file, self.seed)
 
     def score(self, state: State, inputs: Inputs, compared: Compared) -> Scores:
-        known = compared.memo.get("state", {}).get(LINKER) is state[LINKER]
-        fit = fit_of(state, self.form)
-        judged = Judged(**compared.memo["judged"]) if known else _judged(fit, inputs, compared)
-        copies, pairs = copies_of(inputs), compared.pairs
+        blocks, copies, pairs = blocks_of(state, inputs, compared, self.form), copies_of(inputs), compared.pairs
         namesakes, alike = (counts[copies.b.record[pairs.b]] for counts in (copies.namesakes, copies.b.sizes))
-        scores = scores_of(state, Blocks(compared, judged), namesakes, alike, len(inputs.a), inputs.one_file)
-        return checked(fit, scores, compared, _of_first_cases(inputs, pairs))
+        log_odds = self.corrector(state, blocks)
+        scores = scores_of(state, pairs.a, log_odds, namesakes, alike, len(inputs.a), inputs.one_file)
+        return checked(fit_of(state, self.form), scores, compared, of_first_cases(inputs, pairs))
 
     def weights(self, state: State, outcomes: pd.DataFrame) -> pd.DataFrame:
         return fit_of(state, self.form).reasons(outcomes)
@@ -71,9 +75,10 @@ def fit_of(state: State, form: type[Contested] = Fit) -> Contested:
         raise InputError("The model is damaged, or was saved by a newer erlink. Save it again, or upgrade.") from None
 
 
-def taught(state: State, labelled: Blocks, target: Floats, first_cases: Blocks, one_file: bool, seed: int) -> State:
-    """The state with what the labels add, and with the threshold that then suits a sample of the cases."""
-    return first_cases.with_threshold(state | labelled.taught(target, one_file, seed), one_file)
+def blocks_of(state: State, inputs: Inputs, compared: Compared, form: type[Contested] = Fit) -> Blocks:
+    """The pairs as a state judges them without labels. Those that it was fitted on are not judged again."""
+    fit, known = fit_of(state, form), compared.memo.get("state", {}).get(LINKER) is state[LINKER]
+    return Blocks(compared, Judged(**compared.memo["judged"]) if known else _judged(fit, inputs, compared), fit.columns)
 
 
 def targets(inputs: Inputs, pairs: Pairs, labels: Labels) -> Floats:
@@ -102,9 +107,10 @@ def checked(fit: Contested, scores: Scores, compared: Compared, some: Rows | sli
     return replace(scores, notes=check.notes, figures=scores.figures | {"columns": check.columns})
 
 
-def scores_of(state: State, blocks: Blocks, namesakes: Rows, alike: Rows, rows: int, one_file: bool) -> Scores:
+def scores_of(
+    state: State, case: Rows, log_odds: Floats, namesakes: Rows, alike: Rows, rows: int, one_file: bool
+) -> Scores:
     """Each pair's B row is one of so many `alike` rows, which are so many different `namesakes`."""
-    case, log_odds = blocks.compared.pairs.a, blocks.log_odds(state)
     probability = expit(log_odds)
     if one_file:
         any_partner = -np.expm1(-np.bincount(case, np.logaddexp(0, log_odds), rows))
@@ -152,7 +158,7 @@ def other_fields() -> InputError:
     return InputError("The model was fitted on other fields. Keep its fields, or link without it.")
 
 
-def _of_first_cases(inputs: Inputs, pairs: Pairs) -> Rows:
+def of_first_cases(inputs: Inputs, pairs: Pairs) -> Rows:
     """A fair sample, since distinct records are in the order of their hashes."""
     return np.flatnonzero((copies_of(inputs).a.record < CHECKED_CASES)[pairs.a])
 

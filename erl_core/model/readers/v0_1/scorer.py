@@ -12,11 +12,11 @@ from erl_core.domain.stages import Compared, Comparer, Excerpt, Floats, Pairs, P
 from erl_core.linkage.blocks import best_rival
 from erl_core.linkage.scoring.auto.agreement import Patterns, patterns
 from erl_core.linkage.scoring.auto.competition import EXTREME, Sizes, compete, message, stand_alone
-from erl_core.linkage.scoring.auto.correction import Correction
 from erl_core.linkage.scoring.auto.mixture import Mixture
 from erl_core.linkage.scoring.auto.overlap import compete_checked
 from erl_core.linkage.scoring.auto.scorer import other_fields
 from erl_core.linkage.scoring.auto.self_taught import SelfTaught
+from erl_core.model.readers.v0_2.corrections import LinearWithTrees
 
 NEGLIGIBLE = -12.0
 """A pair with lower log odds than this, before any competition, takes no part in it."""
@@ -115,4 +115,4 @@ def _corrected(state: State, pairs: Pairs, outcomes: pd.DataFrame, evidence: Flo
             columns += [margin / 5, np.minimum(margin, 0) / 3, (margin >= 0) - 0.5, np.log1p(claims) - np.log(2)]
         return np.column_stack([*columns, (evidence - log_odds)[which].clip(-30, 30) / 10])
 
-    return Correction(**state["correction"]).corrected(outcomes, standing, log_odds)
+    return LinearWithTrees(**state["correction"]).corrected(outcomes, standing, log_odds)

@@ -5,7 +5,8 @@ import pandas as pd
 
 from erl_core.domain.stages import Floats, State
 from erl_core.linkage.blocks import ranks
-from erl_core.linkage.scoring.auto.lessons import Blocks
+from erl_core.linkage.scoring.auto.supervised.blocks import Blocks
+from erl_core.linkage.scoring.auto.supervised.correction import corrected, taught
 
 CURVE = "learning_curve"
 FOLDS = 3
@@ -33,7 +34,7 @@ def learning_curve(blocks: Blocks, target: Floats, one_file: bool, seed: int) ->
             held = place % FOLDS == fold
             mirrored = one_file & (other >= 0) & (other % FOLDS == fold)
             given = ~held & ~mirrored & (place < share * len(cases))
-            log_odds = blocks.log_odds(blocks.taught(np.where(given, target, np.nan), one_file, seed))
+            log_odds = corrected(taught({}, blocks, np.where(given, target, np.nan), blocks, one_file, seed), blocks)
             linked = (log_odds >= 0) & (one_file | (ranks(case, log_odds) == 0))
             settled = np.isin(case, case[linked & (target == 1)]) & (not one_file)
             errs = (linked & (target == 0)) | (~linked & (target == 1) & ~settled)

@@ -1,0 +1,1 @@
+"""What labels add to the label-free scores: one Bayesian correction, and the questions that would narrow it most."""

@@ -1,0 +1,108 @@
+"""A second model that starts from the label-free log odds, and learns from the labels how far they are off.
+
+It models the chance of a match given the pair, so it does no harm that labelled pairs are chosen for being hard.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from erl_core.domain.stages import Floats, Rows, Scores, State
+from erl_core.linkage.scoring.auto.supervised import posterior
+from erl_core.linkage.scoring.auto.supervised.basis import SURE, Basis
+from erl_core.linkage.scoring.auto.supervised.blocks import Blocks
+from erl_core.linkage.scoring.auto.supervised.label_debiasing import debiased
+from erl_core.linkage.scoring.auto.typed import Typed
+from erl_core.linkage.threads import chunks
+
+CORRECTION, THRESHOLD = "supervised", "threshold"
+MOST_PAIRS = 12_000
+ALIKE = 0.3
+"""The correlation between the errors on one record's pairs, by which many labels on one record count for less."""
+LOWEST_THRESHOLD = 0.25
+"""Where even the best cut is wrong half the time, few links serve people better than the highest F1."""
+
+
+class Correction(Typed):
+    basis: Basis
+    weights: np.ndarray
+
+    def log_odds(self, blocks: Blocks) -> Floats:
+        result, rows = blocks.judged.log_odds.astype(float), np.flatnonzero(blocks.is_open)
+        if len(rows):
+            change = self.basis.times(self.weights, blocks, [rows[part] for part in chunks(len(rows), 8_000)])
+            result[rows] = changed(result[rows], change)
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class Learnt:
+    """A correction, with the labelled pairs that narrow it."""
+
+    correction: Correction
+    x: Floats
+    curvature: Floats
+
+    @classmethod
+    def of(cls, labelled: Blocks, target: Floats, sample: Blocks, one_file: bool, seed: int) -> Self:
+        """`target` is 1, 0 or NaN for each `labelled` pair. The `sample` is a fair one of all the cases."""
+        log_odds = labelled.judged.log_odds
+        target = debiased(labelled.case, log_odds, np.where(labelled.is_open, target, np.nan), one_file)
+        rows = np.flatnonzero(~np.isnan(target) & labelled.is_open)
+        start = log_odds[rows].clip(-SURE, SURE).astype(float)
+        kept, weight = _weighted(labelled.case[rows], start, target[rows], seed)
+        basis = Basis.of(sample, labelled, rows[kept], seed)
+        x = basis.matrix(labelled, rows[kept])
+        fitted = posterior.fit(x, start[kept], target[rows[kept]], weight)
+        return cls(Correction(basis=basis, weights=fitted.mean), x, fitted.curvature)
+
+
+def changed(log_odds: Floats, change: Floats) -> Floats:
+    """What a pair had beyond being sure fades as the change takes it towards doubt."""
+    start = log_odds.clip(-SURE, SURE)
+    return start + change + (log_odds - start) * (1 + change * start / SURE**2).clip(0, 1) ** 2
+
+
+def taught(state: State, labelled: Blocks, target: Floats, sample: Blocks, one_file: bool, seed: int) -> State:
+    """The state with what the labels add, and with the threshold that then suits the `sample` of the cases."""
+    rows = np.flatnonzero(np.isin(labelled.case, labelled.case[~np.isnan(target) & labelled.is_open]))
+    if not len(rows):
+        return state
+    correction = Learnt.of(labelled[rows], target[rows], sample, one_file, seed).correction
+    state = state | {CORRECTION: correction.model_dump()}
+    return state if one_file else state | {THRESHOLD: best_threshold(sample.case, correction.log_odds(sample))}
+
+
+def corrected(state: State, blocks: Blocks) -> Floats:
+    if CORRECTION not in state:
+        return blocks.judged.log_odds.astype(float)
+    return Correction.model_validate(state[CORRECTION]).log_odds(blocks)
+
+
+def threshold_of(state: State) -> float:
+    return state.get(THRESHOLD, Scores.threshold)
+
+
+def best_threshold(case: Rows, log_odds: Floats) -> float:
+    """With honest probabilities, F1 is highest at a cut of half of itself.
+
+    That does not hold in one file, where one false pair can join two clusters.
+    """
+    by_case = pd.Series(expit(log_odds)).groupby(case)
+    right, partnered = np.sort(by_case.max())[::-1].cumsum(), by_case.sum().clip(upper=1).sum()
+    return round(float((right / (np.arange(1, len(right) + 1) + partnered)).max(initial=LOWEST_THRESHOLD)), 2)
+
+
+def _weighted(case: Rows, log_odds: Floats, target: Floats, seed: int) -> tuple[Rows, Floats]:
+    """The labels to fit on, and their weights. Of too many, those that surprise nobody are thinned most."""
+    surprise = np.abs(target - expit(log_odds))
+    weight = 1 / (1 + ALIKE * (np.bincount(case, surprise)[case] - surprise))
+    if len(case) <= MOST_PAIRS:
+        return np.arange(len(case)), weight
+    chance = np.sqrt(surprise) + 0.02
+    chance = (chance * MOST_PAIRS / chance.sum()).clip(max=1)
+    kept = np.flatnonzero(np.random.default_rng(seed).random(len(case)) < chance)
+    return kept, (weight / chance)[kept]
