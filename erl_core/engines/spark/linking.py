@@ -195,7 +195,8 @@ def _count(plan: Plan, a: RDD, b: RDD) -> tuple[Plan, Sampled, list[Callable[[In
     plan = plan.counted(a, b, partial(field_comparer(plan.settings).compare, pairs=concatenate([])))
     sample = Sampled.of(plan, a, b)
     chosen = searches(sample.inputs, sample.records[1])
-    if TermIndex in chosen and not worded(sample.inputs):  # Else the comparer has asked for the same terms.
+    # A comparer of words has asked for the same terms, except those that a spelling adds to the search.
+    if TermIndex in chosen and (not worded(sample.inputs) or any(pair.spelling for pair in plan.settings.fields)):
         plan = plan.counted(a, b, TermIndex.of)
     by_keys = partial(KeyIndex.of, fields=informative(sample.inputs))
     return plan, sample, [by_keys if search is KeyIndex else search.of for search in chosen]
