@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from erl_core import InputError
+from erl_core.domain.tasks import UNIFY
 from erl_core.intake.formats.reading import read_table
 from erl_core.intake.formats.writing import write_table
 from erl_core.workspace.projects.services import databases
@@ -63,7 +64,7 @@ def test_a_source_from_a_database_is_checked_for_duplicates_as_an_upload_is(acto
     twice = pd.concat([strangers, strangers[:60]], ignore_index=True)
     write_table(strangers, f"{url}#members")
     write_table(twice.assign(id=twice.index), f"{url}#visits")
-    made = create_project(actor, "Registry", many_files=True).id
+    made = create_project(actor, "Registry", UNIFY).id
     for table in ("members", "visits"):
         name_source(actor, made, table)
         use_upload(actor, made, table, databases.keep_from_database(actor, made, "crm", table))
