@@ -3,15 +3,21 @@
 import sqlite3
 from contextlib import closing
 
+import duckdb
 import pandas as pd
 import pytest
 
 from erl_core.domain.errors import ErlinkError, InputError
 from erl_core.domain.settings.files import Source
 from erl_core.domain.settings.rules import Rule
+from erl_core.domain.site import SITE
 from erl_core.intake.example import people
 from erl_core.workspace.core.services.jobs import cancel_job, wait_for_job
+from erl_core.workspace.core.store.additions import Addition, add_addition, all_additions
+from erl_core.workspace.core.store.drafts import get_draft
 from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.workspace import DATABASE, Workspace
+from erl_core.workspace.lookup.services.additions import append_waiting
 from erl_core.workspace.projects.services.carrying_over import AnswersCannotFollow
 from erl_core.workspace.projects.services.files import Upload, current_files, keep_upload, use_upload
 from erl_core.workspace.projects.services.projects import open_project, update_settings
@@ -151,6 +157,36 @@ def test_a_refresh_that_cannot_write_can_be_run_again(actor, saved, tmp_path, mo
     assert report["new"] > 10
     written = pd.read_csv(tmp_path / "links.csv", keep_default_na=False, index_col=0)
     assert written[["b_id", "status"]].equals(now[["b_id", "status"]])
+
+
+def test_a_lookups_record_is_added_only_when_its_run_is_committed(actor, project, monkeypatch):
+    def fail(*_):
+        raise InputError("Out of luck.")
+
+    record = Addition("key", "new", {"id": "new", "surname": "Quist"})
+    add_addition(actor.ws, project.id, record, "token")
+    with monkeypatch.context() as patch, pytest.raises(ErlinkError, match="luck"):
+        patch.setattr("erl_core.workspace.runs.jobs.refresh.work", fail)
+        done(actor, append_waiting(actor.ws, project.id))
+    assert (append_waiting(actor.ws, project.id), open_project(actor, project.id)) == (None, project)
+    assert all_additions(actor.ws, project.id)[0].problem == "Out of luck."
+
+    add_addition(actor.ws, project.id, record, "token")
+    done(actor, append_waiting(actor.ws, project.id))
+    assert (all_additions(actor.ws, project.id)[0].cells, result_of(actor, project.id).index[-1]) == (None, "new")
+
+
+def test_a_refresh_that_waited_in_an_earlier_release_is_a_draft(actor, scored):
+    scores = [("a", "x", 0.9)]
+    waiting, other = (scored(named("ab"), named("xy"), scores) for _ in range(2))
+    run = score(actor, waiting, scores, reason="refresh", use=False, b=named("y"))
+    score(actor, other, scores, reason="refresh", b=named("xyz"))
+    actor.ws.close()
+    with duckdb.connect(actor.ws.path / DATABASE) as database:
+        database.execute("DROP TABLE drafts")
+        database.execute((SITE / "db/migrations/015_drafts.sql").read_text().partition("-- Versions")[0])
+    with Workspace(actor.ws.path) as ws:
+        assert (get_draft(ws, waiting).run, get_draft(ws, other)) == (run, None)
 
 
 def test_answers_do_not_follow_shuffled_ids(actor, project, saved):
