@@ -3,7 +3,7 @@
 import datetime as dt
 from collections.abc import Collection, Iterable
 from enum import StrEnum
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
@@ -14,6 +14,8 @@ Columns = Annotated[tuple[str, ...], BeforeValidator(lambda v: (v,) if isinstanc
 Side = Literal["a", "b"]
 SIDES: tuple[Side, Side] = ("a", "b")
 Phrase = Annotated[str, Field(pattern=r"\S")]
+
+LONGEST_TEXT = 5000
 
 
 class Kind(StrEnum):
@@ -95,6 +97,10 @@ class Relation(Frozen):
     def is_loose(self) -> bool:
         return bool(self.within or self.within_share)
 
+    def allowed(self, size: Any) -> Any:
+        """How far apart two values may be and agree, given the larger. It has room for a difference's rounding."""
+        return self.within * (1 + 1e-6) + self.within_share * size
+
 
 class FieldPair(Frozen):
     """Columns of A and of B that hold the same thing."""
@@ -119,6 +125,8 @@ class FieldPair(Frozen):
     """None leaves it to be told from the values."""
     digits: tuple[Annotated[int, Field(ge=3)], Annotated[int, Field(le=30)]] | None = None
     """Only the numbers with from so many to so many digits are compared, wherever in a value they stand."""
+    longest: int | None = Field(default=None, ge=1, le=LONGEST_TEXT)
+    """So many characters of a text are compared. None is its first few hundred, which is much quicker."""
     relation: Relation | None = None
     """None leaves it to be learnt from the files."""
 

@@ -14,6 +14,7 @@ from erl_core.intake.pairing.described import with_descriptions, with_quoted_num
 from erl_core.intake.pairing.evidence import Evidence, gather_evidence
 from erl_core.intake.pairing.flags import flags_among
 from erl_core.intake.pairing.forms import paired_by_form, with_forms
+from erl_core.intake.pairing.learning import with_lengths
 from erl_core.intake.pairing.likeness import agreement
 from erl_core.intake.pairing.matches import clear_matches, values_of
 from erl_core.intake.pairing.matching import common_kind, pair_columns
@@ -86,7 +87,7 @@ def _suggest(a: Records, b: Records, ignore: frozenset[str]) -> Suggestion:
     kept = [pair for pair in kept if _information(a, b, pair) > 0] or kept
     kept.sort(key=lambda pair: min(map(a.values.columns.get_loc, pair.a)))
     matches = found.anchors if found else clear_matches(a, b, kept)
-    kept = with_aliases(a, b, with_stand_ins(a, b, kept), matches, {*names[0], *names[1]})
+    kept = with_aliases(a, b, with_stand_ins(a, b, with_lengths(a, b, kept)), matches, {*names[0], *names[1]})
     return Suggestion(with_wording(a, b, kept, matches), matches, found, tuple(flags))
 
 

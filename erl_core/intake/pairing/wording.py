@@ -31,6 +31,16 @@ def how_compared(pair: FieldPair) -> str:
     return ", and ".join(filter(None, clauses))
 
 
+def conversion(relation: Relation) -> str:
+    """What is done to a number, as in "times 1.8 plus 32"."""
+    steps = ["without its sign"] if relation.unsigned else []
+    if relation.factor != 1:
+        steps.append("with the opposite sign" if relation.factor == -1 else f"times {_plain(relation.factor)}")
+    if relation.shift:
+        steps.append(f"{'plus' if relation.shift > 0 else 'minus'} {_plain(abs(relation.shift))}")
+    return " ".join(steps)
+
+
 def span(seconds: float) -> str:
     """As in "12 days" or "1 hour 5 minutes"."""
     parts, rest = [], round(abs(seconds))
@@ -58,12 +68,7 @@ def _related(pair: FieldPair, relation: Relation) -> str:
     loosely = f", give or take {room}" if relation.is_loose else ""
     if relation.age_on:
         return f"{target} is the age on {relation.age_on} by {source}{loosely}"
-    steps = [source, "without its sign"] if relation.unsigned else [source]
-    if relation.factor != 1:
-        steps.append("with the opposite sign" if relation.factor == -1 else f"times {_plain(relation.factor)}")
-    if relation.shift:
-        steps.append(f"{'plus' if relation.shift > 0 else 'minus'} {_plain(abs(relation.shift))}")
-    return f"{target} is {' '.join(steps)}{loosely}"
+    return f"{target} is {source} {conversion(relation)}".strip() + loosely
 
 
 def _range(least: float, most: float) -> str:

@@ -114,7 +114,9 @@ class FieldComparer:
 
 def _log_frequencies(f: Values, census: Census) -> Floats:
     counts, total = census(f.name, f.vocabulary.hashes, f.counts, int(f.counts.sum()))
-    return np.log((np.maximum(counts - 2, 0) + UNSEEN) / max(total, 2)).astype(np.float32)
+    shares = (np.maximum(counts - 2, 0) + UNSEEN) / max(total, 2)
+    # Where near values agree, even a rare one agrees with many.
+    return np.log(np.maximum(shares, f.vocabulary.loose.chance if f.vocabulary.loose else 0)).astype(np.float32)
 
 
 def _ratio(f: Values, pairs: Pairs) -> Floats:

@@ -90,7 +90,7 @@ def _made(inputs: Inputs) -> dict[Cutter, Bags]:
 
 
 def _bags(fields: tuple[Values, ...], cut: Cutter, one_file: bool) -> Bags:
-    found = {v: cut(v.derived(beginnings)) for v in dict.fromkeys(f.vocabulary for f in fields)}
+    found = {v: cut(v.beginnings(beginnings)) for v in dict.fromkeys(f.vocabulary for f in fields)}
     codes, terms = pd.factorize(np.concatenate([part.hashes for part in found.values()]))
     columns = np.split(codes.astype(np.int32), np.cumsum([len(part.rows) for part in found.values()]))
     matrices = {}
@@ -102,7 +102,8 @@ def _bags(fields: tuple[Values, ...], cut: Cutter, one_file: bool) -> Bags:
     def records(side: Callable[[Values], tuple[Rows, ...]]) -> csr_array:
         result = None
         for f in fields:
-            weight = (FULL_WEIGHT / f.vocabulary.lengths.clip(FULL_WEIGHT, LONGEST)).astype(np.float32)
+            read = f.vocabulary.lengths.clip(FULL_WEIGHT, f.vocabulary.longest or LONGEST)
+            weight = (FULL_WEIGHT / read).astype(np.float32)
             for codes in side(f):
                 part = matrices[f.vocabulary][codes]
                 part.data = np.repeat(weight[codes], np.diff(part.indptr))

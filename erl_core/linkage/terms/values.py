@@ -47,6 +47,7 @@ class Vocabulary:
     texts: pa.Array
     loose: Relation | None = None
     """Says how far apart two values may be and still agree."""
+    longest: int | None = None
     _derived: dict[Callable[[pa.Array], Any], Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -57,6 +58,10 @@ class Vocabulary:
         if work not in self._derived:
             self._derived[work] = work(self.texts)
         return self._derived[work]
+
+    def beginnings(self, usual: Callable[[pa.Array], pa.Array]) -> pa.Array:
+        """As far as the field is to be read."""
+        return pc.utf8_slice_codeunits(self.texts, 0, self.longest) if self.longest else self.derived(usual)
 
     @cached_property
     def strings(self) -> np.ndarray:
@@ -144,7 +149,8 @@ def _coded(fields: Sequence[Field]) -> list[Values]:
     places, starts = encoded.indices.to_numpy(), accumulate(map(len, parts))
     codes = (places[start:][column.codes] for start, column in zip(starts, columns, strict=False))
     relation = fields[0].pair.relation if fields else None
-    vocabulary, result = Vocabulary(encoded.dictionary, relation if relation and relation.is_loose else None), []
+    loose, longest = relation if relation and relation.is_loose else None, fields[0].pair.longest if fields else None
+    vocabulary, result = Vocabulary(encoded.dictionary, loose, longest), []
     for f in fields:
         a = tuple(next(codes) for _ in f.a)
         result.append(Values(f.name, f.kind, vocabulary, a, a if f.a is f.b else tuple(next(codes) for _ in f.b)))

@@ -1,6 +1,7 @@
 """What two files hold in different terms is found from generated files, and kept for later records."""
 
 import datetime as dt
+import subprocess
 
 import numpy as np
 import pandas as pd
@@ -21,13 +22,10 @@ from erl_core.intake.records import load_records
 from erl_core.intake.settling import settle
 from erl_core.intake.values.places import coordinate_columns
 from erl_core.workflows.linking import link_records
+from tests.harness.ledgers import payments_and_bills, words
+from tests.harness.server import ERLINK
 
 SIZE = 240
-
-
-def words(draw, size, syllables=3):
-    sounds = draw.choice([first + second for first in "bdfgklmnprstvz" for second in "aeiou"], (size, syllables))
-    return pd.Series(["".join(row).title() for row in sounds])
 
 
 def folk(seed, size=SIZE):
@@ -173,19 +171,7 @@ def test_the_codes_of_states_are_not_taken_for_countries():
 
 @pytest.fixture(scope="module")
 def statement():
-    """Each supplier sends the same bill every week, and other bills. A third of the payments quote no number."""
-    draw = np.random.default_rng(4)
-    firms = (words(draw, 12) + " " + words(draw, 12) + " GmbH").repeat(40).reset_index(drop=True)
-    weekly = np.tile(np.arange(40) < 30, 12)
-    bills = pd.DataFrame({"id": [f"b{n}" for n in range(480)], "Lieferant": firms})
-    bills["Beleg"] = "RE-" + pd.Series(draw.choice(np.arange(100_000, 999_999), 480, replace=False)).astype(str)
-    day = np.datetime64("2024-01-01") + np.where(weekly, np.tile(np.arange(40), 12) * 7, draw.integers(200, size=480))
-    sums = np.where(weekly, draw.lognormal(5, 1, 12).repeat(40), draw.lognormal(5, 1, 480)).round(2)
-    quoted = np.where(draw.random(480) < 0.67, " RG " + bills["Beleg"].str[3:], " DANKE")
-    paid = {"Tag": day + draw.integers(2, 6, 480), "Zweck": "SEPA " + firms.str.upper() + quoted, "Umsatz": -sums}
-    payments = pd.DataFrame({"id": [f"a{n}" for n in range(480)]} | paid)
-    truth = {(f"a{n}", f"b{n}") for n in range(480)}
-    return payments.astype(str), bills.assign(Datum=day, Summe=sums).astype(str).sample(frac=1, random_state=0), truth
+    return payments_and_bills()
 
 
 def test_payments_find_their_bills_in_a_batch_by_a_saved_model_and_by_lookup(statement, tmp_path):
@@ -285,3 +271,34 @@ def test_k_grows_where_partners_stand_last_unless_it_is_given(statement):
     assert (grown.settings.k, given.settings.k) == (WIDE_K, 10)
     assert (grown.cases["a_id"] == grown.cases["b_id"]).mean() >= 0.95
     assert link_records(*records(paid, bills), settings, model=grown.model).cases["b_id"].equals(grown.cases["b_id"])
+
+
+def test_relations_are_learnt_between_any_two_of_many_sources():
+    draw, names = np.random.default_rng(10), folk(10, 60)[["first_name", "surname"]]
+    table = names.loc[names.index.repeat(4)].assign(amount=draw.lognormal(5, 1, SIZE).round(2), id=range(SIZE))
+    sources = {
+        "books": table,
+        "bank": table.assign(amount=-table["amount"]),
+        "till": table.assign(amount=table["amount"] + 1),
+    }
+    entities = erl_core.unify(sources, unique=[*sources]).table
+    assert (entities.groupby("id")["entity_id"].nunique() == 1).mean() >= 0.97
+    assert entities["entity_id"].nunique() >= 0.97 * SIZE
+
+
+def test_the_command_says_what_it_learnt_and_what_it_left_out(statement, tmp_path):
+    statement[0].assign(Konto="1200").to_csv(tmp_path / "bank.csv", index=False)
+    statement[1].to_csv(tmp_path / "bills.csv", index=False)
+    command = [*ERLINK, "link", "bank.csv", "bills.csv", "--out", "links.csv"]
+    said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
+    assert "In Umsatz / Summe, B's “Summe” is A's “Umsatz” with the opposite sign." in said
+    assert "In Tag / Datum, B's “Datum” is 2 to 6 days before A's “Tag”." in said
+    assert "Not compared in bank.csv: Konto. It has one value throughout." in said
+
+
+def test_texts_that_differ_only_after_a_long_common_opening_are_told_apart():
+    draw = np.random.default_rng(11)
+    opening, own = " ".join(words(draw, 120)), words(draw, 80 * 40).to_numpy().reshape(80, 40)
+    a = pd.DataFrame({"id": range(80), "clause": [" ".join([opening, *row]) for row in own]})[:60]
+    b = pd.DataFrame({"id": range(80), "clause": [" ".join([opening, *row[2:]]) for row in own]})[20:]
+    assert f1(erl_core.link(a, b).table, {(str(n), str(n)) for n in range(20, 60)}) >= 0.97

@@ -70,12 +70,8 @@ def numbers_apart(vocabulary: Vocabulary, a: Rows, b: Rows) -> Floats:
 
 
 def allowed_apart(relation: Relation, vocabulary: Vocabulary, a: Rows, b: Rows) -> Floats:
-    """How far apart two values may be and still agree, with room for the rounding of a difference."""
-    allowed = np.full(len(a), relation.within * (1 + 1e-6))
-    if relation.within_share:
-        sizes = np.abs(vocabulary.derived(as_numbers))
-        allowed += relation.within_share * np.maximum(sizes[a], sizes[b])
-    return allowed
+    sizes = np.abs(vocabulary.derived(as_numbers)) if relation.within_share else np.zeros(len(vocabulary))
+    return relation.allowed(np.maximum(sizes[a], sizes[b]))
 
 
 def days_apart(vocabulary: Vocabulary, a: Rows, b: Rows) -> Floats:

@@ -41,6 +41,8 @@ class Two:
 
     @cached_property
     def strings(self) -> list[list[str]]:
+        if longest := self.vocabulary.longest:
+            return [[text[:longest] for text in side] for side in self.both(self.vocabulary.strings)]
         return [side.tolist() for side in self.both(self.vocabulary.derived(_beginnings))]
 
     @cached_property

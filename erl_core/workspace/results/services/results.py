@@ -88,7 +88,8 @@ def _links(actor: Actor, final: Final, table: pd.DataFrame, as_clusters: bool = 
 def _with_records(actor: Actor, final: Final, table: pd.DataFrame, as_clusters: bool = False) -> pd.DataFrame:
     """The compared fields of each pair, lined up and marked as on the review card."""
     fields = final.run.settings.fields
-    columns = card_columns(fields, *([name for pair in fields for name in getattr(pair, side)] for side in "ab"))
+    in_a, in_b = ([name for pair in fields for name in getattr(pair, side)] for side in "ab")
+    columns = card_columns(fields, in_a, in_b, final.run.settings)
     view = View(final.a, final.b, columns, Policy(), synonyms_of(final.run))
 
     def texts(side: str, found: pd.DataFrame) -> dict[str, list[str]]:

@@ -29,7 +29,7 @@ class Records {
       if (words.length > 2 && fewest.length <= words.length / 2) for (const word of fewest) word.tells = true;
     });
     const empty = texts.length > 0 && texts.every((text) => !text);
-    const agreed = texts.length > 0 && this.lines.every((line) => line.cells[f].same);
+    const agreed = texts.length > 0 && this.lines.every((line) => line.cells[f].same && !line.cells[f].remark);
     const longest = Math.max(this.card.record[f].length, ...texts.map((text) => text.length));
     const inAll = ({ key }) => keys.every((set) => set.has(key));
     const inSome = ({ key }) => keys.some((set) => set.has(key));
@@ -103,7 +103,10 @@ class Records {
   lineValue(field, n) {
     const words = field.cells[n];
     const folds = this.layout.opening && field.longest > LONG;
-    return value(words, folds ? abridged(words, SHORT, (word) => word.marked || !field.inAll(word)) : words, this.lines[n].cells[field.f].latin);
+    const { latin, remark } = this.lines[n].cells[field.f];
+    const drawn = value(words, folds ? abridged(words, SHORT, (word) => word.marked || !field.inAll(word)) : words, latin);
+    if (remark) drawn.append(element("div", { class: "remark", dir: "ltr" }, remark));
+    return drawn;
   }
 
   // A row for each record, so that like characters stand above one another. A field gets room by how much it holds.

@@ -1,15 +1,16 @@
 """What a clerk sees of the records: only the allowed columns, lined up, with the differences marked."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 from anyascii import anyascii
 
+from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.settings.spelling import Spelling
 from erl_core.domain.sources import SOURCE, STACKED, source_of
@@ -18,6 +19,7 @@ from erl_core.intake.values import dates
 from erl_core.intake.values.aliases import MOST_ALIASES
 from erl_core.intake.values.standard import Coded
 from erl_core.linkage.comparison.differences import Piece, differences, same
+from erl_core.linkage.comparison.remarks import Remark, has_remarks, remarks
 from erl_core.linkage.comparison.spellings import best_aliases
 from erl_core.workspace.core.store.cells import cells_at
 from erl_core.workspace.core.store.runs import run_in_force
@@ -45,6 +47,7 @@ class Column:
     """False where agreeing says nothing, as with the source of a record."""
     aliases: tuple[str, ...] = ()
     spelling: Spelling | None = None
+    remarks: Callable[[Sequence[str], Sequence[str]], list[Remark | None]] | None = None
 
     def text(self, cells: Mapping[str, str]) -> str:
         """Lists of aliases come last."""
@@ -61,6 +64,8 @@ class Cell:
     latin: str = ""
     record_latin: str = ""
     """Transliterations, where the files are in two scripts."""
+    remark: str = ""
+    """How the value stands to the record's, where the field has a relation or a form."""
 
 
 @dataclass(frozen=True)
@@ -138,7 +143,14 @@ class View:
     ) -> list[list[Cell]]:
         """For each record and its partner, given by their values and their ids, a cell for each field."""
         blanks = _blanks([text for pair in pairs for values in pair for text in values])
-        return [self._cells(*pair, two, blanks) for pair, two in zip(pairs, ids, strict=True)]
+        rows = [self._cells(*pair, two, blanks) for pair, two in zip(pairs, ids, strict=True)]
+        for place, column in enumerate(self.columns):
+            if column.remarks and pairs:
+                own, values = ([pair[side][place] for pair in pairs] for side in (0, 1))
+                for cells, record, value, said in zip(rows, own, values, column.remarks(own, values), strict=True):
+                    if said:
+                        cells[place] = Cell([(value, "")], [(record, "")], said.agrees, remark=said.words)
+        return rows
 
     def _cells(self, record: list[str], values: list[str], ids: tuple[str, str], blanks: set[str]) -> list[Cell]:
         sources = frozenset(map(source_of, ids) if self.a.layout.format == STACKED else ())
@@ -158,7 +170,7 @@ def view_between(ws: Workspace, project_id: str, a_version: str, b_version: str)
         a, b = (get_version(ws, project_id, version) for version in (a_version, b_version))
         policy, run = get_policy(ws, project_id), run_in_force(ws, project_id)
         pairs = run.settings.fields
-        columns = card_columns(pairs, *allowed_columns(policy, pairs, a, b))
+        columns = card_columns(pairs, *allowed_columns(policy, pairs, a, b), run.settings)
         if a.layout.format == STACKED:
             columns = [Column(SOURCE, (SOURCE,), (SOURCE,), marked=False), *(c for c in columns if c.name != SOURCE)]
         return View(a, b, columns, policy, synonyms_of(run))
@@ -178,7 +190,7 @@ def allowed_columns(policy: Policy, pairs: Sequence[FieldPair], a: Version, b: V
     return allowed(a, policy.a_columns, "a"), allowed(b, policy.b_columns, "b")
 
 
-def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str]) -> list[Column]:
+def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str], used: Settings | None = None) -> list[Column]:
     """The compared fields as far as they are allowed, then the other allowed columns, lined up by name."""
     columns = []
     for pair in pairs:
@@ -186,9 +198,10 @@ def card_columns(pairs: Sequence[FieldPair], a: list[str], b: list[str]) -> list
         if left or right:
             name = pair.but(a=left or right, b=right or left).name
             glue = " " if pair.combine == "join" else "; " if pair.aliases else " / "
-            columns.append(
-                Column(name, left, right, pair.kind, glue, aliases=pair.aliases or (), spelling=pair.spelling)
-            )
+            column = Column(name, left, right, pair.kind, glue, aliases=pair.aliases or (), spelling=pair.spelling)
+            if used and has_remarks(pair) and (left, right) == (pair.a, pair.b):
+                column = replace(column, remarks=partial(remarks, pair, reads=(used.a.read, used.b.read)))
+            columns.append(column)
     a = [name for name in a if not any(name in column.a for column in columns)]
     b = [name for name in b if not any(name in column.b for column in columns)]
     return columns + [
