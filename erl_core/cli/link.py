@@ -21,6 +21,7 @@ def link(
     id_b: options.IdB = None,
     row_numbers: options.RowNumbers = False,
     ignore: options.Ignore = None,
+    distinct: options.Distinct = None,
     config: options.Config = None,
     method: options.Method = None,
     k: options.K = None,

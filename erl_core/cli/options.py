@@ -33,6 +33,10 @@ Config = Annotated[Path | None, Option(metavar="FILE", help="Settings, as the TO
 Id = Annotated[list[str] | None, Option("--id", metavar="COLUMN", help="The id column. Repeat it for several.")]
 IdB = Annotated[list[str] | None, Option(metavar="COLUMN", help="The id column of B, when it differs from that of A.")]
 Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="A column not to compare. Repeat it for several.")]
+Distinct = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN", help="Records that differ in it are never the same. Repeat it for several."),
+]
 RowNumbers = Annotated[bool, Option("--row-numbers", help="Use row numbers as ids, even if there is an id column.")]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding, such as utf-8 or cp1252.")]
@@ -66,5 +70,5 @@ def settings_from(given: Mapping[str, Any], base: "Settings | None" = None) -> "
         read=read,
         resolve="one-to-one" if given.get("one_to_one") else "all-partners" if given.get("all_partners") else None,
         fine_tune=given.get("fine_tune") or None,
-        **{option: given.get(option) for option in ("method", "k", "seed", "threshold", "ignore")},
+        **{option: given.get(option) for option in ("method", "k", "seed", "threshold", "ignore", "distinct")},
     )

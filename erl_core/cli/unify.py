@@ -35,6 +35,7 @@ def unify(
     id: options.Id = None,
     row_numbers: options.RowNumbers = False,
     ignore: options.Ignore = None,
+    distinct: options.Distinct = None,
     config: options.Config = None,
     method: options.Method = None,
     k: options.K = None,

@@ -17,6 +17,8 @@ FEWEST_SAMPLED = 3
 Tally = tuple[int, float, int, float]
 """The candidates between two groups and their summed probability, and the same for the sampled pairs."""
 NOTHING: Tally = 0, 0.0, 0, 0.0
+MIXED = -1
+"""The key of a group in which labels have joined records with different ones."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,10 @@ def added(one: Tally, other: Tally) -> Tally:
     return one[0] + other[0], one[1] + other[1], one[2] + other[2], one[3] + other[3]
 
 
+def _pooled_keys(these: list[int], those: list[int]) -> list[int]:
+    return [MIXED if one and other and one != other else one or other for one, other in zip(these, those, strict=True)]
+
+
 class Groups:
     """Disjoint sets of records, with a tally of the pairs between neighbouring ones. Ties go to the lowest numbers."""
 
@@ -53,11 +59,17 @@ class Groups:
         """For each root, the mean at the least sure join that formed its group."""
         self.support: defaultdict[int, dict[int, Any]] = defaultdict(dict)
         self.barred: defaultdict[int, set[int]] = defaultdict(set)
+        self.keys: dict[int, list[int]] = {}
 
     def support_with(self, evidence: Evidence) -> None:
         columns = evidence.pairs.a, evidence.pairs.b, evidence.probability, evidence.sampled
         for x, y, p, sampled in zip(*(column.tolist() for column in columns), strict=True):
             self.support[x][y] = self.support[y][x] = self.of_pair(x, y, (0, 0.0, 1, p) if sampled else (1, p, 0, 0.0))
+
+    def keep_apart(self, keys: Rows) -> None:
+        """No later join unites two records that have different keys in one column. A key of 0 differs from none."""
+        for root, own in zip(self.roots().tolist(), keys.tolist(), strict=True):
+            self.keys[root] = _pooled_keys(self.keys.get(root, own), own)
 
     def obey(self, same: Pairs, different: Pairs) -> None:
         """No later join unites a `different` pair. The `same` pairs join where they may, the best supported first."""
@@ -93,6 +105,11 @@ class Groups:
         return parent
 
     def may_join(self, x: int, y: int) -> bool:
+        if self.keys and any(
+            one and other and (one != other or one == MIXED)
+            for one, other in zip(self.keys[x], self.keys[y], strict=True)
+        ):
+            return False
         return x != y and y not in self.barred.get(x, ())
 
     def mean(self, x: int, y: int) -> float:
@@ -111,6 +128,8 @@ class Groups:
         self.parent[gone] = kept
         self.size[kept] += self.size[gone]
         self.weakest[kept] = min(self.weakest[x], self.weakest[y], mean)
+        if self.keys:
+            self.keys[kept] = _pooled_keys(self.keys[kept], self.keys.pop(gone))
         for other in self.barred.pop(gone, set()) - {kept, gone}:
             self.barred[kept].add(other)
             self.barred[other].add(kept)

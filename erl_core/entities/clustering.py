@@ -15,6 +15,7 @@ from erl_core.entities.components import components
 
 Known = tuple[Pairs, Pairs]
 """Pairs that are the same, and pairs that differ."""
+KEY = "distinct_key_"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,20 +26,38 @@ class Members:
     fingerprint: NDArray[np.uint64] | None = None
     """A hash of the compared values. The runs of erlink 0.2.0 and before have none, nor any sampled pairs."""
     sources: Sources | None = None
+    distinct: Rows | None = None
+    """Keys from the columns in which records must not differ, as `Groups.keep_apart` takes them."""
 
     @classmethod
     def of(cls, cases: pd.DataFrame) -> Self:
-        return cls(len(cases), cases["fingerprint"].to_numpy() if "fingerprint" in cases else None, Sources.of(cases))
+        fingerprint, keys = cases["fingerprint"].to_numpy() if "fingerprint" in cases else None, cases.filter(like=KEY)
+        return cls(len(cases), fingerprint, Sources.of(cases), keys.to_numpy() if len(keys.columns) else None)
 
     @property
     def columns(self) -> dict[str, np.ndarray]:
         hashed = {} if self.fingerprint is None else {"fingerprint": self.fingerprint}
-        return hashed | (vars(self.sources) if self.sources else {})
+        keys = {} if self.distinct is None else {f"{KEY}{n}": keys for n, keys in enumerate(self.distinct.T)}
+        return hashed | keys | (vars(self.sources) if self.sources else {})
 
     @property
     def record(self) -> Rows:
         """For each row, its number among the distinct records, in the order of their fingerprints."""
-        return np.arange(self.size) if self.fingerprint is None else np.unique_inverse(self.fingerprint).inverse_indices
+        if self.fingerprint is None:
+            return np.arange(self.size)
+        record = np.unique_inverse(self.fingerprint).inverse_indices
+        if self.distinct is None:
+            return record
+        return np.unique(np.column_stack([record, self.distinct]), axis=0, return_inverse=True)[1]
+
+    def obeying(self, groups: Groups, rows: Rows, known: Sequence[Known]) -> None:
+        """The last of what is known are the rules, which include the distinct columns. Labels come before them."""
+        for both in known[:-1]:
+            groups.obey(*both)
+        if self.distinct is not None:
+            groups.keep_apart(self.distinct[rows])
+        for both in known[-1:]:
+            groups.obey(*both)
 
     def groups(self, rows: Rows) -> Groups:
         """Each of these rows in a group of its own."""
@@ -133,8 +152,11 @@ def _joined(
     groups, place = members.groups(rows[units]), _places(units, len(rows))
     inside = evidence[_inside(pairs, group, place)]
     groups.support_with(Evidence(_renumbered(inside.pairs, place), inside.probability, inside.sampled))
-    for both in known:
-        groups.obey(*(_renumbered(said[_inside(said, group, place)], place) for said in both))
+
+    def within(said: Pairs) -> Pairs:
+        return _renumbered(said[_inside(said, group, place)], place)
+
+    members.obeying(groups, rows[units], [(within(same), within(different)) for same, different in known])
     groups.agglomerate(threshold)
     group[units] = len(rows) + groups.roots()
     weakest[len(rows) : len(rows) + len(units)] = groups.weakest

@@ -11,6 +11,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair, Kind, Side, without
+from erl_core.domain.settings.rules import Rule
 from erl_core.domain.sources import STACKED
 from erl_core.intake.conditions import check_condition
 from erl_core.intake.headers import require_columns
@@ -35,8 +36,6 @@ def settle(a: Records, b: Records, settings: Settings, fitted: Settings | None =
     files = a.name if a is b else f"{a.name}, like {b.name},"
     require_columns(files, dict.fromkeys([*a.values, *b.values]), new, "to ignore")
     if fitted is None:
-        for condition in (condition for rule in settings.rules for condition in rule.when):
-            check_condition(a, b, condition)
         fields = chosen_fields(a, b, settings)
         settings = settings.but(
             fields=with_wording(a, b, with_conventions(a, b, fields) if settings.fields else fields)
@@ -45,6 +44,10 @@ def settle(a: Records, b: Records, settings: Settings, fitted: Settings | None =
         settings = settings.completed_by(fitted)
         if compared := [name for pair in settings.fields for name in pair.a + pair.b if name in settings.ignore]:
             raise InputError(f"The saved model compares “{compared[0]}”. To ignore that column, fit a new model.")
+    settings = settings.but(rules=tuple(_in_both(a, b, rule, settings.fields) for rule in settings.rules))
+    for rule in (rule for rule in settings.rules if fitted is None or rule not in fitted.rules):
+        for condition in rule.when:
+            check_condition(a, b, condition)
     sources = {}
     for side, records in _sides(a, b):
         source = getattr(settings, side)
@@ -93,6 +96,15 @@ def as_written(a: Records, b: Records, settings: Settings) -> tuple[Records, Rec
         doubtful = any(None in ways[option] for option in told)
         result.append(replace(records, read=records.read.but(**told)) if doubtful else records)
     return result[0], result[-1]
+
+
+def _in_both(a: Records, b: Records, rule: Rule, fields: tuple[FieldPair, ...]) -> Rule:
+    """A distinct column may be named as either file calls it, if it is compared with one column of the other."""
+    name = rule.when[0].a
+    if not rule.is_distinct or name != rule.when[0].b or (name in a.values and name in b.values):
+        return rule
+    both = [(*pair.a, *pair.b) for pair in fields if len(pair.a) == len(pair.b) == 1]
+    return next((Rule.distinct(*names) for names in both if name in names), rule)
 
 
 def _sides(a: Records, b: Records) -> list[tuple[Side, Records]]:

@@ -17,6 +17,7 @@ from erl_core.linkage.blocking.constraints import Constrained
 from erl_core.linkage.blocking.placeholders import PLACEHOLDERS, Placeholders, identifying, placeholder_notes
 from erl_core.linkage.blocks import back_of, best_first, both_ways, interleave, place_in_group
 from erl_core.linkage.deciding import rules
+from erl_core.linkage.deciding.distinct import distinct_keys
 from erl_core.linkage.deciding.few_links import few_links
 from erl_core.linkage.deciding.merge_risk import MergeRisk
 from erl_core.linkage.deciding.resolving import Ranked, resolve
@@ -95,7 +96,9 @@ def decide(
     pairs, scores = sample.after(compared.pairs, scores) if sample else (compared.pairs, scores)
     rule, sampled = rules.actions(inputs, settings.rules, pairs), np.arange(len(pairs)) >= len(compared.pairs)
     fingerprint = fingerprints(inputs) if inputs.one_file and UNSAMPLED not in state else None
-    others = Members(len(inputs.a), fingerprint) if inputs.one_file else inputs.b.ids
+    others: pd.Index | Members = inputs.b.ids
+    if inputs.one_file:
+        others = Members(len(inputs.a), fingerprint, distinct=distinct_keys(inputs.a, settings.rules))
     run = resolved(inputs.a.ids, others, pairs, scores, rule, model, sampled)
     notes = (
         few_links(int((run.cases["b_id"] != "").sum()), inputs.file_names, (len(inputs.a), len(inputs.b)))

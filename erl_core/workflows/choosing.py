@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings, first_problem
+from erl_core.domain.settings.rules import Rule
 
 
 def choose_settings(
@@ -17,13 +18,14 @@ def choose_settings(
     id: str | Sequence[str] | None = None,
     id_b: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
+    distinct: str | Sequence[str] | None = None,
     read: Mapping[str, Any] | None = None,
     fine_tune: bool | None = None,
     **choices: Any,
 ) -> Settings:
     """A choice beats `config`, which beats `base`, and each changes only what it names.
 
-    `id` and `read` apply to both files. `ignore` adds.
+    `id` and `read` apply to both files. `ignore` and `distinct` add.
     """
     settings = _read_settings(Path(config), base) if config else base or Settings()
     try:
@@ -32,6 +34,10 @@ def choose_settings(
         if ignore is not None:
             names = [ignore] if isinstance(ignore, str) else ignore
             choices["ignore"] = tuple(dict.fromkeys([*settings.ignore, *names]))
+        if distinct is not None:
+            names = [distinct] if isinstance(distinct, str) else distinct
+            there = {rule.when[0].a for rule in settings.rules if rule.is_distinct}
+            choices["rules"] = (*settings.rules, *(Rule.distinct(n) for n in dict.fromkeys(names) if n not in there))
         if fine_tune is not None:
             choices["neural"] = settings.neural.but(fine_tune=fine_tune)
         return settings.but(**{name: choice for name, choice in choices.items() if choice is not None})

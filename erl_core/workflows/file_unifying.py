@@ -12,6 +12,7 @@ from erl_core.domain.records import Records
 from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
+from erl_core.domain.settings.rules import Rule
 from erl_core.domain.sources import IN_KEY, KEY, check_names, source_of
 from erl_core.domain.stages import Progress, silent, within
 from erl_core.intake.databases.addresses import address_of, short_name
@@ -25,6 +26,7 @@ from erl_core.workflows.given_tables import Frame, load_table, name_of, table_no
 from erl_core.workflows.label_files import given_labels
 from erl_core.workflows.linking import one_linkage
 from erl_core.workflows.previous_ids import kept_ids, require_overlap, require_own_ids
+from erl_core.workflows.questions import distinct_notes
 from erl_core.workflows.unifying import Link, unify_records
 
 Given = Sequence[Data] | Mapping[str, Data]
@@ -82,6 +84,7 @@ def unify_files(
         notes += warnings
     linking, undecided = within(progress, 0.15, 0.98), () if model else files.keys() - told
     run = unify_records(stacked, settings, known, model, link or one_linkage(), linking, undecided)
+    notes += distinct_notes(stacked, stacked, run, known)
     final = final_result(run, known).round(6)
     entity, retired = kept_ids(final["cluster_id"].set_axis(stacked.ids), earlier, "entity_id")
     matches = known.matches
@@ -168,7 +171,10 @@ def _stacked(
     every = dict.fromkeys([*(name for records in sources.values() for name in records.values), *stacked_names])
     require_columns(f"{' and '.join(sources)}, taken together,", every, settings.ignore, "to ignore")
     settings = mapped(sources, settings, unique, progress)
-    held = (one for member in settings.sources or () for one in member.columns)
+    held = [one for member in settings.sources or () for one in member.columns]
     ignore = dict.fromkeys(one.name for one in held if {one.name, *one.of} & {*settings.ignore})
-    settings = settings.but(ignore=tuple(ignore))
+    stacked_as = {name: one.name for one in held for name in one.of} | {one.name: one.name for one in held}
+    renamed = {Rule.distinct(name): Rule.distinct(stacked) for name, stacked in stacked_as.items()}
+    rules = dict.fromkeys(renamed.get(rule, rule) for rule in settings.rules)
+    settings = settings.but(ignore=tuple(ignore), rules=tuple(rules))
     return stack(sources, settings), settings

@@ -25,6 +25,7 @@ from erl_core.linkage.subsets import subset
 from erl_core.linkage.tuning.gate import wrong_decisions
 from erl_core.workflows.linker import Linker, transformers
 from erl_core.workflows.linking import link_records
+from erl_core.workflows.questions import distinct_notes
 
 WIDEST = 4
 """The most by which the number of candidates is multiplied."""
@@ -43,14 +44,14 @@ def link_taught(a: Records, b: Records | None, settings: Settings, labels: Label
     run = link_records(a, b, plain, labels, progress=within(progress, 0, share))
     offer = offer_for(_linker_of(a, b or a, run, None), run, labels, fields=not settings.fields, k=not settings.k)
     if not offer.changes and not settings.neural.fine_tune:
-        return run
+        return replace(run, notes=(*run.notes, *distinct_notes(a, b or a, run, labels)))
     settings, compared = (
         run.settings.but(neural=settings.neural, **offer.changes),
         None if offer.changes else run.compared,
     )
     run = link_records(a, b, settings, labels, compared=compared, progress=within(progress, share, 1))
     notes = [f"The labels changed the settings. {' '.join(offer.reasons)}"] * bool(offer.changes)
-    return replace(run, notes=(*run.notes, *notes))
+    return replace(run, notes=(*run.notes, *notes, *distinct_notes(a, b or a, run, labels)))
 
 
 def studied(a: Records, b: Records, run: Run, labels: Labels, models_dir: Path | None) -> State:

@@ -30,6 +30,7 @@ from erl_core.intake.settling import chosen_fields
 from erl_core.intake.stacking import taken_out
 from erl_core.linkage.blocks import concatenate, equal_keys
 from erl_core.linkage.deciding import rules
+from erl_core.linkage.deciding.distinct import distinct_keys
 from erl_core.linkage.pipeline import resolved
 from erl_core.linkage.terms.copies import fingerprints
 
@@ -123,7 +124,8 @@ def unify_records(
             settings = settings.but(sources=[one.but(unique=one.name in unique) for one in members.values()])
             notes.append(_found_unique(sole))
     unsampled = any(UNSAMPLED in one.state for one in saved.values())
-    records = Members(len(stacked), None if unsampled else fingerprint, Sources(source, names.isin(unique)[source]))
+    origins = Sources(source, names.isin(unique)[source])
+    records = Members(len(stacked), None if unsampled else fingerprint, origins, distinct_keys(stacked, settings.rules))
     whole = Model(settings, {LINKAGES: [one.saved for one in found]})
     run = resolved(stacked.ids, records, edges.pairs, Scores(edges.probability), rule, whole, edges.sampled)
     learned_from = labels.a_ids if model is None else labels.a_ids[:0]
@@ -208,7 +210,9 @@ def _labels_of(labels: Labels, a: Records, b: Records) -> Labels:
         return Labels.of()
     pairs = labels.pairs
     first, second = a.ids.get_indexer(pairs["a_id"]), b.ids.get_indexer(pairs["b_id"])
-    own = pairs[(first >= 0) & (second >= 0) & ((first < second) | (a is not b))].reset_index(drop=True)
+    # Within a source a pair is kept as it was labelled, since only the block that it was shown in learns from it.
+    turned = (a is b) & pd.Index(Pairs(*np.sort([first, second], axis=0)).keys).duplicated()
+    own = pairs[(first >= 0) & (second >= 0) & ~turned].reset_index(drop=True)
     return Labels(own, labels.complete[a.ids.get_indexer(labels.complete) >= 0])
 
 

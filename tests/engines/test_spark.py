@@ -136,6 +136,7 @@ def test_duplicates_form_the_local_clusters_with_copies_a_constraint_and_a_rule(
     table = pd.concat([table, *[table[:1]] * 20], ignore_index=True)
     table = table.assign(region=table["surname"].str[:1].lt("M").map({True: "north", False: "south"}), card="")
     table.loc[[3, 4], ["region", "card"]] = "north", "gold"
+    table["batch"] = [("", "", "red", "blue")[row % 4] if 10 < row < 600 else "" for row in range(len(table))]
     (tmp_path / "settings.toml").write_text(
         settings := """
         fields = [
@@ -145,7 +146,10 @@ def test_duplicates_form_the_local_clusters_with_copies_a_constraint_and_a_rule(
             {a = "postcode", b = "postcode", kind = "code"},
         ]
         blocking.same = [{a = "region", b = "region"}]
-        rules = [{action = "always", when = [{a = "card", b = "card"}]}]
+        rules = [
+            {action = "always", when = [{a = "card", b = "card"}]},
+            {action = "never", when = [{a = "batch", op = "!=", b = "batch"}]},
+        ]
         """
     )
 
@@ -155,6 +159,7 @@ def test_duplicates_form_the_local_clusters_with_copies_a_constraint_and_a_rule(
     assert local.nunique() < 500
     assert (clusters[local.index] != local).sum() <= 3  # Two shards give a few other weak candidates.
     assert clusters["4"] == clusters["5"] and clusters["1"] == clusters["620"]
+    assert table["batch"].replace("", None).groupby(clusters[local.index].to_numpy()).nunique().max() == 1
     a, b, run = read_extract(tmp_path / "review")
     assert a is b and set(run.cases["cluster_id"]) <= set(a.ids)
 

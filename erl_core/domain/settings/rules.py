@@ -75,3 +75,13 @@ class Rule(Frozen):
 
     action: Literal["always", "never", "review"]
     when: tuple[Condition, ...] = Field(min_length=1)
+
+    @classmethod
+    def distinct(cls, a: str, b: str | None = None) -> Self:
+        """Records whose values in this column clearly differ are never the same. `b` is its name in file B."""
+        return cls(action="never", when=(Condition(a=a, op="!=", b=b or a),))
+
+    @property
+    def is_distinct(self) -> bool:
+        a, b = self.when[0].a, self.when[0].b
+        return isinstance(a, str) and isinstance(b, str) and self == self.distinct(a, b)

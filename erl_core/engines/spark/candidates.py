@@ -12,11 +12,13 @@ from erl_core.domain.records import Inputs
 from erl_core.domain.stages import Floats, Pairs, Rows
 from erl_core.engines.spark.parts import dealt, each, joined, part_of, stored
 from erl_core.engines.spark.plan import Plan
+from erl_core.entities.clustering import KEY
 from erl_core.linkage.blocking.constraints import Constrained, constrained, satisfying
 from erl_core.linkage.blocking.default import Index, TermBlocker
 from erl_core.linkage.blocking.placeholders import Placeholders, identifying
 from erl_core.linkage.blocks import best_first, concatenate, interleave, place_in_group
 from erl_core.linkage.deciding import rules
+from erl_core.linkage.deciding.distinct import distinct_keys
 from erl_core.linkage.pipeline import with_named
 from erl_core.linkage.scoring.auto.method import OnDistinct, field_comparer
 from erl_core.linkage.terms.copies import copies_of
@@ -144,6 +146,9 @@ def _compared(
         columns |= {f"{end}_{name}": table[name].array.take(rows) for name in ("id", "hash")}
     columns["sampled"] = order >= len(blocks)
     columns["rule"] = rules.actions(inputs, plan.settings.rules, pairs).codes
+    if plan.one_file and (keys := distinct_keys(inputs.a, plan.settings.rules)) is not None:
+        ends = {"a": pairs.a, "b": pairs.b}
+        columns |= {f"{end}_{KEY}{n}": own[rows] for end, rows in ends.items() for n, own in enumerate(keys.T)}
     columns["namesakes"] = b["namesakes"].to_numpy(np.int32)[pairs.b]
     columns["alike"] = copies.b.sizes[copies.b.record[pairs.b]].astype(np.int32)
     return pd.concat([pd.DataFrame(columns), OnDistinct(field_comparer(plan.settings)).compare(inputs, pairs)], axis=1)

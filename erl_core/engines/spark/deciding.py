@@ -11,7 +11,7 @@ from erl_core.domain.stages import Pairs, Scores
 from erl_core.engines.spark.groups import lowest_rows
 from erl_core.engines.spark.parts import dealt, each, joined, stored
 from erl_core.engines.spark.plan import Plan
-from erl_core.entities.clustering import Members
+from erl_core.entities.clustering import KEY, Members
 from erl_core.linkage.deciding.final import final_result
 from erl_core.linkage.deciding.rules import ACTIONS
 from erl_core.linkage.pipeline import resolved, threshold_for
@@ -61,7 +61,10 @@ def resolve_pairs(table: pd.DataFrame, model: Model, one_file: bool) -> Run:
     if one_file:
         fingerprint = np.zeros(len(a_ids), np.uint64)
         fingerprint[a] = np.append(table["a_hash"], pairs["b_hash"])
-        a, others, b = a[: len(table)], Members(len(a_ids), fingerprint), a[len(table) :]
+        a, b, by_end = a[: len(table)], a[len(table) :], [pairs.filter(like=f"{end}_{KEY}").to_numpy() for end in "ab"]
+        keys = np.zeros((len(a_ids), by_end[0].shape[1]), np.int64)
+        keys[a[listed]], keys[b] = by_end
+        others = Members(len(a_ids), fingerprint, distinct=keys if keys.shape[1] else None)
     else:
         others, b = numbered((pairs, "b"))
     any_partner = np.zeros(len(a_ids))

@@ -12,6 +12,7 @@ from erl_core.domain.stages import Compared, Floats, Mask, Pairs, Scores, State
 from erl_core.engines.spark.candidates import outcomes_of
 from erl_core.engines.spark.parts import dealt, each, gathered, joined, lowest, numbered, part_of, stored
 from erl_core.engines.spark.plan import Plan
+from erl_core.entities.clustering import KEY
 from erl_core.linkage.blocks import place_in_group
 from erl_core.linkage.known import judged_truth
 from erl_core.linkage.scoring.auto import fitting, network, scorer
@@ -131,7 +132,9 @@ def score(plan: Plan, state: State, cases: RDD, compared: RDD, judged: RDD) -> R
         heads = pd.DataFrame({"a": records["row"].array, "a_id": records["id"].array, "any_partner": any_partner})
         heads = heads.assign(b=-1, b_id="", rule=np.int8(0), place=np.int32(-1), probability=0.0, order=0.0)
         heads = heads.assign(a_hash=records["hash"].array, b_hash=np.uint64(0), sampled=False)
-        listed = table[["a", "a_id", "a_hash", "b", "b_id", "b_hash", "rule", "sampled"]]
+        keys = [name for name in table if name.startswith((f"a_{KEY}", f"b_{KEY}")) and ": " not in name]
+        heads = heads.assign(**dict.fromkeys(keys, 0))
+        listed = table[["a", "a_id", "a_hash", "b", "b_id", "b_hash", "rule", "sampled", *keys]]
         listed = listed.assign(any_partner=any_partner[case])
         return joined(
             heads, listed.assign(place=place_in_group(case), probability=scores.probability, order=scores.order)
