@@ -8,9 +8,20 @@ from typing import TYPE_CHECKING, Any
 from erl_core.domain.errors import ErlinkError, InputError, ModelUnavailable
 
 if TYPE_CHECKING:
-    from erl_core.api import Index, Result, dedupe, evaluate, link, unify
+    from erl_core.api import Explanation, Index, Result, dedupe, evaluate, link, unify
 
-__all__ = ["ErlinkError", "Index", "InputError", "ModelUnavailable", "Result", "dedupe", "evaluate", "link", "unify"]
+__all__ = [
+    "ErlinkError",
+    "Explanation",
+    "Index",
+    "InputError",
+    "ModelUnavailable",
+    "Result",
+    "dedupe",
+    "evaluate",
+    "link",
+    "unify",
+]
 
 
 def __getattr__(name: str) -> Any:

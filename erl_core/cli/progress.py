@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from erl_core.workflows.progress_bars import terminal_bar
+
 if TYPE_CHECKING:
     from erl_core.domain.stages import Progress
 
@@ -25,11 +27,5 @@ def progress_bar() -> Iterator["Progress"]:
         yield line
         return
 
-    from rich import progress
-    from rich.console import Console
-
-    columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn()
-    stage_column = progress.TextColumn("{task.description}", markup=False)
-    with progress.Progress(*columns, stage_column, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Reading", total=1)
-        yield lambda stage, done, **figures: bar.update(task, description=stage, completed=done)
+    with terminal_bar() as progress:
+        yield progress

@@ -15,7 +15,7 @@ from erl_core.intake.outputs import check_outputs
 if TYPE_CHECKING:
     from erl_core.domain.results import Model
     from erl_core.domain.settings import Settings
-    from erl_core.workflows.file_linking import Linked
+    from erl_core.workflows.linked import Linked
 
 
 def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any], more: Sequence[str] = ()) -> "Linked | None":
@@ -41,14 +41,14 @@ def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any], more:
         linked = link_files(a, b, settings, given["labels"], model, progress, carry=given["carry"], previous=previous)
         progress("Writing", 0.98)
         write_table(linked.table, out, replace=given["replace"])
-        if linked.retired is not None:
+        if previous:
             write_table(linked.retired, retired_path(out), replace=given["replace"])
         if given["save_model"]:
             save_model(linked.run.model, given["save_model"])
     files, used = (linked.a, linked.b), linked.run.settings
     unused = left_out(*files, used.fields, used.ignore, suggested=not settings.fields)
     tell(*map(how_read, dict.fromkeys(files)), *compared(used, settings))
-    tell(*in_sentences(unused, linked.a.name, linked.b.name), *linked.run.notes)
+    tell(*in_sentences(unused, linked.a.name, linked.b.name), *linked.notes)
     return linked
 
 

@@ -63,7 +63,7 @@ class Linker:
         scorer = WithTransformers(method.scorer, self.settings, self.encoders.cross, self.tuned, reading, only)
         method, stages = replace(method, scorer=scorer), within(rising, 0, share)
         run = link(self.inputs, self.settings, method, labels, state=state, compared=self.compared, progress=stages)
-        run = replace(run, model=replace(run.model, one_file=self.inputs.one_file))
+        run = replace(run, model=replace(run.model, one_file=self.inputs.one_file), inputs=self.inputs)
         roles = [role for role in get_args(Transformer) if role in self.tuned]
         return replace(run, figures=run.figures | {"transformers": roles}) if roles else run
 

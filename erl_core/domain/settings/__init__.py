@@ -1,6 +1,7 @@
 """Everything that decides a run, as one frozen object that reads from and writes to TOML."""
 
 import tomllib
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import tomli_w
@@ -20,6 +21,7 @@ from erl_core.domain.settings.sources import Member
 
 WIDE_K = 50
 """The k that a run takes where the usual one proves too small."""
+_ALWAYS_EXPORTED = {"format", "method", "seed", "kind", "do"}
 
 
 class Settings(Frozen):
@@ -75,14 +77,37 @@ class Settings(Frozen):
     def from_toml(cls, text: str, name: str = "settings", over: "Settings | None" = None) -> Self:
         """What the text leaves out is as in `over`, or else the default."""
         try:
-            return cls.model_validate(_overlaid(over.model_dump() if over else {}, tomllib.loads(text)))
+            return cls.from_dict(tomllib.loads(text), name, over)
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{name} is not valid TOML: {error}. Correct it, or export the settings again.") from None
+
+    @classmethod
+    def from_dict(cls, given: Mapping[str, Any], name: str, over: "Settings | None" = None) -> Self:
+        try:
+            return cls.model_validate(_overlaid(over.model_dump() if over else {}, dict(given)))
         except ValidationError as error:
             raise InputError(f"{name}: {first_problem(error)}") from None
 
     def to_toml(self) -> str:
+        """In full, so that what is stored does not change with a default."""
         return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))
+
+    def exported(self) -> str:
+        """The TOML for a person to read and edit: only what was set or inferred."""
+        return tomli_w.dumps(_without_defaults(self, self.model_dump(mode="json", exclude_none=True)))
+
+
+def _without_defaults(value: Any, dumped: Any) -> Any:
+    if isinstance(value, Frozen) and isinstance(dumped, dict):
+        fields = type(value).model_fields
+        return {
+            key: _without_defaults(getattr(value, key), part)
+            for key, part in dumped.items()
+            if key in _ALWAYS_EXPORTED or getattr(value, key) != fields[key].get_default(call_default_factory=True)
+        }
+    if isinstance(value, tuple) and isinstance(dumped, list):
+        return [*map(_without_defaults, value, dumped)]
+    return dumped
 
 
 def _overlaid(under: Any, over: Any) -> Any:

@@ -1,5 +1,6 @@
 """From scored candidates to one decision for each case."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from erl_core.entities.agglomeration import Evidence
 from erl_core.entities.cluster_ids import named
 from erl_core.entities.clustering import Clusters, Known, Members, cluster
 from erl_core.linkage.blocks import place_in_group
-from erl_core.linkage.deciding.few_links import without_few_links
+from erl_core.linkage.deciding.few_links import few_links, without_few_links
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +96,13 @@ def rethreshold(run: Run, threshold: float) -> Run:
     cases.loc[encoded, "decided_by"] = DecidedBy.CROSS_ENCODER.value
     model = replace(run.model, settings=run.settings.but(threshold=threshold))
     return replace(run, model=model, cases=cases, threshold=threshold, notes=without_few_links(run.notes))
+
+
+def at_threshold(run: Run, threshold: float, names: Sequence[str], sizes: Sequence[int]) -> Run:
+    """`rethreshold`, with a note if next to nothing is then linked. `names` and `sizes` are those of the files."""
+    run = rethreshold(run, threshold)
+    notes = () if run.settings.sources else few_links(int((run.cases["b_id"] != "").sum()), names, sizes)
+    return replace(run, notes=(*notes, *run.notes))
 
 
 def as_ranked(candidates: pd.DataFrame, a_ids: pd.Index, b_ids: pd.Index) -> Ranked:

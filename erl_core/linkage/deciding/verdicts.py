@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
+from erl_core.domain.labels import Labels
+
 
 @dataclass(frozen=True)
 class PairFacts:
@@ -19,6 +23,36 @@ class PairFacts:
     """The id of the record that the A record is linked to."""
     rival: str = ""
     """The id of the A record that holds the B record, when each may be linked only once."""
+
+
+def pair_facts(
+    a_id: str,
+    b_id: str,
+    linked: bool,
+    one_file: bool,
+    threshold: float,
+    labels: Labels,
+    candidates: pd.DataFrame,
+    partner: str,
+    rival: str,
+) -> PairFacts:
+    """With what the labels and the A record's `candidates` say of the pair."""
+    pairs, scored = labels.pairs, candidates[candidates["b_id"] == b_id]
+    said = (pairs["a_id"] == a_id) & (pairs["b_id"] == b_id)
+    if one_file:
+        said |= (pairs["a_id"] == b_id) & (pairs["b_id"] == a_id)
+    chose = not one_file and bool((pairs["match"] & (pairs["a_id"] == a_id) & (pairs["b_id"] == partner)).any())
+    return PairFacts(
+        linked,
+        one_file,
+        threshold,
+        label=next(map(bool, pairs["match"][said]), None),
+        answered=chose or a_id in labels.complete,
+        probability=next(map(float, scored["probability"]), None),
+        rule=next(iter(scored["rule"]), ""),
+        partner=partner,
+        rival=rival,
+    )
 
 
 def why(facts: PairFacts) -> str:
