@@ -163,11 +163,11 @@ def _in_final_clusters(ws: Workspace, now: InForce, found: list[Found]) -> list[
 
 
 def _limited(now: InForce, candidate: Candidate, columns: Collection[str]) -> Candidate:
-    """A reason would tell of a column's value too."""
+    """A reason tells of a column's value too. One that is no field's, such as the whole record's, tells of all."""
     told = {pair.name: pair.a + pair.b if now.run.task is UNIFY else pair.b for pair in now.run.settings.fields}
-    hidden = {name for name, of in told.items() if {*of} - {*columns}}
+    visible = {name for name, of in told.items() if {*of} <= {*columns}}
     return replace(
         candidate,
         record={name: value for name, value in candidate.record.items() if name in columns},
-        reasons=[reason for reason in candidate.reasons if reason.field not in hidden],
+        reasons=[reason for reason in candidate.reasons if reason.field in visible or visible == told.keys()],
     )
