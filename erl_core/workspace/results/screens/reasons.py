@@ -4,6 +4,7 @@ import streamlit as st
 
 from erl_core.charts import readings
 from erl_core.charts.scores import evidence
+from erl_core.domain.errors import InputError
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import plain
 from erl_core.workspace.core.services.access import Actor
@@ -38,16 +39,24 @@ def explain_pair(actor: Actor, project_id: str, result: Overview, a_id: str, b_i
     records.table(verdict.records.map(plain).rename(columns=plain), hide_index=True, border="horizontal")
     with weights, problems():
         if result.a.size + result.b.size <= AT_ONCE or st.toggle("Show what each field counts for", key="weigh"):
-            with st.spinner("Weighing the fields"):
-                found = pair_evidence(actor, project_id, a_id, b_id)
-            for rule in found.rules:
-                st.markdown(f"This rule applies: {rule_text(rule, result.run.task.clusters)}")
-            for constraint in found.broken:
-                st.markdown(f"They were never compared, since {plain(constraint.a)} must equal {plain(constraint.b)}.")
-            st.markdown(plain(readings.evidence(found.weights, found.needed)))
-            st.plotly_chart(evidence(found.weights), config={"displayModeBar": False}, alt="What each field counts for")
+            _weights(actor, project_id, result, a_id, b_id)
     if len(history := case_history(actor, project_id, a_id)):
         with st.expander("Answers on this record"):
             shown = {"created_at": "When", "clerk": "Who", "answer": "What", "shown": "Shown", "chosen": "Chosen"}
             shown |= {"note": "Note", "status": "Now"}
             st.dataframe(history[list(shown)], column_config=shown, hide_index=True)
+
+
+def _weights(actor: Actor, project_id: str, result: Overview, a_id: str, b_id: str) -> None:
+    try:
+        with st.spinner("Weighing the fields"):
+            found = pair_evidence(actor, project_id, a_id, b_id)
+    except InputError as reason:  # Not every two records can be compared.
+        st.info(plain(reason))
+        return
+    for rule in found.rules:
+        st.markdown(f"This rule applies: {rule_text(rule, result.run.task.clusters)}")
+    for constraint in found.broken:
+        st.markdown(f"They were never compared, since {plain(constraint.a)} must equal {plain(constraint.b)}.")
+    st.markdown(plain(readings.evidence(found.weights, found.needed)))
+    st.plotly_chart(evidence(found.weights), config={"displayModeBar": False}, alt="What each field counts for")
