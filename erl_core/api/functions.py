@@ -1,7 +1,6 @@
 """The functions that `erl_core` offers to Python programs. They mirror the commands of the same names."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +17,13 @@ from erl_core.api.given import (
 )
 from erl_core.api.result import Result, result_of
 from erl_core.domain.errors import InputError
-from erl_core.domain.labels import Labels
 from erl_core.evaluation.clusters import ClusterRates
-from erl_core.intake.entity_files import read_entities
 from erl_core.intake.formats.reading import Data
 from erl_core.intake.outputs import pinned
 from erl_core.workflows import evaluating
 from erl_core.workflows.file_linking import link_files
 from erl_core.workflows.file_unifying import unify_files
-from erl_core.workflows.linked import Linked, labels_for
 from erl_core.workflows.progress_bars import watched
-from erl_core.workflows.refitting import Linkages
 
 
 def link(
@@ -132,12 +127,7 @@ def unify(
     known, earlier = as_labels(labels), _earlier(previous)
     with watched() as progress:
         sole = [as_table(one, "unique") for one in sole]
-        kept = Linkages()
-        done = unify_files(named, settings, sole, known, saved, earlier, progress, link=kept.link)
-    stacked, used = done.records, done.run.settings
-    answers = Labels.of() if known is None else labels_for(known, stacked, stacked, used)[0]
-    ids, learn = None if earlier is None else read_entities(earlier), partial(kept.refitted, stacked, used, frozenset())
-    linked = Linked(stacked, stacked, done.run, answers, previous=ids, carry=carry, learn=learn)
+        linked = unify_files(named, settings, sole, known, saved, earlier, progress, carry=carry, refittable=True)
     return result_of(linked, pinned([*tables, known, earlier, settings_file(config)]))
 
 

@@ -126,13 +126,20 @@ class Result:
             raise InputError("A threshold is a probability. Choose one from 0 to 1.")
         return result_of(self._linked.with_threshold(float(p)), self._inputs)
 
-    def merged(self) -> pd.DataFrame:
-        """Return a DataFrame with one record for each cluster or entity, as `--merged` writes it."""
+    def merged(self, path: Path | str | None = None) -> pd.DataFrame:
+        """Return a DataFrame with one record for each cluster or entity, as `--merged` writes it.
+
+        With a `path` it is also written there, as by `write`, or as .ris if the records are references.
+        """
         linked, settings = self._linked, self._linked.run.settings
         if not linked.task.clusters:
             raise InputError("Only dedupe and unify merge records. For both tables' columns, link with carry=True.")
         rules = complete_rules(linked.a, settings.merge, settings.newest_by, None)
-        return merge_records(linked.a, linked.final["cluster_id"], rules).table()
+        table = merge_records(linked.a, linked.final["cluster_id"], rules).table()
+        if path is not None:
+            check_outputs([path], self._inputs)
+            write_table(table, path)
+        return table
 
     def write(self, path: Path | str, *, replace: bool = False) -> None:
         """Write the table to `path`: a .csv, .parquet or .xlsx file, or URL#table.

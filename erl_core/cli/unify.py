@@ -80,6 +80,6 @@ def _unify(given: Mapping[str, Any]) -> None:
         save_model(done.run.model, given["save_model"])
     entities = done.table["entity_id"]
     summary = f"Found {entities.nunique():,} entities in {len(entities):,} records of {len(files)} sources."
-    tell(*done.read, *compared(done.run.settings), *done.run.notes, f"{summary} Wrote {shown(out)}.")
+    tell(*done.read, *compared(done.run.settings), *done.notes, f"{summary} Wrote {shown(out)}.")
     if given["merged"]:
-        write_merged(done.records, entities, done.run.settings, given, prefer)
+        write_merged(done.a, entities, done.run.settings, given, prefer)

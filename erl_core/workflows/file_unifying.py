@@ -1,7 +1,7 @@
 """From any number of files to entities, with no workspace: what `erlink unify` and `erl_core.unify` share."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -9,40 +9,27 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records
-from erl_core.domain.results import Model, Run
+from erl_core.domain.results import Model
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
 from erl_core.domain.settings.rules import Rule
 from erl_core.domain.sources import IN_KEY, KEY, check_names, source_of
 from erl_core.domain.stages import Progress, silent, within
 from erl_core.intake.databases.addresses import address_of, short_name
-from erl_core.intake.entity_files import read_entities, with_columns, with_keys
+from erl_core.intake.entity_files import read_entities
 from erl_core.intake.formats.reading import Data
 from erl_core.intake.headers import require_columns
 from erl_core.intake.stacking import check_distinct, mapped, stack
 from erl_core.intake.values.profiles import how_read
-from erl_core.linkage.deciding.final import final_result
 from erl_core.workflows.given_tables import Frame, load_table, name_of, table_notes
-from erl_core.workflows.label_files import given_labels
+from erl_core.workflows.linked import Linked, labels_for
 from erl_core.workflows.linking import one_linkage
-from erl_core.workflows.previous_ids import kept_ids, require_overlap, require_own_ids
+from erl_core.workflows.previous_ids import require_overlap, require_own_ids
 from erl_core.workflows.questions import distinct_notes
+from erl_core.workflows.refitting import Linkages
 from erl_core.workflows.unifying import Link, unify_records
 
 Given = Sequence[Data] | Mapping[str, Data]
-
-
-@dataclass(frozen=True, eq=False)
-class Unified:
-    records: Records
-    """Those of all sources."""
-    run: Run
-    table: pd.DataFrame
-    """A row for each record: source, id, entity_id, probability, gap, risk, decided_by and weakest_join."""
-    retired: pd.DataFrame
-    """retired_id and entity_id, for each of the previous ids that was joined to another."""
-    read: list[str]
-    """For each source, a sentence on how it was read."""
 
 
 def unify_files(
@@ -56,10 +43,12 @@ def unify_files(
     *,
     carry: bool = False,
     link: Link | None = None,
-) -> Unified:
+    refittable: bool = False,
+) -> Linked:
     """A source is `unique` if it is named here, by its name or its file, or if the settings say so.
 
-    Of a source on which neither says anything, the run finds it out.
+    Of a source on which neither says anything, the run finds it out. A `refittable` result keeps each linkage's
+    comparisons in memory.
     """
     files = _named(given)
     sole = {_which(files, one) for one in unique} | {one.name for one in settings.sources or () if one.unique}
@@ -69,7 +58,7 @@ def unify_files(
         raise InputError(f"The saved model knows no source called “{min(new)}”. Keep its files' names, or omit it.")
     earlier = None if previous is None else read_entities(previous)
     sources, notes = _sources(files, settings, within(progress, 0, 0.05))
-    read = [how_read(records) for records in sources.values()]
+    read = tuple(how_read(records) for records in sources.values())
     if earlier is not None:
         notes += _check_previous(earlier, sources)
     told = sole | {one.name for one in settings.sources or () if one.unique is not None}
@@ -77,23 +66,14 @@ def unify_files(
     del sources  # With all that was worked out about their columns.
     if earlier is not None:
         require_overlap(stacked.ids, earlier)
-    known = Labels.of()
-    if labels is not None:
-        name, keyed = with_keys(labels)
-        known, warnings = given_labels(keyed, stacked.ids, stacked.ids, None, name)
-        notes += warnings
-    linking, undecided = within(progress, 0.15, 0.98), () if model else files.keys() - told
-    run = unify_records(stacked, settings, known, model, link or one_linkage(), linking, undecided)
-    notes += distinct_notes(stacked, stacked, run, known)
-    final = final_result(run, known).round(6)
-    entity, retired = kept_ids(final["cluster_id"].set_axis(stacked.ids), earlier, "entity_id")
-    matches = known.matches
-    if apart := int((matches["a_id"].map(entity) != matches["b_id"].map(entity)).sum()):
-        notes.append(f"{apart:,} of the labelled matches would put two records of a unique source in one entity.")
-    table = stacked.values[list(KEY)].assign(entity_id=entity.array).join(final.drop(columns=["id", "cluster_id"]))
-    if carry:
-        table = with_columns(table, stacked.values.drop(columns=list(KEY)))
-    return Unified(stacked, replace(run, notes=(*notes, *run.notes)), table, retired, read)
+    known, warnings = (Labels.of(), []) if labels is None else labels_for(labels, stacked, stacked, settings)
+    linking, undecided = within(progress, 0.15, 0.98), frozenset(() if model else files.keys() - told)
+    kept = Linkages()
+    link = link or (kept.link if refittable else one_linkage())
+    run = unify_records(stacked, settings, known, model, link, linking, undecided)
+    warnings += distinct_notes(stacked, stacked, run, known)
+    said, learn = (tuple(notes), tuple(warnings)), partial(kept.refitted, stacked, settings, undecided)
+    return Linked(stacked, stacked, run, known, *said, earlier, carry, learn=learn, read=read)
 
 
 def source_name(file: Path | str) -> str:

@@ -71,7 +71,7 @@ class Linked:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*self.file_notes, *self.label_notes, *self._unmet_labels(), *self.run.notes]))
+        return (*self.file_notes, *self.label_notes, *self._unmet_labels(), *self.run.notes)
 
     def refit(self, labels: Data | None, progress: Progress = silent) -> Self:
         """With these labels added to its own."""

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tomllib
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -57,7 +58,8 @@ def test_a_settings_file_changes_only_what_it_names(saved, example, tmp_path):
     (tmp_path / "seed.toml").write_text("seed = 7\nclassical.n = 2")
     plain = erl_core.link(example.a, example.b, model=saved / "link")
     seeded = erl_core.link(example.a, example.b, model=saved / "link", config=tmp_path / "seed.toml")
-    assert seeded.settings == plain.settings.replace("seed = 42", "seed = 7").replace("\nn = 1", "\nn = 2")
+    before = tomllib.loads(plain.settings)
+    assert tomllib.loads(seeded.settings) == before | {"seed": 7, "classical": before["classical"] | {"n": 2}}
     assert '"never"' in seeded.settings and seeded.table.equals(plain.table)
 
 
