@@ -12,7 +12,8 @@ from erl_core.workspace.runs.screens.quick_start import quick_start
 from erl_core.workspace.runs.services.example import create_example
 
 PAGE = 10
-TASKS = {"Link two files": LINK, "Find duplicates in one file": DEDUPE, "Unify many files": UNIFY}
+STANDARDISE = "Standardise a column"
+TASKS = {"Link two files": LINK, "Find duplicates in one file": DEDUPE, "Unify many files": UNIFY, STANDARDISE: DEDUPE}
 
 actor, _ = open_page("projects", needs=None)
 projects = list_projects(actor)
@@ -36,7 +37,7 @@ if actor.may(Role.ANALYST):
         with problems():
             if create:
                 name = name.strip() or "Untitled project"
-                go("data", create_project(actor, name, TASKS[task]).id)
+                go("standardise" if task == STANDARDISE else "data", create_project(actor, name, TASKS[task]).id)
             if example:
                 go("link", create_example(actor).id)
 

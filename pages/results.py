@@ -2,11 +2,12 @@
 
 import streamlit as st
 
+from erl_core.domain.tasks import DEDUPE
 from erl_core.server.shell import open_page
 from erl_core.server.widgets.jobs import job_panel
 from erl_core.workspace.lookup.screens import box
 from erl_core.workspace.quality.screens import scores
-from erl_core.workspace.results.screens import columns, exports, links, merging, reasons, summary
+from erl_core.workspace.results.screens import columns, exports, households, links, merging, reasons, summary
 from erl_core.workspace.results.services.results import overview
 from erl_core.workspace.runs.screens import control, draft, quick_check, repeat
 
@@ -29,6 +30,7 @@ views = {
     "Why": [columns.draw, reasons.draw],
     "Adjust": [control.draw],
     **({"Merge": [merging.draw]} if project.task.clusters else {}),
+    **({"Households": [households.draw]} if project.task is DEDUPE else {}),
     "Look up": [box.draw],
     "Export": [exports.draw],
     "Repeat": [repeat.draw],

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from erl_core.cli import dedupe, evaluate, experiment, inspect, link, refresh, unify, user, workspace
+from erl_core.cli import dedupe, evaluate, experiment, inspect, link, refresh, standardise, unify, user, workspace
 from erl_core.cli.terminal import tell
 from erl_core.domain.errors import ErlinkError
 from erl_core.domain.failures import DISK_FULL, is_disk_full
@@ -46,6 +46,7 @@ app.command()(workspace.demo)
 app.command()(link.link)
 app.command()(dedupe.dedupe)
 app.command()(unify.unify)
+app.command()(standardise.standardise)
 app.command()(evaluate.evaluate)
 app.command()(inspect.inspect)
 app.command()(experiment.experiment)

@@ -28,6 +28,7 @@ from erl_core.workspace.quality.services import reports, signoffs
 from erl_core.workspace.results.services import changes, entities, exports, merging
 from erl_core.workspace.review.services import labels, team
 from erl_core.workspace.runs.services import experiments
+from erl_core.workspace.standardising.services import standards
 
 DOWNLOADS: dict[str, Callable[..., Download]] = {
     "settings": projects.export_settings,
@@ -39,6 +40,9 @@ DOWNLOADS: dict[str, Callable[..., Download]] = {
     "merged": merging.export_merged,
     "retired": merging.export_retired,
     "retired-entities": entities.export_retired_entities,
+    "households": exports.export_households,
+    "mapping": standards.export_mapping,
+    "standardised": standards.export_standardised,
     "changes": changes.export_changes,
     "experiment": experiments.export_table,
     "report": reports.export_report,

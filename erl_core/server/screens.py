@@ -38,6 +38,7 @@ SCREENS = {
         Screen("link", Role.ANALYST, ":material/link:", "1. Link"),
         Screen("results", Role.ANALYST, ":material/list_alt:", "1. Link"),
         Screen("entities", Role.ANALYST, ":material/hub:", "1. Link", task=UNIFY),
+        Screen("standardise", Role.ANALYST, ":material/spellcheck:", "1. Link"),
         Screen("review", Role.CLERK, ":material/rule:", "2. Improve"),
         Screen("train", Role.ANALYST, ":material/model_training:", "2. Improve"),
         Screen("methods", Role.ANALYST, ":material/science:", "2. Improve", under="train"),

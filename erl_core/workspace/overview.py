@@ -14,6 +14,7 @@ from erl_core.workspace.results.services.changes import waiting_run
 from erl_core.workspace.results.store.final import final_of
 from erl_core.workspace.results.store.results import linked_records
 from erl_core.workspace.review.services.queueing import queue_progress
+from erl_core.workspace.standardising.services.standards import PROPOSE, standardised_columns
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,13 @@ def project_status(actor: Actor, project_id: str) -> ProjectStatus:
 
     run = get_run(ws, project_id, project.run_id) if project.run_id else None
     if running := _running(actor, project_id):
-        step = Step("link", "Follow the progress")
+        step = Step("standardise" if running.kind == PROPOSE.name else "link", "Follow the progress")
     elif not project.has_files:
         step = Step("data", f"Upload {project.task.files}")
     elif waiting_run(actor, project_id):
         step = Step("results", "Check the draft")
+    elif run is None and standardised_columns(actor, project_id):
+        step = Step("standardise", "Open the standards")
     elif run is None or not run.is_on_files_of(project):
         step = Step("link", project.task.start)
     elif disputes and actor.may(Role.MANAGER):

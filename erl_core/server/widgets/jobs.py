@@ -16,10 +16,12 @@ from erl_core.workspace.runs.services.runs import list_runs
 Live = Callable[[JobStatus], object]
 
 
-def job_panel(actor: Actor, project_id: str, kinds: Sequence[str], live: Live | None = None) -> bool:
+def job_panel(
+    actor: Actor, project_id: str, kinds: Sequence[str], live: Live | None = None, quiet: bool = False
+) -> bool:
     """Whether a job is running. Any job is shown while it runs, since it holds up the others.
 
-    `live` and the outcome are drawn only for jobs of these kinds.
+    `live` and the outcome are drawn only for jobs of these kinds. With `quiet`, a success needs no word.
     """
     if (status := job_status(actor, project_id)) is None:
         return False
@@ -28,7 +30,7 @@ def job_panel(actor: Actor, project_id: str, kinds: Sequence[str], live: Live | 
         _follow(project_id, live if ours else None)
     elif ours and job.state != "done":
         (st.error if job.state == "failed" else st.info)(plain(job.message))
-    elif ours:
+    elif ours and not quiet:
         _outcome(actor, job)
     return job.state == "running"
 

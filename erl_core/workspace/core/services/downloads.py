@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
+
+Format = Literal["csv", "xlsx", "parquet"]
 
 
 @dataclass(frozen=True, eq=False)

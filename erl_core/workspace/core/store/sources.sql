@@ -36,6 +36,7 @@ DELETE FROM versions WHERE id IN (
 );
 DELETE FROM parts WHERE project_id = $project_id AND stack_id NOT IN (SELECT id FROM versions);
 DELETE FROM added_records WHERE project_id = $project_id AND version_id NOT IN (SELECT id FROM versions);
+DELETE FROM standards WHERE project_id = $project_id AND version_id NOT IN (SELECT id FROM versions);
 DELETE FROM sources WHERE project_id = $project_id AND name = $name;
 UPDATE sources SET version_id = (SELECT a_version FROM runs JOIN projects p ON run_id = runs.id WHERE p.id = $project_id)
 WHERE project_id = $project_id AND name = '' AND version_id NOT IN (SELECT id FROM versions);

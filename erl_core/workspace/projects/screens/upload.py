@@ -54,12 +54,13 @@ def file_title(project: Project, name: str) -> str:
     return "File" if project.task.clusters else f"File {name.upper()}"
 
 
-def file_card(actor: Actor, project: Project, name: str, version: Version | None) -> None:
+def file_card(actor: Actor, project: Project, name: str, version: Version | None, role: bool = True) -> None:
+    """With `role`, it says what linking will do with the file."""
     title = file_title(project, name)
     with st.container(border=True, height="stretch"):
         if version is None:
             _take_file(actor, project, name, version, title)
-            st.caption(f"{_ROLES[title] if project.task.sources else ''} CSV, Excel, Parquet or JSON Lines.")
+            st.caption(f"{_ROLES[title] if role and project.task.sources else ''} CSV, Excel, Parquet or JSON Lines.")
         else:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{title}:** {plain(version.name)}", width="stretch")

@@ -22,6 +22,12 @@ FORMATS = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
 
 def download_button(project: Project, result: Overview) -> None:
     """The one download of the result, beside the format that every tab's downloads follow."""
+    format_choice()
+    label = f"Download {project.task.result}"
+    download_link(label, project.id, "links", type="primary", fmt=chosen_format(), **chosen_columns(result))
+
+
+def format_choice() -> None:
     st.segmented_control(
         "Format",
         FORMATS,
@@ -32,8 +38,6 @@ def download_button(project: Project, result: Overview) -> None:
         persist_state="session",
         label_visibility="collapsed",
     )
-    label = f"Download {project.task.result}"
-    download_link(label, project.id, "links", type="primary", fmt=chosen_format(), **chosen_columns(result))
 
 
 def chosen_format() -> str:

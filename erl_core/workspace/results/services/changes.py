@@ -10,11 +10,10 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.intake.headers import require_columns
 from erl_core.workspace.core.services.access import Actor, Role, allow
-from erl_core.workspace.core.services.downloads import Download
+from erl_core.workspace.core.services.downloads import Download, Format
 from erl_core.workspace.core.store.drafts import get_draft
 from erl_core.workspace.core.store.runs import StoredRun, get_run
 from erl_core.workspace.core.store.workspace import Workspace
-from erl_core.workspace.results.services.exports import Format
 from erl_core.workspace.results.services.following import report_on
 from erl_core.workspace.results.services.results import final_result
 from erl_core.workspace.results.store.final import Final, final_of

@@ -14,12 +14,11 @@ from erl_core.domain.wording import probability
 from erl_core.entities.overlap import Overlap, overlap_of
 from erl_core.linkage.deciding.claims import ClaimStatus
 from erl_core.workspace.core.services.access import Actor, Role, allow
-from erl_core.workspace.core.services.downloads import Download
+from erl_core.workspace.core.services.downloads import Download, Format
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import fetch_records
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.results.services.correcting import accept_links
-from erl_core.workspace.results.services.exports import Format
 from erl_core.workspace.results.services.results import find_records
 from erl_core.workspace.results.store.entities import IdChange, entity_changes, entity_ids, note_changes, retired_ids
 from erl_core.workspace.results.store.final import Final, candidates_of, final_of

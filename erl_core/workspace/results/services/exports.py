@@ -3,24 +3,22 @@
 import io
 import zipfile
 from collections.abc import Iterator
-from typing import Literal
 
 import pandas as pd
 
 from erl_core.domain.sources import KEY
-from erl_core.domain.tasks import UNIFY
+from erl_core.domain.tasks import DEDUPE, UNIFY
 from erl_core.intake.entity_files import as_entities
 from erl_core.workspace.core.services.access import Actor, Role, allow
-from erl_core.workspace.core.services.downloads import Download
+from erl_core.workspace.core.services.downloads import Download, Format
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import Side
 from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.results.services.households import household_rows, with_households
 from erl_core.workspace.results.services.results import final_result
 from erl_core.workspace.results.store.entities import note_changes
 from erl_core.workspace.results.store.exports import result_batches, unlinked_batches
 from erl_core.workspace.results.store.final import Final
-
-Format = Literal["csv", "xlsx", "parquet"]
 
 
 @allow(Role.ANALYST)
@@ -33,7 +31,9 @@ def result_tables(
 ) -> Iterator[pd.DataFrame]:
     """The final links, clusters or entities in batches, with a status and any original columns."""
     note_changes(actor.ws, project_id)
-    return tables_of(actor.ws, final_result(actor, project_id), a_columns, b_columns, all_partners)
+    final = final_result(actor, project_id)
+    tables = tables_of(actor.ws, final, a_columns, b_columns, all_partners)
+    return with_households(actor, project_id, tables) if final.run.task is DEDUPE else tables
 
 
 def tables_of(
@@ -61,6 +61,11 @@ def export_result(
 @allow(Role.ANALYST)
 def export_unlinked(actor: Actor, project_id: str, side: Side = "a", fmt: Format = "csv") -> Download:
     return Download(f"unlinked-{side}.{fmt}", unlinked_batches(actor.ws, final_result(actor, project_id), side))
+
+
+@allow(Role.ANALYST)
+def export_households(actor: Actor, project_id: str, fmt: Format = "csv") -> Download:
+    return Download(f"merged-households.{fmt}", household_rows(actor, project_id))
 
 
 @allow(Role.ANALYST)

@@ -19,12 +19,11 @@ from erl_core.intake.formats.record_files import fold
 from erl_core.intake.prepare import join_filled
 from erl_core.intake.values.columns import column_of
 from erl_core.workspace.core.services.access import Actor, Role, allow
-from erl_core.workspace.core.services.downloads import Download
+from erl_core.workspace.core.services.downloads import Download, Format
 from erl_core.workspace.core.store.projects import change_settings, get_project
 from erl_core.workspace.core.store.runs import get_run, run_in_force
 from erl_core.workspace.core.store.versions import Version, get_version, loaded_records, search_words
 from erl_core.workspace.core.store.workspace import Workspace
-from erl_core.workspace.results.services.exports import Format
 from erl_core.workspace.results.store.entities import note_changes, retired_ids
 from erl_core.workspace.results.store.final import final_of
 from erl_core.workspace.results.store.merging import add_override, all_overrides, clear_overrides

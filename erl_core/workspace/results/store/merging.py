@@ -1,4 +1,4 @@
-"""The analyst's overrides of merged values."""
+"""The analyst's overrides of merged values, and choice of households."""
 
 from collections.abc import Iterable
 
@@ -17,3 +17,13 @@ def clear_overrides(ws: Workspace, project_id: str, members: Iterable[str], colu
 
 def add_override(ws: Workspace, project_id: str, override: Override, user: str) -> None:
     ws.run("merging.add_override", project_id=project_id, user=user, **vars(override))
+
+
+def household_address(ws: Workspace, project_id: str) -> tuple[str, ...] | None:
+    """The columns that the analyst chose, if any. None while the project has no households."""
+    columns = ws.value("merging.address", project_id=project_id)
+    return None if columns is None else tuple(columns)
+
+
+def set_household_address(ws: Workspace, project_id: str, columns: Iterable[str] | None) -> None:
+    ws.run("merging.set_address", project_id=project_id, address=None if columns is None else list(columns))

@@ -1,0 +1,1 @@
+"""Which distinct values of one column are spellings of the same thing."""

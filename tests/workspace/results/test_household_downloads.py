@@ -1,0 +1,26 @@
+"""Households in a one-file project."""
+
+import pandas as pd
+import pytest
+
+from erl_core.domain.errors import InputError
+from erl_core.workspace.results.services.exports import export_households, export_result
+from erl_core.workspace.results.services.households import set_households
+
+
+def test_the_tick_adds_an_id_and_a_download_and_changes_nothing_else(actor, deduped):
+    def clusters():
+        return pd.concat(export_result(actor, deduped.id).content)
+
+    before = clusters()
+    set_households(actor, deduped.id, ())
+    after, homes = clusters(), export_households(actor, deduped.id).content
+    assert after.drop(columns="household_id").equals(before)
+    assert sorted(homes["household_id"]) == sorted(after["household_id"].unique())
+    assert homes["people"].sum() == before["cluster_id"].nunique()
+    with pytest.raises(InputError, match="no column “nowhere”"):
+        set_households(actor, deduped.id, ["nowhere"])
+    set_households(actor, deduped.id, None)
+    assert clusters().equals(before)
+    with pytest.raises(InputError, match="no households"):
+        export_households(actor, deduped.id)
