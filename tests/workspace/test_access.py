@@ -160,7 +160,8 @@ def test_every_route_admits_just_its_roles_and_members(served):
         "/sign-in/oidc/callback",
         *(route.path for route in BY_TOKEN),  # test_lookup_routes.py tries these.
     }
-    table = [(f"/download/{served.id}/{name}?experiment=x&table=x&id=x", None, ANALYSTS) for name in DOWNLOADS]
+    asked = "experiment=x&table=x&id=x&version=x&column=x"
+    table = [(f"/download/{served.id}/{name}?{asked}", None, ANALYSTS) for name in DOWNLOADS]
     table = [(path, body, MANAGERS if "judgements" in path else who) for path, body, who in table]
     for action in Message.model_fields["do"].annotation.__args__:
         table.append((f"/desk/{served.id}/review", {"do": action}, ANALYSTS if action == "more" else CLERKS))

@@ -128,4 +128,4 @@ class _LetterModel:
         for order in self._orders:
             seen, chances = (np.bincount(codes, weight)[codes] - weight for codes in order)
             probability = (seen + _SMOOTHING * probability) / (chances + _SMOOTHING)
-        return np.bincount(self._owner, np.log(probability))
+        return np.bincount(self._owner, np.log(probability)).astype(float)
