@@ -43,6 +43,8 @@ TYPED = {"password": PASSWORD, "column names": "", "column widths": "", "list": 
 REFUSALS = {
     "Cases in all": "Choose from",
     "Another file": "holds the same records as",
+    "Add a column of A": "is compared already",
+    "Add a column of B": "is compared already",
     "Join them": "that source has no duplicates",
     "Add them to the audit": "more from this group",
     "Fine-tune the cross-encoder": "no labelled pairs",
@@ -64,7 +66,7 @@ def begin(kind, actor):
         records = truth.assign(key=truth["source"] + "|" + truth["id"])
         pairs = records.merge(records, on="entity").query("key_x < key_y")[["key_x", "key_y"]]
         return link_here(actor, project.id), pairs, truth, ("patients", tables["patients"])
-    files = people(40) if kind == "two files" else duplicates(60)
+    files = people(40) if kind == "two files" else duplicates(90)
     return make_project(actor, files.a, files.b, routing=routing), files.truth, files.truth, ("a", files.a)
 
 
