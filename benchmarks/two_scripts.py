@@ -10,7 +10,7 @@ import pandas as pd
 from babel import Locale
 
 from benchmarks import priors
-from benchmarks.learning.arms import Linked, Trial
+from benchmarks.learning.arms import HALVES, Trial
 from benchmarks.outcome import Outcome
 from corpora.tasks import Task
 from erl_core.domain.settings import Settings
@@ -31,9 +31,9 @@ def run(arguments: list[str]) -> Outcome:
     for language in options.languages:
         task = _task(language, np.random.default_rng(options.seed))
         with priors.without("two scripts"):
-            [default] = Trial(Linked.of(task, plain), options.seed).rows([])
-            arms = [default | {"arm": "default"}, *Trial(Linked.of(task, embedding), options.seed).rows(["fine-tune"])]
-        rows[language] = {row["arm"]: round(row["f1"], 3) for row in arms}
+            default = dict(Trial(task, options.seed, plain).scores([]))["none"]
+            arms = {"default": default} | dict(Trial(task, options.seed, embedding).scores(HALVES))
+        rows[language] = {arm: round(f1, 3) for arm, f1 in arms.items()}
     return Outcome([pd.DataFrame(rows).T.rename_axis("language").reset_index()], rows)
 
 

@@ -1,118 +1,83 @@
-"""The ways of getting labels from one half of a task's records, each scored on the other half."""
+"""The ways of getting labels for a task from a simulated clerk, and the F1 that each leads to."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Self
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
-from benchmarks.corpus import figures
-from benchmarks.learning.clerk import Clerk
+from benchmarks.corpus import of_clusters
 from corpora.tasks import Task
 from erl_core.domain.labels import Labels
-from erl_core.domain.records import Inputs
 from erl_core.domain.results import Run
 from erl_core.domain.settings import Settings
-from erl_core.evaluation.clusters import true_clusters
-from erl_core.evaluation.rates import is_true
-from erl_core.intake.inputs import make_inputs
+from erl_core.evaluation.rates import is_true, link_rates
 from erl_core.intake.records import load_records
-from erl_core.linkage.deciding.resolving import rethreshold
-from erl_core.linkage.routing.queueing import review_order
-from erl_core.linkage.routing.routes import send_to_clerks
-from erl_core.linkage.routing.teaching import across_scores
-from erl_core.workflows.linker import Linker
+from erl_core.linkage.deciding.final import final_result
+from erl_core.linkage.scoring.auto.supervised.surveys import questions_from
 from erl_core.workflows.linking import link_records
-from erl_core.workflows.tuning import link_fine_tuned
 
-ARMS = ("chosen", "random", "erring", "fine-tune")
-ROUNDS = (10, 25, 45)
-"""The answers between refits after the quick check, which make 30, 55 and 100 in all."""
-SLIPS = 0.05
-Row = dict[str, Any]
-
-
-@dataclass(frozen=True, eq=False)
-class Linked:
-    """A task that is blocked and compared once, and refitted from that."""
-
-    task: Task
-    inputs: Inputs
-    first: Run
-
-    @classmethod
-    def of(cls, task: Task, settings: Settings | None = None) -> Self:
-        a, b = load_records(task.a, name="A"), None if task.b is None else load_records(task.b, name="B")
-        first = link_records(a, b, settings or Settings())
-        return cls(task, make_inputs(a, a if b is None else b, first.settings), first)
-
-    @cached_property
-    def clerk(self) -> Clerk:
-        return Clerk(self.task, self.first)
-
-    @property
-    def linker(self) -> Linker:
-        return Linker.of(self.inputs, self.first.settings, {}, None, self.first.compared)
-
-    def refit(self, labels: Labels) -> Run:
-        return send_to_clerks(self.linker.link(labels), labels)
+ARMS = ("chosen 5", "chosen 20", "chosen 100", "erring 20", "random 5", "random 20", "random 100", "random 1000")
+HALVES = ("half", "half fine-tuned")
+BATCH, WRONG, FEW = 5, 2, 20
+"""Up to `FEW` labels are laid over the result, as a user gets it. More would hide what the model learnt from them."""
 
 
 class Trial:
-    def __init__(self, linked: Linked, seed: int) -> None:
-        self.linked, self.rng, task = linked, np.random.default_rng(seed), linked.task
-        ids = pd.Index(task.a["id"])[self.rng.permutation(len(task.a))]
-        self.train = ids[: len(ids) // 2]
-        rest = task.a[~task.a["id"].isin(self.train)]
-        if task.b is None:  # A true cluster may hang together by a record of the other half.
-            true = true_clusters(task.truth, rest["id"])[: len(rest)]
-            pairs = pd.DataFrame({"a_id": true.groupby("cluster_id")["id"].transform("first"), "b_id": true["id"]})
-            task = replace(task, matches=pairs[pairs["a_id"] != pairs["b_id"]])
-        self.test = task.among(rest, task.b)
+    """A task that is blocked and compared once, and refitted from that."""
 
-    def rows(self, arms: Collection[str]) -> Iterator[Row]:
-        yield self._row("none", self.linked.first)
-        if "chosen" in arms:
-            yield {"arm": "best cut", "f1": self._best_cut()}
-            yield from (self._row(f"chosen {size}", run) for size, run in self._chosen(0))
-        if "random" in arms:
-            yield from (self._row(f"random {n}", self.linked.refit(self._random(n))) for n in (10, 30, 100, 200))
-        if "erring" in arms:
-            yield self._row("erring 100", dict(self._chosen(SLIPS))[100])
-        if "fine-tune" in arms:
-            labels = self._random(len(self.train))
-            yield self._row("half", self.linked.refit(labels))
-            yield self._row("half, fine-tuned", link_fine_tuned(self.linked.linker, labels))
+    def __init__(self, task: Task, seed: int, settings: Settings | None = None) -> None:
+        self.task, self.seed = task, seed
+        self.files = load_records(task.a, name="A"), None if task.b is None else load_records(task.b, name="B")
+        self.first = link_records(*self.files, settings or Settings())
+        self.ids = pd.Index(task.a["id"])[np.random.default_rng(seed).permutation(len(task.a))]
 
-    def _random(self, size: int) -> Labels:
-        return self.linked.clerk.answers(self.linked.first, self.train[:size], Labels.of(), 0, self.rng)
+    def scores(self, arms: Collection[str]) -> Iterator[tuple[str, float]]:
+        yield "none", self._f1(self.first, Labels.of())
+        if self.task.b is not None:
+            yield "best cut", self._best_cut()
+        for arm in arms:
+            if arm in HALVES:
+                yield arm, self._on_other_half(fine_tune=arm == HALVES[1])
+                continue
+            way, size = arm.split()[0], int(arm.split()[1])
+            labels = self._complete(self.ids[:size]) if way == "random" else self._answers(size, way == "erring")
+            yield arm, self._f1(self._refit(labels), labels if size <= FEW else Labels.of())
 
-    def _chosen(self, slips: float) -> Iterator[tuple[int, Run]]:
-        """The quick check, and then the queue of a project that learns as the answers come."""
-        run, labels, answered = self.linked.first, Labels.of(), 0
-        ids = across_scores(run.candidates[run.candidates["a_id"].isin(self.train)], run.threshold, run.one_file)
-        for more in (*ROUNDS, 0):
-            labels, answered = self.linked.clerk.answers(run, ids, labels, slips, self.rng), answered + len(ids)
-            run = self.linked.refit(labels)
-            yield 100 if not more else answered, run
-            left = run.cases[run.cases["a_id"].isin(self.train) & ~run.cases["a_id"].isin(labels.a_ids)]
-            ids = pd.Index(review_order(left.reset_index(drop=True), run.settings, teaching=True)["a_id"][:more])
+    def _refit(self, labels: Labels, fine_tune: bool = False) -> Run:
+        settings = self.first.settings.but(neural=self.first.settings.neural.but(fine_tune=fine_tune))
+        return link_records(*self.files, settings, labels, compared=self.first.compared)
 
-    def _row(self, arm: str, run: Run) -> Row:
-        cases = run.cases[run.cases["a_id"].isin(self.test.a["id"])]
-        found = figures(replace(run, cases=cases), self.test)
-        # In one file F1 is of the pairs within the half, and a record's link may rightly lead out of it.
-        rates = figures(replace(run, cases=cases), self.linked.task) if run.one_file else found
-        return {"arm": arm, "f1": found["f1"], "flr": rates["flr"], "own_flr": rates["own_flr"]}
+    def _answers(self, size: int, erring: bool) -> Labels:
+        """Every run of a task has the same sample in its survey, so the first run's serves for all the batches."""
+        wrong = np.random.default_rng(self.seed).permutation(size)[:WRONG] if erring else ()
+        answers, entity = list[tuple[str, str, bool]](), self.task.entity
+        for _ in range(size // BATCH):
+            for one in questions_from(self.first.surveys, Labels.of(answers), BATCH, self.first.one_file, self.seed):
+                answers.append((one.a_id, one.b_id, (entity[one.a_id] == entity[one.b_id]) != (len(answers) in wrong)))
+        return Labels.of(answers)
+
+    def _complete(self, ids: pd.Index) -> Labels:
+        """These records with all their partners."""
+        pairs = self.task.matches[self.task.matches["a_id"].isin(ids)]
+        if self.task.b is None:  # A record's pair with the first of its entity is labelled, and the rest follows.
+            pairs = self.task.matches[self.task.matches["a_id"].map(self.task.entity).isin(self.task.entity[ids])]
+        return Labels(pairs.assign(match=True, origin="import"), ids)
+
+    def _f1(self, run: Run, labels: Labels) -> float:
+        result = final_result(run, labels)
+        return of_clusters(result, self.task)["f1"] if run.one_file else link_rates(result, self.task.truth).f1
+
+    def _on_other_half(self, fine_tune: bool) -> float:
+        given, held = self.ids[: len(self.ids) // 2], self.ids[len(self.ids) // 2 :]
+        run, task = self._refit(self._complete(given), fine_tune), self.task
+        rest, cases = task.a[task.a["id"].isin(held)], run.cases[run.cases["a_id"].isin(held)]
+        if task.b is None:
+            return of_clusters(cases.rename(columns={"a_id": "id"}), Task.of_entities(rest, None, task.entity))["f1"]
+        return link_rates(cases, replace(task, a=rest, matches=task.matches[task.matches["a_id"].isin(held)]).truth).f1
 
     def _best_cut(self) -> float:
-        first = self.linked.first
-        if first.one_file:
-            return max(self._row("", rethreshold(first, cut))["f1"] for cut in expit([-6, -4, -2, -1, 0, 1, 2, 4]))
-        cases = first.cases[first.cases["a_id"].isin(self.test.a["id"])]
-        right = is_true(cases.assign(b_id=cases["best_b_id"]), self.test.truth)
+        cases = self.first.cases
+        right = is_true(cases.assign(b_id=cases["best_b_id"]), self.task.truth)
         by_score = pd.Series(np.asarray(right)).groupby(-cases["probability"].to_numpy()).agg(["sum", "size"]).cumsum()
-        return float((2 * by_score["sum"] / (by_score["size"] + self.test.matches["a_id"].nunique())).max())
+        return float((2 * by_score["sum"] / (by_score["size"] + self.task.matches["a_id"].nunique())).max())

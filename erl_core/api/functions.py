@@ -34,6 +34,7 @@ def link(
     id: str | Sequence[str] | None = None,
     id_b: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
+    distinct: str | Sequence[str] | None = None,
     config: Config | None = None,
     method: str | None = None,
     k: int | None = None,
@@ -52,6 +53,7 @@ def link(
     `id` names the id columns of both tables, and `id_b` those of B where they differ; `id=()` numbers the rows from 1.
     It can name an index, and `carry` adds the original columns of both tables to the result.
     `ignore` names columns of either table that are not to be compared.
+    `distinct` names columns, such as a size or a year, in which records that clearly differ are never the same.
     `config` holds settings: a dict, TOML text such as `Result.settings`, or a file's path. Other keywords beat it.
     `method` names the linker, `k` is the number of candidates for each record, and `seed` fixes all chance.
     `threshold` is the least probability of a link. `one_to_one` links each record of B at most once, and
@@ -63,7 +65,8 @@ def link(
     if one_to_one and all_partners:
         raise InputError("one_to_one and all_partners cannot be used together. Choose one.")
     resolve = "one-to-one" if one_to_one else "all-partners" if all_partners else None
-    choices = {"id": id, "id_b": id_b, "ignore": ignore, "method": method, "k": k, "threshold": threshold, "seed": seed}
+    choices: dict[str, Any] = {"id": id, "id_b": id_b, "ignore": ignore, "distinct": distinct}
+    choices |= {"method": method, "k": k, "threshold": threshold, "seed": seed}
     tables = as_table(a, "a"), as_table(b, "b")
     return _run(*tables, labels, config, model, carry, resolve=resolve, fine_tune=fine_tune or None, **choices)
 
@@ -75,6 +78,7 @@ def dedupe(
     previous: Result | AnyTable | None = None,
     id: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
+    distinct: str | Sequence[str] | None = None,
     config: Config | None = None,
     method: str | None = None,
     k: int | None = None,
@@ -88,7 +92,8 @@ def dedupe(
 
     `previous` is an earlier result whose cluster ids are kept. The other arguments are those of `link`.
     """
-    choices = {"id": id, "ignore": ignore, "method": method, "k": k, "threshold": threshold, "seed": seed}
+    choices: dict[str, Any] = {"id": id, "ignore": ignore, "distinct": distinct}
+    choices |= {"method": method, "k": k, "threshold": threshold, "seed": seed}
     return _run(as_table(a, "a"), None, labels, config, model, carry, previous, fine_tune=fine_tune or None, **choices)
 
 
@@ -100,6 +105,7 @@ def unify(
     previous: Result | AnyTable | None = None,
     id: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
+    distinct: str | Sequence[str] | None = None,
     config: Config | None = None,
     method: str | None = None,
     k: int | None = None,
@@ -116,7 +122,7 @@ def unify(
     """
     saved = None if model is None else as_model(model)
     choices: dict[str, Any] = {"method": method, "k": k, "threshold": threshold, "seed": seed}
-    settings = as_settings(config, saved, id=id, ignore=ignore, **choices)
+    settings = as_settings(config, saved, id=id, ignore=ignore, distinct=distinct, **choices)
     given = list(sources.values()) if isinstance(sources, Mapping) else _several(sources)
     tables = [as_table(one, "A source") for one in given]
     sole = [

@@ -21,6 +21,7 @@ from erl_core.linkage.deciding.verdicts import why
 from erl_core.model.saving import check_model_folder, save_model
 from erl_core.workflows.linked import Linked
 from erl_core.workflows.progress_bars import watched
+from erl_core.workflows.questions import questions_table
 from erl_core.workflows.reasons import reasons
 
 if TYPE_CHECKING:
@@ -110,6 +111,15 @@ class Result:
         """
         found = reasons(self._linked, as_id(a_id), as_id(b_id))
         return Explanation(found.table, found.probability, found.facts.linked, why(found.facts))
+
+    def questions(self, n: int = 5) -> pd.DataFrame:
+        """Return a DataFrame of the `n` pairs whose answers would settle the most others, the most useful first.
+
+        It has `a_id`, `b_id`, what `differs`, and about how many `pairs` each stands for; among many sources also
+        `a_source` and `b_source`. With a `label` column of 1 or 0 added, it is valid for `refit` and as `labels`.
+        """
+        linked = self._linked
+        return questions_table(linked.a, linked.b, linked.run, linked.labels, n)
 
     def refit(self, labels: AnyPairs) -> "Result":
         """Return a new result that has learnt from `labels`, on the same fields and candidates.

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.questions import Survey
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, State
@@ -87,6 +88,8 @@ class Run:
     """Hand this back to the pipeline to refit without blocking and comparing again."""
     inputs: Inputs | None = None
     """The standardised fields, with all that was worked out about them. Only a run that was just made has them."""
+    surveys: tuple[Survey, ...] = ()
+    """One for each linkage that was fitted by a method which asks questions."""
 
     @property
     def settings(self) -> Settings:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from erl_core.domain.questions import Survey
 from erl_core.domain.results import Model, Run
 from erl_core.domain.stages import Compared, Pairs
 from erl_core.linkage.threads import in_threads
@@ -18,7 +19,8 @@ UNIQUE = ("probability", "gap", "risk", "_b")
 
 
 def write_run(run: Run, folder: Path, compared_in: Path | None = None) -> None:
-    """Write cases.parquet, candidates.parquet, learned_from.parquet, compared.parquet, memo/, model/ and run.json.
+    """Write cases.parquet, candidates.parquet, learned_from.parquet, compared.parquet, memo/, model/ and run.json,
+    and the surveys.
 
     `compared_in` is the folder that the run's comparisons were read from.
     """
@@ -33,6 +35,10 @@ def write_run(run: Run, folder: Path, compared_in: Path | None = None) -> None:
             outcomes, pairs = run.compared.outcomes, run.compared.pairs
             rows = pd.DataFrame({"_a": pairs.a, "_b": pairs.b}, index=outcomes.index)
             tables["compared"] = pd.concat([outcomes, rows], axis=1)
+    for number, survey in enumerate(run.surveys):
+        about = {"columns": survey.columns, "share": survey.share, "one_file": survey.one_file}
+        save_model(Model(run.settings, about), folder / f"survey-{number}")
+        tables |= {f"survey-{number}/pairs": survey.pairs, f"survey-{number}/outcomes": survey.outcomes}
     list(in_threads(lambda name: _write(tables[name], folder / f"{name}.parquet"), tables))
     facts = {"threshold": run.threshold, "one_file": run.one_file, "figures": run.figures, "notes": run.notes}
     facts["comparisons"] = OUTCOMES
@@ -46,7 +52,7 @@ def _write(table: pd.DataFrame, path: Path) -> None:
 
 
 def read_run(folder: Path) -> Run:
-    """The run without its comparisons, which `read_compared` gives."""
+    """The run without its comparisons and surveys, which `read_compared` and `read_surveys` give."""
     facts = json.loads((folder / "run.json").read_text(encoding="utf-8"))
     return Run(
         load_model(folder / "model"),
@@ -62,6 +68,14 @@ def read_run(folder: Path) -> Run:
 
 def read_learned_from(folder: Path) -> pd.Index:
     return pd.Index(pd.read_parquet(folder / "learned_from.parquet")["a_id"])
+
+
+def read_surveys(folder: Path) -> tuple[Survey, ...]:
+    """None if the run applied a model, or is of an earlier release."""
+    return tuple(
+        Survey(*(pd.read_parquet(own / f"{name}.parquet") for name in ("pairs", "outcomes")), **load_model(own).state)
+        for own in sorted(folder.glob("survey-*"))
+    )
 
 
 def read_compared(folder: Path) -> Compared | None:

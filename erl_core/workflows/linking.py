@@ -14,6 +14,7 @@ from erl_core.intake.inputs import make_inputs
 from erl_core.intake.settling import settle
 from erl_core.linkage.blocking import widening
 from erl_core.linkage.routing.routes import send_to_clerks
+from erl_core.linkage.scoring.auto.supervised.surveys import surveyed
 from erl_core.linkage.tuning.published import fine_tune
 from erl_core.workflows.linker import Linker, inherited, transformers
 from erl_core.workflows.tuning import link_fine_tuned
@@ -53,6 +54,7 @@ def link_records(
     else:
         tuned = {} if earlier is None else inherited(earlier, settings)
         run = _fit(Linker.of(inputs, settings, tuned, models_dir, compared), labels, progress)
+        run = surveyed(run, labels)
     return send_to_clerks(run, labels)
 
 

@@ -1,10 +1,45 @@
 """Questions as people read them: what differs in plain words, and the column that their answers show to matter."""
 
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs, Records
 from erl_core.domain.results import Run
+from erl_core.domain.settings.fields import FieldPair
 from erl_core.domain.settings.rules import Rule
+from erl_core.domain.sources import ID, SOURCE, STACKED
 from erl_core.linkage.deciding.distinct import shown_by
+from erl_core.linkage.scoring.auto.supervised.surveys import questions_from
+
+MOST_QUESTIONS = 200
+MOST_FIELDS, MOST_WORDS, LONGEST = 3, 5, 50
+_WORD = re.compile(r"\w+(?:[.,'’]\w+)*\+?")
+
+
+def questions_table(a: Records, b: Records, run: Run, labels: Labels, count: int) -> pd.DataFrame:
+    """a_id, b_id, differs and pairs; with many sources also a_source and b_source. With one file, b is a."""
+    if isinstance(count, bool) or not isinstance(count, int | np.integer) or not 1 <= count <= MOST_QUESTIONS:
+        raise InputError(f"Ask for 1 to {MOST_QUESTIONS} questions at a time, not {count!r}.")
+    if not run.surveys:
+        raise InputError(
+            "Questions need a run that fits the method auto, since only that learns from the answers. "
+            "Link without a saved model or another method."
+        )
+    asked = questions_from(run.surveys, labels, int(count), run.one_file, run.settings.seed)
+    table, cells = {}, []
+    for end, records in (("a", a), ("b", b)):
+        ids = pd.Index([getattr(one, f"{end}_id") for one in asked], dtype="str")
+        cells.append(rows := records.values.iloc[records.ids.get_indexer(ids)])
+        named = {"source": rows[SOURCE].array, "id": rows[ID].array} if a.format == STACKED else {"id": ids}
+        table |= {f"{end}_{name}": values for name, values in named.items()}
+    both = zip(*(rows.to_dict("records") for rows in cells), strict=True)
+    phrases = pd.array([differs(run.settings.fields, *two) for two in both], dtype="str")
+    return pd.DataFrame(table).assign(differs=phrases, pairs=np.array([one.pairs for one in asked], np.int64))
 
 
 def distinct_offers(a: Records, b: Records, run: Run, labels: Labels) -> dict[Rule, str]:
@@ -19,3 +54,38 @@ def distinct_notes(a: Records, b: Records, run: Run, labels: Labels) -> list[str
         "--distinct."
         for rule, because in distinct_offers(a, b, run, labels).items()
     ]
+
+
+def differs(fields: Sequence[FieldPair], a: Mapping, b: Mapping) -> str:
+    """Such as: title: “black” against “gold”. `a` and `b` are two records' cells by column."""
+    found, blank = [], []
+    for pair in fields:
+        left, right = (
+            " ".join(filter(None, (cells.get(name, "") for name in names)))
+            for cells, names in ((a, pair.a), (b, pair.b))
+        )
+        if bool(left.strip()) != bool(right.strip()):
+            blank.append(pair.name)
+        elif phrase := _between(left, right, pair.kind.is_text):
+            found.append(f"{pair.name}: {phrase}")
+    if len(found) > MOST_FIELDS + 1:
+        found[MOST_FIELDS:] = [f"and {len(found) - MOST_FIELDS} more fields"]
+    if found:
+        return "; ".join(found)
+    return f"only one has {', '.join(blank[:MOST_FIELDS])}" if blank else "nothing but case, punctuation or word order"
+
+
+def _between(left: str, right: str, is_text: bool) -> str:
+    words = [{word.casefold(): word for word in _WORD.findall(text)} for text in (left, right)]
+    own = [[word for key, word in these.items() if key not in those] for these, those in (words, words[::-1])]
+    if "".join(words[0]) == "".join(words[1]) or (is_text and not any(own)):
+        return ""
+    if not is_text and max(len(left), len(right)) <= LONGEST:
+        return f"“{left}” against “{right}”"
+    quoted = [_quoted(some) for some in own if some]
+    return f"only one has {quoted[0]}" if len(quoted) == 1 else " against ".join(quoted)
+
+
+def _quoted(words: list[str]) -> str:
+    text = " ".join(words[:MOST_WORDS])
+    return f"“{text[:LONGEST]}{'…' if len(words) > MOST_WORDS or len(text) > LONGEST else ''}”"

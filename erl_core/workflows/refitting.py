@@ -8,6 +8,7 @@ from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Progress, silent
 from erl_core.linkage.routing.routes import send_to_clerks
+from erl_core.linkage.scoring.auto.supervised.surveys import surveyed
 from erl_core.workflows.linker import Linker, transformers
 from erl_core.workflows.linking import link_records
 from erl_core.workflows.unifying import unify_records
@@ -17,7 +18,7 @@ def refitted(run: Run, labels: Labels, progress: Progress = silent) -> Run:
     """A run of one or two files that has learnt from these labels, on the fields and candidates that it has."""
     assert run.inputs is not None
     linker = Linker.of(run.inputs, run.settings, transformers(run.model), None, run.compared)
-    return send_to_clerks(linker.link(labels, progress), labels)
+    return send_to_clerks(surveyed(linker.link(labels, progress), labels), labels)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
+from erl_core.domain.questions import Survey
 from erl_core.domain.records import Inputs, Records
 from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
@@ -32,6 +33,7 @@ from erl_core.linkage.blocks import concatenate, equal_keys
 from erl_core.linkage.deciding import rules
 from erl_core.linkage.deciding.distinct import distinct_keys
 from erl_core.linkage.pipeline import resolved
+from erl_core.linkage.scoring.auto.supervised.surveys import unruled
 from erl_core.linkage.terms.copies import fingerprints
 
 LINKAGES = "linkages"
@@ -40,9 +42,11 @@ FAINT = 0.01
 """A candidate that is less probable than this says no more about entities than a pair that is none."""
 MOST_RULED = 200
 """Rules are tested on a record's pairs with so many of those that it could be joined to."""
+WHOLE_SURVEYS = 6
+"""With more linkages, their surveys together are no larger than so many."""
 
 Link = Callable[[Records, Records | None, Settings, Labels, Model | None, Progress], Run]
-"""Makes one linkage. Of the run, only the model, candidates, threshold, figures and notes are read."""
+"""Makes one linkage. Of the run, only the model, candidates, threshold, figures, notes and surveys are read."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +58,13 @@ class _Linkage:
     saved: dict[str, Any]
     notes: list[str]
     columns: list[dict[str, Any]]
+    surveys: tuple[Survey, ...]
 
     @classmethod
     def of(cls, between: Between, run: Run, edges: Evidence) -> "_Linkage":
         saved = {"between": between, "settings": run.settings.to_toml(), "state": run.model.state}
         columns = [one | {"field": f"{between.title}: {one['field']}"} for one in run.figures.get("columns", ())]
-        return cls(between, edges, saved, [f"{between.title}: {note}" for note in run.notes], columns)
+        return cls(between, edges, saved, [f"{between.title}: {note}" for note in run.notes], columns, run.surveys)
 
 
 def unify_records(
@@ -101,6 +106,8 @@ def unify_records(
         a, b = sources[between.a], sources[between.b]
         share = within(progress, 0.95 * number / len(linkages), 0.95 * (number + 1) / len(linkages))
         run = link(a, None if a is b else b, own, _labels_of(taught, a, b), fitted, _titled(share, between))
+        surveys = (one.thinned(1 + len(linkages) // WHOLE_SURVEYS, taught.a_ids) for one in run.surveys)
+        run = replace(run, surveys=tuple(surveys))
         edges = _edges(run, a, b)
         edges = replace(edges, pairs=Pairs(rows[between.a][edges.pairs.a], rows[between.b][edges.pairs.b]))
         found.append(_Linkage.of(between, run, edges))
@@ -124,14 +131,15 @@ def unify_records(
             settings = settings.but(sources=[one.but(unique=one.name in unique) for one in members.values()])
             notes.append(_found_unique(sole))
     unsampled = any(UNSAMPLED in one.state for one in saved.values())
-    origins = Sources(source, names.isin(unique)[source])
+    of_all, origins = Inputs(stacked, stacked, ()), Sources(source, names.isin(unique)[source])
     records = Members(len(stacked), None if unsampled else fingerprint, origins, distinct_keys(stacked, settings.rules))
     whole = Model(settings, {LINKAGES: [one.saved for one in found]})
     run = resolved(stacked.ids, records, edges.pairs, Scores(edges.probability), rule, whole, edges.sampled)
     learned_from = labels.a_ids if model is None else labels.a_ids[:0]
     notes += [note for one in found for note in one.notes]
     figures = {"columns": [column for one in found for column in one.columns]}
-    return replace(run, learned_from=learned_from, figures=figures, notes=tuple(notes))
+    asked_from = tuple(unruled(survey, of_all, settings.rules) for one in found for survey in one.surveys)
+    return replace(run, learned_from=learned_from, figures=figures, notes=tuple(notes), surveys=asked_from)
 
 
 def _found_unique(names: Collection[str]) -> str:
