@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.records import Records
 from erl_core.domain.settings.files import Filter
 from erl_core.domain.stages import Rows
 from erl_core.intake.doubts import quoted_row
@@ -50,14 +51,23 @@ def find_id(values: pd.DataFrame) -> tuple[str, ...]:
     # A household id or a shop id repeats often, and names something other than the record.
     if best is not None and distinct[best] >= (0.5 if best == values.columns[0] else 0.95):
         return (best,)
-    first = values.columns[0]
-    return (first,) if _is_own_number(named[first], values[first].str.strip()) else ()
+    if not is_called_number(first := values.columns[0]):
+        return ()
+    cells = values[first].str.strip()
+    return (first,) if cells.is_unique and cells.str.contains(r"\d").all() else ()
 
 
-def _is_own_number(header: Sequence[str], cells: pd.Series) -> bool:
-    """A first column such as "Member No" or "Ref", in which each record has a value of its own."""
-    is_named = bool(_NUMBERS & {*header[:1], *header[-1:]}) and not (SHARED_WITH_THE_WORLD | _OF_THINGS) & set(header)
-    return is_named and cells.is_unique and bool(cells.str.contains(r"\d").all())
+def mere_ids(records: Records, one_file: bool) -> tuple[str, ...]:
+    """The id columns that are no evidence. A member's number may be some, since another file may hold it too."""
+    first = records.values.columns[0]
+    may_be_shared = not one_file and records.id_columns == (first,) and is_called_number(first)
+    return () if may_be_shared else records.id_columns
+
+
+def is_called_number(header: str) -> bool:
+    """As "Member No" and "Ref" are."""
+    parts = words(header)
+    return bool(_NUMBERS & {*parts[:1], *parts[-1:]}) and not (SHARED_WITH_THE_WORLD | _OF_THINGS) & set(parts)
 
 
 def joined_ids(parts: Sequence[pd.Series]) -> pd.Series:

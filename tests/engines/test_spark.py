@@ -190,6 +190,14 @@ def test_bad_ids_are_refused_with_their_row(on_spark, monkeypatch, ids, message)
         on_spark(pd.DataFrame({"id": ids, "name": ["ann", "bob", "cy"]}))
 
 
+@pytest.mark.parametrize(("last", "id_columns"), [("M3", ("Member No",)), ("M1", ()), ("", ())])
+def test_a_members_number_is_the_id_only_if_all_rows_bear_it_out(spark, tmp_path, monkeypatch, last, id_columns):
+    monkeypatch.setattr("erl_core.engines.spark.files.FIRST_ROWS", 2)
+    pd.DataFrame({"Member No": ["M1", "M2", last], "name": ["Ann", "Bo", "Cy"]}).to_parquet(tmp_path / "a.parquet")
+    file, _ = read_file(spark, str(tmp_path / "a.parquet"), Source(), 0)
+    assert (file.source.id, file.size) == (id_columns, 3)
+
+
 def test_a_tasks_complaint_about_the_input_reaches_the_user_as_such(spark):
     def refuse(table):
         raise InputError("Choose the date order.")

@@ -20,12 +20,12 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.settings.files import Source
 from erl_core.domain.stages import Rows
-from erl_core.engines.spark.session import by_part, kept
+from erl_core.engines.spark.session import by_part, input_errors, kept
 from erl_core.intake.formats.layout import Table, tabulate
 from erl_core.intake.formats.parquet import LOGS, is_hidden, logged_table, range_indexes
 from erl_core.intake.formats.typed import read_arrow
 from erl_core.intake.headers import require_columns
-from erl_core.intake.ids import find_id, record_ids
+from erl_core.intake.ids import find_id, is_called_number, record_ids
 from erl_core.intake.prepare import apply_step, columns_needed
 
 RECORDS = pa.schema({"row": pa.int64(), "id": pa.string(), "cells": pa.list_(pa.string())})
@@ -77,13 +77,25 @@ def read_file(spark: SparkSession, path: str, source: Source, first_row: int) ->
     header, typed, count = _numbered(spark, path)
     start = _as_text(name, header, source, typed.filter(F.col("number") < FIRST_ROWS).toArrow())
     file = File(name, source, tuple(start.cells.columns), range(first_row, first_row + count))
-    if source.id is None:
-        values = file.prepared(start.cells)
-        file = replace(file, source=source.but(id=find_id(values) if len(values) else ()))
+    if source.id is not None:
+        return _with_ids(file, header, typed)
+    values = file.prepared(start.cells)
+    found = find_id(values) if len(values) else ()
+    try:
+        with input_errors():
+            return _with_ids(replace(file, source=source.but(id=found)), header, typed)
+    except InputError:
+        if not any(map(is_called_number, found)):
+            raise
+    # A member's number is the id only if each record has its own, which the first rows cannot show.
+    return _with_ids(replace(file, source=source.but(id=())), header, typed)
+
+
+def _with_ids(file: File, header: list[str], typed: DataFrame) -> tuple[File, DataFrame]:
     parts = typed.withColumn("part", F.floor(F.col("number") / ROWS_READ_AT_ONCE))
     records = kept(by_part(partial(_identified, file, header), RECORDS, parts))
     if not (size := records.count()):
-        raise InputError(f"{name} has no records, or none that passes its filters. Choose another file or filter.")
+        raise InputError(f"{file.name} has no records, or none that passes its filters. Choose another file or filter.")
     _refuse_repeats(file, records)
     return replace(file, size=size), records
 

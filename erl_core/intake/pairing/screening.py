@@ -6,16 +6,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from erl_core.domain.records import Records
+from erl_core.intake.ids import mere_ids
 from erl_core.intake.pairing import titles
 
 MOST_COLUMNS = 48
 
 
 def screened(a: Records, b: Records, without: Collection[str]) -> tuple[list[str], list[str]]:
-    """For each file, its columns other than its ids and those to go `without`, or the most promising of them."""
-    left, right = (
-        [name for name in r.values.columns if name not in without and name not in r.id_columns] for r in (a, b)
-    )
+    """For each file, its columns other than mere ids and those to go `without`, or the most promising of them."""
+    left, right = (r.values.columns.difference([*without, *mere_ids(r, a is b)], sort=False).tolist() for r in (a, b))
     if max(len(left), len(right)) <= MOST_COLUMNS:
         return left, right
     # A title that both files have is judged once, so that they keep the same columns.

@@ -170,3 +170,15 @@ def test_any_two_small_tables_get_fields_that_use_each_column_once(a, b):
     pairs = suggest_fields(*sides)
     for used in ([name for pair in pairs for name in pair.a], [name for pair in pairs for name in pair.b]):
         assert sorted(used) == sorted(set(used) - {"id"})
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "is_id"),
+    [("Member No", "M{}", True), ("SSN", "12{}", False), ("ISBN", "978123{}", False), ("Email", "u{}@x.org", False)],
+)
+def test_a_first_column_that_both_files_share_is_compared_even_as_the_id(example, header, form, is_id):
+    numbers = np.random.default_rng(0).choice(9_000_000, len(example.a), replace=False) + 1_000_000
+    a = example.a.assign(id=[*map(form.format, numbers)]).rename(columns={"id": header})
+    assert load_records(a).id_columns == ((header,) if is_id else ())
+    assert header in suggested(a, a.sample(frac=0.7, random_state=0))
+    assert not (is_id and header in suggested(a))
