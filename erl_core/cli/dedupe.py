@@ -8,6 +8,7 @@ from erl_core.cli import options
 from erl_core.cli.merging import merged_targets, write_merged
 from erl_core.cli.running import run_linkage
 from erl_core.cli.terminal import tell
+from erl_core.domain.errors import InputError
 from erl_core.intake.databases.addresses import shown
 
 
@@ -17,6 +18,12 @@ def dedupe(
     merged: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="Also write one record for each cluster, and beside it FILE-retired."),
+    ] = None,
+    households: Annotated[
+        bool, typer.Option("--households", help="Add a household_id, and with --merged write FILE-households.")
+    ] = False,
+    address: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="For --households: a column of the address. Repeat it.")
     ] = None,
     carry: options.Carry = False,
     replace: options.Replace = False,
@@ -47,8 +54,12 @@ def dedupe(
 ) -> None:
     """Group the records of one file into clusters of duplicates."""
     given = dict(locals())
+    if address and not households:
+        raise InputError("--address needs --households.")
     if linked := run_linkage(a, None, out, given, merged_targets(given)):
         clusters = linked.table["cluster_id"]
         tell(f"Grouped {len(linked.a):,} records into {clusters.nunique():,} clusters. Wrote {shown(out)}.")
+        if homes := linked.households:
+            tell(f"By {', '.join(homes.columns)}, they are in {homes.ids.nunique():,} households.")
         if merged:
-            write_merged(linked.a, clusters, linked.run.settings, given)
+            write_merged(linked.a, clusters, linked.run.settings, given, households=homes)

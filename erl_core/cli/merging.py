@@ -11,16 +11,21 @@ from erl_core.intake.databases.addresses import address_of, shown
 if TYPE_CHECKING:
     from erl_core.domain.records import Records
     from erl_core.domain.settings import Settings
+    from erl_core.workflows.households import Households
 
 
 def retired_path(merged: str) -> str:
+    return _beside(merged, "retired")
+
+
+def _beside(merged: str, what: str) -> str:
     path = Path(merged)
-    return f"{merged}_retired" if address_of(merged) else str(path.parent / f"{path.stem}-retired{path.suffix}")
+    return f"{merged}_{what}" if address_of(merged) else str(path.parent / f"{path.stem}-{what}{path.suffix}")
 
 
 def merged_targets(given: Mapping[str, Any]) -> list[str]:
     if merged := given["merged"]:
-        return [merged, retired_path(merged)]
+        return [merged, retired_path(merged), *([_beside(merged, "households")] if given.get("households") else [])]
     for option in ("newest_by", "prefer"):
         if given.get(option):
             raise InputError(f"--{option.replace('_', '-')} needs --merged. Name a file for the merged records.")
@@ -33,10 +38,12 @@ def write_merged(
     settings: "Settings",
     given: Mapping[str, Any],
     prefer: str | None = None,
+    households: "Households | None" = None,
 ) -> None:
     from erl_core.entities.merge_rules import complete_rules, date_columns, suggested_date
     from erl_core.entities.merging import merge_records
     from erl_core.intake.formats.writing import write_table
+    from erl_core.workflows.households import merge_households
 
     path, newest_by = given["merged"], settings.newest_by if given["newest_by"] is None else given["newest_by"]
     rules = complete_rules(records, settings.merge, newest_by, prefer)
@@ -54,6 +61,12 @@ def write_merged(
     how = (" ".join(filter(None, (rule.keep, rule.by and f"by {rule.by}", rule.source, rule.value))) for rule in rules)
     kept = ", ".join(f"{rule.column} ({words})" for rule, words in zip(rules, how, strict=True))
     tell(f"Merged {kept}. Wrote {shown(path)} and {shown(retired_path(path))}.")
+    if households:
+        homes, target = merge_households(merged, cluster_ids, households, rules), _beside(path, "households")
+        write_table(homes, target, replace=given["replace"])
+        left = int((homes["people"] == 0).sum())
+        moved = f" Everybody has moved from {left:,} of the households, which have 0 people." if left else ""
+        tell(f"Wrote {shown(target)}.{moved}")
     if counts := merged.conflict_counts:
         columns = ", ".join(f"{name} ({count:,})" for name, count in counts.items())
         rows = int(merged.conflicts.any(axis=1).sum())

@@ -34,11 +34,13 @@ def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any], more:
         from erl_core.model.saving import save_model
         from erl_core.workflows.file_linking import link_files
 
-    previous = given.get("previous")
+    previous, address = given.get("previous"), (given["address"] or ()) if given.get("households") else None
     check_targets([out, *more, *([retired_path(out)] if previous else [])], [a, b, previous], given)
     model, settings = model_and_settings(given)
     with progress_bar() as progress:
-        linked = link_files(a, b, settings, given["labels"], model, progress, carry=given["carry"], previous=previous)
+        linked = link_files(
+            a, b, settings, given["labels"], model, progress, carry=given["carry"], previous=previous, address=address
+        )
         progress("Writing", 0.98)
         write_table(linked.table, out, replace=given["replace"])
         if previous:

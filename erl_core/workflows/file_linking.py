@@ -1,5 +1,6 @@
 """From files to a result in one call, with no workspace: what `erlink link` and `erl_core.link` share."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from erl_core.domain.labels import Labels
@@ -9,6 +10,7 @@ from erl_core.domain.stages import Progress, silent, within
 from erl_core.intake.entity_files import read_clusters
 from erl_core.intake.formats.reading import Data
 from erl_core.workflows.given_tables import load_table, table_notes
+from erl_core.workflows.households import address_columns
 from erl_core.workflows.linked import Linked, labels_for
 from erl_core.workflows.linking import link_records
 from erl_core.workflows.previous_ids import require_overlap, require_own_ids
@@ -27,8 +29,12 @@ def link_files(
     *,
     carry: bool = False,
     previous: Data | None = None,
+    address: Sequence[str] | None = None,
 ) -> Linked:
-    """Link A to B, or find the duplicates in A when B is None. Their clusters keep the ids of a `previous` result."""
+    """Link A to B, or find the duplicates in A when B is None. Their clusters keep the ids of a `previous` result.
+
+    With the columns of an `address`, or an empty list to have them suggested, the records also get households.
+    """
     progress("Reading", 0)
     left = load_table(a, settings.a, "Table A")
     right = None if b is None else load_table(b, settings.b, "Table B")
@@ -36,6 +42,7 @@ def link_files(
     if earlier is not None:
         require_own_ids(left)
         require_overlap(left.ids, earlier)
+    home = None if address is None else address_columns(left, address)
     known, warnings = Labels.of(), list[str]()
     if labels is not None:
         known, warnings = labels_for(labels, left, right or left, settings)
@@ -50,4 +57,6 @@ def link_files(
         notes += (f"A and B are both {left.name}, so each record can find itself. {_ONE_FILE}",)
     if model is not None:
         run = replace(run, compared=None)  # An older model has its own comparisons, from which no new one can learn.
-    return Linked(left, right or left, run, known, notes, tuple(warnings), earlier, carry, not settings.fields)
+    return Linked(
+        left, right or left, run, known, notes, tuple(warnings), earlier, carry, not settings.fields, address=home
+    )

@@ -20,6 +20,7 @@ from erl_core.linkage.deciding.final import final_result
 from erl_core.linkage.deciding.resolving import at_threshold
 from erl_core.workflows.carrying import carry_columns
 from erl_core.workflows.given_tables import name_of
+from erl_core.workflows.households import Households, find_households, with_household
 from erl_core.workflows.label_files import given_labels
 from erl_core.workflows.previous_ids import kept_ids
 from erl_core.workflows.refitting import refitted
@@ -43,6 +44,8 @@ class Linked:
     learn: Callable[[Run, Labels, Progress], Run] = refitted
     read: tuple[str, ...] = ()
     """With many sources, a sentence on how each was read."""
+    address: tuple[str, ...] | None = None
+    """The columns by which the records are also grouped into households."""
 
     @property
     def task(self) -> Task:
@@ -67,11 +70,16 @@ class Linked:
             table = with_columns(table, values.drop(columns=list(KEY))) if self.carry else table
         elif self.carry:
             table = carry_columns(table, self.a, self.b, self.run, self.labels)
-        return table.round(6)
+        return (with_household(table, self.households.ids) if self.households else table).round(6)
+
+    @cached_property
+    def households(self) -> Households | None:
+        return find_households(self.a, self.final["cluster_id"], self.address) if self.address else None
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (*self.file_notes, *self.label_notes, *self._unmet_labels(), *self.run.notes)
+        of_homes = self.households.notes if self.households else ()
+        return (*self.file_notes, *self.label_notes, *self._unmet_labels(), *self.run.notes, *of_homes)
 
     def refit(self, labels: Data | None, progress: Progress = silent) -> Self:
         """With these labels added to its own."""

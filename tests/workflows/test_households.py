@@ -99,3 +99,14 @@ def test_a_merged_household_holds_those_who_live_there_now_with_their_refusals_a
     gift = next(rule for rule in rules if rule.column == "gift")
     corrected = merge_records(records, clusters, rules, [Override("a1", "gift", "100", fingerprint(["5", "10"], gift))])
     assert merge_households(corrected, clusters, homes, rules)["gift"][1] == "120"
+
+
+def test_the_command_adds_households_and_their_file_and_changes_no_cluster(command, tmp_path, one_file_example):
+    one_file_example.a.to_csv(tmp_path / "in.csv", index=False)
+    assert command("dedupe in.csv --out plain.csv")[0] == 0
+    assert command("dedupe in.csv --out homes.csv --households --merged merged.csv")[0] == 0
+    plain, homes, merged = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("plain", "homes", "merged-households"))
+    assert homes.drop(columns="household_id").equals(plain)
+    assert merged["household_id"].tolist() == homes["household_id"].unique().tolist()
+    assert "no column “nowhere”" in command("dedupe in.csv --out x.csv --households --address nowhere")[2]
+    assert "needs --households" in command("dedupe in.csv --out x.csv --address town")[2]

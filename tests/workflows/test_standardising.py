@@ -79,6 +79,16 @@ def test_small_differences_that_mean_something_are_kept(values):
     assert standards(column(dict.fromkeys(values, 6) | {values[0]: 60})).is_unique
 
 
+def test_units_that_often_stand_in_one_place_are_no_abbreviations():
+    doses = [f"{drug} 5 {unit}" for drug in ("Fentanyl", "Digoxin", "Clonidine", "Thyroxine") for unit in ("mg", "mcg")]
+    assert standards(column(dict.fromkeys(doses, 8))).is_unique
+
+
+def test_rows_that_are_copied_many_times_group_as_they_do_once():
+    rows = typed(COLUMNS["towns"], 5)
+    assert standards(pd.concat([rows] * 30)).equals(standards(rows))
+
+
 def test_an_abbreviation_needs_a_habit_or_a_stop():
     titles = ["Sales", "Office", "Project"]
     counts = {f"{title} {word}": rows for title in titles for word, rows in (("Manager", 9), ("Mgr", 4))}

@@ -41,11 +41,14 @@ def mostly_stopped(values: pd.Series, rows: Rows) -> pd.Index:
 
 
 def shortens(short: pd.Series, full: pd.Series) -> Mask:
-    """It keeps the first letter of as many words, and at most two thirds of all letters, in their order."""
-    length = short.str.len().to_numpy()
+    """It keeps the first letter of as many words, and at most two thirds of all letters, in their order.
+
+    It saves two letters or more, so mg is not short for mcg.
+    """
+    length, whole = short.str.len().to_numpy(), full.str.len().to_numpy()
     kept = cpdist(short.tolist(), full.tolist(), scorer=LCSseq.similarity) if len(short) else length
     initials = [side.str.replace(r"([^ ])[^ ]*", r"\1", regex=True).array for side in (short, full)]
-    return np.asarray(initials[0] == initials[1]) & (kept == length) & (3 * length <= 2 * full.str.len().to_numpy())
+    return np.asarray(initials[0] == initials[1]) & (kept == length) & (3 * length <= 2 * whole) & (length + 2 <= whole)
 
 
 def _slots(words: pd.Series) -> pd.DataFrame:

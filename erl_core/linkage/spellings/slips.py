@@ -27,9 +27,10 @@ _SURE, _ROUNDS = 0.9, 20
 _MINORITY = 0.2
 
 
-def sources(spellings: pd.DataFrame, *, endings: bool) -> Rows:
+def sources(spellings: pd.DataFrame, *, endings: bool) -> tuple[Rows, float]:
     """For each row of `key`, `words` and `rows`: the position of the spelling that was meant, which may be its own.
 
+    Beside them is the number of rows that stand for one act of typing.
     With `endings`, in a column that shows slips, a long word's minority ending also gives way: Engineers to Engineer.
     """
     keys, rows = spellings["key"], spellings["rows"].to_numpy()
@@ -40,8 +41,10 @@ def sources(spellings: pd.DataFrame, *, endings: bool) -> Rows:
     ending, fair = _judge_edits(spellings.iloc[rare], spellings.iloc[frequent])
     rare, frequent, ending = rare[fair], frequent[fair], ending[fair]
     if not len(rare):
-        return meant
+        return meant, 1
 
+    copies = _copies(rows, rare, frequent)
+    rows = np.maximum(1, np.rint(rows / copies))
     new_letter = _has_new_letter(keys.iloc[rare], keys.iloc[frequent])
     exposure = rows[frequent] / (4 * length[frequent] * np.where(new_letter, model.letters, 1))
     n = rows[rare]
@@ -62,7 +65,13 @@ def sources(spellings: pd.DataFrame, *, endings: bool) -> Rows:
     meant[rare[slips]] = frequent[slips]
     while (meant[meant] != meant).any():
         meant = meant[meant]
-    return meant
+    return meant, copies
+
+
+def _copies(rows: Rows, rare: Rows, frequent: Rows) -> float:
+    """A donor's employer is typed once and copied to each gift. Then much looks like a slip, yet little is seen once."""
+    dwarfed = len(np.unique(rare[_MINORITY * rows[frequent] >= rows[rare]]))
+    return float(np.quantile(rows, 0.25)) if dwarfed >= max(20, 0.15 * len(rows)) else 1
 
 
 def _one_edit_apart(keys: pd.Series, marked: pd.Series, rank: Rows) -> tuple[Rows, Rows]:

@@ -33,11 +33,13 @@ def group_values(values: pd.Series, rows: Rows, kind: Kind, progress: Progress =
     if kind is Kind.CODE:
         return pd.DataFrame(steps)
     spellings = _leaders(table, steps["key"])
-    steps["slips"] = _dense(sources(spellings, endings=kind is not Kind.NAME)[steps["key"]])
+    meant, copies = sources(spellings, endings=kind is not Kind.NAME)
+    steps["slips"] = _dense(meant[steps["key"]])
 
     progress("Finding abbreviations", 0.1)
     table["words"] = spellings["words"].array[steps["key"]]
     things, stopped = _leaders(table, steps["slips"]), mostly_stopped(values, rows)
+    things["rows"] = np.maximum(1, np.rint(things["rows"] / copies))
     for _ in range(2):  # Once Univ is spelt out, it is no rival of University for what U stands for.
         learnt = abbreviations(things["words"].drop_duplicates(), stopped)
         full = respelt(pa.array(things["words"], pa.large_string()), learnt)
