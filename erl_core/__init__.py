@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from erl_core.domain.errors import ErlinkError, InputError, ModelUnavailable
 
 if TYPE_CHECKING:
-    from erl_core.api import Explanation, Index, Result, dedupe, evaluate, link, unify
+    from erl_core.api import Explanation, Index, Result, dedupe, evaluate, link, standardise, unify
 
 __all__ = [
     "ErlinkError",
@@ -20,6 +20,7 @@ __all__ = [
     "dedupe",
     "evaluate",
     "link",
+    "standardise",
     "unify",
 ]
 

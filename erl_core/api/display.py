@@ -42,6 +42,12 @@ def summary(linked: Linked, fields: pd.DataFrame, notes: Sequence[str]) -> Shown
     return Shown(_counts(linked), words, [*_left_out(linked), *notes])
 
 
+def largest_groups(mapping: pd.DataFrame, notes: Sequence[str]) -> Shown:
+    here = mapping[mapping["rows"] > 0]
+    groups = here.groupby("standard", sort=False, as_index=False).agg(rows=("rows", "sum"), values=("rows", "size"))
+    return Shown(f"Grouped {len(here):,} values under {len(groups):,} standards.", groups.head(10).astype("str"), notes)
+
+
 def _counts(linked: Linked) -> str:
     final, a, task = linked.final, linked.a, linked.task
     how = f"Threshold {linked.run.threshold:.4g}"

@@ -87,14 +87,20 @@ def dedupe(
     seed: int | None = None,
     model: Path | str | None = None,
     carry: bool = False,
+    households: bool | Sequence[str] = False,
 ) -> Result:
     """Group the records of one table into clusters of duplicates, and return a `Result` with a row for each.
 
-    `previous` is an earlier result whose cluster ids are kept. The other arguments are those of `link`.
+    `previous` is an earlier result whose cluster ids are kept. `households` adds a `household_id`, and may list the
+    columns of the address. The other arguments are those of `link`.
     """
     choices: dict[str, Any] = {"id": id, "ignore": ignore, "distinct": distinct}
     choices |= {"method": method, "k": k, "threshold": threshold, "seed": seed}
-    return _run(as_table(a, "a"), None, labels, config, model, carry, previous, fine_tune=fine_tune or None, **choices)
+    columns = () if isinstance(households, bool) else [households] if isinstance(households, str) else households
+    address = columns if households else None
+    return _run(
+        as_table(a, "a"), None, labels, config, model, carry, previous, address, fine_tune=fine_tune or None, **choices
+    )
 
 
 def unify(
@@ -167,11 +173,12 @@ def _run(
     folder: Path | str | None,
     carry: bool,
     previous: Result | AnyTable | None = None,
+    address: Sequence[str] | None = None,
     **choices: Any,
 ) -> Result:
     model = None if folder is None else as_model(folder)
     settings = as_settings(config, model, **choices)
     known, earlier = as_labels(labels), _earlier(previous)
     with watched() as progress:
-        linked = link_files(a, b, settings, known, model, progress, carry=carry, previous=earlier)
+        linked = link_files(a, b, settings, known, model, progress, carry=carry, previous=earlier, address=address)
     return result_of(linked, pinned([a, b, known, earlier, settings_file(config)]))

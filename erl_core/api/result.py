@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from erl_core.api.display import Shown, summary
+from erl_core.api.display import Shown, largest_groups, summary
 from erl_core.api.given import AnyPairs, RecordId, as_id, as_labels
 from erl_core.domain import wording
 from erl_core.domain.errors import InputError
@@ -19,6 +19,7 @@ from erl_core.intake.formats.writing import write_table
 from erl_core.intake.outputs import check_outputs, pinned
 from erl_core.linkage.deciding.verdicts import why
 from erl_core.model.saving import check_model_folder, save_model
+from erl_core.workflows.households import merge_households
 from erl_core.workflows.linked import Linked
 from erl_core.workflows.progress_bars import watched
 from erl_core.workflows.questions import questions_table
@@ -64,15 +65,15 @@ class Explanation:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """What `link`, `dedupe` and `unify` return. Print it for a summary. No method changes it.
+    """What `link`, `dedupe`, `unify` and `standardise` return. Print it for a summary. No method changes it.
 
-    `table` holds the links, clusters or entities, with the columns of the file that the command writes. Ids are text.
+    `table` holds the links, clusters, entities or mapping, with the columns that the command writes. Ids are text.
     `notes` are warnings worth reading, such as that next to nothing matched.
     """
 
     table: pd.DataFrame
     notes: tuple[str, ...]
-    _linked: Linked
+    _linkage: Linked | None
     _inputs: tuple[Path | Address, ...] = field(default=())
     """The files and tables that it was made from, which it never overwrites."""
 
@@ -151,6 +152,14 @@ class Result:
             write_table(table, path)
         return table
 
+    def households(self) -> pd.DataFrame:
+        """Return a DataFrame with one merged row for each household, as `--merged` writes it beside the records."""
+        if not (homes := self._linked.households):
+            raise InputError("This result has no households. Use dedupe with households=True.")
+        records, settings, clusters = self._linked.a, self._linked.run.settings, self._linked.final["cluster_id"]
+        rules = complete_rules(records, settings.merge, settings.newest_by, None)
+        return merge_households(merge_records(records, clusters, rules), clusters, homes, rules)
+
     def write(self, path: Path | str, *, replace: bool = False) -> None:
         """Write the table to `path`: a .csv, .parquet or .xlsx file, or URL#table.
 
@@ -170,8 +179,16 @@ class Result:
     def _repr_html_(self) -> str:
         return self._shown.as_html()
 
+    @property
+    def _linked(self) -> Linked:
+        if self._linkage is None:
+            raise InputError("The result of standardise is a mapping, with no records or model. Use its table.")
+        return self._linkage
+
     @cached_property
     def _shown(self) -> Shown:
+        if self._linkage is None:
+            return largest_groups(self.table, self.notes)
         return summary(self._linked, self.fields, self.notes)
 
 

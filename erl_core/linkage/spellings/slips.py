@@ -69,7 +69,7 @@ def sources(spellings: pd.DataFrame, *, endings: bool) -> tuple[Rows, float]:
 
 
 def _copies(rows: Rows, rare: Rows, frequent: Rows) -> float:
-    """A donor's employer is typed once and copied to each gift. Then much looks like a slip, yet little is seen once."""
+    """A donor's employer is typed once and copied to each gift. Then slips abound, yet little is seen once."""
     dwarfed = len(np.unique(rare[_MINORITY * rows[frequent] >= rows[rare]]))
     return float(np.quantile(rows, 0.25)) if dwarfed >= max(20, 0.15 * len(rows)) else 1
 
