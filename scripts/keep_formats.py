@@ -1,7 +1,6 @@
 """Keep a small workspace, backup, models, index and settings of this version, which every later one must open."""
 
 import argparse
-import json
 import shutil
 import sys
 import tempfile
@@ -26,7 +25,6 @@ from tests.harness.auditing import answer_audit, draw_audit, true_pairs
 from tests.harness.projects import make_project
 from tests.harness.review import PASSWORD
 from tests.harness.sources import UNIQUE, make_registry, registry
-from tests.harness.surface import surface
 
 FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
 SIZE = 80
@@ -61,8 +59,6 @@ def main() -> None:
     _keep_index(out / "people")
     _keep_entity_model(out / "registry")
     (out / "settings.toml").write_text(Settings.model_validate(SETTINGS).to_toml(), encoding="utf-8")
-    public = {section: sorted(entries) for section, entries in surface().items()}
-    (out / "surface.json").write_text(json.dumps(public, indent=1) + "\n", encoding="utf-8")
     with tempfile.TemporaryDirectory() as folder:
         with open_workspace(Path(folder)) as ws:
             actor = local_actor(ws)

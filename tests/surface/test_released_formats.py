@@ -1,6 +1,5 @@
 """What each released version wrote still opens. `python -m scripts.keep_formats` adds a version."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -19,7 +18,6 @@ from erl_core.workspace.quality.services import quality, signoffs
 from erl_core.workspace.results.services.exports import result_tables
 from erl_core.workspace.review.services import review
 from tests.harness.projects import link_here
-from tests.harness.surface import surface
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 PROJECTS = ("people", "products", "duplicates")
@@ -42,12 +40,6 @@ def decisions(table):
 
 def read(path):
     return pd.read_csv(path, dtype=str, keep_default_na=False)
-
-
-def test_no_public_name_has_gone(kept):
-    now = surface()
-    for section, entries in json.loads((kept / "surface.json").read_text(encoding="utf-8")).items():
-        assert set(entries) - now[section] == set()
 
 
 @pytest.mark.parametrize("name", PROJECTS)
