@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from erl_core.domain.errors import ErlinkError, InputError, ModelUnavailable
 
 if TYPE_CHECKING:
-    from erl_core.api import Explanation, Index, Result, dedupe, evaluate, link, standardise, unify
+    from erl_core.api import Explanation, Index, Result, dedupe, evaluate, labels, link, standardise, unify
 
 __all__ = [
     "ErlinkError",
@@ -19,6 +19,7 @@ __all__ = [
     "Result",
     "dedupe",
     "evaluate",
+    "labels",
     "link",
     "standardise",
     "unify",

@@ -1,5 +1,6 @@
 """What `link`, `dedupe` and `unify` return, and all that can be asked of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
@@ -10,6 +11,7 @@ import pandas as pd
 
 from erl_core.api.display import Shown, largest_groups, summary
 from erl_core.api.given import AnyPairs, RecordId, as_id, as_labels
+from erl_core.api.projects import make_project
 from erl_core.domain import wording
 from erl_core.domain.errors import InputError
 from erl_core.entities.merge_rules import complete_rules
@@ -24,6 +26,7 @@ from erl_core.workflows.linked import Linked
 from erl_core.workflows.progress_bars import watched
 from erl_core.workflows.questions import questions_table
 from erl_core.workflows.reasons import reasons
+from erl_core.workflows.reporting import report_of
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -102,6 +105,7 @@ class Result:
         counted = pd.DataFrame(run.figures.get("columns", []), columns=["field", "share", "agrees"])
         names = counted["field"].str.split(": ", n=1).str[-1] if run.settings.sources else counted["field"]
         means = counted[["share", "agrees"]].astype(float).groupby(names).mean()
+        means["share"] /= means["share"].sum() or 1
         table = pd.DataFrame(rows, columns=["field", "a", "b", "kind"]).join(means, on="field")
         return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
 
@@ -159,6 +163,35 @@ class Result:
         records, settings, clusters = self._linked.a, self._linked.run.settings, self._linked.final["cluster_id"]
         rules = complete_rules(records, settings.merge, settings.newest_by, None)
         return merge_households(merge_records(records, clusters, rules), clusters, homes, rules)
+
+    def chart(self, name: str) -> "Figure":
+        """Return one of the app's charts as a Plotly figure: "probabilities", "gaps", "thresholds" or "quartiles".
+
+        No label is laid over them. The error rates in the last two are only the model's opinion.
+        """
+        from erl_core.charts.named import chart_of
+
+        return chart_of(self._linked, name)
+
+    def report(self, path: Path | str, by: str | Sequence[str] | None = None) -> None:
+        """Write the app's linkage report to `path`, as one HTML file that loads nothing.
+
+        `by` names columns of A whose groups are compared among the linked and the unlinked records. Their common
+        values are the only ones that the report shows.
+        """
+        from erl_core.charts.report import check_report_path, write_report
+
+        check_outputs([path], self._inputs)
+        check_report_path(Path(path))
+        write_report(report_of(self._linked, [by] if isinstance(by, str) else by or ()), Path(path))
+
+    def to_project(self, name: str, workspace: Path | str = "workspace") -> None:
+        """Open this run in the app, with its records and labels, as a new project called `name`.
+
+        `workspace` is the folder that erlink serves, and is made if need be. A server may be running, or not.
+        `erl_core.labels(name, workspace)` brings the clerks' answers back.
+        """
+        make_project(self._linked, name, Path(workspace))
 
     def write(self, path: Path | str, *, replace: bool = False) -> None:
         """Write the table to `path`: a .csv, .parquet or .xlsx file, or URL#table.

@@ -5,6 +5,7 @@ import pandas as pd
 
 from erl_core.domain.tasks import Task
 from erl_core.evaluation.audit.estimator import Interval
+from erl_core.evaluation.balance import NOTABLE
 from erl_core.evaluation.verdicts import Targets, described, percent
 
 RESULTS = {"final": "As exported", "automatic": "Before any label"}
@@ -42,6 +43,16 @@ def groups(table: pd.DataFrame, title: str, task: Task) -> pd.DataFrame:
     if (table["checked"] < table["records"]).any():
         words["Checked"] = table["checked"].map("{:,}".format)
     return pd.DataFrame(words | _rates(table, task))
+
+
+def balance(table: pd.DataFrame, first: str, linked: str, unlinked: str) -> pd.DataFrame:
+    """Two columns of shares, with their standardised difference. A star marks one that is notable."""
+    differences = (
+        "–" if np.isnan(one) else f"{one:+.2f}{' *' if abs(one) >= NOTABLE else ''}" if round(one, 2) else "0.00"
+        for one in table["standardised_difference"]
+    )
+    words = {first.capitalize(): table[first], "Linked": table[linked].map(percent)}
+    return pd.DataFrame(words | {"Unlinked": table[unlinked].map(percent), "Standardised difference": [*differences]})
 
 
 def quartiles(table: pd.DataFrame, task: Task) -> pd.DataFrame:

@@ -30,5 +30,7 @@ def waterfall(weights: pd.DataFrame, total: str) -> go.Figure:
     )
     ticks = {"tickvals": list(range(len(weights) + 1)), "ticktext": [*names, f"<b>{escape(total)}</b>"]}
     chart.update_yaxes(**ticks, autorange="reversed", showgrid=False, zeroline=False)
-    chart.update_xaxes(zeroline=True, zerolinecolor=GREY, tickformat="+")
-    return chart.update_layout(showlegend=False, margin={"t": 10, "r": 40})
+    ends = [0, *weights["weight"].cumsum()]
+    room = 0.12 * (max(ends) - min(ends)) or 1  # For the figures beside the outermost bars.
+    chart.update_xaxes(range=[min(ends) - room, max(ends) + room], zeroline=True, zerolinecolor=GREY, tickformat="+")
+    return chart.update_layout(showlegend=False, margin={"t": 10}, template="plotly_white")

@@ -27,6 +27,7 @@ def dedupe(
     ] = None,
     carry: options.Carry = False,
     replace: options.Replace = False,
+    report: options.Report = None,
     newest_by: options.NewestBy = None,
     previous: options.Previous = None,
     labels: options.LabelFile = None,

@@ -16,6 +16,7 @@ def link(
     out: options.Out,
     carry: options.Carry = False,
     replace: options.Replace = False,
+    report: options.Report = None,
     labels: options.LabelFile = None,
     id: options.Id = None,
     id_b: options.IdB = None,

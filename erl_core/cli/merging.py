@@ -20,7 +20,8 @@ def retired_path(merged: str) -> str:
 
 def _beside(merged: str, what: str) -> str:
     path = Path(merged)
-    return f"{merged}_{what}" if address_of(merged) else str(path.parent / f"{path.stem}-{what}{path.suffix}")
+    suffix = ".csv" if path.suffix.lower() == ".ris" else path.suffix
+    return f"{merged}_{what}" if address_of(merged) else str(path.parent / f"{path.stem}-{what}{suffix}")
 
 
 def merged_targets(given: Mapping[str, Any]) -> list[str]:

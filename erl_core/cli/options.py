@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from erl_core.domain.settings import Settings
 
 Out = Annotated[str, Option(metavar="FILE", help="Where to write the result: .csv, .parquet, .xlsx or URL#table.")]
+Report = Annotated[Path | None, Option(metavar="FILE", help="Also write the linkage report, as HTML.")]
 Carry = Annotated[bool, Option("--carry", help="Also write the original columns, and name near misses.")]
 Replace = Annotated[bool, Option("--replace", help="Replace a database's table even if erlink did not make it.")]
 NewestBy = Annotated[

@@ -47,6 +47,7 @@ def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any], more:
             write_table(linked.retired, retired_path(out), replace=given["replace"])
         if given["save_model"]:
             save_model(linked.run.model, given["save_model"])
+    report_on(linked, given)
     files, used = (linked.a, linked.b), linked.run.settings
     unused = left_out(*files, used.fields, used.ignore, suggested=not settings.fields)
     tell(*map(how_read, dict.fromkeys(files)), *compared(used, settings))
@@ -60,11 +61,23 @@ def check_targets(tables: Sequence[str], inputs: Sequence[str | None], given: Ma
     from erl_core.model.saving import MODEL_FILES, check_model_folder
 
     model_files = [given["save_model"] / name for name in MODEL_FILES] if given["save_model"] else []
-    check_outputs([*tables, *model_files], [*inputs, given["labels"], given["config"]])
+    check_outputs([*tables, *model_files, given.get("report")], [*inputs, given["labels"], given["config"]])
     for target in tables:
         check_target(target, replace=given["replace"])
     if given["save_model"]:
         check_model_folder(given["save_model"])
+    if given.get("report"):
+        from erl_core.charts.report import check_report_path
+
+        check_report_path(given["report"])
+
+
+def report_on(linked: "Linked", given: Mapping[str, Any]) -> None:
+    if given.get("report"):
+        from erl_core.charts.report import write_report
+        from erl_core.workflows.reporting import report_of
+
+        write_report(report_of(linked), given["report"])
 
 
 def model_and_settings(given: Mapping[str, Any]) -> tuple["Model | None", "Settings"]:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def run_on_spark(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> None:
-    _refuse(given, "carry", "merged", "households", "previous", "model", "save_model", "fine_tune")
+    _refuse(given, "report", "carry", "merged", "households", "previous", "model", "save_model", "fine_tune")
     if any(map(address_of, (a, b, out))):
         raise InputError("A database's table needs the local engine. Leave out --engine spark, or give Parquet.")
     if Path(out).suffix != ".parquet":

@@ -10,7 +10,7 @@ from typer import Option
 from erl_core.cli import options
 from erl_core.cli.merging import merged_targets, retired_path, write_merged
 from erl_core.cli.progress import progress_bar
-from erl_core.cli.running import check_targets, model_and_settings
+from erl_core.cli.running import check_targets, model_and_settings, report_on
 from erl_core.cli.spark import spark_linkages
 from erl_core.cli.terminal import compared, tell
 from erl_core.domain.errors import InputError
@@ -31,6 +31,7 @@ def unify(
     previous: options.Previous = None,
     carry: Annotated[bool, Option("--carry", help="Also write each record's values.")] = False,
     replace: options.Replace = False,
+    report: options.Report = None,
     labels: options.LabelFile = None,
     id: options.Id = None,
     row_numbers: options.RowNumbers = False,
@@ -78,6 +79,7 @@ def _unify(given: Mapping[str, Any]) -> None:
         write_table(done.retired, retired_path(out), replace=given["replace"])
     if given["save_model"]:
         save_model(done.run.model, given["save_model"])
+    report_on(done, given)
     entities = done.table["entity_id"]
     summary = f"Found {entities.nunique():,} entities in {len(entities):,} records of {len(files)} sources."
     tell(*done.read, *compared(done.run.settings), *done.notes, f"{summary} Wrote {shown(out)}.")

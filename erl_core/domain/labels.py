@@ -43,6 +43,11 @@ class Labels:
         """The number of labelled A records."""
         return len(self.a_ids)
 
+    def as_table(self) -> pd.DataFrame:
+        """As a file of labels has them. A row without a B id says that its A record has all its partners listed."""
+        pairs = self.pairs[["a_id", "b_id"]].assign(label=self.pairs["match"].astype(int))
+        return pd.concat([pairs, pd.DataFrame({"a_id": self.complete}).assign(b_id="", label=0)], ignore_index=True)
+
     def only(self, a_ids: Iterable[str]) -> Self:
         """The labels of these A records."""
         keep = pd.Index(a_ids, dtype="str")

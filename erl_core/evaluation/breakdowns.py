@@ -8,6 +8,7 @@ import pandas as pd
 from erl_core.domain.results import DecidedBy
 from erl_core.domain.stages import Rows
 from erl_core.evaluation import gaps
+from erl_core.evaluation.balance import with_balance
 from erl_core.evaluation.evidence import Evidence
 from erl_core.evaluation.rates import among, among_pairs, floor_table, gap_quartile
 
@@ -33,6 +34,11 @@ def by_quartile(evidence: Evidence) -> pd.DataFrame:
     table = table.assign(sure_missed=missed / evidence.covered).fillna({"sure_missed": 0, **flags})
     table = table.astype(dict.fromkeys(flags, bool)).rename_axis("quartile").reset_index()
     return table.assign(group="Q" + table["quartile"].astype("str"))
+
+
+def by_group(evidence: Evidence, values: pd.Series) -> pd.DataFrame:
+    """The link rate and the error rates in the groups of a column, and their shares of the linked and the unlinked."""
+    return with_balance(evidence.rates_by(groups_of(values)).eval("link_rate = linked / records"))
 
 
 def by_k(evidence: Evidence, candidates: pd.DataFrame, deepest: int) -> pd.DataFrame:

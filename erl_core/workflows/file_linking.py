@@ -9,7 +9,7 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Progress, silent, within
 from erl_core.intake.entity_files import read_clusters
 from erl_core.intake.formats.reading import Data
-from erl_core.workflows.given_tables import load_table, table_notes
+from erl_core.workflows.given_tables import FileStamp, load_table, table_notes
 from erl_core.workflows.households import address_columns
 from erl_core.workflows.linked import Linked, labels_for
 from erl_core.workflows.linking import link_records
@@ -38,6 +38,7 @@ def link_files(
     progress("Reading", 0)
     left = load_table(a, settings.a, "Table A")
     right = None if b is None else load_table(b, settings.b, "Table B")
+    stamps = FileStamp.of(a), FileStamp.of(b)
     earlier = None if previous is None else read_clusters(previous)
     if earlier is not None:
         require_own_ids(left)
@@ -58,5 +59,15 @@ def link_files(
     if model is not None:
         run = replace(run, compared=None)  # An older model has its own comparisons, from which no new one can learn.
     return Linked(
-        left, right or left, run, known, notes, tuple(warnings), earlier, carry, not settings.fields, address=home
+        left,
+        right or left,
+        run,
+        known,
+        notes,
+        tuple(warnings),
+        earlier,
+        carry,
+        not settings.fields,
+        address=home,
+        stamps=stamps,
     )

@@ -1,6 +1,7 @@
 """From any number of files to entities, with no workspace: what `erlink unify` and `erl_core.unify` share."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -47,8 +48,8 @@ def unify_files(
 ) -> Linked:
     """A source is `unique` if it is named here, by its name or its file, or if the settings say so.
 
-    Of a source on which neither says anything, the run finds it out. A `refittable` result keeps each linkage's
-    comparisons in memory.
+    Of a source on which neither says anything, the run finds it out. A `refittable` result keeps the sources, and each
+    linkage's comparisons, in memory.
     """
     files = _named(given)
     sole = {_which(files, one) for one in unique} | {one.name for one in settings.sources or () if one.unique}
@@ -62,6 +63,7 @@ def unify_files(
     if earlier is not None:
         notes += _check_previous(earlier, sources)
     told = sole | {one.name for one in settings.sources or () if one.unique is not None}
+    bare = {name: (replace(one), _reading(settings, name)) for name, one in sources.items()} if refittable else None
     stacked, settings = _stacked(sources, settings, sole, within(progress, 0.05, 0.15))
     del sources  # With all that was worked out about their columns.
     if earlier is not None:
@@ -73,7 +75,7 @@ def unify_files(
     run = unify_records(stacked, settings, known, model, link, linking, undecided)
     warnings += distinct_notes(stacked, stacked, run, known)
     said, learn = (tuple(notes), tuple(warnings)), partial(kept.refitted, stacked, settings, undecided)
-    return Linked(stacked, stacked, run, known, *said, earlier, carry, learn=learn, read=read)
+    return Linked(stacked, stacked, run, known, *said, earlier, carry, learn=learn, read=read, sources=bare)
 
 
 def source_name(file: Path | str) -> str:
@@ -113,15 +115,19 @@ def _which(files: Mapping[str, Data], wanted: Data) -> str:
     return found[0]
 
 
+def _reading(settings: Settings, name: str) -> Source:
+    member = next((one for one in settings.sources or () if one.name == name), None)
+    own = Source(**{key: getattr(member, key) for key in Source.model_fields}) if member else None
+    # In the settings that the app exports, file A is the table of all records.
+    return own if own and (own != Source() or settings.a.id == KEY) else settings.a
+
+
 def _sources(files: Mapping[str, Data], settings: Settings, progress: Progress) -> tuple[dict[str, Records], list[str]]:
     """Their records, and the notes on them."""
-    members = {member.name: member for member in settings.sources or ()}
     sources, notes = dict[str, Records](), list[str]()
     for number, (name, data) in enumerate(files.items()):
         progress(f"Reading {name}", number / len(files))
-        own = Source(**{key: getattr(members[name], key) for key in Source.model_fields}) if name in members else None
-        # In the settings that the app exports, file A is the table of all records.
-        reading = own if own and (own != Source() or settings.a.id == KEY) else settings.a
+        reading = _reading(settings, name)
         records = load_table(data, reading, name)
         check_distinct(records, sources.values())
         sources[name] = records

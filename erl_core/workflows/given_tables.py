@@ -1,16 +1,32 @@
 """The tables that a command or a function is given: files, databases' tables, DataFrames and Series."""
 
 import json
+from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from erl_core.domain.records import Records
 from erl_core.domain.settings.files import Source
-from erl_core.intake.databases.addresses import short_name
+from erl_core.intake.databases.addresses import address_of, short_name
 from erl_core.intake.formats.reading import Data
 from erl_core.intake.records import load_records
 
 Frame = pd.DataFrame | pd.Series
+
+
+class FileStamp(NamedTuple):
+    """Shows whether a file is still as it was read."""
+
+    path: Path
+    size: int
+    changed: int
+
+    @classmethod
+    def of(cls, data: Data | None) -> "FileStamp | None":
+        if data is None or isinstance(data, Frame) or address_of(data) or not (path := Path(data)).is_file():
+            return None
+        return cls(path.absolute(), path.stat().st_size, path.stat().st_mtime_ns)
 
 
 def name_of(data: Data, otherwise: str) -> str:

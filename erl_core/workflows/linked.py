@@ -11,6 +11,7 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records
 from erl_core.domain.results import Run
 from erl_core.domain.settings import Settings
+from erl_core.domain.settings.files import Source
 from erl_core.domain.sources import KEY, STACKED
 from erl_core.domain.stages import Progress, silent
 from erl_core.domain.tasks import DEDUPE, LINK, UNIFY, Task
@@ -19,7 +20,7 @@ from erl_core.intake.formats.reading import Data
 from erl_core.linkage.deciding.final import final_result
 from erl_core.linkage.deciding.resolving import at_threshold
 from erl_core.workflows.carrying import carry_columns
-from erl_core.workflows.given_tables import name_of
+from erl_core.workflows.given_tables import FileStamp, name_of
 from erl_core.workflows.households import Households, find_households, with_household
 from erl_core.workflows.label_files import given_labels
 from erl_core.workflows.previous_ids import kept_ids
@@ -44,6 +45,9 @@ class Linked:
     learn: Callable[[Run, Labels, Progress], Run] = refitted
     read: tuple[str, ...] = ()
     """With many sources, a sentence on how each was read."""
+    sources: dict[str, tuple[Records, Source]] | None = None
+    """With many sources, and where they are kept: the records of each, and the settings that read them."""
+    stamps: tuple[FileStamp | None, ...] = ()
     address: tuple[str, ...] | None = None
     """The columns by which the records are also grouped into households."""
 

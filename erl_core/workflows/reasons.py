@@ -53,7 +53,9 @@ def _facts(linked: Linked, a_id: str, b_id: str, rows: tuple[int, int]) -> PairF
     run, final = linked.run, linked.final
     if linked.task.clusters:
         clusters = final["cluster_id"]
-        is_linked, partner, rival = clusters.iloc[rows[0]] == clusters.iloc[rows[1]], "", ""
+        mates = linked.a.ids[(clusters == clusters.iloc[rows[0]]).to_numpy()].drop(a_id)
+        closest = run.cases["b_id"].iloc[rows[0]]
+        is_linked, partner, rival = b_id in mates, closest if closest in mates else next(iter(mates), ""), ""
     else:
         partners = final["b_id"][final["a_id"] == a_id]
         holders = final["a_id"][final["b_id"] == b_id] if run.settings.resolve == "one-to-one" else []

@@ -26,6 +26,8 @@ COMMANDS = {
     "user-change": "erl_core.workspace.accounts.services.accounts:change_account",
     "user-list": "erl_core.workspace.accounts.services.accounts:list_accounts",
     "open": "erl_core.workspace.runs.services.extracts:open_extract",
+    "hand-over": "erl_core.workspace.runs.services.extracts:open_handover",
+    "labels": "erl_core.workspace.runs.services.scheduled:labels_by_name",
 }
 """Services, as "module:function". Their arguments and results must fit JSON."""
 

@@ -39,6 +39,7 @@ FOR_MANAGERS = """
     audits.ask_second_answers audits.cancel_audit audits.enlarge_for_group audits.left_in_groups
     audits.ask_missing_looks audits.plan_audit audits.release_audit audits.start_audit backups.back_up
     extracts.open_extract deleting.delete_project quality.set_targets scheduled.refresh_project signoffs.sign_off
+    extracts.open_handover scheduled.labels_by_name
     signoffs.withdraw_signoff team.export_judgements team.recent_cases team.set_aside team.team_report
     team.describe_records tokens.allow_matching tokens.list_tokens tokens.make_token tokens.revoke_token
 """
@@ -47,6 +48,7 @@ OF_NO_PROJECT = """
     accounts.add_account accounts.change_account accounts.change_own_password accounts.list_accounts accounts.sign_out
     backups.back_up example.create_example example.ensure_example extracts.open_extract files.folder_files
     databases.connection_names databases.database_tables databases.table_address
+    extracts.open_handover scheduled.labels_by_name
     files.folder_path projects.create_project projects.list_projects scheduled.refresh_project
 """
 NOT_SERVICES = {"review_queues.seated"}

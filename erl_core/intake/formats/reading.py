@@ -11,7 +11,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.settings.files import ReadOptions
 from erl_core.intake.databases.addresses import address_of
 from erl_core.intake.databases.tables import read_database
-from erl_core.intake.formats import decoding, delimited, limits, typed
+from erl_core.intake.formats import decoding, delimited, limits, references, typed
 from erl_core.intake.formats.layout import Grid, Table, tabulate
 from erl_core.intake.formats.parquet import read_parquet
 
@@ -76,6 +76,8 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Grid:
     options = options.but(encoding=encoding)
     if options.widths:
         return delimited.read_fixed_width(text, name, options)
+    if not options.delimiter and (found_references := references.read_references(text, name, options)):
+        return found_references
     # Below a stray line or two as well, which is then named rather than the whole file read as CSV.
     if re.match(rb'\s*(\{\s*["}]|(.*\n){1,2}\{"[^"]+":)', text) and not options.delimiter:
         return typed.read_json_lines(text, name, options)

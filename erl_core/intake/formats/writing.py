@@ -1,4 +1,4 @@
-"""Tables written as CSV, Parquet or Excel. A file appears whole or not at all, and no cell can run as a formula."""
+"""Tables written as CSV, Parquet, Excel or RIS. A file appears whole or not at all, and no cell runs as a formula."""
 
 import io
 import os
@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import traceback
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -20,9 +20,10 @@ from erl_core.domain.errors import InputError
 from erl_core.intake.databases.addresses import Address, address_of
 from erl_core.intake.databases.tables import check_writable, write_database
 from erl_core.intake.formats.formulas import NEEDS_GUARD
+from erl_core.intake.formats.references import write_ris
 
 AnyTable: TypeAlias = pd.DataFrame | pa.Table | pa.RecordBatch
-FORMATS = (".csv", ".parquet", ".xlsx")
+FORMATS = (".csv", ".parquet", ".xlsx", ".ris")
 
 _SHEET_ROWS, _CELL_CHARACTERS = 1_048_576, 32_767
 
@@ -34,10 +35,14 @@ def check_target(target: Path | str | Address, *, replace: bool = False) -> Path
         return address
     path = Path(str(target))
     if path.suffix.lower() not in FORMATS:
-        raise InputError(f"{path.name} cannot be written. End the name with .csv, .parquet or .xlsx.")
+        raise InputError(f"{path.name} cannot be written. End the name with .csv, .parquet or .xlsx, or .ris.")
+    check_folder(path)
+    return path
+
+
+def check_folder(path: Path) -> None:
     if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
         raise InputError(f"{path} cannot be written. Name a file in a folder that exists and that you may write to.")
-    return path
 
 
 def write_table(tables: AnyTable | Iterable[AnyTable], target: Path | str | Address, *, replace: bool = False) -> None:
@@ -46,7 +51,11 @@ def write_table(tables: AnyTable | Iterable[AnyTable], target: Path | str | Addr
     if isinstance(path, Address):
         write_database(_parts(tables), path, replace)
         return
-    write = {".csv": write_csv, ".parquet": _write_parquet, ".xlsx": _write_workbook}[path.suffix.lower()]
+    writers = {".csv": write_csv, ".parquet": _write_parquet, ".xlsx": _write_workbook, ".ris": _write_references}
+    write_whole(path, lambda file: writers[path.suffix.lower()](tables, file))
+
+
+def write_whole(path: Path, write: Callable[[BinaryIO], object]) -> None:
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:
@@ -54,7 +63,7 @@ def write_table(tables: AnyTable | Iterable[AnyTable], target: Path | str | Addr
                 shutil.copymode(path, partial)
                 if hasattr(os, "chown"):
                     os.chown(partial, -1, path.stat().st_gid)
-            write(tables, file)
+            write(file)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -122,6 +131,10 @@ def _write_parquet(tables: AnyTable | Iterable[AnyTable], file: BinaryIO) -> Non
     with pq.ParquetWriter(file, first.schema) as writer:
         for part in chain([first], parts):
             writer.write_table(part.cast(first.schema))
+
+
+def _write_references(tables: AnyTable | Iterable[AnyTable], file: BinaryIO) -> None:
+    write_ris(_parts(tables), file)
 
 
 def _write_workbook(tables: AnyTable | Iterable[AnyTable], file: BinaryIO) -> None:

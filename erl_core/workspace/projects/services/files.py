@@ -47,6 +47,9 @@ _EXTENSIONS = {
     ".parquet",
     ".jsonl",
     ".ndjson",
+    ".ris",
+    ".bib",
+    ".nbib",
 }
 _MOST_LISTED = 1_000
 

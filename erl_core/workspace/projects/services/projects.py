@@ -68,7 +68,7 @@ def change_setting(actor: Actor, project_id: str, setting: str, value: object) -
 def export_settings(actor: Actor, project_id: str, *, run: str | None = None) -> Download:
     """The settings of a run, or else those that the next run will use, as the TOML that --config takes."""
     owner = get_run(actor.ws, project_id, run) if run else get_project(actor.ws, project_id)
-    return Download("settings.toml", owner.settings.to_toml().encode())
+    return Download("settings.toml", owner.settings.exported().encode())
 
 
 def _checked(name: str) -> str:

@@ -1,6 +1,5 @@
 """How wrong a project's result is, and where."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,14 +10,14 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.domain.sources import SOURCE
 from erl_core.domain.tasks import UNIFY
-from erl_core.evaluation import breakdowns, thresholds, verdicts
+from erl_core.evaluation import breakdowns, verdicts
 from erl_core.evaluation.audit.planner import SMALLEST
 from erl_core.evaluation.evidence import Evidence, Source
 from erl_core.evaluation.source_pairs import by_source_pair
 from erl_core.evaluation.verdicts import Targets, TargetVerdict
 from erl_core.intake.headers import require_columns
-from erl_core.linkage.deciding.resolving import rethreshold
 from erl_core.linkage.routing.queueing import hardest_first
+from erl_core.workflows.reporting import rates_by_threshold
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.runs import StoredRun, all_runs, run_in_force
@@ -177,8 +176,7 @@ def by_column(actor: Actor, project_id: str, column: str) -> Figures:
     assessment = assess(actor.ws, project_id)
     version, evidence = get_version(actor.ws, project_id, assessment.run.a_version), assessment.final[0]
     require_columns(version.name, version.layout.columns, [column], "to group by")
-    groups = breakdowns.groups_of(version.column(column))
-    return Figures(evidence.rates_by(groups).eval("link_rate = linked / records"), evidence.source)
+    return Figures(breakdowns.by_group(evidence, version.column(column)), evidence.source)
 
 
 @allow(Role.ANALYST)
@@ -199,16 +197,8 @@ def _by_quartile(assessment: Assessment) -> Figures:
 
 @lru_cache(maxsize=1)
 def _by_threshold(assessment: Assessment) -> Figures:
-    evidence, in_use = assessment.automatic[0], assessment.run.threshold
-    if assessment.run.task.clusters:
-        run = assessment.run.load()
-        results: Iterable[tuple[float, Evidence]] = (
-            (cut, evidence if cut == in_use else assessment.like_automatic(rethreshold(run, cut).cases))
-            for cut in sorted({*thresholds.COARSE, in_use})
-        )
-    else:
-        results = thresholds.at_thresholds(evidence, in_use, assessment.like_automatic)
-    return Figures(thresholds.threshold_rows(results), evidence.source)
+    evidence, run = assessment.automatic[0], assessment.run
+    return Figures(rates_by_threshold(evidence, run.threshold, assessment.like_automatic, run.load), evidence.source)
 
 
 def _threshold_chosen_from_audit(assessment: Assessment) -> bool:

@@ -1,28 +1,21 @@
 """The linkage report. It holds no record values, unless it is asked for rates by a column."""
 
 import json
-import platform
-from datetime import UTC, datetime
-from importlib.metadata import version
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from erl_core.charts.report import Report, render
-from erl_core.evaluation.audit.design import link_counts
-from erl_core.evaluation.evidence import Source
-from erl_core.intake.values.standard import Coded
+from erl_core.workflows.reporting import input_facts, limitations, linked_rows, run_facts
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.downloads import Download
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.versions import Version, get_version
 from erl_core.workspace.quality.services import audits, quality
 from erl_core.workspace.quality.store.signoffs import review_effort
+from erl_core.workspace.results.store.final import candidate_count
 from erl_core.workspace.review.services.queueing import awaiting_review
-
-FORMAT = 1
-LIBRARIES = ("erlink", "numpy", "pandas", "scipy", "scikit-learn", "rapidfuzz")
 
 
 @allow(Role.ANALYST)
@@ -39,19 +32,15 @@ def build_report(actor: Actor, project_id: str, by: tuple[str, ...] = ()) -> Rep
     ws, overview = actor.ws, quality.overview(actor, project_id)
     run, assessment = overview.run, overview.assessment
     cases, truth = assessment.final_cases, assessment.known.truth
-    linked = link_counts(cases) > 0
     files = [get_version(ws, project_id, one) for one in dict.fromkeys([run.a_version, run.b_version])]
-    rows_linked = [linked]
-    if not run.task.clusters:
-        rows_linked.append(files[1].ids().get_indexer_for(cases["b_id"][linked]))
+    rows_linked = linked_rows(run.task, cases, files[-1].ids)
+    facts = run_facts(run.task, run.settings, run.threshold, run.labels, candidate_count(run), assessment.cases, cases)
+    facts["method"]["run"] = run.number
     waiting = len(awaiting_review(actor, project_id))
     effort = vars(review_effort(ws, project_id)) | {"awaiting_review": waiting}
     audit = _audit(actor, project_id)
-    return {
-        "format": FORMAT,
+    return facts | {
         "project": get_project(ws, project_id).name,
-        "made_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        "one_file": run.task.clusters,
         "summary": overview.headline,
         "source": overview.source.value,
         "rates": overview.rates,
@@ -61,22 +50,6 @@ def build_report(actor: Actor, project_id: str, by: tuple[str, ...] = ()) -> Rep
         ],
         "warnings": overview.warnings,
         "inputs": [_input(file, rows) for file, rows in zip(files, rows_linked, strict=True)],
-        "method": {
-            "name": run.settings.method,
-            "run": run.number,
-            "threshold": run.threshold,
-            "resolve": "clusters" if run.task.clusters else run.settings.resolve,
-            "labels_learned_from": run.labels,
-            "rules": len(run.settings.rules),
-            "fields": [{"name": field.name, "kind": field.kind.value} for field in run.settings.fields],
-        },
-        "links": {
-            "records": len(cases),
-            "linked": int(linked.sum()),
-            "link_rate": float(linked.mean()),
-            "clusters": int(cases["cluster_id"].nunique()) if run.task.clusters else None,
-            "decided_by": {name: int(count) for name, count in cases["decided_by"][linked].value_counts().items()},
-        },
         "review": effort,
         "truth": truth and {"name": truth.name, "pairs": truth.pairs},
         "audit": audit,
@@ -86,12 +59,7 @@ def build_report(actor: Actor, project_id: str, by: tuple[str, ...] = ()) -> Rep
         "sources": _figures(quality.by_source(actor, project_id)),
         "review_gains": _figures(quality.review_gains(actor, project_id)),
         "groups": {column: _figures(quality.by_column(actor, project_id, column)) for column in by},
-        "limitations": [*_limitations(overview, waiting), *overview.notes, *run.notes],
-        "repeat": {
-            "settings": run.settings.to_toml(),
-            "seed": run.settings.seed,
-            "software": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
-        },
+        "limitations": [*limitations(overview.source, run.task, run.settings, waiting), *overview.notes, *run.notes],
     }
 
 
@@ -112,17 +80,9 @@ def _figures(figures: quality.Figures | None) -> dict[str, Any] | None:
     return {"source": figures.source.value, "table": figures.table} if figures else None
 
 
-def _input(file: Version, linked_rows: np.ndarray) -> dict[str, Any]:
-    """A file, with each column's share of missing values among all, the linked and the unlinked records."""
-    linked = np.zeros(file.size, dtype=bool)
-    linked[linked_rows] = True
-    columns = []
-    for name in file.layout.columns:
-        missing = pd.Series(Coded.of(file.column(name)).codes == 0)
-        shares = {"missing_linked": missing[linked].mean(), "missing_unlinked": missing[~linked].mean()}
-        columns.append({"column": name, "missing": missing.mean(), **shares})
-    facts = {"name": file.name, "version": file.number, "sha256": file.sha256, "records": file.size}
-    return facts | {"linked": int(linked.sum()), "id": list(file.layout.id_columns), "columns": pd.DataFrame(columns)}
+def _input(file: Version, rows: np.ndarray) -> dict[str, Any]:
+    facts = {"name": file.name, "version": file.number, "sha256": file.sha256, "id": list(file.layout.id_columns)}
+    return facts | input_facts(((name, file.column(name)) for name in file.layout.columns), file.size, rows)
 
 
 def _audit(actor: Actor, project_id: str) -> dict[str, Any] | None:
@@ -130,25 +90,3 @@ def _audit(actor: Actor, project_id: str) -> dict[str, Any] | None:
         return None
     facts = {"number": status.audit.number, "cases": status.audit.size, "seed": status.audit.seed}
     return facts | {name: value for name, value in vars(status).items() if name != "audit"}
-
-
-def _limitations(overview: quality.QualitySummary, waiting: int) -> list[str]:
-    limits = {
-        Source.TRUTH: [
-            "The rates are only as right as the truth file. It is taken to list every partner of its records."
-        ],
-        Source.AUDIT: [
-            "The intervals cover sampling error and clerks' slips. They cannot cover a mistake that every clerk makes.",
-            "A partner that neither the card nor the clerk's search turned up counts as absent, so the rate of missed "
-            "matches can be too low.",
-        ],
-        Source.MODEL: [
-            "Neither an audit nor a truth file has measured this result. The model's own estimate can be many times "
-            "too low, and cannot see matches lost in blocking."
-        ],
-    }[overview.source]
-    if waiting:
-        limits.append(f"Cases that await review, and carry the model's decision meanwhile: {waiting:,}.")
-    if overview.run.settings.resolve == "all-partners" and not overview.run.task.clusters:
-        limits.append("The rates count each record's first link only.")
-    return limits

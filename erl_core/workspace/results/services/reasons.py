@@ -13,7 +13,7 @@ from erl_core.domain.settings.rules import Condition, Rule
 from erl_core.domain.stages import Pairs
 from erl_core.intake.inputs import make_inputs
 from erl_core.linkage.deciding.rules import actions, holds
-from erl_core.linkage.deciding.verdicts import PairFacts, why
+from erl_core.linkage.deciding.verdicts import PairFacts, pair_facts, why
 from erl_core.linkage.scoring.auto.model import START, TOGETHER
 from erl_core.linkage.scoring.explain import with_rivals
 from erl_core.workspace.core.jobs.supervisor import Supervisor
@@ -81,23 +81,10 @@ def _facts(ws: Workspace, final: Final, a_id: str, b_id: str) -> PairFacts:
     run, labels = final.run, project_labels(ws, final.run.project_id)
     rows = links_of(ws, final, [a_id])
     own = rows[rows["a_id"] == a_id].iloc[0]
-    said = labels.pairs[(labels.pairs["a_id"] == a_id) & (labels.pairs["b_id"] == b_id)]
-    if run.task.clusters:
-        said = pd.concat([said, labels.pairs[(labels.pairs["a_id"] == b_id) & (labels.pairs["b_id"] == a_id)]])
+    linked = b_id in rows["a_id" if run.task.clusters else "b_id"].array
+    rival = holder_of(ws, final, b_id) if run.one_to_one else ""
     scored = candidates_of(ws, run, [a_id])
-    scored = scored[scored["b_id"] == b_id]
-    chose = not run.task.clusters and own["b_id"] in labels.only([a_id]).matches["b_id"].array
-    return PairFacts(
-        linked=b_id in rows["a_id" if run.task.clusters else "b_id"].array,
-        one_file=run.task.clusters,
-        threshold=run.threshold,
-        label=next(map(bool, said["match"]), None),
-        answered=chose or a_id in labels.complete,
-        probability=next(map(float, scored["probability"]), None),
-        rule=next(iter(scored["rule"]), ""),
-        partner=own["b_id"],
-        rival=holder_of(ws, final, b_id) if run.settings.resolve == "one-to-one" else "",
-    )
+    return pair_facts(a_id, b_id, linked, run.task.clusters, run.threshold, labels, scored, own["b_id"], rival)
 
 
 def _side_by_side(ws: Workspace, final: Final, a_id: str, b_id: str) -> pd.DataFrame:

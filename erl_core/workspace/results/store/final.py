@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 import pandas as pd
+import pyarrow.parquet as pq
 
 from erl_core.domain.labels import Labels
 from erl_core.domain.tasks import UNIFY
@@ -49,6 +50,10 @@ def final_of(ws: Workspace, run: StoredRun, waiting: Iterable[str] = ()) -> Fina
 def candidates_of(ws: Workspace, run: StoredRun, a_ids: Iterable[str]) -> pd.DataFrame:
     table = ws.table("results.candidates_of", candidates=run.candidates, a_ids=id_table(a_ids))
     return table.astype({"a_id": "str", "b_id": "str", "rule": "str"})
+
+
+def candidate_count(run: StoredRun) -> int:
+    return pq.read_metadata(run.candidates).num_rows
 
 
 def true_candidates(ws: Workspace, run: StoredRun, partners: pd.DataFrame) -> tuple[pd.DataFrame, int]:

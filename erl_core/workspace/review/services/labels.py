@@ -32,10 +32,8 @@ def labels_of(actor: Actor, project_id: str) -> Labels:
 
 @allow(Role.ANALYST)
 def export_labels(actor: Actor, project_id: str) -> Download:
-    """A file for `--labels`. A row without a B id says that its A record has all its partners listed."""
-    labels = project_labels(actor.ws, project_id)
-    pairs = labels.pairs[["a_id", "b_id"]].assign(label=labels.pairs["match"].astype(int))
-    table = pd.concat([pairs, pd.DataFrame({"a_id": labels.complete}).assign(b_id="", label=0)], ignore_index=True)
+    """A file for `--labels`."""
+    table = project_labels(actor.ws, project_id).as_table()
     return Download(f"{get_project(actor.ws, project_id).name} labels.csv", table)
 
 

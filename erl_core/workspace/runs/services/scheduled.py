@@ -1,4 +1,4 @@
-"""A refresh from start to finish, for `erlink refresh`."""
+"""What programs do with a project that they know by its name: a whole refresh, and reading its labels."""
 
 import os
 from pathlib import Path
@@ -22,6 +22,7 @@ from erl_core.workspace.results.services.changes import changes_to_export
 from erl_core.workspace.results.services.exports import tables_of
 from erl_core.workspace.results.services.objections import losses, other_records
 from erl_core.workspace.results.services.results import overview
+from erl_core.workspace.review.services.labels import labels_of
 from erl_core.workspace.runs.services.drafts import commit_draft, discard_draft
 from erl_core.workspace.runs.services.repeating import NewFile, start_refresh
 
@@ -77,6 +78,12 @@ def refresh_project(
         "notes": since.notes,
         "warnings": [*notes_on(doubts), *since.warnings, *result.run.notes],
     }
+
+
+@allow(Role.MANAGER)
+def labels_by_name(actor: Actor, project: str) -> dict[str, list[Any]]:
+    """The columns of a project's labels. `project` is a name or an id."""
+    return labels_of(actor, _find(actor, project)).as_table().to_dict("list")
 
 
 def _check(ws: Workspace, project_id: str, max_drop: float, drop_answers: bool) -> None:
