@@ -19,6 +19,8 @@ from erl_core.linkage.spellings.keys import in_words, run_together
 from erl_core.linkage.spellings.slips import sources
 from erl_core.workflows.linking import link_records
 
+_CANDIDATES = 6
+"""By now few spellings of each thing are left."""
 _IN_ONE_FORM = {Kind.ORGANISATION: standard_organisations, Kind.ADDRESS: standard_addresses}
 
 
@@ -67,7 +69,7 @@ def _linked(things: pd.DataFrame, kind: Kind, progress: Progress) -> Rows:
         return np.arange(len(things))
     records = load_records(things[["words"]], Source(id=()), "The column")
     field = FieldPair(a=("words",), b=("words",), kind=Kind.TEXT if kind is Kind.CATEGORY else kind)
-    run = link_records(records, None, Settings(fields=(field,)), progress=progress)
+    run = link_records(records, None, Settings(fields=(field,), k=_CANDIDATES), progress=progress)
     a, b = (records.ids.get_indexer(run.candidates[end]) for end in ("a_id", "b_id"))
     cluster = pd.factorize(run.cases["cluster_id"])[0]
     pairs = Pairs(a, b)[(a < b) & (cluster[a] == cluster[b])]
