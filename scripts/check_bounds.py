@@ -10,7 +10,7 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 LARGE = ("torch", "sentence-transformers", "pyspark", "xgboost")
-TOOLS = ("pytest", "hypothesis", "playwright")
+TOOLS = ("pytest", "pytest-timeout", "hypothesis", "playwright")
 QUICK = ("tests/intake", "tests/cli", "tests/workspace/core", "tests/server/test_oidc.py")
 
 

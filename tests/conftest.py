@@ -15,6 +15,7 @@ pytest_plugins = [
     "tests.harness.commands",
     "tests.harness.methods",
     "tests.harness.office",
+    "tests.harness.ordering",
     "tests.harness.scores",
 ]
 
