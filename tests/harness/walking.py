@@ -12,7 +12,7 @@ from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.proto.WidgetStates_pb2 import WidgetStates
 from streamlit.runtime.context import ContextProxy
 from streamlit.runtime.scriptrunner.script_cache import ScriptCache
-from streamlit.testing.v1 import AppTest, local_script_runner
+from streamlit.testing.v1 import local_script_runner
 from streamlit.util import calc_hash
 
 from erl_core.server import downloads, running
@@ -21,8 +21,8 @@ from erl_core.workspace.core.services.access import COOKIE
 from erl_core.workspace.core.services.jobs import is_busy, stop_jobs
 from erl_core.workspace.core.store.workspace import Workspace
 from tests.harness.controls import uses
+from tests.harness.screens import app_at
 
-APP = "from erl_core.server.shell import show_screen\nshow_screen()"
 DEEPEST = 6
 
 
@@ -140,10 +140,8 @@ class Walker:
             shutil.rmtree(self._folder, ignore_errors=True)
             self._ws = Workspace(shutil.copytree(self._saved, self._folder))
             self._reads.start_again()
-        self._app = AppTest.from_string(APP, default_timeout=120)
+        self._app = app_at(screen, self._project_id)
         self._app._bidi_component_manager = self._components
-        self._app.query_params["project"] = self._project_id
-        self._app._page_hash = calc_hash(screen)
         self._draw()
 
     def _close(self):

@@ -21,6 +21,7 @@ from erl_core.workspace.runs.services import experiments
 from erl_core.workspace.runs.services.experiments import Staleness
 from tests.harness.browser import download, settle, unfold, upload, visit
 from tests.harness.projects import link_here, make_project
+from tests.harness.screens import drawn, words_on
 from tests.harness.workers import jobs_here
 
 
@@ -114,13 +115,11 @@ def test_a_method_is_shown_with_the_rates_that_adopting_it_gives(actor):
     assert shown[["flr", "mmr"]].tolist() == pytest.approx(delivered[["flr", "mmr"]].tolist())
 
 
-def test_the_truth_panel_names_a_file_whose_ids_are_row_numbers(ws, actor, example, serve, page):
+def test_the_truth_panel_names_a_file_whose_ids_are_row_numbers(ws, actor, example):
     project = make_project(actor, example.a, example.b.drop(columns="id"))
-    link_here(actor, project.id)
-    ws.close()
-    visit(page, serve(ws.path), "methods", project.id)
-    expect(page.get_by_text("The ids of b.csv are its row numbers")).to_be_visible()
-    expect(page.get_by_text("The ids of a.csv")).to_have_count(0)
+    with drawn(ws, "methods", project.id) as app:
+        assert "The ids of b.csv are its row numbers" in words_on(app)
+        assert "The ids of a.csv" not in words_on(app)
 
 
 def test_a_comparison_says_what_has_changed_and_goes_with_its_truth(actor):

@@ -1,4 +1,4 @@
-"""The Train screen in a browser, with the real models."""
+"""The Train screen, with the real models."""
 
 from urllib.parse import parse_qs, urlsplit
 
@@ -7,8 +7,11 @@ from playwright.sync_api import expect
 
 from erl_core.domain.settings.neural import Neural, Route, Routing
 from erl_core.intake.example import products
-from tests.harness.browser import choose, click, fill, goto, settle, unfold, upload, visit
+from erl_core.workspace.core.services.jobs import wait_for_job
+from tests.harness.browser import click, fill, goto, settle, unfold, upload, visit
 from tests.harness.projects import make_project
+from tests.harness.screens import drawn, labelled, words_on
+from tests.harness.workers import jobs_here
 
 SHOPS = products(60)
 TRAINING = {"timeout": 300_000}
@@ -16,10 +19,14 @@ TRAINING = {"timeout": 300_000}
 
 
 @pytest.fixture
-def opened(actor, serve, page):
-    """A served project of two shops, in which the cross-encoder would read the 15 hardest cases."""
+def project(actor):
+    """A project of two shops, in which the cross-encoder would read the 15 hardest cases."""
     routing = Routing(cross_encoder=Route(by="budget", value=15))
-    project = make_project(actor, SHOPS.a, SHOPS.b, routing=routing, neural=Neural(epochs=2, training_pairs=40))
+    return make_project(actor, SHOPS.a, SHOPS.b, routing=routing, neural=Neural(epochs=2, training_pairs=40))
+
+
+@pytest.fixture
+def opened(actor, project, serve, page):
     actor.ws.close()
     server = serve(actor.ws.path)
     visit(page, server, "train", project.id)
@@ -45,6 +52,7 @@ def start(page, role):
     expect(page.get_by_role("tab", name="Runs", selected=True)).to_be_visible()
 
 
+@pytest.mark.slow
 @pytest.mark.models
 def test_a_clerks_answers_fine_tune_each_model_and_rolling_back_restores_the_links(opened, page):
     click(page, "Review the hard cases")
@@ -97,13 +105,23 @@ def test_killing_the_worker_during_training_changes_nothing_and_the_screen_says_
     assert links(page) == original
 
 
-def test_the_analyst_sees_what_a_budget_sends_where_before_applying_it(opened, page):
-    tab(page, "Routing")
-    choose(page, "Cases for the cross-encoder", "None")
-    choose(page, "Cases for clerks", "By budget")
-    fill(page, "Cases", 12)
-    expect(page.get_by_text("Clerks get 12 cases, about 3 minutes of work.")).to_be_visible()
-    expect(page.locator(".js-plotly-plot")).to_contain_text("Decided automatically: 48")
-    page.get_by_role("button", name="Apply the routing").click()
-    expect(page.get_by_text("Run 2 linked")).to_be_visible()
-    expect(page.get_by_role("button", name="Apply the routing")).to_be_disabled()
+def test_the_analyst_sees_what_a_budget_sends_where_before_applying_it(actor, project):
+    def rerun():
+        app.session_state["train-tabs-0"] = "Routing"
+        app.run()
+
+    with drawn(actor.ws, "train", project.id) as app, jobs_here():
+        rerun()
+        labelled(app.selectbox, "Cases for the cross-encoder").set_value("none")
+        labelled(app.selectbox, "Cases for clerks").set_value("budget")
+        rerun()
+        labelled(app.number_input, "Cases").set_value(12)
+        rerun()
+        assert "Clerks get **12 cases**, about 3 minutes of work." in words_on(app)
+        assert "Decided automatically: 48" in app.get("plotly_chart")[0].proto.spec
+        labelled(app.button, "Apply the routing").click()
+        rerun()
+        wait_for_job(actor, project.id)
+        rerun()
+        assert "Run 2 linked" in words_on(app)
+        assert labelled(app.button, "Apply the routing").disabled
