@@ -10,7 +10,7 @@ from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import count, duration, memory, plain
 from erl_core.workspace.core.services.jobs import job_status
 from erl_core.workspace.runs.screens.draft import draft_panel
-from erl_core.workspace.runs.screens.link_settings import advanced_settings
+from erl_core.workspace.runs.screens.link_settings import advanced_settings, distinct_columns
 from erl_core.workspace.runs.screens.past_runs import past_runs
 from erl_core.workspace.runs.services.link_plans import plan_link
 from erl_core.workspace.runs.services.linking import start_link, start_link_without_models
@@ -40,6 +40,7 @@ needs = memory(plan.estimate.megabytes)
 st.caption(
     f"Compares {plain(fields)}.  \n{learning} Takes about {duration(plan.estimate.seconds)} and {needs} of memory."
 )
+distinct_columns(project, plan.files, plan.fields)
 
 busy = bool(status and status.job.state == "running")
 if plan.estimate.megabytes > plan.free_megabytes and not busy:

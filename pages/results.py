@@ -9,7 +9,7 @@ from erl_core.workspace.lookup.screens import box
 from erl_core.workspace.quality.screens import scores
 from erl_core.workspace.results.screens import columns, exports, households, links, merging, reasons, summary
 from erl_core.workspace.results.services.results import overview
-from erl_core.workspace.runs.screens import control, draft, quick_check, repeat
+from erl_core.workspace.runs.screens import control, draft, questions, repeat
 
 actor, project = open_page("results", needs="files", title=False)
 if not project.run_id:
@@ -17,11 +17,12 @@ if not project.run_id:
     if job_panel(actor, project.id, kinds=("link",)):
         st.stop()
 actor, project = open_page("results", needs="run", title=False)
-quick_check.ask(actor, project)
+questions.ask(actor, project)
 result = overview(actor, project.id)
 summary.draw(project, result)
 draft.draft_panel(actor, project)
-quick_check.draw(actor, project)
+questions.offer(actor, project, result.counts)
+questions.distinct_offers(actor, project)
 
 # Each tab answers one question, with one or more parts.
 views = {

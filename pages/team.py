@@ -9,6 +9,7 @@ from erl_core.workspace.review.screens.card import review_card
 from erl_core.workspace.review.screens.checks import show_checks
 from erl_core.workspace.review.screens.history import show_history
 from erl_core.workspace.review.screens.progress import show_progress
+from erl_core.workspace.runs.services.learning import forget_set_aside
 
 actor, project = open_page("team", needs=None)
 
@@ -18,7 +19,7 @@ if not (project and project.run_id):
     st.stop()
 
 tabs = {
-    "Progress": lambda: show_progress(actor, project.id),
+    "Progress": lambda: show_progress(actor, project.id, forget_set_aside),
     "Disputes": lambda: review_card(project.id, "disputes"),
     "History": lambda: show_history(actor, project.id),
     "Checks": lambda: show_checks(actor, project.id),

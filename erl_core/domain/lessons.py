@@ -1,11 +1,8 @@
 """What a project's answers show about its run, and about its settings."""
 
-from typing import Literal
-
 from erl_core.domain.settings.base import Frozen
 from erl_core.domain.settings.fields import FieldPair
-
-QuickCheckVerdict = Literal["looks right", "too cautious", "too bold", "these fields do not identify a record"]
+from erl_core.domain.settings.rules import Rule
 
 
 class Offer(Frozen):
@@ -20,9 +17,8 @@ class Offer(Frozen):
         return {name: value for name, value in (("fields", self.fields), ("k", self.k)) if value is not None}
 
 
-class Finding(Frozen):
-    """The end of a quick check."""
+class DistinctOffer(Frozen):
+    """A column in which, by the labels, records that differ are never the same."""
 
-    verdict: QuickCheckVerdict
+    rule: Rule
     because: str
-    offer: Offer

@@ -7,6 +7,9 @@ import pandas as pd
 
 from erl_core.domain.stages import State
 
+QUESTION, CORRECTED = "question", "correction"
+"""The origins of two kinds of label: an answer to a question, and a decision that someone picked out on Results."""
+
 
 @dataclass(frozen=True)
 class Question:

@@ -9,9 +9,13 @@ import numpy as np
 import pandas as pd
 
 from erl_core.domain.labels import Labels
+from erl_core.domain.questions import CORRECTED
 from erl_core.domain.records import Inputs
 from erl_core.domain.stages import Floats, Pairs, Rows
 from erl_core.entities.components import components
+
+FEWEST_CORRECTED = 10
+"""A few records that were picked out for being wrong say nothing of how often others are, so they do not teach."""
 
 Finder = Callable[[pd.Index], Rows]
 """For one end of each pair, its place among some ids, or -1."""
@@ -53,7 +57,9 @@ def _in_table(pairs: pd.DataFrame) -> tuple[Finder, Finder]:
 
 
 def _judged(find_a: Finder, find_b: Finder, labels: Labels, one_file: bool) -> Floats:
-    listed = _known(find_a, find_b, labels, one_file=False)
+    picked = labels.pairs["origin"] == CORRECTED
+    few = labels.pairs.loc[picked, "a_id"].nunique() < FEWEST_CORRECTED
+    listed = _known(find_a, find_b, Labels(labels.pairs[~(picked & few)], labels.complete), one_file=False)
     return np.where(np.isnan(listed), np.nan, _known(find_a, find_b, labels, one_file)) if one_file else listed
 
 

@@ -70,8 +70,12 @@ def read_learned_from(folder: Path) -> pd.Index:
     return pd.Index(pd.read_parquet(folder / "learned_from.parquet")["a_id"])
 
 
+def has_surveys(folder: Path) -> bool:
+    """A run has none if it applied a model, or is of an earlier release."""
+    return (folder / "survey-0").exists()
+
+
 def read_surveys(folder: Path) -> tuple[Survey, ...]:
-    """None if the run applied a model, or is of an earlier release."""
     return tuple(
         Survey(*(pd.read_parquet(own / f"{name}.parquet") for name in ("pairs", "outcomes")), **load_model(own).state)
         for own in sorted(folder.glob("survey-*"))

@@ -1,4 +1,4 @@
-"""What labels say about the stages before the scorer, and a quick check's verdict."""
+"""What labels say about the stages before the scorer."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from erl_core.domain.labels import Labels
-from erl_core.domain.lessons import Finding, Offer, QuickCheckVerdict
+from erl_core.domain.lessons import DistinctOffer, Offer
 from erl_core.domain.records import Inputs, Records
 from erl_core.domain.results import Run
 from erl_core.domain.settings import Settings
@@ -17,23 +17,20 @@ from erl_core.domain.stages import Pairs, Progress, State, silent, within
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.pairing.taught import taught_pairs, with_taught_synonyms
 from erl_core.linkage.blocks import place_in_group
-from erl_core.linkage.known import known_truth, with_partners
+from erl_core.linkage.known import known_truth
 from erl_core.linkage.pipeline import block_size, find_candidates
 from erl_core.linkage.scoring.auto.scorer import blocks_of, targets
 from erl_core.linkage.scoring.auto.supervised.learning_curve import CURVE, learning_curve
 from erl_core.linkage.subsets import subset
-from erl_core.linkage.tuning.gate import wrong_decisions
 from erl_core.workflows.linker import Linker, transformers
 from erl_core.workflows.linking import link_records
-from erl_core.workflows.questions import distinct_notes
+from erl_core.workflows.questions import distinct_notes, distinct_offers
 
 WIDEST = 4
 """The most by which the number of candidates is multiplied."""
 MOST_PAIRS = 20_000_000
 FEWEST_FOUND, SHARE_FOUND = 2, 0.03
 """A wider search must find so many more of the labelled records' partners, and this share of them all."""
-MOVED = 0.04
-"""A run is too cautious or too bold if learning changes the number of its links by this share."""
 
 
 def link_taught(a: Records, b: Records | None, settings: Settings, labels: Labels, progress: Progress = silent) -> Run:
@@ -55,13 +52,15 @@ def link_taught(a: Records, b: Records | None, settings: Settings, labels: Label
 
 
 def studied(a: Records, b: Records, run: Run, labels: Labels, models_dir: Path | None) -> State:
-    """Figures for a run that has learnt from labels: the `offer`, and the learning curve."""
+    """Figures for a run that has learnt from labels: the `distinct` columns, the `offer`, and the learning curve."""
+    offers = distinct_offers(a, b, run, labels).items()
+    figures = {"distinct": [DistinctOffer(rule=rule, because=why).model_dump(mode="json") for rule, why in offers]}
     if run.settings.traits.tuning != "gated" or run.compared is None:
-        return {}
+        return figures
     linker, compared = _linker_of(a, b, run, models_dir), run.compared
     blocks = blocks_of(run.model.state, linker.inputs, compared)
     curve = learning_curve(blocks, targets(linker.inputs, compared.pairs, labels), run.one_file, run.settings.seed)
-    return {"offer": offer_for(linker, run, labels).model_dump(mode="json"), CURVE: curve}
+    return figures | {"offer": offer_for(linker, run, labels).model_dump(mode="json"), CURVE: curve}
 
 
 def offer_for(linker: Linker, run: Run, labels: Labels, *, fields: bool = True, k: bool = True) -> Offer:
@@ -78,34 +77,6 @@ def offer_for(linker: Linker, run: Run, labels: Labels, *, fields: bool = True, 
     wider, found = _wider_search(linker, run, labels, len(matches)) if k and settled else (None, 0)
     reason = f"Take {wider} candidates for each record, which finds {found} more of the confirmed partners."
     return offer.but(k=wider, reasons=(*offer.reasons, reason)) if wider else offer
-
-
-def finding(before: Run, after: Run, labels: Labels, asked: Sequence[str], offer: Offer) -> Finding:
-    """`after` has learnt from the labels. The asked cases are no random sample, so they give no rate."""
-    cases = before.cases[before.cases["a_id"].isin(pd.Index(asked).intersection(labels.a_ids))]
-    wrong, linked = wrong_decisions(cases, labels, before.one_file), (cases["b_id"] != "").to_numpy()
-    partnered = cases["a_id"].isin(with_partners(labels, before.one_file)).to_numpy()
-    astray = partnered & (known_truth(cases.assign(b_id=cases["best_b_id"]), labels, before.one_file) != 1)
-    false, missed = int((wrong & linked).sum()), int((wrong & ~linked).sum())
-    seen = f"Of these cases the model linked {false or 'none'} wrongly, and missed the partner of {missed or 'none'}."
-    was, now = _links(before), _links(after)
-    unit = "pairs of duplicates" if before.one_file else "links"
-    effect = f"{seen} Learning from the answers would take it from {was:,} {unit} to {now:,}."
-    verdict: QuickCheckVerdict = "these fields do not identify a record"
-    if offer.fields and any(not _has(offer.fields, pair) for pair in before.settings.fields):
-        because = "Some of the paired columns do not agree in the matches that you confirmed, and other pairs do."
-    elif astray.sum() >= max(4, 0.6 * partnered.sum()):
-        because = f"For {astray.sum()} of the {partnered.sum()} records with a partner, another record scored higher."
-        because += "" if offer.changes else " Compare a column that tells records apart, if there is one."
-    elif 2 * len(cases) <= len(asked):
-        because = (
-            "Half of the cases or more could not be decided from the card. Compare more columns, if there are any."
-        )
-    elif abs(now - was) > MOVED * was:
-        verdict, because = "too cautious" if now > was else "too bold", effect
-    else:
-        verdict, because = "looks right", f"Most cases were chosen for being hard. {effect}"
-    return Finding(verdict=verdict, because=because, offer=offer)
 
 
 def _linker_of(a: Records, b: Records, run: Run, models_dir: Path | None) -> Linker:
@@ -149,13 +120,6 @@ def _wider_search(linker: Linker, run: Run, labels: Labels, matched: int) -> tup
 
 def _with_all_of_b(inputs: Inputs, rows: np.ndarray) -> Inputs:
     return replace(subset(inputs, rows, np.arange(len(inputs.b))), ignored=inputs.ignored)
-
-
-def _links(run: Run) -> int:
-    if not run.one_file:
-        return int((run.cases["b_id"] != "").sum())
-    sizes = run.cases["cluster_id"].value_counts()
-    return int((sizes * (sizes - 1) // 2).sum())
 
 
 def _has(fields: Sequence[FieldPair], pair: FieldPair) -> bool:

@@ -1,6 +1,4 @@
-"""Labels change the fields and the search for candidates, and give the quick check its verdict."""
-
-from dataclasses import replace
+"""Labels change the fields and the search for candidates."""
 
 import numpy as np
 import pandas as pd
@@ -13,10 +11,9 @@ from erl_core.domain.settings.fields import FieldPair
 from erl_core.intake.example import Example
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.records import load_records
-from erl_core.linkage.deciding.resolving import rethreshold
 from erl_core.workflows.linker import Linker
 from erl_core.workflows.linking import link_records
-from erl_core.workflows.teaching import finding, link_taught, offer_for
+from erl_core.workflows.teaching import link_taught, offer_for
 
 
 def offered(files, settings, size):
@@ -38,9 +35,8 @@ def test_rightly_paired_fields_get_no_offer(right):
 def test_wrong_pairs_are_offered_the_right_ones_and_are_not_changed_unasked(example, right):
     first, second, *others = right[0].settings.fields
     crossed = Settings(fields=(first.but(b=second.b), second.but(b=first.b), *others))
-    run, labels, offer = offered(example, crossed, 20)
+    _, labels, offer = offered(example, crossed, 20)
     assert {pair.name for pair in offer.fields} == {pair.name for pair in right[0].settings.fields}
-    assert finding(run, run, labels, labels.a_ids, offer).verdict == "these fields do not identify a record"
     kept = link_taught(load_records(example.a), load_records(example.b), crossed, labels).settings.fields
     assert [pair.name for pair in kept] == [pair.name for pair in crossed.fields]
 
@@ -54,10 +50,3 @@ def test_partners_that_were_no_candidates_widen_the_search():
     offer = offered(files, Settings(fields=(FieldPair(a="title", b="title"),), k=1), 20)[2]
     assert (offer.k, offer.fields) == (2, None)
     assert "finds 20 more" in offer.reasons[0]
-
-
-def test_the_verdict_follows_what_learning_does_to_the_links(right):
-    run, labels, _ = right
-    few, many = (replace(run, cases=rethreshold(run, cut).cases) for cut in (1.0, 0.0))
-    verdicts = [finding(before, run, labels, labels.a_ids, Offer()).verdict for before in (few, run, many)]
-    assert verdicts == ["too cautious", "looks right", "too bold"]

@@ -19,6 +19,8 @@ PAIRS_A_RECORD = 6
 """Its own, and those of the sure match that comes with it."""
 ROOM = 0.05
 """Below this share of expected errors, a transformer has too little left to put right."""
+PUT_RIGHT = 1 / 8
+"""The share of errors that fine-tuning removed on fourteen tables of names, with half of each labelled."""
 FEW_FIELDS = 2
 MOST_EMBEDDED = 30_000
 """Records that a CPU embeds unasked."""
@@ -44,8 +46,9 @@ def forecast(role: Transformer, settings: Settings, sizes: Sequence[int], labell
         f"it needs {FEWEST_LABELS} labelled records": labelled < FEWEST_LABELS,
     }
     if cause := next((cause for cause, holds in causes.items() if holds), None):
-        return Forecast(f"Unlikely to pay here: {cause}.", seconds)
-    return Forecast("Worth trying here: the fields are text, and many cases are in doubt.", seconds)
+        return Forecast(f"Unlikely to pay here: {cause}. Expect no gain.", seconds)
+    gain = f"Expect at best about {max(PUT_RIGHT * doubt, 0.01):.2f} more F1, an eighth of its expected errors."
+    return Forecast(f"Worth trying here: the fields are text, and many cases are in doubt. {gain}", seconds)
 
 
 def is_worded(settings: Settings) -> bool:

@@ -1,34 +1,31 @@
-"""The quick check and learning in the background, from the answers to the run that comes into force."""
+"""Learning in the background, from the answers to the run that comes into force."""
 
 import time
 
-import pytest
-
-from erl_core.domain.errors import InputError
+from erl_core.workspace.core.services.access import Actor, Role
 from erl_core.workspace.core.services.jobs import is_busy, job_status, wait_for_job
+from erl_core.workspace.core.store.drafts import get_draft
 from erl_core.workspace.core.store.runs import run_in_force
-from erl_core.workspace.projects.services.projects import open_project, update_settings
+from erl_core.workspace.projects.services.projects import update_settings
 from erl_core.workspace.quality.services.signoffs import sign_off
+from erl_core.workspace.results.services.correcting import reject_links
+from erl_core.workspace.results.services.results import overview
 from erl_core.workspace.review.services import review
-from erl_core.workspace.review.services.labels import correct
-from erl_core.workspace.review.services.queueing import change_policy, queue_progress
-from erl_core.workspace.runs.services.learning import background_status, learn_if_due
-from erl_core.workspace.runs.services.quick_checks import (
-    apply_check,
-    check_state,
-    end_check,
-    start_check,
-    start_verdict,
-)
+from erl_core.workspace.review.services.labels import correct, labels_of
+from erl_core.workspace.review.services.queueing import change_policy, keep_going, queue_progress
+from erl_core.workspace.review.services.team import set_aside
+from erl_core.workspace.runs.services.drafts import commit_draft
+from erl_core.workspace.runs.services.learning import background_status, forget_set_aside, learn_if_due
 from erl_core.workspace.runs.services.runs import use_run
 from erl_core.workspace.runs.services.training import learning_state
 from tests.harness.projects import link_here
+from tests.harness.workers import jobs_here
 
 
-def answer(actor, project_id, truth, desk):
-    card = review.next_card(actor, project_id, desk)
+def answer(actor, project_id, truth):
+    card = review.next_card(actor, project_id)
     partners = set(truth.loc[truth["a_id"] == card.a_id, "b_id"])
-    review.answer(actor, project_id, card.lease.id, [one for one in card.shown if one in partners], desk=desk)
+    review.answer(actor, project_id, card.lease.id, [one for one in card.shown if one in partners])
     return card
 
 
@@ -40,49 +37,10 @@ def learn(actor, project_id, meanwhile=lambda: None):
         time.sleep(0.05)
 
 
-def test_a_quick_check_asks_its_twenty_cases_and_changes_the_run_only_when_applied(actor, linked, example):
-    assert check_state(actor, linked.id).suggested
-    start_check(actor, linked.id)
-    cards = [answer(actor, linked.id, example.truth, "check") for _ in range(5)]
-    start_check(actor, linked.id)
-    cards += [answer(actor, linked.id, example.truth, "check") for _ in range(15)]
-    assert [card.left for card in cards] == list(range(20, 0, -1))
-    assert review.next_card(actor, linked.id, "check") is None
-    assert learn_if_due(actor.ws, linked.id) is None
-
-    # The analyst links again before the verdict, which is then of that run and no other.
-    update_settings(actor, linked.id, fields=run_in_force(actor.ws, linked.id).settings.fields[:-2])
-    link_here(actor, linked.id)
-    checked = run_in_force(actor.ws, linked.id)
-    start_verdict(actor, linked.id)
-    wait_for_job(actor, linked.id)
-    finding = check_state(actor, linked.id).finding
-    assert open_project(actor, linked.id).run_id == checked.id
-    assert finding.offer.fields, "The fields that were taken out are missed."
-    use_run(actor, linked.id, linked.run_id)
-    assert check_state(actor, linked.id).finding is None
-    use_run(actor, linked.id, checked.id)
-
-    apply_check(actor, linked.id)
-    with pytest.raises(InputError, match="applied already"):
-        apply_check(actor, linked.id)
-    wait_for_job(actor, linked.id)
-    assert (run_in_force(actor.ws, linked.id).reason, learning_state(actor, linked.id).new) == ("quick check", 0)
-
-
-def test_a_check_of_one_file_that_is_given_up_leaves_the_queue_as_it_was(actor, deduped):
-    before = queue_progress(actor, deduped.id).left
-    start_check(actor, deduped.id)
-    assert review.next_card(actor, deduped.id, "check").left == 20
-    end_check(actor, deduped.id)
-    state = check_state(actor, deduped.id)
-    assert (state.open, state.suggested, queue_progress(actor, deduped.id).left) == (False, False, before)
-
-
 def test_a_refit_in_the_background_uses_the_runs_settings_and_does_not_refill_the_queue(actor, linked, example):
     first = run_in_force(actor.ws, linked.id)
     for _ in range(25):
-        answer(actor, linked.id, example.truth, "review")
+        answer(actor, linked.id, example.truth)
     left = queue_progress(actor, linked.id).left
     update_settings(actor, linked.id, threshold=0.99)
     learn(actor, linked.id)
@@ -107,3 +65,34 @@ def test_the_background_never_replaces_a_run_that_is_signed_off_or_that_came_mea
     assert "signed off" in background_status(actor, linked.id)
     change_policy(actor, linked.id, learn=False)
     assert "only when you refit" in background_status(actor, linked.id)
+
+
+def test_a_careless_clerks_refit_waits_and_the_model_forgets_answers_that_are_set_aside(actor, deduped):
+    def linked_now():
+        return overview(actor, deduped.id).counts.linked
+
+    clerk, before = Actor(actor.ws, "carl", Role.MANAGER), linked_now()
+    keep_going(actor, deduped.id, 40)
+    for _ in range(30):
+        card = review.next_card(clerk, deduped.id)
+        review.answer(clerk, deduped.id, card.lease.id, card.shown)
+    with jobs_here():
+        learn(actor, deduped.id)
+        draft = get_draft(actor.ws, deduped.id)
+        assert run_in_force(actor.ws, deduped.id).id == deduped.run_id
+        commit_draft(actor, deduped.id, draft.run.id)
+        set_aside(actor, deduped.id, "carl")
+        assert linked_now() > before
+        assert "refitted without them" in forget_set_aside(actor, deduped.id, "carl")
+        wait_for_job(actor, deduped.id)
+    assert (linked_now(), run_in_force(actor.ws, deduped.id).labels) == (before, 0)
+    assert forget_set_aside(actor, deduped.id, "carl") == ""
+
+
+def test_three_corrections_under_a_fixed_threshold_change_three_links(actor, linked):
+    update_settings(actor, linked.id, threshold=0.99)
+    link_here(actor, linked.id)
+    before = run_in_force(actor.ws, linked.id).load().cases
+    reject_links(actor, linked.id, list(before[before["b_id"] != ""][["a_id", "b_id"]][:3].itertuples(index=False)))
+    link_here(actor, linked.id, labels_of(actor, linked.id))
+    assert overview(actor, linked.id).counts.linked == (before["b_id"] != "").sum() - 3

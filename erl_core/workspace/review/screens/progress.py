@@ -1,5 +1,7 @@
 """How far the review has come, and how each clerk is doing."""
 
+from collections.abc import Callable
+
 import pandas as pd
 import streamlit as st
 
@@ -8,13 +10,15 @@ from erl_core.server.widgets.text import count, duration, plain
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.review.services.team import LONGEST_SECONDS, TeamReport, set_aside, team_report
 
+OnSetAside = Callable[[Actor, str, str], str]
+"""Is told the project and the clerk, and returns a sentence on what else follows."""
 ALPHA_HELP = (
     "Krippendorff's alpha on the cases that two clerks answered blind: 1 is full agreement and 0 is chance. "
     "Above 0.8 is usually taken as reliable. Below 0.67, clearer instructions are needed."
 )
 
 
-def show_progress(actor: Actor, project_id: str) -> None:
+def show_progress(actor: Actor, project_id: str, on_set_aside: OnSetAside) -> None:
     report = team_report(actor, project_id)
     progress, total = report.progress, report.progress.done + report.progress.left
     st.progress(progress.done / total if total else 1.0, f"{progress.done:,} of {count(total, 'case')} answered")
@@ -38,7 +42,7 @@ def show_progress(actor: Actor, project_id: str) -> None:
         link_to("review", "Review the hard cases")
         return
     _clerks(report.clerks)
-    _setting_aside(actor, project_id, report.clerks)
+    _setting_aside(actor, project_id, report.clerks, on_set_aside)
 
 
 def _time_to_finish(report: TeamReport) -> None:
@@ -77,7 +81,7 @@ def _clerks(clerks: pd.DataFrame) -> None:
     )
 
 
-def _setting_aside(actor: Actor, project_id: str, clerks: pd.DataFrame) -> None:
+def _setting_aside(actor: Actor, project_id: str, clerks: pd.DataFrame, then: OnSetAside) -> None:
     with st.expander("Set a clerk's answers aside, or restore them"):
         st.caption(
             "Answers that are set aside stop counting in links, training and audits, and their cases go back to the "
@@ -88,5 +92,6 @@ def _setting_aside(actor: Actor, project_id: str, clerks: pd.DataFrame) -> None:
             aside = not clerks.loc[clerk, "set_aside"]
             if st.button("Set answers aside" if aside else "Restore answers"):
                 set_aside(actor, project_id, clerk, aside=aside)
-                st.toast(f"The answers of {plain(clerk)} {'are set aside' if aside else 'count again'}.")
+                told = f"The answers of {clerk} {'are set aside' if aside else 'count again'}."
+                st.toast(plain(f"{told} {then(actor, project_id, clerk)}".strip()), duration="long")
                 st.rerun()

@@ -144,6 +144,7 @@ def _card(card: review.Card) -> Json:
         "note": card.note,
         "instructions": card.instructions,
         "left": card.left,
+        "run": card.run,
         "answers": answers,
     }
 

@@ -30,7 +30,7 @@ class View {
         : "Every case for you is answered or with a colleague. New ones will appear here.";
       return;
     }
-    this.$("left").textContent = `${plural(card.left, settling ? "dispute" : "case")} left`;
+    this.$("left").textContent = `${plural(card.left, settling ? "dispute" : "case")} left${this.rise(card)}`;
     this.$("none").textContent = card.one_file ? "None is the same" : "No match";
     this.$("skipping").textContent = card.changing ? "Keep my answer" : "Skip";
     desk.button("several").hidden = card.one_file;
@@ -83,6 +83,18 @@ class View {
     const label = choice.apart.has(line.row) ? "Put back" : "Set apart";
     const apart = card.grouped && element("button", { class: "apart", "data-do": "apart", "data-on": line.row, "aria-label": `${label}: this record of ${name}` }, label);
     return element("div", { class: card.grouped ? "grouped" : "" }, ...controls, element("span", { class: "tag" }), apart);
+  }
+
+  // Why more cases are left than before, for the next few cards. Undo alone brings back one.
+  rise(card) {
+    const more = card.left - (this.last?.left ?? card.left);
+    if (more > 1) {
+      const cause = card.run === this.queuedBy ? "were added" : "were added when the model was refitted";
+      this.risen = { text: ` (${more} ${cause})`, until: card.left - 5 };
+    }
+    if (more > 1 || !this.last) this.queuedBy = card.run;
+    this.last = card;
+    return this.risen && card.left > this.risen.until ? this.risen.text : "";
   }
 
   question() {

@@ -31,7 +31,6 @@ from erl_core.workspace.review.store.queue import (
     with_cards,
 )
 from erl_core.workspace.review.store.queue_state import queue_state_of
-from erl_core.workspace.review.store.quick_checks import cases_to_check
 from erl_core.workspace.review.store.rows import Policy
 
 KNOWN_CASES = 500
@@ -157,7 +156,7 @@ def _build(ws: Workspace, run: StoredRun, status: QueueStatus) -> None:
 
 
 def _cards(ws: Workspace, run: StoredRun, depth: int) -> pd.DataFrame:
-    """In order: a quick check's cases, the reopened and added, the answered, the run's, and the known.
+    """In order: the reopened and added, the answered, the run's, and the known.
 
     The answered need at most a second review, which so keeps its place whatever a new run sends.
     """
@@ -165,11 +164,7 @@ def _cards(ws: Workspace, run: StoredRun, depth: int) -> pd.DataFrame:
     known = known_cases(ws, run.project_id, KNOWN_CASES)
     routed = _routed(ws, run, depth, earlier["a_id"])
     added = [one for one in all_additions(ws, run.project_id) if one.cells is None]
-    first = [
-        _cases(cases_to_check(ws, run.project_id)),
-        earlier[earlier["reason"] != ""],
-        _cases([one.a_id for one in added]),
-    ]
+    first = [earlier[earlier["reason"] != ""], _cases([one.a_id for one in added])]
     wanted = pd.concat([*first, earlier, routed.assign(reason="")]).assign(wanted=True)
     asked = pd.concat([wanted, _cases(known).assign(wanted=False)]).drop_duplicates("a_id")
     asked = asked.assign(look=0, position=np.arange(len(asked)))

@@ -35,6 +35,8 @@ class Card:
     lines: list[Line]
     instructions: str
     left: int
+    run: int
+    """The number of the run in force."""
     note: str
     answers: list[Opinion]
     """At the disputes desk, what was said. A clerk never sees another's answer."""
@@ -82,7 +84,8 @@ def next_card(actor: Actor, project_id: str, desk: Desk = "review") -> Card | No
     answers = opinions_on(actor.ws, project_id, lease.case.key) if desk == "disputes" else []
     others = [] if lease.case.one_file else [one.about for one in answers if one.about != lease.case.a_id]
     rivals = view.records(actor.ws, others) if others else {}
-    return Card(lease, fields, record, lines, view.policy.instructions, left, note, answers, rivals)
+    run = actor.ws.remembered(("run", project_id), lambda: run_in_force(actor.ws, project_id))
+    return Card(lease, fields, record, lines, view.policy.instructions, left, run.number, note, answers, rivals)
 
 
 @allow(Role.CLERK)

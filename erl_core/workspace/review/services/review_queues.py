@@ -1,4 +1,4 @@
-"""Which case a user is given next: from the queue, from its quick check, or from the disputes, as the desk is."""
+"""Which case a user is given next: from the queue or from the disputes, as the desk is."""
 
 import random
 from collections.abc import Iterator
@@ -54,8 +54,6 @@ class Seat:
             return None
         if self.desk == "disputes":
             return lease if self._is_up_to_date(lease) else None
-        if self.desk == "check" and not lease.undone:
-            return lease if lease.case.key in self.queue_state.to_check() else None
         entry = self.queue_state.entries.get(lease.case.key)
         if entry and entry.needs == "second" and self.clerk in entry.barred:  # Answered at the other desk.
             return None
@@ -67,11 +65,8 @@ class Seat:
         if self.desk == "disputes":
             key = self.queue_state.pick(self.clerk, iter(disputed_cases(self.ws, self.project_id)))
             return key and self._dispute(key)
-        checking = self.desk == "check"
-        key = self.queue_state.pick(
-            self.clerk, iter(self.queue_state.to_check()) if checking else self.queue_state.open_to(self.clerk)
-        )
-        if key and not (key.audit_id or checking) and (known := self._known_case()):
+        key = self.queue_state.pick(self.clerk, self.queue_state.open_to(self.clerk))
+        if key and not key.audit_id and (known := self._known_case()):
             return self._new_lease(known.but(reason=""), Purpose.KNOWN)
         case = key and self.queue_state.case(key)
         return self._new_lease(self._with_partners(case), Purpose.REVIEW) if case else None
@@ -90,8 +85,6 @@ class Seat:
         """The cases that this user could still be given, the one in hand included."""
         if self.desk == "disputes":
             return len(disputed_cases(self.ws, self.project_id))
-        if self.desk == "check":
-            return len(self.queue_state.to_check())
         return sum(self.clerk not in entry.barred for entry in self.queue_state.open)
 
     def lock_on(self, judgement: Judgement) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.questions import CORRECTED
 from erl_core.linkage.deciding.claims import ClaimStatus
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import Version, get_version
@@ -32,7 +33,9 @@ def judgements_on(ws: Workspace, project_id: str, key: CaseKey) -> list[Judgemen
     return [Judgement(**row) for row in ws.rows("judgements.of_case", project_id=project_id, **key._asdict())]
 
 
-def add_corrections(ws: Workspace, project_id: str, pairs: pd.DataFrame, user: str, note: str = "") -> str:
+def add_corrections(
+    ws: Workspace, project_id: str, pairs: pd.DataFrame, user: str, note: str = "", origin: str = CORRECTED
+) -> str:
     """Rule on pairs (a_id, b_id, match) of the run in force: one judgement for each A record. Returns the batch."""
     pairs = pairs[["a_id", "b_id", "match"]].astype({"a_id": "str", "b_id": "str", "match": "bool"}).drop_duplicates()
     if pairs.empty:
@@ -46,7 +49,16 @@ def add_corrections(ws: Workspace, project_id: str, pairs: pd.DataFrame, user: s
     _check_ids(ws, get_version(ws, project_id, run.b_version), pairs["b_id"])
     batch = new_id()
     versions = {"a_version": run.a_version, "b_version": run.b_version}
-    ws.run("judgements.add_corrections", id=batch, project_id=project_id, pairs=pairs, user=user, note=note, **versions)
+    ws.run(
+        "judgements.add_corrections",
+        id=batch,
+        project_id=project_id,
+        pairs=pairs,
+        user=user,
+        note=note,
+        origin=origin,
+        **versions,
+    )
     return batch
 
 

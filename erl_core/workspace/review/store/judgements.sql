@@ -32,7 +32,7 @@ INSERT INTO judgements BY NAME
 SELECT
     $id AS id, (FROM next_seq) AS seq, $project_id AS project_id, a_id, $user AS clerk, 'correction' AS purpose,
     'answered' AS verdict, list(b_id ORDER BY b_id) AS shown,
-    coalesce(list(b_id ORDER BY b_id) FILTER (match), []) AS chosen, $note AS note,
+    coalesce(list(b_id ORDER BY b_id) FILTER (match), []) AS chosen, $note AS note, $origin AS origin,
     $a_version AS a_version, $b_version AS b_version
 FROM pairs GROUP BY a_id;
 

@@ -10,7 +10,6 @@ WITH inputs AS (
         (SELECT policy::TEXT FROM review_policies WHERE project_id = $project_id),
         (SELECT string_agg(id ORDER BY id) FROM imports WHERE project_id = $project_id AND withdrawn_at IS NULL),
         (SELECT string_agg(clerk ORDER BY clerk) FROM clerks_set_aside WHERE project_id = $project_id),
-        (SELECT a_ids::TEXT FROM quick_checks WHERE project_id = $project_id AND open),
         (SELECT string_agg(key || created_at ORDER BY key) FROM additions WHERE project_id = $project_id AND cells IS NULL),
         (SELECT string_agg(a_id || seq ORDER BY a_id) FROM reopened_cases WHERE project_id = $project_id),
         (SELECT string_agg(version_id ORDER BY version_id) FROM foreign_versions WHERE project_id = $project_id)

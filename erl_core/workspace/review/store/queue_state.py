@@ -21,7 +21,6 @@ from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.store.audit_cases import asked_twice
 from erl_core.workspace.review.store.queue import QueueStatus, get_policy
-from erl_core.workspace.review.store.quick_checks import cases_to_check
 from erl_core.workspace.review.store.rows import Case, CaseKey, Desk, Judgement, Lease, Purpose
 
 Need = Literal["first", "second", "known", "nothing"]
@@ -72,7 +71,6 @@ class QueueState:
         self._latest: dict[str, CaseKey] = {}
         """The case that each user answered last."""
         self._twice = asked_twice(ws, project_id)
-        self._checked = [CaseKey("", 0, a_id) for a_id in cases_to_check(ws, project_id)]
         self._read_cases()
 
     def replace_cases(self, run: StoredRun, status: QueueStatus, cards: pd.DataFrame) -> None:
@@ -132,10 +130,6 @@ class QueueState:
 
     def unanswered(self) -> list[CaseKey]:
         return [entry.key for entry in self.open if entry.needs == "first"]
-
-    def to_check(self) -> list[CaseKey]:
-        """The cases of the open quick check that nobody has answered."""
-        return [key for key in self._checked if key in self.entries and self.entries[key].needs == "first"]
 
     def skip(self, clerk: str, key: CaseKey) -> None:
         self._ws.run_and_remember("queue.skip", **self._project, clerk=clerk, **key._asdict())

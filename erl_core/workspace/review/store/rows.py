@@ -12,7 +12,7 @@ MOST_CANDIDATES = 9
 """One digit key for each."""
 NOTE_LENGTH = 1000
 
-Desk = Literal["review", "check", "disputes"]
+Desk = Literal["review", "disputes"]
 """Where a card is shown. A user holds one case at each desk."""
 
 

@@ -36,12 +36,6 @@ class TrainOptions(OnRun):
     role: Transformer
 
 
-class CheckOptions(OnRun):
-    asked: tuple[str, ...]
-    answers: str
-    """A stamp of the answers that the finding is of."""
-
-
 class ExperimentOptions(Frozen):
     experiment: str
     plan: Plan

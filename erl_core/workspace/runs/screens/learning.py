@@ -4,14 +4,11 @@ import streamlit as st
 
 from erl_core.charts.training import held_out_errors
 from erl_core.linkage.routing.advice import curve_advice
-from erl_core.server.shell import go
 from erl_core.server.widgets.text import plain
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.review.services.queueing import change_policy, review_policy
-from erl_core.workspace.runs.screens import quick_check
 from erl_core.workspace.runs.services.learning import background_status, offer_in_force, start_with_offer
-from erl_core.workspace.runs.services.quick_checks import check_state
 from erl_core.workspace.runs.services.training import Learning
 
 
@@ -33,9 +30,6 @@ def learning(actor: Actor, project: Project, state: Learning) -> None:
             change_policy(actor, project.id, learn=not now)
             st.rerun()
         st.caption(plain(background_status(actor, project.id)))
-        if st.button("Do a quick check", help=quick_check.ABOUT, disabled=not check_state(actor, project.id).possible):
-            quick_check.begin(actor, project.id)
-            go("results")
     with curve:
         if not state.curve:
             st.caption("A learning curve appears here once the model has learnt from 20 labelled records.")

@@ -8,6 +8,8 @@ import streamlit as st
 
 from erl_core.domain.catalogue import DESCRIPTIONS
 from erl_core.domain.settings.blocking import Constraint
+from erl_core.domain.settings.fields import FieldPair
+from erl_core.domain.settings.rules import Rule
 from erl_core.linkage.comparison.nicknames import BUILT_IN
 from erl_core.server.downloads import download_link
 from erl_core.server.shell import current_actor
@@ -49,6 +51,23 @@ def advanced_settings(actor: Actor, project: Project, files: Sequence[Version]) 
         st.caption(
             "Changes are saved at once, and apply to the next run. The command line takes the file as `--config`."
         )
+
+
+def distinct_columns(project: Project, files: Sequence[Version], fields: Sequence[FieldPair]) -> None:
+    """A tick for each column that both records of a pair have."""
+    a, b, rules = files[0].layout.columns, files[-1].layout.columns, project.settings.rules
+    paired = {name: name for name in a if name in b and name not in files[0].layout.id_columns}
+    paired |= {pair.a[0]: pair.b[0] for pair in fields if len(pair.a) == len(pair.b) == 1}
+    offered = dict.fromkeys([*(Rule.distinct(*both) for both in paired.items()), *(r for r in rules if r.is_distinct)])
+    ticked = ", ".join(str(rule.when[0].a) for rule in offered if rule in rules)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.popover("Never the same if they differ in", key="distinct"):
+            st.caption("Such as an invoice number, a size or a year. A blank differs from nothing.")
+            for place, rule in enumerate(offered):
+                toggled = tuple(one for one in rules if one != rule) if rule in rules else (*rules, rule)
+                key, arguments = f"distinct-{place}-{rule in rules}", (project, "rules", toggled)
+                st.checkbox(plain(str(rule.when[0].a)), rule in rules, key, on_change=_save, args=arguments)
+        st.caption(plain(ticked) or "No column is ticked.")
 
 
 def _method(project: Project) -> None:

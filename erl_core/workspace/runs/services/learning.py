@@ -4,32 +4,35 @@ import logging
 import threading
 from collections import Counter
 
-from erl_core.domain.changes import Change
-from erl_core.domain.errors import ErlinkError
+from erl_core.domain.changes import Change, Waits
+from erl_core.domain.errors import ErlinkError, InputError
 from erl_core.domain.lessons import Offer
+from erl_core.domain.settings import Settings
 from erl_core.linkage.routing.advice import ROUND
 from erl_core.linkage.routing.routes import answered_in_queue
 from erl_core.workspace.core.jobs.task import Task
 from erl_core.workspace.core.services.access import Actor, Role, allow
-from erl_core.workspace.core.services.jobs import JobKind, is_busy, start_job
+from erl_core.workspace.core.services.jobs import JobKind, cancel_job, is_busy, start_job
 from erl_core.workspace.core.store.drafts import get_draft
 from erl_core.workspace.core.store.jobs import BACKGROUND, Job, latest_job
 from erl_core.workspace.core.store.projects import get_project
-from erl_core.workspace.core.store.runs import all_runs, run_in_force
+from erl_core.workspace.core.store.runs import StoredRun, all_runs, run_in_force
 from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.projects.services.carrying_over import labels_on
 from erl_core.workspace.quality.store.audits import open_audit
 from erl_core.workspace.quality.store.signoffs import all_signoffs
+from erl_core.workspace.review.store.judgements import cases_seen_by, clerks_set_aside
 from erl_core.workspace.review.store.labels import project_labels
 from erl_core.workspace.review.store.queue import get_policy, queue_status
 from erl_core.workspace.review.store.queue_state import queue_state_of
-from erl_core.workspace.review.store.quick_checks import cases_to_check
 from erl_core.workspace.runs.jobs.options import LinkOptions
-from erl_core.workspace.runs.services.drafts import WAITS, propose, store_job_run
-from erl_core.workspace.runs.services.linking import start_again
+from erl_core.workspace.runs.services.drafts import WAITS, discard_draft, propose, store_job_run
+from erl_core.workspace.runs.services.linking import LINK, start_again
 
 LEARNER = "erlink"
 """The name under which a refit that nobody started is recorded."""
 LEARNT = "learnt during review"
+TITLE = "Learning from the answers"
 FEWEST_NEW = 10
 
 _log = logging.getLogger("erlink")
@@ -59,10 +62,9 @@ def learn_if_due(ws: Workspace, project_id: str) -> Job | None:
     depth = status.depth if (status := queue_status(ws, project_id)) else 0
     floor = max(run.settings.routing.clerks.at_least - answered_in_queue(labels), 0) + depth
     options = LinkOptions(earlier=run.id, same_files=True, at_least=min(floor, waiting))
-    settings = run.settings.but(neural=run.settings.neural.but(fine_tune=False))
-    learner, title = Actor(ws, LEARNER, Role.MANAGER), "Learning from the answers"
+    learner, settings = Actor(ws, LEARNER, Role.MANAGER), _as_fitted(run)
     change, given = Change(reason=LEARNT, waits="on a change"), {"labels": labels}
-    return start_job(learner, project_id, LEARN, title, settings=settings, labels=given, options=options, change=change)
+    return start_job(learner, project_id, LEARN, TITLE, settings=settings, labels=given, options=options, change=change)
 
 
 @allow(Role.ANALYST)
@@ -94,25 +96,78 @@ def offer_in_force(actor: Actor, project_id: str) -> Offer:
 
 
 @allow(Role.ANALYST)
-def start_with_offer(actor: Actor, project_id: str, offer: Offer, reason: str = "refit") -> Job:
+def start_with_offer(actor: Actor, project_id: str, offer: Offer) -> Job:
     """Refit, with settings that the project then keeps."""
-    return start_again(actor, project_id, reason, keep_model=False, **offer.changes)
+    return start_again(actor, project_id, "refit", **offer.changes)
+
+
+@allow(Role.ANALYST)
+def learn_now(actor: Actor, project_id: str, reason: str, waits: Waits = "never") -> Job:
+    """Refit the run in force with its own settings. An earlier refit of this kind gives way, since it is outdated."""
+    ws = actor.ws
+    if (job := latest_job(ws, project_id)) and job.kind == ANSWERS.name:
+        cancel_job(actor, project_id)
+    run = run_in_force(ws, project_id)
+    return start_job(
+        actor,
+        project_id,
+        ANSWERS,
+        TITLE,
+        on=run,
+        settings=_as_fitted(run),
+        labels={"labels": labels_on(ws, project_id, run)},
+        options=LinkOptions(earlier=run.id, same_files=True),
+        change=Change(reason=reason, waits=waits),
+    )
+
+
+@allow(Role.ANALYST)
+def forget_set_aside(actor: Actor, project_id: str, clerk: str) -> str:
+    """Once a clerk's answers are set aside, have the model forget them too. Returns a sentence on that."""
+    ws = actor.ws
+    run, draft = run_in_force(ws, project_id), get_draft(ws, project_id)
+    cases, aside = cases_seen_by(ws, project_id, clerk), clerk in clerks_set_aside(ws, project_id)
+    if aside and draft and not draft.has_new_files and draft.run.learned_ids().isin(cases).any():
+        discard_draft(actor, project_id, draft.run.id)
+    if run.settings.traits.tuning != "gated" or not aside or not run.learned_ids().isin(cases).any():
+        return ""
+    waits: Waits = "always" if _vouched_for(ws, run) else "never"
+    try:
+        learn_now(actor, project_id, f"without the answers of {clerk}", waits)
+    except InputError as error:
+        return f"The model has learnt from them, so refit it on the Train screen. {error}"
+    return "The model is being refitted without them." + (
+        " That run will wait on Results." if waits == "always" else ""
+    )
+
+
+def keeps_its_model(ws: Workspace, project_id: str) -> str:
+    """Why answers alone must not replace the run in force, as a clause. Blank if they may."""
+    run = run_in_force(ws, project_id)
+    causes = {
+        "the run in force is not of the method auto": run.settings.traits.tuning != "gated",
+        "the files have changed since the run in force": not run.is_on_files_of(get_project(ws, project_id)),
+        "a draft waits on the Results screen": get_draft(ws, project_id) is not None,
+    }
+    return next((cause for cause, holds in causes.items() if holds), _vouched_for(ws, run))
+
+
+def _vouched_for(ws: Workspace, run: StoredRun) -> str:
+    if open_audit(ws, run.project_id):
+        return "an audit is open"
+    signed = any(one.run_number == run.number and not one.withdrawn_at for one in all_signoffs(ws, run.project_id))
+    return "the run in force is signed off" if signed else ""
 
 
 def _hindrance(ws: Workspace, project_id: str) -> str:
     if not get_policy(ws, project_id).learn:
         return "The model changes only when you refit it."
-    run = run_in_force(ws, project_id)
-    signed = any(one.run_number == run.number and not one.withdrawn_at for one in all_signoffs(ws, project_id))
-    causes = {
-        "the run in force is not of the method auto": run.settings.traits.tuning != "gated",
-        "the files have changed since the run in force": not run.is_on_files_of(get_project(ws, project_id)),
-        "a draft waits on the Results screen": get_draft(ws, project_id) is not None,
-        "an audit is open": open_audit(ws, project_id) is not None,
-        "the run in force is signed off": signed,
-        "a quick check is open on the Results screen": bool(cases_to_check(ws, project_id)),
-    }
-    return next((f"Paused, because {cause}." for cause, holds in causes.items() if holds), "")
+    return f"Paused, because {cause}." if (cause := keeps_its_model(ws, project_id)) else ""
+
+
+def _as_fitted(run: StoredRun) -> Settings:
+    """Its transformers stay as they are."""
+    return run.settings.but(neural=run.settings.neural.but(fine_tune=False))
 
 
 def _learn_quietly(ws: Workspace, project_id: str) -> None:
@@ -134,3 +189,4 @@ def _commit(ws: Workspace, job: Job, task: Task) -> str:
 
 
 LEARN = JobKind(BACKGROUND, "erl_core.workspace.runs.jobs.link", _commit)
+ANSWERS = JobKind("answers", LINK.module, LINK.commit)

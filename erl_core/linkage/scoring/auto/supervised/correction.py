@@ -22,8 +22,13 @@ CORRECTION, THRESHOLD = "supervised", "threshold"
 MOST_PAIRS = 12_000
 ALIKE = 0.3
 """The correlation between the errors on one record's pairs, by which many labels on one record count for less."""
-LOWEST_THRESHOLD = 0.25
-"""Where even the best cut is wrong half the time, few links serve people better than the highest F1."""
+BETWEEN_FILES = {0.15: 0.8, 0.5: 0.15, 1.2: 0.05}
+"""The prior's spreads. Rivals for a partner keep a run on two files from being as far off as one on one file can be."""
+HALF_TRUST = 3
+"""With so many labelled records half of the correction is applied, since the first few answers swing it widely."""
+LOWEST_THRESHOLD, LOWEST_IN_ONE_FILE = 0.25, 0.35
+"""Where even the best cut is often wrong, few links serve people better than the highest F1. All of these were chosen
+on 21 public sets, by F1 after five and twenty answers."""
 
 
 class Correction(Typed):
@@ -56,8 +61,12 @@ class Learnt:
         kept, weight = _weighted(labelled.case[rows], start, target[rows], seed)
         basis = Basis.of(sample, labelled, rows[kept], seed)
         x = basis.matrix(labelled, rows[kept])
-        fitted = posterior.fit(x, start[kept], target[rows[kept]], weight)
-        return cls(Correction(basis=basis, weights=fitted.mean), x, fitted.curvature)
+        fitted = posterior.fit(
+            x, start[kept], target[rows[kept]], weight, posterior.SPREADS if one_file else BETWEEN_FILES
+        )
+        cases = len(np.unique(labelled.case[rows]))
+        trust = cases**2 / (cases**2 + HALF_TRUST**2)
+        return cls(Correction(basis=basis, weights=trust * fitted.mean), x, fitted.curvature)
 
 
 def changed(log_odds: Floats, change: Floats) -> Floats:
@@ -72,8 +81,8 @@ def taught(state: State, labelled: Blocks, target: Floats, sample: Blocks, one_f
     if not len(rows):
         return state
     correction = Learnt.of(labelled[rows], target[rows], sample, one_file, seed).correction
-    state = state | {CORRECTION: correction.model_dump()}
-    return state if one_file else state | {THRESHOLD: best_threshold(sample.case, correction.log_odds(sample))}
+    threshold = best_threshold(sample.case, correction.log_odds(sample), one_file)
+    return state | {CORRECTION: correction.model_dump(), THRESHOLD: threshold}
 
 
 def corrected(state: State, blocks: Blocks) -> Floats:
@@ -86,14 +95,14 @@ def threshold_of(state: State) -> float:
     return state.get(THRESHOLD, Scores.threshold)
 
 
-def best_threshold(case: Rows, log_odds: Floats) -> float:
-    """With honest probabilities, F1 is highest at a cut of half of itself.
-
-    That does not hold in one file, where one false pair can join two clusters.
-    """
-    by_case = pd.Series(expit(log_odds)).groupby(case)
-    right, partnered = np.sort(by_case.max())[::-1].cumsum(), by_case.sum().clip(upper=1).sum()
-    return round(float((right / (np.arange(1, len(right) + 1) + partnered)).max(initial=LOWEST_THRESHOLD)), 2)
+def best_threshold(case: Rows, log_odds: Floats, one_file: bool = False) -> float:
+    """With honest probabilities, F1 is highest at a cut of half of itself. In one file every pair counts."""
+    best = total = expit(log_odds)
+    if not one_file:
+        by_case = pd.Series(best).groupby(case)
+        best, total = by_case.max().to_numpy(), by_case.sum().clip(upper=1).to_numpy()
+    half_f1 = np.sort(best)[::-1].cumsum() / (np.arange(1, len(best) + 1) + total.sum())
+    return round(float(half_f1.max(initial=LOWEST_IN_ONE_FILE if one_file else LOWEST_THRESHOLD)), 2)
 
 
 def _weighted(case: Rows, log_odds: Floats, target: Floats, seed: int) -> tuple[Rows, Floats]:

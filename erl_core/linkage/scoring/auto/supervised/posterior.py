@@ -14,8 +14,9 @@ from scipy.special import expit, softmax
 
 from erl_core.domain.stages import Floats
 
-SPREADS = {0.25: 0.4, 1.0: 0.4, 2.0: 0.2}
+Spreads = dict[float, float]
 """With their prior probabilities."""
+SPREADS: Spreads = {0.25: 0.5, 1.0: 0.3, 2.5: 0.2}
 SLIP, SLIP_ANSWERS = 0.03, 40
 """The share of wrong answers, as if it had been seen in so many. More answers show their own."""
 ROUNDS = 25
@@ -71,14 +72,14 @@ class _Answers:
         return weights, -loss - np.log(spread * np.diag(factor[0])).sum()
 
 
-def fit(x: Floats, offset: Floats, target: Floats, weight: Floats) -> Posterior:
+def fit(x: Floats, offset: Floats, target: Floats, weight: Floats, spreads: Spreads = SPREADS) -> Posterior:
     if not len(x):
         return Posterior(np.zeros(x.shape[1]), np.zeros(0))
     # The weights lie in the span of the rows, so few answers make a small problem however many columns there are.
     span = np.linalg.qr(x.T.astype(float))[0] if len(x) < x.shape[1] else None
     answers = _Answers(x if span is None else x @ span, offset.astype(float), target, weight)
     believing, modes, evidence = np.zeros(min(x.shape)), [], []
-    for spread, share in SPREADS.items():
+    for spread, share in spreads.items():
         # All answers are believed at first: several that surprise in the same way are no slips.
         believing, _ = answers.mode(believing, spread, slips=False)
         mode, log_evidence = answers.mode(believing, spread, slips=True)

@@ -21,6 +21,9 @@ TYPICAL = 0.85
 ALIKE = 0.6
 """A question stands for the pairs whose log odds have at least this correlation with its own."""
 EXAMPLES = 2
+ROUND, PROBED = 10, 2.5
+"""In so many questions, one is on a link and one on a non-link that are surer than these log odds. Only such answers
+show whether the run is about right, or has another idea of what is the same."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +52,13 @@ def choose(learnt: Learnt, sample: Blocks, askable: Mask, one_file: bool, count:
     doubt = (chance * (1 - chance)).astype(np.float32)
     directions = spread / np.sqrt(variance)[:, None]
     appeal = np.where(variance <= np.quantile(variance, TYPICAL), 1.0, 0.1)
-    at_stake = spread.T * doubt**2 @ spread
+    # F1 counts no true negative, so of two pairs in equal doubt the likelier match matters more.
+    at_stake = spread.T * (doubt**2 * np.sqrt(chance, dtype=np.float32)) @ spread
     pull, chosen = spread @ at_stake, []
-    for _ in range(min(count, len(rows))):
+    probes = {0: log_odds > PROBED, 1: log_odds < -PROBED}
+    for turn in range(len(learnt.x), len(learnt.x) + min(count, len(rows))):
         worth = np.einsum("ij,ij->i", pull, spread) * doubt / (1 + doubt * variance)
-        best = int(np.where(appeal > 0, worth * appeal, -np.inf).argmax())
+        best = int(np.where(appeal > 0, worth * appeal * (1e-3 + probes.get(turn % ROUND, 1)), -np.inf).argmax())
         shared = _share_a_record(pairs, best, one_file)
         likeness = directions @ directions[best]
         like_it = _examples(pairs, np.where(shared, 0, likeness), one_file)

@@ -1,0 +1,77 @@
+"""Questions on Results, from the first one to the run that their answers put in force."""
+
+import pytest
+from playwright.sync_api import expect
+
+from erl_core.domain.errors import InputError
+from erl_core.workspace.core.services.jobs import wait_for_job
+from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.projects.services.projects import update_settings
+from erl_core.workspace.quality.services.signoffs import sign_off
+from erl_core.workspace.review.services.labels import labels_of
+from erl_core.workspace.runs.services.questions import answer_question, asking_state, next_question, undo_answer
+from erl_core.workspace.runs.services.thresholds import start_threshold
+from tests.harness.browser import click, goto, settle, visit
+from tests.harness.projects import make_project
+from tests.harness.workers import jobs_here
+
+JOB = {"timeout": 120_000}
+
+
+@pytest.mark.parametrize("kind", ["linked", "deduped"])
+def test_an_answer_labels_one_pair_and_is_in_force_until_it_is_undone(actor, kind, request):
+    project = request.getfixturevalue(kind)
+    first, asked = run_in_force(actor.ws, project.id), next_question(actor, project.id).question
+    pair = asked.a_id, asked.b_id
+    assert next_question(actor, project.id, [pair]).question != asked
+    update_settings(actor, project.id, k=3)  # Not yet run, so it stays unused.
+    with jobs_here():
+        for _ in range(2):
+            answer_question(actor, project.id, *pair, False)
+            wait_for_job(actor, project.id)
+        run, [batch] = run_in_force(actor.ws, project.id), asking_state(actor, project.id).answers
+        assert (run.number, run.labels, run.settings) == (2, 1, first.settings)
+        assert labels_of(actor, project.id).pairs.to_numpy().tolist() == [[*pair, False, "question"]]
+        assert not run.load().candidates.equals(first.load().candidates)
+        assert next_question(actor, project.id).question != asked
+        undo_answer(actor, project.id, batch)
+        wait_for_job(actor, project.id)
+    assert run_in_force(actor.ws, project.id).load().candidates.equals(first.load().candidates)
+    assert next_question(actor, project.id).question == asked
+
+
+def test_questions_outlive_a_new_threshold_and_wait_while_the_run_is_signed_off(actor, linked):
+    asked = next_question(actor, linked.id).question
+    with jobs_here():
+        start_threshold(actor, linked.id, 0.9)
+        wait_for_job(actor, linked.id)
+    assert next_question(actor, linked.id).question == asked
+    sign_off(actor, linked.id, "March")
+    with pytest.raises(InputError, match="signed off"):
+        answer_question(actor, linked.id, asked.a_id, asked.b_id, True)
+    assert not len(labels_of(actor, linked.id))
+
+
+def test_in_a_browser_an_answer_shows_its_effect_and_undo_brings_the_question_back(actor, example, serve, page):
+    project = make_project(actor, example.a, example.b)
+    actor.ws.close()
+    visit(page, serve(actor.ws.path), "results", project.id)
+    click(page, "Answer questions")
+    pair, differs = page.locator(".question .pair").first, page.get_by_text("What differs:").locator("..")
+    expect(pair.locator("td.record")).not_to_have_count(0)
+    first = pair.inner_text(), differs.inner_text()
+    click(page, "Different")
+    expect(page.get_by_text("1 answered.")).to_be_visible()
+    expect(page.get_by_text("Linked records:")).to_contain_text(", from ")
+    assert pair.inner_text() != first[0]
+    click(page, "Undo")
+    assert (pair.inner_text(), differs.inner_text()) == first
+    expect(page.get_by_text("Learning from the answers…")).to_have_count(0, **JOB)
+    expect(page.get_by_text("Linked records:")).not_to_contain_text(", from ")
+
+    click(page, "Back to the results")
+    goto(page, "Link")
+    page.get_by_role("button", name="Never the same if they differ in").click()
+    page.get_by_test_id("stCheckbox").filter(has_text="date_of_birth").click()
+    settle(page)
+    expect(page.get_by_text("The files or settings have changed")).to_be_visible()
