@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,7 +33,7 @@ def questions_table(a: Records, b: Records, run: Run, labels: Labels, count: int
             "Link without a saved model or another method."
         )
     asked = questions_from(run.surveys, labels, int(count), run.one_file, run.settings.seed)
-    table, cells = {}, []
+    table, cells = dict[str, Any](), []
     for end, records in (("a", a), ("b", b)):
         ids = pd.Index([getattr(one, f"{end}_id") for one in asked], dtype="str")
         cells.append(rows := records.values.iloc[records.ids.get_indexer(ids)])
@@ -76,14 +78,22 @@ def differs(fields: Sequence[FieldPair], a: Mapping, b: Mapping) -> str:
 
 
 def _between(left: str, right: str, is_text: bool) -> str:
-    words = [{word.casefold(): word for word in _WORD.findall(text)} for text in (left, right)]
-    own = [[word for key, word in these.items() if key not in those] for these, those in (words, words[::-1])]
-    if "".join(words[0]) == "".join(words[1]) or (is_text and not any(own)):
+    words = [_WORD.findall(text) for text in (left, right)]
+    keys = [[word.casefold() for word in some] for some in words]
+    own = [[words[side][n] for n in _unshared(keys[side], keys[1 - side])] for side in (0, 1)]
+    if "".join(keys[0]) == "".join(keys[1]) or (is_text and not any(own)):
         return ""
     if not is_text and max(len(left), len(right)) <= LONGEST:
         return f"“{left}” against “{right}”"
     quoted = [_quoted(some) for some in own if some]
     return f"only one has {quoted[0]}" if len(quoted) == 1 else " against ".join(quoted)
+
+
+def _unshared(these: list[str], those: list[str]) -> list[int]:
+    """The places of the words that the other text lacks. "128 gb" is "128gb"."""
+    there = {*those, *map("".join, pairwise(those))}
+    joined = {n + step for n, two in enumerate(pairwise(these)) if "".join(two) in those for step in (0, 1)}
+    return [n for n, word in enumerate(these) if word not in there and n not in joined]
 
 
 def _quoted(words: list[str]) -> str:

@@ -13,7 +13,7 @@ from streamlit.testing.v1.element_tree import Block, Widget
 
 FEW = 8
 """Of a list with more options than this, only one is tried."""
-COMPONENTS = {"table_of_cases": [("state", "ticked", [0]), ("event", "asked", [0])], "review_card": []}
+COMPONENTS = {"table_of_cases": [("state", "ticked", [0]), ("event", "asked", [0])], "review_card": [], "question": []}
 """What each component tells the script. The card tells it nothing: it has a route of its own, and browser tests."""
 
 

@@ -105,8 +105,8 @@ def _effect(actor: Actor, project: Project, sitting: _Sitting, state: Asking) ->
     now, job = overview(actor, project.id).counts, state.job
     figures = {"Linked records": (sitting.began.linked, now.linked)}
     if project.task.clusters:
-        before, after = (one.records - one.linked + one.partners for one in (sitting.began, now))
-        figures[f"{'Entities' if project.settings.sources else 'Clusters'}, with lone records"] = before, after
+        groups = "Entities of several records" if project.settings.sources else "Clusters with duplicates"
+        figures[groups] = sitting.began.partners, now.partners
     changes = (
         f"{name}: **{new:,}**" + (f", from {old:,}" if old != new else "") for name, (old, new) in figures.items()
     )

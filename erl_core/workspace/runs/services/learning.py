@@ -98,7 +98,7 @@ def offer_in_force(actor: Actor, project_id: str) -> Offer:
 @allow(Role.ANALYST)
 def start_with_offer(actor: Actor, project_id: str, offer: Offer) -> Job:
     """Refit, with settings that the project then keeps."""
-    return start_again(actor, project_id, "refit", **offer.changes)
+    return start_again(actor, project_id, "refit", keep_model=False, **offer.changes)
 
 
 @allow(Role.ANALYST)

@@ -1,6 +1,6 @@
 """The terms of the correction. Each column is scaled by its weight's prior spread, so that all weights are N(0, 1)."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -100,7 +100,7 @@ class Basis(Typed):
 
 def _measures(blocks: Blocks, outcomes: Outcomes) -> dict[str, Floats]:
     """What the network reads, by field and name. A blank field's measures are NaN, and count neither way."""
-    measures, found = Measures.of(blocks.columns, outcomes, blocks.columns.patterns(outcomes)), {}
+    measures, found = Measures.of(blocks.columns, outcomes, blocks.columns.patterns(outcomes)), dict[str, Any]()
     for field, values, filled in zip(field_names(blocks.columns), measures.values, measures.filled, strict=True):
         blank = np.where(filled, np.float32(0), np.float32("nan"))
         found |= {f"{field}: {name}": own + blank for name, own in values.items()} | {f"{field}: filled": filled}

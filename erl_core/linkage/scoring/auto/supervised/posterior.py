@@ -42,7 +42,7 @@ class _Answers:
     def loss(self, weights: Floats, spread: float, slip: float) -> float:
         same = slip + (1 - 2 * slip) * self.chance(weights)
         fits = self.weight @ (self.target * np.log(same) + (1 - self.target) * np.log1p(-same))
-        return weights @ weights / (2 * spread**2) - fits
+        return float(weights @ weights / (2 * spread**2) - fits)
 
     def slip(self, weights: Floats) -> float:
         """The likeliest share of wrong answers, by EM."""

@@ -18,7 +18,7 @@ from erl_core.linkage.scoring.auto.supervised.correction import Learnt
 MOST_WEIGHED = 4_000
 TYPICAL = 0.85
 """The pairs with more variance than this share of them are oddities, whose answers say little of the others."""
-ALIKE = 0.6
+ALIKE = 0.75
 """A question stands for the pairs whose log odds have at least this correlation with its own."""
 EXAMPLES = 2
 ROUND, PROBED = 10, 2.5

@@ -39,7 +39,7 @@ def _survey_of(inputs: Inputs, compared: Compared, state: State, labels: Labels)
     """Identical rows are asked about once."""
     copies, pairs = copies_of(inputs), compared.pairs
     place = np.where(copies.a.turn == 0, copies.a.record / max(len(copies.a.hashes), 1), 1.0)
-    share = min(1.0, SAMPLED_PAIRS / max(np.count_nonzero((place < 1)[pairs.a]), 1))
+    share = min(1.0, SAMPLED_PAIRS / max(int(np.count_nonzero((place < 1)[pairs.a])), 1))
     wanted = place < share
     wanted[np.flatnonzero(inputs.a.ids.isin(labels.a_ids[-MOST_LABELLED:]))] = True
     rows = np.flatnonzero(wanted[pairs.a])
@@ -95,4 +95,4 @@ def questions_from(
 
 def _named(chosen: Chosen, table: pd.DataFrame, share: float) -> Question:
     own, *others = table.iloc[[chosen.row, *chosen.like_it]][["a_id", "b_id"]].itertuples(index=False, name=None)
-    return Question(*own, 1 + round((chosen.pairs - 1) / share), tuple(others))
+    return Question(own[0], own[1], 1 + round((chosen.pairs - 1) / share), tuple(others))
