@@ -9,6 +9,11 @@ from nbclient import NotebookClient
 from erl_core.domain.site import SITE
 
 NOTEBOOKS = {path.stem: nbformat.read(path, 4) for path in sorted((SITE / "examples").glob("*.ipynb"))}
+STRICT = """
+    disallow-any-generics disallow-subclassing-any disallow-untyped-calls disallow-untyped-defs disallow-incomplete-defs
+    check-untyped-defs disallow-untyped-decorators warn-return-any no-implicit-reexport strict-equality extra-checks
+"""
+"""What --strict adds to the project's options. Set for each file, they leave mypy's cache of the rest usable."""
 
 
 def code(notebook):
@@ -35,7 +40,9 @@ def test_they_run(tmp_path, monkeypatch):
 
 def test_strict_mypy_accepts_them(tmp_path):
     for name, notebook in NOTEBOOKS.items():
-        (tmp_path / f"{name}.py").write_text("\n".join(cell.source for cell in code(notebook)), encoding="utf-8")
-    strict = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", *tmp_path.glob("*.py")]
+        lines = [f"# mypy: {', '.join(STRICT.split())}", *(cell.source for cell in code(notebook))]
+        (tmp_path / f"{name}.py").write_text("\n".join(lines), encoding="utf-8")
+    strict = [sys.executable, "-m", "mypy", *tmp_path.glob("*.py")]
     done = subprocess.run(strict, cwd=SITE, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
+    assert "source files" in done.stdout, done.stderr
+    assert not [line for line in done.stdout.splitlines() if line.startswith(str(tmp_path))]

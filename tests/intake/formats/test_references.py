@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from faker import Faker
 
 from erl_core import InputError
 from erl_core.intake.formats.reading import read_table
@@ -113,3 +114,16 @@ def test_other_tables_are_not_written_as_ris(tmp_path):
     with pytest.raises(InputError, match="no column “title”"):
         write_table(pd.DataFrame({"name": ["Ada"]}), tmp_path / "out.ris")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_command_merges_exports_into_ris(command, tmp_path):
+    (fake := Faker()).seed_instance(1)
+    papers = [(fake.sentence(9), fake.last_name()) for _ in range(40)]
+    ris = (f"TY  - JOUR\nTI  - {title}\nAU  - {author}\nER  - \n" for title, author in papers[:30])
+    bibtex = (f"@article{{key, title = {{{title}}}, author = {{{author}}}}}\n" for title, author in papers[10:])
+    (tmp_path / "one.ris").write_text("".join(ris), encoding="utf-8")
+    (tmp_path / "other.bib").write_text("".join(bibtex), encoding="utf-8")
+    assert command("unify one.ris other.bib --out entities.csv --merged papers.ris --report report.html")[0] == 0
+    assert sorted(read_table("papers.ris").cells[["title", "authors"]].itertuples(index=False)) == sorted(papers)
+    assert len(read_table("papers-retired.csv").cells) == 20
+    assert "We linked 60 records from 2 sources" in (tmp_path / "report.html").read_text(encoding="utf-8")
