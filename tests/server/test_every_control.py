@@ -139,6 +139,8 @@ def walker_of(life, stage, folder):
         return next((text for words, text in TYPED.items() if words in label.lower()), "an")
 
     def uploaded(label):
+        if "mapping" in label:
+            return "given.csv", b"value,standard\nBob,Robert\n"
         table = life.truth if "Truth" in label else life.labels if "labels" in label else life.table[1:]
         return "given.csv", csv(table)
 
