@@ -24,8 +24,9 @@ from erl_core.linkage.terms.texts import serialise
 BLEND = "blend"
 SURE = 1e-3
 """Probabilities nearer than this to 0 or 1 are taken as this near, so that the cross-encoder can still move them."""
-SPREADS = np.array([1.0, 0.2, 1.0, 1.0])
-"""The prior spreads of the weights of `_features`."""
+SPREADS = np.array([0.0, 0.0, 1.0, 1.0])
+"""The prior spreads of the weights of `_features`. The shift and the slope stay as they are, or a cross-encoder that
+knows nothing could win at the gate by recalibrating the first stage."""
 
 
 @dataclass(frozen=True, eq=False)
