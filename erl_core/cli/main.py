@@ -9,7 +9,19 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from erl_core.cli import dedupe, evaluate, experiment, inspect, link, refresh, standardise, unify, user, workspace
+from erl_core.cli import (
+    dedupe,
+    erase,
+    evaluate,
+    experiment,
+    inspect,
+    link,
+    refresh,
+    standardise,
+    unify,
+    user,
+    workspace,
+)
 from erl_core.cli.terminal import tell
 from erl_core.domain.errors import ErlinkError
 from erl_core.domain.failures import DISK_FULL, is_disk_full
@@ -53,6 +65,7 @@ app.command()(experiment.experiment)
 app.command("open")(workspace.open_extract)
 app.add_typer(user.app, name="user")
 app.command()(refresh.refresh)
+app.command()(erase.erase)
 app.command()(workspace.backup)
 app.command()(workspace.restore)
 

@@ -22,10 +22,14 @@ class Doubt:
     """The user chose the encoding."""
     header: bool = False
     """The row that names the columns may be a record."""
+    erased: bool = False
+    """The file brings back a record that was erased."""
 
     @property
     def note(self) -> str:
         """With its cure, for those who have no screen to press it on."""
+        if self.erased:
+            return self.text
         if self.leave_out:
             return f"{self.text} To leave it out, {self.leave_out.advice}."
         if self.header:

@@ -39,13 +39,13 @@ def write_run(run: Run, folder: Path, compared_in: Path | None = None) -> None:
         about = {"columns": survey.columns, "share": survey.share, "one_file": survey.one_file}
         save_model(Model(run.settings, about), folder / f"survey-{number}")
         tables |= {f"survey-{number}/pairs": survey.pairs, f"survey-{number}/outcomes": survey.outcomes}
-    list(in_threads(lambda name: _write(tables[name], folder / f"{name}.parquet"), tables))
+    list(in_threads(lambda name: write_run_table(tables[name], folder / f"{name}.parquet"), tables))
     facts = {"threshold": run.threshold, "one_file": run.one_file, "figures": run.figures, "notes": run.notes}
     facts["comparisons"] = OUTCOMES
     (folder / "run.json").write_text(json.dumps(facts, default=lambda value: value.tolist()), encoding="utf-8")
 
 
-def _write(table: pd.DataFrame, path: Path) -> None:
+def write_run_table(table: pd.DataFrame, path: Path) -> None:
     # Ids and scores seldom repeat within a row group, and building dictionaries of them is most of the time.
     repeating = [name for name in table if not name.endswith("_id") and name not in UNIQUE]
     table.to_parquet(path, index=False, row_group_size=ROW_GROUP, use_dictionary=repeating)

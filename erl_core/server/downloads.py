@@ -22,7 +22,9 @@ from erl_core.server import running
 from erl_core.server.widgets.problems import explain
 from erl_core.workspace.core.services.access import actor_for
 from erl_core.workspace.core.services.downloads import Download
+from erl_core.workspace.core.store.accesses import log_access
 from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.privacy.services import access_log
 from erl_core.workspace.projects.services import projects
 from erl_core.workspace.quality.services import reports, signoffs
 from erl_core.workspace.results.services import changes, entities, exports, merging
@@ -47,6 +49,7 @@ DOWNLOADS: dict[str, Callable[..., Download]] = {
     "experiment": experiments.export_table,
     "report": reports.export_report,
     "signoff": signoffs.export_signoff,
+    "access-log": access_log.export_accesses,
 }
 """Services `f(actor, project_id, **parameters)`, by the last part of their address."""
 
@@ -70,6 +73,7 @@ def download(request: Request) -> Response:
         file = service(actor, request.path_params["project_id"], **_arguments(service, request.query_params))
         chunks = _chunks(ws, file)
         first = next(chunks, b"")  # Most errors come here, while a message can still take the file's place.
+        log_access(ws, request.path_params["project_id"], actor.name, "downloaded", request.path_params["name"])
     except Exception as error:
         status = 403 if isinstance(error, Forbidden) else 400 if isinstance(error, InputError) else 500
         return PlainTextResponse(explain(error), status)

@@ -12,6 +12,7 @@ from erl_core.workspace.control import announced, open_workspace
 from erl_core.workspace.core.services.access import has_accounts
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.lookup.services.serving import serving_lookups
+from erl_core.workspace.privacy.services.keeping import removing_old
 
 _open = ExitStack()
 _served: list[Workspace] = []
@@ -38,6 +39,7 @@ def start(path: Path, host: str, port: int) -> Workspace:
             )
         opening.enter_context(announced(ws, host, port))
         opening.enter_context(serving_lookups(ws))
+        opening.enter_context(removing_old(ws))
         _open.push(opening.pop_all())
     _served.append(ws)
     _keep_values_out_of_logs()

@@ -44,5 +44,6 @@ SCREENS = {
         Screen("methods", Role.ANALYST, ":material/science:", "2. Improve", under="train"),
         Screen("quality", Role.ANALYST, ":material/verified:", "3. Check"),
         Screen("team", Role.MANAGER, ":material/group:", "3. Check"),
+        Screen("privacy", Role.MANAGER, ":material/shield_person:", "3. Check"),
     )
 }

@@ -16,12 +16,16 @@ from erl_core.workspace.core.services.access import local_actor
 from erl_core.workspace.core.services.jobs import stop_jobs
 from erl_core.workspace.core.store.jobs import fail_interrupted_jobs
 from erl_core.workspace.core.store.workspace import Workspace, WorkspaceInUse
+from erl_core.workspace.privacy.services.erasing import finish_erasures
+from erl_core.workspace.privacy.services.keeping import remove_old
 from erl_core.workspace.projects.store.deleting import finish_deletions
 from erl_core.workspace.results.services.following import check_all_answers
 
 COMMANDS = {
     "backup": "erl_core.workspace.core.services.backups:back_up",
     "refresh": "erl_core.workspace.runs.services.scheduled:refresh_project",
+    "erase-plan": "erl_core.workspace.privacy.services.erasing:plan_erasure",
+    "erase": "erl_core.workspace.privacy.services.erasing:erase_records",
     "user-add": "erl_core.workspace.accounts.services.accounts:add_account",
     "user-change": "erl_core.workspace.accounts.services.accounts:change_account",
     "user-list": "erl_core.workspace.accounts.services.accounts:list_accounts",
@@ -39,7 +43,9 @@ def open_workspace(path: Path) -> Iterator[Workspace]:
     """Open a workspace, and clear up after a process that was killed in it."""
     with Workspace(path) as ws:
         fail_interrupted_jobs(ws)
+        finish_erasures(ws)
         finish_deletions(ws)
+        remove_old(ws)
         check_all_answers(ws)
         (ws.path / SERVER_FILE).unlink(missing_ok=True)
         try:

@@ -1,12 +1,17 @@
 """Projects made in the test's own process, which is quicker than through a browser and a worker."""
 
+import pandas as pd
+
 from erl_core.domain.changes import Change
 from erl_core.domain.settings.files import Source
 from erl_core.domain.tasks import DEDUPE, LINK
 from erl_core.intake.records import load_records
 from erl_core.workspace.core.store.versions import add_version, get_version, save_upload
 from erl_core.workspace.projects.services.projects import create_project, open_project, update_settings
+from erl_core.workspace.results.services.exports import result_tables
 from erl_core.workspace.runs.services.drafts import propose, store_run
+from erl_core.workspace.runs.services.scheduled import refresh_project
+from tests.harness.workers import jobs_here
 
 
 def make_project(actor, a, b=None, /, *, link=True, name="Test", **settings):
@@ -43,3 +48,15 @@ def propose_written(actor, project, folder, reason="link", waits="never"):
     run = store_run(actor.ws, project.id, folder, (project.a_version, project.b_version), reason, 1, actor.name)
     propose(actor.ws, run, Change(reason=reason, waits=waits))
     return run
+
+
+def refresh_here(actor, project_id, folder, **tables):
+    """As `erlink refresh` does, with these tables by source."""
+    for name, table in tables.items():
+        table.to_csv(folder / f"{name}.csv", index=False)
+    with jobs_here():
+        return refresh_project(actor, project_id, **{name: str(folder / f"{name}.csv") for name in tables}, max_drop=1)
+
+
+def result_of(actor, project_id):
+    return pd.concat(result_tables(actor, project_id), ignore_index=True)

@@ -42,6 +42,8 @@ FOR_MANAGERS = """
     extracts.open_handover scheduled.labels_by_name
     signoffs.withdraw_signoff team.export_judgements team.recent_cases team.set_aside team.team_report
     team.describe_records tokens.allow_matching tokens.list_tokens tokens.make_token tokens.revoke_token
+    access_log.export_accesses access_log.recent_accesses erasing.erasable_sources erasing.erase_records
+    erasing.plan_erasure keeping.remove_items keeping.set_retention keeping.space_used scheduled.find_project
 """
 """All other services are for analysts."""
 OF_NO_PROJECT = """
@@ -50,9 +52,11 @@ OF_NO_PROJECT = """
     databases.connection_names databases.database_tables databases.table_address
     extracts.open_handover scheduled.labels_by_name
     files.folder_path projects.create_project projects.list_projects scheduled.refresh_project
+    erasing.plan_erasure scheduled.find_project
 """
 NOT_SERVICES = {"review_queues.seated"}
-PAGES = dict.fromkeys(SCREENS, ANALYSTS) | {"projects": CLERKS, "review": CLERKS, "team": MANAGERS}
+PAGES = dict.fromkeys(SCREENS, ANALYSTS) | {"projects": CLERKS, "review": CLERKS}
+PAGES |= {"team": MANAGERS, "privacy": MANAGERS}
 
 
 def functions_with_an_actor():
@@ -164,7 +168,9 @@ def test_every_route_admits_just_its_roles_and_members(served):
     }
     asked = "experiment=x&table=x&id=x&version=x&column=x"
     table = [(f"/download/{served.id}/{name}?{asked}", None, ANALYSTS) for name in DOWNLOADS]
-    table = [(path, body, MANAGERS if "judgements" in path else who) for path, body, who in table]
+    table = [
+        (path, body, MANAGERS if "judgements" in path or "access-log" in path else who) for path, body, who in table
+    ]
     for action in Message.model_fields["do"].annotation.__args__:
         table.append((f"/desk/{served.id}/review", {"do": action}, ANALYSTS if action == "more" else CLERKS))
         table.append((f"/desk/{served.id}/disputes", {"do": action}, MANAGERS))

@@ -144,12 +144,12 @@ def set_run_in_force(ws: Workspace, run: StoredRun) -> None:
 
 def keep_cluster_ids(written: Path, known: pd.Series) -> None:
     """Give the clusters of a run that is about to be stored the ids that their records are `known` by."""
-    from erl_core.model.run_files import ROW_GROUP
+    from erl_core.model.run_files import write_run_table
 
     cases = pd.read_parquet(written / "cases.parquet")
     cases["known_as"] = known.reindex(cases["a_id"]).array
     cases["cluster_id"] = keep_ids(cases.set_index("a_id")["cluster_id"], known).array
-    cases.to_parquet(written / "cases.parquet", index=False, row_group_size=ROW_GROUP)
+    write_run_table(cases, written / "cases.parquet")
 
 
 def _facts(folder: Path) -> dict[str, Any]:

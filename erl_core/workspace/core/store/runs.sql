@@ -2,7 +2,7 @@
 INSERT INTO runs
     (id, project_id, number, reason, a_version, b_version, settings, threshold, links, labels, seconds, created_by)
 SELECT
-    $id, $project_id, count(*) + 1, $reason, $a_version, $b_version, $settings, $threshold,
+    $id, $project_id, coalesce(max(number), 0) + 1, $reason, $a_version, $b_version, $settings, $threshold,
     (SELECT count(*) FROM read_parquet($cases) WHERE b_id <> ''), $labels, $seconds, $user
 FROM runs WHERE project_id = $project_id;
 

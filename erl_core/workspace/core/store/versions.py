@@ -4,7 +4,7 @@ import hashlib
 import re
 import shutil
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -13,10 +13,11 @@ import pandas as pd
 import pyarrow as pa
 
 from erl_core.domain.errors import InputError
-from erl_core.domain.records import Records
+from erl_core.domain.records import Doubt, Records
 from erl_core.domain.settings.fields import Side
 from erl_core.domain.settings.files import Source
 from erl_core.intake.formats.record_files import RECORDS, Layout, fold, read_layout, read_records, write_records
+from erl_core.workspace.core.store.erasures import erased_among
 from erl_core.workspace.core.store.projects import change_settings, get_project
 from erl_core.workspace.core.store.workspace import Row, Workspace, new_id
 
@@ -104,8 +105,17 @@ def store_version(
     added: Collection[str] = (),
     numbering: str = "",
 ) -> Version:
-    """Store the records read from a saved upload. Nothing uses them yet. Those `added` came by lookup."""
-    version_id = new_id()
+    """Store the records read from a saved upload. Nothing uses them yet. Those `added` came by lookup.
+
+    A file that is the same as the source's last one, and is read in the same way, is that version.
+    """
+    for last in _last_versions(ws, project_id, source_name):
+        listed = {row["record_id"] for row in ws.rows("additions.added_records", version_id=last.id)}
+        if (last.numbering, listed) == (numbering, set(added)) and _is_unchanged(last, upload, records, source):
+            if all(version.upload != upload for version in all_versions(ws, project_id)):
+                upload.unlink(missing_ok=True)  # The same bytes, under another extension.
+            return last
+    version_id, records = new_id(), _with_erased_pointed_out(ws, project_id, source_name, records)
     with ws.scratch() as scratch:
         write_records(records, scratch / "version")
         ws.place(scratch / "version", ws.folder(project_id) / "versions" / version_id)
@@ -193,6 +203,28 @@ def search_records(
     asked = {"longest": words[0], "words": words, "places": places, "pieces": pieces, "limit": limit}
     found = ws.rows(f"versions.{'rows_most_alike' if pieces else 'rows_with_words'}", records=version.records, **asked)
     return records_at(ws, version, [row["row"] for row in found])[shown]
+
+
+def _last_versions(ws: Workspace, project_id: str, source_name: str) -> list[Version]:
+    """The one on the Data screen, and the newest."""
+    shown = {source.version_id for source in get_project(ws, project_id).sources}
+    own = [version for version in all_versions(ws, project_id) if version.source_name == source_name]
+    return [version for version in own if version.id in shown] + own[:1]
+
+
+def _is_unchanged(last: Version, upload: Path, records: Records, source: Source) -> bool:
+    reading = last.sha256, last.source.read, last.source.prepare, last.layout.id_columns
+    is_read_alike = reading == (upload.stem, source.read, source.prepare, records.id_columns)
+    return is_read_alike and last.load().values.equals(records.values)
+
+
+def _with_erased_pointed_out(ws: Workspace, project_id: str, source_name: str, records: Records) -> Records:
+    back = erased_among(ws, project_id, source_name, records.ids) if records.id_columns else []
+    cure = "Have a manager erase it again, and remove it where the file comes from."
+    doubts = (
+        Doubt(f"{records.name} brings back the record “{one}”, which was erased. {cure}", erased=True) for one in back
+    )
+    return replace(records, doubts=(*records.doubts, *doubts))
 
 
 def _version(ws: Workspace, row: Row) -> Version:

@@ -145,6 +145,18 @@ class Workspace:
             while len(batch := apart.fetch_df_chunk(50)):
                 yield batch
 
+    def generated(self, statement: str, /, *values: Any) -> list[Row]:
+        """For a statement that was made from the schema. Writes need a transaction that also runs a named query."""
+        with self._cursor() as cursor:
+            names = [column[0] for column in cursor.execute(statement, values).description]
+            return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+
+    @contextmanager
+    def sole_writer(self) -> Iterator[None]:
+        """Other writers wait, also between this thread's transactions."""
+        with self._writing:
+            yield
+
     @contextmanager
     def transaction(self) -> Iterator[Self]:
         """All or nothing, one writer at a time. Every query on this thread joins it, as does a nested transaction."""
@@ -222,9 +234,9 @@ class Workspace:
 
     def delete_rows(self, project_id: str) -> None:
         """Remove a project's rows from every table that has a project_id."""
-        with self.transaction(), self._cursor() as cursor:
+        with self.transaction():
             for row in self.rows("workspace.project_deletions"):
-                cursor.execute(row["statement"], [project_id])
+                self.generated(row["statement"], project_id)
 
     def checkpoint(self) -> None:
         """Empty the write-ahead log into the file, unless a long query is in the way. DuckDB then does it later."""

@@ -19,6 +19,7 @@ from erl_core.domain.lookup import (
 from erl_core.domain.sources import key_of
 from erl_core.domain.tasks import UNIFY
 from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.store.accesses import log_access
 from erl_core.workspace.core.store.tokens import matchable_columns
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.lookup.jobs.lookup_server import LookupServer
@@ -65,6 +66,7 @@ def counting_columns(now: InForce) -> list[str]:
 @allow(Role.ANALYST)
 def try_lookup(actor: Actor, project_id: str, record: Cells, n: int = 5) -> Found:
     """With all the columns."""
+    log_access(actor.ws, project_id, actor.name, "looked up", "records")
     return _find(actor.ws, in_force(actor.ws, project_id), [record], n)[0]
 
 

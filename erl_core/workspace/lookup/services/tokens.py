@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from erl_core.domain.errors import ErlinkError, Forbidden, InputError
 from erl_core.domain.lookup import MOST_RECORDS
 from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.store.accesses import log_access
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.tokens import (
     Token,
@@ -57,6 +58,7 @@ class Caller:
             if paid - now > 60.001:
                 raise TooFast(self.token.per_minute, paid - now - 60)
             _spent[self.token.id] = paid
+        log_access(self.ws, self.token.project_id, f"token {self.token.name}", "looked up", "records")
 
 
 def caller_for(ws: Workspace, project_id: str, secret: str) -> Caller:

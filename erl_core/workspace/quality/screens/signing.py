@@ -48,6 +48,8 @@ def _signed(actor: Actor, signoff: Signoff, seen: str) -> None:
                 st.markdown(f":red-badge[Withdrawn] {by}: {plain(signoff.withdrawn_because or '')}")
             elif change := signoffs.since_signing(signoff, seen):
                 st.markdown(f":orange-badge[Out of date] {change}")
+            if signoff.redacted_at:
+                st.markdown(f":gray-badge[Redacted] on {moment(signoff.redacted_at)}, when a record was erased.")
             st.caption(f"SHA-256 of the download: {signoff.sha256}")
         download_link("Download sign-off", signoff.project_id, "signoff", id=signoff.id)
         if actor.may(Role.MANAGER) and not signoff.withdrawn_at and st.button("Withdraw", key=f"withdraw-{signoff.id}"):

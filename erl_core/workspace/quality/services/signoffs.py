@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import zipfile
-from pathlib import Path
 
 from erl_core.domain.errors import InputError
 from erl_core.intake.formats.writing import write_table
@@ -12,7 +10,14 @@ from erl_core.workspace.core.services.downloads import Download
 from erl_core.workspace.core.store.runs import get_run, run_in_force
 from erl_core.workspace.quality.services.reports import as_html, as_json, build_report
 from erl_core.workspace.quality.store.assessments import known_of
-from erl_core.workspace.quality.store.signoffs import Signoff, add_signoff, all_signoffs, get_targets, mark_withdrawn
+from erl_core.workspace.quality.store.signoffs import (
+    Signoff,
+    add_signoff,
+    all_signoffs,
+    get_targets,
+    mark_withdrawn,
+    pack,
+)
 from erl_core.workspace.results.services.exports import result_tables
 from erl_core.workspace.results.services.results import overview
 from erl_core.workspace.review.store.rows import NOTE_LENGTH
@@ -72,7 +77,7 @@ def sign_off(actor: Actor, project_id: str, name: str, by: tuple[str, ...] = (),
         (folder / "inputs.sha256").write_bytes(inputs.encode())
         files = {file.name: file for file in sorted(folder.iterdir())}
         files["settings.toml"] = run.model_folder / "settings.toml"
-        _pack(files, scratch / "archive.zip")
+        pack(files, scratch / "archive.zip")
         with ws.transaction():
             # Clerks were not held up meanwhile, so the report and the links could be of different moments.
             if signed := _signed_already(actor, project_id, name, seen, by):
@@ -121,13 +126,3 @@ def _signed_already(actor: Actor, project_id: str, name: str, seen: str, by: tup
 
 def _digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
-
-
-def _pack(files: dict[str, Path], target: Path) -> None:
-    sums = ""
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-        for name, file in files.items():
-            archive.write(file, name)
-            with file.open("rb") as stream:
-                sums += f"{hashlib.file_digest(stream, 'sha256').hexdigest()}  {name}\n"
-        archive.writestr("contents.sha256", sums)

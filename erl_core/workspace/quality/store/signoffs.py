@@ -1,6 +1,7 @@
-"""Sign-offs, whose files never change, and the targets that a result is held to."""
+"""Sign-offs, whose files change only when a record is erased, and the targets that a result is held to."""
 
 import hashlib
+import zipfile
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 from erl_core.evaluation.verdicts import Targets
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.workspace import Workspace, new_id
+
+CONTENTS = "contents.sha256"
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Signoff:
     withdrawn_by: str | None
     withdrawn_at: datetime | None
     withdrawn_because: str | None
+    redacted_at: datetime | None
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,17 @@ class Effort:
     clerks: int
     minutes: float
     records_imported: int
+
+
+def pack(files: dict[str, Path], target: Path) -> None:
+    """Write an archive of these files, with their hashes."""
+    sums = ""
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+        for name, file in files.items():
+            archive.write(file, name)
+            with file.open("rb") as stream:
+                sums += f"{hashlib.file_digest(stream, 'sha256').hexdigest()}  {name}\n"
+        archive.writestr(CONTENTS, sums)
 
 
 def add_signoff(

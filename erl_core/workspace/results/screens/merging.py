@@ -18,6 +18,7 @@ from erl_core.workspace.results.services.merging import (
     Dates,
     Merge,
     OpenConflict,
+    find_merged,
     merge,
     merge_dates,
     merge_rules,
@@ -69,7 +70,7 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
         st.warning(
             f"{count(done.lapsed, 'value')} that you set no longer count, because the records behind them have changed."
         )
-    if cluster_id := _preview(done):
+    if cluster_id := _preview(project.id, done):
         with st.container(border=True):
             _cluster(project.id, done, cluster_id)
 
@@ -152,12 +153,13 @@ def _set_rule(project_id: str, options: Options, key: str) -> None:
         set_merge_rule(current_actor(), project_id, options[chosen])
 
 
-def _preview(done: Merge) -> str | None:
+def _preview(project_id: str, done: Merge) -> str | None:
     """The cluster that the analyst selected."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         text = st.text_input("Search the merged records", placeholder="An id, or any words of a record", max_chars=200)
         conflicts = bool(done.merged.conflict_counts)
-        found = done.with_duplicates(text, conflicts and st.checkbox("Only those with a conflict"))
+        conflicts_only = conflicts and st.checkbox("Only those with a conflict")
+        found = find_merged(current_actor(), project_id, done, text, conflicts_only)
     if not len(found):
         st.info("No cluster of duplicates holds these words." if text else "There are no duplicates to merge.")
         return None

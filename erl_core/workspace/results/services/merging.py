@@ -20,6 +20,7 @@ from erl_core.intake.prepare import join_filled
 from erl_core.intake.values.columns import column_of
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.downloads import Download, Format
+from erl_core.workspace.core.store.accesses import log_access
 from erl_core.workspace.core.store.projects import change_settings, get_project
 from erl_core.workspace.core.store.runs import get_run, run_in_force
 from erl_core.workspace.core.store.versions import Version, get_version, loaded_records, search_words
@@ -147,6 +148,13 @@ def merge(actor: Actor, project_id: str) -> Merge:
     run, stamp = run_in_force(ws, project_id), labels_stamp(ws, project_id)
     note_changes(ws, project_id)
     return _merge(ws, project_id, run.id, stamp, rules, all_overrides(ws, project_id))
+
+
+@allow(Role.ANALYST)
+def find_merged(actor: Actor, project_id: str, done: Merge, text: str, conflicts_only: bool) -> Rows:
+    if text.strip():
+        log_access(actor.ws, project_id, actor.name, "searched", "merged records")
+    return done.with_duplicates(text, conflicts_only)
 
 
 @allow(Role.ANALYST)

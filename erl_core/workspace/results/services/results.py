@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.store.accesses import log_access
 from erl_core.workspace.core.store.runs import StoredRun, run_in_force
 from erl_core.workspace.core.store.versions import Side, Version, fetch_records, get_version, records_at, search_records
 from erl_core.workspace.results.store import results
@@ -53,6 +54,8 @@ def overview(actor: Actor, project_id: str) -> Overview:
 @allow(Role.ANALYST)
 def find_links(actor: Actor, project_id: str, wanted: LinkFilter, page: int = 0) -> Links:
     final = final_result(actor, project_id)
+    if wanted.text.strip():
+        log_access(actor.ws, project_id, actor.name, "searched", "the result")
     as_clusters = final.run.task.clusters and wanted.show == "linked"
     return _links(actor, final, results.link_page(actor.ws, final, wanted, page), as_clusters)
 
@@ -76,6 +79,8 @@ def find_records(actor: Actor, project_id: str, side: Side, text: str) -> pd.Dat
     """The first records of the run's file that hold every word of the text, by id. One with that very id leads."""
     run = run_in_force(actor.ws, project_id)
     version = get_version(actor.ws, project_id, run.a_version if side == "a" else run.b_version)
+    if text.strip():
+        log_access(actor.ws, project_id, actor.name, "searched", "records")
     found = pd.concat([fetch_records(actor.ws, version, [text.strip()]), search_records(actor.ws, version, text)])
     return found[~found.index.duplicated()]
 

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from erl_core.domain.errors import InputError
 from erl_core.domain.sources import check_unique
 from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.store.accesses import log_access
 from erl_core.workspace.core.store.additions import added_records
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import get_version, records_at, rows_of
@@ -224,6 +225,7 @@ def search(actor: Actor, project_id: str, lease_id: str, text: str, desk: Desk =
         lease = _in_hand(seat, lease_id)
     if not text.strip():
         return []
+    log_access(actor.ws, project_id, actor.name, "searched", "records, from a card")
     view, case = view_of(actor.ws, project_id, lease.case), lease.case
     [record] = view.values("a", [case.a_row])
     own_id = case.a_id if case.one_file else None

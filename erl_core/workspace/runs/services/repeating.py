@@ -66,7 +66,9 @@ def start_refresh(
     change = Change(reason="refresh", waits="always" if preview else "on a loss")
     if not files:
         combine_sources(actor, project_id)
-        return _start(actor, get_project(ws, project_id), change)
+        if run.is_on_files_of(project := get_project(ws, project_id)):
+            raise InputError("There is nothing new to link. Give a new version of a file, or rows to append.")
+        return _start(actor, project, change)
     uploaded = get_project(ws, project_id)
     project = with_files_of(ws, uploaded, run)
     # A file that was read in another way since the run is still the same file, and its next version is read so too.
@@ -110,8 +112,6 @@ def _store(actor: Actor, project: Project, run: StoredRun, files: Mapping[str, N
 
 def _start(actor: Actor, project: Project, change: Change) -> Job:
     ws, run = actor.ws, run_in_force(actor.ws, project.id)
-    if run.is_on_files_of(project):
-        raise InputError("There is nothing new to link. Give a new version of a file, or rows to append.")
     follow = all(map(ids_follow, _versions(ws, project.id, run), _versions(ws, project.id, project)))
     return start_job(
         actor,

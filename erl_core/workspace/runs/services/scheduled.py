@@ -13,6 +13,7 @@ from erl_core.intake.formats.writing import check_target
 from erl_core.intake.outputs import check_outputs
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.jobs import wait_for_job
+from erl_core.workspace.core.store.accesses import log_access
 from erl_core.workspace.core.store.drafts import get_draft
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services.databases import input_tables, origins, table_address
@@ -43,7 +44,7 @@ def refresh_project(
     sources: dict[str, str] | None = None,
 ) -> dict[str, Any]:
     """`project` is a name or an id, and the rest are paths on this machine or URL#table. The report fits JSON."""
-    project_id = _find(actor, project)
+    project_id = find_project(actor, project)
     check_outputs([out, changes], input_tables(actor, project_id))
     for target in filter(None, (out, changes)):
         check_target(target, replace=replace)
@@ -66,6 +67,8 @@ def refresh_project(
     except BaseException:
         discard_draft(actor, project_id, after.run.id)
         raise
+    if out or changes:
+        log_access(ws, project_id, actor.name, "downloaded", "the result of a refresh")
     commit_draft(actor, project_id, after.run.id)
     result = overview(actor, project_id)
     doubts = dict.fromkeys(result.a.layout.doubts + result.b.layout.doubts)
@@ -99,7 +102,9 @@ def _check(ws: Workspace, project_id: str, max_drop: float, drop_answers: bool) 
         )
 
 
-def _find(actor: Actor, wanted: str) -> str:
+@allow(Role.MANAGER)
+def find_project(actor: Actor, wanted: str) -> str:
+    """The id of the project with this name or id."""
     projects = list_projects(actor)
     found = [one for one in projects if one.id == wanted] or [one for one in projects if one.name == wanted]
     if len(found) == 1:

@@ -1,0 +1,1 @@
+"""Erasing a record, removing old runs and versions, and the access log."""
