@@ -6,14 +6,15 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from erl_core.domain.errors import InputError
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.jobs import is_busy
 from erl_core.workspace.core.store.accesses import log_access
 from erl_core.workspace.core.store.projects import all_projects, get_project
-from erl_core.workspace.core.store.runs import all_runs
-from erl_core.workspace.core.store.versions import all_versions
+from erl_core.workspace.core.store.runs import StoredRun, all_runs
+from erl_core.workspace.core.store.versions import Version, all_versions
 from erl_core.workspace.core.store.workspace import DATABASE, Workspace
 from erl_core.workspace.lookup.services.indexes import stop_indexing
 from erl_core.workspace.lookup.services.lookups import LOOKUP_SERVER
@@ -106,14 +107,13 @@ def removing_old(ws: Workspace) -> Iterator[None]:
 def _items(ws: Workspace, project_id: str) -> list[Item]:
     needed = space.needs(ws, get_project(ws, project_id))
     needed = space.versions_in_use(ws, project_id, needed) | needed
-    runs = [(run, f"Run {run.number} ({run.reason})", [run.folder]) for run in all_runs(ws, project_id)]
-    versions = [
-        (one, f"Version {one.number} of {one.source_name or 'all sources'} ({one.name})", [one.folder, one.upload])
+
+    def item(one: StoredRun | Version, title: str, *paths: Path) -> Item:
+        return Item(one.id, title, one.created_at, space.size_of(one.folder, *paths), needed.get(one.id, ""))
+
+    return [item(run, f"Run {run.number} ({run.reason})") for run in all_runs(ws, project_id)] + [
+        item(one, f"Version {one.number} of {one.source_name or 'all sources'} ({one.name})", one.upload)
         for one in all_versions(ws, project_id)
-    ]
-    return [
-        Item(one.id, title, one.created_at, space.size_of(*paths), needed.get(one.id, ""))
-        for one, title, paths in (*runs, *versions)
     ]
 
 

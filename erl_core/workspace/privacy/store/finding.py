@@ -76,8 +76,8 @@ def find_record(ws: Workspace, project: Project, source: str, record_id: str) ->
         _look_in_upload(found, version)
     for stack in (one for one in versions if one.source_name == STACK):
         part = parts_of(ws, project.id, stack.id).get(source, found.anchor)
-        ids = found.renames.get(part.id, {})
-        _note(ws, found, stack, {key_of(source, old): key_of(source, new) for old, new in ids.items()})
+        renames = found.renames.get(part.id, {})
+        _note(ws, found, stack, {key_of(source, old): key_of(source, new) for old, new in renames.items()})
     sent = found.renames.get(project.a_version or "", {})
     found.cells += [one.cells for one in all_additions(ws, project.id) if one.cells and one.a_id in sent]
     found.values |= {value.strip() for cells in found.cells for value in cells.values()}

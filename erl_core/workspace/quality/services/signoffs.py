@@ -7,6 +7,7 @@ from erl_core.domain.errors import InputError
 from erl_core.intake.formats.writing import write_table
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.downloads import Download
+from erl_core.workspace.core.store.erasures import erasure_ids
 from erl_core.workspace.core.store.runs import get_run, run_in_force
 from erl_core.workspace.quality.services.reports import as_html, as_json, build_report
 from erl_core.workspace.quality.store.assessments import known_of
@@ -59,7 +60,7 @@ def sign_off(actor: Actor, project_id: str, name: str, by: tuple[str, ...] = (),
     ws, name, seen = actor.ws, " ".join(name.split()), seen or result_stamp(actor, project_id)
     if signed := _signed_already(actor, project_id, name, seen, by):
         return signed
-    run = run_in_force(ws, project_id)
+    run, erasures = run_in_force(ws, project_id), erasure_ids(ws, project_id)
     report = build_report(actor, project_id, by)
     report["signed_off"] = {"name": name, "by": actor.name}
     with ws.scratch() as scratch:
@@ -82,6 +83,8 @@ def sign_off(actor: Actor, project_id: str, name: str, by: tuple[str, ...] = (),
             # Clerks were not held up meanwhile, so the report and the links could be of different moments.
             if signed := _signed_already(actor, project_id, name, seen, by):
                 return signed
+            if erasure_ids(ws, project_id) != erasures:
+                raise InputError(CHANGED)
             return add_signoff(
                 ws, run, name, report["summary"], scratch / "archive.zip", actor.name, f"{seen} {_digest(*by)}"
             )

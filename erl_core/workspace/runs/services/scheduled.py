@@ -86,7 +86,7 @@ def refresh_project(
 @allow(Role.MANAGER)
 def labels_by_name(actor: Actor, project: str) -> dict[str, list[Any]]:
     """The columns of a project's labels. `project` is a name or an id."""
-    return labels_of(actor, _find(actor, project)).as_table().to_dict("list")
+    return labels_of(actor, find_project(actor, project)).as_table().to_dict("list")
 
 
 def _check(ws: Workspace, project_id: str, max_drop: float, drop_answers: bool) -> None:
