@@ -24,8 +24,8 @@ def show_erase(actor: Actor, project_id: str) -> None:
         st.form("erase", border=False, clear_on_submit=True),
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
-        source = st.selectbox("Source", sources, format_func=lambda name: f"{name} ({sources[name]})")
         record_id = st.text_input("Id of the record", help="Or its row number, as the Results screen shows it.")
+        source = st.selectbox("Source", sources, None, lambda name: f"{name} ({sources[name]})", placeholder="Any")
         asked = st.form_submit_button("Show what will go")
     if asked and record_id.strip():
         st.session_state.pop(_PLAN, None)

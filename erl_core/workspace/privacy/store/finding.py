@@ -60,7 +60,7 @@ def linked_versions(ws: Workspace, project: Project) -> dict[str, Version]:
     """By source, the file in force, or else the one on the Data screen, or else the last that it had."""
     newest = {one.source_name: one for one in all_versions(ws, project.id)[::-1] if one.source_name != STACK}
     in_force = files_of(ws, get_run(ws, project.id, project.run_id)) if project.run_id else {}
-    return newest | current_versions(ws, project) | in_force
+    return dict(sorted((newest | current_versions(ws, project) | in_force).items()))
 
 
 def find_record(ws: Workspace, project: Project, source: str, record_id: str) -> Found | None:
