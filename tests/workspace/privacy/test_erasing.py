@@ -63,10 +63,10 @@ HARMLESS = """
     id project_id a_version b_version version_id stack_id run_id previous_run_id base_id audit_id import_id token_id
     replaces clerk created_by released_by restored_by revoked_by withdrawn_by who action what name title kind state
     error origin purpose verdict desk side source_name column_name columns also_matches address fields covers place
-    numbering upload_name sha256 result stamp made_from answers token_hash hash_key id_hash key seen
+    numbering upload_name sha256 result stamp made_from token_hash hash_key id_hash key seen
 """
 """erlink's own ids and words, hashes, and the names of users, columns, files and projects."""
-DOCUMENTS = "lease candidates further policy source plan change finding cells"
+DOCUMENTS = "lease candidates further policy source plan change cells"
 """Walked by their keys. An addition's cells go with its row."""
 
 

@@ -38,7 +38,6 @@ def test_a_manager_erases_removes_and_reads_the_log(tmp_path, example, serve, pa
     click(page, "Show what will go")
     page.get_by_text(f"b, {b['id'][0]}").click()
     page.get_by_role("button", name="Erase 2 records").wait_for()
-    page.screenshot(path="/tmp/er/1.png")
     click(page, "Erase 2 records")
     click(page, "Erase for good")
     page.get_by_text("Erased 2 records").wait_for()
@@ -50,15 +49,11 @@ def test_a_manager_erases_removes_and_reads_the_log(tmp_path, example, serve, pa
 
     page.get_by_role("tab", name="Space").click()
     page.get_by_role("button", name="Remove 1 item").wait_for()
-    page.wait_for_timeout(1000)
-    page.screenshot(path="/tmp/er/2.png")
     click(page, "Remove 1 item")
     click(page, "Remove for good")
     page.get_by_text("Removed 1 item").wait_for()
     page.get_by_role("tab", name="Access log").click()
     expect(page.get_by_role("link", name="Download the whole log")).to_be_visible()
-    page.wait_for_timeout(1000)
-    page.screenshot(path="/tmp/er/3.png")
     with urlopen(f"{server.url}/download/{project_id}/access-log") as response:
         actions = [line.split(",")[2] for line in response.read().decode().splitlines()[1:]]
     assert [one for one in actions if one != "searched"] == ["removed", "erased", "downloaded", "erased", "downloaded"]

@@ -151,7 +151,9 @@ def _only_record(ws: Workspace, project: Project, record_id: str, source: str | 
     found = [one for name in sources if (one := find_record(ws, project, name, record_id))]
     if len(found) > 1:
         names = ", ".join(one.source for one in found)
-        raise InputError(f"Several sources have a record with this id: {names}. Choose one, under Source or with --source.")
+        raise InputError(
+            f"Several sources have a record with this id: {names}. Choose one, under Source or with --source."
+        )
     if found:
         return None if all(map(_is_blank, found[0].cells)) else found[0]
     if any(erased_among(ws, project.id, name, pd.Index([record_id])) for name in sources):

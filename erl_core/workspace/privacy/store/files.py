@@ -26,7 +26,7 @@ from erl_core.workspace.privacy.store.redaction import Ends, Redaction
 from erl_core.workspace.privacy.store.signed import write_signoff
 
 STAGED = "erasing"
-DERIVED = (CACHE, "runs/*/compared.parquet", "runs/*/memo")
+DERIVED = (CACHE, "runs/*/compared.parquet", "runs/*/memo", "runs/*/survey-*")
 """Indexes, embeddings and comparisons. They are removed, and worked out again when they are needed."""
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from erl_core.domain.settings import Settings
 
 ERASED = "(erased)"
-A_IDS = {"a_id", "a_ids", "record", "record_id"}
+A_IDS = {"a_id", "record", "record_id"}
 A_IDS |= {"cluster_id", "known_as", "entity_id", "household_id", "before", "after"}  # Each is named after a record.
 B_IDS = {"b_id", "best_b_id", "shown", "chosen", "links", "doubts", "hidden", "agreed"}
 PROSE = {"note", "withdrawn_because", "instructions"}

@@ -17,7 +17,7 @@ from erl_core.workspace.quality.store.signoffs import all_signoffs
 
 REFERENCES = {"a_version", "b_version", "version_id", "stack_id", "run_id", "previous_run_id", "base_id"}
 """The columns that name a version or a run. A row keeps what it names, unless its table is listed below."""
-FOLLOWING = {"added_records", "checked_versions", "foreign_versions", "parts", "queued_cases", "queues", "quick_checks"}
+FOLLOWING = {"added_records", "checked_versions", "foreign_versions", "parts", "queued_cases", "queues"}
 FOLLOWING |= {"repeats"}
 """Their rows go with what they name."""
 NOT_KEEPING = {*FOLLOWING, "runs", "standards"}
