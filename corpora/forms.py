@@ -83,13 +83,13 @@ def _generated(name: str, seed: int, size: int, one_file: bool) -> Task:
 
 def _drawn(name: str, size: int, one_file: bool, rng: Rng) -> Task:
     """With any share of duplicates, so that no model learns the share that the public sets happen to have."""
-    task, share = _public(name), rng.choice([1, 1, 1, 0.7, 0.4, 0.15, 0.05], p=[0.15] * 3 + [0.2, 0.15, 0.12, 0.08])
+    task, share = _public(name), rng.choice([1, 0.7, 0.4, 0.15, 0.05], p=[0.55, 0.15, 0.13, 0.1, 0.07])
     if task.sources:
         a, b = (task.sources[place] for place in rng.permutation(len(task.sources))[:2])
         task = Task.of_entities(a, b, task.entity)
     task = _sampled(task, size, rng)
     if one_file:
-        return _with_fewer_duplicates(task if task.b is None else _stacked(task), share, rng)
+        return _with_fewer_duplicates(task if task.b is None else _stacked(_in_one_script(task)), share, rng)
     task = _split(task, rng) if task.b is None else task
     assert task.b is not None
     if rng.random() < 0.25:
@@ -99,9 +99,11 @@ def _drawn(name: str, size: int, one_file: bool, rng: Rng) -> Task:
 
 @cache
 def _public(name: str) -> Task:
-    """Files in two scripts are written in one."""
-    task = Task.read(DATA / name)
-    latin = [table.iloc[:200, 1].str.contains("[A-Za-z]").mean() > 0.5 for table in task.tables if not task.sources]
+    return Task.read(DATA / name)
+
+
+def _in_one_script(task: Task) -> Task:
+    latin = [table.iloc[:200, 1].str.contains("[A-Za-z]").mean() > 0.5 for table in task.tables]
     return task.with_tables([table.map(anyascii) for table in task.tables]) if len(set(latin)) > 1 else task
 
 

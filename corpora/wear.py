@@ -30,6 +30,8 @@ def worn(task: Task, rng: np.random.Generator) -> Task:
         blank, swapped, mistyped = rng.uniform(0, harm) * (rng.random(3) < 0.7)
         if name == lead:
             blank, swapped = blank / 10, swapped / 3 * (len(table.columns) > 4)
+        elif "name" in name.lower():  # Another name beside the same address is mostly another person.
+            swapped /= 10
         elif rng.random() < 0.08:
             swapped = rng.uniform(0.4, 0.9)
         for row in np.flatnonzero(rng.random(len(values)) < mistyped):

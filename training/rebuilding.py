@@ -28,7 +28,7 @@ from training.rounds import for_first_round, for_second_round
 
 FIRST = Recipe(steps=12_000, widths=(32, 16, 8))
 SECOND = Recipe(steps=6_000, members=3)
-SPECIAL = 0.5
+SPECIAL = 0.3
 """What a set counts for whose truth joins what another user would keep apart."""
 PEOPLE = {"people": 2.0, "households": 2.0}
 """Most users' files are of people, and few public sets are."""

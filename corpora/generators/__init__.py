@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from corpora.generators.addresses import addresses
 from corpora.generators.events import events
+from corpora.generators.listings import answers, listings, ranges
 from corpora.generators.organisations import firms, institutions, sites
 from corpora.generators.people import census, households, people, survey
 from corpora.generators.places import places
@@ -17,9 +18,8 @@ from corpora.generators.world import World
 GENERATORS: dict[str, Callable[[random.Random, int], World]] = {
     generator.__name__: generator
     for generator in (
-        *(people, census, survey, firms, institutions, sites, addresses),
-        *(places, events, products, citations, music, titles),
-        *(ledgers, parts, members, attributes, households),
+        *(people, households, census, survey, firms, institutions, sites, citations, music, ledgers),
+        *(addresses, places, events, products, listings, ranges, titles, answers, parts, members, attributes),
     )
 }
 

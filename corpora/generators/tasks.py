@@ -1,7 +1,7 @@
 """Files with their truth, drawn from a generator in a random shape. `size` is about the rows of the larger table."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import combinations
 
 import pandas as pd
@@ -38,6 +38,9 @@ def one_file(name: str, seed: int, size: int) -> Example:
     rng = random.Random(f"one file {name} {seed}")
     copies = _cluster_sizes(rng, size, rng.choices((0, 0.02, 0.1, 0.3, 0.6, 0.9), (3, 15, 22, 25, 20, 15))[0])
     world = GENERATORS[name](rng, len(copies))
+    if world.is_skewed:
+        ranks = range(max(len(copies) // 3, 1))
+        copies = [*Counter(rng.choices(ranks, [1 / (rank + 1) for rank in ranks], k=size)).values()]
     mixed = world.b_is_reference or (list(world.a(0)) == list(world.b(0)) and rng.random() < 0.5)
     exact = rng.choice((0, 0, 0, 0.1, 0.5))
     rows: list[Row] = []

@@ -115,6 +115,8 @@ class World:
     second: Source
     b_is_reference: bool = False
     """B holds each entity once at most."""
+    is_skewed: bool = False
+    """Within one file, a few entities have most of the records."""
 
     def __len__(self) -> int:
         return len(self.entities)

@@ -13,7 +13,7 @@ from erl_core.linkage.threads import in_threads
 from erl_core.model.saving import COMPARISONS, comparisons_of, load_model, save_model
 
 ROW_GROUP = 65_536
-OUTCOMES = 5
+OUTCOMES = 6
 """Raise this when the outcomes or the memo change, so that those of older runs are not reused."""
 UNIQUE = ("probability", "gap", "risk", "_b")
 

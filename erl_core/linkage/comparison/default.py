@@ -18,6 +18,8 @@ from erl_core.linkage.threads import chunks, in_threads
 LEVEL, FREQUENCY, CLASH, DISTANCE = "level", "log frequency", "clash", "log distance"
 _CLASHING = (Kind.NAME, Kind.ORGANISATION, Kind.ADDRESS, Kind.CODE, Kind.CATEGORY)
 SWAPPED = "names: swapped"
+COPIES = "record: weight of copies of A", "record: weight of copies of B"
+"""Within one file, the log of the number of rows that are identical to each record."""
 UNSEEN = 0.3
 """The count of a value that only the pair itself holds. The pair's own two say nothing about chance agreement."""
 
@@ -110,6 +112,11 @@ class FieldComparer:
         if len(rows):
             result[rows] = clashes(f.kind, f.vocabulary, f.a[0][pairs.a[rows]], f.b[0][pairs.b[rows]], self.nicknames)
         return result
+
+
+def with_copies(outcomes: pd.DataFrame, *rows: Rows) -> pd.DataFrame:
+    counts = {name: np.log(count, dtype=np.float32) for name, count in zip(COPIES, rows, strict=True)}
+    return pd.concat([outcomes, pd.DataFrame(counts)], axis=1)
 
 
 def _log_frequencies(f: Values, census: Census) -> Floats:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from erl_core.domain.records import Inputs, Standard
 from erl_core.domain.stages import Compared, Comparer, Excerpt, Mask, Pairs, Rows, Scores, State
+from erl_core.linkage.comparison.default import with_copies
 from erl_core.linkage.comparison.outcomes import Outcomes
 from erl_core.linkage.scoring.auto.competition import LEAST_FREE
 from erl_core.linkage.scoring.auto.model import LOOK, Contested
@@ -28,6 +29,8 @@ class Alone:
         _, first, back = np.unique(Pairs(pairs.a, excerpt.record[pairs.b]).keys, return_index=True, return_inverse=True)
         distinct = Pairs(pairs.a[first], np.arange(len(first), dtype=np.int32))
         distinct = Pairs(distinct.b, distinct.a) if excerpt.turned else distinct
+        if excerpt.one_file:
+            compared = Compared(pairs, with_copies(compared.outcomes, np.ones(len(pairs)), excerpt.alike[pairs.b]))
         copy = _identical(inputs, pairs[first]) if excerpt.one_file else np.zeros(len(distinct), bool)
         judged = judge(self._fit, distinct, Outcomes(arrays_of(compared), first), copy)
         judged = replace(judged, **{name: values[..., back] for name, values in vars(judged).items()})

@@ -23,6 +23,8 @@ from erl_core.linkage.scoring.auto.competition import Beliefs, Sizes, compete, s
 from erl_core.linkage.scoring.auto.measures import Measures, profiles
 from erl_core.linkage.scoring.auto.model import COLUMNS, LOOK, MIXTURE, TAUGHT, Fit, first_round
 from erl_core.linkage.scoring.auto.network import Prior
+from erl_core.linkage.scoring.auto.optional_words import OptionalWords
+from erl_core.linkage.scoring.auto.overlap import compete_checked
 from erl_core.linkage.scoring.auto.rivals import Contest
 from erl_core.linkage.subsets import one_side
 from erl_core.linkage.terms.values import field_values
@@ -105,7 +107,6 @@ def fit(sample: Sample, prior: Prior) -> Fit:
     measures = Measures.of(columns, Outcomes(sample.outcomes), patterns)
     look = first_round(prior.first.for_fields(profiles(columns, sizes.one_file)), measures)
     by_look = compete(pairs, look, among_candidates, as_odds=True)
-    clashing = _clashing(sample, look)
     belief, believed = by_look.probability, list[Floats]()
 
     def contest(evidence: Floats, beliefs: Beliefs) -> Contest:
@@ -121,16 +122,20 @@ def fit(sample: Sample, prior: Prior) -> Fit:
     contests[COLUMNS] = contest(evidence, against_chance(pairs, evidence, sizes))
     classes = taught = None
     if sample.structured and len(columns.names) > 1:
-        relatives = clashing & (evidence + contests[COLUMNS].prior > 0)
+        relatives = _clashing(sample, look) & (evidence + contests[COLUMNS].prior > 0)
         classes = mixture.fit(
             patterns, pairs.a, relatives, sizes.a, columns.records, sample.within_files, columns.kinds
         )
         evidence = classes.evidence(patterns)
         contests[MIXTURE] = contest(evidence, against_chance(pairs, evidence, sizes))
-    if columns.wording and (taught := self_taught.fit(pairs, sample.outcomes, look, clashing, among_candidates)):
+    # Within one file a record's rivals may all be its duplicates, so self-training has no ranking to learn from.
+    if columns.wording and not sizes.one_file:
+        taught = self_taught.fit(pairs, sample.outcomes, look, among_candidates)
+    if taught:
         evidence = taught.evidence(sample.outcomes)
-        contests[TAUGHT] = contest(evidence, self_taught.beliefs(pairs, evidence, among_candidates))
+        contests[TAUGHT] = contest(evidence, compete_checked(pairs, evidence, among_candidates))
     groups = _groups(look, dict(zip(contests, believed, strict=True)), sizes.a)
+    counts = {f"log {name}": float(np.log(group.sum() / sizes.a + 0.002)) for name, group in groups.items()}
     return Fit(
         one_file=sizes.one_file,
         records=sample.records,
@@ -141,7 +146,8 @@ def fit(sample: Sample, prior: Prior) -> Fit:
         taught=taught,
         contests=contests,
         near=ColumnWeights.of(patterns, groups["near misses"]),
-        means=measures.means(groups),
+        optional={name: OptionalWords.of(sample.outcomes, name, expit(look / 2)) for name in columns.wording},
+        means=[means | counts for means in measures.means(groups)],
     )
 
 
@@ -149,7 +155,7 @@ def _groups(look: Floats, believed: dict[str, Floats], cases: float) -> dict[str
     """Each pair's weight in the groups whose mean measures set the second round's coefficients."""
     clearest = np.zeros(len(look))
     clearest[np.argsort(-look, kind="stable")[: int(np.sqrt(cases))]] = 1
-    fitted = believed.get(MIXTURE, believed.get(TAUGHT, believed[COLUMNS]))
+    fitted = believed.get(MIXTURE, believed.get(TAUGHT, believed[LOOK]))
     rest = 1 - (believed[LOOK] + fitted) / 2
     groups = {"matches": believed[LOOK], "fitted matches": fitted, "clearest": clearest}
     return groups | {"near misses": rest * expit(look / 2), "the rest": rest}

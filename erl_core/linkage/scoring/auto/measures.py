@@ -11,9 +11,10 @@ import numpy as np
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Mask, Rows
 from erl_core.linkage.blocks import best_rival
-from erl_core.linkage.comparison.default import CLASH, DISTANCE, FREQUENCY, SWAPPED, column
+from erl_core.linkage.comparison.default import CLASH, COPIES, DISTANCE, FREQUENCY, SWAPPED, column
 from erl_core.linkage.comparison.levels import Level
 from erl_core.linkage.comparison.outcomes import Table
+from erl_core.linkage.comparison.spellings import LIKENESS, ODDS
 from erl_core.linkage.comparison.texts import WHOLE
 from erl_core.linkage.scoring.auto.agreement import Patterns
 from erl_core.linkage.scoring.auto.columns import Columns
@@ -31,10 +32,10 @@ _SIDED = (
 """Either file could be A, so the network gets the lesser and the greater of the two sides."""
 _MAY_LACK = ("numbers cosine", "trigrams cosine", "ratio", "code of {0} in {1}", "letters of {0} in {1}")
 _AVERAGED = (
-    *("likeness", "EXACT", "DIFFERENT", CLASH, DISTANCE),
+    *("likeness", "EXACT", "DIFFERENT", CLASH, DISTANCE, "most copies"),
     *("numbers cosine", "most strange words", "least strange words"),
 )
-_LIKENESS = np.array([0, 0, 0.2, 0.5, 0.5, 0.7, 0.8, 1], np.float32)
+_BY_LEVEL = np.array([0, 0, 0.2, 0.5, 0.5, 0.7, 0.8, 1], np.float32)
 """By level, where there is no cosine. It only has to put the levels in order."""
 _LEVELS = np.eye(len(Level), dtype=np.float32)
 
@@ -52,7 +53,7 @@ class Measures:
         values, filled = [], []
         for place, (name, kind) in enumerate(zip(columns.names, columns.kinds, strict=True)):
             level, frequency = found.levels[:, place], np.asarray(outcomes[column(name, FREQUENCY)])
-            own = {"likeness": _LIKENESS.take(level), "surprise": found.surprise[:, place] / size}
+            own = {"likeness": _BY_LEVEL.take(level), "surprise": found.surprise[:, place] / size}
             own["log holders"] = np.maximum(frequency + size, -2)
             own |= dict(zip(list(Level.__members__)[1:], _LEVELS[1:].take(level, axis=1), strict=True))
             if kind is Kind.NAME:
@@ -63,6 +64,10 @@ class Measures:
         if columns.wording:
             values.append(_compared(outcomes, WHOLE))
             filled.append(np.ones(len(found), bool))
+        # A rare spelling beside a frequent one is a slip. A rare record beside a frequent one may be a relative.
+        if len(columns.names) == 1 and COPIES[0] in outcomes:
+            least, most = np.sort([np.asarray(outcomes[name]) for name in COPIES], axis=0)
+            values = [own | {"least copies": least, "most copies": most} for own in values]
         return cls(values, filled)
 
     def beside(self, more: list[Features]) -> Self:
@@ -133,4 +138,7 @@ def _compared(outcomes: Table, field: str) -> Features:
                 known[measure] = found[f"least {short}"]
     found = {name: np.fmax(values, 0) for name, values in found.items()}
     found |= {f"has {name.split()[0]}": np.float32(1) * (v == v) for name, v in known.items() if v is not None}
+    if column(field, ODDS) in outcomes:
+        odds, likeness = (np.nan_to_num(outcomes[column(field, name)]) for name in (ODDS, LIKENESS))
+        found |= {ODDS: np.arcsinh(odds / 4), LIKENESS: likeness, "has spelling": np.ones(len(odds), np.float32)}
     return found | ({"likeness": found["trigrams cosine"]} if "trigrams cosine" in found else {})

@@ -11,7 +11,7 @@ from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import BiEncoder, Comparer, Encoders, Method, Pairs, Progress, silent, within
 from erl_core.linkage.blocking.choice import blocker_for
 from erl_core.linkage.comparison.cosines import COSINE, embedding_cosines
-from erl_core.linkage.comparison.default import FieldComparer, column
+from erl_core.linkage.comparison.default import FieldComparer, column, with_copies
 from erl_core.linkage.comparison.nicknames import BUILT_IN, Nicknames
 from erl_core.linkage.scoring.auto import network
 from erl_core.linkage.scoring.auto.alone import Alone
@@ -36,10 +36,11 @@ def field_comparer(settings: Settings) -> FieldComparer:
 
 
 def usual_k(settings: Settings) -> int:
-    """Many short fields put the partner first or nearly so. An address alone has neighbours that look much like it."""
+    """Many short fields put the partner first or nearly so. A lone address or a respelt name has many rivals."""
     kinds = [field.kind for field in settings.fields]
     short = sum(not kind.is_text and kind not in (Kind.NUMBER, Kind.CATEGORY) for kind in kinds)
-    return 5 if short >= 5 else 20 if Kind.ADDRESS in kinds and len(kinds) <= 2 else 10
+    is_blurred = any(field.spelling for field in settings.fields) or (Kind.ADDRESS in kinds and len(kinds) <= 2)
+    return 5 if short >= 5 else 20 if is_blurred else 10
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,10 @@ class OnDistinct:
     def compare(self, inputs: Inputs, pairs: Pairs, progress: Progress = silent) -> pd.DataFrame:
         copies = copies_of(inputs)
         distinct, _, back = copies.of_distinct(pairs)
-        return self.comparer.compare(copies.distinct, distinct, progress).iloc[back].reset_index(drop=True)
+        outcomes = self.comparer.compare(copies.distinct, distinct, progress)
+        if inputs.one_file:
+            outcomes = with_copies(outcomes, copies.a.sizes[distinct.a], copies.b.sizes[distinct.b])
+        return outcomes.iloc[back].reset_index(drop=True)
 
 
 @dataclass(frozen=True)

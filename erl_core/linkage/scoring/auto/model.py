@@ -17,6 +17,7 @@ from erl_core.linkage.scoring.auto.columns import Columns
 from erl_core.linkage.scoring.auto.measures import Features, Measures, field_names, profiles
 from erl_core.linkage.scoring.auto.mixture import Mixture
 from erl_core.linkage.scoring.auto.network import BOUND, FittedNetwork, Prior
+from erl_core.linkage.scoring.auto.optional_words import OptionalWords
 from erl_core.linkage.scoring.auto.rivals import FLOOR, Contest, Signs, Sweep
 from erl_core.linkage.scoring.auto.self_taught import SelfTaught
 from erl_core.linkage.scoring.auto.typed import Typed
@@ -27,8 +28,10 @@ LOOK, COLUMNS, MIXTURE, TAUGHT = EVIDENCE = ("look", "column weights", "mixture"
 COPY = 20.0
 """The log odds of identical rows within one file."""
 FITTED_SAY = 1 / 3
-"""Chosen on origins that the weights had not seen: it costs no F1 there, and halves what a merge loses."""
-AT_ONCE = 4_000
+"""Chosen on origins that the weights had not seen: it costs little F1 there, and lessens what a merge loses."""
+PLAIN = 6.0
+"""A case needs no second round if the look and the fitted models all put each of its pairs beyond these log odds."""
+AT_ONCE = 8_000
 START, TOGETHER = "Starting odds", "The fields together"
 """The two weights in the reasons that belong to no field."""
 
@@ -68,7 +71,8 @@ class Contested(Typed):
     taught: SelfTaught | None
     contests: dict[str, Contest]
 
-    def look(self, outcomes: Table, patterns: Patterns) -> Floats:
+    def look(self, outcomes: Table, patterns: Patterns, fitted: Floats) -> Floats:
+        """`fitted` are the highest log odds by any other evidence."""
         raise NotImplementedError
 
     def log_odds(self, case: Rows, outcomes: Table, standing: Standing) -> Floats:
@@ -85,7 +89,7 @@ class Contested(Typed):
 
     def judged(self, pairs: Pairs, outcomes: Table, odds: Floats, by_b: Sweep | None = None) -> Judged:
         """Where the rivals for the B records are not all at hand, give their sweep of the live pairs."""
-        live, log_odds = np.flatnonzero(is_live(odds)), faint(odds)
+        live, log_odds, outcomes = np.flatnonzero(is_live(odds)), faint(odds), Outcomes(outcomes)
         standing = self.standing(pairs[live], odds[:, live], by_b)
 
         def work(rows: Rows) -> None:
@@ -99,16 +103,19 @@ class Contested(Typed):
 
     def odds(self, outcomes: Table) -> Floats:
         """A row for each kind of evidence: each pair's log odds, were it without rivals."""
+        outcomes = Outcomes(outcomes)
 
         def work(rows: slice) -> Floats:
             part = Outcomes(outcomes, rows)
             patterns = self.columns.patterns(part)
-            evidence = {LOOK: self.look(part, patterns), COLUMNS: self.weights.evidence(patterns)}
+            evidence = {COLUMNS: self.weights.evidence(patterns)}
             if self.mixture:
                 evidence[MIXTURE] = self.mixture.evidence(patterns)
             if self.taught:
                 evidence[TAUGHT] = self.taught.evidence(part)
-            return np.array([evidence[name] + contest.prior for name, contest in self.contests.items()], np.float32)
+            odds = {name: values + self.contests[name].prior for name, values in evidence.items()}
+            odds[LOOK] = self.look(part, patterns, np.max(list(odds.values()), axis=0)) + self.contests[LOOK].prior
+            return np.array([odds[name] for name in self.contests], np.float32)
 
         return np.concatenate(list(in_threads(work, chunks(len(outcomes), AT_ONCE))), axis=1)
 
@@ -144,19 +151,24 @@ class Fit(Contested):
     prior: Prior
     near: ColumnWeights
     """As `weights`, among near misses."""
+    optional: dict[str, OptionalWords]
     means: list[dict[str, float]]
     """For each field, how it agrees among believed matches, near misses and the rest."""
 
-    def look(self, outcomes: Table, patterns: Patterns) -> Floats:
-        return first_round(self._first, Measures.of(self.columns, outcomes, patterns))
+    def look(self, outcomes: Table, patterns: Patterns, fitted: Floats) -> Floats:
+        """Without words to read, the network finds nothing in a pair whose levels are plainly those of no match."""
+        rows, look = np.flatnonzero((fitted > FLOOR) | bool(self.columns.wording)), fitted.copy()
+        look[rows] = first_round(self._first, Measures.of(self.columns, Outcomes(outcomes, rows), patterns[rows]))
+        return look
 
     def log_odds(self, case: Rows, outcomes: Table, standing: Standing) -> Floats:
-        """A file may be unlike all that the network knows. So it is drawn towards the models that were fitted here."""
-        log_odds = self._second.log_odds(*self.second_inputs(case, outcomes, standing))
-        fitted = standing.beliefs[[name in (MIXTURE, TAUGHT) for name in self.contests]]
-        if not len(fitted):
-            return log_odds
-        return log_odds + FITTED_SAY * (log_odds.clip(fitted.min(axis=0), fitted.max(axis=0)) - log_odds)
+        beliefs = standing.beliefs[[name != COLUMNS for name in self.contests]]
+        is_plain = (beliefs.min(axis=0) > PLAIN) | (beliefs.max(axis=0) < -PLAIN)
+        log_odds, rows = beliefs.mean(axis=0), np.flatnonzero(np.bincount(case, ~is_plain, 1)[case])
+        if len(rows):
+            own = self._second.log_odds(*self.second_inputs(case[rows], Outcomes(outcomes, rows), standing[rows]))
+            log_odds[rows] = own + FITTED_SAY * (self._nearest(own, beliefs[1:, rows]) - own)
+        return log_odds
 
     def by_field(self, outcomes: Table) -> pd.DataFrame:
         weights = self._second.weights(self._measures(outcomes))
@@ -172,10 +184,21 @@ class Fit(Contested):
     def facts(self) -> list[dict[str, float]]:
         return [own | means for own, means in zip(profiles(self.columns, self.one_file), self.means, strict=True)]
 
+    def _nearest(self, own: Floats, fitted: Floats) -> Floats:
+        """A file may be unlike all that the network knows, so it is drawn towards the models that were fitted here.
+
+        The mixture reads no words, so it is no check on its own where there are any.
+        """
+        is_checked = self.taught or (self.mixture and not self.columns.wording)
+        return own.clip(fitted.min(axis=0), fitted.max(axis=0)) if is_checked else own
+
     def _measures(self, outcomes: Table) -> Measures:
         patterns = self.columns.patterns(outcomes)
         fitted, near = (weights.by_field(patterns).T for weights in (self.weights, self.near))
         more = [{"over chance": np.arcsinh(m), "over near misses": m - n} for m, n in zip(fitted, near, strict=True)]
+        for own, name in zip(more, self.columns.names, strict=False):
+            if name in self.optional:
+                own |= self.optional[name].measures(outcomes, name)
         measures = Measures.of(self.columns, outcomes, patterns)
         return measures.beside([*more[:-1], {}][: len(measures.values)])
 

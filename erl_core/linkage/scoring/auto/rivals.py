@@ -57,7 +57,7 @@ class Contest(Typed):
             result |= {f"{name} above {point}": share for point, share in above}
         for side, share, repeat in zip("AB", self.shares, self.repeats, strict=True):
             result |= {f"share of {side}": min(share, 1), f"repeats of {side}": float(np.log(repeat + 0.003) / 4)}
-        return result
+        return result | {"log share": float(np.log(self.shares[0] + 0.002))}
 
 
 @dataclass(frozen=True, eq=False)

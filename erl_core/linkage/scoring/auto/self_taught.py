@@ -1,4 +1,4 @@
-"""Evidence for free text, from a logistic model that teaches itself.
+"""Evidence for the free text of two files, from a logistic model that teaches itself.
 
 It first learns to rank, from the clearest mutual best pairs and their rivals. It then learns the odds, from its own
 beliefs after competition. The odds alone would drift: a model that doubts the harder matches learns to doubt them more.
@@ -15,7 +15,7 @@ from erl_core.linkage.comparison.default import column, field_and_measure
 from erl_core.linkage.comparison.outcomes import Table
 from erl_core.linkage.comparison.texts import WHOLE
 from erl_core.linkage.scoring.auto import features
-from erl_core.linkage.scoring.auto.competition import Beliefs, Sizes, compete
+from erl_core.linkage.scoring.auto.competition import Sizes
 from erl_core.linkage.scoring.auto.logistic import fit_logistic
 from erl_core.linkage.scoring.auto.overlap import compete_checked
 
@@ -38,8 +38,8 @@ class SelfTaught(features.Measured):
         return terms.groupby([field_and_measure(name)[0] for name, _ in self.measures], sort=False).sum().T
 
 
-def fit(pairs: Pairs, outcomes: pd.DataFrame, look: Floats, clashing: Mask, sizes: Sizes) -> SelfTaught | None:
-    """Starts from the prior's view of each pair, its `look`. It never takes a `clashing` pair for a match."""
+def fit(pairs: Pairs, outcomes: pd.DataFrame, look: Floats, sizes: Sizes) -> SelfTaught | None:
+    """Starts from the first round's view of each pair, its `look`."""
     share = min(MOST_PAIRS / sizes.pairs, 1)
     sizes = replace(sizes, a=sizes.a * share, b=sizes.b * share, pairs=sizes.pairs * share, share=sizes.share * share)
     pairs, outcomes, score = pairs[:MOST_PAIRS], outcomes.iloc[:MOST_PAIRS], look[:MOST_PAIRS]
@@ -48,15 +48,11 @@ def fit(pairs: Pairs, outcomes: pd.DataFrame, look: Floats, clashing: Mask, size
     prior, penalty = np.zeros(len(measures) + 1), np.append(np.ones(len(measures)), 0.01)
     prior[measures.index(COSINE[0])] = COSINE[1]
 
-    # Within one file a record's rivals may all be its duplicates, so there is no ranking to learn from them.
-    ranking = 0 if sizes.one_file else RANKING_ROUNDS
-    for turn in range(ranking + ODDS_ROUNDS):
-        score = np.where(clashing[:MOST_PAIRS], np.minimum(score, look[:MOST_PAIRS] - 2), score)
-        if turn < ranking:
+    for turn in range(RANKING_ROUNDS + ODDS_ROUNDS):
+        if turn < RANKING_ROUNDS:
             match, other = (mask.astype(float) for mask in _clear_cases(pairs, score))
         else:
-            believed = beliefs(pairs, score, sizes) if fitted else compete(pairs, score, sizes, as_odds=True)
-            other = 1 - (match := believed.probability)
+            other = 1 - (match := compete_checked(pairs, score, sizes).probability)
         if min(match.sum(), other.sum()) < FEWEST:
             break
         centre, used = features.centre_of(raw, match, other), match + other > 0
@@ -66,11 +62,6 @@ def fit(pairs: Pairs, outcomes: pd.DataFrame, look: Floats, clashing: Mask, size
         weights[-1] -= np.log(match.sum() / other.sum())
         fitted, score = SelfTaught(measures=measures, centre=centre, weights=weights), matrix @ weights
     return fitted
-
-
-def beliefs(pairs: Pairs, evidence: Floats, sizes: Sizes) -> Beliefs:
-    """Within one file the runners-up may be duplicates too, so they are no check on the share with a partner."""
-    return (compete if sizes.one_file else compete_checked)(pairs, evidence, sizes)
 
 
 def _clear_cases(pairs: Pairs, score: Floats) -> tuple[Mask, Mask]:

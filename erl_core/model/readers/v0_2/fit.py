@@ -59,7 +59,7 @@ class JudgedFit(Contested):
     prior: Prior
     columns: Summarising
 
-    def look(self, outcomes: Table, patterns: Patterns) -> Floats:
+    def look(self, outcomes: Table, patterns: Patterns, fitted: Floats) -> Floats:
         return self.prior.look(self.columns.summary(outcomes, patterns), len(outcomes))[0]
 
     def log_odds(self, case: Rows, outcomes: Table, standing: Standing) -> Floats:
