@@ -10,7 +10,7 @@ from typer import Option
 from erl_core.cli import options
 from erl_core.cli.terminal import tell
 from erl_core.cli.workspace import DEFAULT_WORKSPACE, WorkspaceOption, existing
-from erl_core.domain.changes import MOST_CHANGE
+from erl_core.domain.consent import MOST_CHANGE
 from erl_core.domain.errors import InputError
 from erl_core.intake.databases.addresses import address_of
 from erl_core.intake.outputs import check_outputs

@@ -4,8 +4,6 @@ from typing import Literal
 
 from erl_core.domain.settings.base import Frozen
 
-MOST_CHANGE = 0.2
-"""The share of a file's rows, or of the links, that may go without a person's consent."""
 Waits = Literal["never", "on a loss", "on a change", "always"]
 
 

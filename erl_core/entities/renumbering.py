@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from erl_core.domain.changes import MOST_CHANGE
+from erl_core.domain.consent import MOST_CHANGE
 from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import Kind
 from erl_core.entities.reopening import delta

@@ -1,6 +1,6 @@
 """Why a draft should not come into force unseen. No sentence holds a record's value."""
 
-from erl_core.domain.changes import MOST_CHANGE
+from erl_core.domain.consent import MOST_CHANGE
 from erl_core.workspace.core.store.drafts import Draft
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.sameness import ids_follow

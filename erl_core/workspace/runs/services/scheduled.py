@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from erl_core.domain.changes import MOST_CHANGE
+from erl_core.domain.consent import MOST_CHANGE
 from erl_core.domain.errors import InputError
 from erl_core.domain.records import notes_on
 from erl_core.intake.databases.addresses import address_of
