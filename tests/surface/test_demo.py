@@ -76,7 +76,7 @@ def test_a_whole_visit_makes_no_request_to_any_other_host(demo, install, page):
     page.on("console", lambda message: "Content Security Policy" in message.text and blocked.append(message.text))
     visit(page, demo)
     for screen in SCREENS.values():
-        if not screen.many_files:
+        if not screen.task:
             goto(page, screen.title)
     goto(page, "Results")
     page.get_by_role("tab", name="How sure").click()
