@@ -81,7 +81,7 @@ def measure_screens(workspace: Path, project_id: str) -> dict:
         visit(page, server, "projects", project_id)
         page.evaluate(_WATCH)
         read_ahead = _seconds(partial(_wait_until_idle, server))
-        titles = [screen.title for screen in SCREENS.values() if not screen.many_files]
+        titles = [screen.title for screen in SCREENS.values() if not screen.task]
         screens, again = ({title: _open(page, title) for title in [*titles[1:], titles[0]]} for _ in range(2))
         _open(page, "Results")
         on_screen = [_search(page, text) for text in texts]
