@@ -1,15 +1,27 @@
 """Questions on Results, from the first one to the run that their answers put in force."""
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.settings.fields import FieldPair
+from erl_core.domain.settings.rules import Rule
 from erl_core.workspace.core.services.jobs import wait_for_job
+from erl_core.workspace.core.store.drafts import get_draft
 from erl_core.workspace.core.store.runs import run_in_force
-from erl_core.workspace.projects.services.projects import update_settings
+from erl_core.workspace.projects.services.projects import open_project, update_settings
 from erl_core.workspace.quality.services.signoffs import sign_off
-from erl_core.workspace.review.services.labels import labels_of
-from erl_core.workspace.runs.services.questions import answer_question, asking_state, next_question, undo_answer
+from erl_core.workspace.review.services.labels import correct, labels_of
+from erl_core.workspace.runs.services.drafts import commit_draft
+from erl_core.workspace.runs.services.questions import (
+    answer_question,
+    asking_state,
+    learn_from_answers,
+    next_question,
+    start_with_distinct,
+    undo_answer,
+)
 from erl_core.workspace.runs.services.thresholds import start_threshold
 from tests.harness.browser import click, goto, settle, visit
 from tests.harness.projects import make_project
@@ -50,6 +62,25 @@ def test_questions_outlive_a_new_threshold_and_wait_while_the_run_is_signed_off(
     with pytest.raises(InputError, match="signed off"):
         answer_question(actor, linked.id, asked.a_id, asked.b_id, True)
     assert not len(labels_of(actor, linked.id))
+
+
+def test_a_distinct_column_that_the_answers_show_is_offered_and_then_kept(actor, example):
+    people, copies = example.a.head(40), {"1": "S", "2": "S", "3": "L"}
+    table = pd.concat(people.assign(id=people["id"] + copy, size=size) for copy, size in copies.items())
+    fields = [FieldPair(a=name, b=name) for name in people.columns[1:]]
+    project = make_project(actor, table, fields=[*fields, FieldPair(a="size", b="size", kind="category")])
+    answers = [(one + "1", one + copy, copy == "2") for one in people["id"][:4] for copy in "23"]
+    correct(actor, project.id, pd.DataFrame(answers, columns=["a_id", "b_id", "match"]))
+    with jobs_here():
+        learn_from_answers(actor, project.id)
+        wait_for_job(actor, project.id)
+        [offer] = asking_state(actor, project.id).distinct
+        start_with_distinct(actor, project.id, offer.rule)
+        wait_for_job(actor, project.id)
+    commit_draft(actor, project.id, get_draft(actor.ws, project.id).run.id)  # A third of the records lose their link.
+    run = run_in_force(actor.ws, project.id)
+    assert run.settings.rules == open_project(actor, project.id).settings.rules == (Rule.distinct("size"),)
+    assert run.load().cases["cluster_id"].nunique() == 80 and not asking_state(actor, project.id).distinct
 
 
 def test_in_a_browser_an_answer_shows_its_effect_and_undo_brings_the_question_back(actor, example, serve, page):
