@@ -45,6 +45,7 @@ REFUSALS = {
     "Another file": "holds the same records as",
     "Add a column of A": "is compared already",
     "Add a column of B": "is compared already",
+    "Show what will go": "No version holds a record",
     "Join them": "that source has no duplicates",
     "Add them to the audit": "more from this group",
     "Fine-tune the cross-encoder": "no labelled pairs",

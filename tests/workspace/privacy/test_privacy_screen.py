@@ -36,7 +36,7 @@ def test_a_manager_erases_removes_and_reads_the_log(tmp_path, example, serve, pa
     visit(page, server, "privacy")
     page.get_by_label("Id of the record", exact=True).fill(FIRST[0])
     click(page, "Show what will go")
-    page.get_by_text(f"b, {b['id'][0]}").click()
+    page.get_by_text(f"{b['id'][0]} in b").click()
     page.get_by_role("button", name="Erase 2 records").wait_for()
     click(page, "Erase 2 records")
     click(page, "Erase for good")

@@ -43,7 +43,7 @@ def _show_plan(plan: Plan) -> None:
     if plan.others:
         st.markdown("These are linked to it. Tick those that should go too.")
         for other in plan.others:
-            label = f"{other.source}, {other.id}: {' · '.join(filter(None, other.cells.values()))[:200]}"
+            label = f"{other.id} in {other.source}: {' · '.join(filter(None, other.cells.values()))[:200]}"
             if st.checkbox(plain(label), key=f"erase-{plan.record.id}-{other.source}-{other.id}"):
                 chosen.append(other)
     st.warning(plan.not_covered)

@@ -27,10 +27,10 @@ def show_space(actor: Actor, project_id: str) -> None:
     else:
         st.caption("All of these are needed.")
     with st.form("retention", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        label = "Remove what nothing needs once it is this many days old"
-        days = st.number_input(label, 1, keeping.MOST_DAYS, used.days, placeholder="Never")
+        label = "Remove what nothing needs once it is this many days old (0 is never)"
+        days = st.number_input(label, 0, keeping.MOST_DAYS, used.days or 0)
         if st.form_submit_button("Save and apply"):
-            keeping.set_retention(actor, project_id, days)
+            keeping.set_retention(actor, project_id, days or None)
             st.session_state[_DONE] = f"The age is now {count(days, 'day')}." if days else "Nothing is removed by age."
             st.rerun()
 

@@ -73,6 +73,8 @@ def plan_erasure(actor: Actor, project: str, record_id: str, source: str | None 
     stored = get_project(ws, find_project(actor, project))
     log_access(ws, stored.id, actor.name, "searched", "a record to erase")
     if not (found := _only_record(ws, stored, record_id, source)):
+        with ws.keeping_projects, ws.sole_writer():
+            finish_erasure(ws, stored.id)  # A full disk may have stopped it.
         return None
     record = Record(found.source, record_id, found.cells[0])
     return Plan(stored.id, record, _places(ws, stored, found), _others(ws, stored, found))
