@@ -67,12 +67,13 @@ def resolve(
     scorers_choice = first((place == 0) & (probability >= threshold))
     vetoed = at(~allowed, scorers_choice, False).astype(bool)
     risk = np.where(chosen >= 0, 1 - shown, np.where(vetoed, top, np.maximum(any_partner, top)))
+    gap = at(probability, first(place == 0), 0.0) - at(probability, first(place == 1), 0.0)
     cases = pd.DataFrame(
         {
             "a_id": a_ids,
             "b_id": b_id(chosen),
             "probability": shown,
-            "gap": at(probability, first(place == 0), 0.0) - at(probability, first(place == 1), 0.0),
+            "gap": gap.clip(0),  # Of two that tie, the second may be ahead by a rounding error.
             "risk": np.where(forced >= 0, 0.0, risk).clip(0, 1),
             "decided_by": pd.Index([DecidedBy.SCORER.value, DecidedBy.RULE.value]).take((forced >= 0) | vetoed),
             "best_b_id": b_id(best),
