@@ -151,6 +151,7 @@ def walker_of(life, stage, folder):
     return Walker(life.folder / stage, folder, life.id, life.session, typed, uploaded, is_refusal)
 
 
+@pytest.mark.timeout(1800)  # The first uses nearly every control.
 @pytest.mark.parametrize("stage", STAGES[::-1])
 def test_no_control_leads_to_an_error(so_far, life, stage, tmp_path):
     def is_wanted(use):

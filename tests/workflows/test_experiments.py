@@ -195,7 +195,8 @@ def test_routing_takes_its_cut_off_from_the_training_cases():
     def run(b_ids, read):
         ids = ["t1", "t2", "x1", "x2", "x3"]
         cases = pd.DataFrame({"a_id": ids, "b_id": b_ids, "gap": [0.2, 0.4, 0.1, 0.25, 0.9], "risk": 0.0})
-        return Run(Model(Settings(), {}), cases, pd.DataFrame({"a_id": ids * read}), 0.5, False, pd.Index([]))
+        candidates = pd.DataFrame({"a_id": ids * read, "block_rank": 1})
+        return Run(Model(Settings(), {}), cases, candidates, 0.5, False, pd.Index([]))
 
     test = Labels.of([(f"x{n}", f"y{n}", True) for n in (1, 2, 3)], ["x1", "x2", "x3"])
     readings = {"near": run(["", "", "y1", "", "wrong"], 1)}
