@@ -94,17 +94,19 @@ def test_cluster_ids_survive_another_order_and_new_rows(actor, one_file_example)
     accept_links(actor, project.id, [tuple(first.drop_duplicates("cluster_id", keep=False)["id"].tail(2))])
     before = result(actor, project).set_index("id")["cluster_id"]
 
-    def assert_ids_kept():
-        now = result(actor, project).set_index("id")["cluster_id"][before.index]
+    def ids_kept_since(before):
+        after = result(actor, project).set_index("id")["cluster_id"]
+        now = after[before.index]
         ids = before.index.to_series()
         same_members = ids.groupby(before).transform(" ".join) == ids.groupby(now).transform(" ".join)
         assert same_members.mean() > 0.9
         assert list(now[same_members]) == list(before[same_members])
+        return after
 
     refresh(actor, project, a=file(table.iloc[::-1]))
-    assert_ids_kept()
+    refreshed = ids_kept_since(before)
     link_here(actor, project.id)
-    assert_ids_kept()
+    ids_kept_since(refreshed)  # The new records have clusters by now, whose ids may survive a join.
 
 
 def test_answers_do_not_follow_row_numbers(actor, example):
