@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -13,6 +16,11 @@ R = TypeVar("R")
 MOST_THREADS = 16
 
 _alone = ContextVar("alone", default=False)
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def cores() -> int:
@@ -25,7 +33,8 @@ def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     if _alone.get():
         yield from map(work, items)
         return
-    with ThreadPoolExecutor(cores()) as pool:
+    # Left to itself, BLAS would start threads of its own in each of these, and they would mostly wait for each other.
+    with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(cores()) as pool:
         yield from pool.map(work, items)
 
 

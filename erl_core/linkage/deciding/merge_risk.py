@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 UNSAFE_MERGE = "The clusters are not safe to merge"
-MOST_LOST = 0.06
-"""Chosen on the one-file sets of the corpus, to warn of every run that loses a tenth of its entities."""
+MOST_LOST = 0.10
 FEWEST = 3
 
 

@@ -30,7 +30,7 @@ class Alone:
         distinct = Pairs(pairs.a[first], np.arange(len(first), dtype=np.int32))
         distinct = Pairs(distinct.b, distinct.a) if excerpt.turned else distinct
         if excerpt.one_file:
-            compared = Compared(pairs, with_copies(compared.outcomes, np.ones(len(pairs)), excerpt.alike[pairs.b]))
+            compared = Compared(pairs, with_copies(compared.outcomes, np.ones_like(pairs.a), excerpt.alike[pairs.b]))
         copy = _identical(inputs, pairs[first]) if excerpt.one_file else np.zeros(len(distinct), bool)
         judged = judge(self._fit, distinct, Outcomes(arrays_of(compared), first), copy)
         judged = replace(judged, **{name: values[..., back] for name, values in vars(judged).items()})

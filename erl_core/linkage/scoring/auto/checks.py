@@ -92,12 +92,13 @@ class Check:
     def _series(self) -> Iterator[str]:
         """A row for each invoice, or many rows for each vendor? The scorer takes the reading that merges less."""
         columns, apart = self.fit.columns, np.flatnonzero(self.probability < 0.5)
-        naming = np.array([kind.is_text for kind in columns.kinds]) & (columns.information > 2)
-        cases = [len(np.unique(self.case[apart[same]])) for same in self._same[apart].T] * naming
-        if self.fit.one_file and cases.max() >= max(10 * FEWEST, 0.5 * self._best.sum()):
-            members = apart[self._same[apart, cases.argmax()]]
+        naming = np.flatnonzero(np.array([kind.is_text for kind in columns.kinds]) & (columns.information > 2))
+        if not self.fit.one_file or not len(naming):
+            return
+        members = apart[self._same[apart, naming[0]]]
+        if len(np.unique(self.case[members])) >= max(10 * FEWEST, 0.5 * self._best.sum()):
             differs = (self._filled & ~self._same)[members].mean(axis=0) > 0.5
-            shared, own = columns.names[cases.argmax()], _listed(compress(columns.names, differs))
+            shared, own = columns.names[naming[0]], _listed(compress(columns.names, differs))
             if own:
                 yield (
                     f"Rows that share “{shared}” but differ in {own} were kept apart, as different things. If you want "

@@ -37,6 +37,8 @@ _AVERAGED = (
 )
 _BY_LEVEL = np.array([0, 0, 0.2, 0.5, 0.5, 0.7, 0.8, 1], np.float32)
 """By level, where there is no cosine. It only has to put the levels in order."""
+_FEW_COPIES = np.log(np.float32(4))
+"""A rare spelling beside a very frequent one is a slip, but such a record of several fields may be a relative."""
 _LEVELS = np.eye(len(Level), dtype=np.float32)
 
 
@@ -64,9 +66,9 @@ class Measures:
         if columns.wording:
             values.append(_compared(outcomes, WHOLE))
             filled.append(np.ones(len(found), bool))
-        # A rare spelling beside a frequent one is a slip. A rare record beside a frequent one may be a relative.
-        if len(columns.names) == 1 and COPIES[0] in outcomes:
-            least, most = np.sort([np.asarray(outcomes[name]) for name in COPIES], axis=0)
+        if COPIES[0] in outcomes:
+            copies = np.sort([np.asarray(outcomes[name]) for name in COPIES], axis=0)
+            least, most = copies if len(columns.names) == 1 else copies.clip(max=_FEW_COPIES)
             values = [own | {"least copies": least, "most copies": most} for own in values]
         return cls(values, filled)
 
