@@ -11,7 +11,7 @@ from anyascii import anyascii
 LATIN = "LATIN"
 _JAPANESE = ("HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "IDEOGRAPHIC")
 _HANGUL = re.compile("[가-힣]+")
-_LEAST_SHARE = 0.03
+_LEAST_SHARE, _LEAST_IF_ALIKE = 0.03, 0.2
 
 
 @cache
@@ -29,12 +29,17 @@ def script_of(text: str) -> str:
 
 
 def scripts_differ(a: Sequence[str], b: Sequence[str]) -> bool:
-    """Whether many pairs of these texts are in two scripts."""
+    """Whether many pairs of these texts are in two scripts.
+
+    Where both sides have a like sprinkling of other scripts, those texts have their partners in their own script.
+    """
     if "".join([*a, *b]).isascii():
         return False
     left, right = (Counter(filter(None, map(script_of, side))) for side in (a, b))
     alike = sum(count * right[script] for script, count in left.items())
-    return alike < (1 - _LEAST_SHARE) * left.total() * right.total()
+    shares = sorted(1 - max(side.values(), default=0) / max(side.total(), 1) for side in (left, right))
+    least = _LEAST_IF_ALIKE if 8 * shares[0] > shares[1] else _LEAST_SHARE
+    return alike < (1 - least) * left.total() * right.total()
 
 
 def in_letters(text: str) -> str:
