@@ -59,9 +59,9 @@ def find_id(values: pd.DataFrame) -> tuple[str, ...]:
 
 def mere_ids(records: Records, one_file: bool) -> tuple[str, ...]:
     """The id columns that are no evidence. A member's number may be some, since another file may hold it too."""
-    first = records.values.columns[0]
-    may_be_shared = not one_file and records.id_columns == (first,) and is_called_number(first)
-    return () if may_be_shared else records.id_columns
+    ids, first = records.id_columns, tuple(records.values.columns[:1])
+    may_be_shared = not one_file and ids == first and any(map(is_called_number, ids))
+    return () if may_be_shared else ids
 
 
 def is_called_number(header: str) -> bool:
