@@ -43,6 +43,7 @@ TYPED = {"password": PASSWORD, "column names": "", "column widths": "", "list": 
 REFUSALS = {
     "Cases in all": "Choose from",
     "Another file": "holds the same records as",
+    "Start the new project": "holds the same records as",
     "Add a column of A": "is compared already",
     "Add a column of B": "is compared already",
     "Show what will go": "No version holds a record",
