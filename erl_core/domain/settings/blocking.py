@@ -19,6 +19,6 @@ class Blocking(Frozen):
     """The field to embed, by its name or its column in A. None is the first text field."""
     same: tuple[Constraint, ...] = ()
     skip_placeholders: bool = True
-    """A much repeated record whose values are unlike all others, such as an anonymous donor, gets no candidates."""
+    """A much repeated record whose values are unlike all others is a placeholder, and gets no candidates."""
     scheme: Literal["I", "II"] = "II"
     """Scheme I puts a true partner into each training block."""

@@ -1,4 +1,4 @@
-"""Records that hold only placeholders, such as "anonymous donor, no fixed abode". They identify nobody.
+"""Records that hold only placeholders, such as "unknown, address withheld". They identify nobody.
 
 Like a person who was entered many times, such a record is much repeated. But that person's values look like anyone
 else's, so among the file's distinct records their strangeness has a rank like any other. A record is taken for a

@@ -34,7 +34,8 @@ from erl_core.workspace.runs.services.scheduled import find_project
 
 NOT_COVERED = (
     "Not covered: backups, downloads, the files that you uploaded from, tables written to databases, other projects, "
-    "and the weights of a fine-tuned transformer."
+    "the names of files, an upload under way, and the weights of a fine-tuned transformer. "
+    "A stored workbook that holds the record loses its other sheets."
 )
 SHORTEST = 4
 """A shorter value or word is not looked for in notes and messages, where it would mostly be something else."""
