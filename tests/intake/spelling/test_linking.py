@@ -77,7 +77,7 @@ def test_duplicates_in_two_scripts_are_found_within_one_file():
 def test_two_scripts_with_nobody_in_common_give_few_links():
     (a, _), (_, b) = two_scripts("Georgian", seed=1), two_scripts("Georgian", seed=2)
 
-    assert (erl_core.link(a, b).table["b_id"] != "").mean() < 0.1
+    assert (erl_core.link(a, b).table["b_id"] != "").mean() < 0.05
 
 
 @pytest.mark.parametrize("seed", range(2))
