@@ -10,7 +10,7 @@ from corpora.generators.organisations import firms, institutions, sites
 from corpora.generators.people import census, households, people, survey
 from corpora.generators.places import places
 from corpora.generators.products import products
-from corpora.generators.series import attributes, ledgers, members, parts
+from corpora.generators.series import attributes, editions, ledgers, members, parts
 from corpora.generators.titles import titles
 from corpora.generators.works import citations, music
 from corpora.generators.world import World
@@ -18,7 +18,7 @@ from corpora.generators.world import World
 GENERATORS: dict[str, Callable[[random.Random, int], World]] = {
     generator.__name__: generator
     for generator in (
-        *(people, households, census, survey, firms, institutions, sites, citations, music, ledgers),
+        *(people, households, census, survey, firms, institutions, sites, citations, music, ledgers, editions),
         *(addresses, places, events, products, listings, ranges, titles, answers, parts, members, attributes),
     )
 }

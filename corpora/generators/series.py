@@ -5,7 +5,7 @@ Each task draws its own schema. Some columns describe the parent, and the others
 
 import datetime as dt
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from corpora.generators.corruptions import clipped, unpunctuated, word_dropped
@@ -43,6 +43,12 @@ def members(rng: random.Random, size: int) -> World:
     return _world(rng, size, parent, own)
 
 
+def editions(rng: random.Random, size: int) -> World:
+    """The issues of a work or the variants of an article, which read alike and have a number each."""
+    parent = [one(rng, "title|title|label"), *_some(rng, "person|firm|class", 0.5)]
+    return _world(rng, size, parent, ["account", *_some(rng, "year|amount", 0.2)], lengths=(0.4, 0.7, 1.5))
+
+
 def attributes(rng: random.Random, size: int) -> World:
     """A name, and many more columns of which each record fills only a few."""
     palette, filled = _palette(rng, size), rng.choice((0.03, 0.1, 0.3))
@@ -65,8 +71,10 @@ def _some(rng: random.Random, names: str, share: float) -> list[str]:
     return [name for name in names.split("|") if rng.random() < share]
 
 
-def _world(rng: random.Random, size: int, shared: list[str], own: list[str]) -> World:
-    palette, usual = _palette(rng, size), rng.choice((2, 4, 10, 20, 50))
+def _world(
+    rng: random.Random, size: int, shared: list[str], own: list[str], lengths: Sequence[float] = (2, 4, 10, 20, 50)
+) -> World:
+    palette, usual = _palette(rng, size), rng.choice(lengths)
     names = [*shared, *own]
     columns = [palette[name] for name in names]
     found: dict[tuple[str, ...], None] = {}
