@@ -18,8 +18,8 @@ from erl_core.intake.settling import chosen_fields
 
 Rng = np.random.Generator
 
-SIZES = {40: 1.5, 150: 3, 400: 5, 1000: 6, 2500: 2.5}
-"""Rows, with how often each size is drawn."""
+SIZES = {40: 1.5, 150: 3, 400: 5, 1000: 6, 2500: 2.5, 15_000: 1, 50_000: 0.5, 120_000: 0.3}
+"""Rows, with how often each size is drawn. Only large files show how often strangers share a rare word."""
 
 
 def form(name: str, seed: int) -> Task:
