@@ -20,8 +20,8 @@ from threadpoolctl import threadpool_limits
 from corpora.catalogue import FOLDS, public_sets, weights_without
 from corpora.generators import GENERATORS
 from erl_core.domain.stages import Floats
+from erl_core.domain.threads import cores, one_thread
 from erl_core.linkage.scoring.auto.network import SHIPPED, Network, Prior
-from erl_core.linkage.threads import cores, one_thread
 from training.examples import Example, drawn_example
 from training.fitting import Drawn, Recipe, Table, trained
 from training.rounds import for_first_round, for_second_round

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from erl_core.domain.settings import Settings
-from erl_core.linkage.threads import cores
+from erl_core.domain.threads import cores
 
 # Measured on the files of the accuracy and scale benchmarks. Time is in seconds on one core, and memory in megabytes.
 START = 3.0, 300.0

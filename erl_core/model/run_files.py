@@ -9,7 +9,7 @@ import pandas as pd
 from erl_core.domain.questions import Survey
 from erl_core.domain.results import Model, Run
 from erl_core.domain.stages import Compared, Pairs
-from erl_core.linkage.threads import in_threads
+from erl_core.domain.threads import in_threads
 from erl_core.model.saving import COMPARISONS, comparisons_of, load_model, save_model
 
 ROW_GROUP = 65_536

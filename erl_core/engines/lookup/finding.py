@@ -30,6 +30,7 @@ from erl_core.domain.stages import (
     Scores,
     State,
 )
+from erl_core.domain.threads import one_thread
 from erl_core.engines.lookup import indexing
 from erl_core.engines.lookup.asking import Columns, Reader, as_records, as_two_files
 from erl_core.engines.lookup.indexing import ID, Indexed
@@ -43,7 +44,6 @@ from erl_core.linkage.blocks import concatenate, interleave
 from erl_core.linkage.deciding import rules
 from erl_core.linkage.scoring.auto.alone import arrays_of
 from erl_core.linkage.terms.copies import Copies, Side
-from erl_core.linkage.threads import one_thread
 from erl_core.linkage.tuning.blend import BLEND, Blender
 from erl_core.model.readers import method_for
 from erl_core.neural.encoders import load_encoders

@@ -14,13 +14,13 @@ from scipy.sparse import csr_array
 from erl_core.domain.records import Census, Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Progress, Rows, silent
+from erl_core.domain.threads import chunks, in_threads
 from erl_core.linkage.blocking.tfidf import top_products
 from erl_core.linkage.blocks import concatenate, keep_best, place_in_group
 from erl_core.linkage.comparison.levels import cells, day_and_month_in_any_order
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.cutting import Hashes
 from erl_core.linkage.terms.values import Values, field_values
-from erl_core.linkage.threads import chunks, in_threads
 
 MOST_POSTINGS = 30
 """A key that more B records hold is not used, which bounds the work for each record whatever the skew."""

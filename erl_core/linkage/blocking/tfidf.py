@@ -12,11 +12,11 @@ from sparse_dot_topn import sp_matmul_topn
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Progress, Rows, silent
+from erl_core.domain.threads import chunks, in_threads
 from erl_core.linkage.blocks import best_first, concatenate, interleave, keep_best, place_in_group
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.bags import bags_of
 from erl_core.linkage.terms.cutting import Hashes
-from erl_core.linkage.threads import chunks, in_threads
 
 WIDER = 2
 """The search sees only a record's rarest terms, so it returns more than k and the full cosine chooses among them."""

@@ -9,11 +9,11 @@ import pandas as pd
 from erl_core.domain.records import Census, Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Progress, Rows, silent
+from erl_core.domain.threads import chunks, in_threads
 from erl_core.linkage.comparison.levels import Level, Nicknames, as_numbers, clashes, distances, levels
 from erl_core.linkage.comparison.spellings import Best
 from erl_core.linkage.comparison.texts import TextMeasures, worded
 from erl_core.linkage.terms.values import Values, field_values
-from erl_core.linkage.threads import chunks, in_threads
 
 LEVEL, FREQUENCY, CLASH, DISTANCE = "level", "log frequency", "clash", "log distance"
 _CLASHING = (Kind.NAME, Kind.ORGANISATION, Kind.ADDRESS, Kind.CODE, Kind.CATEGORY)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from erl_core.domain.settings import Settings
+from erl_core.domain.threads import cores
 from erl_core.domain.training import Transformer
 from erl_core.linkage.estimate import CROSS_ENCODED_PAIR, EMBEDDED_VALUE, TORCH
 from erl_core.linkage.routing.routes import MOST_PAIRS
-from erl_core.linkage.threads import cores
 from erl_core.linkage.tuning.gate import FEWEST_LABELS
 
 CPU_PAIRS: dict[Transformer, int] = {"bi-encoder": 2_000, "cross-encoder": 4_500}

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import expit
 
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
+from erl_core.domain.threads import chunks, in_threads
 from erl_core.linkage.comparison.outcomes import Outcomes, Table
 from erl_core.linkage.scoring.auto.agreement import Patterns
 from erl_core.linkage.scoring.auto.column_weights import ColumnWeights
@@ -21,7 +22,6 @@ from erl_core.linkage.scoring.auto.optional_words import OptionalWords
 from erl_core.linkage.scoring.auto.rivals import FLOOR, Contest, Signs, Sweep
 from erl_core.linkage.scoring.auto.self_taught import SelfTaught
 from erl_core.linkage.scoring.auto.typed import Typed
-from erl_core.linkage.threads import chunks, in_threads
 
 LOOK, COLUMNS, MIXTURE, TAUGHT = EVIDENCE = ("look", "column weights", "mixture", "self-taught")
 """The look of a pair is what the first round makes of it."""

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from erl_core.domain.stages import Floats, Rows, State
+from erl_core.domain.threads import chunks, in_threads
 from erl_core.linkage.blocks import best_rival
 from erl_core.linkage.comparison.outcomes import Outcomes
 from erl_core.linkage.scoring.auto.features import Measured
 from erl_core.linkage.scoring.auto.model import COPY
 from erl_core.linkage.scoring.auto.supervised.basis import meanings, word_places
 from erl_core.linkage.scoring.auto.supervised.blocks import Blocks
-from erl_core.linkage.threads import chunks, in_threads
 
 RivalColumns = Callable[[Rows], Floats]
 """For some of the pairs, a few columns on how they stand against their rivals."""

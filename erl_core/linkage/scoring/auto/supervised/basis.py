@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import expit
 
 from erl_core.domain.stages import Floats, Rows
+from erl_core.domain.threads import in_threads
 from erl_core.linkage.blocks import best_rival
 from erl_core.linkage.comparison.cosines import COSINE
 from erl_core.linkage.comparison.default import field_and_measure
@@ -15,7 +16,6 @@ from erl_core.linkage.comparison.texts import WHICH_WORD
 from erl_core.linkage.scoring.auto.measures import Measures, field_names
 from erl_core.linkage.scoring.auto.supervised.blocks import Blocks
 from erl_core.linkage.scoring.auto.typed import Typed
-from erl_core.linkage.threads import in_threads
 
 SURE = 7.0
 """Beyond these log odds, either way, the label-free score says which pair is surer, but not that it cannot be wrong."""

@@ -11,12 +11,12 @@ import pandas as pd
 from scipy.special import expit
 
 from erl_core.domain.stages import Floats, Rows, Scores, State
+from erl_core.domain.threads import chunks
 from erl_core.linkage.scoring.auto.supervised import posterior
 from erl_core.linkage.scoring.auto.supervised.basis import SURE, Basis
 from erl_core.linkage.scoring.auto.supervised.blocks import Blocks
 from erl_core.linkage.scoring.auto.supervised.label_debiasing import debiased
 from erl_core.linkage.scoring.auto.typed import Typed
-from erl_core.linkage.threads import chunks
 
 CORRECTION, THRESHOLD = "supervised", "threshold"
 MOST_PAIRS = 12_000
