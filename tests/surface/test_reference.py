@@ -9,32 +9,46 @@ from erl_core.domain.site import SITE
 from tests.harness.surface import surface
 
 SURFACE = surface()
-WITH_PARTS = ("Python", "Commands", "Options", "Downloads")
 
 
 def rows(section):
     """The cells of each table row under a heading."""
     page = (SITE / "docs" / "reference.md").read_text(encoding="utf-8")
     text = page.partition(f"\n## {section}\n")[2].partition("\n## ")[0]
-    return [line[2:].split(" |") for line in text.splitlines() if line.startswith("| ")]
+    return [line[1:].split(" |") for line in text.splitlines() if line.startswith("| ")]
 
 
 def quoted(cell):
     return re.findall("`([^`]+)`", cell)
 
 
+def with_parts(names, parts):
+    return {*names, *(f"{name}: {part}" for name in names for part in parts)}
+
+
+def entries(section, first, second):
+    """What one row documents, as `surface` writes it, from the quoted words of its first two cells."""
+    if section in ("Python", "Downloads"):
+        return with_parts(first, second)
+    if section == "Options":
+        return with_parts(second, first)
+    if section == "Commands":
+        usages = [re.split(" (?=[A-Z])", usage) for usage in first]
+        return {entry for name, *arguments in usages for entry in with_parts([name], arguments)}
+    if section == "Settings":
+        return {f"{table}.{key}" for table in first for key in second} if first else set(second)
+    return set(first)
+
+
 @pytest.mark.parametrize("section", SURFACE)
 def test_nothing_public_is_undocumented_and_nothing_documented_is_gone(section):
-    documented = set()
-    for names, parts, *_ in rows(section):
-        for name in (name.split()[0] if section == "Options" else name for name in quoted(names)):
-            documented |= {name, *(f"{name}: {part}" for part in quoted(parts) if section in WITH_PARTS)}
+    documented = {entry for one, two, *_ in rows(section) for entry in entries(section, quoted(one), quoted(two))}
     assert SURFACE[section] - documented == set(), "These are missing from docs/reference.md."
     assert documented - SURFACE[section] == set(), "These are in docs/reference.md, but not in the code."
 
 
 def test_results_have_the_documented_columns_and_files(example, one_file_example, tmp_path):
-    formats = {name: quoted(parts) for name, parts, *_ in rows("Formats")}
+    formats = {name.strip(): quoted(parts) for name, parts, *_ in rows("Formats")}
     links = erl_core.link(example.a, example.b)
     links.save_model(tmp_path)
     assert {path.name for path in tmp_path.iterdir()} == set(formats["Saved model"])
