@@ -1,6 +1,7 @@
 """The `erlink` command. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
 import io
+import os
 import re
 import sys
 from pathlib import Path
@@ -91,6 +92,8 @@ def main() -> None:
     # Redirected output on Windows is in a code page that lacks most letters. Standard error already escapes them.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Looking for them reads a file of each installed package, and one that logs would see what is validated.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     try:
         app(prog_name="erlink")
     except ErlinkError as error:

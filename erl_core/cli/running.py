@@ -27,7 +27,7 @@ def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any], more:
         run_on_spark(a, b, out, given)
         return None
 
-    with _importing():
+    with importing():
         from erl_core.intake.formats.writing import write_table
         from erl_core.intake.pairing.explaining import in_sentences, left_out
         from erl_core.intake.values.profiles import how_read
@@ -88,7 +88,7 @@ def model_and_settings(given: Mapping[str, Any]) -> tuple["Model | None", "Setti
 
 
 @contextmanager
-def _importing() -> Iterator[None]:
+def importing() -> Iterator[None]:
     """Modules last until the end, so the garbage collector need not look through them again and again."""
     gc.disable()
     try:

@@ -10,7 +10,7 @@ from typer import Option
 from erl_core.cli import options
 from erl_core.cli.merging import merged_targets, retired_path, write_merged
 from erl_core.cli.progress import progress_bar
-from erl_core.cli.running import check_targets, model_and_settings, report_on
+from erl_core.cli.running import check_targets, importing, model_and_settings, report_on
 from erl_core.cli.spark import spark_linkages
 from erl_core.cli.terminal import compared, tell
 from erl_core.domain.errors import InputError
@@ -60,9 +60,10 @@ def unify(
 
 
 def _unify(given: Mapping[str, Any]) -> None:
-    from erl_core.intake.formats.writing import write_table
-    from erl_core.model.saving import save_model
-    from erl_core.workflows.file_unifying import source_name, unify_files
+    with importing():
+        from erl_core.intake.formats.writing import write_table
+        from erl_core.model.saving import save_model
+        from erl_core.workflows.file_unifying import source_name, unify_files
 
     files, out, previous, prefer = (given[name] for name in ("files", "out", "previous", "prefer"))
     check_targets([out, *merged_targets(given), *([retired_path(out)] if previous else [])], [*files, previous], given)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from anyascii import anyascii
 
 import erl_core
 from erl_core.intake.example import people, products
@@ -186,10 +187,26 @@ def test_a_model_whose_settings_were_cut_short_is_refused(erlink):
         assert "settings.toml is incomplete" in erlink("link a.csv b.csv --out again.csv --model model")[2]
 
 
+def loaded_by(*arguments):
+    done = subprocess.run([sys.executable, "-X", "importtime", *arguments], capture_output=True, text=True, check=True)
+    names = [line.split("|")[-1].strip().split(".") for line in done.stderr.splitlines() if "import time" in line]
+    return {".".join(name[:depth]) for name in names for depth in (1, 2)}
+
+
+def test_a_small_link_loads_only_the_libraries_that_it_works_with(tmp_path):
+    example = people()
+    true = example.truth[:30]
+    for name, table, ids in (("a.csv", example.a, true["a_id"]), ("b.csv", example.b, true["b_id"])):
+        table[table["id"].isin(ids)].map(anyascii).to_csv(tmp_path / name, index=False)
+    loaded = loaded_by(*ERLINK[1:], "link", tmp_path / "a.csv", tmp_path / "b.csv", "--out", tmp_path / "links.csv")
+    assert {"pandas", "scipy.sparse"} <= loaded
+    unneeded = {"babel", "clevercsv", "duckdb", "faker", "ftfy", "plotly", "pycountry", "rich", "sklearn", "sqlalchemy"}
+    unneeded |= {"scipy.linalg", "scipy.optimize", "scipy.stats", "streamlit", "torch", "erl_core.workspace"}
+    assert not loaded & unneeded
+
+
 def test_help_loads_none_of_the_heavy_libraries():
-    done = subprocess.run([sys.executable, "-X", "importtime", *ERLINK[1:], "--help"], capture_output=True, text=True)
-    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "dedupe" in done.stdout
+    loaded = loaded_by(*ERLINK[1:], "--help")
     assert "typer" in loaded
     assert not loaded & {"pandas", "numpy", "pyarrow", "pydantic", "streamlit", "duckdb"}
 

@@ -21,6 +21,7 @@ from erl_core.intake.databases.addresses import Address, address_of
 from erl_core.intake.databases.tables import check_writable, write_database
 from erl_core.intake.formats.formulas import NEEDS_GUARD
 from erl_core.intake.formats.references import write_ris
+from erl_core.intake.values.words import narrowed
 
 AnyTable: TypeAlias = pd.DataFrame | pa.Table | pa.RecordBatch
 FORMATS = (".csv", ".parquet", ".xlsx", ".ris")
@@ -116,7 +117,7 @@ def _csv_lines(columns: list[pa.Array], guard: bool) -> bytes:
 
 
 def _where(text: pa.Array, pattern: str, rewrite: str) -> pa.Array:
-    found = pc.match_substring_regex(text, pattern)
+    found = pc.match_substring_regex(text, narrowed(pattern, text))
     if not found.true_count:
         return text
     changed = pc.replace_substring_regex(text.filter(found), "(?s)^.+$", rewrite, max_replacements=1)

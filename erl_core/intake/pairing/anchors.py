@@ -13,7 +13,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
-from scipy.sparse.linalg import norm
 from sparse_dot_topn import sp_matmul_topn
 
 from erl_core.domain.stages import Pairs, Rows
@@ -108,7 +107,7 @@ def most_alike(asked: sparse.csr_array, held: sparse.csr_array, most: int, least
     holders = held.sum(0)
     used = (holders > 0) & (holders <= _MOST_RECORDS_OF_ANY_WORD)
     weighted = (sparse.csr_array(side[:, used] * np.log1p(held.shape[0] / holders[used])) for side in (asked, held))
-    left, right = (sparse.csr_matrix(side / norm(side, axis=1).clip(1e-9)[:, None]) for side in weighted)
+    left, right = (sparse.csr_matrix(side / np.sqrt((side**2).sum(1)).clip(1e-9)[:, None]) for side in weighted)
     return Pairs(*sp_matmul_topn(left, sparse.csr_matrix(right.T), most, threshold=least).tocoo().coords)
 
 

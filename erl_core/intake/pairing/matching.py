@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import csgraph, csr_array
+from scipy.sparse import csr_array
 
 from erl_core.domain.settings.fields import FieldPair, Kind
-from erl_core.domain.stages import Floats, Mask
+from erl_core.domain.stages import Floats, Mask, Pairs
 from erl_core.intake.headers import name_likeness
+from erl_core.intake.pairing.assignment import assigned
 from erl_core.intake.pairing.evidence import WORDS, Evidence, Seen
 from erl_core.intake.pairing.grouping import alternatives, are_whole_and_part, parts
 from erl_core.intake.pairing.likeness import shared_form, shared_words
@@ -32,10 +33,10 @@ def common_kind(a: Kind, b: Kind) -> Kind:
 
 def pair_columns(found: Evidence) -> list[FieldPair]:
     a, b = found.a, found.b
-    # Each column of A may also stay unpaired, at a score just above none.
-    choices = csr_array(np.hstack([_scores(found), 1e-6 * np.eye(len(a))]))
-    chosen = zip(*csgraph.min_weight_full_bipartite_matching(choices, maximize=True), strict=True)
-    couples = [(a[i], b[j]) for i, j in chosen if j < len(b)]
+    scores = _scores(found)
+    allowed = Pairs(*np.nonzero(scores))
+    chosen = allowed[assigned(allowed, scores[allowed.a, allowed.b])]
+    couples = [(a[i], b[j]) for i, j in zip(chosen.a, chosen.b, strict=True)]
     spare_a = [seen for seen in a if all(seen is not x for x, _ in couples)]
     spare_b = [seen for seen in b if all(seen is not y for _, y in couples)]
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from cleanco.termdata import terms_by_country, terms_by_type
 
-from erl_core.intake.values.text import fold
+from erl_core.intake.values.text import fold_sound
 from erl_core.intake.values.words import by_word, replaced, respelt, slips, spellings, where_found
 
 TRADING_AS = "dba"
@@ -62,7 +62,7 @@ def standard_organisations(values: pa.Array) -> pa.Array:
 def legal_forms() -> frozenset[str]:
     """The legal forms of some sixty countries that are one word once their stops are gone."""
     terms = [term for table in (terms_by_type, terms_by_country) for terms in table.values() for term in terms]
-    words = _unpunctuated(fold(pa.array(terms, pa.large_string()))).to_pylist()
+    words = _unpunctuated(pa.array(map(fold_sound, terms), pa.large_string())).to_pylist()
     # Some are also words that tell one firm from another.
     forms = {_SPELLINGS.get(word, word) for word in words if re.fullmatch(r"\w+", word)}
     return frozenset(forms - {"uk", "and", "private", "etat", *TRADES.values()}) | CLEAR_FORMS | LEADING_FORMS

@@ -55,6 +55,11 @@ def _fold_word(value: str) -> str:
         import ftfy
 
         value = ftfy.fix_encoding(value)
+    return fold_sound(value)
+
+
+def fold_sound(value: str) -> str:
+    """As `fold` does it, for one text that is known to need no repair."""
     value = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", value).casefold())
     value = _NOT_ASCII.sub(lambda found: _plain(found[0]), value)
     return " ".join(_MARKS_ON_LATIN.sub("", value).split())

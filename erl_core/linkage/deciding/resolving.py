@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from erl_core.domain.results import DecidedBy, Run
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
 from erl_core.entities.agglomeration import Evidence
 from erl_core.entities.cluster_ids import named
 from erl_core.entities.clustering import Clusters, Known, Members, cluster
+from erl_core.intake.pairing.assignment import assigned
 from erl_core.linkage.blocks import place_in_group
 from erl_core.linkage.deciding.few_links import few_links, without_few_links
 
@@ -138,12 +137,5 @@ def _assign(pairs: Pairs, gain: Floats, linkable: Mask) -> Mask:
     a, b = pairs.a, pairs.b
     contested = linkable & ((np.bincount(a, linkable)[a] > 1) | (np.bincount(b, linkable)[b] > 1))
     result = linkable & ~contested
-    if contested.any():
-        rows, columns = pd.factorize(a[contested])[0], pd.factorize(b[contested])[0]
-        height, width = rows.max() + 1, columns.max() + 1
-        # Each A record also has a column of its own, which stands for staying unlinked.
-        own = np.arange(height)
-        weights = np.concatenate([1 + 1e-9 + gain[contested].astype(float), np.ones(height)])
-        graph = coo_array((weights, (np.concatenate([rows, own]), np.concatenate([columns, width + own]))))
-        result[contested] = min_weight_full_bipartite_matching(graph.tocsr(), maximize=True)[1][rows] == columns
+    result[contested] = assigned(Pairs(pd.factorize(a[contested])[0], pd.factorize(b[contested])[0]), gain[contested])
     return result

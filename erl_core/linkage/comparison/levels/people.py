@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from itertools import product
+from itertools import chain, product
 
 import jellyfish
 import numpy as np
@@ -15,7 +15,7 @@ from rapidfuzz.distance import JaroWinkler
 from erl_core.domain.stages import Mask, Rows
 from erl_core.intake.values.people import GENERATIONS, MAN, WOMAN
 from erl_core.intake.values.proper_names import Use, common_names
-from erl_core.intake.values.text import fold
+from erl_core.intake.values.text import fold_sound
 from erl_core.linkage.comparison.levels.two import Level, Nicknames, Tests, Two, letters, share_letters
 from erl_core.linkage.comparison.levels.wording import Wording, kept, last, size, unshared
 from erl_core.linkage.terms import cutting
@@ -161,13 +161,12 @@ def _nicknamed(vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nicknames) -
 @cache
 def _nickname_table(nicknames: Nicknames) -> tuple[Callable[[pa.Array], Rows], Mask]:
     """A function that gives each value's place in the list, and which places share a group. The last is for none."""
-    coded = pc.dictionary_encode(fold(pa.array([name for group in nicknames for name in group], pa.large_string())))
-    places = iter(coded.indices.to_pylist())
-    related = np.zeros((len(coded.dictionary) + 1,) * 2, bool)
+    listed: dict[str, int] = {}
+    places = {name: listed.setdefault(fold_sound(name), len(listed)) for name in dict.fromkeys(chain(*nicknames))}
+    related = np.zeros((len(listed) + 1,) * 2, bool)
     for group in nicknames:
-        for pair in product([next(places) for _ in group], repeat=2):
-            related[pair] = True
-    listed = {name: place for place, name in enumerate(coded.dictionary.to_pylist())}
+        for one, other in product(group, repeat=2):
+            related[places[one], places[other]] = True
     return lambda texts: np.array([listed.get(text, -1) for text in texts.to_pylist()], np.int32), related
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from erl_core.domain.labels import Labels
@@ -62,6 +61,7 @@ def log_density(values: Floats, grid: Floats = GRID) -> Floats:
 
 def match_probability(log_ratio: Floats) -> Floats:
     """g = n_M·r / (n_M·(r - 1) + n), where the number of matches n_M among the n pairs is the fixed point Σ g."""
+    from scipy.optimize import brentq
 
     def surplus(prior_log_odds: float) -> float:
         return float(expit(log_ratio + prior_log_odds).mean() - expit(prior_log_odds))

@@ -9,7 +9,6 @@ approximation, and counts by its evidence.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit, softmax
 
 from erl_core.domain.stages import Floats
@@ -62,14 +61,14 @@ class _Answers:
             heed = weight * rise / (same * (1 - same))
             slope = x.T @ (heed * (same - self.target)).astype(x.dtype) + weights / spread**2
             rooted = x * np.sqrt(heed * rise).astype(x.dtype)[:, None]
-            factor = cho_factor(rooted.T @ rooted + np.eye(len(weights)) / spread**2)
-            step, before = cho_solve(factor, slope), self.loss(weights, spread, slip)
+            precision = rooted.T @ rooted + np.eye(len(weights)) / spread**2
+            step, before = np.linalg.solve(precision, slope), self.loss(weights, spread, slip)
             while (loss := self.loss(weights - step, spread, slip)) > before and np.abs(step).max() > 1e-6:
                 step /= 2
             weights = weights - step
             if before - loss < 0.005 + 2e-4 * loss:
                 break
-        return weights, -loss - np.log(spread * np.diag(factor[0])).sum()
+        return weights, -loss - np.linalg.slogdet(spread**2 * precision)[1] / 2
 
 
 def fit(x: Floats, offset: Floats, target: Floats, weight: Floats, spreads: Spreads = SPREADS) -> Posterior:

@@ -7,7 +7,6 @@ would take from all doubtful pairs, and the next one is chosen as if it had been
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_triangular
 from scipy.special import expit
 
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
@@ -46,7 +45,7 @@ def choose(learnt: Learnt, sample: Blocks, askable: Mask, one_file: bool, count:
     x, pairs = learnt.correction.basis.matrix(sample, rows), sample.compared.pairs[rows]
     log_odds = sample.judged.log_odds[rows].clip(-SURE, SURE) + x @ learnt.correction.weights
     precision = (learnt.x.T * learnt.curvature) @ learnt.x + np.eye(x.shape[1])
-    spread = solve_triangular(np.linalg.cholesky(precision).astype(np.float32), x.T, lower=True).T
+    spread = x @ np.linalg.inv(np.linalg.cholesky(precision)).astype(np.float32).T
     variance = np.einsum("ij,ij->i", spread, spread)
     chance = expit(log_odds / np.sqrt(1 + np.pi * variance / 8))
     doubt = (chance * (1 - chance)).astype(np.float32)
