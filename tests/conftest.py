@@ -1,4 +1,6 @@
+import gc
 import os
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -9,6 +11,7 @@ DATA = Path(os.environ.get("ERLINK_DATA", Path(__file__).parents[2] / "shared" /
 # Tests run side by side in short-lived processes, where spinning threads and an optimising compiler only cost time.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+gc.set_threshold(20_000)
 
 pytest.register_assert_rewrite("tests.harness")
 pytest_plugins = [
@@ -24,6 +27,18 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker(pytest.mark.browser)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _forks():
+    from tests.harness.forks import forking
+
+    with forking():
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -55,12 +70,21 @@ def one_file_example():
     return duplicates(300)
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """The folder of an empty workspace. A copy opens in a sixth of the time that the migrations take."""
+    from erl_core.workspace.core.store.workspace import Workspace
+
+    with Workspace(tmp_path_factory.mktemp("migrated") / "workspace") as workspace:
+        return workspace.path
+
+
 @pytest.fixture
-def ws(tmp_path):
+def ws(migrated, tmp_path):
     """An empty workspace. Close it before serving it."""
     from erl_core.workspace.core.store.workspace import Workspace
 
-    with Workspace(tmp_path / "workspace") as workspace:
+    with Workspace(shutil.copytree(migrated, tmp_path / "workspace")) as workspace:
         yield workspace
 
 
@@ -98,9 +122,9 @@ def serve():
 
 @pytest.fixture(scope="module")
 def browser():
-    from tests.harness.browser import chromium
+    from tests.harness.browser import FRUGAL, chromium
 
-    with chromium() as launched:
+    with chromium(FRUGAL) as launched:
         yield launched
 
 

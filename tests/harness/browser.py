@@ -27,14 +27,16 @@ _THEMED = r"""dark => {
     return red < 128 === dark && !document.getAnimations().some(one => one instanceof CSSTransition);
 }"""
 THEMES = ("light", "dark")
+FRUGAL = ("--disable-gpu", "--disable-software-rasterizer", "--js-flags=--no-opt")
+"""An emulated graphics card and an optimising compiler cost a short-lived page more than they save."""
 
 
 @contextmanager
-def chromium():
+def chromium(flags=()):
     """The Chromium on PATH, whose headless shell is the lightest, or else Playwright's own."""
     with sync_playwright() as playwright:
         path = next(filter(None, map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))), None)
-        with playwright.chromium.launch(executable_path=path) as browser:
+        with playwright.chromium.launch(executable_path=path, args=flags) as browser:
             yield browser
 
 

@@ -10,7 +10,10 @@ from pathlib import Path
 
 import psutil
 
+from tests.harness import forks
+
 ERLINK = (sys.executable, "-m", "erl_core")
+SERVE = (*ERLINK, "serve")
 
 
 def until(condition, what="the condition", seconds=120):
@@ -28,14 +31,18 @@ def free_port():
 
 
 class Server:
-    """`erlink serve`, or another command that serves, on a free port. It keeps its port when restarted."""
+    """`erlink serve`, or another command that serves, on a free port. It keeps its port when restarted.
 
-    def __init__(self, workspace, command=(*ERLINK, "serve"), env=None, cwd=None):
+    Among the tests, `erlink serve` and its workers are `forks`, unless the command is given.
+    """
+
+    def __init__(self, workspace, command=None, env=None, cwd=None):
         self.workspace = Path(workspace)
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.process = None
-        self.command = [*map(str, command), "--workspace", str(workspace), "--port", str(self.port)]
+        self.command = [*map(str, command or SERVE), "--workspace", str(workspace), "--port", str(self.port)]
+        self._popen = subprocess.Popen if command else forks.popen
         self._options = {"env": os.environ | (env or {}), "cwd": cwd, "stdin": subprocess.DEVNULL}
         self._log = self.workspace.with_name(f"{self.workspace.name}.log")
 
@@ -52,12 +59,13 @@ class Server:
 
     @property
     def workers(self):
+        assert isinstance(self.process, subprocess.Popen), "A fork's workers are not its children. Give the command."
         return psutil.Process(self.process.pid).children()
 
     def launch(self):
         """Start the process without waiting for it."""
         with self._log.open("ab") as log:
-            self.process = subprocess.Popen(self.command, stdout=log, stderr=log, **self._options)
+            self.process = self._popen(self.command, stdout=log, stderr=log, **self._options)
         return self
 
     def start(self):

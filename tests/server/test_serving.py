@@ -19,7 +19,7 @@ from erl_core.workspace.core.store.backups import restore_backup
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services.projects import list_projects
 from tests.harness.projects import make_project
-from tests.harness.server import ERLINK, Server, until
+from tests.harness.server import ERLINK, SERVE, Server, until
 
 
 @pytest.fixture(scope="module")
@@ -128,7 +128,7 @@ def test_the_log_has_the_place_of_an_error_but_not_its_text(tmp_path):
 
 
 def test_streamlit_run_serves_the_checkout(tmp_path):
-    server = Server(tmp_path / "workspace", env={"ERLINK_WORKSPACE": str(tmp_path / "workspace")}, cwd=tmp_path)
+    server = Server(tmp_path / "workspace", SERVE, {"ERLINK_WORKSPACE": str(tmp_path / "workspace")}, tmp_path)
     server.command = [sys.executable, "-m", "streamlit", "run", str(SITE / "app.py"), f"--server.port={server.port}"]
     with server:
         announced = json.loads((server.workspace / "server.json").read_bytes())

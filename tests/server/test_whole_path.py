@@ -1,4 +1,4 @@
-"""From two files to better links, all in the browser."""
+"""From two files to better links, all in the browser, on a server that is started as a user starts it."""
 
 import pandas as pd
 import pytest
@@ -9,14 +9,14 @@ from erl_core.intake.records import load_records
 from tests.harness.browser import click, download, fill, goto, settle, upload, visit
 from tests.harness.cards import hidden_words
 from tests.harness.results import metric, tab
-from tests.harness.server import Server
+from tests.harness.server import SERVE, Server
 
 ANSWERS = 10
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("path") / "workspace") as started:
+    with Server(tmp_path_factory.mktemp("path") / "workspace", SERVE) as started:
         yield started
 
 

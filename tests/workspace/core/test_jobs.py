@@ -15,6 +15,7 @@ from erl_core.workspace.core.store.jobs import add_job
 from erl_core.workspace.deleting import delete_project
 from erl_core.workspace.projects.services.projects import open_project
 from tests.harness.disk import no_room
+from tests.harness.forks import not_forking
 from tests.harness.projects import make_project
 from tests.harness.server import until
 
@@ -33,7 +34,8 @@ CHORE = JobKind("chore", "tests.workspace.core.chores", commit)
 def project(actor, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(SITE))
     project = make_project(actor, pd.DataFrame({"id": ["1", "2"], "surname": ["Quixote", "Panza"]}), link=False)
-    yield project
+    with not_forking():
+        yield project
     for process in workers():
         process.kill()
 
@@ -51,7 +53,7 @@ def start_waiting(actor, project):
 
 
 def workers():
-    return [child for child in psutil.Process().children() if CHORE.module in child.cmdline()]
+    return [one for one in psutil.Process().children() if CHORE.module in one.as_dict(["cmdline"], ())["cmdline"]]
 
 
 def assert_untouched(actor, project):

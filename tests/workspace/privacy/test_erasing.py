@@ -3,7 +3,6 @@
 import hashlib
 import io
 import shutil
-import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -39,6 +38,7 @@ from erl_core.workspace.results.services.results import find_records
 from erl_core.workspace.review.services import review
 from erl_core.workspace.review.store.labels import add_import, project_labels
 from tests.harness.auditing import answer_audit, draw_audit
+from tests.harness.forks import popen
 from tests.harness.lookups import index_here
 from tests.harness.projects import add_file, link_here, make_project, refresh_here, result_of
 from tests.harness.sources import add_table, registry
@@ -189,7 +189,7 @@ def test_an_erased_record_leaves_no_byte_and_all_work_goes_on(copy, example, tmp
 )  # fmt: skip
 def test_the_command_finishes_an_erasure_that_was_killed(copy, killed_at, call):
     path, project_id, before = copy
-    assert subprocess.run([sys.executable, "-c", KILLED, path, project_id, ID, killed_at, str(call)]).returncode == 9
+    assert popen([sys.executable, "-c", KILLED, path, project_id, ID, killed_at, str(call)]).wait() == 9
     assert traces(path, PLANTED)
     assert CliRunner().invoke(app, ["erase", "Test", ID, "--yes", "--workspace", str(path)]).exit_code == 0
     assert traces(path, PLANTED) == {}

@@ -1,7 +1,5 @@
 """A manager erases on a served workspace, removes an old run, and reads the log."""
 
-import subprocess
-import sys
 from urllib.request import urlopen
 
 from playwright.sync_api import expect
@@ -17,7 +15,7 @@ from tests.harness.traces import traces
 FIRST, SECOND = ("zyxid1", "Wurzelbrumft"), ("zyxid2", "Quaxolotl")
 
 
-def test_a_manager_erases_removes_and_reads_the_log(tmp_path, example, serve, page):
+def test_a_manager_erases_removes_and_reads_the_log(tmp_path, example, serve, page, command):
     a, b = example.a[:60].copy(), example.b[:60]
     a.loc[:1, ["id", "surname"]] = [FIRST, SECOND]
     with Workspace(path := tmp_path / "workspace") as ws:
@@ -43,8 +41,7 @@ def test_a_manager_erases_removes_and_reads_the_log(tmp_path, example, serve, pa
     page.get_by_text("Erased 2 records").wait_for()
     assert traces(path, FIRST) == {} and FIRST[1] not in download()
 
-    command = [sys.executable, "-m", "erl_core", "erase", "Test", SECOND[0], "--yes", "--workspace", path]
-    subprocess.run(command, check=True)
+    assert command("erase Test --yes --workspace", path, SECOND[0])[0] == 0
     assert traces(path, SECOND) == {}
 
     page.get_by_role("tab", name="Space").click()

@@ -1,7 +1,6 @@
 """What is deleted leaves no byte in the workspace, and takes nothing else with it."""
 
 import shutil
-import subprocess
 import sys
 import threading
 import zipfile
@@ -33,6 +32,7 @@ from erl_core.workspace.review.store.labels import add_import
 from erl_core.workspace.runs.services.linking import start_link
 from tests.harness.browser import click, visit
 from tests.harness.disk import no_room
+from tests.harness.forks import popen
 from tests.harness.lookups import index_here
 from tests.harness.projects import link_here, make_project
 from tests.harness.server import until
@@ -120,7 +120,7 @@ def test_a_deleted_project_leaves_no_byte_and_work_goes_on(doomed):
 )
 def test_a_deletion_that_is_killed_halfway_is_finished_at_the_next_start(doomed, killed_at):
     path, project_id, results = doomed
-    assert subprocess.run([sys.executable, "-c", KILLED, path, project_id, killed_at]).returncode == 9
+    assert popen([sys.executable, "-c", KILLED, path, project_id, killed_at]).wait() == 9
     assert traces(path, PLANTED)
     with open_workspace(path) as ws:
         assert traces(path, [*PLANTED, project_id]) == room_for_old_rows(path) == {}

@@ -11,6 +11,7 @@ from erl_core.workspace.core.services.jobs import wait_for_job
 from tests.harness.browser import click, fill, goto, settle, unfold, upload, visit
 from tests.harness.projects import make_project
 from tests.harness.screens import drawn, labelled, words_on
+from tests.harness.server import SERVE
 from tests.harness.workers import jobs_here
 
 SHOPS = products(60)
@@ -28,7 +29,7 @@ def project(actor):
 @pytest.fixture
 def opened(actor, project, serve, page):
     actor.ws.close()
-    server = serve(actor.ws.path)
+    server = serve(actor.ws.path, command=SERVE)
     visit(page, server, "train", project.id)
     return server
 
