@@ -17,7 +17,7 @@ def connect(file: Path | str, spill: Path) -> duckdb.DuckDBPyConnection:
         file, config={**offline, "python_enable_replacements": False, "temp_directory": str(spill)}
     )
     for statement in statements("workspace.configure"):
-        database.execute(statement.sql)
+        database.execute(statement.parsed)
     return database
 
 

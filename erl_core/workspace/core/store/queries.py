@@ -15,7 +15,7 @@ FILES = {file.stem: file for file in Path(__file__).parents[2].glob("*/store/*.s
 
 @dataclass(frozen=True)
 class Statement:
-    sql: str
+    parsed: duckdb.Statement
     parameters: frozenset[str]
     writes: bool
 
@@ -33,7 +33,7 @@ def statements(query: str) -> tuple[Statement, ...]:
     with _parser().cursor() as parser:
         parsed = parser.extract_statements(_without_partitions(expanded(name)))
     return tuple(
-        Statement(one.query, frozenset(one.named_parameters), one.type != duckdb.StatementType.SELECT) for one in parsed
+        Statement(one, frozenset(one.named_parameters), one.type != duckdb.StatementType.SELECT) for one in parsed
     )
 
 

@@ -251,9 +251,9 @@ class Workspace:
             *copying, detach = statements("workspace.copy")
             try:
                 for statement in copying:
-                    cursor.execute(statement.sql)
+                    cursor.execute(statement.parsed)
             finally:
-                cursor.execute(detach.sql)
+                cursor.execute(detach.parsed)
 
     def _why_not_opened(self, error: Exception) -> str:
         if is_disk_full(error):
@@ -329,7 +329,7 @@ def _execute(cursor: duckdb.DuckDBPyConnection, query: str, parameters: dict[str
     for name, table in tables.items():
         cursor.register(name, table)
     for statement in statements(query):
-        cursor.execute(statement.sql, {name: values[name] for name in statement.parameters})
+        cursor.execute(statement.parsed, {name: values[name] for name in statement.parameters})
     return list(tables)
 
 
