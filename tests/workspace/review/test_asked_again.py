@@ -9,7 +9,7 @@ from erl_core.workspace.review.services import review, team
 from erl_core.workspace.review.services.labels import import_labels, labels_of, withdraw_import
 from erl_core.workspace.review.services.queueing import change_policy, queue_progress
 from erl_core.workspace.review.store.queue import queue_status
-from tests.harness.answering import card_for, cluster, disputes, groups_on, say
+from tests.harness.answering import card_for, cluster, disputes, groups_on, say, statuses
 from tests.harness.scores import clusters_of, links_of, named, result_of, score
 
 PAIRS = [("a", "x", 0.6), ("a", "y", 0.3), ("b", "x", 0.3), ("c", "y", 0.4)]
@@ -63,6 +63,33 @@ def test_a_second_review_shows_the_partner_that_the_first_found_by_search(actor,
     card = say(cleo, twice, "a", "")
     assert (card.shown, card.ticked) == (["x", "y", "z"], [])
     assert (disputes(actor, twice), labels_of(actor, twice).matches.empty) == (1, True)
+
+
+@pytest.mark.parametrize(("settled", "links", "first"), [("z", "az", "overruled"), ("", "", "in force")])
+def test_a_partner_that_the_second_finds_by_search_disputes_the_first_clerks_no_match(
+    actor, cleo, twice, settled, links, first
+):
+    say(cleo, twice, "a", "")
+    link_by_search(actor, twice)
+    assert (disputes(actor, twice), links_of(actor, twice), statuses(actor, twice, "a")) == (1, "", ["in dispute"] * 2)
+    review.undo(actor, twice, review.last_answer(actor, twice).id)
+    assert (disputes(actor, twice), statuses(actor, twice, "a")[0]) == (0, "in force")
+    link_by_search(actor, twice)
+    assert say(actor, twice, "a", settled, "disputes").ticked == []
+    assert (disputes(actor, twice), links_of(actor, twice), statuses(actor, twice, "a")[0]) == (0, links, first)
+
+
+@pytest.mark.parametrize("by_search", [True, False])
+def test_in_one_file_a_second_review_disputes_no_match_only_with_what_it_found_itself(actor, cleo, scored, by_search):
+    project = scored(named("abz"), None, [("a", "b", 0.3)], review="a")
+    change_policy(actor, project, second_share=1)
+    say(cleo, project, "a", "")
+    if not by_search:
+        give_partner(actor, project, "z", "a")
+    card = card_for(actor, project, "a")
+    review.add_group(actor, project, card.lease.id, SEARCHED)
+    review.answer(actor, project, card.lease.id, ["z"])
+    assert (disputes(actor, project), clusters_of(actor, project)) == ((1, "a b z") if by_search else (0, "az b"))
 
 
 @pytest.mark.parametrize("searcher_first", [True, False])

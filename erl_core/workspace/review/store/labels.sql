@@ -1,11 +1,21 @@
 -- name: claims
 -- What `claims.weigh` takes. case_id is the record whose card, or row of a file, made the claim.
 WITH judged AS (FROM live_judgements WHERE project_id = $project_id AND verdict = 'answered'),
+reviews AS (FROM judged WHERE purpose = 'review'),
+-- "No match" also denies what another review of the same case found, so their order makes no difference. In one file,
+-- a record that another card has joined starts with those partners, and keeping them is no disagreement.
+unseen AS (
+    SELECT own.id, a_id, list_distinct(flatten(list([one FOR one IN other.chosen IF one NOT IN own.shown]))) AS found
+    FROM reviews own JOIN reviews other USING (a_id, a_version, b_version)
+    WHERE own.chosen = [] AND other.chosen <> [] AND own.renews IS NOT DISTINCT FROM other.renews
+        AND NOT (a_version = b_version AND a_id IN (SELECT unnest(chosen) FROM judged))
+    GROUP BY ALL
+),
 said AS (
     SELECT *, unnest(list_concat(
-        [{a_id: a_id, b_id: one, match: list_contains(chosen, one)} FOR one IN shown], further
+        [{a_id: a_id, b_id: one, match: list_contains(chosen, one)} FOR one IN list_concat(shown, found)], further
     )) AS claim
-    FROM judged
+    FROM judged LEFT JOIN unseen USING (id, a_id)
 )
 SELECT
     id AS answer, a_id AS case_id, claim.a_id AS a_id, claim.b_id AS b_id, claim.match AS match, origin, seq,
