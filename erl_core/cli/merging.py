@@ -9,6 +9,8 @@ from erl_core.domain.errors import InputError
 from erl_core.intake.databases.addresses import address_of, shown
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from erl_core.domain.records import Records
     from erl_core.domain.settings import Settings
     from erl_core.workflows.households import Households
@@ -40,7 +42,9 @@ def write_merged(
     given: Mapping[str, Any],
     prefer: str | None = None,
     households: "Households | None" = None,
+    retired: "pd.DataFrame | None" = None,
 ) -> None:
+    """Merging one file retires records' ids. Many sources keep theirs, and give the `retired` ids of entities."""
     from erl_core.entities.merge_rules import complete_rules, date_columns, suggested_date
     from erl_core.entities.merging import merge_records
     from erl_core.intake.formats.writing import write_table
@@ -50,7 +54,7 @@ def write_merged(
     rules = complete_rules(records, settings.merge, newest_by, prefer)
     merged = merge_records(records, cluster_ids, rules)
     write_table(merged.table(), path, replace=given["replace"])
-    write_table(merged.retired, retired_path(path), replace=given["replace"])
+    write_table(merged.retired if retired is None else retired, retired_path(path), replace=given["replace"])
     warnings = list(merged.warnings)
     if newest_by is None and not prefer and len(dates := date_columns(records)) > 1:
         guess = f"“{name}”" if (name := suggested_date(records)) else "none of them"

@@ -85,4 +85,4 @@ def _unify(given: Mapping[str, Any]) -> None:
     summary = f"Found {entities.nunique():,} entities in {len(entities):,} records of {len(files)} sources."
     tell(*done.read, *compared(done.run.settings), *done.notes, f"{summary} Wrote {shown(out)}.")
     if given["merged"]:
-        write_merged(done.a, entities, done.run.settings, given, prefer)
+        write_merged(done.a, entities, done.run.settings, given, prefer, retired=done.retired)

@@ -27,7 +27,7 @@ from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.privacy.services import access_log
 from erl_core.workspace.projects.services import projects
 from erl_core.workspace.quality.services import reports, signoffs
-from erl_core.workspace.results.services import changes, entities, exports, merging
+from erl_core.workspace.results.services import changes, exports, merging
 from erl_core.workspace.review.services import labels, team
 from erl_core.workspace.runs.services import experiments
 from erl_core.workspace.standardising.services import standards
@@ -41,7 +41,7 @@ DOWNLOADS: dict[str, Callable[..., Download]] = {
     "model": exports.export_model,
     "merged": merging.export_merged,
     "retired": merging.export_retired,
-    "retired-entities": entities.export_retired_entities,
+    "retired-entities": merging.export_retired,
     "households": exports.export_households,
     "mapping": standards.export_mapping,
     "standardised": standards.export_standardised,

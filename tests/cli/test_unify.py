@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
@@ -71,6 +73,15 @@ def test_the_command_says_how_each_file_was_read_and_why_earlier_ids_may_be_lost
     example.b[1:20].drop(columns="id").to_csv("april.csv", index=False)
     status, _, err = command("unify a.csv april.csv --previous new.csv --out newer.csv")
     assert (status, "april.csv has no id column" in err) == (2, True)
+
+
+def test_the_retired_ids_beside_merged_records_are_those_of_entities(command, example):
+    example.a[:20].to_csv("a.csv", index=False)
+    example.a[:10].to_csv("b.csv", index=False)
+    Path("old.csv").write_text("source,id,entity_id\na,a1,a|a1\nb,a1,b|a1\n")
+    assert command("unify a.csv b.csv --unique a --unique b --previous old.csv --out new.csv --merged m.csv")[0] == 0
+    assert read("m-retired.csv").to_dict("records") == [{"retired_id": "b|a1", "entity_id": "a|a1"}]
+    assert read("m-retired.csv").equals(read("new-retired.csv"))
 
 
 def test_a_merged_record_takes_the_preferred_sources_value(folder):

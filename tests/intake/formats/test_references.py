@@ -125,5 +125,5 @@ def test_the_command_merges_exports_into_ris(command, tmp_path):
     (tmp_path / "other.bib").write_text("".join(bibtex), encoding="utf-8")
     assert command("unify one.ris other.bib --out entities.csv --merged papers.ris --report report.html")[0] == 0
     assert sorted(read_table("papers.ris").cells[["title", "authors"]].itertuples(index=False)) == sorted(papers)
-    assert len(read_table("papers-retired.csv").cells) == 20
+    assert list(pd.read_csv("papers-retired.csv")) == ["retired_id", "entity_id"]
     assert "We linked 60 records from 2 sources" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -14,7 +14,6 @@ from erl_core.domain.wording import probability
 from erl_core.entities.overlap import Overlap, overlap_of
 from erl_core.linkage.deciding.claims import ClaimStatus
 from erl_core.workspace.core.services.access import Actor, Role, allow
-from erl_core.workspace.core.services.downloads import Download, Format
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import fetch_records
 from erl_core.workspace.core.store.workspace import Workspace
@@ -124,11 +123,6 @@ def source_overlap(actor: Actor, project_id: str) -> Overlap:
 def id_history(actor: Actor, project_id: str) -> list[IdChange]:
     """Every merge and split, newest first."""
     return entity_changes(actor.ws, project_id)
-
-
-@allow(Role.ANALYST)
-def export_retired_entities(actor: Actor, project_id: str, fmt: Format = "csv") -> Download:
-    return Download(f"entities-retired.{fmt}", retired_ids(actor.ws, project_id))
 
 
 def _final(ws: Workspace, project_id: str) -> Final:
