@@ -41,7 +41,9 @@ def test_a_restored_workspace_is_equal_and_works_without_the_original(actor, lin
     original = actor.ws.path.rename(tmp_path / "moved away")
 
     restore_backup(tmp_path / "it's a backup.zip", restored := tmp_path / "it's restored")
-    assert contents(restored) == contents(original)
+    (rows, files), (kept_rows, kept_files) = contents(restored), contents(original)
+    assert rows.pop("accesses") == [] and "'downloaded', 'a backup of the workspace'" in kept_rows.pop("accesses")[0]
+    assert (rows, files) == (kept_rows, kept_files)
     with open_workspace(restored) as ws:
         again = local_actor(ws)
         pd.testing.assert_frame_equal(pd.concat(result_tables(again, linked.id)), links)

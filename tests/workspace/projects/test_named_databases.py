@@ -7,6 +7,7 @@ from erl_core import InputError
 from erl_core.domain.tasks import UNIFY
 from erl_core.intake.formats.reading import read_table
 from erl_core.intake.formats.writing import write_table
+from erl_core.workspace.privacy.services.access_log import recent_accesses
 from erl_core.workspace.projects.services import databases
 from erl_core.workspace.projects.services.files import current_files, use_upload
 from erl_core.workspace.projects.services.projects import create_project, open_project
@@ -57,6 +58,7 @@ def test_an_analyst_can_give_no_address_or_query_and_replace_no_input(actor, pro
         databases.write_to_database(actor, project, "crm", "members", result_tables(actor, project))
     databases.write_to_database(actor, project, "crm", "links", result_tables(actor, project, ("surname",)))
     assert list(read_table(f"{url}#links").cells["surname_a"]) == list(read_table(f"{url}#members").cells["surname"])
+    assert list(recent_accesses(actor, project)["what"]) == ["a result, to a database"]
 
 
 def test_a_source_from_a_database_is_checked_for_duplicates_as_an_upload_is(actor, url, example):

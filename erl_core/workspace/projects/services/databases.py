@@ -10,6 +10,7 @@ from erl_core.intake.databases.addresses import Address
 from erl_core.intake.databases.tables import origin_of, table_names, write_snapshot
 from erl_core.intake.outputs import check_outputs
 from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.store.accesses import log_access
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.versions import save_upload
 from erl_core.workspace.projects.services.files import Upload, current_files
@@ -66,6 +67,7 @@ def write_to_database(
     address = _address(connection, table.strip())
     check_outputs([address], input_tables(actor, project_id))
     write_result(actor.ws, project_id, content, address)
+    log_access(actor.ws, project_id, actor.name, "downloaded", "a result, to a database")
 
 
 def _connections() -> dict[str, str]:
