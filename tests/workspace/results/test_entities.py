@@ -72,8 +72,7 @@ def test_a_split_and_a_join_are_recorded_and_the_retired_id_leads_on(project):
     entity = entities.open_entity(*project, first)
     assert list(entity.records.index) == records
     assert [[one.change, one.cause] for one in entity.history] == [["joined", "local"], ["split", "local"]]
-    for export in (entities.export_retired_entities, export_retired):
-        assert export(*project).content.to_dict("records") == [{"retired_id": visit, "entity_id": first}]
+    assert export_retired(*project).content.to_dict("records") == [{"retired_id": visit, "entity_id": first}]
     assert next(iter(entities.find_entities(*project, visit))) == first
     assert len(pair_evidence(*project, records[0], visit).weights) > 2
 
@@ -203,7 +202,7 @@ def test_answers_on_row_numbers_stay_with_their_upload(actor):
     with pytest.raises(InputError, match="answers on visits cannot follow"):
         use_run(*project, first)
     sources.remove_source(*project, "visits")
-    with pytest.raises(InputError, match="answers on visits cannot follow"):
+    with pytest.raises(InputError, match=r"answers on visits .* cannot be carried over"):
         add_table(*project, "visits", visits)
     add_table(*project, "visits", visits[::-1])
     sources.combine_sources(*project)

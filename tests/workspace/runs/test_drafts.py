@@ -20,11 +20,14 @@ from erl_core.workspace.core.store.workspace import DATABASE, Workspace
 from erl_core.workspace.lookup.services.additions import append_waiting
 from erl_core.workspace.projects.services.carrying_over import AnswersCannotFollow
 from erl_core.workspace.projects.services.files import Upload, current_files, keep_upload, use_upload
+from erl_core.workspace.projects.services.outputs import choose_columns
 from erl_core.workspace.projects.services.projects import open_project, update_settings
+from erl_core.workspace.projects.services.sources import combine_sources
 from erl_core.workspace.results.services.changes import latest_changes
 from erl_core.workspace.results.services.correcting import accept_links, reject_links
+from erl_core.workspace.results.services.entities import entity_of
 from erl_core.workspace.results.services.exports import result_tables
-from erl_core.workspace.review.services.labels import labels_of
+from erl_core.workspace.review.services.labels import correct, labels_of
 from erl_core.workspace.runs.services import scheduled
 from erl_core.workspace.runs.services.drafts import commit_draft, discard_draft
 from erl_core.workspace.runs.services.linking import start_link, start_with_rules
@@ -34,9 +37,9 @@ from erl_core.workspace.runs.services.runs import use_run
 from erl_core.workspace.runs.services.scheduled import refresh_project
 from erl_core.workspace.runs.services.thresholds import start_threshold
 from erl_core.workspace.runs.services.training import start_refit
-from tests.harness.projects import make_project
+from tests.harness.projects import link_here, make_project
 from tests.harness.scores import links_of, named, result_of, score
-from tests.harness.sources import make_registry, registry
+from tests.harness.sources import add_table, make_registry, registry
 from tests.harness.workers import jobs_here
 
 PEOPLE = people(80)
@@ -224,6 +227,49 @@ def test_one_of_many_sources_under_shuffled_ids_needs_consent(actor, saved):
     with pytest.raises(InputError, match=r"mean other records.*--drop-answers"):
         refresh_project(actor, project.id, sources={"deaths": saved(deaths.assign(id=deaths["id"].array[::-1]))})
     assert open_project(actor, project.id) == project
+
+
+@pytest.mark.parametrize("ids", ["shuffled", "row numbers"])
+def test_among_many_sources_only_the_answers_on_the_renumbered_one_are_dropped(actor, saved, ids):
+    visits = registry(40)[0]["visits"]
+    visits = visits if ids == "shuffled" else visits.drop(columns="id")
+    project = make_registry(actor, ("patients", "deaths"), link=False, size=40)
+    add_table(actor, project.id, "visits", visits)
+    combine_sources(actor, project.id)
+    first = link_here(actor, project.id).run_id
+    turned = visits[::-1].assign(id=visits["id"].array) if ids == "shuffled" else visits[::-1]
+    visit = "visits|v1" if ids == "shuffled" else "visits|2"
+    patient, death = registry(40)[1].query("source == 'deaths' and entity != id").iloc[0][["entity", "id"]]
+    kept, dropped = [f"patients|{patient}", f"deaths|{death}", False], [visit, "deaths|b9", True]
+    correct(actor, project.id, pd.DataFrame([kept, dropped], columns=["a_id", "b_id", "match"]))
+
+    def answers():
+        return sorted(labels_of(actor, project.id).pairs.iloc[:, :3].to_numpy().tolist())
+
+    with pytest.raises(AnswersCannotFollow, match=r"answers on visits \(1\).*--drop-answers"):
+        refresh_project(actor, project.id, sources={"visits": saved(turned)})
+    refresh_project(actor, project.id, sources={"visits": saved(turned)}, drop_answers=True)
+    assert answers() == [kept]
+    assert entity_of(actor, project.id, kept[0]) != entity_of(actor, project.id, kept[1])
+    assert entity_of(actor, project.id, visit) != entity_of(actor, project.id, "deaths|b9")
+
+    refresh_project(actor, project.id, sources={"deaths": saved(registry(40)[0]["deaths"][::-1])})
+    assert answers() == [kept]
+    use_run(actor, project.id, first)
+    assert answers() == [kept, dropped]
+
+
+@pytest.mark.parametrize("side", ["b", "a"])
+def test_a_column_that_was_taken_out_of_the_download_is_not_carried_by_a_refresh(actor, saved, tmp_path, side):
+    project = make_project(actor, A, B) if side == "b" else make_project(actor, pd.concat([A, B]))
+    table = B if side == "b" else pd.concat([A, B])
+    choose_columns(actor, project.id, side, table.columns, table.columns.drop("surname"))
+    outputs = {name: str(tmp_path / f"{name}.csv") for name in ("out", "changes")}
+    refresh_project(actor, project.id, carry=True, **{side: saved(table[:-5])}, **outputs)
+    for file in outputs.values():
+        columns = pd.read_csv(file).columns
+        assert columns.str.startswith("street").any()
+        assert list(columns[columns.str.startswith("surname")]) == (["surname_a"] if side == "b" else [])
 
 
 def test_numbers_in_the_first_column_are_the_ids(actor):

@@ -1,6 +1,7 @@
 """Whether a project's answers can follow a source into its next file."""
 
 import filecmp
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -9,12 +10,13 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import Kind
+from erl_core.domain.sources import SOURCE
 from erl_core.entities.renumbering import is_renumbered
 from erl_core.entities.reopening import compared_columns
 from erl_core.workspace.core.store.projects import Project, get_project
 from erl_core.workspace.core.store.runs import StoredRun, get_run
 from erl_core.workspace.core.store.sameness import OnFiles, ids_follow
-from erl_core.workspace.core.store.sources import files_of
+from erl_core.workspace.core.store.sources import files_of, parts_of
 from erl_core.workspace.core.store.versions import Version, all_versions, get_version
 from erl_core.workspace.core.store.workspace import Workspace, new_id
 from erl_core.workspace.review.store.labels import answers_on_source, project_labels
@@ -27,10 +29,7 @@ class AnswersCannotFollow(InputError):
 def check_carry_over(
     ws: Workspace, project: Project, name: str, upload: Path, records: Records, *, drop_answers: bool = False
 ) -> str:
-    """The numbering of a source's next file, which is refused if the answers could not follow into it.
-
-    Among many sources none can be dropped.
-    """
+    """The numbering of a source's next file, which is refused if the answers on it could not follow."""
     if not (version_id := project.source(name).version_id):
         return ""
     old, run = get_version(ws, project.id, version_id), project.run_id and get_run(ws, project.id, project.run_id)
@@ -53,12 +52,12 @@ def check_carry_over(
         numbering, cause = new_id(), f"in {records.name}, the ids in {named} seem to mean other records than they did"
     else:
         return numbering
-    if project.stack:
-        check_unanswered(ws, old, records.name)
-    elif not drop_answers and (answers := len(project_labels(ws, project.id))):
+    answers = answers_on_source(ws, project.id, name) if project.stack else len(project_labels(ws, project.id))
+    if answers and not drop_answers:
         raise AnswersCannotFollow(
-            f"The project's answers ({answers:,}) cannot be carried over: {cause}. Keep the file as it is, or go on "
-            "without the answers, in the Repeat tab of the Results screen or with erlink refresh --drop-answers."
+            f"The answers on {project.task.file(name)} ({answers:,}) cannot be carried over: {cause}. Keep the file as "
+            "it is, or go on without them, in the Repeat tab of the Results screen or with erlink refresh "
+            "--drop-answers."
         )
     return numbering
 
@@ -80,7 +79,7 @@ def compared_in(run: StoredRun, name: str) -> dict[str, Kind | None]:
 
 
 def labels_on(ws: Workspace, project_id: str, files: OnFiles) -> Labels:
-    """The labels in force, under the ids that these files give their records. Empty if nothing says which those are."""
+    """The labels in force, under the ids that these files give their records, as far as anything says which."""
     project, labels = get_project(ws, project_id), project_labels(ws, project_id)
     if not project.run_id:
         return labels
@@ -89,28 +88,38 @@ def labels_on(ws: Workspace, project_id: str, files: OnFiles) -> Labels:
         old, new = get_version(ws, project_id, old_id), get_version(ws, project_id, next_id)
         if ids_follow(old, new):
             continue
-        if (renamed := _renamed(ws, old, new)) is None:
+        if (renamed := new_ids(ws, old, new)).empty:
             return Labels.of()
         pairs = pairs.assign(**{end: pairs[end].map(renamed).astype("str")}).dropna(subset=end)
-        complete = pd.Index(renamed.reindex(complete).dropna().array) if end == "a_id" else complete
+        if len(renamed) < old.size:  # A list of partners may have lost one.
+            complete = complete[:0]
+        elif end == "a_id":
+            complete = pd.Index(renamed.reindex(complete).dropna().array)
     return Labels(pairs, complete)
 
 
-def check_unanswered(ws: Workspace, old: Version, new: str) -> None:
-    if answers_on_source(ws, old.project_id, old.source_name):
-        raise InputError(
-            f"The project's answers on {old.source_name} cannot follow into {new}, since no id says which record is "
-            "which in both. Keep the earlier file, or add this one as a source with another name."
-        )
+def stranded_sources(ws: Workspace, stack: Version, parts: Mapping[str, Version]) -> list[str]:
+    """The sources of a table of all records whose answers could not follow into these versions."""
+    return [name for name in _renumbered(ws, stack, parts) if answers_on_source(ws, stack.project_id, name)]
 
 
-def _renamed(ws: Workspace, old: Version, new: Version) -> pd.Series | None:
-    """The new id by the old, if the old upload was also read with the new id."""
+def new_ids(ws: Workspace, old: Version, new: Version) -> pd.Series:
+    """By the old id, where ids do not simply follow.
+
+    Among many sources, those of the other sources stay. Else the old upload must also have been read with the new id.
+    """
+    if parts := parts_of(ws, new.project_id, new.id):
+        return old.ids()[~old.column(SOURCE).isin(_renumbered(ws, old, parts))].to_series()
     for again in all_versions(ws, old.project_id):
         same_upload = (again.source_name, again.sha256) == (old.source_name, old.sha256)
         if same_upload and ids_follow(again, new) and _same_rows(old.load(), again.load()):
             return pd.Series(again.ids().array, old.ids())
-    return None
+    return pd.Series([], dtype="str")
+
+
+def _renumbered(ws: Workspace, stack: Version, parts: Mapping[str, Version]) -> list[str]:
+    before = parts_of(ws, stack.project_id, stack.id)
+    return [name for name, old in before.items() if name in parts and not ids_follow(old, parts[name])]
 
 
 def _same_rows(one: Records, other: Records) -> bool:

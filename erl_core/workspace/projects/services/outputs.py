@@ -9,6 +9,7 @@ from erl_core.intake.databases.addresses import Address, address_of
 from erl_core.intake.databases.locating import table_identity
 from erl_core.intake.formats.writing import write_table
 from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.store.versions import Version
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.store.outputs import (
     has_other_writer,
@@ -19,9 +20,10 @@ from erl_core.workspace.projects.store.outputs import (
 
 
 @allow(Role.ANALYST)
-def left_out(actor: Actor, project_id: str, side: str) -> set[str]:
-    """The columns that were taken out of the download. They stay out, whatever version of the file has them."""
-    return left_out_columns(actor.ws, project_id, side)
+def carried_columns(actor: Actor, project_id: str, version: Version) -> tuple[str, ...]:
+    """All but those that were taken out of the download, which stay out whatever version of the file has them."""
+    left_out = left_out_columns(actor.ws, project_id, version.side)
+    return tuple(name for name in version.layout.original_columns if name not in left_out)
 
 
 @allow(Role.ANALYST)

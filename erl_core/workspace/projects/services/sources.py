@@ -18,9 +18,9 @@ from erl_core.workspace.core.store.jobs import require_no_job
 from erl_core.workspace.core.store.projects import STACK, Project, change_settings, get_project
 from erl_core.workspace.core.store.sources import add_source, current_versions, is_stacked, mark_unique, set_parts
 from erl_core.workspace.core.store.versions import Version, all_versions, save_upload, store_version, use_version
-from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.core.store.workspace import Workspace, new_id
 from erl_core.workspace.projects.services.added_records import with_added
-from erl_core.workspace.projects.services.carrying_over import check_carry_over
+from erl_core.workspace.projects.services.carrying_over import check_carry_over, stranded_sources
 from erl_core.workspace.projects.services.projects import NAME_LENGTH
 from erl_core.workspace.projects.store.deleting import drop_source
 
@@ -152,7 +152,10 @@ def store_stack(ws: Workspace, project: Project, settings: Settings, user: str) 
     with ws.scratch() as scratch:
         stacked.values.to_parquet(table := scratch / "sources.parquet", index=False)
         upload = save_upload(ws, project_id, table.name, table)
+    stacks = [one for one in all_versions(ws, project_id) if one.source_name == STACK]
+    last = next((one for one in stacks if one.id == project.a_version), None)
+    numbering = "" if last is None else new_id() if stranded_sources(ws, last, versions) else last.numbering
     # The same table is the same version, so that its audit and truth still hold.
-    stacks = {one.upload: one for one in all_versions(ws, project_id) if one.source_name == STACK}
-    version = stacks.get(upload) or store_version(ws, project_id, STACK, upload, stacked, Source(id=KEY), user)
+    version = next((one for one in stacks if (one.upload, one.numbering) == (upload, numbering)), None)
+    version = version or store_version(ws, project_id, STACK, upload, stacked, Source(id=KEY), user, (), numbering)
     return version, settings.but(ignore=tuple(name for name in settings.ignore if name in stacked.values))

@@ -11,7 +11,7 @@ from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.core.store.versions import Version
 from erl_core.workspace.projects.screens.databases import write_panel
-from erl_core.workspace.projects.services.outputs import choose_columns, left_out
+from erl_core.workspace.projects.services.outputs import carried_columns, choose_columns
 from erl_core.workspace.results.services.changes import export_changes
 from erl_core.workspace.results.services.exports import export_result
 from erl_core.workspace.results.services.merging import export_merged, export_retired
@@ -45,12 +45,7 @@ def chosen_format() -> str:
 
 
 def chosen_columns(result: Overview) -> dict[str, Any]:
-    """All of them, but for those that were taken out under Export."""
-    out = {side: left_out(current_actor(), result.run.project_id, side) for side in _files(result)}
-    return {
-        side: [name for name in version.layout.original_columns if name not in out[side]]
-        for side, version in _files(result).items()
-    }
+    return {side: carried_columns(current_actor(), one.project_id, one) for side, one in _files(result).items()}
 
 
 def _choose(version: Version, side: str, key: str) -> None:
@@ -61,7 +56,7 @@ def draw(actor: Actor, project: Project, result: Overview) -> None:
     fmt, files, task = chosen_format(), _files(result), project.task
     st.write(f"“Download {task.result}”, above, carries these columns.")
     for cell, (side, version) in zip(st.columns(len(files)), files.items(), strict=True):
-        st.session_state[key := f"export-{version.id}"] = chosen_columns(result)[side]
+        st.session_state[key := f"export-{version.id}"] = list(chosen_columns(result)[side])
         cell.multiselect(
             f"{task.of_side('Columns', side)} to include",
             version.layout.original_columns,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from erl_core.domain.errors import ErlinkError
+from erl_core.domain.errors import ErlinkError, InputError
 from erl_core.domain.labels import Labels
 from erl_core.entities.reopening import reopened
 from erl_core.linkage.deciding.claims import ClaimStatus
@@ -22,7 +22,7 @@ from erl_core.workspace.core.store.sameness import foreign_versions, ids_follow,
 from erl_core.workspace.core.store.sources import parts_of
 from erl_core.workspace.core.store.versions import Version, all_versions, get_version
 from erl_core.workspace.core.store.workspace import Workspace
-from erl_core.workspace.projects.services.carrying_over import check_unanswered, labels_on
+from erl_core.workspace.projects.services.carrying_over import labels_on, new_ids, stranded_sources
 from erl_core.workspace.results.services.repeat_notes import (
     column_warnings,
     dequeued_notes,
@@ -52,19 +52,23 @@ def name_clusters(ws: Workspace, project_id: str, written: Path, version_id: str
     project = get_project(ws, project_id)
     if not (project.task.clusters and project.run_id):
         return
-    before = final_of(ws, get_run(ws, project_id, project.run_id))
-    if ids_follow(before.a, get_version(ws, project_id, version_id)):
+    before, new = final_of(ws, get_run(ws, project_id, project.run_id)), get_version(ws, project_id, version_id)
+    if ids_follow(before.a, new):
         keep_cluster_ids(written, final_cluster_ids(ws, before))
+    elif project.stack:
+        keep_cluster_ids(written, final_cluster_ids(ws, before)[new_ids(ws, before.a, new).index])
 
 
 def follow_versions(ws: Workspace, run: StoredRun) -> None:
     """Before a run comes into force, check the answers against its files. The first time, note what changed."""
     if previous_id := get_project(ws, run.project_id).run_id:
         previous = get_run(ws, run.project_id, previous_id)
-        parts = parts_of(ws, run.project_id, run.a_version)
-        for name, old in parts_of(ws, run.project_id, previous.a_version).items():
-            if name in parts and not ids_follow(old, parts[name]):
-                check_unanswered(ws, old, f"the {parts[name].name} of run {run.number}")
+        old, new = _sides(ws, previous, run)[0]
+        if ids_follow(old, new) and (stranded := stranded_sources(ws, old, parts_of(ws, run.project_id, new.id))):
+            raise InputError(
+                f"The project's answers on {stranded[0]} cannot follow into run {run.number}, since no id says which "
+                "record is which in both. To go on without them, give its file again under Repeat."
+            )
         _rename_answers(ws, previous, run)
         is_new = run.reason == "refresh" or not all(same_reading(*side) for side in _sides(ws, previous, run))
         if is_new and previous.number < run.number and not is_followed(ws, run):

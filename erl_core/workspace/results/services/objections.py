@@ -47,7 +47,7 @@ def other_records(ws: Workspace, draft: Draft) -> list[str]:
         for name, new in files_of(ws, draft.run).items()
         if name in old and old[name].numbering != new.numbering and not ids_follow(old[name], new)
     ]
-    if (answers := len(project_labels(ws, project_id))) and not len(labels_on(ws, project_id, draft.run)):
+    if answers := len(project_labels(ws, project_id)) - len(labels_on(ws, project_id, draft.run)):
         found.append(f"The project's answers ({answers:,}) cannot follow into these files, and would no longer count.")
     return found
 

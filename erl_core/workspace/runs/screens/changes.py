@@ -8,7 +8,7 @@ from erl_core.server.downloads import download_link
 from erl_core.server.widgets.text import plain
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
-from erl_core.workspace.projects.services.outputs import left_out
+from erl_core.workspace.projects.services.outputs import carried_columns
 from erl_core.workspace.results.screens.exports import chosen_format
 from erl_core.workspace.results.services.changes import Changes
 from erl_core.workspace.results.store.results import PAGE_SIZE
@@ -28,10 +28,10 @@ def change_tables(actor: Actor, project: Project, changes: Changes) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for side in project.task.sides:
             label = f"{project.task.of_side('Columns', side)} to include"
-            choices = getattr(changes.after, side).layout.original_columns
+            version = getattr(changes.after, side)
             compared = {name for pair in changes.after.run.settings.fields for name in getattr(pair, side)}
-            compared -= left_out(actor, project.id, side)
-            named = [name for name in choices if name in compared][:NAMING]
+            named = [name for name in carried_columns(actor, project.id, version) if name in compared][:NAMING]
+            choices = version.layout.original_columns
             columns[side] = st.multiselect(label, choices, named, placeholder="Only the id", key=f"changes-{side}")
         download_link("Download the changes", project.id, "changes", fmt=chosen_format(), **columns)
     for title, table in (

@@ -17,7 +17,7 @@ from erl_core.workspace.core.store.accesses import log_access
 from erl_core.workspace.core.store.drafts import get_draft
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services.databases import input_tables, origins, table_address
-from erl_core.workspace.projects.services.outputs import write_result
+from erl_core.workspace.projects.services.outputs import carried_columns, write_result
 from erl_core.workspace.projects.services.projects import list_projects
 from erl_core.workspace.results.services.changes import changes_to_export
 from erl_core.workspace.results.services.exports import tables_of
@@ -57,7 +57,7 @@ def refresh_project(
     ws, since = actor.ws, changes_to_export(actor, project_id)
     _check(ws, project_id, max_drop, drop_answers)
     after = since.after
-    of_a, of_b = (version.layout.original_columns if carry else () for version in (after.a, after.b))
+    of_a, of_b = (carried_columns(actor, project_id, version) if carry else () for version in (after.a, after.b))
     # The outputs come first, so that after any failure the same command gives the same changes.
     try:
         if out:
@@ -86,7 +86,8 @@ def refresh_project(
 @allow(Role.MANAGER)
 def labels_by_name(actor: Actor, project: str) -> dict[str, list[Any]]:
     """The columns of a project's labels. `project` is a name or an id."""
-    return labels_of(actor, find_project(actor, project)).as_table().to_dict("list")
+    log_access(actor.ws, project_id := find_project(actor, project), actor.name, "downloaded", "labels")
+    return labels_of(actor, project_id).as_table().to_dict("list")
 
 
 def _check(ws: Workspace, project_id: str, max_drop: float, drop_answers: bool) -> None:
