@@ -30,7 +30,7 @@ def cores() -> int:
 
 def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """The results, in the order of the items."""
-    if _alone.get():
+    if len(items := list(items)) < 2 or _alone.get():
         yield from map(work, items)
         return
     # Left to itself, BLAS would start threads of its own in each of these, and they would mostly wait for each other.

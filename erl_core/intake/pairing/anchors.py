@@ -13,8 +13,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
-from sparse_dot_topn import sp_matmul_topn
 
+from erl_core.domain.products import top_products
 from erl_core.domain.stages import Pairs, Rows
 from erl_core.intake.values.standard import Coded
 
@@ -107,8 +107,9 @@ def most_alike(asked: sparse.csr_array, held: sparse.csr_array, most: int, least
     holders = held.sum(0)
     used = (holders > 0) & (holders <= _MOST_RECORDS_OF_ANY_WORD)
     weighted = (sparse.csr_array(side[:, used] * np.log1p(held.shape[0] / holders[used])) for side in (asked, held))
-    left, right = (sparse.csr_matrix(side / np.sqrt((side**2).sum(1)).clip(1e-9)[:, None]) for side in weighted)
-    return Pairs(*sp_matmul_topn(left, sparse.csr_matrix(right.T), most, threshold=least).tocoo().coords)
+    left, right = (sparse.csr_array(side / np.sqrt(side.power(2).sum(1)).clip(1e-9)[:, None]) for side in weighted)
+    pairs, cosines = top_products(left, right.T.tocsr(), most)
+    return pairs[cosines > least]
 
 
 def words_in(values: pa.Array) -> pa.Array:

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, csr_matrix, hstack
-from sparse_dot_topn import sp_matmul_topn
+from scipy.sparse import csr_array, hstack
 
+from erl_core.domain.products import top_products
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Progress, Rows, silent
@@ -28,11 +28,13 @@ RESPELT = 1.5
 """The weight of the terms that are added where the files spell a field differently."""
 FAR_SAMPLES, FAR_COSINE = (8, 64), 0.25
 """Far candidates come from one record in so many, and are at least so alike."""
+AT_ONCE = 3_000_000
+"""The postings that one thread visits in one go."""
 
 
 def budget(records: int) -> int:
     """How many postings, that is B records holding a term, one A record's search may visit."""
-    return int(np.clip(1e8 / max(records, 1), 3_000, 30_000))
+    return int(np.clip(3e7 / max(records, 1), 3_000, 30_000))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,14 +61,17 @@ class TermIndex:
             asked = rarest_terms(a[rows], postings, budget(len(inputs.a)))
 
             def nearest(among: csr_array, most: int, sure: int) -> Pairs:
-                least = ALIKE * asked.power(2).sum(axis=1)
-                pairs = top_products(asked, among, most + inputs.one_file, rows.start, (sure, least) if far else None)
+                pairs, products = top_products(asked, among, most + inputs.one_file)
+                if far:
+                    least = ALIKE * asked.power(2).sum(axis=1)
+                    pairs = pairs[(place_in_group(pairs.a) < sure) | (products >= least[pairs.a])]
+                pairs = Pairs(pairs.a + np.int32(rows.start), pairs.b)
                 return pairs[pairs.a != pairs.b] if inputs.one_file else pairs
 
             distant = [nearest(sample, far_places(k), 0) for sample in samples]
             return narrowed(a, b, nearest(index, WIDER * k, FEWEST + 1), distant, k)
 
-        parts, found = chunks(len(inputs.a), 500), []
+        parts, found = chunks(len(inputs.a), AT_ONCE // budget(len(inputs.a))), []
         for pairs in in_threads(search, parts):
             found.append(pairs)
             progress("Finding candidates", len(found) / len(parts))
@@ -142,25 +147,3 @@ def rarest_terms(vectors: csr_array, postings: Rows, most: int) -> csr_array:
     kept.data[order[spent[1:] - spent[vectors.indptr[rows]] > most]] = 0
     kept.eliminate_zeros()
     return kept
-
-
-def top_products(
-    query: csr_array, index: csr_array, most: int, first_row: int, floor: tuple[int, Floats] | None = None
-) -> Pairs:
-    """For each row of the query, the columns of the index with the largest products.
-
-    A `floor` is a number of columns that each row keeps in any case, and each row's least product for any others.
-    """
-    if not query.nnz or not index.nnz or not most:
-        return concatenate([])
-    if 100 * index.nnz < index.shape[1]:  # The product clears a slot for each column, filled or not.
-        filled, columns = np.unique(index.indices, return_inverse=True)
-        narrow = csr_array(
-            (index.data, columns.astype(index.indptr.dtype), index.indptr), (index.shape[0], len(filled))
-        )
-        pairs = top_products(query, narrow, most, first_row, floor)
-        return Pairs(pairs.a, filled[pairs.b].astype(np.int32))
-    found = sp_matmul_topn(csr_matrix(query), csr_matrix(index), top_n=most, sort=floor is not None)
-    rows = np.repeat(np.arange(query.shape[0], dtype=np.int32), np.diff(found.indptr))
-    pairs = Pairs(rows + np.int32(first_row), found.indices[: len(rows)].astype(np.int32))
-    return pairs[(place_in_group(rows) < floor[0]) | (found.data[: len(rows)] >= floor[1][rows])] if floor else pairs
