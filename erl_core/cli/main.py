@@ -94,6 +94,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Looking for them reads a file of each installed package, and one that logs would see what is validated.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # After each product, OpenBLAS's threads would spin for 2**28 cycles on the cores that ours need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     try:
         app(prog_name="erlink")
     except ErlinkError as error:

@@ -1,5 +1,6 @@
 """What a run produces."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
@@ -71,13 +72,8 @@ class Run:
     rule, the scorer or the routing sends the case to a clerk. With one file there are also cluster_id, weakest_join
     and fingerprint, and b_id is the record's closest partner in its cluster.
     """
-    candidates: pd.DataFrame
-    """One row for each candidate pair, in the order of A and then of rank.
-
-    a_id, b_id, rank (1 is the most probable), block_rank (1 is the blocker's nearest), probability, and rule (the
-    action of the rule that applies, or ""). With one file a pair is listed from both ends, and one that was sampled
-    for clustering has block_rank 0.
-    """
+    listing: pd.DataFrame | Callable[[], pd.DataFrame]
+    """The candidates, or what gives them. Their ids take more memory than all else, and plain links need none."""
     threshold: float
     one_file: bool
     learned_from: pd.Index
@@ -90,6 +86,16 @@ class Run:
     """The standardised fields, with all that was worked out about them. Only a run that was just made has them."""
     surveys: tuple[Survey, ...] = ()
     """One for each linkage that was fitted by a method which asks questions."""
+
+    @property
+    def candidates(self) -> pd.DataFrame:
+        """One row for each candidate pair, in the order of A and then of rank.
+
+        a_id, b_id, rank (1 is the most probable), block_rank (1 is the blocker's nearest), probability, and rule (the
+        action of the rule that applies, or ""). With one file a pair is listed from both ends, and one that was sampled
+        for clustering has block_rank 0.
+        """
+        return self.listing if isinstance(self.listing, pd.DataFrame) else self.listing()
 
     @property
     def settings(self) -> Settings:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
-from typing import TypeVar
+from functools import cache, cached_property
+from operator import call
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -16,6 +17,13 @@ R = TypeVar("R")
 MOST_THREADS = 16
 
 _alone = ContextVar("alone", default=False)
+
+
+class cached(cached_property[T]):
+    """Without the lock by which Python 3.11 lets only one instance of a class work out a property at a time."""
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))
 
 
 @cache
@@ -36,6 +44,12 @@ def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     # Left to itself, BLAS would start threads of its own in each of these, and they would mostly wait for each other.
     with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(cores()) as pool:
         yield from pool.map(work, items)
+
+
+def both(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
+    works: list[Callable[[], Any]] = [first, second]
+    one, other = in_threads(call, works)
+    return one, other
 
 
 @contextmanager

@@ -10,16 +10,19 @@ from erl_core.domain.stages import Floats, Pairs, Rows
 def place_in_group(sorted_rows: Rows) -> Rows:
     """0 for the first of each run of equal rows, 1 for the second, and so on."""
     index = np.arange(len(sorted_rows), dtype=np.int32)
-    starts = index.copy()
-    starts[1:][sorted_rows[1:] == sorted_rows[:-1]] = 0
-    return index - np.maximum.accumulate(starts)
+    starts = index * np.append(False, sorted_rows[1:] != sorted_rows[:-1])[: len(index)]
+    index -= np.maximum.accumulate(starts, out=starts)
+    return index
 
 
 def best_first(rows: Rows, score: Floats) -> Rows:
     """The order that sorts by row and then by falling score. Ties keep their order."""
     bits = (score.astype(np.float32) + np.float32(0)).view(np.uint32)
-    falling = np.where(bits >> 31, bits, bits ^ 0x7FFFFFFF)  # floats as integers: one sort does for lexsort's two
-    return np.argsort(rows.astype(np.int64) << 32 | falling, kind="stable")
+    bits ^= ((bits >> 31) - 1) >> 1  # Floats as falling integers, so that one sort does for lexsort's two.
+    keys = rows.astype(np.int64)
+    keys <<= 32
+    keys |= bits
+    return np.argsort(keys, kind="stable")
 
 
 def ranks(rows: Rows, score: Floats) -> Rows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -11,7 +12,19 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import DecidedBy, Model, Run
 from erl_core.domain.settings import Settings
-from erl_core.domain.stages import UNSAMPLED, Compared, Mask, Method, Pairs, Progress, Scores, State, silent, within
+from erl_core.domain.stages import (
+    UNSAMPLED,
+    Compared,
+    Mask,
+    Method,
+    Pairs,
+    Progress,
+    Rows,
+    Scores,
+    State,
+    silent,
+    within,
+)
 from erl_core.entities.clustering import Members
 from erl_core.linkage.blocking.constraints import Constrained
 from erl_core.linkage.blocking.placeholders import PLACEHOLDERS, Placeholders, identifying, placeholder_notes
@@ -94,7 +107,8 @@ def decide(
     """Apply the rules, and resolve. Within one file, a `sample` of further pairs joins the candidates."""
     model = Model(settings.but(fields=tuple(field.pair for field in inputs.fields)), state)
     pairs, scores = sample.after(compared.pairs, scores) if sample else (compared.pairs, scores)
-    rule, sampled = rules.actions(inputs, settings.rules, pairs), np.arange(len(pairs)) >= len(compared.pairs)
+    rule = rules.actions(inputs, settings.rules, pairs)
+    sampled = np.repeat([False, True], [len(compared.pairs), len(pairs) - len(compared.pairs)])
     fingerprint = fingerprints(inputs) if inputs.one_file and UNSAMPLED not in state else None
     others: pd.Index | Members = inputs.b.ids
     if inputs.one_file:
@@ -136,25 +150,22 @@ def resolved(
     by_rank = best_first(pairs.a, order)
     block_rank = np.zeros(len(pairs), np.int32)
     block_rank[~sampled] = place_in_group(pairs.a[~sampled]) + 1
-    pairs = pairs[by_rank]
-    ranked = Ranked(pairs, probability[by_rank], rule[by_rank], sampled[by_rank])
-    rank = place_in_group(pairs.a) + 1
+    ranked = Ranked(pairs[by_rank], probability[by_rank], rule[by_rank], sampled[by_rank])
+    block_rank, wants_review = block_rank[by_rank], wants_review[by_rank] & (place_in_group(ranked.pairs.a) == 0)
+    del by_rank
 
     threshold = threshold_for(model.settings, scores.threshold)
     cases = resolve(a_ids, b_ids, ranked, scores.any_partner, threshold, how)
-    cases.loc[pairs.a[wants_review[by_rank] & (rank == 1)], "review"] = True
+    cases.loc[ranked.pairs.a[wants_review], "review"] = True
     if scores.cross_encoded is not None:
         encoded = scores.cross_encoded & (cases["decided_by"] == DecidedBy.SCORER)
         cases.loc[encoded, "decided_by"] = DecidedBy.CROSS_ENCODER.value
-    candidates = pd.DataFrame(
-        {
-            "a_id": a_ids.take(pairs.a),
-            "b_id": b_ids.take(pairs.b),
-            "rank": rank,
-            "block_rank": block_rank[by_rank],
-            "probability": ranked.probability,
-            "rule": ranked.rule,
-        },
-        copy=False,
-    )
-    return Run(model, cases, candidates, threshold, one_file, a_ids[:0], scores.figures)
+    listing = cache(partial(_candidates, a_ids, b_ids, ranked, block_rank))
+    return Run(model, cases, listing, threshold, one_file, a_ids[:0], scores.figures)
+
+
+def _candidates(a_ids: pd.Index, b_ids: pd.Index, ranked: Ranked, block_rank: Rows) -> pd.DataFrame:
+    pairs = ranked.pairs
+    table = {"a_id": a_ids.take(pairs.a), "b_id": b_ids.take(pairs.b), "rank": place_in_group(pairs.a) + 1}
+    table |= {"block_rank": block_rank, "probability": ranked.probability, "rule": ranked.rule}
+    return pd.DataFrame(table, copy=False)

@@ -9,7 +9,7 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Progress, silent, within
 from erl_core.intake.entity_files import read_clusters
 from erl_core.intake.formats.reading import Data
-from erl_core.workflows.given_tables import FileStamp, load_table, table_notes
+from erl_core.workflows.given_tables import FileStamp, load_tables, table_notes
 from erl_core.workflows.households import address_columns
 from erl_core.workflows.linked import Linked, labels_for
 from erl_core.workflows.linking import link_records
@@ -36,8 +36,7 @@ def link_files(
     With the columns of an `address`, or an empty list to have them suggested, the records also get households.
     """
     progress("Reading", 0)
-    left = load_table(a, settings.a, "Table A")
-    right = None if b is None else load_table(b, settings.b, "Table B")
+    left, right = load_tables(a, b, settings)
     stamps = FileStamp.of(a), FileStamp.of(b)
     earlier = None if previous is None else read_clusters(previous)
     if earlier is not None:

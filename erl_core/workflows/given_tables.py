@@ -1,13 +1,16 @@
 """The tables that a command or a function is given: files, databases' tables, DataFrames and Series."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
 from erl_core.domain.records import Records
+from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
+from erl_core.domain.threads import both
 from erl_core.intake.databases.addresses import address_of, short_name
 from erl_core.intake.formats.reading import Data
 from erl_core.intake.records import load_records
@@ -39,6 +42,15 @@ def load_table(data: Data, source: Source, table: str) -> Records:
     if isinstance(data, Frame) and source.id == ("index",) and data.index.names == [None]:
         data = data.rename_axis("index")
     return load_records(data, source, name_of(data, table))
+
+
+def load_tables(a: Data, b: Data | None, settings: Settings) -> tuple[Records, Records | None]:
+    """Two files are read side by side. A database is not, since Ctrl-C could not stop its query in a thread."""
+    left = partial(load_table, a, settings.a, "Table A")
+    if b is None:
+        return left(), None
+    right = partial(load_table, b, settings.b, "Table B")
+    return both(left, right) if FileStamp.of(a) and FileStamp.of(b) else (left(), right())
 
 
 def table_notes(data: Data | None, source: Source, records: Records, keyword: str = "id") -> tuple[str, ...]:

@@ -10,7 +10,6 @@ import pytest
 import erl_core
 from erl_core.domain.site import SITE
 from erl_core.intake.example import products
-from erl_core.linkage.blocking import keys
 
 
 def indexed(folder, a, b, toml="", **options):
@@ -68,12 +67,10 @@ def test_a_model_of_release_0_1_0_finds_the_partners_that_it_links():
     assert list(found["b_id"]) == list(links["b_id"]) and list(found["verdict"]) == ["match"] * 3
 
 
-def test_a_record_gets_the_same_answer_alone_as_among_rivals_and_odd_dates(people, example, monkeypatch):
+def test_a_record_gets_the_same_answer_alone_as_among_rivals_and_odd_dates(people, example):
     index, records = people[0], day_first(example.a)[:3].to_dict("records")
     odd = [records[0] | {"date_of_birth": f"01/{day}/1990"} for day in range(13, 28)]
-    with monkeypatch.context() as patch:  # As in a large batch.
-        patch.setattr(keys, "FEW_RECORDS", 0)
-        together = index.lookup([*records, *records, *odd])
+    together = index.lookup([*records, *records, *odd])
     for place, record in enumerate(records):
         alone, among = index.lookup(record), together[together["query"] == place]
         assert list(alone["b_id"]) == list(among["b_id"])

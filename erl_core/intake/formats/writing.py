@@ -113,7 +113,9 @@ def _csv_lines(columns: list[pa.Array], guard: bool) -> bytes:
                 text = _where(pc.replace_substring(text, '"', '""'), '[",\r\n]', r'"\0"')
         cells.append(text)
     lines = pc.binary_join_element_wise(*cells, ",")
-    return "".join((line or '""') + "\n" for line in lines.to_pylist()).encode()
+    lines = pc.if_else(pc.equal(lines, ""), '""', lines).cast(pa.large_binary())
+    whole = pa.LargeListArray.from_arrays([0, len(lines)], lines)
+    return pc.binary_join(whole, pa.scalar(b"\n", lines.type))[0].as_py() + b"\n" * bool(len(lines))
 
 
 def _where(text: pa.Array, pattern: str, rewrite: str) -> pa.Array:

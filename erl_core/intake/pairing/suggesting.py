@@ -9,6 +9,7 @@ import numpy as np
 from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.stages import Pairs
+from erl_core.domain.threads import in_threads
 from erl_core.intake.pairing.aliases import with_aliases
 from erl_core.intake.pairing.described import with_descriptions, with_quoted_numbers, with_stand_ins
 from erl_core.intake.pairing.evidence import Evidence, gather_evidence
@@ -121,8 +122,11 @@ def _agrees(a: Records, b: Records, pair: FieldPair, matches: Pairs) -> bool:
 
 
 def _filled(records: Records, names: Sequence[str]) -> list[Column]:
-    columns = (column_of(records, name) for name in names)
-    return [column for column in columns if len(column.guessed(column.kind).values) > 1]
+    def if_filled(name: str) -> Column | None:
+        column = column_of(records, name)
+        return column if len(column.guessed(column.kind).values) > 1 else None
+
+    return list(filter(None, in_threads(if_filled, names)))
 
 
 def _pair(x: Column, y: Column) -> FieldPair:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from cleanco.termdata import terms_by_country, terms_by_type
 
 from erl_core.intake.values.text import fold_sound
-from erl_core.intake.values.words import by_word, replaced, respelt, slips, spellings, where_found
+from erl_core.intake.values.words import by_word, on_every_core, replaced, respelt, slips, spellings, where_found
 
 TRADING_AS = "dba"
 CLEAR_FORMS = {"ltd", "inc", "corp", "llc", "llp", "plc", "pty", "pvt", "pte", "bhd", "gmbh", "sarl", "srl", "ltda"}
@@ -51,6 +51,7 @@ _PHRASES = {
 }
 
 
+@on_every_core
 def standard_organisations(values: pa.Array) -> pa.Array:
     """As in "smith and sons holdings ltd". No word is dropped but "the"."""
     names = by_word(values, lambda words: respelt(_unpunctuated(words), _spellings()))

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
-from erl_core.intake.values.words import by_word, lacks
+from erl_core.intake.values.words import by_word, lacks, on_every_core
 
 _NEEDS_CARE = r"[^ -~]|&#?\w+;|  |<[/a-zA-Z]"
 _ENTITY = re.compile(r"&#?\w+;")
@@ -22,6 +22,7 @@ _MARKS_ON_LATIN = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _NOT_ASCII = re.compile("[^\x00-\x7f]")
 
 
+@on_every_core
 def fold(values: pa.Array) -> pa.Array:
     """Case-folded NFKC with single spaces. Latin letters lose their accents; other scripts are kept."""
     if isinstance(values, pa.ChunkedArray):

@@ -2,16 +2,33 @@
 
 import re
 from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
+from functools import lru_cache, partial, wraps
 from string import ascii_lowercase
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from erl_core.domain.threads import chunks, cores, in_threads
+
 FEW, SHORT = 64, 80
 _CLASSES_IN_ASCII = {"L": "A-Za-z", "N": "0-9", "{Sc}": r"\$"}
 """Marks, and scripts other than Latin, have no member there."""
+_WORTH_A_THREAD = 25_000
+
+
+def on_every_core(work: Callable[[pa.Array], pa.Array]) -> Callable[[pa.Array], pa.Array]:
+    """For work whose result for one text does not depend on the others."""
+
+    @wraps(work)
+    def shared(texts: pa.Array) -> pa.Array:
+        if len(texts) < 2 * _WORTH_A_THREAD:
+            return work(texts)
+        parts = chunks(len(texts), max(_WORTH_A_THREAD, -(-len(texts) // cores())))
+        pieces = (pa.chunked_array([texts[part]]).combine_chunks() for part in parts)  # Copies, which start at 0.
+        return pa.concat_arrays([*in_threads(work, pieces)])
+
+    return shared
 
 
 def narrowed(pattern: str, texts: pa.Array) -> str:

@@ -49,12 +49,7 @@ class TextMeasures:
         self.rarity = {name: bags.rarity(inputs.census) for name, bags in self.bags.items()}
         self.rarest = self.bags["words"].greatest_rarity(inputs.census)
         self.common = _common(self.bags["words"].terms, self.rarest - self.rarity["words"])
-        self.records = {side: _joined(self.fields, side) for side in "ab"}
         self.spellings, self.initials = self.bags["words"].spellings, self.bags["words"].initials
-        for f in self.fields:  # Before the threads start, which would each do this work.
-            f.vocabulary.derived(_letters)
-        for f in self.texts:
-            f.vocabulary.derived(_codes)
 
     def of(self, pairs: Pairs, best: dict[Values, Best]) -> Measures:
         result: Measures = {}
@@ -64,8 +59,8 @@ class TextMeasures:
             values = compared_values(f, pairs, best)
             a, b = values.a, values.b
             codes, letters = f.vocabulary.derived(_codes), f.vocabulary.derived(_squeezed)
-            result[f.name, "code of A in B"] = _found(codes[a], self.records["b"][pairs.b])
-            result[f.name, "code of B in A"] = _found(codes[b], self.records["a"][pairs.a])
+            result[f.name, "code of A in B"] = self._found(codes[a], "b", pairs.b)
+            result[f.name, "code of B in A"] = self._found(codes[b], "a", pairs.a)
             start = cpdist(letters[a], letters[b], scorer=Prefix.similarity, dtype=np.float32) if len(a) else a
             shorter = np.minimum(f.vocabulary.derived(_letters)[a], f.vocabulary.derived(_letters)[b])
             result[f.name, "common start"] = _share(start, shorter).astype(np.float32)
@@ -75,6 +70,15 @@ class TextMeasures:
                     (f.name, measure): values
                     for measure, values in _in_order(f, compared_values(f, pairs, best)).items()
                 }
+        return result
+
+    def _found(self, codes: np.ndarray, side: str, rows: Rows) -> Floats:
+        """How nearly each code occurs in the record at its row, from 0 to 1."""
+        result, filled = np.full(len(codes), np.nan, np.float32), codes != ""
+        if filled.any():
+            cells = (f.vocabulary.derived(_squeezed)[c[rows[filled]]] for f in self.fields for c in getattr(f, side))
+            found = cpdist(codes[filled], reduce(np.add, cells), scorer=fuzz.partial_ratio, score_cutoff=60)
+            result[filled] = found / 100
         return result
 
     def _overlaps(self, name: str, bags: Bags, pairs: Pairs, best: dict[Values, Best]) -> Measures:
@@ -188,14 +192,6 @@ def _share(part: np.ndarray, whole: np.ndarray) -> Floats:
     return part / np.where(whole > 0, whole, np.float32("nan"))
 
 
-def _found(codes: np.ndarray, records: np.ndarray) -> Floats:
-    """How nearly each code occurs in its record, from 0 to 1."""
-    result, filled = np.full(len(codes), np.nan, np.float32), codes != ""
-    if filled.any():
-        result[filled] = cpdist(codes[filled], records[filled], scorer=fuzz.partial_ratio, score_cutoff=60) / 100
-    return result
-
-
 def _codes(texts: pa.Array) -> np.ndarray:
     return cutting.longest_code(beginnings(texts)).to_numpy(zero_copy_only=False)
 
@@ -206,7 +202,3 @@ def _squeezed(texts: pa.Array) -> np.ndarray:
 
 def _letters(texts: pa.Array) -> Rows:
     return pc.utf8_length(cutting.squeezed(beginnings(texts))).to_numpy()
-
-
-def _joined(fields: tuple[Values, ...], side: str) -> np.ndarray:
-    return reduce(np.add, (f.vocabulary.derived(_squeezed)[codes] for f in fields for codes in getattr(f, side)))

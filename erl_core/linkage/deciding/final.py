@@ -18,6 +18,8 @@ def final_result(run: Run, labels: Labels) -> pd.DataFrame:
     """The links of a two-file run, or the clusters of a one-file run."""
     if run.one_file:
         return final_clusters(run.cases, run.candidates, labels, run.threshold)
+    if not len(labels) and run.settings.resolve != "all-partners":
+        return run.cases[LINK_COLUMNS].reset_index(drop=True)
     return final_links(run.cases, run.candidates, labels, run.settings.resolve, run.threshold)
 
 

@@ -29,7 +29,9 @@ class Ranked:
     @property
     def ruled(self) -> Floats:
         """The probability once the rules have spoken: an "always" beats any score, and a "never" fails any cut."""
-        return np.select([self.rule == "always", self.rule == "never"], [1 + self.probability, -1.0], self.probability)
+        result = self.probability + (self.rule == "always")
+        result[self.rule == "never"] = -1
+        return result
 
 
 def resolve(
@@ -50,7 +52,8 @@ def resolve(
         return _first_of_each(len(a_ids), pairs.a, where)
 
     def at(values: Floats | Rows | Mask, position: Rows, otherwise: float) -> Floats:
-        return np.append(values, otherwise)[position]
+        found = values[position] if len(values) else otherwise
+        return np.where(position >= 0, found, np.array(otherwise))
 
     def b_id(position: Rows) -> pd.Index:
         return b_ids.append(pd.Index([""], dtype="str")).take(at(pairs.b, position, -1))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from erl_core.domain.records import Census, Inputs
-from erl_core.domain.stages import Floats, Rows
+from erl_core.domain.stages import Floats, Pairs, Rows
+from erl_core.domain.threads import chunks, in_threads
 from erl_core.linkage.terms.cutting import Hashes, Terms, bit, hashed, spellings
 from erl_core.linkage.terms.values import Values, field_values, once_for_inputs
 
@@ -21,6 +23,8 @@ LONGEST = 400
 """Characters read of a value. What tells records apart stands near the start of a long description."""
 FULL_WEIGHT = 80
 """The terms of a longer value count for proportionally less, so that a description cannot drown a title."""
+_AT_ONCE = 400_000
+"""Bytes of text that one thread cuts in one go."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,15 +62,15 @@ class Bags:
 
     def _of_plain_words(self, bits: Callable[[pa.Array], Hashes]) -> Hashes:
         result = np.zeros(len(self.terms) + 1, np.uint64)
-        for words, places in self._plain_words:
-            result[places] = bits(words)
+        words, places = self._plain_words
+        result[places] = bits(words)
         return result[:-1]
 
     @cached_property
-    def _plain_words(self) -> list[tuple[pa.Array, Rows]]:
-        plain = (words.filter(pc.invert(pc.match_substring_regex(words, "[0-9]"))) for words in self.words)
-        terms = pd.Index(self.terms)
-        return [(words, terms.get_indexer(hashed(words))) for words in plain]
+    def _plain_words(self) -> tuple[pa.Array, Rows]:
+        words = pc.unique(pa.chunked_array(self.words, pa.large_string()))
+        words = words.filter(pc.invert(pc.match_substring_regex(words, "[0-9]")))
+        return words, pd.Index(self.terms).get_indexer(hashed(words))
 
     @property
     def _records(self) -> int:
@@ -90,14 +94,11 @@ def _made(inputs: Inputs) -> dict[Cutter, Bags]:
 
 
 def _bags(fields: tuple[Values, ...], cut: Cutter, one_file: bool) -> Bags:
-    found = {v: cut(v.beginnings(beginnings)) for v in dict.fromkeys(f.vocabulary for f in fields)}
-    codes, terms = pd.factorize(np.concatenate([part.hashes for part in found.values()]))
-    columns = np.split(codes.astype(np.int32), np.cumsum([len(part.rows) for part in found.values()]))
-    matrices = {}
-    for (vocabulary, part), column in zip(found.items(), columns, strict=False):
-        matrix = csr_array((np.ones(len(column), np.float32), (part.rows, column)), (len(vocabulary), len(terms)))
-        matrix.data[:] = 1
-        matrices[vocabulary] = matrix
+    cut_up = {v: _in_pieces(v.beginnings(beginnings), cut) for v in dict.fromkeys(f.vocabulary for f in fields)}
+    terms = _distinct(np.concatenate([piece.terms for pieces in cut_up.values() for piece in pieces]))
+    matrices = {vocabulary: _matrix(pieces, terms) for vocabulary, pieces in cut_up.items()}
+    words = [piece.words for pieces in cut_up.values() for piece in pieces if piece.words is not None]
+    del cut_up
 
     def records(side: Callable[[Values], tuple[Rows, ...]]) -> csr_array:
         result = None
@@ -112,7 +113,42 @@ def _bags(fields: tuple[Values, ...], cut: Cutter, one_file: bool) -> Bags:
 
     a = records(lambda f: f.a)
     b = a if one_file else records(lambda f: f.b)
-    counts = sum(np.bincount(side.indices, minlength=len(terms)) for side in ([a] if one_file else [a, b]))
+    counts = np.zeros(len(terms), np.int64)
+    for side in [a] if one_file else [a, b]:
+        np.add.at(counts, side.indices, 1)  # Unlike bincount, it makes no wider copy of them.
     subject = f"\0{cut.__name__}"  # No field can have this name.
-    words = [part.words for part in found.values() if part.words is not None]
-    return Bags(subject, terms, {f.name: matrices[f.vocabulary] for f in fields}, a, b, np.asarray(counts), words)
+    return Bags(subject, terms, {f.name: matrices[f.vocabulary] for f in fields}, a, b, counts, words)
+
+
+class _Piece(NamedTuple):
+    """Some texts, as the rows of a sparse matrix over their own terms."""
+
+    terms: Hashes
+    sizes: Rows
+    columns: Rows
+    words: pa.Array | None
+
+
+def _in_pieces(texts: pa.Array, cut: Cutter) -> list[_Piece]:
+    def piece(rows: slice) -> _Piece:
+        found = cut(texts[rows])
+        coded = pc.dictionary_encode(pa.array(found.hashes))
+        terms = coded.dictionary.to_numpy()
+        rank = np.empty(len(terms), np.int32)
+        rank[np.argsort(terms)] = np.arange(len(terms))
+        cells = Pairs.from_keys(_distinct(Pairs(found.rows, rank.take(coded.indices.to_numpy())).keys))
+        return _Piece(np.sort(terms), np.bincount(cells.a, minlength=rows.stop - rows.start), cells.b, found.words)
+
+    return list(in_threads(piece, chunks(len(texts), 1 + _AT_ONCE * len(texts) // (texts.nbytes + 1))))
+
+
+def _matrix(pieces: list[_Piece], terms: Hashes) -> csr_array:
+    columns = np.concatenate([terms.searchsorted(one.terms).astype(np.int32).take(one.columns) for one in pieces])
+    starts = np.cumsum(np.concatenate([[0], *(piece.sizes for piece in pieces)]), dtype=np.int32)
+    return csr_array((np.ones(len(columns), np.float32), columns, starts), (len(starts) - 1, len(terms)))
+
+
+def _distinct(numbers: np.ndarray) -> np.ndarray:
+    """Sorted. `np.unique` takes many times as long."""
+    numbers = np.sort(numbers)
+    return numbers[np.append(True, numbers[1:] != numbers[:-1])[: len(numbers)]]

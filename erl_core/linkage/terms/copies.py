@@ -12,6 +12,7 @@ import pandas as pd
 
 from erl_core.domain.records import Inputs, Records
 from erl_core.domain.stages import Pairs, Rows
+from erl_core.domain.threads import both
 from erl_core.intake.pairing.roles import identifying_columns
 from erl_core.intake.values.columns import column_of
 from erl_core.linkage.blocks import best_first, place_in_group
@@ -43,11 +44,11 @@ class Side:
         new = np.append(True, np.diff(hashes[rows]) != 0)[: len(rows)]
         record = np.empty(len(rows), np.int32)
         record[rows] = np.cumsum(new) - 1
-        return cls(hashes[rows[new]], record, rows, np.flatnonzero(new))
+        return cls(hashes[rows[new]], record, rows, np.flatnonzero(new).astype(np.int32))
 
     @cached_property
     def sizes(self) -> Rows:
-        return np.diff(self.starts, append=len(self.rows))
+        return np.diff(self.starts, append=np.int32(len(self.rows)))
 
     @cached_property
     def turn(self) -> Rows:
@@ -83,10 +84,10 @@ class Copies:
 
     def of_rows(self, found: Pairs, k: int) -> Pairs:
         """Blocks of distinct records as blocks of rows."""
-        sizes = np.bincount(found.a, minlength=len(self.a.hashes))
+        sizes = np.bincount(found.a, minlength=len(self.a.hashes)).astype(np.int32)
         a = np.repeat(np.arange(len(self.a.rows), dtype=np.int32), sizes[self.a.record])
         place = place_in_group(a)
-        b = found.b[(np.cumsum(sizes) - sizes)[self.a.record[a]] + place]
+        b = found.b[(np.cumsum(sizes, dtype=np.int32) - sizes)[self.a.record[a]] + place]
         if len(self.b.hashes) == len(self.b.rows):
             return Pairs(a, self.b.rows[b])
         return self._within_file(a, b) if self.distinct.one_file else self._across_files(a, b, place, k)
@@ -123,8 +124,10 @@ def fingerprints(inputs: Inputs) -> Hashes:
 def sides_of(inputs: Inputs) -> tuple[Side, Side]:
     same = inputs.one_file and all(f.a is f.b for f in inputs.fields)
     a_columns, b_columns = ([column for f in inputs.fields for column in getattr(f, side)] for side in "ab")
-    a = Side.of(a_columns + b_columns if inputs.one_file and not same else a_columns)
-    return a, a if inputs.one_file else Side.of(b_columns)
+    if not inputs.one_file:
+        return both(lambda: Side.of(a_columns), lambda: Side.of(b_columns))
+    side = Side.of(a_columns if same else a_columns + b_columns)
+    return side, side
 
 
 @once_for_inputs
@@ -141,9 +144,9 @@ def _copies(inputs: Inputs) -> Copies:
 
 
 def _bare(records: Records, rows: Rows) -> Records:
-    """The stages read only the fields, so the cells are not copied."""
+    """The stages read only the fields, so neither the cells nor the ids are copied."""
     cells = pd.DataFrame(index=pd.RangeIndex(len(rows)))
-    return replace(records, ids=records.ids[rows], values=cells, original=cells)
+    return replace(records, ids=cells.index, values=cells, original=cells)
 
 
 def _namesakes(inputs: Inputs, b: Side) -> Rows:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from erl_core.domain.stages import Rows
-from erl_core.intake.values.words import narrowed
+from erl_core.intake.values.words import narrowed, on_every_core
 
 Hashes = NDArray[np.uint64]
 
@@ -39,17 +39,23 @@ class Terms:
 
 def mix(hashes: Hashes) -> Hashes:
     """Spread every bit over all the others."""
-    hashes = (hashes ^ hashes >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15)
-    return hashes ^ hashes >> np.uint64(29)
+    hashes = hashes ^ hashes >> np.uint64(31)
+    hashes *= np.uint64(0x9E3779B97F4A7C15)
+    hashes ^= hashes >> np.uint64(29)
+    return hashes
 
 
 def hashed(texts: pa.Array) -> Hashes:
     return pd.util.hash_array(texts.to_numpy(zero_copy_only=False), categorize=False)
 
 
+@on_every_core
 def squeezed(texts: pa.Array) -> pa.Array:
     """Letters and digits alone, so that "PS-LX 350" is "PSLX350"."""
-    return pc.replace_substring_regex(texts, narrowed(_NOT_A_LETTER, texts), "")
+    texts = pc.replace_substring(texts, " ", "")
+    others = pc.invert(pc.ascii_is_alnum(texts))
+    rest = texts.filter(others)
+    return pc.replace_with_mask(texts, others, pc.replace_substring_regex(rest, narrowed(_NOT_A_LETTER, rest), ""))
 
 
 def in_base_units(texts: pa.Array) -> pa.Array:
@@ -76,7 +82,8 @@ def runs(texts: pa.Array, length: int) -> Terms:
     count = max(len(rows) - length + 1, 0)
     hashes = np.zeros(count, np.uint64)
     for offset in range(length):
-        hashes = hashes << np.uint64(21) | characters[offset : offset + count]
+        hashes <<= np.uint64(21)
+        hashes |= characters[offset : offset + count]
     whole = rows[:count] == rows[length - 1 : length - 1 + count]
     return Terms(rows[:count][whole], mix(hashes[whole]))
 
@@ -135,13 +142,13 @@ def words(texts: pa.Array) -> Terms:
 
 def numbers(texts: pa.Array) -> Terms:
     """The numbers in a text, even inside words. 6.0 and 06 are 6."""
-    digits = pc.replace_substring_regex(texts, r"[^0-9]*([0-9]+(?:\.[0-9]+)?)[^0-9]*|[^0-9]+", r" \1 ")
+    digits = pc.replace_substring_regex(_with_digits(texts), r"[^0-9]*([0-9]+(?:\.[0-9]+)?)[^0-9]*|[^0-9]+", r" \1 ")
     return _split(pc.replace_substring_regex(pc.replace_substring_regex(digits, r"\.0+ ", " "), r" 0+([0-9])", r" \1"))
 
 
 def longest_code(texts: pa.Array) -> pa.Array:
     """The longest word of at least three characters that has a digit, as model numbers do, or else ""."""
-    tokens = pc.utf8_split_whitespace(pc.replace_substring_regex(texts, r"[^\x21-\x7e]|[,;()]", " "))
+    tokens = pc.utf8_split_whitespace(pc.replace_substring_regex(_with_digits(texts), r"[^\x21-\x7e]|[,;()]", " "))
     flat = squeezed(pc.list_flatten(tokens))
     rows, size = pc.list_parent_indices(tokens).to_numpy(), pc.utf8_length(flat).to_numpy()
     codes = np.flatnonzero(np.asarray(pc.match_substring_regex(flat, "[0-9]")) & (size >= 3))
@@ -167,6 +174,11 @@ def spellings(texts: pa.Array) -> Hashes:
     space, nothing = pa.scalar(" ", texts.type), pa.scalar("", texts.type)
     padded = pc.if_else(pc.equal(texts, nothing), nothing, pc.binary_join_element_wise(space, texts, space, nothing))
     return signatures(runs(padded, 2), len(texts))
+
+
+def _with_digits(texts: pa.Array) -> pa.Array:
+    """The others are made blank, which spares them the slow patterns."""
+    return pc.if_else(pc.match_substring_regex(texts, "[0-9]"), texts, pa.scalar("", texts.type))
 
 
 def _split(texts: pa.Array) -> Terms:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from rapidfuzz.distance import OSA, Prefix
 from rapidfuzz.process import cpdist
 
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
+from erl_core.domain.threads import cached
 from erl_core.linkage.comparison.nicknames import Nicknames
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.values import Vocabulary
@@ -39,25 +39,25 @@ class Two:
     codes: Pairs
     nicknames: Nicknames
 
-    @cached_property
+    @cached
     def strings(self) -> list[list[str]]:
         if longest := self.vocabulary.longest:
             return [[text[:longest] for text in side] for side in self.both(self.vocabulary.strings)]
         return [side.tolist() for side in self.both(self.vocabulary.derived(_beginnings))]
 
-    @cached_property
+    @cached
     def shorter(self) -> Rows:
         return np.minimum(*self.both(self.vocabulary.lengths))
 
-    @cached_property
+    @cached
     def edits(self) -> Floats:
         return self.measure(OSA.distance, score_cutoff=2)
 
-    @cached_property
+    @cached
     def common_start(self) -> Floats:
         return self.measure(Prefix.similarity)
 
-    @cached_property
+    @cached
     def share_letters(self) -> Mask:
         return share_letters(*self.both(self.vocabulary.derived(letters)))
 

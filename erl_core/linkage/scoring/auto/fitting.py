@@ -10,6 +10,7 @@ from scipy.special import expit
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Compared, Floats, Mask, Pairs, Rows
+from erl_core.domain.threads import both, chunks, in_threads
 from erl_core.linkage.blocking.default import index, is_structured, query
 from erl_core.linkage.blocking.keys import entropy
 from erl_core.linkage.blocks import place_in_group
@@ -21,7 +22,7 @@ from erl_core.linkage.scoring.auto.column_weights import ColumnWeights
 from erl_core.linkage.scoring.auto.columns import Columns
 from erl_core.linkage.scoring.auto.competition import Beliefs, Sizes, compete, stand_alone
 from erl_core.linkage.scoring.auto.measures import Measures, profiles
-from erl_core.linkage.scoring.auto.model import COLUMNS, LOOK, MIXTURE, TAUGHT, Fit, first_round
+from erl_core.linkage.scoring.auto.model import AT_ONCE, COLUMNS, LOOK, MIXTURE, TAUGHT, Fit, first_round
 from erl_core.linkage.scoring.auto.network import Prior
 from erl_core.linkage.scoring.auto.optional_words import OptionalWords
 from erl_core.linkage.scoring.auto.overlap import compete_checked
@@ -74,7 +75,7 @@ class Sample:
         structured, within_files = is_structured(inputs, sum(records)), None
         if structured and not inputs.one_file:
             parts = [one_side(inputs, side, rows) for side, rows in zip("ab", first, strict=True)]
-            near = pd.concat([levels_only.compare(part, query(index(part), part, 3)) for part in parts])
+            near = pd.concat(in_threads(lambda part: levels_only.compare(part, query(index(part), part, 3)), parts))
             within_files = mixture.NearPairs(columns.patterns(near), [len(rows) for rows in first])
         cases, size = max(share * records[0], 1), max(records[1], 1)
         sizes = Sizes(cases, max(share * size, 1), cases * size, inputs.one_file, share)
@@ -105,7 +106,11 @@ def fit(sample: Sample, prior: Prior) -> Fit:
     patterns, among_candidates = columns.patterns(sample.outcomes), replace(sizes, pairs=max(len(pairs), 1))
     against_chance = stand_alone if sizes.one_file else compete
     measures = Measures.of(columns, Outcomes(sample.outcomes), patterns)
-    look = first_round(prior.first.for_fields(profiles(columns, sizes.one_file)), measures)
+    first, parts = prior.first.for_fields(profiles(columns, sizes.one_file)), chunks(len(pairs), AT_ONCE)
+    look, seen = both(
+        lambda: np.concatenate([*in_threads(lambda rows: first_round(first, _part(measures, rows)), parts)]),
+        lambda: sample.within_files.decoys(columns.kinds) if sample.within_files else None,
+    )
     by_look = compete(pairs, look, among_candidates, as_odds=True)
     belief, believed = by_look.probability, list[Floats]()
 
@@ -123,9 +128,7 @@ def fit(sample: Sample, prior: Prior) -> Fit:
     classes = taught = None
     if sample.structured and len(columns.names) > 1:
         relatives = _clashing(sample, look) & (evidence + contests[COLUMNS].prior > 0)
-        classes = mixture.fit(
-            patterns, pairs.a, relatives, sizes.a, columns.records, sample.within_files, columns.kinds
-        )
+        classes = mixture.fit(patterns, pairs.a, relatives, sizes.a, columns.records, seen, columns.kinds)
         evidence = classes.evidence(patterns)
         contests[MIXTURE] = contest(evidence, against_chance(pairs, evidence, sizes))
     # Within one file a record's rivals may all be its duplicates, so self-training has no ranking to learn from.
@@ -149,6 +152,11 @@ def fit(sample: Sample, prior: Prior) -> Fit:
         optional={name: OptionalWords.of(sample.outcomes, name, expit(look / 2)) for name in columns.wording},
         means=[means | counts for means in measures.means(groups)],
     )
+
+
+def _part(measures: Measures, rows: slice) -> Measures:
+    values = [{name: v[rows] for name, v in own.items()} for own in measures.values]
+    return Measures(values, [filled[rows] for filled in measures.filled])
 
 
 def _groups(look: Floats, believed: dict[str, Floats], cases: float) -> dict[str, Floats]:

@@ -50,6 +50,10 @@ class NearPairs:
     patterns: Patterns
     sizes: list[int]
 
+    def decoys(self, kinds: Sequence[Kind]) -> Classes:
+        near = self.patterns[self.patterns.surprise.sum(axis=1) > 4]
+        return near_classes(near, sum(n**2 for n in self.sizes), max(self.sizes), kinds)[1]
+
 
 def fit(
     candidates: Patterns,
@@ -57,18 +61,14 @@ def fit(
     relatives: Mask,
     cases: float,
     size: float,
-    within_files: NearPairs | None,
+    seen: Classes | None,
     kinds: Sequence[Kind],
 ) -> Mixture:
-    """B has `size` records. With one file, the candidates are themselves the near pairs within it.
+    """B has `size` records. Decoys were `seen` within two files. In one, the candidates are themselves its near pairs.
 
     Pairs that are known for `relatives` may be too few to make a class. Those that are taken for matches become decoys,
     and the fit is made again.
     """
-    seen = None
-    if within_files is not None:
-        near, sizes = within_files.patterns, within_files.sizes
-        seen = near_classes(near[near.surprise.sum(axis=1) > 4], sum(n**2 for n in sizes), max(sizes), kinds)[1]
 
     def fitted(without: Mask) -> tuple[Mixture, float]:
         known = classes_of(candidates[without], cases * size, size)

@@ -74,14 +74,14 @@ class Sweep:
     @classmethod
     def over(cls, rows: Rows, odds: Floats, heard: Floats | float, repeats: list[float]) -> Self:
         """`heard` are the messages from the records at the other end."""
-        rows = rows.astype(np.intp)
-        alone = 1 / (1 + np.exp(-odds.clip(-EXTREME, EXTREME)))
-        offers = np.exp(np.minimum(odds + heard, 5 * EXTREME), dtype=np.float64)
-        return cls(
-            np.array([np.maximum(best_rival(rows, one, FLOOR), FLOOR) for one in odds], np.float32),
-            np.array([np.maximum(np.bincount(rows, one, 1)[rows] - one, 0) for one in alone], np.float32),
-            np.log([message(rows, *one)[0] for one in zip(offers, repeats, strict=True)]).astype(np.float32),
-        )
+        rows, (rival, crowd, told) = rows.astype(np.intp), (np.empty(odds.shape, np.float32) for _ in range(3))
+        for kind, (own, news) in enumerate(zip(odds, np.broadcast_to(heard, odds.shape), strict=True)):
+            alone = 1 / (1 + np.exp(-own.clip(-EXTREME, EXTREME)))
+            offers = np.exp(np.minimum(own + news, 5 * EXTREME), dtype=np.float64)
+            told[kind] = np.log(message(rows, offers, repeats[kind])[0])
+            rival[kind] = np.maximum(best_rival(rows, own, FLOOR), FLOOR)
+            crowd[kind] = np.maximum(np.bincount(rows, alone, 1)[rows] - alone, 0)
+        return cls(rival, crowd, told)
 
     def __getitem__(self, which: Rows | Mask | slice) -> Self:
         return type(self)(*(getattr(self, field.name)[:, which] for field in fields(self)))
