@@ -1,10 +1,11 @@
 """Keep a small workspace, backup, models, index and settings of this version, which every later one must open."""
 
 import argparse
+import json
 import shutil
 import sys
 import tempfile
-from importlib.metadata import version
+import tomllib
 from pathlib import Path
 
 import pandas as pd
@@ -22,14 +23,17 @@ from erl_core.workspace.quality.services.truth import load_truth
 from erl_core.workspace.results.services.exports import result_tables
 from erl_core.workspace.review.services import review
 from tests.harness.auditing import answer_audit, draw_audit, true_pairs
+from tests.harness.ledgers import payments_and_bills
 from tests.harness.projects import make_project
 from tests.harness.review import PASSWORD
 from tests.harness.sources import UNIQUE, make_registry, registry
+from tests.harness.spellings import watch_list
+from tests.harness.upkeep import NAME, kept_state, make_used_project
 
-FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
+CHECKOUT = Path(__file__).parents[1]
 SIZE = 80
 
-# Written by hand, so that it holds the kinds of setting that a default run leaves out.
+# The kinds of setting that a default run leaves out.
 SETTINGS = {
     "k": 8,
     "resolve": "one-to-one",
@@ -41,21 +45,27 @@ SETTINGS = {
         {"a": "street", "b": "street", "kind": "address"},
         {"a": "postcode", "b": "postcode", "kind": "code"},
     ],
+    "blocking": {"skip_placeholders": False},
     "rules": [{"action": "review", "when": [{"a": "town", "op": "!=", "b": "town"}]}],
-    "merge": [{"column": "street", "keep": "fullest"}],
+    "merge": [{"column": "street", "keep": "fullest"}, {"column": "town", "keep": "any", "value": "Leeds"}],
+    "newest_by": "",
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m scripts.keep_formats", description=__doc__)
-    parser.add_argument("--out", type=Path, default=FIXTURES / version("erlink"))
+    version = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
+    parser.add_argument("--out", type=Path, default=CHECKOUT / "tests" / "fixtures" / version)
     out = parser.parse_args().out.resolve()
     if out.exists():
         sys.exit(f"{out} exists. The fixtures of a released version must never change: raise the version first.")
     out.mkdir(parents=True)
     examples = {"people": people(SIZE), "products": products(SIZE), "duplicates": duplicates(SIZE)}
     for name, example in examples.items():
-        _keep_model(example, out / name)
+        _keep_model(_files(example), out / name, example.truth[:40])
+    # These learn a spelling and aliases, and relations between amounts and between dates.
+    for name, (a, b, *_) in {"spellings": watch_list(), "relations": payments_and_bills()}.items():
+        _keep_model({"a": a, "b": b}, out / name)
     _keep_index(out / "people")
     _keep_entity_model(out / "registry")
     (out / "settings.toml").write_text(Settings.model_validate(SETTINGS).to_toml(), encoding="utf-8")
@@ -65,6 +75,8 @@ def main() -> None:
             for name, example in examples.items():
                 _keep_project(actor, name, example, out / name)
             _keep_entities(actor, out / "registry")
+            state = kept_state(actor, make_used_project(actor, SIZE))
+            (out / f"{NAME}.json").write_text(json.dumps(state), encoding="utf-8")
             accounts.add_account(actor, "ada", "manager", PASSWORD)
             back_up(actor, out / "backup.zip")
         shutil.make_archive(str(out / "workspace"), "zip", folder)
@@ -74,17 +86,13 @@ def _files(example: Example) -> dict[str, pd.DataFrame]:
     return {"a": example.a} if example.b is example.a else {"a": example.a, "b": example.b}
 
 
-def _keep_model(example: Example, out: Path) -> None:
+def _keep_model(files: dict[str, pd.DataFrame], out: Path, labels: pd.DataFrame | None = None) -> None:
     out.mkdir()
-    files = _files(example)
     for side, table in files.items():
         table.to_csv(out / f"{side}.csv", index=False)
-    labels = example.truth[:40]
-    result = (erl_core.link if "b" in files else erl_core.dedupe)(*files.values(), labels=labels)
-    result.save_model(out / "model")
-    (erl_core.link if "b" in files else erl_core.dedupe)(*files.values(), model=out / "model").write(
-        out / "applied.csv"
-    )
+    run, paths = erl_core.link if "b" in files else erl_core.dedupe, sorted(out.iterdir())
+    run(*paths, labels=labels).save_model(out / "model")
+    run(*paths, model=out / "model").write(out / "applied.csv")
 
 
 def _keep_index(out: Path) -> None:

@@ -1,5 +1,6 @@
 """What each released version wrote still opens. `python -m scripts.keep_formats` adds a version."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -13,24 +14,44 @@ from erl_core.workspace.control import open_workspace
 from erl_core.workspace.core.services.access import local_actor
 from erl_core.workspace.core.store.backups import restore_backup
 from erl_core.workspace.lookup.services.tokens import list_tokens
-from erl_core.workspace.projects.services.projects import list_projects
+from erl_core.workspace.privacy.services.erasing import plan_erasure
+from erl_core.workspace.projects.services.projects import list_projects, open_project
 from erl_core.workspace.quality.services import quality, signoffs
 from erl_core.workspace.results.services.exports import result_tables
 from erl_core.workspace.review.services import review
+from erl_core.workspace.runs.services.drafts import commit_draft
+from erl_core.workspace.runs.services.questions import next_question
 from tests.harness.projects import link_here
+from tests.harness.upkeep import ERASED, NAME, kept_state
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 PROJECTS = ("people", "products", "duplicates")
 
 
-@pytest.fixture(params=sorted(path.name for path in FIXTURES.iterdir()))
+def folders_with(pattern):
+    return sorted(path.parent.relative_to(FIXTURES).as_posix() for path in FIXTURES.glob(pattern))
+
+
+@pytest.fixture(params=folders_with("*/workspace.zip"))
 def kept(request):
     return FIXTURES / request.param
 
 
-@pytest.fixture(params=sorted(path.parent.name for path in FIXTURES.glob("*/registry")))
+@pytest.fixture(params=folders_with("*/registry"))
 def kept_with_entities(request):
     return FIXTURES / request.param
+
+
+@pytest.fixture(params=["workspace", "backup"])
+def unpack(request, tmp_path):
+    """Gives a version's workspace, from the copy of its folder or from its backup."""
+
+    def unpacked(kept):
+        opening = shutil.unpack_archive if request.param == "workspace" else restore_backup
+        opening(kept / f"{request.param}.zip", tmp_path / "opened")
+        return tmp_path / "opened"
+
+    return unpacked
 
 
 def decisions(table):
@@ -42,11 +63,11 @@ def read(path):
     return pd.read_csv(path, dtype=str, keep_default_na=False)
 
 
-@pytest.mark.parametrize("name", PROJECTS)
-def test_a_saved_model_decides_as_it_did(kept, name):
-    files = sorted((kept / name).glob("[ab].csv"))
-    result = (erl_core.link if files[1:] else erl_core.dedupe)(*files, model=kept / name / "model")
-    assert decisions(result.table) == decisions(read(kept / name / "applied.csv"))
+@pytest.mark.parametrize("name", folders_with("*/*/a.csv"))
+def test_a_saved_model_decides_as_it_did(name):
+    files = sorted((FIXTURES / name).glob("[ab].csv"))
+    result = (erl_core.link if files[1:] else erl_core.dedupe)(*files, model=FIXTURES / name / "model")
+    assert decisions(result.table) == decisions(read(FIXTURES / name / "applied.csv"))
 
 
 def test_a_saved_index_finds_what_it_did(kept_with_entities):
@@ -75,10 +96,8 @@ def test_a_settings_file_is_obeyed(kept):
     assert "k = 8\n" in result.settings
 
 
-@pytest.mark.parametrize("source", ["workspace", "backup"])
-def test_a_workspace_gives_the_same_results_and_work_goes_on_in_it(kept, source, tmp_path):
-    (shutil.unpack_archive if source == "workspace" else restore_backup)(kept / f"{source}.zip", tmp_path / "opened")
-    with open_workspace(tmp_path / "opened") as ws:
+def test_a_workspace_gives_the_same_results_and_work_goes_on_in_it(kept, unpack):
+    with open_workspace(unpack(kept)) as ws:
         actor = local_actor(ws)
         projects = {project.name: project.id for project in list_projects(actor)}
         assert [account.name for account in accounts.list_accounts(actor)] == ["ada"]
@@ -92,6 +111,19 @@ def test_a_workspace_gives_the_same_results_and_work_goes_on_in_it(kept, source,
         review.answer(actor, projects["products"], card.lease.id, [])
         link_here(actor, projects["products"])
         assert (pd.concat(result_tables(actor, projects["products"]))["decided_by"] == "clerk").sum() == 4
+
+
+@pytest.mark.parametrize("release", folders_with(f"*/{NAME}.json"))
+def test_a_project_in_long_use_keeps_its_draft_questions_standards_erasure_and_log(release, unpack):
+    expected = json.loads((FIXTURES / release / f"{NAME}.json").read_bytes())
+    with open_workspace(unpack(FIXTURES / release)) as ws:
+        actor = local_actor(ws)
+        [project_id] = [one.id for one in list_projects(actor) if one.name == NAME]
+        assert kept_state(actor, project_id) == expected and all(expected.values())
+        assert next_question(actor, project_id)
+        assert plan_erasure(actor, project_id, ERASED) is None
+        commit_draft(actor, project_id, expected["draft"])
+        assert open_project(actor, project_id).run_id == expected["draft"]
 
 
 def test_answers_that_a_refresh_of_the_first_release_cancelled_are_back(tmp_path):
