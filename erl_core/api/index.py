@@ -2,17 +2,22 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pandas.api.internals import create_dataframe_from_blocks
 
 from erl_core.api.given import AnyTable, ArrowStream, as_model, as_table
 from erl_core.domain.lookup import Candidate
 from erl_core.workflows.lookup.standalone import build_finder, load_finder, look_up, save_finder
 
-_TYPES = {"probability": "float64", "reasons": "object", "record": "object", "query": "int64"}
+_TYPES = {"probability": np.float64, "reasons": object, "record": object, "query": np.int64}
 """The columns of a lookup's result that are not text."""
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 class Index:
@@ -40,11 +45,7 @@ class Index:
         table["reasons"] = [[vars(reason) for reason in one.reasons] for one in best]
         if several:
             table["query"] = [place for place, answer in enumerate(found) for _ in answer.candidates]
-        return (
-            pd.DataFrame(table)
-            if best
-            else pd.DataFrame(table).astype({name: _TYPES.get(name, "str") for name in table})
-        )
+        return _frame(table, len(best))
 
     def save(self, folder: Path | str) -> None:
         """Save the index in a new folder, with its model and the table's records."""
@@ -56,3 +57,20 @@ class Index:
         index = cls.__new__(cls)
         index._finder = load_finder(Path(folder))
         return index
+
+
+def _frame(table: dict[str, list[Any]], size: int) -> pd.DataFrame:
+    """The usual constructor looks for each column's type, which takes a twentieth of a lookup's time."""
+
+    def block(name: str, cells: list[Any]) -> Any:
+        if name in _TYPES:
+            return np.fromiter(cells, _TYPES[name], size).reshape(1, size)
+        return pd.arrays.ArrowStringArray(pa.array(cells, pa.large_string()), dtype=_TEXT)
+
+    blocks = [(block(*column), np.array([place])) for place, column in enumerate(table.items())]
+    return create_dataframe_from_blocks(blocks, pd.RangeIndex(size), _header(*table).view())
+
+
+@cache
+def _header(*names: str) -> pd.Index:
+    return pd.Index(names)

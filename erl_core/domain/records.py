@@ -128,6 +128,8 @@ class Inputs:
     census: Census = at_hand
     ignored: tuple[str, ...] = ()
     """Columns that must not even tell two records apart."""
+    few: bool = False
+    """There are so few records, and nothing is fitted to them, that a call costs more than the values that it takes."""
 
     @property
     def one_file(self) -> bool:

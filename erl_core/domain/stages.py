@@ -15,6 +15,8 @@ from erl_core.domain.training import Examples, Recipe
 Rows = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
+Arrays = dict[str, np.ndarray]
+"""A table by column. For a few pairs, a data frame takes longer to make than its numbers do."""
 
 State = dict[str, Any]
 """What a scorer learned. Each value is JSON or a numeric array, so that nothing is ever pickled."""
@@ -170,15 +172,13 @@ class LoneScorer(Protocol):
     """A fitted scorer for lookups. Each record gets the scores that it would get alone."""
 
     @property
-    def comparer(self) -> Comparer: ...
-
-    @property
     def reads_cells(self) -> bool:
         """Whether it needs the records' cells beside their fields. They take time to lay out."""
 
-    def score(self, inputs: Inputs, compared: Compared, excerpt: Excerpt) -> Scores: ...
+    def compare(self, inputs: Inputs, pairs: Pairs) -> Arrays: ...
 
-    def weights(self, compared: Compared) -> pd.DataFrame: ...
+    def score(self, inputs: Inputs, pairs: Pairs, outcomes: Arrays, excerpt: Excerpt) -> tuple[Scores, Arrays]:
+        """With what each field counts for, as in `Scorer.weights`."""
 
 
 @dataclass(frozen=True)

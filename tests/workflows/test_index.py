@@ -9,7 +9,9 @@ import pytest
 
 import erl_core
 from erl_core.domain.site import SITE
+from erl_core.engines.lookup import indexing
 from erl_core.intake.example import products
+from erl_core.linkage.comparison import outcomes
 
 
 def indexed(folder, a, b, toml="", **options):
@@ -67,10 +69,13 @@ def test_a_model_of_release_0_1_0_finds_the_partners_that_it_links():
     assert list(found["b_id"]) == list(links["b_id"]) and list(found["verdict"]) == ["match"] * 3
 
 
-def test_a_record_gets_the_same_answer_alone_as_among_rivals_and_odd_dates(people, example):
+def test_a_record_gets_the_same_answer_alone_as_among_rivals_and_odd_dates(people, example, monkeypatch):
     index, records = people[0], day_first(example.a)[:3].to_dict("records")
     odd = [records[0] | {"date_of_birth": f"01/{day}/1990"} for day in range(13, 28)]
-    together = index.lookup([*records, *records, *odd])
+    with monkeypatch.context() as patch:  # As in a large batch.
+        patch.setattr(indexing, "FEW_PAIRS", 0)
+        patch.setattr(outcomes, "FEW", 0)
+        together = index.lookup([*records, *records, *odd])
     for place, record in enumerate(records):
         alone, among = index.lookup(record), together[together["query"] == place]
         assert list(alone["b_id"]) == list(among["b_id"])
@@ -86,6 +91,22 @@ def test_a_lone_date_is_read_as_the_file_was(people, born, expected):
     index, _, b, _ = people
     found = index.lookup(b.iloc[0].to_dict() | {"date_of_birth": born})
     assert (found["b_id"][0], outcome(found, "date_of_birth")) == (b["id"][0], expected)
+
+
+def test_a_result_is_an_ordinary_table_that_shares_nothing_with_the_next(people, example):
+    record = example.a.iloc[0].to_dict()
+    first = people[0].lookup([record])
+    pd.testing.assert_frame_equal(first, pd.DataFrame(first.to_dict("list")))
+    expected = first.copy(deep=True)
+    first.columns.name, first.loc[0, "probability"], first.loc[0, "b_id"] = "changed", -1.0, "changed"
+    pd.testing.assert_frame_equal(people[0].lookup([record]), expected.rename_axis(columns=None))
+
+
+def test_a_surname_that_could_be_a_placeholder_stays_a_name_however_many_ask_at_once(people, example):
+    record = example.b.iloc[1].to_dict() | {"surname": "Null"}
+    assert (
+        outcome(people[0].lookup([record] * 10), "surname") == outcome(people[0].lookup(record), "surname") != "blank"
+    )
 
 
 def test_missing_columns_are_blank_and_nothing_near_is_an_empty_table(people):

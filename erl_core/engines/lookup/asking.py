@@ -22,7 +22,7 @@ from erl_core.intake.values.aliases import by_alias
 from erl_core.intake.values.forms import in_form
 from erl_core.intake.values.pooling import pooled
 from erl_core.intake.values.quantities import related
-from erl_core.intake.values.standard import Coded, as_kind
+from erl_core.intake.values.standard import Coded, as_kind, folded
 
 Columns = Mapping[str, Sequence[str]]
 
@@ -85,16 +85,18 @@ class Reader:
 
     def fields(self, columns: Columns) -> list[tuple[Coded, ...]]:
         """Side A of each field. A record's standard form does not depend on the records beside it."""
-        parts = [[_joined(columns, pair, names) for names in pair.parts("a")] for pair in self.settings.fields]
-        cells = [cell for field in parts for column in field for cell in column]
-        folded = Coded.of_cells(pa.array(cells, pa.large_string()))
-        texts = iter(
-            folded.values.to_numpy(zero_copy_only=False)[folded.codes].reshape(sum(map(len, parts)), -1).tolist()
-        )
+        parts = [_joined(columns, pair, names) for pair, own in self._parts for names, _ in own]
+        cells = folded(pa.array([cell for column in parts for cell in column], pa.large_string()))
+        texts = iter(cells.to_numpy(zero_copy_only=False).reshape(len(parts), -1).tolist())
         return [
-            tuple(self._standard(Coded.of_few(next(texts)), pair, is_list) for is_list in pair.lists("a"))
-            for pair in self.settings.fields
+            tuple(self._standard(Coded.of_few(next(texts)), pair, is_list) for _, is_list in own)
+            for pair, own in self._parts
         ]
+
+    @cached_property
+    def _parts(self) -> list[tuple[FieldPair, list[tuple[tuple[str, ...], bool]]]]:
+        """For each field, the columns that make each of its values, and whether they list aliases."""
+        return [(pair, list(zip(pair.parts("a"), pair.lists("a"), strict=True))) for pair in self.settings.fields]
 
     @cached_property
     def _steps(self) -> list[Step]:

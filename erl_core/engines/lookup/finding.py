@@ -18,8 +18,8 @@ from erl_core.domain.results import Model
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import turned
 from erl_core.domain.stages import (
+    Arrays,
     Compared,
-    Comparer,
     Encoders,
     Excerpt,
     Floats,
@@ -35,14 +35,15 @@ from erl_core.engines.lookup import indexing
 from erl_core.engines.lookup.asking import Columns, Reader, as_records, as_two_files
 from erl_core.engines.lookup.indexing import ID, Indexed
 from erl_core.engines.lookup.ranking import Scored, best_candidates
+from erl_core.intake.values.standard import Coded
 from erl_core.linkage import pipeline
 from erl_core.linkage.blocking.constraints import constrained
 from erl_core.linkage.blocking.default import query
 from erl_core.linkage.blocking.keys import KeyIndex
 from erl_core.linkage.blocking.placeholders import identifying, placeholders_for
 from erl_core.linkage.blocks import concatenate, interleave
+from erl_core.linkage.comparison.outcomes import as_arrays
 from erl_core.linkage.deciding import rules
-from erl_core.linkage.scoring.auto.alone import arrays_of
 from erl_core.linkage.terms.copies import Copies, Side
 from erl_core.linkage.tuning.blend import BLEND, Blender
 from erl_core.model.readers import method_for
@@ -51,6 +52,9 @@ from erl_core.neural.encoders import load_encoders
 WIDER = 10
 """Where columns must be equal, most of the nearest records are ruled out."""
 AT_ONCE = 2_000
+
+Measured = tuple[Pairs, Arrays]
+"""The candidates, and their outcomes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +110,9 @@ class Finder:
 
     @cached_property
     def nobody(self) -> tuple:
-        return self.indexed.some(self.indexed.table[:1], self.model.settings, self.with_cells)
+        """File B for a search, which reads none of its records."""
+        records, fields = self.indexed.some(self.indexed.table[:1], self.model.settings, self.with_cells)
+        return records, [tuple(Coded.of_few([""]) for _ in columns) for columns in fields]
 
     def _find(self, records: Sequence[Cells], n: int, said: Sequence[KnownPartners]) -> list[Found]:
         best = pipeline.run(Lookup(self, columns := self.reader.columns(records), n, said))
@@ -121,15 +127,12 @@ class AsAFile:
     state: State
     reads_cells = True
 
-    @property
-    def comparer(self) -> Comparer:
-        return self.method.comparer
+    def compare(self, inputs: Inputs, pairs: Pairs) -> Arrays:
+        return as_arrays(self.method.comparer.compare(inputs, pairs))
 
-    def score(self, inputs: Inputs, compared: Compared, excerpt: Excerpt) -> Scores:
-        return self.method.scorer.score(self.state, inputs, compared)
-
-    def weights(self, compared: Compared) -> pd.DataFrame:
-        return self.method.scorer.weights(self.state, compared.outcomes)
+    def score(self, inputs: Inputs, pairs: Pairs, outcomes: Arrays, excerpt: Excerpt) -> tuple[Scores, Arrays]:
+        scorer, table = self.method.scorer, pd.DataFrame(outcomes)
+        return scorer.score(self.state, inputs, Compared(pairs, table)), as_arrays(scorer.weights(self.state, table))
 
 
 @dataclass(eq=False)
@@ -165,29 +168,31 @@ class Lookup:
         pairs = pipeline.with_named(pairs, named, k)
         return interleave([pairs, labelled], len(pairs) + len(labelled)) if len(labelled) else pairs
 
-    def compare(self, candidates: Pairs, progress: Progress) -> Compared:
+    def compare(self, candidates: Pairs, progress: Progress) -> Measured:
         inputs, pairs = self._inputs, candidates
         if self.finder.turned:
             inputs, pairs = _turned(inputs), Pairs(pairs.b, pairs.a)
-        return Compared(candidates, self.finder.scorer.comparer.compare(inputs, pairs))
+        return candidates, self.finder.scorer.compare(inputs, pairs)
 
-    def fit(self, compared: Compared, progress: Progress) -> State:
+    def fit(self, compared: Measured, progress: Progress) -> State:
         return self.finder.model.state
 
-    def score(self, state: State, compared: Compared) -> Scores:
-        finder = self.finder
-        scores = finder.scorer.score(self._inputs, compared, finder.indexed.excerpt(self._rows, finder.turned))
+    def score(self, state: State, compared: Measured) -> Scores:
+        finder, (pairs, outcomes) = self.finder, compared
+        excerpt = finder.indexed.excerpt(self._rows, finder.turned)
+        scores, self._weights = finder.scorer.score(self._inputs, pairs, outcomes, excerpt)
         if BLEND in state:
-            blender = Blender(self._inputs, finder.reader.settings, compared, scores, finder.encoders.cross)
+            table = Compared(pairs, pd.DataFrame(outcomes))
+            blender = Blender(self._inputs, finder.reader.settings, table, scores, finder.encoders.cross)
             scores = blender.apply(state[BLEND])
         if finder.rescale:
             return replace(scores, probability=finder.rescale(scores.probability, scores.threshold), threshold=0.5)
         return scores
 
-    def decide(self, state: State, compared: Compared, scores: Scores) -> list[list[Candidate]]:
-        finder, settings, pairs = self.finder, self.finder.reader.settings, compared.pairs
+    def decide(self, state: State, compared: Measured, scores: Scores) -> list[list[Candidate]]:
+        finder, settings, (pairs, outcomes) = self.finder, self.finder.reader.settings, compared
         rule = list(rules.actions(self._inputs, settings.rules, pairs)) if settings.rules else [""] * len(pairs)
-        scored = Scored(pairs, scores, rule, finder.scorer.weights(compared), arrays_of(compared))
+        scored = Scored(pairs, scores, rule, self._weights, outcomes)
         entities = None if finder.entities is None else finder.entities.take(self._rows)
         return best_candidates(scored, self._table, entities, settings, self.said, self.n)
 

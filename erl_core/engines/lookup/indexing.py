@@ -34,6 +34,7 @@ from erl_core.linkage.terms.copies import Side, copies_of
 from erl_core.linkage.terms.cutting import Hashes
 
 ID, CELL, STANDARD = "id", "cell ", "standard "
+FEW_PAIRS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,7 +184,7 @@ class _Estimates:
 
 def joined(a: Records, b: Records, settings: Settings, sides: Sequence[Any], census: Counted) -> Inputs:
     paired = tuple(Field(*parts) for parts in zip(settings.fields, *sides, strict=True))
-    return Inputs(a, b, paired, census, settings.ignore)
+    return Inputs(a, b, paired, census, settings.ignore, few=len(b) * len(a) <= FEW_PAIRS)
 
 
 def cells_of(table: pa.RecordBatch) -> dict[str, list[str]]:

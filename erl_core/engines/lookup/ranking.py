@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from erl_core.domain.lookup import Candidate, KnownPartners, LookupVerdict, Reason
 from erl_core.domain.results import DecidedBy
 from erl_core.domain.settings import Settings
-from erl_core.domain.stages import Pairs, Rows, Scores
+from erl_core.domain.stages import Arrays, Pairs, Rows, Scores
 from erl_core.engines.lookup.indexing import ID, cells_of
 from erl_core.linkage.comparison.outcomes import Outcomes
 from erl_core.linkage.pipeline import threshold_for
@@ -28,8 +27,8 @@ class Scored:
     pairs: Pairs
     scores: Scores
     rule: list[str]
-    weights: pd.DataFrame
-    outcomes: Outcomes
+    weights: Arrays
+    outcomes: Arrays
 
 
 def best_candidates(
@@ -87,10 +86,10 @@ def _decision(scored: Scored, place: int, settings: Settings) -> tuple[LookupVer
 
 def _reasons(scored: Scored, places: Rows, settings: Settings) -> list[list[Reason]]:
     kinds, outcomes = {pair.name: pair.kind for pair in settings.fields}, Outcomes(scored.outcomes, places)
-    weights = scored.weights.to_numpy(float)[places].round(3).T.tolist()
+    weights = np.array([*scored.weights.values()], float)[:, places].round(3).tolist()
     by_field = [
         [Reason(name, *told) for told in zip(outcomes_in_words(outcomes, name, kinds), values, strict=True)]
-        for name, values in zip(scored.weights.columns.tolist(), weights, strict=True)
+        for name, values in zip(scored.weights, weights, strict=True)
         if name != START
     ]
     return [[reasons[number] for reasons in by_field] for number in range(len(places))]

@@ -8,6 +8,7 @@ field is a mere attribute of records that agree on what identifies them.
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby, product
 from typing import NamedTuple
 
@@ -48,17 +49,24 @@ def respelled(column: Coded, synonyms: Synonyms) -> Coded:
     """With each word or phrase that has a synonym replaced by it."""
     if not synonyms:
         return column
-    old, new = (fold(pa.array(side, column.values.type)) for side in zip(*synonyms, strict=True))
+    old, new, phrases = _folded(tuple(synonyms))
 
     def looked_up(words: pa.Array) -> pa.Array:
         return pc.coalesce(new.take(pc.index_in(pc.ascii_trim(words, _PUNCTUATION), old)), words)
 
+    return column.mapped(by_word(replaced(column.values, *phrases), looked_up))
+
+
+@lru_cache(maxsize=64)
+def _folded(synonyms: tuple[tuple[str, str], ...]) -> tuple[pa.Array, pa.Array, list[tuple[str, str]]]:
+    """The words, what they are read as, and the steps that replace those of several words."""
+    old, new = (fold(pa.array(side, pa.large_string())) for side in zip(*synonyms, strict=True))
     phrases = [
         ("(^| )" + "[,.]? ".join(map(re.escape, phrase.split())) + "[,.]?( |$)", r"\1" + by.replace("\\", "") + r"\2")
         for phrase, by in zip(old.to_pylist(), new.to_pylist(), strict=True)
         if " " in phrase
     ]
-    return column.mapped(by_word(replaced(column.values, *phrases), looked_up))
+    return old, new, phrases
 
 
 def with_synonyms(

@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.records import Standard
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.files import ReadOptions
 from erl_core.domain.stages import Rows
 from erl_core.intake.values import addresses, dates, identifiers, numbers, organisations, people, places, times
 from erl_core.intake.values.text import fold
-from erl_core.intake.values.words import blanked
+from erl_core.intake.values.words import FEW, blanked
 
 _PLACEHOLDER = (
     r"^[\[(<]?(?:unknown|unk|missing|blank|empty|undefined|unspecified|tbc|tbd|#?n/a|n\.a\.|n/k|\\n|no data|x{3,}"
@@ -60,8 +61,7 @@ class Coded:
     @classmethod
     def of_cells(cls, cells: pa.Array) -> Self:
         encoded = pc.dictionary_encode(cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells)
-        folded = fold(encoded.dictionary)
-        return cls(folded, encoded.indices.to_numpy()).mapped(blanked(folded, _PLACEHOLDER))
+        return cls(encoded.dictionary, encoded.indices.to_numpy()).mapped(folded(encoded.dictionary))
 
     @classmethod
     def of_few(cls, texts: list[str]) -> Self:
@@ -71,6 +71,8 @@ class Coded:
 
     def mapped(self, values: pa.Array) -> Self:
         """The same rows, with each distinct value replaced by its counterpart."""
+        if len(values) <= FEW and not values.null_count:
+            return self.of_few(values.to_pylist())[self.codes]
         if values.equals(self.values) and values[0:1].to_pylist() == [""] and _is_sorted(values):
             return self
         with_blank = pa.concat_arrays([pa.array([""], values.type), values])
@@ -100,6 +102,17 @@ class Coded:
         return len(self.codes)
 
 
+def folded(cells: pa.Array) -> pa.Array:
+    """With placeholders made blank."""
+    return blanked(fold(cells), _PLACEHOLDER)
+
+
+def texts_of(column: Standard) -> pa.Array:
+    """Its distinct values."""
+    values = column.values if isinstance(column, Coded) else pa.array(column.categories, pa.large_string())
+    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+
+
 def standardise(column: pd.Series, kind: Kind, read: ReadOptions) -> pd.Categorical:
     """The categories are sorted and begin with "", which stands for blanks and placeholders."""
     return as_kind(Coded.of(column), kind, read, str(column.name)).categorical()
@@ -113,10 +126,11 @@ def as_kind(
     With `any_zone`, a zone that is not known counts as none.
     """
     values = column.values
-    doubtful = pc.is_in(values, _PLACEHOLDER_OR_NAME)
-    if kind is Kind.NAME and doubtful.true_count:  # Na and Null are names, unless far too many people bear them.
-        doubtful = pc.and_(doubtful, pa.array(column.counts > max(4, 0.02 * len(column.codes))))
-    values = pc.if_else(doubtful, "", values) if doubtful.true_count else values
+    # Na and Null are names, unless far too many people in a file bear them.
+    if not (settled and kind is Kind.NAME) and (doubtful := pc.is_in(values, _PLACEHOLDER_OR_NAME)).true_count:
+        if kind is Kind.NAME:
+            doubtful = pc.and_(doubtful, pa.array(column.counts > max(4, 0.02 * len(column.codes))))
+        values = pc.if_else(doubtful, "", values)
     match kind:
         case Kind.DATE:
             values = _dates(values, read, name, settled)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from erl_core.domain.records import Census, Inputs
 from erl_core.domain.settings.fields import Kind
-from erl_core.domain.stages import Floats, Pairs, Progress, Rows, silent
+from erl_core.domain.stages import Arrays, Floats, Pairs, Progress, Rows, silent
 from erl_core.domain.threads import chunks, in_threads
 from erl_core.linkage.comparison.levels import Level, Nicknames, as_numbers, clashes, distances, levels
 from erl_core.linkage.comparison.spellings import Best
@@ -39,6 +39,9 @@ class FieldComparer:
     text_measures: bool = True
 
     def compare(self, inputs: Inputs, pairs: Pairs, progress: Progress = silent) -> pd.DataFrame:
+        return pd.DataFrame(self.arrays(inputs, pairs, progress), copy=False)
+
+    def arrays(self, inputs: Inputs, pairs: Pairs, progress: Progress = silent) -> Arrays:
         progress("Comparing", 0)
         fields = field_values(inputs)
         frequencies = {f: _log_frequencies(f, inputs.census) for f in fields}
@@ -56,13 +59,13 @@ class FieldComparer:
             return outcomes
 
         parts = chunks(len(pairs), 10_000 if texts or respelt else 125_000)
-        table: dict[str, np.ndarray] = {}
+        table: Arrays = {}
         for part, outcomes in zip(parts, in_threads(work, parts), strict=True):
             table = table or {name: np.empty(len(pairs), values.dtype) for name, values in outcomes.items()}
             for name, values in outcomes.items():
                 table[name][part] = values
             progress("Comparing", part.stop / max(len(pairs), 1))
-        return pd.DataFrame(table, copy=False)
+        return table
 
     def _levels(self, fields: tuple[Values, ...], frequencies: dict[Values, Floats], pairs: Pairs) -> dict:
         def compared(f: Values, other: Values, pairs: Pairs) -> tuple[Rows, Floats]:
@@ -115,8 +118,11 @@ class FieldComparer:
 
 
 def with_copies(outcomes: pd.DataFrame, *rows: Rows) -> pd.DataFrame:
-    counts = {name: np.log(count, dtype=np.float32) for name, count in zip(COPIES, rows, strict=True)}
-    return pd.concat([outcomes, pd.DataFrame(counts)], axis=1)
+    return pd.concat([outcomes, pd.DataFrame(copy_outcomes(*rows))], axis=1)
+
+
+def copy_outcomes(*rows: Rows) -> Arrays:
+    return {name: np.log(count, dtype=np.float32) for name, count in zip(COPIES, rows, strict=True)}
 
 
 def _log_frequencies(f: Values, census: Census) -> Floats:

@@ -1,31 +1,50 @@
 """A table of outcomes, read as plain arrays."""
 
-from collections.abc import Iterator
-from typing import TypeAlias
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from erl_core.domain.stages import Rows
+from erl_core.domain.stages import Arrays, Rows
 
 FEW = 1_000
-"""Of a table with no more rows, all columns are taken out in one step."""
+"""Of a table with no more rows, all columns are taken out in one step, and all rows are worked on together."""
+
+ByRow = TypeVar("ByRow")
 
 
 class Outcomes:
     """Some rows of a table. Each column is taken out once, since on a few pairs pandas costs more than the sums."""
 
-    def __init__(self, table: "Table", rows: Rows | slice = slice(None)) -> None:
-        self._table, self._rows, self._arrays = table, rows, dict[str, np.ndarray]()
-        self._names: dict[str, None] = (
-            table._names if isinstance(table, Outcomes) else dict.fromkeys(table.columns.tolist())
-        )
-        self._size = len(range(len(table))[rows] if isinstance(rows, slice) else rows)
-        if isinstance(table, pd.DataFrame) and len(table) <= FEW:
+    def __init__(self, table: "Table | Arrays", rows: Rows | slice = slice(None)) -> None:
+        self._names: dict[str, None] = table._names if isinstance(table, Outcomes) else dict.fromkeys(table)
+        self._arrays, self._derived = dict[str, np.ndarray](), dict[Callable[[Outcomes], Any], Any]()
+        size = len(next(iter(table.values()), ())) if isinstance(table, dict) else len(table)
+        self._size = len(range(size)[rows] if isinstance(rows, slice) else rows)
+        self._whole: Outcomes | None = None
+        """A small table, of which these are some rows."""
+        if isinstance(table, Outcomes) and table._whole is not None:
+            self._whole, rows = table._whole, table._rows[rows]
+        elif isinstance(table, Outcomes) and size <= FEW:
+            self._whole, rows = table, np.arange(size)[rows]
+        self._table: Table | Arrays = table if self._whole is None else self._whole
+        self._rows: Any = rows
+        if isinstance(table, pd.DataFrame) and size <= FEW:
             matrix = table.to_numpy(float)[rows].T
             self._arrays = {
                 name: row.astype(kind) for name, row, kind in zip(self, matrix, table.dtypes.tolist(), strict=True)
             }
+
+    def derived(self, work: "Callable[[Outcomes], ByRow]") -> ByRow:
+        """The result of work that takes each row alone. For a small table it is done once, and rows are taken of it."""
+        if self._whole is not None:
+            found: Any = self._whole.derived(work)
+            return found if np.array_equal(self._rows, np.arange(len(self._whole))) else found[self._rows]
+        if work not in self._derived:
+            known = self._table._derived if isinstance(self._table, Outcomes) else {}
+            self._derived[work] = known[work][self._rows] if work in known else work(self)
+        return self._derived[work]
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self._arrays:
@@ -44,3 +63,7 @@ class Outcomes:
 
 
 Table: TypeAlias = pd.DataFrame | Outcomes
+
+
+def as_arrays(table: pd.DataFrame) -> Arrays:
+    return {name: table[name].to_numpy() for name in table.columns}

@@ -1,5 +1,6 @@
 """The fields of both files as codes into shared lists of distinct values, so that each value is worked on once."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce, wraps
@@ -18,12 +19,15 @@ from erl_core.domain.settings.spelling import Spelling
 from erl_core.domain.stages import Rows
 from erl_core.intake.spelling.rewriting import rewritten
 from erl_core.intake.values.aliases import apart
-from erl_core.intake.values.standard import Coded
+from erl_core.intake.values.standard import Coded, texts_of
+from erl_core.intake.values.words import lacks
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.cutting import Hashes
 
 T = TypeVar("T")
 _BLANK = pa.array([""], pa.large_string())
+_AS_NAMES = (Kind.ADDRESS, Kind.CODE, Kind.PHONE, Kind.EMAIL, Kind.CATEGORY)
+"""What is derived from a value of these kinds can be derived from any text, whatever other texts are beside it."""
 
 
 def once_for_inputs(work: Callable[[Inputs], T]) -> Callable[[Inputs], T]:
@@ -105,20 +109,29 @@ def field_values(inputs: Inputs) -> tuple[Values, ...]:
     fields = [*map(_with_aliases_apart, inputs.fields)]
     names = [f for f in fields if f.kind == Kind.NAME]
     own = dict(zip(names, _without_repeats(names), strict=True))
-    coded = dict(zip(names, _coded([*map(_rewritten, own.values())]), strict=True))
+    sharing, coded = defaultdict(list), dict[Field, Values]()
+    together = inputs.few and not any(f.pair.longest for f in fields)
+    for f in fields:
+        sharing[_vocabulary_of(f, together)].append(f)
+    for group in sharing.values():
+        coded.update(zip(group, _coded([_rewritten(own.get(f, f)) for f in group]), strict=True))
+    return tuple(
+        replace(coded[f], spelling=f.pair.spelling, written=_coded([own.get(f, f)])[0]) if f.pair.spelling else coded[f]
+        for f in fields
+    )
 
-    def values(f: Field) -> Values:
-        written = _coded([own.get(f, f)])[0] if f.pair.spelling else None
-        found = coded.get(f) or _coded([_rewritten(f)])[0]
-        return replace(found, has_aliases=bool(f.pair.aliases), spelling=f.pair.spelling, written=written)
 
-    return tuple(map(values, fields))
+def _vocabulary_of(f: Field, together: bool) -> Field | Kind:
+    """Fields for which this is equal share one. For a few records most do, so that each step is taken once for all."""
+    if f.kind is Kind.NAME or (together and f.kind in _AS_NAMES):
+        return Kind.NAME
+    return f.kind if together and f.kind is Kind.TEXT else f
 
 
 def _with_aliases_apart(f: Field) -> Field:
     def side(end: Side) -> tuple[Standard, ...]:
         columns = zip(getattr(f, end), f.pair.lists(f.sides[end == "b"]), strict=True)
-        return tuple(one for c, is_list in columns for one in (apart(_categories(c), c.codes) if is_list else [c]))
+        return tuple(one for c, is_list in columns for one in (apart(texts_of(c), c.codes) if is_list else [c]))
 
     return _by_side(f, side) if f.pair.aliases else f
 
@@ -128,7 +141,7 @@ def _rewritten(f: Field) -> Field:
         return f
 
     def column(own: Standard) -> Standard:
-        return Coded(pa.array(rewritten(_categories(own).to_pylist(), spelling.rewrites), pa.large_string()), own.codes)
+        return Coded(pa.array(rewritten(texts_of(own).to_pylist(), spelling.rewrites), pa.large_string()), own.codes)
 
     return _by_side(f, lambda end: tuple(map(column, getattr(f, end))))
 
@@ -139,21 +152,24 @@ def _by_side(f: Field, columns: Callable[[Side], tuple[Standard, ...]]) -> Field
 
 def _coded(fields: Sequence[Field]) -> list[Values]:
     columns = [column for f in fields for column in (f.a if f.a is f.b else f.a + f.b)]
-    parts = [_BLANK, *map(_categories, columns)]
+    parts = [_BLANK, *map(texts_of, columns)]
     texts = pa.concat_arrays(parts)
-    if fields and fields[0].kind == Kind.TEXT:
+    if fields[0].kind == Kind.TEXT:
         texts = cutting.in_base_units(texts)
-    elif fields and fields[0].kind == Kind.DATE:
+    elif fields[0].kind == Kind.DATE:
         texts = cutting.squeezed(texts)
     encoded = pc.dictionary_encode(texts)
     places, starts = encoded.indices.to_numpy(), accumulate(map(len, parts))
     codes = (places[start:][column.codes] for start, column in zip(starts, columns, strict=False))
-    relation = fields[0].pair.relation if fields else None
-    loose, longest = relation if relation and relation.is_loose else None, fields[0].pair.longest if fields else None
-    vocabulary, result = Vocabulary(encoded.dictionary, loose, longest), []
+    relation, longest = fields[0].pair.relation, fields[0].pair.longest
+    vocabulary, result = (
+        Vocabulary(encoded.dictionary, relation if relation and relation.is_loose else None, longest),
+        [],
+    )
     for f in fields:
         a = tuple(next(codes) for _ in f.a)
-        result.append(Values(f.name, f.kind, vocabulary, a, a if f.a is f.b else tuple(next(codes) for _ in f.b)))
+        b = a if f.a is f.b else tuple(next(codes) for _ in f.b)
+        result.append(Values(f.name, f.kind, vocabulary, a, b, bool(f.pair.aliases)))
     return result
 
 
@@ -172,21 +188,16 @@ def _without_repeats(names: Sequence[Field]) -> list[Field]:
 
 
 def _without_words(column: Standard, others: Sequence[Standard]) -> Standard:
-    values = _categories(column)
-    if not others or not len(rows := np.flatnonzero(np.asarray(pc.match_substring(values, " "))[column.codes])):
+    values = texts_of(column)
+    if not others or lacks(values, " "):
+        return column
+    if not len(rows := np.flatnonzero(np.asarray(pc.match_substring(values, " "))[column.codes])):
         return column
     kept = []
-    for value, *beside in zip(
-        *(_categories(c).take(c.codes[rows]).to_pylist() for c in (column, *others)), strict=True
-    ):
+    for value, *beside in zip(*(texts_of(c).take(c.codes[rows]).to_pylist() for c in (column, *others)), strict=True):
         repeated = {word for other in beside if other != value and other in value for word in other.split()}
         kept.append(" ".join(word for word in value.split() if word not in repeated))
     codes = column.codes.astype(np.int32)
     codes[rows] = len(values) + np.arange(len(rows))
     encoded = pc.dictionary_encode(pa.concat_arrays([values, pa.array(kept, values.type)]))
     return Coded(encoded.dictionary, encoded.indices.to_numpy()[codes])
-
-
-def _categories(column: Standard) -> pa.Array:
-    values = column.values if isinstance(column, Coded) else pa.array(column.categories, pa.large_string())
-    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values

@@ -1,6 +1,7 @@
 """How well two values agree, as one of a few levels. Each kind of field has its own tests."""
 
 from collections.abc import Callable
+from functools import cache
 from operator import attrgetter
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow as pa
 
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
+from erl_core.intake.values.words import FEW
 from erl_core.linkage.comparison.levels import addresses, identifiers, measures, organisations, people, phrases
 from erl_core.linkage.comparison.levels.measures import as_numbers, day_and_month_in_any_order
 from erl_core.linkage.comparison.levels.organisations import acronyms
@@ -120,7 +122,8 @@ def levels(kind: Kind, vocabulary: Vocabulary, a: Rows, b: Rows, nicknames: Nick
     if kind in _MAY_AGREE and len(open_):
         open_ = open_[_MAY_AGREE[kind](Two(vocabulary, Pairs(a[open_], b[open_]), nicknames))]
     if len(open_):
-        which, distinct = pd.factorize(Pairs(a[open_], b[open_]).keys)
+        keys = Pairs(a[open_], b[open_]).keys
+        which, distinct = pd.factorize(keys) if len(keys) > FEW else (slice(None), keys)
         tests = _TESTS[kind](Two(vocabulary, Pairs.from_keys(distinct), nicknames))
         found = np.full(len(distinct), Level.DIFFERENT, np.int8)
         for level, holds in reversed(tests.items()):
@@ -154,6 +157,7 @@ def cells(kind: Kind, texts: pa.Array) -> list[Hashes]:
     return _CELLS[kind](texts) if kind in _CELLS else []
 
 
+@cache
 def in_words(kind: Kind, level: int, clash: bool = False) -> str:
     if clash and kind in _CLASH_WORDS:
         return _CLASH_WORDS[kind]

@@ -49,16 +49,20 @@ def consecutive(two: Two) -> Mask:
 
 
 def _share_a_member(two: Two) -> Mask:
-    members, result = two.vocabulary.derived(_members), np.zeros(len(two.codes), bool)
-    if members is not None:
-        lists = np.flatnonzero(np.logical_or(*two.both(members[:, 1] != 0)))
+    result = np.zeros(len(two.codes), bool)
+    if len(lists := np.flatnonzero(np.logical_or(*two.both(two.vocabulary.derived(_is_list))))):
+        members = two.vocabulary.derived(_members)
         a, b = members[two.codes.a[lists]], members[two.codes.b[lists]]
         result[lists] = size(unshared(a, b)[0]) < size(a)
     return result
 
 
-def _members(texts: pa.Array) -> Rows | None:
-    return Wording.of(texts, _MOST_MEMBERS).rows if pc.match_substring(texts, " ").true_count else None
+def _is_list(texts: pa.Array) -> Mask:
+    return np.asarray(pc.match_substring(texts, " "))
+
+
+def _members(texts: pa.Array) -> Rows:
+    return Wording.of(texts, _MOST_MEMBERS).rows
 
 
 def _serial(codes: pa.Array) -> tuple[Rows, Floats]:

@@ -34,7 +34,7 @@ class Check:
     def columns(self) -> list[State]:
         """For each field, its share of what sets links apart from other pairs, and how often it agrees in links."""
         names, linked = self.fit.columns.names, self._best & (self.probability >= 0.5)
-        weights = self.fit.by_field(self.outcomes).reindex(columns=names, fill_value=0).to_numpy()
+        weights = pd.DataFrame(self.fit.by_field(self.outcomes)).reindex(columns=names, fill_value=0).to_numpy()
         apart = np.maximum(_mean(weights[linked]) - _mean(weights[self.probability < 0.5]), 0) * linked.any()
         agrees = self._agrees[linked].sum(axis=0) / np.maximum(self._filled[linked].sum(axis=0), 1)
         found = zip(names, (apart / max(apart.sum(), 1e-9)).tolist(), agrees.tolist(), strict=True)

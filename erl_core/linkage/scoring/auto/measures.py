@@ -4,6 +4,7 @@ The whole record is one more field, wherever records are compared by their words
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -39,7 +40,7 @@ _BY_LEVEL = np.array([0, 0, 0.2, 0.5, 0.5, 0.7, 0.8, 1], np.float32)
 """By level, where there is no cosine. It only has to put the levels in order."""
 _FEW_COPIES = np.log(np.float32(4))
 """A rare spelling beside a very frequent one is a slip, but such a record of several fields may be a relative."""
-_LEVELS = np.eye(len(Level), dtype=np.float32)
+_LEVELS, _LEVEL_NAMES = np.eye(len(Level), dtype=np.float32)[1:], list(Level.__members__)[1:]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class Measures:
             level, frequency = found.levels[:, place], np.asarray(outcomes[column(name, FREQUENCY)])
             own = {"likeness": _BY_LEVEL.take(level), "surprise": found.surprise[:, place] / size}
             own["log holders"] = np.maximum(frequency + size, -2)
-            own |= dict(zip(list(Level.__members__)[1:], _LEVELS[1:].take(level, axis=1), strict=True))
+            own |= dict(zip(_LEVEL_NAMES, _LEVELS.take(level, axis=1), strict=True))
             if kind is Kind.NAME:
                 own["swapped"] = np.asarray(outcomes[SWAPPED], np.float32)
             values.append(own | _compared(outcomes, name))
@@ -71,6 +72,10 @@ class Measures:
             least, most = copies if len(columns.names) == 1 else copies.clip(max=_FEW_COPIES)
             values = [own | {"least copies": least, "most copies": most} for own in values]
         return cls(values, filled)
+
+    def __getitem__(self, rows: Rows) -> Self:
+        values = [{name: measure[rows] for name, measure in own.items()} for own in self.values]
+        return type(self)(values, [filled[rows] for filled in self.filled])
 
     def beside(self, more: list[Features]) -> Self:
         return type(self)([own | added for own, added in zip(self.values, more, strict=True)], self.filled)
@@ -126,15 +131,12 @@ def profiles(columns: Columns, one_file: bool) -> list[dict[str, float]]:
 
 
 def _compared(outcomes: Table, field: str) -> Features:
-    found: dict[str, Floats] = {}
-    for measure in (*_PLAIN, *_COSINES):
-        if (name := column(field, measure)) in outcomes:
-            found[measure] = np.asarray(outcomes[name], np.float32)
+    plain, sided = _names(field)
+    found = {measure: np.asarray(outcomes[name], np.float32) for measure, name in plain if name in outcomes}
     known = {measure: found.get(measure) for measure in _MAY_LACK}
-    for measure in _SIDED:
-        if (name := column(field, measure.format("A", "B"))) in outcomes:
-            sides = np.asarray(outcomes[name]), np.asarray(outcomes[column(field, measure.format("B", "A"))])
-            short = measure.replace(" of {0} in {1}", "").replace(" of {0}", "").replace(" in {1}", " shared")
+    for measure, short, of_a, of_b in sided:
+        if of_a in outcomes:
+            sides = np.asarray(outcomes[of_a]), np.asarray(outcomes[of_b])
             found[f"least {short}"], found[f"most {short}"] = np.minimum(*sides), np.fmax(*sides)
             if measure in known:
                 known[measure] = found[f"least {short}"]
@@ -144,3 +146,13 @@ def _compared(outcomes: Table, field: str) -> Features:
         odds, likeness = (np.nan_to_num(outcomes[column(field, name)]) for name in (ODDS, LIKENESS))
         found |= {ODDS: np.arcsinh(odds / 4), LIKENESS: likeness, "has spelling": np.ones(len(odds), np.float32)}
     return found | ({"likeness": found["trigrams cosine"]} if "trigrams cosine" in found else {})
+
+
+@lru_cache(maxsize=1024)
+def _names(field: str) -> tuple[list[tuple[str, str]], list[tuple[str, ...]]]:
+    """Each plain measure with its column, and each sided one with its short name and its two columns."""
+    sided = []
+    for measure in _SIDED:
+        short = measure.replace(" of {0} in {1}", "").replace(" of {0}", "").replace(" in {1}", " shared")
+        sided.append((measure, short, *(column(field, measure.format(*sides)) for sides in ("AB", "BA"))))
+    return [(measure, column(field, measure)) for measure in (*_PLAIN, *_COSINES)], sided

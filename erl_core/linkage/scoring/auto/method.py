@@ -8,7 +8,7 @@ import pandas as pd
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import Kind
-from erl_core.domain.stages import BiEncoder, Comparer, Encoders, Method, Pairs, Progress, silent, within
+from erl_core.domain.stages import Arrays, BiEncoder, Comparer, Encoders, Method, Pairs, Progress, silent, within
 from erl_core.linkage.blocking.choice import blocker_for
 from erl_core.linkage.comparison.cosines import COSINE, embedding_cosines
 from erl_core.linkage.comparison.default import FieldComparer, column, with_copies
@@ -27,7 +27,11 @@ def auto(
     comparer = field_comparer(settings)
     blocker = blocker_for(settings.blocking, encoders, "terms")
     scorer = DefaultScorer(comparer, network.shipped(), settings.seed, form, corrector)
-    alone = partial(Alone, WithCosines(comparer, encoders.bi), form, corrector)  # An index knows its copies already.
+
+    def compare_few(inputs: Inputs, pairs: Pairs) -> Arrays:  # An index knows its copies already.
+        return comparer.arrays(inputs, pairs) | _cosines(encoders.bi, inputs, pairs)
+
+    alone = partial(Alone, compare_few, form, corrector)
     return Method(blocker, WithCosines(OnDistinct(comparer), encoders.bi), scorer, usual_k(settings), alone)
 
 
@@ -66,10 +70,16 @@ class WithCosines:
     encoder: BiEncoder
 
     def compare(self, inputs: Inputs, pairs: Pairs, progress: Progress = silent) -> pd.DataFrame:
-        embedded = [field.pair for field in inputs.fields if field.pair.embed]
-        share = 1 / (1 + len(embedded))
+        share = 1 / (1 + sum(field.pair.embed for field in inputs.fields))
         outcomes = self.comparer.compare(inputs, pairs, within(progress, 0, share))
-        for n, field in enumerate(embedded, 1):
-            step = within(progress, n * share, (n + 1) * share)
-            outcomes[column(field.name, COSINE)] = embedding_cosines(self.encoder, inputs, field, pairs, step)
+        for name, cosines in _cosines(self.encoder, inputs, pairs, within(progress, share, 1)).items():
+            outcomes[name] = cosines
         return outcomes
+
+
+def _cosines(encoder: BiEncoder, inputs: Inputs, pairs: Pairs, progress: Progress = silent) -> Arrays:
+    embedded, result = [field.pair for field in inputs.fields if field.pair.embed], {}
+    for n, field in enumerate(embedded):
+        step = within(progress, n / len(embedded), (n + 1) / len(embedded))
+        result[column(field.name, COSINE)] = embedding_cosines(encoder, inputs, field, pairs, step)
+    return result

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from erl_core.domain.stages import Floats, Mask, Pairs, Rows
+from erl_core.domain.stages import Arrays, Floats, Mask, Pairs, Rows
 from erl_core.domain.threads import chunks, in_threads
 from erl_core.linkage.comparison.outcomes import Outcomes, Table
 from erl_core.linkage.scoring.auto.agreement import Patterns
@@ -79,7 +79,7 @@ class Contested(Typed):
         """For all the live pairs of some cases."""
         raise NotImplementedError
 
-    def by_field(self, outcomes: Table) -> pd.DataFrame:
+    def by_field(self, outcomes: Table) -> Arrays:
         """Each pair's evidence by field, with the log odds that it starts from in a last column."""
         raise NotImplementedError
 
@@ -107,7 +107,7 @@ class Contested(Typed):
 
         def work(rows: slice) -> Floats:
             part = Outcomes(outcomes, rows)
-            patterns = self.columns.patterns(part)
+            patterns = part.derived(self.columns.patterns)
             evidence = {COLUMNS: self.weights.evidence(patterns)}
             if self.mixture:
                 evidence[MIXTURE] = self.mixture.evidence(patterns)
@@ -141,7 +141,7 @@ class Contested(Typed):
 
     def reasons(self, outcomes: Table) -> pd.DataFrame:
         """Weights that add up to each pair's log odds, were it without rivals."""
-        table, alone = self.by_field(outcomes), np.arange(len(outcomes))
+        table, alone = pd.DataFrame(self.by_field(outcomes)), np.arange(len(outcomes))
         log_odds = self.log_odds(alone, outcomes, self.standing(Pairs(alone, alone), self.odds(outcomes)))
         return table.assign(**{TOGETHER: log_odds - table.sum(axis=1)})
 
@@ -158,7 +158,7 @@ class Fit(Contested):
     def look(self, outcomes: Table, patterns: Patterns, fitted: Floats) -> Floats:
         """Without words to read, the network finds nothing in a pair whose levels are plainly those of no match."""
         rows, look = np.flatnonzero((fitted > FLOOR) | bool(self.columns.wording)), fitted.copy()
-        look[rows] = first_round(self._first, Measures.of(self.columns, Outcomes(outcomes, rows), patterns[rows]))
+        look[rows] = first_round(self._first, Outcomes(outcomes, rows).derived(self._plain_measures))
         return look
 
     def log_odds(self, case: Rows, outcomes: Table, standing: Standing) -> Floats:
@@ -170,14 +170,18 @@ class Fit(Contested):
             log_odds[rows] = own + FITTED_SAY * (self._nearest(own, beliefs[1:, rows]) - own)
         return log_odds
 
-    def by_field(self, outcomes: Table) -> pd.DataFrame:
-        weights = self._second.weights(self._measures(outcomes))
-        return pd.DataFrame(weights, columns=[*field_names(self.columns), START], copy=False)
+    def by_field(self, outcomes: Table) -> Arrays:
+        weights = self._second.weights(Outcomes(outcomes).derived(self._measures))
+        return dict(zip([*field_names(self.columns), START], weights.T, strict=True))
 
     def second_inputs(self, case: Rows, outcomes: Table, standing: Standing) -> tuple[Measures, Features, Floats]:
-        measures, beliefs = self._measures(outcomes), np.full((len(EVIDENCE), len(case)), np.nan, np.float32)
+        measures = Outcomes(outcomes).derived(self._measures)
+        beliefs = np.full((len(EVIDENCE), len(case)), np.nan, np.float32)
         beliefs[[EVIDENCE.index(name) for name in self.contests]] = standing.beliefs
-        signs = {name: np.broadcast_to(values, len(case)) for name, values in self.signs(standing).items()}
+        signs = {
+            name: values if isinstance(values, np.ndarray) else np.full(len(case), values)
+            for name, values in self.signs(standing).items()
+        }
         return measures.beside(measures.among_rivals(case, expit(standing.odds[0]))), signs, beliefs
 
     @property
@@ -192,14 +196,17 @@ class Fit(Contested):
         is_checked = self.taught or (self.mixture and not self.columns.wording)
         return own.clip(fitted.min(axis=0), fitted.max(axis=0)) if is_checked else own
 
-    def _measures(self, outcomes: Table) -> Measures:
-        patterns = self.columns.patterns(outcomes)
+    def _plain_measures(self, outcomes: Outcomes) -> Measures:
+        return Measures.of(self.columns, outcomes, outcomes.derived(self.columns.patterns))
+
+    def _measures(self, outcomes: Outcomes) -> Measures:
+        patterns = outcomes.derived(self.columns.patterns)
         fitted, near = (weights.by_field(patterns).T for weights in (self.weights, self.near))
         more = [{"over chance": np.arcsinh(m), "over near misses": m - n} for m, n in zip(fitted, near, strict=True)]
         for own, name in zip(more, self.columns.names, strict=False):
             if name in self.optional:
                 own |= self.optional[name].measures(outcomes, name)
-        measures = Measures.of(self.columns, outcomes, patterns)
+        measures = outcomes.derived(self._plain_measures)
         return measures.beside([*more[:-1], {}][: len(measures.values)])
 
     @cached_property

@@ -68,14 +68,16 @@ class Network(Typed):
 
     def first_layer(self, layer: str, features: Features) -> Floats:
         """Only the features that are given cost any work."""
-        places = self._places[layer]
-        given = np.array([values for name, values in features.items() if name in places], np.float32)
-        matrix = self.layers[layer][..., [*(places[name] for name in features if name in places), -1]]
-        return linear(matrix, given) if len(given) else matrix
+        if (key := (layer, *features)) not in self._narrowed:
+            names = [name for name in features if name in self.inputs[layer]]
+            self._narrowed[key] = names, self.layers[layer][..., [*map(self.inputs[layer].index, names), -1]]
+        names, matrix = self._narrowed[key]
+        return linear(matrix, np.array([features[name] for name in names], np.float32)) if names else matrix.copy()
 
     @cached_property
-    def _places(self) -> dict[str, dict[str, int]]:
-        return {layer: {name: place for place, name in enumerate(names)} for layer, names in self.inputs.items()}
+    def _narrowed(self) -> dict[tuple[str, ...], tuple[list[str], Floats]]:
+        """By layer and features, those that it takes and their columns of its matrix."""
+        return {}
 
 
 class FittedNetwork:

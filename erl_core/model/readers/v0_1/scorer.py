@@ -8,8 +8,21 @@ from scipy.special import expit
 
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
-from erl_core.domain.stages import Compared, Comparer, Excerpt, Floats, Pairs, Progress, Rows, Scores, State, silent
+from erl_core.domain.stages import (
+    Arrays,
+    Compared,
+    Comparer,
+    Excerpt,
+    Floats,
+    Pairs,
+    Progress,
+    Rows,
+    Scores,
+    State,
+    silent,
+)
 from erl_core.linkage.blocks import best_rival
+from erl_core.linkage.comparison.outcomes import as_arrays
 from erl_core.linkage.scoring.auto.agreement import Patterns, patterns
 from erl_core.linkage.scoring.auto.competition import EXTREME, Sizes, compete, message, stand_alone
 from erl_core.linkage.scoring.auto.mixture import Mixture
@@ -68,8 +81,12 @@ class AloneAsThen:
     state: State
     reads_cells = True
 
-    def score(self, inputs: Inputs, compared: Compared, excerpt: Excerpt) -> Scores:
-        evidence, case = _evidence(self.state, compared.outcomes), compared.pairs.a
+    def compare(self, inputs: Inputs, pairs: Pairs) -> Arrays:
+        return as_arrays(self.comparer.compare(inputs, pairs))
+
+    def score(self, inputs: Inputs, pairs: Pairs, outcomes: Arrays, excerpt: Excerpt) -> tuple[Scores, Arrays]:
+        table = pd.DataFrame(outcomes)
+        evidence, case = _evidence(self.state, table), pairs.a
         # Evidence of text was measured against the candidates, and any other against all of B.
         among = min(self.k, excerpt.total) if "text" in self.state else excerpt.total
         log_odds = evidence + np.log(PARTNERED / max(among, 1))
@@ -77,11 +94,9 @@ class AloneAsThen:
             log_odds += np.log(message(case, np.exp(np.minimum(log_odds, 5 * EXTREME), dtype=float), REPEAT)[0])
         if "correction" in self.state:
             unrivalled = Pairs(case, np.arange(len(case)))
-            log_odds = _corrected(self.state, unrivalled, compared.outcomes, evidence, log_odds)
-        return Scores(expit(log_odds), order=log_odds, unclaimed=UNCLAIMED)
-
-    def weights(self, compared: Compared) -> pd.DataFrame:
-        return ScorerAsThen().weights(self.state, compared.outcomes)
+            log_odds = _corrected(self.state, unrivalled, table, evidence, log_odds)
+        weights = as_arrays(ScorerAsThen().weights(self.state, table))
+        return Scores(expit(log_odds), order=log_odds, unclaimed=UNCLAIMED), weights
 
 
 def _evidence(state: State, outcomes: pd.DataFrame) -> Floats:

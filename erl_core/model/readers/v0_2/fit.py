@@ -3,12 +3,11 @@
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 from scipy.special import softmax
 
 from erl_core.domain.settings.fields import Kind
-from erl_core.domain.stages import Floats, Rows, State
-from erl_core.linkage.comparison.outcomes import Table
+from erl_core.domain.stages import Arrays, Floats, Rows, State
+from erl_core.linkage.comparison.outcomes import Table, as_arrays
 from erl_core.linkage.scoring.auto.agreement import Patterns
 from erl_core.linkage.scoring.auto.model import COLUMNS, EVIDENCE, MIXTURE, START, TAUGHT, Contested, Standing
 from erl_core.linkage.scoring.auto.rivals import Signs
@@ -86,11 +85,11 @@ class JudgedFit(Contested):
         change = standing.beliefs[list(self.contests).index(MIXTURE)] - log_odds
         return log_odds + MIXTURE_SAY * support * np.where(standing.by_a.crowd[0] > CROWD, change.clip(0), change)
 
-    def by_field(self, outcomes: Table) -> pd.DataFrame:
+    def by_field(self, outcomes: Table) -> Arrays:
         """Each pair's evidence by field, with the log odds that it starts from in a last column."""
         if self.taught and not self.mixture:
-            return self.taught.by_field(outcomes).assign(**{START: self.contests[TAUGHT].prior})
+            return as_arrays(self.taught.by_field(outcomes).assign(**{START: self.contests[TAUGHT].prior}))
         name, weights = (MIXTURE, self.mixture) if self.mixture else (COLUMNS, self.weights)
         table = weights.by_field(self.columns.patterns(outcomes)).astype(float)
         table[:, -1] = self.contests[name].prior
-        return pd.DataFrame(table, columns=[*self.columns.names, START], copy=False)
+        return dict(zip([*self.columns.names, START], table.T, strict=True))
