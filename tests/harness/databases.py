@@ -15,11 +15,10 @@ from pathlib import Path
 import psycopg
 import pymysql
 
+from tests.harness.programs import installed
 from tests.harness.server import free_port, until
 
 PASSWORD = "s3cret#pass"
-INITDB = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-MARIADBD = shutil.which("mariadbd", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
 _USER = "nobody" if os.getuid() == 0 else None
 """The servers refuse to run as root."""
 
@@ -100,12 +99,13 @@ def _home():
 
 @contextmanager
 def running_postgres():
+    initdb = installed("initdb", *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
     server = Postgres(free_port())
     with _home() as (home, options):
         (home / "password").write_text(PASSWORD)
         made = ["-D", "data", "-U", "owner", "--pwfile", "password", "-A", "scram-sha-256", "-E", "UTF8", "--no-locale"]
-        subprocess.run([INITDB, *made, "--no-sync"], check=True, **options)
-        command = [Path(INITDB).resolve().with_name("postgres"), "-D", "data", "-F", "-k", "", "-h", "127.0.0.1"]
+        subprocess.run([initdb, *made, "--no-sync"], check=True, **options)
+        command = [Path(initdb).resolve().with_name("postgres"), "-D", "data", "-F", "-k", "", "-h", "127.0.0.1"]
         with subprocess.Popen([*command, "-p", str(server.port)], stderr=subprocess.DEVNULL, **options) as process:
             try:
                 until(server.is_ready, "PostgreSQL", 30)
@@ -118,7 +118,7 @@ def running_postgres():
 @contextmanager
 def running_mariadb():
     """With an old server's careless defaults: Latin-1, MyISAM, and values that are cut to fit."""
-    server = MariaDB(free_port())
+    mariadbd, server = installed("mariadbd"), MariaDB(free_port())
     with _home() as (home, options):
         (home / "start.sql").write_text(
             "CREATE DATABASE crm;\n"
@@ -129,7 +129,7 @@ def running_mariadb():
         subprocess.run(["mariadb-install-db", *small, "--skip-test-db"], check=True, **options)
         careless = ["--character-set-server=latin1", "--default-storage-engine=MyISAM", "--sql-mode="]
         where = ["--bind-address=127.0.0.1", f"--port={server.port}", f"--socket={home}/socket"]
-        command = [MARIADBD, *small, *careless, *where, f"--init-file={home}/start.sql"]
+        command = [mariadbd, *small, *careless, *where, f"--init-file={home}/start.sql"]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL, **options) as process:
             try:
                 until(server.is_ready, "MariaDB", 60)

@@ -36,9 +36,9 @@ class Server:
     Among the tests, `erlink serve` and its workers are `forks`, unless the command is given.
     """
 
-    def __init__(self, workspace, command=None, env=None, cwd=None):
+    def __init__(self, workspace, command=None, env=None, cwd=None, port=None):
         self.workspace = Path(workspace)
-        self.port = free_port()
+        self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.process = None
         self.command = [*map(str, command or SERVE), "--workspace", str(workspace), "--port", str(self.port)]

@@ -1,6 +1,5 @@
 """Each kind of database, and a way to run SQL in it that does not pass through erlink."""
 
-import os
 import sqlite3
 from contextlib import closing
 from types import SimpleNamespace
@@ -8,7 +7,7 @@ from types import SimpleNamespace
 import duckdb
 import pytest
 
-from tests.harness.databases import INITDB, MARIADBD, running_mariadb, running_postgres
+from tests.harness.databases import running_mariadb, running_postgres
 
 _EMPTIED = {
     "postgresql": "DROP SCHEMA IF EXISTS public, sales, restricted CASCADE; CREATE SCHEMA public",
@@ -17,21 +16,16 @@ _EMPTIED = {
 }
 
 
-def _started(running, program, name):
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed.")
-    with running() as started:
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as started:
         yield started
 
 
 @pytest.fixture(scope="session")
-def postgres():
-    yield from _started(running_postgres, INITDB, "PostgreSQL")
-
-
-@pytest.fixture(scope="session")
 def mariadb():
-    yield from _started(running_mariadb, MARIADBD, "MariaDB")
+    with running_mariadb() as started:
+        yield started
 
 
 @pytest.fixture(params=["postgres", "mariadb"])
