@@ -18,6 +18,7 @@ import tempfile
 import threading
 import traceback
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
@@ -129,26 +130,25 @@ def _stream(number, given, theirs):
     return ours, other
 
 
+@cache
 def _preload():
-    import erl_core
-
-    ours = (module.name for module in pkgutil.walk_packages(erl_core.__path__, "erl_core."))
+    gc.disable()
+    ours = (module.name for module in pkgutil.walk_packages(import_module("erl_core").__path__, "erl_core."))
     for name in (*LIBRARIES, *(name for name in ours if not any(part in name for part in NOT_LOADED))):
         import_module(name)
     assert threading.active_count() == 1 and "torch" not in sys.modules
+    for module in map(import_module, STARTERS):
+        module.subprocess = _WITH_FORKS
+    gc.freeze()
+    gc.enable()
 
 
 def serve(listener):
     """Until standard input is closed. A fork of this process waits for each one that is asked for."""
     global _address
     _address = listener.getsockname()
-    gc.disable()
-    _preload()
-    gc.freeze()
-    gc.enable()
-    for module in map(import_module, STARTERS):
-        module.subprocess = _WITH_FORKS
     while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:
+        _preload()
         with listener.accept()[0] as line:
             if not os.fork():
                 listener.close()
