@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from erl_core.domain.stages import Mask
 from erl_core.domain.threads import chunks, cores, in_threads
 
 FEW, SHORT = 64, 80
@@ -51,6 +52,10 @@ def _in_ascii(pattern: str) -> str:
 
 def by_word(texts: pa.Array, rewrite: Callable[[pa.Array], pa.Array]) -> pa.Array:
     """The texts with their words rewritten and one space between them. A word may become several, or none."""
+    if (few := _few(texts)) is not None:
+        listed = list(dict.fromkeys(" ".join(few).split()))
+        new = dict(zip(listed, rewrite(pa.array(listed, texts.type)).to_pylist(), strict=True))
+        return pa.array([" ".join(filter(None, map(new.get, text.split()))) for text in few], texts.type)
     split = pc.ascii_split_whitespace(texts)
     coded = pc.dictionary_encode(split.flatten())
     words = rewrite(coded.dictionary).take(coded.indices)
@@ -77,11 +82,24 @@ def replaced(texts: pa.Array, *steps: tuple[str, str]) -> pa.Array:
     few = _few(texts)
     for pattern, new in steps:
         if not _in_none(few, pattern):
-            pattern = narrowed(pattern, texts)
-            rewrite = partial(pc.replace_substring_regex, pattern=pattern, replacement=new)
+            rewrite = partial(substituted, pattern=pattern, new=new)
             texts = where_found(texts, pattern, rewrite) if few is None else rewrite(texts)
             few = _few(texts)
     return texts
+
+
+def substituted(texts: pa.Array, pattern: str, new: str) -> pa.Array:
+    """For a pattern that most of the texts hold. It must not match the empty text, where Python and Arrow differ."""
+    if (few := _few(texts)) is None:
+        return pc.replace_substring_regex(texts, narrowed(pattern, texts), new)
+    substitute, template = _compiled(pattern).sub, _template(new)
+    return pa.array([substitute(template, text) for text in few], texts.type)
+
+
+def matching(texts: pa.Array, pattern: str) -> Mask:
+    if (few := _few(texts)) is None:
+        return np.asarray(pc.match_substring_regex(texts, narrowed(pattern, texts)))
+    return np.fromiter(map(bool, map(_compiled(pattern).search, few)), bool, len(few))
 
 
 def blanked(texts: pa.Array, placeholder: str) -> pa.Array:
@@ -103,12 +121,18 @@ def _few(texts: pa.Array) -> list[str] | None:
 
 
 def _in_none(few: list[str] | None, pattern: str) -> bool:
-    return few is not None and not any(map(_search(pattern), few))
+    return few is not None and not any(map(_compiled(pattern).search, few))
 
 
 @lru_cache(maxsize=1024)
-def _search(pattern: str) -> Callable[[str], object]:
-    return re.compile(_in_ascii(pattern), re.ASCII).search
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(_in_ascii(pattern), re.ASCII)
+
+
+@lru_cache(maxsize=1024)
+def _template(new: str) -> str:
+    """Arrow's groups have one digit, and 0 is the whole match."""
+    return re.sub(r"\\(\d)", r"\\g<\1>", new)
 
 
 def spellings(groups: str) -> dict[str, str]:
@@ -116,8 +140,9 @@ def spellings(groups: str) -> dict[str, str]:
     return {word: group.split()[0] for group in groups.split(";") for word in group.split()}
 
 
-def slips(word: str) -> set[str]:
+@lru_cache(maxsize=64)
+def slips(word: str) -> frozenset[str]:
     """The word, and all that one wrong, missing, added or swapped letter makes of it."""
     cuts = [(word[:at], word[at:]) for at in range(len(word) + 1)]
     typed = {start + letter + end[skip:] for start, end in cuts for letter in ("", *ascii_lowercase) for skip in (0, 1)}
-    return typed | {start + end[1::-1] + end[2:] for start, end in cuts}
+    return frozenset(typed | {start + end[1::-1] + end[2:] for start, end in cuts})

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
@@ -14,6 +13,7 @@ from scipy.sparse import csr_array
 from erl_core.domain.records import Census, Inputs
 from erl_core.domain.stages import Floats, Pairs, Rows
 from erl_core.domain.threads import chunks, in_threads
+from erl_core.intake.values.words import matching
 from erl_core.linkage.terms.cutting import Hashes, Terms, bit, hashed, spellings
 from erl_core.linkage.terms.values import Values, field_values, once_for_inputs
 
@@ -61,16 +61,16 @@ class Bags:
         return self._of_plain_words(lambda words: bit(hashed(pc.utf8_slice_codeunits(words, 0, 1))))
 
     def _of_plain_words(self, bits: Callable[[pa.Array], Hashes]) -> Hashes:
-        result = np.zeros(len(self.terms) + 1, np.uint64)
+        result = np.zeros(len(self.terms), np.uint64)
         words, places = self._plain_words
         result[places] = bits(words)
-        return result[:-1]
+        return result
 
     @cached_property
     def _plain_words(self) -> tuple[pa.Array, Rows]:
         words = pc.unique(pa.chunked_array(self.words, pa.large_string()))
-        words = words.filter(pc.invert(pc.match_substring_regex(words, "[0-9]")))
-        return words, pd.Index(self.terms).get_indexer(hashed(words))
+        words = words.filter(~matching(words, "[0-9]"))
+        return words, self.terms.searchsorted(hashed(words))
 
     @property
     def _records(self) -> int:
@@ -101,14 +101,13 @@ def _bags(fields: tuple[Values, ...], cut: Cutter, one_file: bool) -> Bags:
     del cut_up
 
     def records(side: Callable[[Values], tuple[Rows, ...]]) -> csr_array:
-        result = None
-        for f in fields:
-            read = f.vocabulary.lengths.clip(FULL_WEIGHT, f.vocabulary.longest or LONGEST)
-            weight = (FULL_WEIGHT / read).astype(np.float32)
-            for codes in side(f):
-                part = matrices[f.vocabulary][codes]
-                part.data = np.repeat(weight[codes], np.diff(part.indptr))
-                result = part if result is None else result.maximum(part)
+        columns, result = [(f.vocabulary, codes) for f in fields for codes in side(f)], None
+        filled = [(vocabulary, codes) for vocabulary, codes in columns if matrices[vocabulary].nnz and codes.any()]
+        for vocabulary, codes in filled or columns[:1]:
+            read = vocabulary.lengths[codes].clip(FULL_WEIGHT, vocabulary.longest or LONGEST)
+            part = matrices[vocabulary][codes]
+            part.data = np.repeat((FULL_WEIGHT / read).astype(np.float32), np.diff(part.indptr))
+            result = part if result is None else result.maximum(part)
         return result
 
     a = records(lambda f: f.a)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from erl_core.domain.stages import Rows
-from erl_core.intake.values.words import narrowed, on_every_core
+from erl_core.intake.values.words import FEW, lacks, matching, on_every_core, substituted
 
 Hashes = NDArray[np.uint64]
 
@@ -52,10 +52,12 @@ def hashed(texts: pa.Array) -> Hashes:
 @on_every_core
 def squeezed(texts: pa.Array) -> pa.Array:
     """Letters and digits alone, so that "PS-LX 350" is "PSLX350"."""
+    if len(texts) <= FEW:
+        return substituted(texts, _NOT_A_LETTER, "")
     texts = pc.replace_substring(texts, " ", "")
     others = pc.invert(pc.ascii_is_alnum(texts))
     rest = texts.filter(others)
-    return pc.replace_with_mask(texts, others, pc.replace_substring_regex(rest, narrowed(_NOT_A_LETTER, rest), ""))
+    return pc.replace_with_mask(texts, others, substituted(rest, _NOT_A_LETTER, ""))
 
 
 def in_base_units(texts: pa.Array) -> pa.Array:
@@ -66,6 +68,8 @@ def in_base_units(texts: pa.Array) -> pa.Array:
         amount = re.sub(r"(?<=[1-9]),(?=\d{3}$)", "", found[2]).replace(",", ".")
         return f"{found[1]}{float(amount) * factor:.10g}{base}"
 
+    if lacks(texts, _QUANTITY):
+        return texts
     has_quantity = pc.match_substring_regex(texts, _QUANTITY)
     converted = [re.sub(_QUANTITY, convert, text) for text in texts.filter(has_quantity).to_pylist()]
     return pc.replace_with_mask(texts, has_quantity, pa.array(converted, texts.type))
@@ -130,7 +134,7 @@ def words(texts: pa.Array) -> Terms:
         texts = pc.replace_substring_regex(texts, _UNSPACED, r" \1 ")
     tokens = pc.ascii_split_whitespace(texts)
     coded = pc.dictionary_encode(pc.list_flatten(tokens))
-    apart = pc.replace_substring_regex(coded.dictionary, narrowed(_NOT_A_LETTER, coded.dictionary), " ")
+    apart = substituted(coded.dictionary, _NOT_A_LETTER, " ")
     forms = _split(pc.binary_join_element_wise(apart, pc.replace_substring(apart, " ", ""), pa.scalar(" ", apart.type)))
     counts = np.bincount(forms.rows, minlength=len(apart))
     token = coded.indices.to_numpy()
@@ -142,16 +146,16 @@ def words(texts: pa.Array) -> Terms:
 
 def numbers(texts: pa.Array) -> Terms:
     """The numbers in a text, even inside words. 6.0 and 06 are 6."""
-    digits = pc.replace_substring_regex(_with_digits(texts), r"[^0-9]*([0-9]+(?:\.[0-9]+)?)[^0-9]*|[^0-9]+", r" \1 ")
-    return _split(pc.replace_substring_regex(pc.replace_substring_regex(digits, r"\.0+ ", " "), r" 0+([0-9])", r" \1"))
+    digits = substituted(_with_digits(texts), r"[^0-9]*([0-9]+(?:\.[0-9]+)?)[^0-9]*|[^0-9]+", r" \1 ")
+    return _split(substituted(substituted(digits, r"\.0+ ", " "), r" 0+([0-9])", r" \1"))
 
 
 def longest_code(texts: pa.Array) -> pa.Array:
     """The longest word of at least three characters that has a digit, as model numbers do, or else ""."""
-    tokens = pc.utf8_split_whitespace(pc.replace_substring_regex(_with_digits(texts), r"[^\x21-\x7e]|[,;()]", " "))
+    tokens = pc.utf8_split_whitespace(substituted(_with_digits(texts), r"[^\x21-\x7e]|[,;()]", " "))
     flat = squeezed(pc.list_flatten(tokens))
     rows, size = pc.list_parent_indices(tokens).to_numpy(), pc.utf8_length(flat).to_numpy()
-    codes = np.flatnonzero(np.asarray(pc.match_substring_regex(flat, "[0-9]")) & (size >= 3))
+    codes = np.flatnonzero(matching(flat, "[0-9]") & (size >= 3))
     codes = codes[np.argsort(size[codes], kind="stable")]
     chosen = np.full(len(texts), len(flat))
     chosen[rows[codes]] = codes
@@ -178,6 +182,8 @@ def spellings(texts: pa.Array) -> Hashes:
 
 def _with_digits(texts: pa.Array) -> pa.Array:
     """The others are made blank, which spares them the slow patterns."""
+    if len(texts) <= FEW:
+        return texts
     return pc.if_else(pc.match_substring_regex(texts, "[0-9]"), texts, pa.scalar("", texts.type))
 
 

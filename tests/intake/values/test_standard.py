@@ -16,6 +16,7 @@ from erl_core.intake.values.dates import LANGUAGES
 from erl_core.intake.values.profiles import profile
 from erl_core.intake.values.standard import Ambiguous, standardise
 from erl_core.intake.values.text import fold
+from erl_core.linkage.terms import cutting
 
 
 def standard(cells, kind, title="x", **read):
@@ -194,3 +195,18 @@ def test_a_few_values_get_the_standard_forms_that_many_would(kind, cells):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(words, "FEW", -1)
         assert standard(cells, kind, date_order="day-first", decimal=".") == few
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.lists(st.lists(st.sampled_from([*PIECES, "6.00", "2 kg", "(x9)"]), max_size=7).map("".join), max_size=3))
+def test_a_few_values_are_cut_into_the_terms_that_they_would_be_among_many(cells):
+    def terms(others):
+        texts = cutting.in_base_units(pa.array(["", *cells, *[""] * others], pa.large_string()))
+        found = [cut(texts) for cut in (cutting.words, cutting.numbers, cutting.trigrams)]
+        codes = cutting.longest_code(texts).to_pylist()[: len(cells) + 1]
+        return codes, [(one.rows.tolist(), one.hashes.tolist()) for one in found]
+
+    few = terms(0)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(words, "FEW", -1)
+        assert terms(100) == few

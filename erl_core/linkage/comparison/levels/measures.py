@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from erl_core.domain.settings.fields import Relation
 from erl_core.domain.stages import Floats, Mask, Rows
 from erl_core.intake.values import places, times
+from erl_core.intake.values.words import substituted
 from erl_core.linkage.comparison.levels.two import Level, Tests, Two
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.cutting import Hashes
@@ -113,7 +114,7 @@ def as_numbers(texts: pa.Array) -> Floats:
 
 
 def day_and_month_in_any_order(dates: pa.Array) -> Hashes:
-    return cutting.hashed(dates) + cutting.hashed(pc.replace_substring_regex(dates, r"^(....)(..)(..)$", r"\1\3\2"))
+    return cutting.hashed(dates) + cutting.hashed(substituted(dates, r"^(....)(..)(..)$", r"\1\3\2"))
 
 
 def _apart(of_value: Floats, a: Rows, b: Rows) -> Floats:
@@ -138,10 +139,11 @@ def _days(dates: pa.Array) -> tuple[Floats, Floats]:
     """The first and the last day that each date may be, counted from 1970."""
     dates = pc.replace_substring(dates, "-", "")
     sizes = pc.binary_length(dates).to_numpy()
-    filled = pc.utf8_slice_codeunits(pc.replace_substring_regex(dates, r"^\d{4}(?:\d\d)?$", r"\0" + "0101"), 0, 8)
+    filled = pc.utf8_slice_codeunits(substituted(dates, r"^\d{4}(?:\d\d)?$", r"\0" + "0101"), 0, 8)
     first = pc.strptime(filled, "%Y%m%d", "s", error_is_null=True).cast(pa.int64()).to_numpy(zero_copy_only=False)
-    first = np.where(np.isin(sizes, (4, 6, 8)), first / 86400, np.nan)
-    return first, first + np.select([sizes == 4, sizes == 6], [365, 30], 0)
+    year, month = sizes == 4, sizes == 6
+    first = np.where(year | month | (sizes == 8), first / 86400, np.nan)
+    return first, first + 365 * year + 30 * month
 
 
 def _first_of_january(dates: pa.Array) -> Mask:

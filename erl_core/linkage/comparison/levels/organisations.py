@@ -195,8 +195,8 @@ def _marks(wording: Wording) -> Hashes:
 
 
 @cache
-def _countries() -> list[str]:
+def _countries() -> frozenset[str]:
     from babel import Locale
 
     names = [*Locale("en").territories.values(), *(Locale.parse(home).get_territory_name() for home in _AT_HOME)]
-    return [*_OTHER_COUNTRIES.split(), *fold(pa.array(names)).to_pylist()]
+    return frozenset([*_OTHER_COUNTRIES.split(), *fold(pa.array(names)).to_pylist()])

@@ -12,6 +12,7 @@ from rapidfuzz.distance import OSA, LCSseq
 from rapidfuzz.process import cpdist
 
 from erl_core.domain.stages import Mask, Rows
+from erl_core.intake.values.words import FEW, matching
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.cutting import Hashes
 
@@ -33,9 +34,8 @@ class Wording:
         starts, codes = split.offsets.to_numpy(), coded.indices.to_numpy()
         counts = np.diff(starts)
         rows = np.zeros((len(texts), np.clip(counts.max(initial=0), 2, most)), np.int32)
-        for place in range(rows.shape[1]):
-            longer = np.flatnonzero(counts > place)
-            rows[longer, place] = codes[starts[longer] + place + 1]
+        places = np.arange(len(codes) - 1, dtype=np.int32) - np.repeat(starts[:-1], counts)
+        rows[np.arange(rows.shape[1]) < counts[:, None]] = codes[1:][places < rows.shape[1]]
         return cls(coded.dictionary, rows)
 
     @cached_property
@@ -56,10 +56,12 @@ class Wording:
         return self.words.to_numpy(zero_copy_only=False)
 
     def among(self, words: Collection[str]) -> Mask:
+        if len(self.words) <= 4 * FEW:  # Arrow would first make a table of the list.
+            return np.array([word in words for word in self.strings], bool)
         return np.asarray(pc.is_in(self.words, pa.array(list(words), self.words.type)))
 
     def matching(self, pattern: str) -> Mask:
-        return np.asarray(pc.match_substring_regex(self.words, pattern))
+        return matching(self.words, pattern)
 
     def total(self, rows: Rows) -> Hashes:
         return sum((self.hashes[column] for column in rows.T), np.zeros(len(rows), np.uint64))
@@ -88,9 +90,9 @@ def kept(rows: Rows, keep: Mask) -> Rows:
     result, keep = np.zeros_like(rows), keep & (rows != 0)
     filled = np.zeros(len(rows), np.intp)
     for place in range(rows.shape[1]):
-        which = np.flatnonzero(keep[:, place])
-        result[which, filled[which]] = rows[which, place]
-        filled[which] += 1
+        if len(which := np.flatnonzero(keep[:, place])):
+            result[which, filled[which]] = rows[which, place]
+            filled[which] += 1
     return result
 
 
@@ -106,6 +108,8 @@ def unshared(a: Rows, b: Rows, test: WordTest | None = None) -> tuple[Rows, Rows
     """Pairs of rows with 0 for each word that has a partner: an equal one, or one that passes the test."""
     used = [int(np.flatnonzero(rows.any(axis=0)).max(initial=0)) + 1 for rows in (a, b)]
     a, b = a[:, : used[0]].T.copy(), b[:, : used[1]].T.copy()
+    if not a.size:
+        return a.T, b.T
     for x in a:
         for y in b:
             pairs = np.flatnonzero((x != 0) & ((x == y) if test is None else (y != 0)))
