@@ -4,6 +4,7 @@ It is apart from the server, so that clerks never wait for it and a model's tran
 while it works are taken together, since a few records cost little more than one.
 """
 
+import gc
 import json
 import os
 import queue
@@ -35,13 +36,12 @@ class Answering:
     def __init__(self) -> None:
         self._open: dict[tuple[str, str], Finder | SourcesFinder] = {}
 
-    def replies(self, requests: list[Json]) -> Iterable[Json]:
+    def replies(self, requests: list[Json]) -> Iterable[list[Json]]:
         """Each request has an id, the folders of an index and a run, n, records, and what labels have said of each."""
         alike = defaultdict(list)
         for request in requests:
             alike[request["index"], request["run"], request["n"]].append(request)
-        for together in alike.values():
-            yield from self._together(together)
+        return map(self._together, alike.values())
 
     def forget_deleted(self) -> None:
         self._open = {folders: finder for folders, finder in self._open.items() if Path(folders[0]).exists()}
@@ -93,7 +93,7 @@ def _entities(run: Path) -> pa.Array:
 
 def main() -> None:
     # Libraries get the null device for standard input and output: what they print could hold record values.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", buffering=1)
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     null = os.open(os.devnull, os.O_RDWR)
     os.dup2(null, 0)
     os.dup2(null, 1)
@@ -110,6 +110,7 @@ def main() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     answering = Answering()
+    gc.freeze()  # A full collection that looked through every module would hold up all who wait.
     while True:
         try:
             batch = [waiting.get(timeout=5)]
@@ -117,8 +118,9 @@ def main() -> None:
             batch = []
         answering.forget_deleted()
         batch += [waiting.get() for _ in range(waiting.qsize())]
-        for reply in answering.replies(batch):
-            replies.write(json.dumps(reply, default=vars) + "\n")
+        for together in answering.replies(batch):
+            replies.write("".join(json.dumps(reply, default=vars) + "\n" for reply in together))
+            replies.flush()
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import shutil
 import threading
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from erl_core.domain.errors import ErlinkError
@@ -36,7 +37,7 @@ class InForce:
     matchable: tuple[str, ...] | None
     """The columns of B on which the caller may match. None is all."""
 
-    @property
+    @cached_property
     def accepted(self) -> list[str]:
         """The columns that a record may have: those of A, before and after preparation, and those of any source."""
         layouts = (version.layout for version in (self.a, *self.parts.values()))

@@ -121,7 +121,7 @@ def _check_may_add(caller: Caller, now: InForce) -> None:
 
 
 def _answer(caller: Caller, now: InForce, found: Found, added: Added | None = None) -> Answer:
-    return Answer(found.verdict, [_limited(now, one, caller.token.columns) for one in found.candidates], added)
+    return Answer(found.verdict, _limited(now, found.candidates, caller.token.columns), added)
 
 
 def _find(ws: Workspace, now: InForce, records: Sequence[Cells], n: int) -> list[Found]:
@@ -164,12 +164,16 @@ def _in_final_clusters(ws: Workspace, now: InForce, found: list[Found]) -> list[
     ]
 
 
-def _limited(now: InForce, candidate: Candidate, columns: Collection[str]) -> Candidate:
+def _limited(now: InForce, candidates: list[Candidate], columns: Collection[str]) -> list[Candidate]:
     """A reason tells of a column's value too. One that is no field's, such as the whole record's, tells of all."""
     told = {pair.name: pair.a + pair.b if now.run.task is UNIFY else pair.b for pair in now.run.settings.fields}
     visible = {name for name, of in told.items() if {*of} <= {*columns}}
-    return replace(
-        candidate,
-        record={name: value for name, value in candidate.record.items() if name in columns},
-        reasons=[reason for reason in candidate.reasons if reason.field in visible or visible == told.keys()],
-    )
+    sees_all = visible == told.keys()
+    return [
+        replace(
+            candidate,
+            record={name: value for name, value in candidate.record.items() if name in columns},
+            reasons=[reason for reason in candidate.reasons if sees_all or reason.field in visible],
+        )
+        for candidate in candidates
+    ]
