@@ -29,7 +29,7 @@ def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any], more:
 
     with importing():
         from erl_core.intake.formats.writing import write_table
-        from erl_core.intake.pairing.explaining import in_sentences, left_out
+        from erl_core.intake.pairing.explaining import not_compared
         from erl_core.intake.values.profiles import how_read
         from erl_core.model.saving import save_model
         from erl_core.workflows.file_linking import link_files
@@ -49,9 +49,8 @@ def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any], more:
             save_model(linked.run.model, given["save_model"])
     report_on(linked, given)
     files, used = (linked.a, linked.b), linked.run.settings
-    unused = left_out(*files, used.fields, used.ignore, suggested=not settings.fields)
     tell(*map(how_read, dict.fromkeys(files)), *compared(used, settings))
-    tell(*in_sentences(unused, linked.a.name, linked.b.name), *linked.notes)
+    tell(*not_compared(*files, used, settings), *linked.notes)
     return linked
 
 

@@ -38,7 +38,8 @@ def run_on_spark(a: str, b: str | None, out: str, given: Mapping[str, Any]) -> N
         check_outputs([whole_url(spark, out)], [url for path in (a, b) if path for url in matching_urls(spark, path)])
         summary = link_on_spark(spark, a, b, out, extract, settings, given["labels"], progress)
     found = f"Found a partner for {summary.linked:,} of {summary.records:,} records. Wrote {out}."
-    tell(*compared(summary.settings, settings), *summary.notes, found, f"To review and audit it: erlink open {extract}")
+    tell(*compared(summary.settings, settings), *summary.left_out, *summary.notes)
+    tell(found, f"To review and audit it: erlink open {extract}")
 
 
 @contextmanager

@@ -1,15 +1,17 @@
 """The Spark engine, held against the local one. The files are small, but cut into several parts."""
 
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from itertools import pairwise
 
 import pandas as pd
 import pytest
 from pyspark.sql.classic.dataframe import DataFrame
+from typer.testing import CliRunner
 
 import erl_core
+from erl_core.cli.main import app
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
@@ -25,6 +27,7 @@ from erl_core.workflows.file_linking import link_files
 from erl_core.workflows.file_unifying import unify_files
 from erl_core.workspace.projects.services.projects import list_projects
 from erl_core.workspace.runs.services.extracts import open_extract
+from tests.harness.ledgers import payments_and_bills
 from tests.harness.placeholders import KINDS, PEOPLE, with_rows
 from tests.harness.server import ERLINK
 from tests.harness.sources import registry
@@ -298,6 +301,27 @@ def test_many_sources_get_the_local_entities(spark, tmp_path):
     assert (found["entity_id"] == local["entity_id"]).mean() > 0.98
     assert found["entity_id"].nunique() < 0.8 * len(found)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_command_uses_and_tells_what_it_learnt_and_what_it_left_out_as_the_local_one_does(
+    spark, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(session, "session", lambda: nullcontext(spark))
+    monkeypatch.chdir(tmp_path)
+    payments, bills, _ = payments_and_bills()
+    payments.assign(Konto="1200").to_parquet("bank.parquet", index=False)
+    bills.to_parquet("bills.parquet", index=False)
+    said = {}
+    for engine in ("local", "spark"):
+        files = [str(tmp_path / f"{name}.parquet") for name in ("bank", "bills", engine)]
+        command = ["link", *files[:2], "--out", files[2], "--engine", engine]
+        lines = CliRunner().invoke(app, command, catch_exceptions=False).stderr.splitlines()
+        said[engine] = [line for line in lines if line.startswith(("Compared", "In ", "Not compared"))]
+
+    assert said["spark"] == said["local"]
+    assert "Not compared in bank.parquet: Konto. It has one value throughout." in said["spark"]
+    assert "In Tag / Datum, B's “Datum” is 2 to 6 days before A's “Tag”." in said["spark"]
+    assert (partners(pd.read_parquet("spark.parquet")) == partners(pd.read_parquet("local.parquet"))).mean() > 0.98
 
 
 def test_aliases_in_two_scripts_get_the_local_links(on_spark):

@@ -56,6 +56,7 @@ class Summary:
     settings: Settings
     notes: tuple[str, ...]
     edges: pd.DataFrame | None = None
+    left_out: tuple[str, ...] = ()
 
 
 @dataclass(eq=False)
@@ -162,10 +163,10 @@ def link_on_spark(
     plan, sample, indexers = _count(plan, a_parts, shards)
     searching = Searching.of(plan, shards, indexers, _placeholders(plan, a_parts, shards))
     engine = OnSpark(searching, sample, records, a_parts, *labels, out, extract, least)
-    first = pipeline.run(engine, within(progress, 0.3, 0.95))
-    if first.settings.k == settings.k:
-        return first
-    return link_on_spark(spark, a, b, out, extract, first.settings, labels_file, within(progress, 0.9, 1), least)
+    found = pipeline.run(engine, within(progress, 0.3, 0.95))
+    if found.settings.k != settings.k:
+        found = link_on_spark(spark, a, b, out, extract, found.settings, labels_file, within(progress, 0.9, 1), least)
+    return replace(found, left_out=plan.left_out)  # A second pass is given its fields, and knows no reasons.
 
 
 def check_settings(settings: Settings) -> None:

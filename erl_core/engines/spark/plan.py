@@ -21,6 +21,7 @@ from erl_core.domain.settings.fields import Side
 from erl_core.engines.spark.files import RECORDS, File
 from erl_core.engines.spark.parts import dealt, part_of, parts_of
 from erl_core.intake.inputs import make_inputs
+from erl_core.intake.pairing.explaining import not_compared
 from erl_core.intake.settling import settle
 from erl_core.linkage.blocking.default import index
 from erl_core.linkage.blocks import concatenate
@@ -53,6 +54,8 @@ class Plan:
     shards: int = 1
     """Of B, each with an index of its own."""
     census: Broadcast | None = None
+    left_out: tuple[str, ...] = ()
+    """Sentences on the columns that are not compared, as the sample shows them."""
 
     @classmethod
     def of(cls, a: File, b: File, settings: Settings, records: DataFrame) -> "Plan":
@@ -61,7 +64,8 @@ class Plan:
         draw = F.xxhash64("row", F.lit(settings.seed))
         drawn = (_in(a) & (F.pmod(draw, F.lit(a.size)) < size)) | (_in(b) & (F.pmod(draw, F.lit(b.size)) < size))
         files = cls(a, b, settings).records(records.filter(drawn).toArrow())
-        settings = settle(*files, settings.but(a=a.source, b=settings.b if a is b else b.source))
+        asked = settings.but(a=a.source, b=settings.b if a is b else b.source)
+        settings = settle(*files, asked)
         sample = make_inputs(*files, settings)
         k = block_size(settings, usual_k(settings), a is b)
 
@@ -71,7 +75,8 @@ class Plan:
         busy = min(records.sparkSession.sparkContext.defaultParallelism, a.size // WORTH_A_TASK)
         record = _bytes([sample.b.values, *map(vars, index(sample))]) / len(sample.b)
         # Comparing takes several times the room of its result.
-        return cls(a, b, settings, k, max(ceil(4 * a.size * k * pair / room), busy), ceil(b.size * record / room))
+        parts, shards = max(ceil(4 * a.size * k * pair / room), busy), ceil(b.size * record / room)
+        return cls(a, b, settings, k, parts, shards, left_out=tuple(not_compared(*files, settings, asked)))
 
     @property
     def one_file(self) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from erl_core.domain.records import Records
+from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair, Kind, Side
 from erl_core.intake.pairing.evidence import Evidence
 from erl_core.intake.pairing.likeness import Agreement, agreement, words_of
@@ -61,6 +62,11 @@ def left_out(
 ) -> list[LeftOut]:
     """Each column that the fields do not use, ids apart, with the reason. With one file, pass it twice."""
     return Advice((), {}, _unused(a, b, ignore, suggest(a, b, ignore) if suggested else None), ()).left_out(fields)
+
+
+def not_compared(a: Records, b: Records, used: Settings, asked: Settings) -> list[str]:
+    """Sentences on the columns that a run left out."""
+    return in_sentences(left_out(a, b, used.fields, used.ignore, suggested=not asked.fields), a.name, b.name)
 
 
 def in_sentences(columns: Sequence[LeftOut], a_name: str, b_name: str) -> list[str]:
