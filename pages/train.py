@@ -1,56 +1,6 @@
 """Labels so far, refitting and fine-tuning on them, the runs, and routing."""
 
-from typing import Literal
+from erl_core.server.shell import open_page
+from erl_core.workspace.runs.screens.train import show_train
 
-import streamlit as st
-
-from erl_core.server.shell import go, link_to, open_page
-from erl_core.server.widgets.jobs import job_panel
-from erl_core.server.widgets.problems import problems
-from erl_core.server.widgets.tabs import show_tabs
-from erl_core.server.widgets.text import count
-from erl_core.workspace.review.screens.imports import label_files
-from erl_core.workspace.runs.screens.draft import draft_panel
-from erl_core.workspace.runs.screens.fine_tuning import fine_tuning, live_loss
-from erl_core.workspace.runs.screens.history import runs
-from erl_core.workspace.runs.screens.learning import learning, offer
-from erl_core.workspace.runs.screens.routing import routing
-from erl_core.workspace.runs.services.training import learning_state, start_refit
-
-actor, project = open_page("train", needs="run")
-state = learning_state(actor, project.id)
-
-labelled = (
-    f"**{count(state.labelled, 'labelled record')}**: {state.matched:,} with a partner, {state.new:,} new to the model."
-    if state.labelled
-    else "**No labels yet.** The model learns from clerks' answers and from imported labels."
-)
-st.markdown(f"{labelled}  \n{state.advice.message}")
-actions = st.container(horizontal=True, vertical_alignment="center")
-busy = job_panel(actor, project.id, kinds=("train", "link"), live=live_loss)
-about = "Learns from all the labels so far, and makes a new run and a new queue. It needs no download."
-kind: Literal["primary", "secondary"] = "primary" if state.new else "secondary"
-with problems():
-    if actions.button("Refit the scorer", type=kind, help=about, disabled=busy or not state.labelled):
-        start_refit(actor, project.id)
-        st.session_state["show-runs"] = True
-        st.rerun()
-if actions.button("Review the hard cases", type="primary" if not state.new and state.advice.review else "secondary"):
-    go("review")
-with actions:
-    link_to("methods", "Compare methods")
-draft_panel(actor, project)
-with problems():
-    offer(actor, project, busy)
-
-# A new key opens the first tab. Setting the old key's value could be undone by a rerun already on its way.
-if st.session_state.pop("show-runs", False):
-    st.session_state["trainings"] = st.session_state.get("trainings", 0) + 1
-tabs = {
-    "Runs": lambda: runs(actor, project, busy),
-    "Fine-tune": lambda: fine_tuning(actor, project, state, busy),
-    "Routing": lambda: routing(actor, project, busy),
-    "Import labels": lambda: label_files(actor, project),
-    "Learning": lambda: learning(actor, project, state),
-}
-show_tabs(tabs, f"train-tabs-{st.session_state.get('trainings', 0)}")
+show_train(*open_page("train", needs="run"))

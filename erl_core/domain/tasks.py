@@ -41,6 +41,11 @@ class Task:
     """What a row of labels holds."""
     records: ClassVar[tuple[str, str]]
     """The two ends of a pair."""
+    purpose: ClassVar[str]
+    """What a run does, with a place for each side's file."""
+    whose: ClassVar[tuple[str, str]]
+    """Before a column of each end, in a rule."""
+    none_found: ClassVar[str]
 
     # Errors
     errors: ClassVar[dict[str, str]]
@@ -63,6 +68,10 @@ class Task:
         """What a source is called within a sentence."""
         return "the file"
 
+    def title(self, source: str) -> str:
+        """The heading of a source's file."""
+        return "File"
+
 
 class Link(Task):
     """Find each record of A among those of B."""
@@ -74,7 +83,8 @@ class Link(Task):
     files, start, working = "the two files", "Link the files", "Linking"
     linked, models_links, unlinked = "linked", "Model's links", "Unlinked records of A"
     pair_ids = "the id in A and the id in B"
-    records = ("Record in A", "Record in B")
+    records, whose = ("Record in A", "Record in B"), ("A's", "B's")
+    purpose, none_found = "Looks for the partner of each record of {} in {}.", "No record was linked."
     errors: ClassVar = {"flr": "False links", "mmr": "Missed matches"}
     rates: ClassVar = {"flr": "False links (FLR)", "mmr": "Missed matches (MMR)"}
     link, matches, ends = "link", "matches", 1
@@ -88,6 +98,9 @@ class Link(Task):
     def file(self, source: str) -> str:
         return f"file {source.upper()}"
 
+    def title(self, source: str) -> str:
+        return f"File {source.upper()}"
+
 
 class _Clustering(Task):
     sides = ("a",)
@@ -95,7 +108,8 @@ class _Clustering(Task):
     clusters = True
     models_links, unlinked = "Duplicates by the model", "Records without a duplicate"
     pair_ids = "the ids of two records"
-    records = ("First record", "Second record")
+    records, whose = ("First record", "Second record"), ("one record's", "the other's")
+    purpose, none_found = "Finds the records of {} that describe the same thing.", "No duplicates were found."
     errors: ClassVar = {"flr": "False pairs", "mmr": "Missed pairs"}
     rates: ClassVar = {"flr": "False pairs (1 − precision)", "mmr": "Missed pairs (1 − recall)"}
     link, matches, ends = "linked pair", "pairs", 2

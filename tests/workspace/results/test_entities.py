@@ -90,7 +90,7 @@ def test_a_new_source_keeps_the_ids_and_the_answers(actor):
 
 def test_the_card_shows_entities_as_groups_and_refuses_two_deaths(project):
     card = review.next_card(*project)
-    assert card.lease.case.grouped and card.fields[0] == "source"
+    assert card.lease.case.is_grouped(card.run.task) and card.fields[0] == "source"
     with pytest.raises(InputError, match="two records of deaths"):
         review.answer(*project, card.lease.id, [0, 1], found=[row for row in (0, 1) if row != card.lease.case.a_row])
     review.answer(*project, card.lease.id, [])

@@ -7,6 +7,7 @@ import streamlit as st
 
 from erl_core.domain.settings.fields import Kind, Side
 from erl_core.domain.settings.rules import UNITS, Condition, Rule
+from erl_core.domain.tasks import Task
 from erl_core.server.shell import current_actor
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import plain
@@ -28,10 +29,9 @@ _WIDTHS = (3, 3, 3, 3, 1.6, 1.7)
 _NO_UNIT = "(no unit)"
 
 
-def rule_text(rule: Rule, one_file: bool) -> str:
+def rule_text(rule: Rule, task: Task) -> str:
     """As Markdown."""
-    whose = ("one record's", "the other's") if one_file else ("A's", "B's")
-    return f"**{ACTIONS[rule.action]}** when {' and '.join(_test_text(test, whose) for test in rule.when)}."
+    return f"**{ACTIONS[rule.action]}** when {' and '.join(_test_text(test, task.whose) for test in rule.when)}."
 
 
 def _test_text(test: Condition, whose: tuple[str, str]) -> str:
@@ -50,7 +50,7 @@ def rules_editor(actor: Actor, project: Project) -> None:
     )
     for place, rule in enumerate(project.settings.rules):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(rule_text(rule, project.task.clusters), width="content")
+            st.markdown(rule_text(rule, project.task), width="content")
             st.button(
                 "Remove",
                 key=f"remove-{place}-{rule!r}",
@@ -64,7 +64,7 @@ def rules_editor(actor: Actor, project: Project) -> None:
     size = st.session_state.get(f"{draft}-size", 1)
     with st.container(border=True):
         action = st.selectbox("New rule", ACTIONS, format_func=ACTIONS.__getitem__, key=f"{draft}-action", width=220)
-        tests = [_test(f"{draft}-{place}", place, columns, project.task.clusters) for place in range(size)]
+        tests = [_test(f"{draft}-{place}", place, columns, project.task) for place in range(size)]
         with st.container(horizontal=True):
             adding = st.button("Add the rule", disabled=not all(tests))
             more = {f"{draft}-size": size + 1}
@@ -80,9 +80,9 @@ def rules_editor(actor: Actor, project: Project) -> None:
                 st.rerun()
 
 
-def _test(key: str, place: int, columns: dict[Side, Sequence[Testable]], one_file: bool) -> dict[str, Any] | None:
+def _test(key: str, place: int, columns: dict[Side, Sequence[Testable]], task: Task) -> dict[str, Any] | None:
     """One row of controls, and the condition that they make. None until they are all filled in."""
-    if one_file:
+    if task.clusters:
         titles = {"a": "One record's column", "b": "The other's column"}
         forms = {"both": "Two columns", "apart": "How far apart", "a": "One record and a value"}
         forms |= {"b": "The other and a value"}

@@ -23,10 +23,11 @@ from erl_core.workspace.projects.services.files import current_files, linked_fil
 from erl_core.workspace.projects.services.projects import NAME_LENGTH, open_project
 from erl_core.workspace.projects.services.widening import widen_project
 
+StartLink = Callable[[Actor, str], object]
 _DUPLICATES = "Unticked, an entity never gets two of its records. It was first set by a quick look at the file."
 
 
-def sources_screen(actor: Actor, project: Project, start_link: Callable[[Actor, str], object]) -> None:
+def sources_screen(actor: Actor, project: Project, start_link: StartLink) -> None:
     _add(actor, project)
     project, files = open_project(actor, project.id), current_files(actor, project.id)
     for source in project.sources:
@@ -41,7 +42,8 @@ def sources_screen(actor: Actor, project: Project, start_link: Callable[[Actor, 
             with st.spinner("Pairing the fields"):
                 service.combine_sources(actor, project.id)
             ready = True
-            _offer_link(actor, project, start_link)
+            with st.container(horizontal=True, vertical_alignment="center"):
+                offer_link(actor, project, start_link)
     if not files:
         return
     # The tabs stay as they are when a file does not fit, so that the open one is still that of the file to replace.
@@ -129,10 +131,9 @@ def _line(project: Project, source: StoredSource, version: Version | None) -> No
             st.rerun()
 
 
-def _offer_link(actor: Actor, project: Project, start_link: Callable[[Actor, str], object]) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        pressed = st.button("Link the files", type="primary")
-        link_to("link", "Or choose how, on the Link screen")
+def offer_link(actor: Actor, project: Project, start_link: StartLink) -> None:
+    pressed = st.button(project.task.start, type="primary")
+    link_to("link", "Or choose how, on the Link screen")
     if pressed:
         start_link(actor, project.id)
         go("link")

@@ -50,13 +50,9 @@ class _Refused:
     sheets: tuple[str, ...]
 
 
-def file_title(project: Project, name: str) -> str:
-    return "File" if project.task.clusters else f"File {name.upper()}"
-
-
 def file_card(actor: Actor, project: Project, name: str, version: Version | None, role: bool = True) -> None:
     """With `role`, it says what linking will do with the file."""
-    title = file_title(project, name)
+    title = project.task.title(name)
     with st.container(border=True, height="stretch"):
         if version is None:
             _take_file(actor, project, name, version, title)

@@ -67,8 +67,7 @@ def _nothing(project: Project, wanted: LinkFilter) -> str:
     if wanted.text.strip():
         return "No record fits. Try other words" + (", or choose “All records” above." if wanted.show != "all" else ".")
     if wanted.show == "linked" and wanted.probability == LinkFilter().probability:
-        found = "No duplicates were found." if project.task.clusters else "No record was linked."
-        return f"{found} Choose “Unlinked” above to see the closest misses."
+        return f"{project.task.none_found} Choose “Unlinked” above to see the closest misses."
     return "No record is of this kind."
 
 

@@ -55,7 +55,7 @@ def _weights(actor: Actor, project_id: str, result: Overview, a_id: str, b_id: s
         st.info(plain(reason))
         return
     for rule in found.rules:
-        st.markdown(f"This rule applies: {rule_text(rule, result.run.task.clusters)}")
+        st.markdown(f"This rule applies: {rule_text(rule, result.run.task)}")
     for constraint in found.broken:
         st.markdown(f"They were never compared, since {plain(constraint.a)} must equal {plain(constraint.b)}.")
     st.markdown(plain(readings.evidence(found.weights, found.needed)))

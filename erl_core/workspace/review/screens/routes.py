@@ -115,10 +115,8 @@ def _act(actor: Actor, project_id: str, message: Message, on_answer: OnAnswer) -
 
 def _card(card: review.Card) -> Json:
     """Nothing here tells a second review or a known case from any other."""
-    lease, case = card.lease, card.lease.case
-    rows = {candidate.id: candidate.row for candidate in case.candidates} | (
-        {case.a_id: case.a_row} if case.one_file else {}
-    )
+    lease, case, task = card.lease, card.lease.case, card.run.task
+    rows = {one.id: one.row for one in case.candidates} | ({case.a_id: case.a_row} if task.clusters else {})
 
     def at(ids: Sequence[str]) -> list[int]:
         return [rows[b_id] for b_id in ids if b_id in rows]
@@ -131,8 +129,8 @@ def _card(card: review.Card) -> Json:
     ]
     return {
         "id": lease.id,
-        "one_file": case.one_file,
-        "grouped": case.grouped,
+        "one_file": task.clusters,
+        "grouped": case.is_grouped(task),
         "row": case.a_row,
         "audit": bool(case.audit_id),
         "reason": case.reason,
@@ -144,7 +142,7 @@ def _card(card: review.Card) -> Json:
         "note": card.note,
         "instructions": card.instructions,
         "left": card.left,
-        "run": card.run,
+        "run": card.run.number,
         "answers": answers,
     }
 

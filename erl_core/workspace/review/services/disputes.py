@@ -8,7 +8,7 @@ import pandas as pd
 from erl_core.domain.labels import Labels
 from erl_core.linkage.known import known_truth
 from erl_core.workflows.label_files import rows_in_words
-from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.versions import get_version, rows_of
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.services.grouping import Opening
@@ -49,11 +49,10 @@ def opinions_on(ws: Workspace, project_id: str, key: CaseKey) -> list[Opinion]:
     return opinions[:MOST_RECORDS]
 
 
-def disputed_case(ws: Workspace, project_id: str, key: CaseKey, queued: Case | None) -> Case:
+def disputed_case(ws: Workspace, run: StoredRun, key: CaseKey, queued: Case | None) -> Case:
     """On the files in force, with every record that the answers name."""
-    run, answers = run_in_force(ws, project_id), judgements_on(ws, project_id, key)
-    a, b = (get_version(ws, project_id, version) for version in (run.a_version, run.b_version))
-    claims = contested_claims(ws, project_id, key.a_id)
+    answers, claims = judgements_on(ws, run.project_id, key), contested_claims(ws, run.project_id, key.a_id)
+    a, b = (get_version(ws, run.project_id, version) for version in (run.a_version, run.b_version))
     named = list(claims["b_id"][claims["a_id"] == key.a_id])
     if run.task.clusters:
         named += [*claims["a_id"][claims["b_id"] == key.a_id], *claims["a_id"], *claims["b_id"]]
@@ -71,23 +70,24 @@ def disputed_case(ws: Workspace, project_id: str, key: CaseKey, queued: Case | N
     )
 
 
-def opening_of(ws: Workspace, project_id: str, case: Case) -> Opening:
+def opening_of(ws: Workspace, run: StoredRun, case: Case) -> Opening:
     """A dispute starts with the partners that are not in question: a label or two answers give them, and no answer
     leaves them out. A card of groups shows every label, since it starts from the clusters as they stand."""
+    project_id, task = run.project_id, run.task
     shown, claims = [one.id for one in case.candidates], contested_claims(ws, project_id, case.a_id)
     pairs = pd.DataFrame({"b_id": shown}, dtype="str").assign(a_id=case.a_id)
     views = {one.id: pairs["b_id"].isin(one.chosen).to_numpy(float) for one in _reviews(ws, project_id, case.key)}
     labelled = np.zeros(len(pairs), dtype=bool)
     if not case.audit_id:
-        labelled = known_truth(pairs, project_labels(ws, project_id), case.one_file) == 1
+        labelled = known_truth(pairs, project_labels(ws, project_id), task.clusters) == 1
         for answer, own in claims.groupby("answer"):
-            views.setdefault(answer, known_truth(pairs, Labels(own, pd.Index([], dtype="str")), case.one_file))
+            views.setdefault(answer, known_truth(pairs, Labels(own, pd.Index([], dtype="str")), task.clusters))
     said = np.array([*views.values()]).reshape(len(views), len(pairs))
     agreed = (labelled | ((said == 1).sum(axis=0) > 1)) & ~(said == 0).any(axis=0)
     others = claims[claims["a_id"].isin(shown) & claims["b_id"].isin(shown)]
     return Opening(
         questioned={*claims["a_id"], *claims["b_id"]},
-        partners=set(pairs["b_id"][agreed | (labelled & case.grouped)]),
+        partners=set(pairs["b_id"][agreed | (labelled & case.is_grouped(task))]),
         loose={*others["a_id"], *others["b_id"]},
     )
 

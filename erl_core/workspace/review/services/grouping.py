@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from erl_core.linkage.deciding.claims import weigh
-from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.versions import get_version, rows_of
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.services.groups import regroup
@@ -31,28 +31,28 @@ class Opening:
     """These are grouped by labels alone: a dispute is about whether they belong together."""
 
 
-def in_groups(ws: Workspace, project_id: str, lease: Lease, opening: Opening | None = None) -> Lease:
+def in_groups(ws: Workspace, run: StoredRun, lease: Lease, opening: Opening | None = None) -> Lease:
     """The lease with its candidates in groups, and their cluster mates beside them."""
     case = lease.case
-    if not case.grouped:
+    if not case.is_grouped(run.task):
         return lease
     asked = [one.id for one in case.candidates]
-    group = _groups(ws, project_id, lease, [case.a_id, *asked], opening.loose if opening else ())
+    group = _groups(ws, run, lease, [case.a_id, *asked], opening.loose if opening else ())
     if opening:
         group |= dict.fromkeys(_own_group(case.a_id, set(asked), group, opening), -1)
     # In a dispute or an earlier answer, every record that was spoken of must be seen.
-    candidates = _laid_out(ws, project_id, case, case.candidates, group, 0, show_all=bool(opening))
+    candidates = _laid_out(ws, run.project_id, case, case.candidates, group, 0, show_all=bool(opening))
     return lease.but(case=case.but(candidates=candidates))
 
 
-def group_of_found(ws: Workspace, project_id: str, lease: Lease, found: Candidate) -> list[Candidate]:
+def group_of_found(ws: Workspace, run: StoredRun, lease: Lease, found: Candidate) -> list[Candidate]:
     """A record from the search, with those of its cluster that the card lacks."""
     case = lease.case
     taken = {case.a_id, *(record for one in case.candidates for record in (one.id, *one.hidden))}
-    group = _groups(ws, project_id, lease, [found.id])
+    group = _groups(ws, run, lease, [found.id])
     group = {record: number for record, number in group.items() if record not in taken or record == found.id}
     first = max((one.group or 0 for one in case.candidates), default=0)
-    return _laid_out(ws, project_id, case, [found], group | {case.a_id: -1}, first, show_all=False)
+    return _laid_out(ws, run.project_id, case, [found], group | {case.a_id: -1}, first, show_all=False)
 
 
 def _own_group(a_id: str, asked: set[str], group: dict[str, int], opening: Opening) -> set[str]:
@@ -64,9 +64,8 @@ def _own_group(a_id: str, asked: set[str], group: dict[str, int], opening: Openi
 
 
 def _groups(
-    ws: Workspace, project_id: str, lease: Lease, ids: Sequence[str], loose: Collection[str] = ()
+    ws: Workspace, run: StoredRun, lease: Lease, ids: Sequence[str], loose: Collection[str] = ()
 ) -> dict[str, int]:
-    run = run_in_force(ws, project_id)
     clusters = clusters_around(run, ids)
     claims = claims_on(ws, run, [*ids, *clusters])
     labels = weigh(claims[_may_show(claims, lease)], one_file=True, one_to_one=False).labels

@@ -9,7 +9,7 @@ from erl_core.domain.sources import check_unique
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.accesses import log_access
 from erl_core.workspace.core.store.additions import added_records
-from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.versions import get_version, records_at, rows_of
 from erl_core.workspace.core.store.workspace import new_id
 from erl_core.workspace.review.services.cards import Line, view_between, view_of
@@ -36,8 +36,7 @@ class Card:
     lines: list[Line]
     instructions: str
     left: int
-    run: int
-    """The number of the run in force."""
+    run: StoredRun
     note: str
     answers: list[Opinion]
     """At the disputes desk, what was said. A clerk never sees another's answer."""
@@ -56,7 +55,7 @@ class Card:
     def ticked(self) -> list[str]:
         """What the card starts with, and Enter would save."""
         lease = self.lease
-        if lease.case.grouped:
+        if lease.case.is_grouped(self.run.task):
             return [one.id for one in lease.case.candidates if one.group == 0]
         return [b_id for b_id in self.shown if b_id in (lease.chosen or lease.agreed)]
 
@@ -83,10 +82,9 @@ def next_card(actor: Actor, project_id: str, desk: Desk = "review") -> Card | No
     [record] = view.values("a", [lease.case.a_row])
     lines = view.lines(lease.case, lease.case.candidates, scores=lease.scores_shown)
     answers = opinions_on(actor.ws, project_id, lease.case.key) if desk == "disputes" else []
-    others = [] if lease.case.one_file else [one.about for one in answers if one.about != lease.case.a_id]
+    others = [] if seat.run.task.clusters else [one.about for one in answers if one.about != lease.case.a_id]
     rivals = view.records(actor.ws, others) if others else {}
-    run = actor.ws.remembered(("run", project_id), lambda: run_in_force(actor.ws, project_id))
-    return Card(lease, fields, record, lines, view.policy.instructions, left, run.number, note, answers, rivals)
+    return Card(lease, fields, record, lines, view.policy.instructions, left, seat.run, note, answers, rivals)
 
 
 @allow(Role.CLERK)
@@ -131,13 +129,11 @@ def answer(
         if not partners <= set(shown.values()):
             raise InputError("Only a record on the card can be chosen. Search for it to add it.")
         further: list[Claim] = []
-        if case.grouped and not unsure:
+        if case.is_grouped(seat.run.task) and not unsure:
             hidden = [mate for one in case.candidates if one.id in partners for mate in one.hidden]
-            run = seat.ws.remembered(("run", project_id), lambda: run_in_force(seat.ws, project_id))
             # A source's promise to have no duplicates does not cover what lookups have added to it.
-            check_unique(
-                run.settings, {case.a_id, *partners, *hidden} - added_records(seat.ws, project_id, case.a_version)
-            )
+            added = added_records(seat.ws, project_id, case.a_version)
+            check_unique(seat.run.settings, {case.a_id, *partners, *hidden} - added)
             alone = {shown.get(row, "") for row in apart}
             further = further_claims(case.candidates, partners, alone, ruling=desk == "disputes")
             further = _with_earlier(further, kept, partners, hidden)
@@ -228,7 +224,7 @@ def search(actor: Actor, project_id: str, lease_id: str, text: str, desk: Desk =
     log_access(actor.ws, project_id, actor.name, "searched", "records, from a card")
     view, case = view_of(actor.ws, project_id, lease.case), lease.case
     [record] = view.values("a", [case.a_row])
-    own_id = case.a_id if case.one_file else None
+    own_id = case.a_id if seat.run.task.clusters else None
     best = best_matches(actor.ws, view.b, view.b_columns, view.spellings(text[:200]), record, own_id)
     rows = rows_of(actor.ws, view.b, best)
     return view.lines(case, [Candidate(id=b_id, row=row) for b_id, row in rows.items()])
@@ -240,10 +236,10 @@ def add_group(actor: Actor, project_id: str, lease_id: str, row: int, desk: Desk
     with seated(actor, project_id, desk) as seat:
         lease = _in_hand(seat, lease_id)
         case = lease.case
-        if case.grouped and all(one.row != row for one in case.candidates):
+        if case.is_grouped(seat.run.task) and all(one.row != row for one in case.candidates):
             found = Candidate(id=_found(seat, lease, [row])[row], row=row)
             others = [one.but(hidden=[mate for mate in one.hidden if mate != found.id]) for one in case.candidates]
-            case = case.but(candidates=(*others, *group_of_found(actor.ws, project_id, lease, found)))
+            case = case.but(candidates=(*others, *group_of_found(actor.ws, seat.run, lease, found)))
             seat.hold(lease.but(case=case))
     return view_of(actor.ws, project_id, case).lines(case, case.candidates, scores=lease.scores_shown)
 
@@ -269,8 +265,7 @@ def _with_earlier(further: list[Claim], earlier: Sequence[Claim], partners: set[
 def _taking(seat: Seat, lease: Lease, partners: set[str], take: bool) -> list[Claim]:
     """A manager who takes a partner overrules whoever gave it away. A clerk who does so opens a dispute."""
     ws, project_id, settling = seat.ws, seat.project_id, seat.desk == "disputes"
-    run = ws.remembered(("run", project_id), lambda: run_in_force(ws, project_id))
-    held = holders(ws, run, [(lease.case.a_id, b_id) for b_id in partners])
+    held = holders(ws, seat.run, [(lease.case.a_id, b_id) for b_id in partners])
     if held and not take:
         records = view_of(ws, project_id, lease.case).records(ws, [one.a_id for one in held])
         raise Taken(" ".join(_taken_by(one, records.get(one.a_id, []), settling) for one in held))
@@ -310,6 +305,6 @@ def _found(seat: Seat, lease: Lease, rows: Sequence[int]) -> dict[int, str]:
         return {}
     case, rows = lease.case, sorted(set(rows))
     b = get_version(seat.ws, seat.project_id, case.b_version)
-    if rows[0] < 0 or rows[-1] >= b.size or (case.one_file and case.a_row in rows):
+    if rows[0] < 0 or rows[-1] >= b.size or (seat.run.task.clusters and case.a_row in rows):
         raise InputError("Only a record that the search found can be added to the card.")
     return dict(zip(rows, records_at(seat.ws, b, rows).index, strict=True))

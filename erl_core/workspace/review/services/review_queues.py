@@ -9,6 +9,7 @@ from typing import Any
 
 from erl_core.domain.errors import Forbidden
 from erl_core.workspace.core.services.access import Actor, Role, has_accounts
+from erl_core.workspace.core.store.runs import StoredRun, run_in_force
 from erl_core.workspace.core.store.versions import get_version, rows_of
 from erl_core.workspace.core.store.workspace import Workspace, new_id
 from erl_core.workspace.review.services.disputes import disputed_case, opening_of
@@ -29,6 +30,10 @@ class Seat:
     clerk: str
     desk: Desk
     queue_state: QueueState
+
+    @property
+    def run(self) -> StoredRun:
+        return self.ws.remembered(("run", self.project_id), lambda: run_in_force(self.ws, self.project_id))
 
     @property
     def lease(self) -> Lease | None:
@@ -100,14 +105,14 @@ class Seat:
 
     def _new_lease(self, case: Case, purpose: str, opening: Opening | None = None, **earlier: Any) -> Lease:
         lease = Lease(id=new_id(), case=case, purpose=Purpose(purpose), shown_at=datetime.now(UTC), **earlier)
-        return in_groups(self.ws, self.project_id, lease, opening)
+        return in_groups(self.ws, self.run, lease, opening)
 
     def _dispute(self, key: CaseKey) -> Lease:
         if key.audit_id:
             case = self._case_of(judgements_on(self.ws, self.project_id, key))
         else:
-            case = disputed_case(self.ws, self.project_id, key, self.queue_state.case(key))
-        opening = opening_of(self.ws, self.project_id, case)
+            case = disputed_case(self.ws, self.run, key, self.queue_state.case(key))
+        opening = opening_of(self.ws, self.run, case)
         return self._new_lease(case, Purpose.SETTLEMENT, opening, agreed=sorted(opening.partners))
 
     def _with_partners(self, case: Case) -> Case:
@@ -149,7 +154,7 @@ class Seat:
         case = lease.case
         if case.key not in disputed_cases(self.ws, self.project_id):
             return False
-        now = case if case.audit_id else disputed_case(self.ws, self.project_id, case.key, None)
+        now = case if case.audit_id else disputed_case(self.ws, self.run, case.key, None)
         ids = {one.id for one in now.candidates}
         return (now.a_version, now.b_version) == (case.a_version, case.b_version) and ids <= {
             one.id for one in case.candidates

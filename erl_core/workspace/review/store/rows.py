@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from pydantic import ConfigDict, Field
 
 from erl_core.domain.settings.base import Frozen
+from erl_core.domain.tasks import Task
 
 MOST_CANDIDATES = 9
 """One digit key for each."""
@@ -85,14 +86,9 @@ class Case(Frozen):
     def key(self) -> CaseKey:
         return CaseKey(self.audit_id, self.look, self.a_id)
 
-    @property
-    def one_file(self) -> bool:
-        return self.a_version == self.b_version
-
-    @property
-    def grouped(self) -> bool:
+    def is_grouped(self, task: Task) -> bool:
         """Whether its card shows clusters. An audit's gives no sign of them."""
-        return self.one_file and not self.audit_id
+        return task.clusters and not self.audit_id
 
 
 class Lease(Frozen):

@@ -5,6 +5,7 @@ from typing import Any
 
 from erl_core.domain.catalogue import DEFAULT
 from erl_core.domain.changes import Change
+from erl_core.domain.tasks import UNIFY
 from erl_core.workspace.core.jobs.task import Task
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.jobs import JobKind, start_job
@@ -92,9 +93,9 @@ def _commit(ws: Workspace, job: Job, task: Task) -> str:
 
 def _summary(ws: Workspace, run: StoredRun) -> str:
     final = final_of(ws, run)
-    if run.settings.sources:
+    if run.task is UNIFY:
         linked = f"linked {linked_records(ws, final):,} of the {final.a.size:,} records"
-        return f"Run {run.number} {linked} in {len(run.settings.sources)} sources."
+        return f"Run {run.number} {linked} in {len(run.settings.sources or ())} sources."
     found = f"{'found a duplicate for' if run.task.clusters else 'linked'} {linked_records(ws, final):,}"
     return f"Run {run.number} {found} of {final.a.size:,} records."
 

@@ -1,4 +1,4 @@
-"""From dropped files or pasted lists to a result, with one press."""
+"""Starting a project: from dropped files or pasted lists with one press, empty, or as the example."""
 
 from pathlib import PurePath
 
@@ -17,12 +17,31 @@ from erl_core.workspace.projects.screens.upload import read_upload
 from erl_core.workspace.projects.services.fields import project_fields
 from erl_core.workspace.projects.services.files import keep_upload
 from erl_core.workspace.projects.services.projects import NAME_LENGTH, create_project
+from erl_core.workspace.runs.services.example import create_example
 from erl_core.workspace.runs.services.linking import start_link
 
 Given = tuple[str, bytes, Source]
+STANDARDISE = "Standardise a column"
+TASKS = {"Link two files": LINK, "Find duplicates in one file": DEDUPE, "Unify many files": UNIFY, STANDARDISE: DEDUPE}
 
 
-def quick_start(actor: Actor) -> None:
+def new_project(actor: Actor) -> None:
+    _quick_start(actor)
+    with st.form("new-project", border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
+            name = st.text_input("Name of a new project", max_chars=NAME_LENGTH, placeholder="Or start an empty one")
+            task = st.radio("Task", TASKS, horizontal=True, width="content")
+            create = st.form_submit_button("Create project")
+            example = st.form_submit_button("Try the example")
+        with problems():
+            if create:
+                name = name.strip() or "Untitled project"
+                go("standardise" if task == STANDARDISE else "data", create_project(actor, name, TASKS[task]).id)
+            if example:
+                go("link", create_example(actor).id)
+
+
+def _quick_start(actor: Actor) -> None:
     with st.form("quick-start"):
         files, first, second = st.columns([2, 1, 1])
         label = "Drop two or more files to link them, or one to find its duplicates"

@@ -1,17 +1,40 @@
-"""One project on the Projects screen."""
+"""The Projects screen: the state of each, and its next step."""
+
+from collections.abc import Callable
 
 import streamlit as st
 
 from erl_core.server.shell import current_actor, go
+from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import count, plain
 from erl_core.workspace.core.services.access import Actor, Role
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.deleting import delete_project
 from erl_core.workspace.overview import ProjectSummary, overview
-from erl_core.workspace.projects.services.projects import NAME_LENGTH, rename_project
+from erl_core.workspace.projects.services.projects import NAME_LENGTH, list_projects, rename_project
+
+PAGE = 10
 
 
-def project_card(actor: Actor, project: Project) -> None:
+def show_projects(actor: Actor, new_project: Callable[[Actor], None]) -> None:
+    if not (projects := list_projects(actor)):
+        st.write(
+            "erlink finds the records that two files have in common, or the duplicates in one. Start with your own "
+            "files, or with an example of made-up people."
+            if actor.may(Role.ANALYST)
+            else "You are not a member of any project yet. Ask a manager to add you to one."
+        )
+    if actor.may(Role.ANALYST):
+        new_project(actor)
+    shown = st.session_state.get("projects-shown", PAGE)
+    for project in projects[:shown]:
+        with st.container(border=True), problems():
+            _card(actor, project)
+    if len(projects) > shown:
+        st.button("Show older projects", on_click=st.session_state.update, args=({"projects-shown": shown + PAGE},))
+
+
+def _card(actor: Actor, project: Project) -> None:
     about, actions = st.columns([3, 2], vertical_alignment="center")
     about.subheader(plain(project.name), anchor=False)
     row = actions.container(horizontal=True, horizontal_alignment="right")
