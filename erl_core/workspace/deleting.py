@@ -2,9 +2,7 @@
 
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.jobs import cancel_job
-from erl_core.workspace.core.store.projects import (
-    all_projects,
-)
+from erl_core.workspace.core.store.projects import all_projects
 from erl_core.workspace.lookup.services.indexes import stop_indexing
 from erl_core.workspace.projects.store.deleting import remove_project
 

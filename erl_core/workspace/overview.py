@@ -6,7 +6,7 @@ from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.jobs import job_status
 from erl_core.workspace.core.store.jobs import Job
 from erl_core.workspace.core.store.projects import get_project
-from erl_core.workspace.core.store.runs import StoredRun, get_run
+from erl_core.workspace.core.store.runs import StoredRun, current_run
 from erl_core.workspace.core.store.sources import current_versions
 from erl_core.workspace.core.store.versions import Version
 from erl_core.workspace.quality.store.audits import open_audit
@@ -55,7 +55,7 @@ def project_status(actor: Actor, project_id: str) -> ProjectStatus:
     if not actor.may(Role.ANALYST):
         return ProjectStatus(review, left, done)
 
-    run = get_run(ws, project_id, project.run_id) if project.run_id else None
+    run = current_run(ws, project)
     if running := _running(actor, project_id):
         step = Step("standardise" if running.kind == PROPOSE.name else "link", "Follow the progress")
     elif not project.has_files:
@@ -86,7 +86,7 @@ def overview(actor: Actor, project_id: str) -> ProjectSummary:
     ws, project, stands = actor.ws, get_project(actor.ws, project_id), vars(project_status(actor, project_id))
     if not actor.may(Role.ANALYST):
         return ProjectSummary(**stands)
-    run = get_run(ws, project_id, project.run_id) if project.run_id else None
+    run = current_run(ws, project)
     return ProjectSummary(
         **stands,
         files=tuple(current_versions(ws, project).values()),

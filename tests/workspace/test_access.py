@@ -4,6 +4,7 @@ import importlib
 import inspect
 import json
 import pkgutil
+import re
 from dataclasses import fields
 
 import pytest
@@ -65,7 +66,7 @@ def functions_with_an_actor():
             continue
         module = importlib.import_module(found.name)
         for name, function in inspect.getmembers(module, inspect.isfunction):
-            own = function.__module__ == module.__name__ and not name.startswith("_")
+            own = not name.startswith("_") and re.search(rf"^(def {name}\(|{name} = )", inspect.getsource(module), re.M)
             if own and "actor" in inspect.signature(function).parameters:
                 yield f"{found.name.rpartition('.')[2]}.{name}", function
 

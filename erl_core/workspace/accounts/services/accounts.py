@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from erl_core.domain.errors import InputError
 from erl_core.workspace.accounts.services.sessions import check_password, hash_password, plain_name
-from erl_core.workspace.core.services.access import LOCAL, Actor, Role, allow, has_accounts
+from erl_core.workspace.core.services.access import LOCAL, Actor, Role, allow, guarded, has_accounts
 from erl_core.workspace.core.store.accounts import (
     Account,
     add_member,
@@ -22,6 +22,8 @@ from erl_core.workspace.core.store.accounts import (
 )
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.workspace import Workspace
+
+project_members = guarded(Role.MANAGER, members_of)
 
 
 @allow(Role.MANAGER)
@@ -77,12 +79,6 @@ def sign_out(actor: Actor) -> None:
     """End this session, and hand back the cases that the user holds."""
     if actor.session:
         end_session(actor.ws, actor.session)
-
-
-@allow(Role.MANAGER)
-def project_members(actor: Actor, project_id: str) -> list[str]:
-    """Managers see every project without being listed."""
-    return members_of(actor.ws, project_id)
 
 
 @allow(Role.MANAGER)

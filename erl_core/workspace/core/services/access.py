@@ -5,13 +5,15 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from erl_core.domain.errors import Forbidden
 from erl_core.workspace.core.store.accounts import any_accounts, members_of, session_holder
 from erl_core.workspace.core.store.workspace import Workspace
 
 Service = TypeVar("Service", bound=Callable[..., Any])
+Rest = ParamSpec("Rest")
+Result = TypeVar("Result")
 
 LOCAL = "local"
 """The name under which work is recorded when there are no accounts."""
@@ -91,3 +93,15 @@ def allow(role: Role) -> Callable[[Service], Service]:
         return cast(Service, service)
 
     return guard
+
+
+def guarded(
+    role: Role, stored: Callable[Concatenate[Workspace, str, Rest], Result]
+) -> Callable[Concatenate[Actor, str, Rest], Result]:
+    """The service that is no more than a function of a store, on one project."""
+
+    @allow(role)
+    def service(actor: Actor, project_id: str, *args: Rest.args, **kwargs: Rest.kwargs) -> Result:
+        return stored(actor.ws, project_id, *args, **kwargs)
+
+    return service

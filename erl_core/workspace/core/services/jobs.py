@@ -19,8 +19,8 @@ from erl_core.workspace.core.jobs.task import Task
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.jobs import INTERRUPTED, Job, add_job, end_job, get_job, latest_job
 from erl_core.workspace.core.store.projects import get_project
-from erl_core.workspace.core.store.sameness import OnFiles
 from erl_core.workspace.core.store.tokens import matchable_columns
+from erl_core.workspace.core.store.versions import OnFiles
 from erl_core.workspace.core.store.workspace import Workspace, flush
 
 _log = logging.getLogger("erlink")

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 import pandas as pd
 
+from erl_core.workspace.core.store.frames import columns, frame
 from erl_core.workspace.core.store.workspace import Workspace
 
 Action = Literal["downloaded", "searched", "looked up", "erased", "removed"]
@@ -26,6 +27,5 @@ def log_access(ws: Workspace, project_id: str, who: str, action: Action, what: s
 
 
 def accesses(ws: Workspace, project_id: str, most: int | None = None) -> pd.DataFrame:
-    """time, who, action and what. Newest first."""
-    table = ws.table("accesses.all", project_id=project_id, most=most)
-    return table.astype(dict.fromkeys(["who", "action", "what"], "str"))
+    """Newest first."""
+    return frame(ws, columns(time="time", str="who action what"), "accesses.all", project_id=project_id, most=most)

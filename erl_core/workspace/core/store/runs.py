@@ -49,6 +49,11 @@ class StoredRun:
         return self.a_version, self.b_version
 
     @property
+    def on_files(self) -> dict[str, str]:
+        """The parameters of a query about its project and its versions."""
+        return {"project_id": self.project_id, "a_version": self.a_version, "b_version": self.b_version}
+
+    @property
     def one_to_one(self) -> bool:
         return self.task.one_to_one(self.settings)
 
@@ -131,6 +136,11 @@ def run_in_force(ws: Workspace, project_id: str) -> StoredRun:
     if run_id := get_project(ws, project_id).run_id:
         return get_run(ws, project_id, run_id)
     raise InputError("The project has no links yet. Make them on the Link screen.")
+
+
+def current_run(ws: Workspace, project: Project) -> StoredRun | None:
+    """The run in force, if there is one yet."""
+    return get_run(ws, project.id, project.run_id) if project.run_id else None
 
 
 def all_runs(ws: Workspace, project_id: str) -> list[StoredRun]:

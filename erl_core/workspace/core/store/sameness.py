@@ -3,23 +3,12 @@
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
-from typing import Protocol
 
 import pyarrow.parquet as pq
 
 from erl_core.workspace.core.store.runs import StoredRun
-from erl_core.workspace.core.store.versions import Version, get_version
+from erl_core.workspace.core.store.versions import OnFiles, Version, get_version
 from erl_core.workspace.core.store.workspace import Workspace
-
-
-class OnFiles(Protocol):
-    """A project, a run, a truth or an audit."""
-
-    @property
-    def a_version(self) -> str | None: ...
-
-    @property
-    def b_version(self) -> str | None: ...
 
 
 def same_records(ws: Workspace, project_id: str, one: OnFiles, other: OnFiles) -> bool:

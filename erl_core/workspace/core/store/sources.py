@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from erl_core.workspace.core.store.projects import Project, StoredSource, get_project
 from erl_core.workspace.core.store.runs import StoredRun
-from erl_core.workspace.core.store.versions import Version, get_version, use_version
+from erl_core.workspace.core.store.versions import Version, get_version, use_version, versions_of
 from erl_core.workspace.core.store.workspace import Workspace
 
 
@@ -31,7 +31,7 @@ def parts_of(ws: Workspace, project_id: str, version_id: str | None) -> dict[str
 
 def files_of(ws: Workspace, run: StoredRun) -> dict[str, Version]:
     """By source, the uploads that a run linked."""
-    versions = [get_version(ws, run.project_id, one) for one in run.versions]
+    versions = versions_of(ws, run.project_id, run)
     return parts_of(ws, run.project_id, run.a_version) or {version.source_name: version for version in versions}
 
 
@@ -55,7 +55,7 @@ def with_files_of(ws: Workspace, project: Project, run: StoredRun) -> Project:
     sources = tuple(StoredSource(one.name, bool(one.unique), files[one.name].id) for one in used.sources or ())
     settings = project.settings.but(sources=used.sources, fields=used.fields, ignore=used.ignore)
     project = replace(project, settings=settings, sources=sources or project.sources)
-    return with_versions(project, [get_version(ws, project.id, one) for one in run.versions])
+    return with_versions(project, versions_of(ws, project.id, run))
 
 
 def set_parts(ws: Workspace, stack: Version, parts: Collection[Version]) -> None:

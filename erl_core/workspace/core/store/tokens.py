@@ -1,10 +1,10 @@
 """Tokens, with which programs look records up. Their secrets are never stored."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from erl_core.workspace.core.store.accounts import digest
 from erl_core.workspace.core.store.workspace import Workspace, new_id
 
 
@@ -29,7 +29,7 @@ class Token:
 
 
 def add_token(ws: Workspace, project_id: str, secret: str, **row: object) -> None:
-    ws.run("tokens.add_token", id=new_id(), project_id=project_id, token_hash=_hash(secret), **row)
+    ws.run("tokens.add_token", id=new_id(), project_id=project_id, token_hash=digest(secret), **row)
 
 
 def remove_token(ws: Workspace, project_id: str, token_id: str, user: str) -> None:
@@ -51,7 +51,7 @@ def live_tokens(ws: Workspace) -> list[Token]:
 
 
 def token_for(ws: Workspace, secret: str) -> Token | None:
-    return _by_hash(ws).get(_hash(secret))
+    return _by_hash(ws).get(digest(secret))
 
 
 def _by_hash(ws: Workspace) -> dict[str, Token]:
@@ -61,7 +61,3 @@ def _by_hash(ws: Workspace) -> dict[str, Token]:
         }
 
     return ws.remembered("tokens", read)
-
-
-def _hash(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

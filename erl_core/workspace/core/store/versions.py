@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import Protocol
 
 import pandas as pd
 import pyarrow as pa
@@ -18,6 +19,7 @@ from erl_core.domain.settings.fields import Side
 from erl_core.domain.settings.files import Source
 from erl_core.intake.formats.record_files import RECORDS, Layout, fold, read_layout, read_records, write_records
 from erl_core.workspace.core.store.erasures import erased_among
+from erl_core.workspace.core.store.frames import frame
 from erl_core.workspace.core.store.projects import change_settings, get_project
 from erl_core.workspace.core.store.workspace import Row, Workspace, new_id
 
@@ -70,6 +72,16 @@ class Version:
     def load(self) -> Records:
         """The whole file. Screens use `fetch_records` and `search_records` instead."""
         return read_records(self.folder)
+
+
+class OnFiles(Protocol):
+    """A project, a run, a truth or an audit."""
+
+    @property
+    def a_version(self) -> str | None: ...
+
+    @property
+    def b_version(self) -> str | None: ...
 
 
 @lru_cache(maxsize=2)
@@ -159,6 +171,11 @@ def get_version(ws: Workspace, project_id: str, version_id: str | None) -> Versi
     raise InputError("The project lacks a file. Upload it on the Data screen.")
 
 
+def versions_of(ws: Workspace, project_id: str, on: OnFiles) -> tuple[Version, Version]:
+    """Those at the two ends of its pairs, which may be the same."""
+    return get_version(ws, project_id, on.a_version), get_version(ws, project_id, on.b_version)
+
+
 def all_versions(ws: Workspace, project_id: str) -> list[Version]:
     """Source by source, newest first."""
     return [_version(ws, row) for row in ws.rows("versions.all", project_id=project_id)]
@@ -167,8 +184,8 @@ def all_versions(ws: Workspace, project_id: str) -> list[Version]:
 def records_at(ws: Workspace, version: Version, rows: Iterable[int], *, original: bool = False) -> pd.DataFrame:
     """The records at these rows, in file order, indexed by id and under the file's own column names."""
     names = version.layout.stored(original=original)
-    table = ws.table("versions.at_rows", records=version.records, rows=list(rows) or [-1]).set_index("id")
-    return table[list(names)].rename(columns=names).rename_axis(None)
+    table = frame(ws, {"id": "str"}, "versions.at_rows", records=version.records, rows=list(rows) or [-1])
+    return table.set_index("id")[list(names)].rename(columns=names).rename_axis(None)
 
 
 def rows_of(ws: Workspace, version: Version, ids: Iterable[str]) -> dict[str, int]:

@@ -6,7 +6,7 @@ from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.versions import fetch_records
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.results.store.final import final_of
-from erl_core.workspace.results.store.results import links_of
+from erl_core.workspace.results.store.results import final_pairs, links_of
 
 
 def linked_with(ws: Workspace, run: StoredRun, source: str, ids: list[str]) -> list[tuple[str, str]]:
@@ -18,9 +18,8 @@ def linked_with(ws: Workspace, run: StoredRun, source: str, ids: list[str]) -> l
             return [(source, one) for one in mates]
         records = fetch_records(ws, final.a, mates)
         return list(zip(records[SOURCE], records[ID], strict=True))
-    pairs = ws.table("results.pairs", **final.parameters)
+    pairs = final_pairs(ws, final)
     b_ids = ids if source == "b" else pairs.loc[pairs["a_id"].isin(ids), "b_id"].tolist()
-    linked = [("a", one) for one in pairs.loc[pairs["b_id"].isin(b_ids), "a_id"].unique()] + [
-        ("b", one) for one in b_ids
-    ]
+    a_ids = pairs.loc[pairs["b_id"].isin(b_ids), "a_id"].unique()
+    linked = [("a", one) for one in a_ids] + [("b", one) for one in b_ids]
     return [(side, one) for side, one in linked if not (side == source and one in ids)]

@@ -73,7 +73,10 @@ def remove_versions(ws: Workspace, project_id: str, paths: Collection[Path]) -> 
 def remove_unnamed_runs(ws: Workspace, project_id: str) -> None:
     """They are placed in the transaction that names them, so with no other writer none can be on its way."""
     home, repeats = ws.folder(project_id), {row["run_id"] for row in ws.rows("privacy.repeats", project_id=project_id)}
-    for kind, named in (("runs", ws.table("runs.all", project_id=project_id)["id"].tolist()), ("repeats", repeats)):
+    for kind, named in (
+        ("runs", [row["id"] for row in ws.rows("runs.all", project_id=project_id)]),
+        ("repeats", repeats),
+    ):
         for path in home.glob(f"{kind}/*"):
             if path.stem not in named:
                 remove(path)

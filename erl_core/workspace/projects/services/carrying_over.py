@@ -14,10 +14,10 @@ from erl_core.domain.sources import SOURCE
 from erl_core.entities.renumbering import is_renumbered
 from erl_core.entities.reopening import compared_columns
 from erl_core.workspace.core.store.projects import Project, get_project
-from erl_core.workspace.core.store.runs import StoredRun, get_run
-from erl_core.workspace.core.store.sameness import OnFiles, ids_follow
+from erl_core.workspace.core.store.runs import StoredRun, current_run
+from erl_core.workspace.core.store.sameness import ids_follow
 from erl_core.workspace.core.store.sources import files_of, parts_of
-from erl_core.workspace.core.store.versions import Version, all_versions, get_version
+from erl_core.workspace.core.store.versions import OnFiles, Version, all_versions, get_version, versions_of
 from erl_core.workspace.core.store.workspace import Workspace, new_id
 from erl_core.workspace.review.store.labels import answers_on_source, project_labels
 
@@ -32,7 +32,7 @@ def check_carry_over(
     """The numbering of a source's next file, which is refused if the answers on it could not follow."""
     if not (version_id := project.source(name).version_id):
         return ""
-    old, run = get_version(ws, project.id, version_id), project.run_id and get_run(ws, project.id, project.run_id)
+    old, run = get_version(ws, project.id, version_id), current_run(ws, project)
     if run and (linked := files_of(ws, run).get(name, old)).sha256 != old.sha256:
         old = linked
     same_bytes, known_by = filecmp.cmp(old.upload, upload, shallow=False), old.layout.id_columns
@@ -80,12 +80,12 @@ def compared_in(run: StoredRun, name: str) -> dict[str, Kind | None]:
 
 def labels_on(ws: Workspace, project_id: str, files: OnFiles) -> Labels:
     """The labels in force, under the ids that these files give their records, as far as anything says which."""
-    project, labels = get_project(ws, project_id), project_labels(ws, project_id)
-    if not project.run_id:
+    run, labels = current_run(ws, get_project(ws, project_id)), project_labels(ws, project_id)
+    if not run:
         return labels
-    run, pairs, complete = get_run(ws, project_id, project.run_id), labels.pairs, labels.complete
-    for end, old_id, next_id in (("a_id", run.a_version, files.a_version), ("b_id", run.b_version, files.b_version)):
-        old, new = get_version(ws, project_id, old_id), get_version(ws, project_id, next_id)
+    pairs, complete = labels.pairs, labels.complete
+    before, after = versions_of(ws, project_id, run), versions_of(ws, project_id, files)
+    for end, old, new in zip(("a_id", "b_id"), before, after, strict=True):
         if ids_follow(old, new):
             continue
         if (renamed := new_ids(ws, old, new)).empty:

@@ -14,7 +14,7 @@ from erl_core.intake.pairing.explaining import Advice, advise
 from erl_core.intake.settling import no_fields
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.projects import Project, change_settings, get_project
-from erl_core.workspace.core.store.versions import Version, get_version, records_at
+from erl_core.workspace.core.store.versions import records_at, versions_of
 from erl_core.workspace.core.store.workspace import Workspace
 
 _ADVICE = TypeAdapter(Advice)
@@ -26,7 +26,7 @@ def project_fields(actor: Actor, project_id: str) -> tuple[FieldPair, ...]:
     project = get_project(actor.ws, project_id)
     if fields := without(project.settings.fields or _advice(actor.ws, project, {}).fields, project.settings.ignore):
         return fields
-    a, b = _versions(actor.ws, project)
+    a, b = versions_of(actor.ws, project_id, project)
     raise no_fields(a.name, None if project.task.clusters else b.name)
 
 
@@ -41,7 +41,7 @@ def sample_matches(actor: Actor, project_id: str, fields: Sequence[FieldPair]) -
     """Two rows for each of a few clear matches, with the values of these fields."""
     project = get_project(actor.ws, project_id)
     matches, sides = _advice(actor.ws, project, {}).samples, []
-    for place, (side, version) in enumerate(zip("ab", _versions(actor.ws, project), strict=True)):
+    for place, (side, version) in enumerate(zip("ab", versions_of(actor.ws, project_id, project), strict=True)):
         rows = [match[place] for match in matches]
         records = records_at(actor.ws, version, {*rows}).iloc[[sorted({*rows}).index(row) for row in rows]]
         cells = [[" ".join(filter(None, row)) for row in records[[*getattr(pair, side)]].to_numpy()] for pair in fields]
@@ -58,7 +58,7 @@ def set_fields(actor: Actor, project_id: str, fields: Sequence[FieldPair] | None
     if fields is not None and not fields:
         raise InputError("At least one field must be compared. Add another before you remove this one.")
     project = get_project(actor.ws, project_id)
-    a, b = _versions(actor.ws, project)
+    a, b = versions_of(actor.ws, project_id, project)
     for number, pair in enumerate(fields or ()):
         require_columns(a.name, a.layout.columns, pair.a, "to compare")
         require_columns(b.name, b.layout.columns, pair.b, "to compare")
@@ -75,20 +75,16 @@ def fit_fields(ws: Workspace, project_id: str, at_hand: Mapping[str, Records]) -
         project = get_project(ws, project_id)
         if not project.has_files:
             return
-        a, b = (set(version.layout.columns) for version in _versions(ws, project))
+        a, b = (set(version.layout.columns) for version in versions_of(ws, project_id, project))
         fields = tuple(pair for pair in project.settings.fields if a.issuperset(pair.a) and b.issuperset(pair.b))
         ignore = tuple(name for name in project.settings.ignore if name in a | b)
         change_settings(ws, project_id, fields=fields, ignore=ignore)
     _advice(ws, get_project(ws, project_id), at_hand)
 
 
-def _versions(ws: Workspace, project: Project) -> tuple[Version, Version]:
-    return get_version(ws, project.id, project.a_version), get_version(ws, project.id, project.b_version)
-
-
 def _advice(ws: Workspace, project: Project, at_hand: Mapping[str, Records]) -> Advice:
     """Kept on disk, since it takes the whole of both files."""
-    (a, b), ignore = _versions(ws, project), project.settings.ignore
+    (a, b), ignore = versions_of(ws, project.id, project), project.settings.ignore
     digest = hashlib.sha256(repr(sorted(ignore)).encode()).hexdigest()[:8]
     kept = ws.folder(project.id) / "cache" / f"advice-{a.id}-{b.id}-{digest}.json"
     if not kept.exists():

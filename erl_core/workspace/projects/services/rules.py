@@ -11,7 +11,7 @@ from erl_core.intake.headers import require_columns
 from erl_core.intake.values.profiles import Profile
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.projects import Project, change_settings, get_project
-from erl_core.workspace.core.store.versions import Version, get_version
+from erl_core.workspace.core.store.versions import Version, versions_of
 from erl_core.workspace.projects.services.fields import project_advice
 
 _MEASURES = {Kind.DATE: (Kind.DATE,), Kind.TIME: (Kind.TIME, Kind.DATE), Kind.PLACE: (Kind.PLACE,)}
@@ -52,7 +52,7 @@ def _measures(column: Profile) -> tuple[Kind, ...]:
 
 
 def _versions(actor: Actor, project: Project) -> dict[Side, Version]:
-    a, b = (get_version(actor.ws, project.id, version) for version in (project.a_version, project.b_version))
+    a, b = versions_of(actor.ws, project.id, project)
     return {"a": a, "b": b}
 
 

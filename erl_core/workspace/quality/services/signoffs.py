@@ -5,7 +5,7 @@ import json
 
 from erl_core.domain.errors import InputError
 from erl_core.intake.formats.writing import write_table
-from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.services.access import Actor, Role, allow, guarded
 from erl_core.workspace.core.services.downloads import Download
 from erl_core.workspace.core.store.erasures import erasure_ids
 from erl_core.workspace.core.store.runs import get_run, run_in_force
@@ -27,6 +27,9 @@ LONGEST_NAME = 80
 CHANGED = (
     "The result has changed since you saw it, or its targets, truth or audit have. Look it over, and sign off again."
 )
+
+
+list_signoffs = guarded(Role.ANALYST, all_signoffs)
 
 
 @allow(Role.ANALYST)
@@ -96,12 +99,6 @@ def withdraw_signoff(actor: Actor, project_id: str, signoff_id: str, reason: str
     if not (reason := " ".join(reason.split())[:NOTE_LENGTH]):
         raise InputError("Say why the sign-off is withdrawn.")
     mark_withdrawn(actor.ws, project_id, signoff_id, reason, actor.name)
-
-
-@allow(Role.ANALYST)
-def list_signoffs(actor: Actor, project_id: str) -> list[Signoff]:
-    """Newest first."""
-    return all_signoffs(actor.ws, project_id)
 
 
 @allow(Role.ANALYST)

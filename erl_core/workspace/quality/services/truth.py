@@ -11,13 +11,16 @@ from erl_core.evaluation.evidence import from_truth
 from erl_core.evaluation.partial_truth import PartialTruth
 from erl_core.intake.entity_files import with_keys
 from erl_core.intake.labels import read_labels
-from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.services.access import Actor, Role, allow, guarded
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.sameness import same_records
 from erl_core.workspace.core.store.versions import get_version
 from erl_core.workspace.quality.store import truth as store
 from erl_core.workspace.quality.store.assessments import assess
 from erl_core.workspace.review.store.labels import project_labels
+
+say_what_truth_covers = guarded(Role.ANALYST, store.set_covers)
+remove_truth = guarded(Role.ANALYST, store.remove_truth)
 
 
 @allow(Role.ANALYST)
@@ -42,16 +45,6 @@ def partial_truth(actor: Actor, project_id: str) -> PartialTruth | None:
     if not (project.run_id and store.truth_for(actor.ws, project_id, project)):
         return None
     return assess(actor.ws, project_id).partial_truth
-
-
-@allow(Role.ANALYST)
-def say_what_truth_covers(actor: Actor, project_id: str, covers: store.Covers) -> None:
-    store.set_covers(actor.ws, project_id, covers)
-
-
-@allow(Role.ANALYST)
-def remove_truth(actor: Actor, project_id: str) -> None:
-    store.remove_truth(actor.ws, project_id)
 
 
 @allow(Role.ANALYST)

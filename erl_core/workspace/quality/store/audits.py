@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from erl_core.workspace.core.store.projects import get_project
-from erl_core.workspace.core.store.runs import StoredRun, get_run
+from erl_core.workspace.core.store.frames import columns, frame
+from erl_core.workspace.core.store.runs import StoredRun, run_in_force
 from erl_core.workspace.core.store.sameness import same_records
 from erl_core.workspace.core.store.workspace import Row, Workspace, new_id
 from erl_core.workspace.review.store.audit_cases import audit_answers
+
+_SAMPLED = columns(str="a_id", int="row stratum position", float="inclusion")
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,7 @@ class Audit:
 def add_audit(ws: Workspace, run: StoredRun, order: Path, seed: int, user: str) -> Audit:
     audit_id = new_id()
     ws.place(order, _order(ws, run.project_id, audit_id, 0))
-    versions = {"a_version": run.a_version, "b_version": run.b_version}
-    ws.run("audits.add", id=audit_id, project_id=run.project_id, run_id=run.id, seed=seed, user=user, **versions)
+    ws.run("audits.add", **run.on_files, id=audit_id, run_id=run.id, seed=seed, user=user)
     return _audit(ws, ws.rows("audits.latest", project_id=run.project_id)[0])
 
 
@@ -76,15 +77,14 @@ def open_audit(ws: Workspace, project_id: str) -> Audit | None:
     audit = latest_audit(ws, project_id)
     if audit is None or audit.released_at:
         return None
-    run = get_run(ws, project_id, get_project(ws, project_id).run_id)
-    return audit if same_records(ws, project_id, audit, run) else None
+    return audit if same_records(ws, project_id, audit, run_in_force(ws, project_id)) else None
 
 
 def answers_of(ws: Workspace, audit: Audit) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The cases and the looks that `quality.audit.findings.judge` takes. A case is `pending` while it is queued."""
-    sample = ws.table("audits.sample", id=audit.id).astype({"a_id": "str"})
+    """The cases and the looks that `evaluation.audit.findings.judge` takes. A case is `pending` while it is queued."""
+    sample = frame(ws, _SAMPLED, "audits.sample", id=audit.id)
     states, looks = audit_answers(ws, audit.project_id, audit.id)
-    return sample.merge(states.astype({"a_id": "str"})), looks.astype({"a_id": "str", "b_id": "str", "match": "bool"})
+    return sample.merge(states), looks
 
 
 def _audit(ws: Workspace, row: Row) -> Audit:

@@ -10,8 +10,8 @@ import pandas as pd
 from erl_core.domain.labels import Labels
 from erl_core.evaluation.partial_truth import named_by, rows_of_truth
 from erl_core.workspace.core.store.projects import Project
-from erl_core.workspace.core.store.sameness import OnFiles, same_records
-from erl_core.workspace.core.store.versions import get_version
+from erl_core.workspace.core.store.sameness import same_records
+from erl_core.workspace.core.store.versions import OnFiles, get_version
 from erl_core.workspace.core.store.workspace import Workspace, new_id
 
 Covers = Literal["all", "named"]

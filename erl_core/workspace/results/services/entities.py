@@ -13,7 +13,7 @@ from erl_core.domain.tasks import UNIFY
 from erl_core.domain.wording import probability
 from erl_core.entities.overlap import Overlap, overlap_of
 from erl_core.linkage.deciding.claims import ClaimStatus
-from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.services.access import Actor, Role, allow, guarded
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import fetch_records
 from erl_core.workspace.core.store.workspace import Workspace
@@ -40,6 +40,9 @@ class Entity:
     near: pd.Series
     """The records outside it that come closest, with their probabilities."""
     history: list[IdChange]
+
+
+id_history = guarded(Role.ANALYST, entity_changes)
 
 
 @allow(Role.ANALYST)
@@ -117,12 +120,6 @@ def join_entities(actor: Actor, project_id: str, entity_id: str, other_id: str) 
 @allow(Role.ANALYST)
 def source_overlap(actor: Actor, project_id: str) -> Overlap:
     return _overlap(actor.ws, _final(actor.ws, project_id))
-
-
-@allow(Role.ANALYST)
-def id_history(actor: Actor, project_id: str) -> list[IdChange]:
-    """Every merge and split, newest first."""
-    return entity_changes(actor.ws, project_id)
 
 
 def _final(ws: Workspace, project_id: str) -> Final:

@@ -20,7 +20,7 @@ from erl_core.workspace.core.store.projects import all_projects, get_project
 from erl_core.workspace.core.store.runs import StoredRun, get_run, keep_cluster_ids
 from erl_core.workspace.core.store.sameness import foreign_versions, ids_follow, same_reading
 from erl_core.workspace.core.store.sources import parts_of
-from erl_core.workspace.core.store.versions import Version, all_versions, get_version
+from erl_core.workspace.core.store.versions import Version, all_versions, get_version, versions_of
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services.carrying_over import labels_on, new_ids, stranded_sources
 from erl_core.workspace.results.services.repeat_notes import (
@@ -157,7 +157,4 @@ def _in_doubt(ws: Workspace, run: StoredRun) -> pd.DataFrame:
 
 
 def _sides(ws: Workspace, previous: StoredRun, run: StoredRun) -> list[tuple[Version, Version]]:
-    return [
-        (get_version(ws, run.project_id, old), get_version(ws, run.project_id, new))
-        for old, new in zip(previous.versions, run.versions, strict=True)
-    ]
+    return list(zip(versions_of(ws, run.project_id, previous), versions_of(ws, run.project_id, run), strict=True))

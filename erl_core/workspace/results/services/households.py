@@ -7,14 +7,11 @@ import pandas as pd
 
 from erl_core.domain.errors import InputError
 from erl_core.workflows.households import Households, address_columns, find_households, merge_households, with_household
-from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.services.access import Actor, Role, allow, guarded
 from erl_core.workspace.results.services.merging import Merge, merge, merge_rules
 from erl_core.workspace.results.store.merging import household_address, set_household_address
 
-
-@allow(Role.ANALYST)
-def chosen_address(actor: Actor, project_id: str) -> tuple[str, ...] | None:
-    return household_address(actor.ws, project_id)
+chosen_address = guarded(Role.ANALYST, household_address)
 
 
 @allow(Role.ANALYST)

@@ -20,7 +20,7 @@ from erl_core.workspace.core.jobs.supervisor import Supervisor
 from erl_core.workspace.core.jobs.task import Task
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.runs import StoredRun, run_in_force
-from erl_core.workspace.core.store.versions import Version, fetch_records, get_version, loaded_records
+from erl_core.workspace.core.store.versions import Version, fetch_records, loaded_records, versions_of
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.results.jobs.options import ExplainOptions
 from erl_core.workspace.results.services.results import final_result
@@ -132,5 +132,5 @@ def _weights(ws: Workspace, run: StoredRun, rows: tuple[int, int]) -> pd.DataFra
 
 @lru_cache(maxsize=1)
 def _inputs(ws: Workspace, run: StoredRun) -> Inputs:
-    a, b = (loaded_records(get_version(ws, run.project_id, key)) for key in (run.a_version, run.b_version))
+    a, b = map(loaded_records, versions_of(ws, run.project_id, run))
     return make_inputs(a, b, run.settings)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from erl_core.domain.tasks import UNIFY
 from erl_core.entities.ledger import id_changes
+from erl_core.workspace.core.store.frames import columns, frame
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.runs import get_run, run_in_force
 from erl_core.workspace.core.store.workspace import Workspace
@@ -45,7 +46,8 @@ def note_changes(ws: Workspace, project_id: str, cause: str = ANSWERS) -> None:
     stamp, noted = f"{project.run_id} {labels_stamp(ws, project_id)}", ws.value("entities.stamp", project_id=project_id)
     if stamp == noted:
         return
-    before = ws.table("entities.given_out", project_id=project_id).astype("str").set_index("record")["entity_id"]
+    given_out = frame(ws, columns(str="record entity_id"), "entities.given_out", project_id=project_id)
+    before = given_out.set_index("record")["entity_id"]
     after = final_cluster_ids(ws, final_of(ws, get_run(ws, project_id, project.run_id)))
     both = pd.concat([before, after], axis=1, keys=["before", "entity_id"]).fillna("").rename_axis("record")
     moved, changes = both[both["before"] != both["entity_id"]].reset_index(), id_changes(before, after)
@@ -61,6 +63,6 @@ def entity_changes(ws: Workspace, project_id: str, entity_id: str | None = None)
 
 
 def retired_ids(ws: Workspace, project_id: str) -> pd.DataFrame:
-    """retired_id and entity_id, which is blank if all its records have left their sources."""
+    """The entity is blank if all its records have left their sources."""
     note_changes(ws, project_id)
-    return ws.table("entities.retired", project_id=project_id).astype("str")
+    return frame(ws, columns(str="retired_id entity_id"), "entities.retired", project_id=project_id)

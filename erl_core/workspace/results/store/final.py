@@ -15,13 +15,15 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.tasks import UNIFY
 from erl_core.linkage.deciding.final import final_clusters, final_links
 from erl_core.workspace.core.store.additions import added_records
+from erl_core.workspace.core.store.frames import PAIR, SCORED_PAIR, columns, frame, id_table
 from erl_core.workspace.core.store.runs import StoredRun, get_run
-from erl_core.workspace.core.store.versions import Version, get_version
+from erl_core.workspace.core.store.versions import Version, versions_of
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.store.labels import absent_ids, labels_stamp, weighed_answers
 
-_OVERLAY = {"a_id": "str", "b_id": "str", "cluster_id": "str", "decided_by": "str", "answered": "bool"}
-_OVERLAY |= {"probability": "float64", "risk": "float64", "weakest_join": "float64", "rank": "int64"}
+_OVERLAY = SCORED_PAIR | columns(str="cluster_id decided_by", bool="answered", float="risk weakest_join", int="rank")
+_CANDIDATE = SCORED_PAIR | columns(str="rule", int="rank")
+_CASE = SCORED_PAIR | columns(str="best_b_id decided_by", float="gap risk")
 
 
 @dataclass(frozen=True)
@@ -42,14 +44,13 @@ class Final:
 
 def final_of(ws: Workspace, run: StoredRun, waiting: Iterable[str] = ()) -> Final:
     """The run under the project's labels as they are now. `waiting` are the A ids that await review."""
-    a, b = (get_version(ws, run.project_id, version) for version in (run.a_version, run.b_version))
-    stamp, queued = labels_stamp(ws, run.project_id), id_table(waiting).rename(columns={"id": "a_id"})
+    a, b = versions_of(ws, run.project_id, run)
+    stamp, queued = labels_stamp(ws, run.project_id), id_table(waiting, "a_id")
     return Final(run, a, b, _overlay(ws, run.project_id, run.id, stamp), queued, (stamp, *queued["a_id"].tolist()))
 
 
 def candidates_of(ws: Workspace, run: StoredRun, a_ids: Iterable[str]) -> pd.DataFrame:
-    table = ws.table("results.candidates_of", candidates=run.candidates, a_ids=id_table(a_ids))
-    return table.astype({"a_id": "str", "b_id": "str", "rule": "str"})
+    return frame(ws, _CANDIDATE, "results.candidates_of", candidates=run.candidates, a_ids=id_table(a_ids))
 
 
 def candidate_count(run: StoredRun) -> int:
@@ -58,12 +59,9 @@ def candidate_count(run: StoredRun) -> int:
 
 def true_candidates(ws: Workspace, run: StoredRun, partners: pd.DataFrame) -> tuple[pd.DataFrame, int]:
     """The candidates that are among these pairs, with their block ranks, and the size of the largest block."""
-    table = ws.table("results.true_candidates", candidates=run.candidates, partners=partners)
-    return table.astype({"a_id": "str", "b_id": "str"}), ws.value("results.deepest", candidates=run.candidates)
-
-
-def id_table(ids: Iterable[str]) -> pd.DataFrame:
-    return pd.DataFrame({"id": pd.Index(ids, dtype="str")})
+    schema = PAIR | columns(int="block_rank")
+    table = frame(ws, schema, "results.true_candidates", candidates=run.candidates, partners=partners)
+    return table, ws.value("results.deepest", candidates=run.candidates)
 
 
 @lru_cache(maxsize=8)
@@ -82,8 +80,8 @@ def _links(ws: Workspace, run: StoredRun, labels: Labels) -> pd.DataFrame:
     labels = _with_known_partners(ws, run, labels)
     a_ids, contested = labels.a_ids, []
     if run.settings.resolve == "all-partners":
-        further = ws.table("results.with_further_partners", candidates=run.candidates, threshold=run.threshold)
-        a_ids = a_ids.union(pd.Index(further["id"], dtype="str"))
+        further = _ids(ws, "results.with_further_partners", candidates=run.candidates, threshold=run.threshold)
+        a_ids = a_ids.union(pd.Index(further))
     candidates = candidates_of(ws, run, a_ids)
     if run.settings.resolve == "one-to-one":
         contested = pd.concat([candidates["b_id"], labels.matches["b_id"]])
@@ -100,8 +98,7 @@ def _with_known_partners(ws: Workspace, run: StoredRun, labels: Labels) -> Label
 
 def _clusters(ws: Workspace, run: StoredRun, labels: Labels) -> pd.DataFrame:
     named = id_table(labels.a_ids.union(pd.Index(labels.pairs["b_id"])))
-    files = {"cases": run.cases, "candidates": run.candidates}
-    ids = ws.table("results.connected", **files, a_ids=named, least=run.threshold)["id"]
+    ids = _ids(ws, "results.connected", cases=run.cases, candidates=run.candidates, a_ids=named, least=run.threshold)
     cases = _cases(ws, run, ids)
     if run.task is UNIFY:  # A record that a lookup added to a unique source may turn out to be a duplicate.
         joined = {*labels.matches["a_id"], *labels.matches["b_id"]} & added_records(ws, run.project_id, run.a_version)
@@ -114,5 +111,9 @@ def _clusters(ws: Workspace, run: StoredRun, labels: Labels) -> pd.DataFrame:
 
 
 def _cases(ws: Workspace, run: StoredRun, a_ids: Iterable[str], b_ids: Iterable[str] = ()) -> pd.DataFrame:
-    cases = ws.table("results.cases_of", cases=run.cases, a_ids=id_table(a_ids), b_ids=id_table(b_ids))
-    return cases.astype({name: "str" for name in cases if name.endswith(("_id", "_by", "_as"))})
+    cases = frame(ws, _CASE, "results.cases_of", cases=run.cases, a_ids=id_table(a_ids), b_ids=id_table(b_ids))
+    return cases.astype({name: "str" for name in cases if name.endswith(("_id", "_as"))})
+
+
+def _ids(ws: Workspace, query: str, **parameters: object) -> pd.Series:
+    return frame(ws, {"id": "str"}, query, **parameters)["id"]

@@ -9,10 +9,14 @@ import pandas as pd
 
 from erl_core.entities.changes import link_changes
 from erl_core.intake.formats.writing import write_table
+from erl_core.workspace.core.store.frames import PAIR, columns, frame, id_table
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.versions import Version
 from erl_core.workspace.core.store.workspace import Workspace
-from erl_core.workspace.results.store.final import Final, id_table
+from erl_core.workspace.results.store.final import Final
+from erl_core.workspace.results.store.results import final_pairs
+
+_DIFFERENCE, _STATUS = PAIR | columns(bool="is_now"), columns(str="a_id status decided_by")
 
 
 @dataclass(frozen=True)
@@ -29,19 +33,17 @@ def add_repeat(ws: Workspace, before: Final, run: StoredRun, notes: list[str], w
     """Keep the links as they stand, since later answers will change what the earlier run gives."""
     with ws.scratch() as scratch:
         ws.place(_write_links(ws, before, scratch), _earlier_links(ws, run.project_id, run.id))
-    ws.run(
-        "repeats.add", **_versions(run), run_id=run.id, previous_run_id=before.run.id, notes=notes, warnings=warnings
-    )
+    ws.run("repeats.add", **run.on_files, run_id=run.id, previous_run_id=before.run.id, notes=notes, warnings=warnings)
 
 
 def is_followed(ws: Workspace, run: StoredRun) -> bool:
     """Whether this run's versions have been in force as new ones."""
-    return ws.one("repeats.of_versions", **_versions(run)) is not None
+    return ws.one("repeats.of_versions", **run.on_files) is not None
 
 
 def repeat_of(ws: Workspace, run: StoredRun) -> Repeat | None:
     """The repeat that brought in this run's files."""
-    row = ws.one("repeats.of_uploads", **_versions(run))
+    row = ws.one("repeats.of_uploads", **run.on_files)
     return Repeat(**row) if row else None
 
 
@@ -66,21 +68,17 @@ def original_values(versions: Sequence[Version], ids: pd.Series, columns: Sequen
 
 
 def _write_links(ws: Workspace, final: Final, folder: Path) -> Path:
-    links = ws.table("results.pairs", **final.parameters).astype({"a_id": "str", "b_id": "str"})
-    write_table(links, folder / "links.parquet")
+    write_table(final_pairs(ws, final), folder / "links.parquet")
     return folder / "links.parquet"
 
 
 def _changes(ws: Workspace, before: Path, final: Final) -> pd.DataFrame:
-    pairs = ws.table("results.differences", **final.parameters, before=before, clusters=final.run.task.clusters)
-    pairs = pairs.astype({"a_id": "str", "b_id": "str"})
+    pairs = frame(
+        ws, _DIFFERENCE, "results.differences", **final.parameters, before=before, clusters=final.run.task.clusters
+    )
     changes = link_changes(pairs[~pairs["is_now"]], pairs[pairs["is_now"]])
-    now = ws.table("results.statuses", **final.parameters, a_ids=id_table(changes["a_id"])).astype("str")
+    now = frame(ws, _STATUS, "results.statuses", **final.parameters, a_ids=id_table(changes["a_id"]))
     return changes.merge(now, on="a_id", how="left").fillna({"status": "no longer in the file", "decided_by": ""})
-
-
-def _versions(run: StoredRun) -> dict[str, str]:
-    return {"project_id": run.project_id, "a_version": run.a_version, "b_version": run.b_version}
 
 
 def _earlier_links(ws: Workspace, project_id: str, run_id: str) -> Path:

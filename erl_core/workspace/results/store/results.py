@@ -10,15 +10,19 @@ import numpy as np
 import pandas as pd
 
 from erl_core.evaluation import gaps
+from erl_core.workspace.core.store.frames import PAIR, SCORED_PAIR, columns, frame
 from erl_core.workspace.core.store.versions import Version, search_words
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.results.store.final import Final
 
 PAGE_SIZE = 50
 
-FINAL = dict.fromkeys(("a_id", "b_id", "cluster_id", "best_b_id", "decided_by", "status"), "str")
-FINAL |= dict.fromkeys(("probability", "gap", "risk", "weakest_join"), "float") | {"place": "int", "rank": "int"}
-"""The columns of a row of the final result. `place` is its record's row in A."""
+_PLACE = columns(int32="place rank")
+"""`place` is a record's row in A."""
+_FINAL = _PLACE | SCORED_PAIR | columns(str="cluster_id best_b_id decided_by status", float="gap risk weakest_join")
+_LISTED = _PLACE | columns(bool="linked waits by_clerk by_rule", float="probability gap risk", uint64="other cluster")
+_ON_PAGE = _PLACE | columns(int="total")
+_KEY = columns(uint64="key")
 
 Show = Literal["linked", "unlinked", "waiting", "clerk", "rule", "all"]
 Order = Literal["file", "risk", "gap"]
@@ -76,7 +80,9 @@ def link_page(ws: Workspace, final: Final, wanted: LinkFilter, page: int) -> pd.
             listing = listing[listing["cluster"].isin(listing["cluster"][by_a])]
         else:
             listing = listing[by_a | listing["other"].isin(_holding(ws, final.b, words)["key"]).to_numpy()]
-    places = ws.table(
+    places = frame(
+        ws,
+        _ON_PAGE,
         "results.page_of_clusters" if final.run.task.clusters else "results.page_of_links",
         listing=listing,
         show=wanted.show,
@@ -103,6 +109,11 @@ def links_of(ws: Workspace, final: Final, a_ids: Iterable[str], cluster_ids: Seq
     return rows
 
 
+def final_pairs(ws: Workspace, final: Final) -> pd.DataFrame:
+    """Every link. With one file, it runs from a record to the id of its cluster."""
+    return frame(ws, PAIR | columns(int="place"), "results.pairs", **final.parameters)
+
+
 def holder_of(ws: Workspace, final: Final, b_id: str) -> str:
     """The id of an A record that is linked to this B record, or ""."""
     return ws.value("results.holder", **final.parameters, b_id=b_id) or ""
@@ -111,18 +122,19 @@ def holder_of(ws: Workspace, final: Final, b_id: str) -> str:
 def crossing(ws: Workspace, final: Final, threshold: float, limit: int) -> pd.DataFrame:
     """The cases that would fall on the other side of another threshold; total counts them all."""
     between = {"old": final.run.threshold, "new": threshold}
-    return _in_full(ws, final, ws.table("results.crossing", listing=_listing(ws, final), **between, limit=limit))
+    places = frame(ws, _ON_PAGE, "results.crossing", listing=_listing(ws, final), **between, limit=limit)
+    return _in_full(ws, final, places)
 
 
 def final_cluster_ids(ws: Workspace, final: Final) -> pd.Series:
     """The cluster id of every record, in file order."""
-    return ws.table("results.clusters", **final.parameters).astype("str").set_index("id")["cluster_id"]
+    return frame(ws, columns(str="id cluster_id"), "results.clusters", **final.parameters).set_index("id")["cluster_id"]
 
 
 def weakest_joins(ws: Workspace, final: Final) -> pd.Series:
     """By cluster id, for the clusters of several records. The runs of erlink 0.2.0 and before have none."""
-    table = ws.table("results.weakest_joins", **final.parameters)
-    return table.astype({"cluster_id": "str", "weakest_join": float}).set_index("cluster_id")["weakest_join"]
+    table = frame(ws, columns(str="cluster_id", float="weakest_join"), "results.weakest_joins", **final.parameters)
+    return table.set_index("cluster_id")["weakest_join"]
 
 
 @lru_cache(maxsize=4)
@@ -138,7 +150,7 @@ def _in_full(ws: Workspace, final: Final, places: pd.DataFrame) -> pd.DataFrame:
 
 
 def _rows(ws: Workspace, final: Final, query: str, **wanted: object) -> pd.DataFrame:
-    return ws.table(f"results.{query}", **final.parameters, **wanted)[list(FINAL)].astype(FINAL)
+    return frame(ws, _FINAL, f"results.{query}", **final.parameters, **wanted)
 
 
 def _with_other(cases: pd.DataFrame) -> pd.DataFrame:
@@ -146,14 +158,21 @@ def _with_other(cases: pd.DataFrame) -> pd.DataFrame:
 
 
 def _holding(ws: Workspace, version: Version, words: list[str]) -> pd.DataFrame:
-    return ws.table("results.holding", texts=_texts(ws, version.records), longest=words[0], words=words)
+    return frame(
+        ws,
+        _KEY | columns(int="row"),
+        "results.holding",
+        texts=_texts(ws, version.records),
+        longest=words[0],
+        words=words,
+    )
 
 
 @lru_cache(maxsize=2)
 def _listing(ws: Workspace, final: Final) -> pd.DataFrame:
-    return ws.table("results.listing", **final.parameters)
+    return frame(ws, _LISTED, "results.listing", **final.parameters)
 
 
 @lru_cache(maxsize=2)
 def _texts(ws: Workspace, records: Path) -> pd.DataFrame:
-    return pd.read_parquet(records, columns=["row", "search"]).join(ws.table("results.keys", records=records))
+    return pd.read_parquet(records, columns=["row", "search"]).join(frame(ws, _KEY, "results.keys", records=records))

@@ -42,7 +42,7 @@ def show_history(actor: Actor, project_id: str) -> None:
             "Status": plain(one.status),
             "Note": plain(one.note),
         }
-        for one in history.fillna(dict.fromkeys(["purpose", "answer", "status", "note"], "")).itertuples()
+        for one in history.itertuples()
     ]
     st.table(rows, hide_index=True, border="horizontal")
     with st.expander("The candidates that were shown"):

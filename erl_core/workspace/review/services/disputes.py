@@ -9,7 +9,7 @@ from erl_core.domain.labels import Labels
 from erl_core.linkage.known import known_truth
 from erl_core.workflows.label_files import rows_in_words
 from erl_core.workspace.core.store.runs import StoredRun
-from erl_core.workspace.core.store.versions import get_version, rows_of
+from erl_core.workspace.core.store.versions import rows_of, versions_of
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.services.grouping import Opening
 from erl_core.workspace.review.store.disputes import contested_claims
@@ -52,7 +52,7 @@ def opinions_on(ws: Workspace, project_id: str, key: CaseKey) -> list[Opinion]:
 def disputed_case(ws: Workspace, run: StoredRun, key: CaseKey, queued: Case | None) -> Case:
     """On the files in force, with every record that the answers name."""
     answers, claims = judgements_on(ws, run.project_id, key), contested_claims(ws, run.project_id, key.a_id)
-    a, b = (get_version(ws, run.project_id, version) for version in (run.a_version, run.b_version))
+    a, b = versions_of(ws, run.project_id, run)
     named = list(claims["b_id"][claims["a_id"] == key.a_id])
     if run.task.clusters:
         named += [*claims["a_id"][claims["b_id"] == key.a_id], *claims["a_id"], *claims["b_id"]]

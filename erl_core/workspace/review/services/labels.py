@@ -4,15 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from erl_core.domain.labels import Labels
 from erl_core.domain.tasks import UNIFY
 from erl_core.intake.entity_files import with_keys
 from erl_core.intake.labels import read_label_rows
 from erl_core.workflows.label_files import rows_in_words
-from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.services.access import Actor, Role, allow, guarded
 from erl_core.workspace.core.services.downloads import Download
 from erl_core.workspace.core.store.projects import get_project
-from erl_core.workspace.core.store.versions import get_version
+from erl_core.workspace.core.store.versions import versions_of
 from erl_core.workspace.review.store.judgements import add_corrections, all_corrections, history, undo_corrections
 from erl_core.workspace.review.store.labels import (
     Import,
@@ -24,10 +23,9 @@ from erl_core.workspace.review.store.labels import (
 )
 from erl_core.workspace.review.store.rows import NOTE_LENGTH
 
-
-@allow(Role.ANALYST)
-def labels_of(actor: Actor, project_id: str) -> Labels:
-    return project_labels(actor.ws, project_id)
+labels_of = guarded(Role.ANALYST, project_labels)
+label_imports = guarded(Role.ANALYST, all_imports)
+corrections = guarded(Role.ANALYST, all_corrections)
 
 
 @allow(Role.ANALYST)
@@ -41,7 +39,7 @@ def export_labels(actor: Actor, project_id: str) -> Download:
 def import_labels(actor: Actor, project_id: str, name: str, data: bytes | Path) -> Import:
     """Add a file of labels. It overrules what was said of its pairs. Rows that cannot all hold open a dispute."""
     project = get_project(actor.ws, project_id)
-    files = [get_version(actor.ws, project_id, version) for version in (project.a_version, project.b_version)]
+    files = versions_of(actor.ws, project_id, project)
     a_ids, b_ids = (file.ids() for file in files)
     with actor.ws.scratch() as scratch:
         if isinstance(data, bytes):
@@ -63,12 +61,6 @@ def import_warnings(actor: Actor, project_id: str) -> dict[str, str]:
 
 
 @allow(Role.ANALYST)
-def label_imports(actor: Actor, project_id: str) -> list[Import]:
-    """Newest first."""
-    return all_imports(actor.ws, project_id)
-
-
-@allow(Role.ANALYST)
 def withdraw_import(actor: Actor, project_id: str, import_id: str) -> None:
     """Stop counting an import. Whatever it overruled counts again."""
     remove_import(actor.ws, project_id, import_id, actor.name)
@@ -78,12 +70,6 @@ def withdraw_import(actor: Actor, project_id: str, import_id: str) -> None:
 def correct(actor: Actor, project_id: str, pairs: pd.DataFrame, note: str = "") -> str:
     """Accept or reject pairs (a_id, b_id, match), overruling earlier answers on them. Returns the batch's id."""
     return add_corrections(actor.ws, project_id, pairs, actor.name, note[:NOTE_LENGTH])
-
-
-@allow(Role.ANALYST)
-def corrections(actor: Actor, project_id: str) -> pd.DataFrame:
-    """The batches in force, newest first: batch, clerk, created_at, note and cases."""
-    return all_corrections(actor.ws, project_id)
 
 
 @allow(Role.ANALYST)

@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from erl_core.domain.errors import InputError
 from erl_core.domain.settings import first_problem
 from erl_core.linkage.routing.queueing import review_order
-from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.services.access import Actor, Role, allow, guarded
 from erl_core.workspace.core.store.additions import Addition, all_additions
 from erl_core.workspace.core.store.runs import StoredRun, get_run, run_in_force
-from erl_core.workspace.core.store.versions import get_version
+from erl_core.workspace.core.store.versions import versions_of
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.services.cards import allowed_columns
 from erl_core.workspace.review.store.disputes import disputed_cases, disputed_records
@@ -55,6 +55,9 @@ class Progress:
     """The cases, second reviews included, that the acting user could be given."""
 
 
+review_policy = guarded(Role.ANALYST, get_policy)
+
+
 @allow(Role.CLERK)
 def queue_progress(actor: Actor, project_id: str) -> Progress:
     refresh_queue(actor.ws, project_id)
@@ -92,15 +95,10 @@ def keep_going(actor: Actor, project_id: str, more: int = 100) -> None:
 
 
 @allow(Role.ANALYST)
-def review_policy(actor: Actor, project_id: str) -> Policy:
-    return get_policy(actor.ws, project_id)
-
-
-@allow(Role.ANALYST)
 def card_choices(actor: Actor, project_id: str) -> dict[str, tuple[list[str], list[str]]]:
     """For each side, the file's columns and those of them that clerks may see."""
     ws, run = actor.ws, run_in_force(actor.ws, project_id)
-    a, b = (get_version(ws, project_id, version) for version in (run.a_version, run.b_version))
+    a, b = versions_of(ws, project_id, run)
     in_a, in_b = allowed_columns(get_policy(ws, project_id), run.settings.fields, a, b)
     choices = {"a": (list(a.layout.columns), in_a), "b": (list(b.layout.columns), in_b)}
     return {side: choices[side] for side in run.task.sides}

@@ -10,7 +10,7 @@ from typing import Any
 from erl_core.domain.errors import Forbidden
 from erl_core.workspace.core.services.access import Actor, Role, has_accounts
 from erl_core.workspace.core.store.runs import StoredRun, run_in_force
-from erl_core.workspace.core.store.versions import get_version, rows_of
+from erl_core.workspace.core.store.versions import get_version, rows_of, versions_of
 from erl_core.workspace.core.store.workspace import Workspace, new_id
 from erl_core.workspace.review.services.disputes import disputed_case, opening_of
 from erl_core.workspace.review.services.grouping import Opening, in_groups
@@ -134,7 +134,7 @@ class Seat:
     def _case_of(self, judgements: list[Judgement]) -> Case:
         """A case as it was answered, with every record that was shown."""
         last = judgements[-1]
-        a, b = (get_version(self.ws, self.project_id, version) for version in (last.a_version, last.b_version))
+        a, b = versions_of(self.ws, self.project_id, last)
         queued = self.queue_state.case(last.key)
         scored = {one.id: one for one in queued.candidates} if queued and queued.b_version == b.id else {}
         shown = [b_id for one in judgements if one.b_version == b.id for b_id in one.shown]

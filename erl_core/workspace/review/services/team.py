@@ -8,7 +8,7 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.evaluation.agreement import krippendorff_alpha
 from erl_core.linkage.known import known_truth
-from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.services.access import Actor, Role, allow, guarded
 from erl_core.workspace.core.services.downloads import Download
 from erl_core.workspace.core.store.accounts import members_of
 from erl_core.workspace.core.store.projects import get_project
@@ -36,6 +36,9 @@ class TeamReport:
     """Cases that two clerks answered, of which `agreed` got the same answer. Clerks who are set aside do not count."""
     agreed: int
     alpha: float | None
+
+
+recent_cases = guarded(Role.MANAGER, last_worked_on)
 
 
 @allow(Role.MANAGER)
@@ -72,12 +75,6 @@ def set_aside(actor: Actor, project_id: str, clerk: str, *, aside: bool = True) 
     if aside and not cases_seen_by(actor.ws, project_id, clerk):
         raise InputError(f"{clerk} has given no answers in this project.")
     set_clerk_aside(actor.ws, project_id, clerk, actor.name, aside=aside)
-
-
-@allow(Role.MANAGER)
-def recent_cases(actor: Actor, project_id: str, limit: int = 200) -> list[str]:
-    """The A ids that were last worked on."""
-    return last_worked_on(actor.ws, project_id, limit)
 
 
 @allow(Role.MANAGER)

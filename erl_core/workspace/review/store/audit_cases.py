@@ -5,13 +5,14 @@ import pandas as pd
 
 from erl_core.domain.labels import Labels
 from erl_core.evaluation.audit.slips import budget
+from erl_core.workspace.core.store.frames import JUDGED_PAIR, PAIR, columns, frame
 from erl_core.workspace.core.store.workspace import Workspace
-from erl_core.workspace.review.store.frames import JUDGED_PAIR, PAIR, frame
 from erl_core.workspace.review.store.labels import add_import
 from erl_core.workspace.review.store.queue import add_cases, with_cards
 from erl_core.workspace.review.store.rows import CaseKey
 
-_STATE = {"a_id": "str", "state": "str", "answers": "int32"} | dict.fromkeys(["pending", "confirmed", "split"], "bool")
+_STATE = columns(str="a_id state", int32="answers", bool="pending confirmed split")
+_LOOK = columns(str="a_id", int="look position")
 
 
 def ask_audit(
@@ -23,7 +24,9 @@ def ask_audit(
     """
     cases = cases[["a_id", "b_id"]].astype(PAIR).drop_duplicates()
     with ws.transaction():
-        before = ws.table("audit_cases.looks_so_far", project_id=project_id, audit_id=audit_id).set_index("a_id")
+        before = frame(ws, _LOOK, "audit_cases.looks_so_far", project_id=project_id, audit_id=audit_id).set_index(
+            "a_id"
+        )
         asked = cases[["a_id"]].drop_duplicates()
         asked = asked.assign(
             look=before["look"].reindex(asked["a_id"], fill_value=0).to_numpy() + 1,

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from erl_core.domain.stages import Rows
+from erl_core.workspace.core.store.frames import PAIR, frame
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.workspace import Workspace
-from erl_core.workspace.review.store.frames import PAIR, frame
 
 
 def run_holders(ws: Workspace, run: StoredRun, b_ids: Iterable[str]) -> pd.DataFrame:

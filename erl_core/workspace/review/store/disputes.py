@@ -4,7 +4,7 @@ import pandas as pd
 
 from erl_core.linkage.deciding.claims import ClaimStatus
 from erl_core.workspace.core.store.projects import get_project
-from erl_core.workspace.core.store.runs import get_run
+from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.store.labels import absent_ids, weighed_answers
 from erl_core.workspace.review.store.rows import CaseKey
@@ -36,5 +36,5 @@ def unsure_cases(ws: Workspace, project_id: str) -> set[str]:
     a_ids = {row["a_id"] for row in ws.rows("queue.unsure", project_id=project_id)}
     if not a_ids:
         return a_ids
-    run = get_run(ws, project_id, get_project(ws, project_id).run_id)
+    run = run_in_force(ws, project_id)
     return a_ids - set(absent_ids(ws, project_id, run.a_version, a_ids))

@@ -1,18 +1,23 @@
 """Judgements, which are only ever added. Those made on a card are written by the `QueueState`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.questions import CORRECTED
 from erl_core.linkage.deciding.claims import ClaimStatus
+from erl_core.workspace.core.store.frames import JUDGED_PAIR, columns, frame
 from erl_core.workspace.core.store.runs import run_in_force
-from erl_core.workspace.core.store.versions import Version, get_version
+from erl_core.workspace.core.store.versions import versions_of
 from erl_core.workspace.core.store.workspace import Workspace, new_id
 from erl_core.workspace.review.store.disputes import unsure_cases
-from erl_core.workspace.review.store.labels import weighed_answers
+from erl_core.workspace.review.store.labels import absent_ids, weighed_answers
 from erl_core.workspace.review.store.rows import CaseKey, Judgement
+
+_CORRECTION = columns(str="batch clerk note", time="created_at", int="cases")
+_EVENT_TEXTS = columns(str="id a_id clerk purpose answer chosen shown status note origin fields_shown replaces further")
+_EVENT = _EVENT_TEXTS | columns(time="created_at", float="seconds", boolean="scores_shown", Int32="a_version b_version")
 
 
 def stored_answer(ws: Workspace, project_id: str, clerk: str, judgement_id: str) -> Judgement | None:
@@ -37,7 +42,7 @@ def add_corrections(
     ws: Workspace, project_id: str, pairs: pd.DataFrame, user: str, note: str = "", origin: str = CORRECTED
 ) -> str:
     """Rule on pairs (a_id, b_id, match) of the run in force: one judgement for each A record. Returns the batch."""
-    pairs = pairs[["a_id", "b_id", "match"]].astype({"a_id": "str", "b_id": "str", "match": "bool"}).drop_duplicates()
+    pairs = pairs[list(JUDGED_PAIR)].astype(JUDGED_PAIR).drop_duplicates()
     if pairs.empty:
         raise InputError("No pair was selected. Select the rows to correct.")
     if pairs.duplicated(["a_id", "b_id"]).any():
@@ -45,25 +50,17 @@ def add_corrections(
     run = run_in_force(ws, project_id)
     if run.task.clusters and (pairs["a_id"] == pairs["b_id"]).any():
         raise InputError("A record cannot be its own partner. Choose another record.")
-    _check_ids(ws, get_version(ws, project_id, run.a_version), pairs["a_id"])
-    _check_ids(ws, get_version(ws, project_id, run.b_version), pairs["b_id"])
+    for version, end in zip(versions_of(ws, project_id, run), ("a_id", "b_id"), strict=True):
+        if len(unknown := absent_ids(ws, project_id, version.id, pairs[end])):
+            raise InputError(f"“{unknown.min()}” is not an id in {version.name}. Check it, and try again.")
     batch = new_id()
-    versions = {"a_version": run.a_version, "b_version": run.b_version}
-    ws.run(
-        "judgements.add_corrections",
-        id=batch,
-        project_id=project_id,
-        pairs=pairs,
-        user=user,
-        note=note,
-        origin=origin,
-        **versions,
-    )
+    ws.run("judgements.add_corrections", **run.on_files, id=batch, pairs=pairs, user=user, note=note, origin=origin)
     return batch
 
 
 def all_corrections(ws: Workspace, project_id: str) -> pd.DataFrame:
-    return ws.table("judgements.corrections", project_id=project_id)
+    """The batches in force, newest first."""
+    return frame(ws, _CORRECTION, "judgements.corrections", project_id=project_id)
 
 
 def history(ws: Workspace, project_id: str, a_id: str | None = None, *, with_audits: bool) -> pd.DataFrame:
@@ -71,8 +68,8 @@ def history(ws: Workspace, project_id: str, a_id: str | None = None, *, with_aud
     standings = pd.concat([claims[claims["standing"] == one] for one in (ClaimStatus.DISPUTED, ClaimStatus.OVERRULED)])
     standings = standings[["answer", "case_id", "standing"]].drop_duplicates(["answer", "case_id"])
     fared = {"standings": standings, "unsure": list(unsure_cases(ws, project_id))}
-    table = ws.table("judgements.history", project_id=project_id, a_id=a_id, with_audits=with_audits, **fared)
-    return table.fillna(dict.fromkeys(["id", "clerk", "chosen", "shown", "origin", "fields_shown", "further"], ""))
+    table = frame(ws, _EVENT, "judgements.history", project_id=project_id, a_id=a_id, with_audits=with_audits, **fared)
+    return table.fillna(dict.fromkeys(_EVENT_TEXTS, ""))
 
 
 def cases_seen_by(ws: Workspace, project_id: str, clerk: str) -> set[str]:
@@ -89,9 +86,3 @@ def set_clerk_aside(ws: Workspace, project_id: str, clerk: str, user: str, *, as
 
 def clerks_set_aside(ws: Workspace, project_id: str) -> set[str]:
     return {row["clerk"] for row in ws.rows("judgements.clerks_set_aside", project_id=project_id)}
-
-
-def _check_ids(ws: Workspace, version: Version, ids: Iterable[str]) -> None:
-    unknown = ws.value("judgements.unknown_ids", ids=pd.DataFrame({"id": ids}), records=version.records)
-    if unknown is not None:
-        raise InputError(f"“{unknown}” is not an id in {version.name}. Check it, and try again.")

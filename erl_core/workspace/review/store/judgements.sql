@@ -124,6 +124,3 @@ WHERE project_id = $project_id AND clerk = $clerk AND restored_at IS NULL;
 
 -- name: clerks_set_aside
 SELECT clerk FROM clerks_set_aside WHERE project_id = $project_id;
-
--- name: unknown_ids
-SELECT id FROM ids ANTI JOIN read_parquet($records) USING (id) ORDER BY id LIMIT 1;

@@ -10,15 +10,14 @@ import pandas as pd
 from erl_core.domain.labels import Labels
 from erl_core.domain.sources import key_of
 from erl_core.linkage.deciding.claims import Weighed, weigh
+from erl_core.workspace.core.store.frames import JUDGED_PAIR, columns, frame, id_table
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.runs import StoredRun, get_run
 from erl_core.workspace.core.store.sameness import foreign_versions
 from erl_core.workspace.core.store.versions import get_version
 from erl_core.workspace.core.store.workspace import Workspace, new_id
-from erl_core.workspace.review.store.frames import JUDGED_PAIR, frame
 
-_CLAIM = {**JUDGED_PAIR, "seq": "int64", "overrules": "int64", "row": "int32"}
-_CLAIM |= dict.fromkeys(["answer", "case_id", "origin", "a_version", "b_version", "clerk", "note"], "str")
+_CLAIM = JUDGED_PAIR | columns(str="answer case_id origin a_version b_version clerk note", int="seq overrules row")
 
 
 @dataclass(frozen=True)
@@ -58,8 +57,8 @@ def claims_on(ws: Workspace, run: StoredRun, around: Iterable[str] | None = None
 
 def absent_ids(ws: Workspace, project_id: str, version_id: str, ids: Iterable[str]) -> pd.Series:
     """Those that this version does not hold."""
-    records, asked = get_version(ws, project_id, version_id).records, pd.DataFrame({"id": list(ids)}, dtype="str")
-    return ws.table("labels.absent", records=records, ids=asked)["id"].astype("str")
+    records = get_version(ws, project_id, version_id).records
+    return frame(ws, {"id": "str"}, "labels.absent", records=records, ids=id_table(list(ids)))["id"]
 
 
 def labels_stamp(ws: Workspace, project_id: str) -> str:

@@ -6,13 +6,15 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from erl_core.workspace.core.store.frames import JUDGED_PAIR, PAIR, SCORED_PAIR, columns, frame
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.versions import get_version
 from erl_core.workspace.core.store.workspace import Workspace
-from erl_core.workspace.review.store.frames import JUDGED_PAIR, PAIR, SCORED_PAIR, frame
 from erl_core.workspace.review.store.rows import MOST_CANDIDATES, Policy
 
-_CASE = {"a_id": "str", "origin": "str", "reason": "str"}
+_CASE = columns(str="a_id origin reason")
+_RUN_CASE = SCORED_PAIR | columns(str="best_b_id", float="gap risk", bool="review")
+_CARD = columns(str="a_id origin candidates", int="look position a_row")
 _parse_policy = lru_cache(maxsize=256)(Policy.model_validate_json)
 
 
@@ -48,7 +50,7 @@ def queue_status(ws: Workspace, project_id: str) -> QueueStatus | None:
 
 def run_cases(ws: Workspace, run: StoredRun, *, everything: bool) -> pd.DataFrame:
     """What `review_order` takes: every case of a run, or only those that it sent to review."""
-    return ws.table("queue.run_cases", cases=run.cases, everything=everything)
+    return frame(ws, _RUN_CASE, "queue.run_cases", cases=run.cases, everything=everything)
 
 
 def earlier_cases(ws: Workspace, project_id: str) -> pd.DataFrame:
@@ -77,7 +79,7 @@ def with_cards(
     """Cases (a_id, look, position, origin, and optionally reason and wanted) with their candidates in `shown`."""
     a, b = (get_version(ws, project_id, version) for version in versions)
     shown = shown.astype(PAIR).assign(place=np.arange(len(shown)))
-    return ws.table("queue.cards", asked=asked, shown=shown, a_records=a.records, b_records=b.records)
+    return frame(ws, _CARD, "queue.cards", asked=asked, shown=shown, a_records=a.records, b_records=b.records)
 
 
 def add_cases(ws: Workspace, project_id: str, audit_id: str, versions: tuple[str, str], cards: pd.DataFrame) -> None:

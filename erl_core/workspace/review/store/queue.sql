@@ -81,7 +81,7 @@ outsiders AS (
     FROM near JOIN anchors USING (a_id) JOIN clusters theirs ON id = b_id
     WHERE theirs.cluster_id <> anchors.cluster_id AND rule <> 'never'
 )
-FROM (FROM members UNION ALL FROM outsiders)
+SELECT a_id, b_id, probability FROM (FROM members UNION ALL FROM outsiders)
 WINDOW card AS (PARTITION BY a_id), place AS (card ORDER BY member DESC, probability DESC NULLS LAST, b_id)
 QUALIFY row_number() OVER place <= greatest($size, count(*) FILTER (member) OVER card + 2)
 ORDER BY a_id, member DESC, probability DESC NULLS LAST, b_id;

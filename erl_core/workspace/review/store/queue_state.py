@@ -20,6 +20,7 @@ import pandas as pd
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.store.audit_cases import asked_twice
+from erl_core.workspace.review.store.judgements import clerks_set_aside
 from erl_core.workspace.review.store.queue import QueueStatus, get_policy
 from erl_core.workspace.review.store.rows import Case, CaseKey, Desk, Judgement, Lease, Purpose
 
@@ -56,7 +57,7 @@ class QueueState:
     def __init__(self, ws: Workspace, project_id: str) -> None:
         self._ws, self._project = ws, {"project_id": project_id}
         self.policy = get_policy(ws, project_id)
-        self.set_aside = {row["clerk"] for row in ws.rows("judgements.clerks_set_aside", **self._project)}
+        self.set_aside = clerks_set_aside(ws, project_id)
         self._clerks = {row["name"] for row in ws.rows("queue.clerks", **self._project)} - self.set_aside
         self._skips: defaultdict[str, list[CaseKey]] = defaultdict(list)
         for row in ws.rows("queue.skips", **self._project):
@@ -75,11 +76,10 @@ class QueueState:
 
     def replace_cases(self, run: StoredRun, status: QueueStatus, cards: pd.DataFrame) -> None:
         """Make these the queue, apart from its audits. See `queue.with_cards`."""
-        versions = {"a_version": run.a_version, "b_version": run.b_version}
         self._ws.run("queue.mark_built", **self._project, run_id=run.id, depth=status.depth, made_from=status.made_from)
         self._ws.run_and_remember("queue.clear", **self._project)
-        self._ws.run_and_remember("queue.add", **self._project, **versions, audit_id="", cards=cards)
-        self._ws.run_and_remember("leases.withdraw_outdated", **self._project, **versions)
+        self._ws.run_and_remember("queue.add", **run.on_files, audit_id="", cards=cards)
+        self._ws.run_and_remember("leases.withdraw_outdated", **run.on_files)
         self._read_cases()
 
     def record(self, judgement: Judgement) -> None:

@@ -10,13 +10,9 @@ from erl_core.workspace.core.store.workspace import Workspace
 
 def is_checked(ws: Workspace, run: StoredRun) -> bool:
     """Whether the answers were last checked against this run's versions."""
-    return bool(ws.value("reopening.is_checked", **_versions(run)))
+    return bool(ws.value("reopening.is_checked", **run.on_files))
 
 
 def set_reopened(ws: Workspace, run: StoredRun, cases: pd.DataFrame, foreign: Iterable[str]) -> None:
     """Ask these cases (a_id, reason) again, and first, in place of any that were reopened before."""
-    ws.run("reopening.set", **_versions(run), cases=cases.astype("str"), foreign=list(foreign))
-
-
-def _versions(run: StoredRun) -> dict[str, str]:
-    return {"project_id": run.project_id, "a_version": run.a_version, "b_version": run.b_version}
+    ws.run("reopening.set", **run.on_files, cases=cases.astype("str"), foreign=list(foreign))

@@ -26,3 +26,7 @@ SELECT a_id, clerk, verdict, shown, chosen FROM standing_judgements WHERE projec
 
 -- name: recent_cases
 SELECT a_id FROM all_judgements WHERE project_id = $project_id GROUP BY a_id ORDER BY max(seq) DESC, a_id LIMIT $limit;
+
+-- name: seconds_an_answer
+SELECT median(seconds) FROM live_judgements
+WHERE project_id = $project_id AND purpose = 'review' AND seconds > 0 HAVING count(*) >= 10;

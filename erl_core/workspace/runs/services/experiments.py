@@ -18,14 +18,14 @@ from erl_core.evaluation.rates import among
 from erl_core.workflows.experiments.expected_time import Sizes, trial_seconds
 from erl_core.workflows.experiments.splits import too_few
 from erl_core.workspace.core.jobs.task import Task
-from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.services.access import Actor, Role, allow, guarded
 from erl_core.workspace.core.services.downloads import Download
 from erl_core.workspace.core.services.jobs import JobKind, start_job
 from erl_core.workspace.core.store.jobs import Job, latest_job
 from erl_core.workspace.core.store.projects import change_settings, get_project
 from erl_core.workspace.core.store.runs import get_run
 from erl_core.workspace.core.store.sameness import same_records
-from erl_core.workspace.core.store.versions import get_version, records_at
+from erl_core.workspace.core.store.versions import get_version, records_at, versions_of
 from erl_core.workspace.core.store.workspace import Workspace, new_id
 from erl_core.workspace.projects.services.fields import project_fields
 from erl_core.workspace.quality.services.truth import partial_truth
@@ -43,6 +43,9 @@ class Staleness:
     """What of the project is no longer as it was compared."""
     void: bool = False
     """The labelled records that it was measured on have been removed or replaced."""
+
+
+list_experiments = guarded(Role.ANALYST, store.all_experiments)
 
 
 @allow(Role.ANALYST)
@@ -105,7 +108,7 @@ def planned(actor: Actor, project_id: str, plan: Plan, source: LabelSource) -> P
 def expected_seconds(actor: Actor, project_id: str, plan: Plan, labelled: int) -> float:
     """On this machine's CPU, if no trial has been run before."""
     ws, project = actor.ws, get_project(actor.ws, project_id)
-    versions = [get_version(ws, project_id, version) for version in (project.a_version, project.b_version)]
+    versions = versions_of(ws, project_id, project)
     samples = [records_at(ws, version, range(min(version.size, 300))) for version in versions]
     sizes = Sizes.of(samples, [version.size for version in versions], project_fields(actor, project_id), labelled)
     return sum(trial_seconds(plan.trials(), sizes))
@@ -133,11 +136,6 @@ def can_go_on(actor: Actor, project_id: str) -> bool:
         return False
     job = latest_job(actor.ws, project_id)
     return not (job and job.kind == EXPERIMENT.name and job.error == InputError.__name__)
-
-
-@allow(Role.ANALYST)
-def list_experiments(actor: Actor, project_id: str) -> list[Experiment]:
-    return store.all_experiments(actor.ws, project_id)
 
 
 @allow(Role.ANALYST)

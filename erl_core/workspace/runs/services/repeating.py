@@ -25,7 +25,7 @@ from erl_core.workspace.core.store.projects import Project, get_project
 from erl_core.workspace.core.store.runs import StoredRun, run_in_force
 from erl_core.workspace.core.store.sameness import ids_follow
 from erl_core.workspace.core.store.sources import current_versions, files_of, set_parts, with_files_of, with_versions
-from erl_core.workspace.core.store.versions import Version, get_version, save_upload
+from erl_core.workspace.core.store.versions import Version, get_version, save_upload, versions_of
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services.added_records import NextRecords, with_added
 from erl_core.workspace.projects.services.carrying_over import check_carry_over, compared_in, labels_on
@@ -112,7 +112,7 @@ def _store(actor: Actor, project: Project, run: StoredRun, files: Mapping[str, N
 
 def _start(actor: Actor, project: Project, change: Change) -> Job:
     ws, run = actor.ws, run_in_force(actor.ws, project.id)
-    follow = all(map(ids_follow, _versions(ws, project.id, run), _versions(ws, project.id, project)))
+    follow = all(map(ids_follow, versions_of(ws, project.id, run), versions_of(ws, project.id, project)))
     return start_job(
         actor,
         project.id,
@@ -130,10 +130,6 @@ def _settings(project: Project, run: StoredRun) -> Settings:
     """The project's settings, but for those that the model in force was fitted with."""
     fitted = ("method", "fields", "neural", "nicknames")
     return project.settings.but(**{name: getattr(run.settings, name) for name in fitted})
-
-
-def _versions(ws: Workspace, project_id: str, holder: Project | StoredRun) -> tuple[Version, Version]:
-    return get_version(ws, project_id, holder.a_version), get_version(ws, project_id, holder.b_version)
 
 
 def _read_next(

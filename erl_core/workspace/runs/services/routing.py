@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 
 from erl_core.domain.settings.neural import Routing
-from erl_core.linkage.routing import routes as routes
+from erl_core.linkage.routing import routes
 from erl_core.linkage.routing.queueing import random_sample
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.jobs import Job
 from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.results.store.final import candidate_count
 from erl_core.workspace.review.store.labels import project_labels
 from erl_core.workspace.review.store.team import seconds_an_answer
 from erl_core.workspace.runs.services.linking import start_again
-from erl_core.workspace.runs.store.training import count_candidates, labelled_rows, routing_cases
+from erl_core.workspace.runs.store.training import labelled_rows, routing_cases
 
 PAIRS_A_SECOND = 100
 """The default cross-encoder on two cores."""
@@ -52,7 +53,7 @@ def preview_routing(actor: Actor, project_id: str, routing: Routing) -> Flow:
     settled, read = np.zeros((2, len(cases)), dtype=bool)
     settled[labelled_rows(ws, run, labels.a_ids)] = True
 
-    candidate_pairs, pairs = count_candidates(ws, run), cases["pairs"].to_numpy()
+    candidate_pairs, pairs = candidate_count(run), cases["pairs"].to_numpy()
     hard = routes.hard_cases(cases, routing.cross_encoder, routing.order, quartiles)
     read[routes.within_allowance(hard, pairs, routing, candidate_pairs)] = True
     asked = cases["by_rule"].to_numpy(copy=True)

@@ -1,18 +1,14 @@
 """A project's runs, and which of them is in force."""
 
 from erl_core.domain.changes import Change
-from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.services.access import Actor, Role, allow, guarded
 from erl_core.workspace.core.store.jobs import require_no_job
 from erl_core.workspace.core.store.projects import get_project
-from erl_core.workspace.core.store.runs import StoredRun, all_runs, get_run, run_in_force
+from erl_core.workspace.core.store.runs import all_runs, get_run, run_in_force
 from erl_core.workspace.core.store.sources import is_stacked
 from erl_core.workspace.runs.services.drafts import commit, use_files_of
 
-
-@allow(Role.ANALYST)
-def list_runs(actor: Actor, project_id: str) -> list[StoredRun]:
-    """Newest first."""
-    return all_runs(actor.ws, project_id)
+list_runs = guarded(Role.ANALYST, all_runs)
 
 
 @allow(Role.ANALYST)

@@ -43,10 +43,3 @@ FROM read_parquet($cases, file_row_number = true) LEFT JOIN near USING (a_id) OR
 
 -- name: labelled_rows
 SELECT file_row_number AS row FROM read_parquet($cases, file_row_number = true) SEMI JOIN labelled USING (a_id);
-
--- name: candidate_pairs
-SELECT count(*) FROM read_parquet($candidates);
-
--- name: seconds_an_answer
-SELECT median(seconds) FROM live_judgements
-WHERE project_id = $project_id AND purpose = 'review' AND seconds > 0 HAVING count(*) >= 10;

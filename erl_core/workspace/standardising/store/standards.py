@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from erl_core.workspace.core.store.frames import frame
 from erl_core.workspace.core.store.workspace import Workspace
 
 _TYPES = {"value": "str", "rows": "int64", "standard": "str", "new": "bool", "changed": "bool"}
@@ -13,7 +14,7 @@ def mapped_columns(ws: Workspace, project_id: str) -> list[str]:
 
 def stored_mapping(ws: Workspace, project_id: str, column: str) -> pd.DataFrame:
     """`changed` marks the values of the last change, which can be undone."""
-    return ws.table("standards.all", project_id=project_id, column=column).astype(_TYPES)
+    return frame(ws, _TYPES, "standards.all", project_id=project_id, column=column)
 
 
 def add_values(ws: Workspace, project_id: str, column: str, version_id: str | None, added: pd.DataFrame) -> None:
