@@ -16,10 +16,10 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 
-from erl_core.domain.errors import Forbidden, InputError
+from erl_core.domain.errors import InputError
 from erl_core.intake.formats.writing import csv_chunks, write_table
 from erl_core.server import running
-from erl_core.server.widgets.problems import explain
+from erl_core.server.widgets.problems import explain, status_of
 from erl_core.workspace.core.services.access import actor_for
 from erl_core.workspace.core.services.downloads import Download
 from erl_core.workspace.core.store.accesses import log_access
@@ -75,8 +75,7 @@ def download(request: Request) -> Response:
         first = next(chunks, b"")  # Most errors come here, while a message can still take the file's place.
         log_access(ws, request.path_params["project_id"], actor.name, "downloaded", request.path_params["name"])
     except Exception as error:
-        status = 403 if isinstance(error, Forbidden) else 400 if isinstance(error, InputError) else 500
-        return PlainTextResponse(explain(error), status)
+        return PlainTextResponse(explain(error), status_of(error))
     name = quote(re.sub(r'[\x00-\x1f\\/:*?"<>|]', "-", file.name))
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}", "Cache-Control": "no-store"}
     media_type = mimetypes.guess_type(name)[0] or "application/octet-stream"

@@ -6,7 +6,8 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from erl_core.server import running
-from erl_core.workspace.core.services.access import Role, actor_for, has_accounts
+from erl_core.workspace.core.services.access import Role, actor_for
+from erl_core.workspace.core.store.accounts import has_accounts
 from erl_core.workspace.lookup.screens.description import API
 
 HEADERS = {

@@ -9,7 +9,7 @@ from typing import Any
 from erl_core.domain.errors import InputError, WorkspaceError
 from erl_core.domain.failures import trace_for_log
 from erl_core.workspace.control import announced, open_workspace
-from erl_core.workspace.core.services.access import has_accounts
+from erl_core.workspace.core.store.accounts import has_accounts
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.lookup.services.serving import serving_lookups
 from erl_core.workspace.privacy.services.keeping import removing_old

@@ -15,7 +15,8 @@ from erl_core.server import running
 from erl_core.server.provider import provider
 from erl_core.server.widgets.problems import explain
 from erl_core.workspace.accounts.services import sessions
-from erl_core.workspace.core.services.access import COOKIE, has_accounts
+from erl_core.workspace.core.services.access import COOKIE
+from erl_core.workspace.core.store.accounts import has_accounts
 
 FORM_BYTES = 8192
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from erl_core.domain.errors import ErlinkError
+from erl_core.domain.errors import ErlinkError, Forbidden, InputError
 from erl_core.domain.failures import message_for
 from erl_core.server.widgets.text import plain
 
@@ -16,6 +16,11 @@ def explain(error: Exception) -> str:
     if not isinstance(error, ErlinkError):
         logging.getLogger("erlink").error("A request failed", exc_info=error)
     return message_for(error)
+
+
+def status_of(error: Exception) -> int:
+    """For a route's reply."""
+    return 403 if isinstance(error, Forbidden) else 400 if isinstance(error, InputError) else 500
 
 
 @contextmanager

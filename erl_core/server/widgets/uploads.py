@@ -6,8 +6,14 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.typing import UploadedFile
 
 
+def upload_key(prefix: str) -> str:
+    """It changes with each `release_uploads`, which empties the uploader."""
+    return f"{prefix}{st.session_state.get(f'released-{prefix}', 0)}"
+
+
 def release_uploads(prefix: str) -> None:
-    """Free the files of the uploaders whose keys start so. Give those uploaders new keys too, which empties them."""
+    """Free the files of the uploaders whose keys start so."""
+    st.session_state[f"released-{prefix}"] = st.session_state.get(f"released-{prefix}", 0) + 1
     context = get_script_run_ctx()
     assert context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager)
     for key in st.session_state:

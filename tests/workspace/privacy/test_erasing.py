@@ -7,6 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
@@ -21,7 +22,7 @@ from erl_core.workspace.control import open_workspace
 from erl_core.workspace.core.services.access import local_actor
 from erl_core.workspace.core.store.additions import Addition, add_addition
 from erl_core.workspace.core.store.versions import all_versions
-from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.core.store.workspace import DATABASE, Workspace
 from erl_core.workspace.lookup.services.lookups import LOOKUP_SERVER, try_lookup
 from erl_core.workspace.privacy.services.access_log import recent_accesses
 from erl_core.workspace.privacy.services.erasing import erase_records, plan_erasure
@@ -302,8 +303,33 @@ def test_in_the_workspace_of_an_earlier_release(release, tmp_path):
             quoted = [form.format(one) for _, one in records for form in ("'{}'", "|{}'", "\n{},", ",{},")]
             erased.append(max(record, key=len))
             assert traces(ws.folder(project.id), [erased[-1], *quoted]) == {}
+            assert DATABASE not in traces(tmp_path, erased) and room_for_old_rows(tmp_path) == {}
             kept = ~before.isin([one for _, one in records] + ["|".join(one) for one in records]).any(axis=1)
             assert result_of(actor, project.id)[kept].equals(before[kept])
             assert build_report(actor, project.id)["summary"]
             review.next_card(actor, project.id)
         assert len(erased) >= 3
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_the_database_of_an_earlier_release_keeps_no_byte_of_an_answered_record(release, tmp_path):
+    """The ids of other projects are alike, so a record's own is looked for only in the rows of its project."""
+    shutil.unpack_archive(FIXTURES / release / "workspace.zip", tmp_path)
+    with duckdb.connect(tmp_path / DATABASE) as database:
+        answered = database.sql("SELECT project_id, min(a_id) FROM judgements GROUP BY ALL").fetchall()
+        for project_id, a_id in answered:
+            noting = "UPDATE judgements SET note = $1 || $2 WHERE project_id = $2 AND a_id = $3"
+            database.execute(noting, [NOTE, project_id, a_id])
+    assert answered
+    with open_workspace(tmp_path) as ws:
+        tables = [row["table_name"] for row in ws.rows("privacy.text_columns") if "a_id" in row["columns"]]
+
+        def naming(project_id, a_id):
+            query = 'FROM "{}" WHERE project_id = ? AND a_id = ?'
+            return {table for table in tables if ws.generated(query.format(table), project_id, a_id)}
+
+        for project_id, a_id in answered:
+            assert DATABASE in traces(tmp_path, [NOTE + project_id]) and "judgements" in naming(project_id, a_id)
+            erase_records(local_actor(ws), project_id, [a_id.split("|") if "|" in a_id else ("a", a_id)])
+            assert traces(tmp_path, [NOTE + project_id]) == room_for_old_rows(tmp_path) == {}
+            assert naming(project_id, a_id) == set()

@@ -11,10 +11,16 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.tasks import LINK
 from erl_core.evaluation import breakdowns
 from erl_core.evaluation.evidence import from_truth
+from erl_core.intake.example import people
+from erl_core.workspace.core.services.jobs import wait_for_job
 from erl_core.workspace.quality.services import quality, reports, signoffs, truth
 from erl_core.workspace.results.services.correcting import reject_links
+from erl_core.workspace.runs.services.training import start_refit
 from tests.harness.auditing import answer_audit, draw_audit
+from tests.harness.projects import make_project
 from tests.harness.scores import named
+from tests.harness.screens import drawn, labelled, words_on
+from tests.harness.workers import jobs_here
 
 A, B = ([f"{side}{number}" for number in range(100)] for side in "ab")
 PAIRS = pd.DataFrame({"a_id": A, "b_id": B})
@@ -95,3 +101,15 @@ def test_a_sign_off_says_what_has_changed_and_its_name_is_not_taken_for_another_
     assert "truth" in change()
     reject_links(actor, project, [("a0", "b0")])
     assert "no longer this one" in change()
+
+
+def test_after_a_rollback_train_no_longer_tells_of_the_run_that_was_left(actor):
+    files = people(40)
+    project = make_project(actor, files.a, files.b)
+    with jobs_here():
+        wait_for_job(actor, start_refit(actor, project.id).project_id)
+    with drawn(actor.ws, "train", project.id) as app:
+        assert "Run 2 linked" in words_on(app) and "What changed since run 1" in words_on(app)
+        labelled(app.button, "Roll back to run 1").click().run()
+        assert "Run 1 is in force" in words_on(app)
+        assert "Run 2" not in words_on(app) and "What changed" not in words_on(app)

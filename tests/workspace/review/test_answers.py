@@ -8,6 +8,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.workspace.core.store.workspace import DATABASE, Workspace
 from erl_core.workspace.results.services.exports import result_tables
+from erl_core.workspace.review.screens import routes
 from erl_core.workspace.review.services import review
 from erl_core.workspace.review.services.labels import case_history, import_labels, labels_of, withdraw_import
 from erl_core.workspace.review.services.queueing import card_choices, change_policy
@@ -15,6 +16,7 @@ from erl_core.workspace.review.store import judgements
 from tests.harness.office import PRIVATE
 from tests.harness.projects import make_project
 from tests.harness.review import signed_in
+from tests.harness.scores import named
 
 
 def texts(line):
@@ -138,6 +140,13 @@ def smiths(actor):
     project = make_project(actor, a, b, fields=fields)
     card = review.next_card(actor, project.id)
     return project.id, card
+
+
+def test_no_probability_is_shown_with_more_digits_than_it_deserves(actor, scored):
+    project = scored(named("a"), named("xyz"), [("a", "x", 0.999992), ("a", "y", 0.0042), ("a", "z", 1e-7)], "a")
+    change_policy(actor, project, show_scores=True)
+    lines = routes._card(review.next_card(actor, project))["lines"]
+    assert [line["probability"] for line in lines] == ["over 99.9%", "0.4%", "under 0.1%"]
 
 
 def test_a_search_puts_the_most_alike_first_and_finds_a_date_as_the_card_shows_it(actor, smiths):

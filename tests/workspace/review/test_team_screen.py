@@ -9,9 +9,12 @@ from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.services.queueing import change_policy
 from erl_core.workspace.review.store.labels import project_labels
+from tests.harness.answering import say
 from tests.harness.browser import choose, click, download, fill, goto, unfold, visit
 from tests.harness.results import metric, tab
 from tests.harness.review import card_text, case_on, page_of, press, sign_in
+from tests.harness.scores import named
+from tests.harness.screens import drawn, labelled, words_on
 
 
 def read(page, label):
@@ -62,9 +65,9 @@ def test_a_manager_runs_the_team_from_the_team_screen(office, browser, page):
         maria = page_of(browser, server, office.maria)
         visit(maria, server, "team", office.id)
         unfold(maria, "Set a clerk's answers aside")
-        for button, labelled in (("Set answers aside", False), ("Restore answers", True)):
+        for button, marked in (("Set answers aside", False), ("Restore answers", True)):
             click(maria, button)
-            assert office.download("labels").empty != labelled
+            assert office.download("labels").empty != marked
 
         tab(maria, "Checks")
         maria.get_by_text("Show the model's scores to clerks").click()
@@ -94,3 +97,15 @@ def test_a_manager_runs_the_team_from_the_team_screen(office, browser, page):
         assert office.send(office.otto, do="show")[1]["card"]["instructions"] == "1 is not always right."
         assert len(office.download("judgements")) == 1
         maria.context.close()
+
+
+def test_the_history_shows_the_whole_of_long_ids(actor, scored):
+    record, first, second = (f"{'0123456789' * 25}-{end}" for end in "axy")
+    project = scored(named([record]), named([first, second]), [(record, first, 0.6), (record, second, 0.3)], [record])
+    say(actor, project, record, [second])
+    with drawn(actor.ws, "team", project) as app:
+        app.session_state["team-tab"] = "History"
+        app.run()
+    assert labelled(app.selectbox, "Case").options[0].startswith(f"{record}: ")
+    assert app.table[0].value["Chosen"][0].replace("\\", "").startswith(f"{second}: ")
+    assert all(f"{one}: " in words_on(app) for one in (record, first, second))

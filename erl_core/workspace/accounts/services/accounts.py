@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from erl_core.domain.errors import InputError
 from erl_core.workspace.accounts.services.sessions import check_password, hash_password, plain_name
-from erl_core.workspace.core.services.access import LOCAL, Actor, Role, allow, guarded, has_accounts
+from erl_core.workspace.core.services.access import LOCAL, Actor, Role, allow, guarded
 from erl_core.workspace.core.store.accounts import (
     Account,
     add_member,
@@ -15,6 +15,7 @@ from erl_core.workspace.core.store.accounts import (
     end_session,
     end_sessions,
     get_account,
+    has_accounts,
     insert_account,
     members_of,
     remove_member,

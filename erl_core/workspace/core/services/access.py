@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from erl_core.domain.errors import Forbidden
-from erl_core.workspace.core.store.accounts import any_accounts, members_of, session_holder
+from erl_core.workspace.core.store.accounts import has_accounts, members_of, session_holder
 from erl_core.workspace.core.store.workspace import Workspace
 
 Service = TypeVar("Service", bound=Callable[..., Any])
@@ -61,10 +61,6 @@ class Actor:
 def local_actor(ws: Workspace) -> Actor:
     """Whoever runs a command on the machine itself. They own the workspace's files, so they need no account."""
     return Actor(ws, LOCAL, Role.MANAGER)
-
-
-def has_accounts(ws: Workspace) -> bool:
-    return any_accounts(ws)
 
 
 def actor_for(ws: Workspace, cookies: Mapping[str, str]) -> Actor | None:

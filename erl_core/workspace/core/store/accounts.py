@@ -31,7 +31,7 @@ def all_accounts(ws: Workspace) -> list[Account]:
     return [Account(**row) for row in ws.rows("accounts.all")]
 
 
-def any_accounts(ws: Workspace) -> bool:
+def has_accounts(ws: Workspace) -> bool:
     return ws.remembered("accounts", lambda: ws.value("accounts.any"))
 
 

@@ -1,11 +1,12 @@
 """A project's sources, and the versions that a table of all their records was made of."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from erl_core.domain.settings.fields import Side
 from erl_core.workspace.core.store.projects import Project, StoredSource, get_project
 from erl_core.workspace.core.store.runs import StoredRun
-from erl_core.workspace.core.store.versions import Version, get_version, use_version, versions_of
+from erl_core.workspace.core.store.versions import Version, fetch_records, get_version, use_version, versions_of
 from erl_core.workspace.core.store.workspace import Workspace
 
 
@@ -33,6 +34,13 @@ def files_of(ws: Workspace, run: StoredRun) -> dict[str, Version]:
     """By source, the uploads that a run linked."""
     versions = versions_of(ws, run.project_id, run)
     return parts_of(ws, run.project_id, run.a_version) or {version.source_name: version for version in versions}
+
+
+def record_lines(ws: Workspace, run: StoredRun, side: Side, ids: Iterable[str]) -> dict[str, str]:
+    """The compared values of each record on one line. A record that the run's files lack is left out."""
+    found = fetch_records(ws, get_version(ws, run.project_id, getattr(run, f"{side}_version")), ids)
+    compared = list(dict.fromkeys(name for pair in run.settings.fields for name in getattr(pair, side)))
+    return {key: " · ".join(filter(str.strip, values))[:200] for key, *values in found[compared].itertuples()}
 
 
 def with_versions(project: Project, versions: Collection[Version]) -> Project:

@@ -10,7 +10,7 @@ from erl_core.domain.sources import MOST_SOURCES
 from erl_core.server.shell import current_actor, go, link_to
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import count, plain
-from erl_core.server.widgets.uploads import release_uploads
+from erl_core.server.widgets.uploads import release_uploads, upload_key
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project, StoredSource
 from erl_core.workspace.core.store.versions import Version
@@ -90,10 +90,9 @@ def another_file(actor: Actor, project: Project) -> None:
 
 
 def _add(actor: Actor, project: Project) -> None:
-    turn = st.session_state.get("source-uploads", 0)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = f"Files, up to {MOST_SOURCES}. Their columns may differ"
-        given = st.file_uploader(label, key=f"sources-{turn}", accept_multiple_files=True)
+        given = st.file_uploader(label, key=upload_key("sources-"), accept_multiple_files=True)
         with st.popover("Add in another way"), st.form("name-source", clear_on_submit=True, border=False), problems():
             st.caption("For a database's table, or a file that must be read in a special way. Its tab takes the file.")
             name = st.text_input("Name of the source", max_chars=NAME_LENGTH)
@@ -102,7 +101,6 @@ def _add(actor: Actor, project: Project) -> None:
     if given:
         with st.spinner("Reading the files"):
             take_sources(actor, project, [(file.name, file.getvalue()) for file in given])
-        st.session_state["source-uploads"] = turn + 1
         release_uploads("sources-")
         st.rerun()
     for refusal in st.session_state.pop("source-refusals", ()):

@@ -12,7 +12,7 @@ from erl_core.intake.values.profiles import Profile, reading_in_words
 from erl_core.server.shell import link_to
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import count, plain
-from erl_core.server.widgets.uploads import release_uploads
+from erl_core.server.widgets.uploads import release_uploads, upload_key
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.core.store.versions import Version
@@ -61,7 +61,7 @@ def file_card(actor: Actor, project: Project, name: str, version: Version | None
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{title}:** {plain(version.name)}", width="stretch")
                 # Each upload closes it, since it would cover the reason for a refusal.
-                key = f"replace-{version.id}-{st.session_state.get(f'uploads-{name}', 0)}"
+                key = f"replace-{version.id}-{upload_key(f'upload-{name}-')}"
                 with st.popover("Replace", type="tertiary", key=key):
                     if project.run_id:
                         st.caption("For a newer version of the same file, Repeat on Results also shows what changed.")
@@ -82,7 +82,7 @@ def _summary(actor: Actor, project: Project, version: Version) -> None:
     for number, doubt in enumerate(layout.doubts):
         _point_out(actor, version, doubt, f"doubt-{version.id}-{number}")
     for column in {column.kind: column for column in reversed(layout.profiles) if column.question}.values():
-        _ask(actor, project, version, column)
+        _ask(actor, version, column)
 
 
 def _point_out(actor: Actor, version: Version, doubt: Doubt, key: str) -> None:
@@ -98,7 +98,7 @@ def _point_out(actor: Actor, version: Version, doubt: Doubt, key: str) -> None:
         read_again(actor, version, read=version.source.read.but(encoding=encoding))
 
 
-def _ask(actor: Actor, project: Project, version: Version, column: Profile) -> None:
+def _ask(actor: Actor, version: Version, column: Profile) -> None:
     example = plain(column.common[0][0])
     if column.kind.is_dated:
         st.warning(f"In “{plain(column.name)}”, day and month cannot be told apart, as in {example}. Which is first?")
@@ -113,13 +113,12 @@ def _ask(actor: Actor, project: Project, version: Version, column: Profile) -> N
 
 
 def _take_file(actor: Actor, project: Project, name: str, version: Version | None, label: str) -> None:
-    turn = st.session_state.get(f"uploads-{name}", 0)
-    given = st.file_uploader(label, key=f"upload-{name}-{turn}")
+    given = st.file_uploader(label, key=(key := upload_key(f"upload-{name}-")))
     listed = None
     if (names := folder_files(actor)) is not None:
         where = f"Or take {label[0].lower()}{label[1:]} from the server's folder"
-        listed = st.selectbox(where, names, None, key=f"folder-{name}-{turn}", placeholder="For very large files")
-    table = choose_table(actor, f"{label[0].lower()}{label[1:]}", f"{name}-{turn}")
+        listed = st.selectbox(where, names, None, key=f"folder-{key}", placeholder="For very large files")
+    table = choose_table(actor, f"{label[0].lower()}{label[1:]}", key)
     if given or listed or table:
         with problems(), st.spinner("Reading the file"):
             if given:
@@ -128,7 +127,6 @@ def _take_file(actor: Actor, project: Project, name: str, version: Version | Non
                 upload = keep_from_database(actor, project.id, *table)
             else:
                 upload = keep_from_folder(actor, project.id, str(listed))
-            st.session_state[f"uploads-{name}"] = turn + 1
             release_uploads(f"upload-{name}-")
             _try(actor, project, name, upload, version.source if version else Source())
 

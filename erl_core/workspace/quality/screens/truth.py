@@ -5,7 +5,7 @@ import streamlit as st
 from erl_core.domain.tasks import UNIFY
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import count, moment, plain
-from erl_core.server.widgets.uploads import release_uploads
+from erl_core.server.widgets.uploads import release_uploads, upload_key
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.projects.services.files import current_files
@@ -43,8 +43,7 @@ def truth_panel(actor: Actor, project: Project) -> None:
             if said != now:
                 service.say_what_truth_covers(actor, project.id, said)
                 st.rerun()
-    # A new key empties the uploader once its file has been taken.
-    file = st.file_uploader("Truth file", key=f"truth-{st.session_state.setdefault('truths', 0)}")
+    file = st.file_uploader("Truth file", key=upload_key("truth-"))
     rows = f"One row for each true pair: {project.task.pair_ids}. An empty second id says that there is none."
     rows = "One row for each record, with the columns source, id and entity." if project.task is UNIFY else rows
     for version in filter(None, current_files(actor, project.id).values()):
@@ -54,6 +53,5 @@ def truth_panel(actor: Actor, project: Project) -> None:
     if file:
         with problems():
             service.load_truth(actor, project.id, file.getvalue(), file.name)
-            st.session_state["truths"] += 1
             release_uploads("truth-")
             st.rerun()

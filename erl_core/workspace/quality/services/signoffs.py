@@ -69,11 +69,7 @@ def sign_off(actor: Actor, project_id: str, name: str, by: tuple[str, ...] = (),
     with ws.scratch() as scratch:
         (folder := scratch / "files").mkdir()
         write_table(result_tables(actor, project_id), folder / ("clusters.csv" if run.task.clusters else "links.csv"))
-        if (
-            not run.task.clusters
-            and run.settings.resolve != "all-partners"
-            and overview(actor, project_id).counts.several
-        ):
+        if run.settings.resolve != "all-partners" and overview(actor, project_id).counts.several:
             write_table(result_tables(actor, project_id, all_partners=True), folder / "all-partners.csv")
         (folder / "report.html").write_bytes(as_html(report))
         (folder / "report.json").write_bytes(as_json(report))

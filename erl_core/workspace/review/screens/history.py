@@ -8,9 +8,6 @@ from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.review.services.labels import case_history
 from erl_core.workspace.review.services.team import describe_records, recent_cases
 
-LONGEST = 200
-"""The characters of a record that stand beside its id."""
-
 
 def show_history(actor: Actor, project_id: str) -> None:
     recent = recent_cases(actor, project_id)
@@ -55,4 +52,4 @@ def _ids(joined: str) -> list[str]:
 
 def _named(key: str, records: dict[str, str]) -> str:
     """The id comes first, since a list cuts the end of a long line."""
-    return f"{key}: {records[key][:LONGEST]}" if records.get(key) else key
+    return f"{key}: {records[key]}" if records.get(key) else key

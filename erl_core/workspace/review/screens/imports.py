@@ -4,7 +4,7 @@ import streamlit as st
 
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import count, moment, plain
-from erl_core.server.widgets.uploads import release_uploads
+from erl_core.server.widgets.uploads import release_uploads, upload_key
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.review.services.labels import import_labels, import_warnings, label_imports, withdraw_import
@@ -16,11 +16,9 @@ def label_files(actor: Actor, project: Project) -> None:
         "id empty if it has none. With a column named `label` (1 or 0), each row judges just that pair. Imports "
         "overrule clerks' answers."
     )
-    turn = st.session_state.get("label-uploads", 0)
-    if given := st.file_uploader("File of labels", key=f"labels-{turn}"):
+    if given := st.file_uploader("File of labels", key=upload_key("labels-")):
         with problems():
             import_labels(actor, project.id, given.name, given.getvalue())
-            st.session_state["label-uploads"] = turn + 1
             release_uploads("labels-")
             st.rerun()
     warnings = import_warnings(actor, project.id)

@@ -8,10 +8,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
-from erl_core.domain.errors import Forbidden, InputError
 from erl_core.domain.wording import probability
 from erl_core.server import running
-from erl_core.server.widgets.problems import explain
+from erl_core.server.widgets.problems import explain, status_of
 from erl_core.server.widgets.text import moment
 from erl_core.workspace.core.services.access import Actor, Role, actor_for
 from erl_core.workspace.core.store.workspace import Workspace
@@ -55,8 +54,7 @@ async def desk_route(request: Request, on_answer: OnAnswer) -> JSONResponse:
     try:
         return _reply(await run_in_threadpool(_handle, actor, request.path_params["project_id"], message, on_answer))
     except Exception as error:
-        status = 403 if isinstance(error, Forbidden) else 400 if isinstance(error, InputError) else 500
-        return _reply({"error": explain(error)}, status)
+        return _reply({"error": explain(error)}, status_of(error))
 
 
 def _reply(content: Json, status: int = 200) -> JSONResponse:

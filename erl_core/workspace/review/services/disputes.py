@@ -1,4 +1,4 @@
-"""A dispute as a manager's card: the records concerned, what each answer said, and what none of them contests."""
+"""A case that comes again, as a dispute does: the records concerned, what each answer said, and what none contests."""
 
 from dataclasses import dataclass
 
@@ -52,22 +52,21 @@ def opinions_on(ws: Workspace, project_id: str, key: CaseKey) -> list[Opinion]:
 def disputed_case(ws: Workspace, run: StoredRun, key: CaseKey, queued: Case | None) -> Case:
     """On the files in force, with every record that the answers name."""
     answers, claims = judgements_on(ws, run.project_id, key), contested_claims(ws, run.project_id, key.a_id)
-    a, b = versions_of(ws, run.project_id, run)
     named = list(claims["b_id"][claims["a_id"] == key.a_id])
     if run.task.clusters:
         named += [*claims["a_id"][claims["b_id"] == key.a_id], *claims["a_id"], *claims["b_id"]]
     shown = [b_id for one in answers for b_id in one.shown]
-    scored = {one.id: one for one in queued.candidates} if queued and queued.b_version == b.id else {}
     ids = dict.fromkeys([*(one for one in named if one not in shown), *shown])
-    rows = rows_of(ws, b, [one for one in ids if not (run.task.clusters and one == key.a_id)][:MOST_RECORDS])
-    return Case(
-        **key._asdict(),
-        origin=answers[-1].origin if answers else "queue",
-        a_version=a.id,
-        b_version=b.id,
-        a_row=rows_of(ws, a, [key.a_id])[key.a_id],
-        candidates=tuple(scored.get(b_id) or Candidate(id=b_id, row=row) for b_id, row in rows.items()),
-    )
+    others = [one for one in ids if not (run.task.clusters and one == key.a_id)][:MOST_RECORDS]
+    return _case(ws, run, key, answers[-1].origin if answers else "queue", others, queued)
+
+
+def answered_case(ws: Workspace, answers: list[Judgement], queued: Case | None) -> Case:
+    """On the files of the last answer, with every record that was shown."""
+    last = answers[-1]
+    shown = [b_id for one in answers if one.b_version == last.b_version for b_id in one.shown]
+    ids = [b_id for one in answers for b_id in one.chosen if b_id not in shown] + shown
+    return _case(ws, last, last.key, last.origin, ids, queued).but(reason=queued.reason if queued else "")
 
 
 def opening_of(ws: Workspace, run: StoredRun, case: Case) -> Opening:
@@ -94,3 +93,19 @@ def opening_of(ws: Workspace, run: StoredRun, case: Case) -> Opening:
 
 def _reviews(ws: Workspace, project_id: str, key: CaseKey) -> list[Judgement]:
     return [one for one in judgements_on(ws, project_id, key) if one.purpose == Purpose.REVIEW]
+
+
+def _case(
+    ws: Workspace, on: StoredRun | Judgement, key: CaseKey, origin: str, ids: list[str], queued: Case | None
+) -> Case:
+    """The candidates that the queue has keep their scores."""
+    a, b = versions_of(ws, on.project_id, on)
+    scored = {one.id: one for one in queued.candidates} if queued and queued.b_version == b.id else {}
+    return Case(
+        **key._asdict(),
+        origin=origin,
+        a_version=a.id,
+        b_version=b.id,
+        a_row=rows_of(ws, a, [key.a_id])[key.a_id],
+        candidates=tuple(scored.get(b_id) or Candidate(id=b_id, row=row) for b_id, row in rows_of(ws, b, ids).items()),
+    )

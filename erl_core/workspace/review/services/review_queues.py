@@ -8,11 +8,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from erl_core.domain.errors import Forbidden
-from erl_core.workspace.core.services.access import Actor, Role, has_accounts
+from erl_core.workspace.core.services.access import Actor, Role
+from erl_core.workspace.core.store.accounts import has_accounts
 from erl_core.workspace.core.store.runs import StoredRun, run_in_force
-from erl_core.workspace.core.store.versions import get_version, rows_of, versions_of
+from erl_core.workspace.core.store.versions import get_version, rows_of
 from erl_core.workspace.core.store.workspace import Workspace, new_id
-from erl_core.workspace.review.services.disputes import disputed_case, opening_of
+from erl_core.workspace.review.services.disputes import answered_case, disputed_case, opening_of
 from erl_core.workspace.review.services.grouping import Opening, in_groups
 from erl_core.workspace.review.store.disputes import disputed_cases
 from erl_core.workspace.review.store.judgements import cases_seen_by, judgements_on, own_judgements
@@ -96,10 +97,8 @@ class Seat:
         """Why the user can no longer change this answer, or "" while they can."""
         if judgement.audit_id and not self.queue_state.entries[judgement.key].wanted:
             return "Its audit is closed."
-        entry, others = (
-            self.queue_state.entries.get(judgement.key),
-            judgements_on(self.ws, self.project_id, judgement.key),
-        )
+        entry = self.queue_state.entries.get(judgement.key)
+        others = judgements_on(self.ws, self.project_id, judgement.key)
         ruled = any(one.purpose != Purpose.REVIEW for one in others) or (entry and entry.imported)
         return "A manager or an analyst has decided this case." if ruled and judgement.purpose == Purpose.REVIEW else ""
 
@@ -132,22 +131,7 @@ class Seat:
         return case.but(candidates=lacking + case.candidates if case.reason else case.candidates + lacking)
 
     def _case_of(self, judgements: list[Judgement]) -> Case:
-        """A case as it was answered, with every record that was shown."""
-        last = judgements[-1]
-        a, b = versions_of(self.ws, self.project_id, last)
-        queued = self.queue_state.case(last.key)
-        scored = {one.id: one for one in queued.candidates} if queued and queued.b_version == b.id else {}
-        shown = [b_id for one in judgements if one.b_version == b.id for b_id in one.shown]
-        rows = rows_of(self.ws, b, [b_id for one in judgements for b_id in one.chosen if b_id not in shown] + shown)
-        return Case(
-            **last.key._asdict(),
-            origin=last.origin,
-            reason=queued.reason if queued else "",
-            a_version=a.id,
-            b_version=b.id,
-            a_row=rows_of(self.ws, a, [last.a_id])[last.a_id],
-            candidates=tuple(scored.get(b_id) or Candidate(id=b_id, row=row) for b_id, row in rows.items()),
-        )
+        return answered_case(self.ws, judgements, self.queue_state.case(judgements[-1].key))
 
     def _is_up_to_date(self, lease: Lease) -> bool:
         """Whether the dispute is still open, and its card still holds all that it is about."""
@@ -155,16 +139,13 @@ class Seat:
         if case.key not in disputed_cases(self.ws, self.project_id):
             return False
         now = case if case.audit_id else disputed_case(self.ws, self.run, case.key, None)
-        ids = {one.id for one in now.candidates}
-        return (now.a_version, now.b_version) == (case.a_version, case.b_version) and ids <= {
-            one.id for one in case.candidates
-        }
+        lacking = {one.id for one in now.candidates} - {one.id for one in case.candidates}
+        return (now.a_version, now.b_version) == (case.a_version, case.b_version) and not lacking
 
     def _known_case(self) -> Case | None:
         """Now and then, a case with a known answer that this clerk has not seen. A lone user gets none."""
-        if not (
-            self.queue_state.known and random.random() < self.queue_state.policy.known_share and has_accounts(self.ws)
-        ):
+        share = self.queue_state.policy.known_share
+        if not (self.queue_state.known and random.random() < share and has_accounts(self.ws)):
             return None
         seen = cases_seen_by(self.ws, self.project_id, self.clerk)
         unseen: list[CaseKey] = [entry.key for entry in self.queue_state.known if entry.key.a_id not in seen]

@@ -13,7 +13,8 @@ from erl_core.workspace.core.services.downloads import Download
 from erl_core.workspace.core.store.accounts import members_of
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.runs import run_in_force
-from erl_core.workspace.core.store.versions import Side, fetch_records, get_version
+from erl_core.workspace.core.store.sources import record_lines
+from erl_core.workspace.core.store.versions import Side
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.services.queueing import Progress, queue_progress
 from erl_core.workspace.review.store.judgements import cases_seen_by, clerks_set_aside, history, set_clerk_aside
@@ -79,11 +80,7 @@ def set_aside(actor: Actor, project_id: str, clerk: str, *, aside: bool = True) 
 
 @allow(Role.MANAGER)
 def describe_records(actor: Actor, project_id: str, side: Side, ids: Iterable[str]) -> dict[str, str]:
-    """The compared values of each record on one line. A record that has left the files is left out."""
-    run = run_in_force(actor.ws, project_id)
-    found = fetch_records(actor.ws, get_version(actor.ws, project_id, getattr(run, f"{side}_version")), ids)
-    columns = list(dict.fromkeys(name for pair in run.settings.fields for name in getattr(pair, side)))
-    return {key: " · ".join(filter(str.strip, values)) for key, *values in found[columns].itertuples()}
+    return record_lines(actor.ws, run_in_force(actor.ws, project_id), side, ids)
 
 
 @allow(Role.MANAGER)

@@ -2,20 +2,18 @@
 
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from erl_core.charts import readings
 from erl_core.charts.training import loss_curve
 from erl_core.server.downloads import download_link
-from erl_core.server.widgets.text import count, duration, moment, plain
+from erl_core.server.widgets.text import count, plain
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.core.store.runs import StoredRun
+from erl_core.workspace.runs.screens.past_runs import VERDICTS, table_of_runs
 from erl_core.workspace.runs.services.history import EXAMPLES, Step, run_changes, run_history
 from erl_core.workspace.runs.services.runs import use_run
-
-_VERDICTS = {"adopted": "Adopted", "kept": "Not clearly better", "too few": "Too few labels to tell"}
 
 
 def runs(actor: Actor, project: Project, busy: bool) -> None:
@@ -35,8 +33,7 @@ def runs(actor: Actor, project: Project, busy: bool) -> None:
     for training in step.trainings:
         _training(training)
     st.subheader("History", anchor=False)
-    rows = pd.DataFrame(_row(one, in_force) for one in history.values())
-    st.dataframe(rows.loc[:, (rows != "").any()], hide_index=True)
+    table_of_runs(project, history.values())
     download_link(f"Settings of run {step.run.number}", project.id, "settings", run=chosen)
 
 
@@ -79,7 +76,7 @@ def _training(training: dict[str, Any]) -> None:
     facts, curve = st.columns(2, gap="large")
     verdict = training["verdict"]
     with facts:
-        st.markdown(f"**The gate's verdict on the {training['role']}: {_VERDICTS[verdict['outcome']].lower()}**")
+        st.markdown(f"**The gate's verdict on the {training['role']}: {VERDICTS[verdict['outcome']].lower()}**")
         st.markdown(plain(verdict["message"]))
         st.caption(
             f"Trained from {plain(training['base_model'])} on {count(training['pairs'], 'pair')}, for "
@@ -93,20 +90,6 @@ def _training(training: dict[str, Any]) -> None:
             )
     curve.markdown(readings.loss(training["losses"]))
     curve.plotly_chart(loss_curve(training["losses"]), config={"displayModeBar": False}, alt="Loss curve")
-
-
-def _row(step: Step, in_force: StoredRun) -> dict[str, object]:
-    run, trainings = step.run, step.trainings
-    return {
-        "Run": f"{run.number} (in force)" if run.id == in_force.id else str(run.number),
-        "Made": moment(run.created_at),
-        "Why": run.reason,
-        "Base model": ", ".join(one["base_model"] for one in trainings),
-        "Labelled records": run.labels,
-        "Model's links": run.links,
-        "Gate": ", ".join(_VERDICTS[one["verdict"]["outcome"]] for one in trainings),
-        "Took": duration(run.seconds) if run.seconds else "",
-    }
 
 
 def _transformers(run: StoredRun) -> str:

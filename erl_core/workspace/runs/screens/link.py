@@ -15,9 +15,9 @@ from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.runs.screens.draft import draft_panel
 from erl_core.workspace.runs.screens.link_settings import advanced_settings, distinct_columns
 from erl_core.workspace.runs.screens.past_runs import past_runs
+from erl_core.workspace.runs.services.history import run_history
 from erl_core.workspace.runs.services.link_plans import Plan, plan_link
 from erl_core.workspace.runs.services.linking import start_link, start_link_without_models
-from erl_core.workspace.runs.services.runs import list_runs
 
 
 def show_link(actor: Actor, project: Project) -> None:
@@ -27,8 +27,8 @@ def show_link(actor: Actor, project: Project) -> None:
         st.error(plain(str(error)))
         link_to("data", "Go to the Data screen")
         return
-    runs, status = list_runs(actor, project.id), job_status(actor, project.id)
-    run = next((one for one in runs if one.id == project.run_id), None)
+    steps, status = run_history(actor, project.id), job_status(actor, project.id)
+    run = next((one.run for one in steps if one.run.id == project.run_id), None)
     _describe(project, plan)
     distinct_columns(project, plan.files, plan.fields)
     _buttons(actor, project, plan, run, busy=bool(status and status.job.state == "running"))
@@ -45,8 +45,8 @@ def show_link(actor: Actor, project: Project) -> None:
         if advanced.open:
             advanced_settings(actor, project, plan.files)
             link_to("methods", "Compare methods")
-    if runs:
-        past_runs(actor, project, runs)
+    if steps:
+        past_runs(actor, project, steps)
 
 
 def _describe(project: Project, plan: Plan) -> None:

@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from erl_core.domain.settings.fields import Side
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.runs import StoredRun, all_runs, get_run
-from erl_core.workspace.core.store.versions import fetch_records, get_version
+from erl_core.workspace.core.store.sources import record_lines
 from erl_core.workspace.runs.store.training import changed_cases, expected_errors
 
 EXAMPLES = 100
@@ -49,20 +50,15 @@ def run_history(actor: Actor, project_id: str) -> list[Step]:
 def run_changes(actor: Actor, project_id: str, before_id: str, after_id: str) -> Changes:
     ws = actor.ws
     before, after = (get_run(ws, project_id, run_id) for run_id in (before_id, after_id))
-    table, errors = (
-        changed_cases(ws, before, after, EXAMPLES),
-        (expected_errors(ws, before), expected_errors(ws, after)),
-    )
+    table = changed_cases(ws, before, after, EXAMPLES)
 
-    def lines(run: StoredRun, side: str, ids: pd.Series) -> pd.Series:
-        columns = list(dict.fromkeys(name for pair in run.settings.fields for name in getattr(pair, side)))
-        records = fetch_records(ws, get_version(ws, project_id, getattr(run, f"{side}_version")), ids)[columns]
-        text = {key: " · ".join(filter(None, values))[:200] for key, *values in records.itertuples()}
-        return pd.Series([text.get(key, "") for key in ids], dtype="str")
+    def lines(run: StoredRun, side: Side, ids: pd.Series) -> pd.Series:
+        return ids.map(record_lines(ws, run, side, ids)).astype("str").fillna("")
 
     examples = table[["change"]].assign(
         record=lines(after, "a", table["a_id"]),
         before=lines(before, "b", table["previous_b_id"]),
         after=lines(after, "b", table["b_id"]),
     )
-    return Changes({kind: int(table[kind].iloc[0]) if len(table) else 0 for kind in KINDS}, examples, errors)
+    counts = {kind: int(table[kind].iloc[0]) if len(table) else 0 for kind in KINDS}
+    return Changes(counts, examples, (expected_errors(ws, before), expected_errors(ws, after)))
