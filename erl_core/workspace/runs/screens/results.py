@@ -14,8 +14,10 @@ from erl_core.workspace.results.screens import columns, exports, households, lin
 from erl_core.workspace.results.services.results import Overview, overview
 from erl_core.workspace.runs.screens import control, draft, questions, repeat
 
+Part = Callable[[Actor, Project, Overview], None]
 
-def show_results(actor: Actor, project: Project, look_up: Callable[[Actor, Project, Overview], None]) -> None:
+
+def show_results(actor: Actor, project: Project, look_up: Part) -> None:
     if not project.run_id:
         st.title("Results", anchor=False)
         if job_panel(actor, project.id, kinds=("link",)):
@@ -28,7 +30,7 @@ def show_results(actor: Actor, project: Project, look_up: Callable[[Actor, Proje
     questions.offer(actor, project, result.counts)
     questions.distinct_offers(actor, project)
     # Each tab answers one question, with one or more parts.
-    views = {
+    views: dict[str, list[Part]] = {
         "Clusters" if project.task.clusters else "Links": [links.draw],
         "How sure": [scores.draw],
         "Why": [columns.draw, reasons.draw],
