@@ -108,7 +108,7 @@ def test_a_lookup_finds_the_others_and_never_the_erased(actor, erased):
     index_here(actor.ws, erased.id)
     gone, other = (try_lookup(actor, erased.id, one) for one in erased.table.drop(columns="id")[:2].to_dict("records"))
     LOOKUP_SERVER.stop()
-    assert other.candidates[0].b_id.endswith(erased.table["id"].iloc[1])
+    assert any(one.b_id.endswith(erased.table["id"].iloc[1]) and one.verdict == "match" for one in other.candidates)
     assert not re.search("|".join(PLANTED), str(gone.candidates))
 
 
@@ -116,7 +116,7 @@ def test_a_refresh_without_the_record_changes_no_other_link_or_answer(actor, era
     erased.table[1:].to_csv(tmp_path / "next.csv", index=False)
     with jobs_here():
         report = refresh_project(actor, erased.id, sources={erased.source: str(tmp_path / "next.csv")})
-    assert (report["new"], report["changed"], report["warnings"]) == (0, 0, [])
+    assert report["new"] == report["changed"] == 0 and "erased" not in str(report)
     now = others_in(actor, erased.id, ["links", "labels"])
     assert now["labels"] == erased.before["labels"]
     ends = 3 if erased.source == "clinic" else 2

@@ -44,7 +44,8 @@ SELECT
 FROM standing_judgements WHERE id = $batch AND project_id = $project_id AND purpose = 'correction';
 
 -- name: corrections
-SELECT id AS batch, clerk, created_at, note, count(*) AS cases
+-- The notes of a batch are alike, but for that of an erased record, which sorts first.
+SELECT id AS batch, clerk, created_at, max(note) AS note, count(*) AS cases
 FROM standing_judgements WHERE project_id = $project_id AND purpose = 'correction'
 GROUP BY ALL ORDER BY max(seq) DESC;
 
