@@ -1,7 +1,7 @@
 """A result in memory, as a folder from which a workspace makes a project."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +11,7 @@ from erl_core.domain.results import Run
 from erl_core.domain.settings.files import Source
 from erl_core.intake.formats.record_files import read_records, write_records
 from erl_core.linkage.routing.routes import send_to_clerks
-from erl_core.model.run_files import read_run, write_run
+from erl_core.model.run_files import read_run, read_surveys, write_run
 from erl_core.workflows.linked import Linked
 
 Files = dict[str, tuple[Records, Source]]
@@ -51,4 +51,5 @@ def read_handover(folder: Path) -> Handover:
     }
     labels, clusters = folder / "labels.parquet", folder / "clusters.parquet"
     known_as = pd.read_parquet(clusters).set_index("id")["cluster_id"] if clusters.exists() else None
-    return Handover(files, read_run(folder / "run"), folder / "run", labels if labels.exists() else None, known_as)
+    run = replace(read_run(folder / "run"), surveys=read_surveys(folder / "run"))
+    return Handover(files, run, folder / "run", labels if labels.exists() else None, known_as)

@@ -18,6 +18,7 @@ from erl_core.workspace.results.services.reasons import pair_evidence, pair_verd
 from erl_core.workspace.review.services.labels import correct, import_labels
 from erl_core.workspace.runs.services.link_plans import plan_link
 from erl_core.workspace.runs.services.linking import start_link
+from erl_core.workspace.runs.services.questions import next_question
 
 
 @pytest.fixture(scope="module")
@@ -96,6 +97,7 @@ def test_a_result_opens_in_the_app_as_it_is(task, links, example, one_file_examp
         [project] = list_projects(actor := local_actor(ws))
         assert_same_result(result, actor, project.id)
         assert plan_link(actor, project.id).up_to_date
+        assert next_question(actor, project.id).differs == result.questions(1)["differs"][0]
     pd.testing.assert_frame_equal(result.refit(erl_core.labels(project.name, ws.path)).table, result.table)
 
 
