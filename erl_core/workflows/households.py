@@ -12,6 +12,7 @@ from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.settings.merge import MergeRule
 from erl_core.domain.stages import Mask
+from erl_core.entities.agreement import YES
 from erl_core.entities.cluster_ids import named
 from erl_core.entities.merge_rules import wholes_of
 from erl_core.entities.merging import Merged, merge_records
@@ -27,6 +28,11 @@ MOST_PEOPLE = 12
 """An address with more is a care home, a hall of residence, an office or a placeholder."""
 _NUMBER = re.compile(r"no|nr|num|number|n[uú]mero")
 _POSTCODE = re.compile(r"post ?code|postal|zip|plz")
+_DEAD = r"deceased|dead|died|verstorben|overleden|d[eé]c[eé]d[eé]e?|fallecid[oa]"
+_SELF = r"donor|member|patient|person|contact"
+_DEATH = re.compile(rf"((is|has|date|year|of|{_SELF}) )*({_DEAD}|death|dod)( (flag|status|date|year|on|y ?n))*")
+"""Every word of the name must be known, since "Spouse deceased" is of somebody else."""
+_STATUS = re.compile(rf"(({_SELF}|record|vital) )?status")
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +105,7 @@ def merge_households(
 ) -> pd.DataFrame:
     """A row for each household, merged by the same rules from those who live there now, as their merged records say.
 
-    A household that all its people have left has only its address.
+    Nobody who has died lives there. A household that all its people have left has only its address.
     """
     records = people.records
     person = pd.Index(people.clusters["cluster_id"]).get_indexer(pd.Series(cluster_ids, dtype="str"))
@@ -107,8 +113,10 @@ def merge_households(
     givers = (
         people.sources[address].assign(_=people.clusters["surviving_id"]).replace("", None).bfill(axis=1).iloc[:, 0]
     )
-    lives_at = households.ids[records.ids.get_indexer(givers)]
-    homes_now = merge_records(_overridden(people, person, rules), lives_at[person], rules)
+    corrected = _overridden(people, person, rules)
+    has_died = np.bincount(person, _marked_dead(corrected)) > 0
+    lives_at = households.ids[records.ids.get_indexer(givers)].where(~has_died, "")
+    homes_now = merge_records(corrected, lives_at[person], rules)
     addresses = merge_records(records, households.ids, rules)
     order = pd.Index(addresses.clusters["cluster_id"])
 
@@ -142,6 +150,22 @@ def _overridden(people: Merged, person: np.ndarray, rules: Sequence[MergeRule]) 
             table.loc[person == person[row], override.column] = "" if override.column in sums else override.value
             table.loc[row, override.column] = override.value
     return replace(records, values=values, original=original)
+
+
+def _marked_dead(records: Records) -> Mask:
+    """By a flag, a date of death or a status."""
+    dead = np.zeros(len(records), bool)
+    for name in records.values:
+        title = " ".join(words(name))
+        if (of_death := _DEATH.fullmatch(title)) or _STATUS.fullmatch(title):
+            column = column_of(records, name)
+            values = column.folded.categories
+            says_so = values.str.fullmatch(_DEAD) | (bool(of_death) & values.isin(YES))
+            dead |= says_so[column.folded.codes]
+            if of_death:
+                dates = column.guessed(Kind.DATE)
+                dead |= dates.categories.str.match(r"\d{4}")[dates.codes]
+    return dead
 
 
 def _may_be_part(records: Records, name: str) -> bool:

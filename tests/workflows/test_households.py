@@ -101,6 +101,29 @@ def test_a_merged_household_holds_those_who_live_there_now_with_their_refusals_a
     assert merge_households(corrected, clusters, homes, rules)["gift"][1] == "120"
 
 
+@pytest.mark.parametrize(
+    ("column", "alive", "dead", "counts"),
+    [
+        ("Deceased?", "N", "Y", True),
+        ("is_dead", "", "TRUE", True),
+        ("Date of death", "1900-01-01", "2021-03-04", True),
+        ("died", "Unknown", "1999", True),
+        ("status", "Active", "Deceased", True),
+        ("status", "N", "Y", False),
+        ("spouse_deceased", "N", "Y", False),
+    ],
+)
+def test_a_merged_household_never_names_somebody_who_has_died(column, alive, dead, counts):
+    rows = [("Ann Lee", "7 New Street", dead), *[("Ann Lee", "7 New Street", alive)] * 2]
+    rows += [("Bob Lee", "7 New Street", alive), ("Cy Fox", "9 New Street", dead)]
+    records, clusters = load_records(pd.DataFrame(rows, columns=["name", "address", column])), list("11145")
+    homes, rules = find_households(records, clusters), complete_rules(records)
+    table = merge_households(merge_records(records, clusters, rules), clusters, homes, rules)
+    living = [[1, "Bob Lee", "Bob Lee", "7 New Street"], [0, "", "", "9 New Street"]]
+    assert (table[["people", "names", "name", "address"]].to_numpy().tolist() == living) == counts
+    assert ("Ann Lee" in table["names"][0]) != counts
+
+
 def test_the_command_adds_households_and_their_file_and_changes_no_cluster(command, tmp_path, one_file_example):
     one_file_example.a.to_csv(tmp_path / "in.csv", index=False)
     assert command("dedupe in.csv --out plain.csv")[0] == 0
