@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from erl_core.domain.results import DecidedBy, Run
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
@@ -110,7 +112,7 @@ def at_threshold(run: Run, threshold: float, names: Sequence[str], sizes: Sequen
 
 def as_ranked(candidates: pd.DataFrame, a_ids: pd.Index, b_ids: pd.Index) -> Ranked:
     """A run's candidates by row, without those whose records are not among the ids."""
-    a, b = a_ids.get_indexer(candidates["a_id"]), b_ids.get_indexer(candidates["b_id"])
+    a, b = _rows_of(candidates["a_id"], a_ids), _rows_of(candidates["b_id"], b_ids)
     order = np.lexsort((candidates["rank"], a))
     order = order[(a[order] >= 0) & (b[order] >= 0)]
     probability = candidates["probability"].to_numpy(dtype=float)[order]
@@ -124,6 +126,12 @@ def cluster_ranked(members: Members, ranked: Ranked, threshold: float, labelled:
     evidence, rule = Evidence(ranked.pairs, ranked.probability, ranked.sampled)[once], ranked.rule[once]
     ruled = evidence.pairs[rule == "always"], evidence.pairs[rule == "never"]
     return cluster(members, evidence, threshold, [labelled, ruled] if labelled else [ruled])
+
+
+def _rows_of(wanted: pd.Series, ids: pd.Index) -> Rows:
+    """As `ids.get_indexer`, which would first make a Python string of each."""
+    text = pa.large_string()
+    return np.asarray(pc.index_in(pa.array(wanted, text), pa.array(ids, text)).fill_null(-1))
 
 
 def _first_of_each(size: int, rows: Rows, where: Mask) -> Rows:
