@@ -1,5 +1,6 @@
 """A run as a folder: Parquet tables that DuckDB can query in place, the model, and run.json."""
 
+import filecmp
 import json
 import shutil
 from pathlib import Path
@@ -16,6 +17,7 @@ ROW_GROUP = 65_536
 OUTCOMES = 6
 """Raise this when the outcomes or the memo change, so that those of older runs are not reused."""
 UNIQUE = ("probability", "gap", "risk", "_b")
+_MEMO = "memo/arrays.npz"
 
 
 def write_run(run: Run, folder: Path, compared_in: Path | None = None) -> None:
@@ -30,7 +32,9 @@ def write_run(run: Run, folder: Path, compared_in: Path | None = None) -> None:
     if run.compared is not None and comparisons_of(run.model.state) == COMPARISONS:  # Else no refit can use them.
         save_model(Model(run.settings, run.compared.memo), folder / "memo")
         if compared_in:
-            shutil.copyfile(compared_in / "compared.parquet", folder / "compared.parquet")
+            _share(compared_in, folder, "compared.parquet")
+            if filecmp.cmp(compared_in / _MEMO, folder / _MEMO, shallow=False):
+                _share(compared_in, folder, _MEMO)
         else:
             outcomes, pairs = run.compared.outcomes, run.compared.pairs
             rows = pd.DataFrame({"_a": pairs.a, "_b": pairs.b}, index=outcomes.index)
@@ -43,6 +47,15 @@ def write_run(run: Run, folder: Path, compared_in: Path | None = None) -> None:
     facts = {"threshold": run.threshold, "one_file": run.one_file, "figures": run.figures, "notes": run.notes}
     facts["comparisons"] = OUTCOMES
     (folder / "run.json").write_text(json.dumps(facts, default=lambda value: value.tolist()), encoding="utf-8")
+
+
+def _share(earlier: Path, folder: Path, name: str) -> None:
+    """A run's files never change in place, so one copy can serve many runs, until the last has gone."""
+    (folder / name).unlink(missing_ok=True)
+    try:
+        (folder / name).hardlink_to(earlier / name)
+    except OSError:  # The folders are on two disks, or on one without hard links.
+        shutil.copyfile(earlier / name, folder / name)
 
 
 def write_run_table(table: pd.DataFrame, path: Path) -> None:

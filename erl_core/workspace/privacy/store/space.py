@@ -92,12 +92,14 @@ def put_retention(ws: Workspace, project_id: str, days: int | None) -> None:
 
 
 def size_of(*paths: Path) -> int:
-    """In bytes."""
-    size = 0
+    """In bytes. A file that several runs share counts once."""
+    sizes = {}
     for file in {file for path in paths for file in (path, *path.rglob("*"))}:
         with suppress(FileNotFoundError):
-            size += file.stat().st_size if file.is_file() else 0
-    return size
+            if file.is_file():
+                facts = file.stat()
+                sizes[facts.st_ino or file] = facts.st_size
+    return sum(sizes.values())
 
 
 def _references(ws: Workspace) -> Iterator[tuple[str, str, str]]:
