@@ -159,7 +159,9 @@ def _distinct(table: pd.DataFrame) -> Pairs:
 
 
 def _blocks(state: State, table: pd.DataFrame) -> Blocks:
-    compared = Compared(Pairs(numbered(table["a"]), numbered(table["b"])), outcomes_of(table))
+    """Of a table in the order of A. Within one file, a record has the same number at either end."""
+    ends = pd.factorize(np.append(table["a"], table["b"]))[0].astype(np.int32)
+    compared = Compared(Pairs(*np.split(ends, 2)), outcomes_of(table))
     return Blocks(compared, _judged(table), scorer.fit_of(state).columns)
 
 

@@ -1,5 +1,7 @@
 """What labels add, on made-up scores whose true odds are known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -176,3 +178,17 @@ def test_a_batch_asks_about_each_kind_of_pair_and_counts_the_pairs_of_that_kind(
     assert {kind[one.row] for one in chosen} == {0, 1, 2}
     assert all((kind[one.like_it] == kind[one.row]).all() and len(one.like_it) == 2 for one in chosen)
     assert all(one.pairs >= (kind == kind[one.row]).sum() for one in chosen)
+
+
+def test_the_members_of_one_cluster_are_trusted_as_one_example():
+    blocks, rows = blocks_of(np.full(20, -2.0)), np.arange(20)
+    chained = replace(blocks, compared=Compared(Pairs(rows, rows + 1), blocks.compared.outcomes))
+    apart, together = (correction.Learnt.of(own, np.ones(20), own, True, seed=0) for own in (blocks, chained))
+    assert (apart.trust, together.trust) == pytest.approx((400 / 425, 1 / 26))
+    assert together.threshold(rows, np.full(20, -9.0), True) == 0.49
+
+
+def test_the_spread_follows_how_far_off_the_answers_show_the_run_to_be():
+    x, offset = np.full((10, 1), 3.0), np.full(10, 6.0)
+    right, wrong = (posterior.fit(x, offset, np.full(10, said), np.ones(10)).spread for said in (1.0, 0.0))
+    assert right < posterior.fit(x[:0], offset[:0], offset[:0], offset[:0]).spread < 2 < wrong

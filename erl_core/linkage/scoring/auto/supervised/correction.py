@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from erl_core.domain.stages import Floats, Rows, Scores, State
+from erl_core.domain.stages import Floats, Mask, Pairs, Rows, Scores, State
 from erl_core.domain.threads import chunks
+from erl_core.entities.components import components
 from erl_core.linkage.scoring.auto.supervised import posterior
 from erl_core.linkage.scoring.auto.supervised.basis import SURE, Basis
 from erl_core.linkage.scoring.auto.supervised.blocks import Blocks
@@ -24,8 +25,8 @@ ALIKE = 0.3
 """The correlation between the errors on one record's pairs, by which many labels on one record count for less."""
 BETWEEN_FILES = {0.15: 0.8, 0.5: 0.15, 1.2: 0.05}
 """The prior's spreads. Rivals for a partner keep a run on two files from being as far off as one on one file can be."""
-HALF_TRUST = 3
-"""With so many labelled records half of the correction is applied, since the first few answers swing it widely."""
+HALF_TRUST = 5
+"""With so many labelled entities half of the change is made, since the first few answers swing it widely."""
 LOWEST_THRESHOLD, LOWEST_IN_ONE_FILE = 0.25, 0.35
 """Where even the best cut is often wrong, few links serve people better than the highest F1. All of these were chosen
 on 21 public sets, by F1 after five and twenty answers."""
@@ -50,6 +51,9 @@ class Learnt:
     correction: Correction
     x: Floats
     curvature: Floats
+    spread: float
+    trust: float
+    """The share of the change that is made, to the log odds and to the threshold."""
 
     @classmethod
     def of(cls, labelled: Blocks, target: Floats, sample: Blocks, one_file: bool, seed: int) -> Self:
@@ -64,9 +68,13 @@ class Learnt:
         fitted = posterior.fit(
             x, start[kept], target[rows[kept]], weight, posterior.SPREADS if one_file else BETWEEN_FILES
         )
-        cases = len(np.unique(labelled.case[rows]))
-        trust = cases**2 / (cases**2 + HALF_TRUST**2)
-        return cls(Correction(basis=basis, weights=trust * fitted.mean), x, fitted.curvature)
+        entities = _entities(labelled.compared.pairs[rows], (target[rows] == 1) & one_file)
+        trust = entities**2 / (entities**2 + HALF_TRUST**2)
+        return cls(Correction(basis=basis, weights=trust * fitted.mean), x, fitted.curvature, fitted.spread, trust)
+
+    def threshold(self, case: Rows, log_odds: Floats, one_file: bool) -> float:
+        """For the corrected log odds of a fair sample of the cases."""
+        return round(Scores.threshold + self.trust * (best_threshold(case, log_odds, one_file) - Scores.threshold), 2)
 
 
 def changed(log_odds: Floats, change: Floats) -> Floats:
@@ -80,9 +88,9 @@ def taught(state: State, labelled: Blocks, target: Floats, sample: Blocks, one_f
     rows = np.flatnonzero(np.isin(labelled.case, labelled.case[~np.isnan(target) & labelled.is_open]))
     if not len(rows):
         return state
-    correction = Learnt.of(labelled[rows], target[rows], sample, one_file, seed).correction
-    threshold = best_threshold(sample.case, correction.log_odds(sample), one_file)
-    return state | {CORRECTION: correction.model_dump(), THRESHOLD: threshold}
+    learnt = Learnt.of(labelled[rows], target[rows], sample, one_file, seed)
+    threshold = learnt.threshold(sample.case, learnt.correction.log_odds(sample), one_file)
+    return state | {CORRECTION: learnt.correction.model_dump(), THRESHOLD: threshold}
 
 
 def corrected(state: State, blocks: Blocks) -> Floats:
@@ -103,6 +111,13 @@ def best_threshold(case: Rows, log_odds: Floats, one_file: bool = False) -> floa
         best, total = by_case.max().to_numpy(), by_case.sum().clip(upper=1).to_numpy()
     half_f1 = np.sort(best)[::-1].cumsum() / (np.arange(1, len(best) + 1) + total.sum())
     return round(float(half_f1.max(initial=LOWEST_IN_ONE_FILE if one_file else LOWEST_THRESHOLD)), 2)
+
+
+def _entities(pairs: Pairs, joined: Mask) -> int:
+    """How many different things the cases are. The members of one large cluster are all one example."""
+    records, ends = np.unique(np.append(pairs.a, pairs.b), return_inverse=True)
+    pairs = Pairs(*np.split(ends, 2))
+    return len(np.unique(components(len(records), pairs[joined])[pairs.a]))
 
 
 def _weighted(case: Rows, log_odds: Floats, target: Floats, seed: int) -> tuple[Rows, Floats]:

@@ -26,6 +26,8 @@ class Posterior:
     mean: Floats
     curvature: Floats
     """For each answer, what it adds to the precision along its own row."""
+    spread: float
+    """How far off the answers show the run to be: the mean of the spreads."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +75,7 @@ class _Answers:
 
 def fit(x: Floats, offset: Floats, target: Floats, weight: Floats, spreads: Spreads = SPREADS) -> Posterior:
     if not len(x):
-        return Posterior(np.zeros(x.shape[1]), np.zeros(0))
+        return Posterior(np.zeros(x.shape[1]), np.zeros(0), float(np.dot(list(spreads), list(spreads.values()))))
     # The weights lie in the span of the rows, so few answers make a small problem however many columns there are.
     span = np.linalg.qr(x.T.astype(float))[0] if len(x) < x.shape[1] else None
     answers = _Answers(x if span is None else x @ span, offset.astype(float), target, weight)
@@ -84,6 +86,7 @@ def fit(x: Floats, offset: Floats, target: Floats, weight: Floats, spreads: Spre
         mode, log_evidence = answers.mode(believing, spread, slips=True)
         modes.append(mode)
         evidence.append(log_evidence + np.log(share))
-    mean = softmax(evidence) @ np.array(modes)
+    shares = softmax(evidence)
+    mean, typical = shares @ np.array(modes), float(shares @ list(spreads))
     chance = answers.chance(mean)
-    return Posterior(mean if span is None else span @ mean, weight * chance * (1 - chance))
+    return Posterior(mean if span is None else span @ mean, weight * chance * (1 - chance), typical)

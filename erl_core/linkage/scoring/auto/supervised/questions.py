@@ -44,7 +44,10 @@ def choose(learnt: Learnt, sample: Blocks, askable: Mask, one_file: bool, count:
         return []
     x, pairs = learnt.correction.basis.matrix(sample, rows), sample.compared.pairs[rows]
     log_odds = sample.judged.log_odds[rows].clip(-SURE, SURE) + x @ learnt.correction.weights
-    precision = (learnt.x.T * learnt.curvature) @ learnt.x + np.eye(x.shape[1])
+    # Once a run on one file proves about right, pairs far from its cut are no longer in doubt. Between files the
+    # spread is always narrow, and would keep the questions too near the cut.
+    prior = np.eye(x.shape[1]) / (learnt.spread**2 if one_file else 1)
+    precision = (learnt.x.T * learnt.curvature) @ learnt.x + prior
     spread = x @ np.linalg.inv(np.linalg.cholesky(precision)).astype(np.float32).T
     variance = np.einsum("ij,ij->i", spread, spread)
     chance = expit(log_odds / np.sqrt(1 + np.pi * variance / 8))
