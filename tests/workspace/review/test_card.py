@@ -94,6 +94,19 @@ def test_a_double_press_answers_one_case_whether_the_server_is_slow_or_quick(des
     assert desk.new()["id"].tolist() == [slow, quick]
 
 
+def test_when_a_refit_adds_cases_the_count_says_why_it_rose(desk):
+    def refitted(route):
+        reply = route.fetch().json()
+        if card := reply.get("card"):
+            card.update(left=before + 7, run="another")
+        route.fulfill(json=reply)
+
+    before = int(desk.locator("#left").inner_text().split()[0])
+    desk.route("**/desk/**", refitted)
+    press(desk, "1")
+    expect(desk.locator("#left")).to_have_text(f"{before + 7} cases left (7 were added when the model was refitted)")
+
+
 def test_a_held_key_answers_one_case(desk):
     first = case_on(desk)
     desk.keyboard.down("0")
