@@ -10,6 +10,7 @@ import pandas as pd
 from benchmarks import priors
 from benchmarks.corpus import FORMS, group_of, tasks
 from benchmarks.learning.arms import ARMS, HALVES, Trial
+from benchmarks.learning.timing import timings
 from benchmarks.outcome import Outcome
 
 HARD = 0.9
@@ -23,7 +24,11 @@ def run(arguments: list[str]) -> Outcome:
     parser.add_argument(
         "--arms", nargs="+", choices=ARMS + HALVES, default=ARMS, help="fine-tuning takes minutes a set"
     )
+    about_timing = "instead, time questions and answers on so many made-up people"
+    parser.add_argument("--timing", nargs="?", type=int, const=100_000, metavar="RECORDS", help=about_timing)
     options, rows = parser.parse_args(arguments), []
+    if options.timing:
+        return timings(options.timing)
     for name, form, task in tasks(options.sets, options.forms):
         if not task.sources:
             with priors.without(name):

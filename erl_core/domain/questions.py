@@ -23,6 +23,14 @@ class Question:
     """The ids of one or two of those."""
 
 
+@dataclass(frozen=True)
+class Effect:
+    """About how many records gain a link by a change of the labels, and how many lose one."""
+
+    gain: int
+    lose: int
+
+
 @dataclass(frozen=True, eq=False)
 class Survey:
     """Of one linkage, the blocks of a fair sample of the cases and those of labelled ones, as scored without labels."""

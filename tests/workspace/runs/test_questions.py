@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.questions import Effect
 from erl_core.domain.settings.fields import FieldPair
 from erl_core.domain.settings.rules import Rule
 from erl_core.workspace.core.services.jobs import wait_for_job
@@ -38,15 +39,18 @@ def test_an_answer_labels_one_pair_and_is_in_force_until_it_is_undone(actor, kin
     assert next_question(actor, project.id, [pair]).question != asked
     update_settings(actor, project.id, k=3)  # Not yet run, so it stays unused.
     with jobs_here():
+        effects = []
         for _ in range(2):
-            answer_question(actor, project.id, *pair, False)
+            effects.append(answer_question(actor, project.id, *pair, False))
             wait_for_job(actor, project.id)
+        assert effects[0].lose > 0 and effects[1] is None
         run, [batch] = run_in_force(actor.ws, project.id), asking_state(actor, project.id).answers
         assert (run.number, run.labels, run.settings) == (2, 1, first.settings)
         assert labels_of(actor, project.id).pairs.to_numpy().tolist() == [[*pair, False, "question"]]
         assert not run.load().candidates.equals(first.load().candidates)
+        assert (run.folder / "compared.parquet").samefile(first.folder / "compared.parquet")
         assert next_question(actor, project.id).question != asked
-        undo_answer(actor, project.id, batch)
+        assert undo_answer(actor, project.id, batch) == Effect(gain=effects[0].lose, lose=effects[0].gain)
         wait_for_job(actor, project.id)
     assert run_in_force(actor.ws, project.id).load().candidates.equals(first.load().candidates)
     assert next_question(actor, project.id).question == asked
@@ -93,7 +97,8 @@ def test_in_a_browser_an_answer_shows_its_effect_and_undo_brings_the_question_ba
     first = pair.inner_text(), differs.inner_text()
     click(page, "Different")
     expect(page.get_by_text("1 answered.")).to_be_visible()
-    expect(page.get_by_text("Linked records:")).to_contain_text(", from ")
+    expect(page.get_by_text("will lose a link")).to_be_visible()
+    expect(page.get_by_text("Linked records:")).to_contain_text(", from ", **JOB)
     assert pair.inner_text() != first[0]
     click(page, "Undo")
     assert (pair.inner_text(), differs.inner_text()) == first

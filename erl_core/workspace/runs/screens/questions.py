@@ -5,6 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from erl_core.domain.questions import Effect
 from erl_core.server.shell import current_actor
 from erl_core.server.widgets.components import component
 from erl_core.server.widgets.jobs import job_panel
@@ -33,6 +34,8 @@ class _Sitting:
     began: Counts
     card: QuestionCard | None = None
     """It stays until it is answered, whichever run comes into force meanwhile."""
+    effect: Effect | None = None
+    """Of the latest answer or undo, as forecast. It is shown until the refit gives the counts."""
     answered: list[QuestionCard] = field(default_factory=list)
     skipped: list[Pair] = field(default_factory=list)
 
@@ -102,7 +105,12 @@ def _buttons(project_id: str, sitting: _Sitting, state: Asking) -> None:
 
 
 def _effect(actor: Actor, project: Project, sitting: _Sitting, state: Asking) -> None:
-    now, job = overview(actor, project.id).counts, state.job
+    job = state.job
+    if job and job.state == "running":
+        st.markdown(f"{_forecast(sitting.effect)} Learning from the answers…")
+        _watch(project.id)
+        return
+    now = overview(actor, project.id).counts
     figures = {"Linked records": (sitting.began.linked, now.linked)}
     if project.task.clusters:
         groups = "Entities of several records" if project.settings.sources else "Clusters with duplicates"
@@ -110,15 +118,20 @@ def _effect(actor: Actor, project: Project, sitting: _Sitting, state: Asking) ->
     changes = (
         f"{name}: **{new:,}**" + (f", from {old:,}" if old != new else "") for name, (old, new) in figures.items()
     )
-    running = job is not None and job.state == "running"
-    st.markdown(" · ".join([*changes, "Learning from the answers…"] if running else changes))
-    if running:
-        _watch(project.id)
-    elif job and job.state != "done":
+    st.markdown(" · ".join(changes))
+    if job and job.state != "done":
         st.warning(f"The answers are saved, but the model has not learnt from the latest. {plain(job.message)}")
         if st.button("Learn from them now"):
             questions.learn_from_answers(actor, project.id)
             st.rerun()
+
+
+def _forecast(effect: Effect | None) -> str:
+    if effect is None:
+        return ""
+    ways = (("gain", effect.gain), ("lose", effect.lose))
+    changes = " and ".join(f"**{count(records, 'record')}** will {way} a link" for way, records in ways if records)
+    return f"About {changes}." if changes else "Few links will change, if any."
 
 
 def distinct_offers(actor: Actor, project: Project) -> None:
@@ -145,7 +158,8 @@ def _watch(project_id: str) -> None:
 def _answer(project_id: str, sitting: _Sitting, card: QuestionCard, same: bool) -> None:
     if sitting.card is card:
         with problems():
-            questions.answer_question(current_actor(), project_id, card.question.a_id, card.question.b_id, same)
+            pair = card.question.a_id, card.question.b_id
+            sitting.effect = questions.answer_question(current_actor(), project_id, *pair, same)
             sitting.answered.append(card)
             sitting.card = None
 
@@ -157,7 +171,7 @@ def _skip(sitting: _Sitting, card: QuestionCard) -> None:
 
 def _undo(project_id: str, sitting: _Sitting, batch: str) -> None:
     with problems():
-        questions.undo_answer(current_actor(), project_id, batch)
+        sitting.effect = questions.undo_answer(current_actor(), project_id, batch)
         sitting.card = sitting.answered.pop() if sitting.answered else None
 
 

@@ -8,15 +8,16 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.lessons import DistinctOffer
-from erl_core.domain.questions import QUESTION, Question
+from erl_core.domain.questions import QUESTION, Effect, Question, Survey
 from erl_core.domain.settings.rules import Rule
-from erl_core.linkage.scoring.auto.supervised.surveys import questions_from
+from erl_core.linkage.scoring.auto.supervised.surveys import effect_of, questions_from
 from erl_core.workflows.questions import differs
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.store.jobs import Job, latest_job
 from erl_core.workspace.core.store.projects import get_project
-from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.core.store.runs import StoredRun, run_in_force
 from erl_core.workspace.core.store.versions import fetch_records
+from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.services.cards import Cell, view_between
 from erl_core.workspace.review.store.judgements import add_corrections, all_corrections, undo_corrections
 from erl_core.workspace.review.store.labels import project_labels
@@ -66,13 +67,8 @@ def asking_state(actor: Actor, project_id: str) -> Asking:
 def next_question(actor: Actor, project_id: str, skipped: Sequence[Pair] = ()) -> QuestionCard | None:
     """The most useful one, given all the labels so far. None when nothing is left to ask."""
     ws, run = actor.ws, run_in_force(actor.ws, project_id)
-    surveys = surveys_of(surveyed) if (surveyed := surveyed_run(ws, run)) else ()
-    passed = Labels.of((*pair, False) for pair in skipped)
-    if not (
-        found := questions_from(
-            surveys, project_labels(ws, project_id), 1, run.task.clusters, run.settings.seed, passed
-        )
-    ):
+    labels, passed = project_labels(ws, project_id), Labels.of((*pair, False) for pair in skipped)
+    if not (found := questions_from(_surveys(ws, run), labels, 1, run.task.clusters, run.settings.seed, passed)):
         return None
     [question], view = found, view_between(ws, project_id, *run.versions)
     ids = [(question.a_id, question.b_id), *question.like_it]
@@ -87,26 +83,28 @@ def next_question(actor: Actor, project_id: str, skipped: Sequence[Pair] = ()) -
 
 
 @allow(Role.ANALYST)
-def answer_question(actor: Actor, project_id: str, a_id: str, b_id: str, same: bool) -> None:
-    """Label the pair, and refit. Sending it again changes nothing."""
+def answer_question(actor: Actor, project_id: str, a_id: str, b_id: str, same: bool) -> Effect | None:
+    """Label the pair, start a refit, and forecast what that will change. Sending it again changes nothing."""
     with actor.ws.transaction():
         _require_asking(actor, project_id)
-        said = project_labels(actor.ws, project_id).pairs
+        before = project_labels(actor.ws, project_id)
+        said = before.pairs
         if ((said["a_id"] == a_id) & (said["b_id"] == b_id) & (said["match"] == same)).any():
-            return
+            return None
         pair = pd.DataFrame({"a_id": [a_id], "b_id": [b_id], "match": [same]})
         add_corrections(actor.ws, project_id, pair, actor.name, NOTE, QUESTION)
-    learn_from_answers(actor, project_id)
+    return _learn(actor, project_id, before)
 
 
 @allow(Role.ANALYST)
-def undo_answer(actor: Actor, project_id: str, batch: str) -> None:
+def undo_answer(actor: Actor, project_id: str, batch: str) -> Effect | None:
     """Take back one of the user's answers, and refit without it."""
     with actor.ws.transaction():
         if batch not in _require_asking(actor, project_id).answers:
-            return
+            return None
+        before = project_labels(actor.ws, project_id)
         undo_corrections(actor.ws, project_id, batch, actor.name)
-    learn_from_answers(actor, project_id)
+    return _learn(actor, project_id, before)
 
 
 @allow(Role.ANALYST)
@@ -121,6 +119,16 @@ def start_with_distinct(actor: Actor, project_id: str, rule: Rule) -> Job:
     """Take up the offer of a distinct column, which the project then keeps."""
     rules = tuple(dict.fromkeys([*get_project(actor.ws, project_id).settings.rules, rule]))
     return start_again(actor, project_id, "distinct column", rules=rules)
+
+
+def _learn(actor: Actor, project_id: str, before: Labels) -> Effect:
+    ws, run = actor.ws, run_in_force(actor.ws, project_id)
+    learn_from_answers(actor, project_id)
+    return effect_of(_surveys(ws, run), before, project_labels(ws, project_id), run.task.clusters, run.settings)
+
+
+def _surveys(ws: Workspace, run: StoredRun) -> tuple[Survey, ...]:
+    return surveys_of(surveyed) if (surveyed := surveyed_run(ws, run)) else ()
 
 
 def _require_asking(actor: Actor, project_id: str) -> Asking:

@@ -5,15 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from erl_core.domain.labels import Labels
-from erl_core.domain.questions import Question, Survey
+from erl_core.domain.questions import Effect, Question, Survey
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import Run
+from erl_core.domain.settings import Settings
 from erl_core.domain.settings.rules import Rule
-from erl_core.domain.stages import Compared, Pairs, State
+from erl_core.domain.stages import Compared, Floats, Pairs, Rows, State
+from erl_core.linkage.blocks import ranks
 from erl_core.linkage.deciding import rules
 from erl_core.linkage.known import judged_truth, known_truth
+from erl_core.linkage.pipeline import threshold_for
 from erl_core.linkage.scoring.auto.columns import Columns
 from erl_core.linkage.scoring.auto.model import Judged
 from erl_core.linkage.scoring.auto.scorer import blocks_of, teachable
@@ -75,22 +79,45 @@ def questions_from(
     found: list[tuple[float, Question]] = []
     for survey in surveys:
         table = survey.pairs
-        pairs = Pairs(*np.split(pd.factorize(pd.concat([table["a_id"], table["b_id"]]))[0].astype(np.int32), 2))
-        judged = Judged(table["log_odds"].to_numpy(), table["lead"].to_numpy())
-        blocks = Blocks(Compared(pairs, survey.outcomes), judged, Columns.model_validate(survey.columns))
-        target = teachable(judged_truth(table, labels, one_file), table["namesakes"].to_numpy())
+        learnt, sample, sampled, target = _taught(survey, labels, one_file, seed)
         askable = table["askable"].to_numpy() & np.isnan(known_truth(table, labels, one_file))
         if passed is not None:
             askable &= np.isnan(known_truth(table, passed, one_file))
         if not survey.one_file:  # Its record is linked to the partner that the label names.
             askable &= ~table["a_id"].isin(table["a_id"][target == 1]).to_numpy()
-        sampled = np.flatnonzero(table["place"] < survey.share)
-        labelled, sample = np.flatnonzero(np.isin(pairs.a, pairs.a[~np.isnan(target)])), blocks[sampled]
-        learnt = Learnt.of(blocks[labelled], target[labelled], sample, survey.one_file, seed)
         chosen = choose(learnt, sample, askable[sampled], survey.one_file, count)
         worth = np.minimum.accumulate([one.worth / survey.share for one in chosen])
         found += zip(worth, (_named(one, table.iloc[sampled], survey.share) for one in chosen), strict=True)
     return [question for _, question in sorted(found, key=lambda both: -both[0])[:count]]
+
+
+def effect_of(surveys: Sequence[Survey], before: Labels, after: Labels, one_file: bool, settings: Settings) -> Effect:
+    """A forecast from the sample, which is as quick on large files as on small. No rule or cluster is heeded."""
+    gain = lose = 0.0
+    for survey in surveys:
+        links = []
+        for labels in (before, after):
+            learnt, sample, sampled, target = _taught(survey, labels, one_file, settings.seed)
+            log_odds = learnt.correction.log_odds(sample)
+            own = learnt.threshold(sample.case, log_odds, survey.one_file)
+            order = np.where(np.isnan(said := target[sampled]), log_odds, np.where(said == 1, np.inf, -np.inf))
+            linked = expit(order) >= threshold_for(settings, own)
+            links.append(linked & (survey.one_file | (ranks(sample.case, order) == 0)))
+        gain += len(np.unique(sample.case[links[1] & ~links[0]])) / survey.share
+        lose += len(np.unique(sample.case[links[0] & ~links[1]])) / survey.share
+    return Effect(round(gain), round(lose))
+
+
+def _taught(survey: Survey, labels: Labels, one_file: bool, seed: int) -> tuple[Learnt, Blocks, Rows, Floats]:
+    """What the labels teach, the sample with its places among the survey's pairs, and the label of each of those."""
+    table = survey.pairs
+    pairs = Pairs(*np.split(pd.factorize(pd.concat([table["a_id"], table["b_id"]]))[0].astype(np.int32), 2))
+    judged = Judged(table["log_odds"].to_numpy(), table["lead"].to_numpy())
+    blocks = Blocks(Compared(pairs, survey.outcomes), judged, Columns.model_validate(survey.columns))
+    target = teachable(judged_truth(table, labels, one_file), table["namesakes"].to_numpy())
+    sampled = np.flatnonzero(table["place"] < survey.share)
+    labelled, sample = np.flatnonzero(np.isin(pairs.a, pairs.a[~np.isnan(target)])), blocks[sampled]
+    return Learnt.of(blocks[labelled], target[labelled], sample, survey.one_file, seed), sample, sampled, target
 
 
 def _named(chosen: Chosen, table: pd.DataFrame, share: float) -> Question:
