@@ -19,7 +19,7 @@ from erl_core.linkage.deciding.distinct import shown_by
 from erl_core.linkage.scoring.auto.supervised.surveys import questions_from
 
 MOST_QUESTIONS = 200
-MOST_FIELDS, MOST_WORDS, LONGEST = 3, 5, 50
+MOST_FIELDS, MOST_WORDS, LONGEST = 3, 12, 70
 _WORD = re.compile(r"\w+(?:[.,'’]\w+)*\+?")
 
 

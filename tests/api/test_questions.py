@@ -80,6 +80,11 @@ def test_nothing_is_asked_that_a_distinct_column_decides(phones):
             "title: only one has “dual SIM”; year: “2019” against “2020”",
         ),
         (("iPhone 128gb", ""), ("iphone 128 GB red", ""), "title: only one has “red”"),
+        (
+            ("Xperia 6 inch android UK sim free phone silver", ""),
+            ("Xperia black", ""),
+            "title: “6 inch android UK sim free phone silver” against “black”",
+        ),
         (("Nokia 3", ""), ("3 NOKIA", "2020"), "only one has year"),
         (("Smart-phone", "2020"), ("smartphone", "2020"), "nothing but case, punctuation or word order"),
     ],
