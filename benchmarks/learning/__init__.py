@@ -10,6 +10,7 @@ import pandas as pd
 from benchmarks import priors
 from benchmarks.corpus import FORMS, group_of, tasks
 from benchmarks.learning.arms import ARMS, HALVES, Trial
+from benchmarks.learning.groups import spellings_and_homes
 from benchmarks.learning.timing import timings
 from benchmarks.outcome import Outcome
 
@@ -26,9 +27,12 @@ def run(arguments: list[str]) -> Outcome:
     )
     about_timing = "instead, time questions and answers on so many made-up people"
     parser.add_argument("--timing", nargs="?", type=int, const=100_000, metavar="RECORDS", help=about_timing)
+    parser.add_argument("--groups", action="store_true", help="instead, measure standard spellings and households")
     options, rows = parser.parse_args(arguments), []
     if options.timing:
         return timings(options.timing)
+    if options.groups:
+        return spellings_and_homes()
     for name, form, task in tasks(options.sets, options.forms):
         if not task.sources:
             with priors.without(name):

@@ -16,8 +16,11 @@ from erl_core.intake.records import load_records
 from erl_core.linkage.deciding.final import final_result
 from erl_core.linkage.scoring.auto.supervised.surveys import questions_from
 from erl_core.workflows.linking import link_records
+from erl_core.workflows.questions import MOST_QUESTIONS
+from erl_core.workflows.refitting import refitted
 
-ARMS = ("chosen 5", "chosen 20", "chosen 100", "erring 20", "random 5", "random 20", "random 100", "random 1000")
+SIZES = (5, 20, 100, 1_000)
+ARMS = (*(f"chosen {size}" for size in SIZES), "erring 20", *(f"random {size}" for size in SIZES))
 HALVES = ("half", "half fine-tuned")
 BATCH, WRONG, FEW = 5, 2, 20
 """Up to `FEW` labels are laid over the result, as a user gets it. More would hide what the model learnt from them."""
@@ -31,6 +34,7 @@ class Trial:
         self.files = load_records(task.a, name="A"), None if task.b is None else load_records(task.b, name="B")
         self.first = link_records(*self.files, settings or Settings())
         self.ids = pd.Index(task.a["id"])[np.random.default_rng(seed).permutation(len(task.a))]
+        self._true_answers = list[tuple[str, str, bool]]()
 
     def scores(self, arms: Collection[str]) -> Iterator[tuple[str, float]]:
         yield "none", self._f1(self.first, Labels.of())
@@ -45,17 +49,25 @@ class Trial:
             yield arm, self._f1(self._refit(labels), labels if size <= FEW else Labels.of())
 
     def _refit(self, labels: Labels, fine_tune: bool = False) -> Run:
-        settings = self.first.settings.but(neural=self.first.settings.neural.but(fine_tune=fine_tune))
+        if not fine_tune:
+            return refitted(self.first, labels)
+        settings = self.first.settings.but(neural=self.first.settings.neural.but(fine_tune=True))
         return link_records(*self.files, settings, labels, compared=self.first.compared)
 
     def _answers(self, size: int, erring: bool) -> Labels:
-        """Every run of a task has the same sample in its survey, so the first run's serves for all the batches."""
+        """Every run of a task has the same sample in its survey, so the first run's serves for all the batches.
+
+        The batches are of 5 up to 20 answers, of 20 up to 100, and then of 200.
+        """
         wrong = np.random.default_rng(self.seed).permutation(size)[:WRONG] if erring else ()
-        answers, entity = list[tuple[str, str, bool]](), self.task.entity
-        for _ in range(size // BATCH):
-            for one in questions_from(self.first.surveys, Labels.of(answers), BATCH, self.first.one_file, self.seed):
+        answers, entity = [] if erring else self._true_answers, self.task.entity
+        while (given := len(answers)) < size:
+            batch = min(BATCH if given < FEW else FEW if given < SIZES[2] else MOST_QUESTIONS, size - given)
+            for one in questions_from(self.first.surveys, Labels.of(answers), batch, self.first.one_file, self.seed):
                 answers.append((one.a_id, one.b_id, (entity[one.a_id] == entity[one.b_id]) != (len(answers) in wrong)))
-        return Labels.of(answers)
+            if len(answers) == given:
+                break
+        return Labels.of(answers[:size])
 
     def _complete(self, ids: pd.Index) -> Labels:
         """These records with all their partners."""
