@@ -37,13 +37,18 @@ def remarks(
         agrees = np.abs(expected - target) <= relation.allowed(np.maximum(np.abs(expected), np.abs(target)))
         rows = zip((sides[1] - sides[0]).tolist(), expected.tolist(), agrees.tolist(), strict=True)
         return [None if np.isnan(apart) else _related(pair.kind, relation, apart, *rest) for apart, *rest in rows]
-    shared = ({*x.split()} & {*y.split()} for x, y in zip(left.to_pylist(), right.to_pylist(), strict=True))
-    return [
-        Remark(True, f"both have {min(same)}" if pair.digits else "" if x == y else "the same, in another form")
-        if same
-        else None
-        for same, x, y in zip(shared, a, b, strict=True)
-    ]
+    held = [({*x.split()}, {*y.split()}) for x, y in zip(left.to_pylist(), right.to_pylist(), strict=True)]
+    cells = zip(held, a, b, strict=True)
+    if pair.digits:
+        return [_quoted(*numbers) if x and y else None for numbers, x, y in cells]
+    return [Remark(True, "" if x == y else "the same, in another form") if p & q else None for (p, q), x, y in cells]
+
+
+def _quoted(a: set[str], b: set[str]) -> Remark | None:
+    """A text that quotes no number is as a blank: it neither agrees nor differs."""
+    if a & b:
+        return Remark(True, f"both have {min(a & b)}")
+    return None if a and b else Remark(False, f"{'this one' if a else 'the record'} has no such number")
 
 
 def _standard(pair: FieldPair, side: Side, cells: Sequence[str], read: ReadOptions) -> pa.Array:

@@ -31,6 +31,8 @@ AGE = {"kind": Kind.NUMBER, "relation": Relation(age_on=dt.date(2025, 6, 30))}
         (AGE, "01.07.1990", "35", (False, "the record would be 34")),
         ({"kind": Kind.CODE, "form": Form.ISBN}, "0-306-40615-2", "9780306406157", (True, "the same, in another form")),
         ({"kind": Kind.CODE, "digits": (4, 5)}, "Ref 004711 of 12", "RE-4711", (True, "both have 4711")),
+        ({"kind": Kind.CODE, "digits": (4, 5)}, "Rent of 12", "RE-4711", (False, "the record has no such number")),
+        ({"kind": Kind.CODE, "digits": (4, 5)}, "Ref 4712", "RE-4711", None),
     ],
 )
 def test_a_remark_says_how_two_cells_stand_to_each_other(field, a, b, said):
