@@ -15,7 +15,7 @@ from erl_core.domain.stages import Floats, Pairs, Progress, Rows, silent
 from erl_core.domain.threads import chunks, in_threads
 from erl_core.linkage.blocks import best_first, concatenate, interleave, keep_best, place_in_group
 from erl_core.linkage.terms import cutting
-from erl_core.linkage.terms.bags import bags_of
+from erl_core.linkage.terms.bags import bags_of, in_parts
 from erl_core.linkage.terms.cutting import Hashes
 
 WIDER = 2
@@ -79,7 +79,7 @@ class TermIndex:
 
     def nearness(self, inputs: Inputs, pairs: Pairs) -> Floats:
         a, b = self._in_own_terms(*vectors(inputs, "a")), self._vectors
-        return np.concatenate([cosines(a, b, pairs[part]) for part in chunks(len(pairs), 20_000)])
+        return cosines(a, b, pairs)
 
     @cached_property
     def _holders(self) -> csr_array:
@@ -123,7 +123,7 @@ def far_places(k: int) -> int:
 
 
 def cosines(a: csr_array, b: csr_array, pairs: Pairs) -> Floats:
-    return a[pairs.a].multiply(b[pairs.b]).sum(axis=1)
+    return np.concatenate([a[pairs.a[part]].multiply(b[pairs.b[part]]).sum(axis=1) for part in in_parts(pairs, a, b)])
 
 
 def narrowed(a: csr_array, b: csr_array, near: Pairs, far: list[Pairs], k: int) -> Pairs:

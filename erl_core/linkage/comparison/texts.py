@@ -1,6 +1,7 @@
 """Measures of words and free text. NaN means that there was nothing to compare."""
 
 from functools import reduce
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Rows
 from erl_core.linkage.comparison.spellings import Best, compared_values
 from erl_core.linkage.terms import cutting
-from erl_core.linkage.terms.bags import Bags, bags_of, beginnings
+from erl_core.linkage.terms.bags import Bags, bags_of, beginnings, in_parts
 from erl_core.linkage.terms.census import FEWEST_HOLDERS
 from erl_core.linkage.terms.values import Values, field_values
 
@@ -34,10 +35,14 @@ Measures = dict[tuple[str, str], Floats]
 
 
 def worded(inputs: Inputs) -> list[Values]:
-    """The fields that are compared by their words. This depends on the kinds alone, so a model always finds its own."""
     fields = field_values(inputs)
-    few = sum(not f.kind.is_text for f in fields) < PLENTY
-    return [f for f in fields if f.kind.is_text or (few and f.kind in (Kind.NAME, Kind.ADDRESS))]
+    return list(compress(fields, are_worded([f.kind for f in fields])))
+
+
+def are_worded(kinds: list[Kind]) -> list[bool]:
+    """Which fields are compared by their words. This depends on the kinds alone, so a model always finds its own."""
+    few = sum(not kind.is_text for kind in kinds) < PLENTY
+    return [kind.is_text or (few and kind in (Kind.NAME, Kind.ADDRESS)) for kind in kinds]
 
 
 class TextMeasures:
@@ -53,8 +58,13 @@ class TextMeasures:
 
     def of(self, pairs: Pairs, best: dict[Values, Best]) -> Measures:
         result: Measures = {}
+        chosen = {f: one.codes for f, one in best.items()}
         for name, bags in self.bags.items():
-            result |= self._overlaps(name, bags, pairs, best)
+            parts = [
+                self._overlaps(name, bags, pairs[part], {f: codes[part] for f, codes in chosen.items()})
+                for part in in_parts(pairs, bags.a, bags.b)
+            ]
+            result |= _together(parts) if parts[1:] else parts[0]
         for f in self.texts:
             values = compared_values(f, pairs, best)
             a, b = values.a, values.b
@@ -81,7 +91,7 @@ class TextMeasures:
             result[filled] = found / 100
         return result
 
-    def _overlaps(self, name: str, bags: Bags, pairs: Pairs, best: dict[Values, Best]) -> Measures:
+    def _overlaps(self, name: str, bags: Bags, pairs: Pairs, best: dict[Values, Pairs]) -> Measures:
         rarity = self.rarity[name]
         result: Measures = {}
         alone = len(self.fields) == 1
@@ -96,7 +106,7 @@ class TextMeasures:
         for f in self.texts:
             terms = bags.values[f.name]
             if f in best:
-                a, b = terms[best[f].codes.a], terms[best[f].codes.b]
+                a, b = terms[best[f].a], terms[best[f].b]
             else:
                 a, b = _any_of(terms, f.a, pairs.a), _any_of(terms, f.b, pairs.b)
             both = a.multiply(b)
@@ -150,6 +160,10 @@ class TextMeasures:
                 word = _by_row(np.maximum, lacking, keys[lacking.indices]) & 0xFFFFFF
                 result[f"{WHICH_WORD} {end} of {letter}"] = word.astype(np.float32)
         return result
+
+
+def _together(parts: list[Measures]) -> Measures:
+    return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 
 def _in_order(f: Values, values: Pairs) -> dict[str, Floats]:

@@ -21,6 +21,7 @@ Cutter = Callable[[pa.Array], Terms]
 
 LONGEST = 400
 """Characters read of a value. What tells records apart stands near the start of a long description."""
+_TERMS_AT_ONCE = 2_000_000
 FULL_WEIGHT = 80
 """The terms of a longer value count for proportionally less, so that a description cannot drown a title."""
 _AT_ONCE = 400_000
@@ -82,6 +83,12 @@ def bags_of(inputs: Inputs, cut: Cutter) -> Bags:
     if cut not in made:
         made[cut] = _bags(field_values(inputs), cut, inputs.one_file)
     return made[cut]
+
+
+def in_parts(pairs: Pairs, a: csr_array, b: csr_array) -> list[slice]:
+    """Parts whose rows of these matrices take little memory together, however long the texts are."""
+    terms = sum(int((m.indptr[rows + 1] - m.indptr[rows]).sum()) for m, rows in ((a, pairs.a), (b, pairs.b)))
+    return chunks(len(pairs), 1 + _TERMS_AT_ONCE * len(pairs) // (terms + 1))
 
 
 def beginnings(texts: pa.Array) -> pa.Array:
