@@ -6,8 +6,6 @@ from html import escape
 
 import pandas as pd
 
-from erl_core.domain.tasks import UNIFY
-from erl_core.intake.pairing.explaining import in_sentences, left_out
 from erl_core.workflows.linked import Linked
 
 _PLAIN = "tex2jax_ignore mathjax_ignore"
@@ -39,7 +37,7 @@ def summary(linked: Linked, fields: pd.DataFrame, notes: Sequence[str]) -> Shown
             if fields[column].notna().any()
         }
     )
-    return Shown(_counts(linked), words, [*_left_out(linked), *notes])
+    return Shown(_counts(linked), words, [*linked.left_out, *notes])
 
 
 def largest_groups(mapping: pd.DataFrame, notes: Sequence[str]) -> Shown:
@@ -60,12 +58,6 @@ def _counts(linked: Linked) -> str:
     sizes = final["cluster_id"].value_counts()
     groups = f"{len(sizes):,} {task.result if len(sizes) > 1 else task.group}"
     return f"Grouped {len(a):,} records into {groups}, {(sizes > 1).sum():,} with several records. {how}"
-
-
-def _left_out(linked: Linked) -> list[str]:
-    a, b, used = linked.a, linked.b, linked.run.settings
-    unused = left_out(a, b, used.fields, used.ignore, suggested=linked.suggested)
-    return in_sentences(unused, "any source" if linked.task is UNIFY else a.name, b.name)
 
 
 def _printable(text: str) -> str:

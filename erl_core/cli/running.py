@@ -29,7 +29,6 @@ def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any], more:
 
     with importing():
         from erl_core.intake.formats.writing import write_table
-        from erl_core.intake.pairing.explaining import not_compared
         from erl_core.intake.values.profiles import how_read
         from erl_core.model.saving import save_model
         from erl_core.workflows.file_linking import link_files
@@ -48,9 +47,8 @@ def run_linkage(a: str, b: str | None, out: str, given: Mapping[str, Any], more:
         if given["save_model"]:
             save_model(linked.run.model, given["save_model"])
     report_on(linked, given)
-    files, used = (linked.a, linked.b), linked.run.settings
-    tell(*map(how_read, dict.fromkeys(files)), *compared(used, settings))
-    tell(*not_compared(*files, used, settings), *linked.notes)
+    tell(*map(how_read, dict.fromkeys((linked.a, linked.b))), *compared(linked.run.settings, settings))
+    tell(*linked.left_out, *linked.notes)
     return linked
 
 

@@ -83,6 +83,6 @@ def _unify(given: Mapping[str, Any]) -> None:
     report_on(done, given)
     entities = done.table["entity_id"]
     summary = f"Found {entities.nunique():,} entities in {len(entities):,} records of {len(files)} sources."
-    tell(*done.read, *compared(done.run.settings), *done.notes, f"{summary} Wrote {shown(out)}.")
+    tell(*done.read, *compared(done.run.settings), *done.left_out, *done.notes, f"{summary} Wrote {shown(out)}.")
     if given["merged"]:
         write_merged(done.a, entities, done.run.settings, given, prefer, retired=done.retired)

@@ -10,6 +10,11 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.settings import Settings
 
 MOST_SOURCES = 20
+MANY, SMALL = 6, 250
+"""So many sources of up to so many records are linked as one file, a *pool*.
+
+Each two of them would cost a whole linkage and have little to teach it.
+"""
 SOURCE, ID = KEY = ("source", "id")
 """The columns that name a record among all sources."""
 STACKED = "sources"
@@ -40,6 +45,11 @@ def linkages_of(sizes: Mapping[str, int], unique: Collection[str]) -> list[Betwe
     """
     names = sorted(sizes, key=lambda name: (name in unique, sizes[name], name))
     return sorted([Between(*two) for two in combinations(names, 2)] + [Between(n, n) for n in names if n not in unique])
+
+
+def pool_name(names: Sequence[str]) -> str:
+    """For sources that are linked as one file."""
+    return f"{names[0]} and {len(names) - 1} more" if names[1:] else names[0]
 
 
 def check_names(names: Sequence[str]) -> None:

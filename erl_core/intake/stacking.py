@@ -12,10 +12,10 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
-from erl_core.domain.settings.fields import Kind
+from erl_core.domain.settings.fields import SIDES, Kind
 from erl_core.domain.settings.files import ReadOptions
 from erl_core.domain.settings.sources import Mapped, Member
-from erl_core.domain.sources import ID, KEY, SOURCE, STACKED, check_names
+from erl_core.domain.sources import ID, KEY, SOURCE, STACKED, check_names, pool_name
 from erl_core.domain.stages import Progress, Rows, silent
 from erl_core.intake.headers import require_columns
 from erl_core.intake.ids import record_ids
@@ -59,7 +59,8 @@ def check_distinct(records: Records, others: Collection[Records]) -> None:
 
 def stack(sources: Mapping[str, Records], settings: Settings) -> Records:
     """The sources in the order of their names. Dates and numbers are rewritten, since each file has its own way."""
-    kinds = {name: pair.kind for pair in settings.fields for name in pair.a + pair.b}
+    sides = [(pair, side) for pair in settings.fields if not pair.digits for side in SIDES]
+    kinds = {name: pair.kind_of(side) for pair, side in sides for name in getattr(pair, side)}
     members = settings.sources or ()
     names = list(dict.fromkeys([*KEY, *(one.name for member in members for one in member.columns)]))
     parts = []
@@ -74,11 +75,13 @@ def stack(sources: Mapping[str, Records], settings: Settings) -> Records:
     return Records(NAME, record_ids(NAME, values, KEY, rows, rows), values, values, KEY, ReadOptions(), STACKED)
 
 
-def taken_out(stacked: Records, member: Member) -> tuple[Rows, Records]:
-    """A source's rows, and its records with the columns that it fills."""
-    rows = np.flatnonzero(stacked.values[SOURCE] == member.name)
-    values = stacked.values[list(member.mapping)].iloc[rows].reset_index(drop=True)
-    return rows, Records(member.name, stacked.ids[rows], values, values, (), stacked.read)
+def taken_out(stacked: Records, *members: Member) -> tuple[Rows, Records]:
+    """The rows of a source or of several, and their records with the columns that they fill."""
+    names = [member.name for member in members]
+    rows = np.flatnonzero(stacked.values[SOURCE].isin(names))
+    columns = dict.fromkeys(name for member in members for name in member.mapping)
+    values = stacked.values[list(columns)].iloc[rows].reset_index(drop=True)
+    return rows, Records(pool_name(names), stacked.ids[rows], values, values, (), stacked.read)
 
 
 def _cells(records: Records, column: Mapped, compared: Kind | None) -> pd.Series:

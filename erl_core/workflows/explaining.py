@@ -14,6 +14,7 @@ from erl_core.intake.stacking import taken_out
 from erl_core.linkage.scoring.explain import explain
 from erl_core.model.readers import method_for
 from erl_core.workflows.linker import Linker, transformers
+from erl_core.workflows.source_linkages import pool_of
 from erl_core.workflows.unifying import models_of
 
 
@@ -26,8 +27,13 @@ def field_weights(inputs: Inputs, model: Model, rows: tuple[int, int], models_di
 
 
 def _of_linkage(stacked: Records, model: Model, rows: tuple[int, int]) -> tuple[Inputs, Model, tuple[int, int]]:
-    """Among many sources, a pair is judged by the linkage of its own two."""
+    """Among many sources, a pair is judged by the linkage of its own two, or of their pool."""
     models, members = models_of(model), {member.name: member for member in model.settings.sources or ()}
+    first, second = stacked.values[SOURCE].iloc[list(rows)]
+    if second in (pool := pool_of(first, models, members)):
+        pooled, records = taken_out(stacked, *(members[name] for name in pool))
+        own, (x, y) = models[Between(first, first)], pooled.searchsorted(rows).tolist()
+        return make_inputs(records, records, own.settings), own, (x, y)
     for ends in (rows, rows[::-1]):
         if (between := Between(*stacked.values[SOURCE].iloc[list(ends)])) in models:
             taken = {name: taken_out(stacked, members[name]) for name in between}

@@ -64,6 +64,7 @@ def unify_files(
         notes += _check_previous(earlier, sources)
     told = sole | {one.name for one in settings.sources or () if one.unique is not None}
     bare = {name: (replace(one), _reading(settings, name)) for name, one in sources.items()} if refittable else None
+    suggested = not settings.fields
     stacked, settings = _stacked(sources, settings, sole, within(progress, 0.05, 0.15))
     del sources  # With all that was worked out about their columns.
     if earlier is not None:
@@ -75,7 +76,7 @@ def unify_files(
     run = unify_records(stacked, settings, known, model, link, linking, undecided)
     warnings += distinct_notes(stacked, stacked, run, known)
     said, learn = (tuple(notes), tuple(warnings)), partial(kept.refitted, stacked, settings, undecided)
-    return Linked(stacked, stacked, run, known, *said, earlier, carry, learn=learn, read=read, sources=bare)
+    return Linked(stacked, stacked, run, known, *said, earlier, carry, suggested, learn=learn, read=read, sources=bare)
 
 
 def source_name(file: Path | str) -> str:

@@ -17,6 +17,7 @@ from erl_core.domain.stages import Progress, silent
 from erl_core.domain.tasks import DEDUPE, LINK, UNIFY, Task
 from erl_core.intake.entity_files import with_columns, with_keys
 from erl_core.intake.formats.reading import Data
+from erl_core.intake.pairing import explaining
 from erl_core.linkage.deciding.final import final_result
 from erl_core.linkage.deciding.resolving import at_threshold
 from erl_core.workflows.carrying import carry_columns
@@ -54,6 +55,15 @@ class Linked:
     @property
     def task(self) -> Task:
         return UNIFY if self.a.format == STACKED else DEDUPE if self.a is self.b else LINK
+
+    @property
+    def left_out(self) -> list[str]:
+        """Sentences on the columns that were not compared, with the reasons."""
+        used = self.run.settings
+        if self.task is UNIFY:
+            return explaining.left_out_of_sources(self.a, used, suggested=self.suggested)
+        unused = explaining.left_out(self.a, self.b, used.fields, used.ignore, suggested=self.suggested)
+        return explaining.in_sentences(unused, self.a.name, self.b.name)
 
     @property
     def final(self) -> pd.DataFrame:

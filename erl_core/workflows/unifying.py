@@ -14,9 +14,7 @@ from erl_core.domain.questions import Survey
 from erl_core.domain.records import Inputs, Records
 from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
-from erl_core.domain.settings.files import Source
-from erl_core.domain.settings.sources import Member
-from erl_core.domain.sources import SOURCE, Between, linkages_of
+from erl_core.domain.sources import SOURCE, Between
 from erl_core.domain.stages import UNSAMPLED, Floats, Pairs, Progress, Rows, Scores, within
 from erl_core.entities.across_sources import Sources
 from erl_core.entities.agglomeration import Evidence
@@ -26,7 +24,6 @@ from erl_core.entities.uniqueness import lacks_duplicates
 from erl_core.intake.conditions import check_condition
 from erl_core.intake.headers import require_columns
 from erl_core.intake.inputs import make_inputs
-from erl_core.intake.pairing.sharing import fields_between
 from erl_core.intake.settling import chosen_fields
 from erl_core.intake.stacking import taken_out
 from erl_core.linkage.blocks import concatenate, equal_keys
@@ -35,9 +32,11 @@ from erl_core.linkage.deciding.distinct import distinct_keys
 from erl_core.linkage.pipeline import resolved
 from erl_core.linkage.scoring.auto.supervised.surveys import unruled
 from erl_core.linkage.terms.copies import fingerprints
+from erl_core.workflows.source_linkages import Planned, planned
 
 LINKAGES = "linkages"
 """The key under which the model keeps that of each linkage."""
+POOL = "pool"
 FAINT = 0.01
 """A candidate that is less probable than this says no more about entities than a pair that is none."""
 MOST_RULED = 200
@@ -53,7 +52,7 @@ Link = Callable[[Records, Records | None, Settings, Labels, Model | None, Progre
 class _Linkage:
     """What is kept of one run."""
 
-    between: Between
+    plan: Planned
     edges: Evidence
     saved: dict[str, Any]
     notes: list[str]
@@ -61,10 +60,10 @@ class _Linkage:
     surveys: tuple[Survey, ...]
 
     @classmethod
-    def of(cls, between: Between, run: Run, edges: Evidence) -> "_Linkage":
-        saved = {"between": between, "settings": run.settings.to_toml(), "state": run.model.state}
-        columns = [one | {"field": f"{between.title}: {one['field']}"} for one in run.figures.get("columns", ())]
-        return cls(between, edges, saved, [f"{between.title}: {note}" for note in run.notes], columns, run.surveys)
+    def of(cls, plan: Planned, run: Run, edges: Evidence) -> "_Linkage":
+        saved = {"between": plan.between, POOL: plan.pool, "settings": run.settings.to_toml(), "state": run.model.state}
+        columns = [one | {"field": f"{plan.title}: {one['field']}"} for one in run.figures.get("columns", ())]
+        return cls(plan, edges, saved, [f"{plan.title}: {note}" for note in run.notes], columns, run.surveys)
 
 
 def unify_records(
@@ -82,64 +81,67 @@ def unify_records(
     """
     settings = _checked(stacked, settings, model)
     members = {member.name: member for member in settings.sources or ()}
-    rows, sources = {}, {}
-    for name, member in members.items():
-        rows[name], sources[name] = taken_out(stacked, member)
+    sources = {name: taken_out(stacked, member) for name, member in members.items()}
     unique = {name for name, member in members.items() if member.unique}
     saved = {} if model is None else models_of(model)
-    turned = {Between(b, a): Between(a, b) for a, b in saved}
-    linkages = [turned.get(one, one) for one in linkages_of({name: len(rows[name]) for name in rows}, unique)]
+    sizes = {name: len(rows) for name, (rows, _) in sources.items()}
+    linkages, notes = planned(settings, sizes, saved if model else None)
     taught = _with_implied(labels if model is None else Labels.of())
-    found, notes = list[_Linkage](), list[str]()
+    found = list[_Linkage]()
     fingerprint = _hashed(stacked.values[list({name: 0 for pair in settings.fields for name in pair.a + pair.b})])
-    for number, between in enumerate(linkages):
-        own = _settings_of(settings, members[between.a], members[between.b])
-        if not own.fields:
-            if not between.one_file:
-                notes.append(f"{between.title} have no field in common, and meet only through others.")
-            continue
-        fitted = saved.get(between)
-        if model and not fitted:
-            raise InputError(f"The saved model has no linkage for “{between.title}”. Link afresh, to fit one.")
-        if fitted:
-            own = own.but(fields=fitted.settings.fields)
-        a, b = sources[between.a], sources[between.b]
+    for number, plan in enumerate(linkages):
+        pooled = [taken_out(stacked, *(members[name] for name in plan.pool))] * 2 if plan.pool else None
+        (a_rows, a), (b_rows, b) = pooled or (sources[name] for name in plan.between)
         share = within(progress, 0.95 * number / len(linkages), 0.95 * (number + 1) / len(linkages))
-        run = link(a, None if a is b else b, own, _labels_of(taught, a, b), fitted, _titled(share, between))
+        run = link(a, None if a is b else b, plan.settings, _labels_of(taught, a, b), plan.model, _titled(share, plan))
         surveys = (one.thinned(1 + len(linkages) // WHOLE_SURVEYS, taught.a_ids) for one in run.surveys)
         run = replace(run, surveys=tuple(surveys))
         edges = _edges(run, a, b)
-        edges = replace(edges, pairs=Pairs(rows[between.a][edges.pairs.a], rows[between.b][edges.pairs.b]))
-        found.append(_Linkage.of(between, run, edges))
+        edges = replace(edges, pairs=Pairs(a_rows[edges.pairs.a], b_rows[edges.pairs.b]))
+        found.append(_Linkage.of(plan, run, edges))
         if a is b:  # Rows are copies when the linkage saw no difference, however they are written.
-            fingerprint[rows[between.a]] = fingerprints(make_inputs(a, a, run.settings))
+            fingerprint[a_rows] = fingerprints(make_inputs(a, a, run.settings))
         del run
     del sources
     progress("Joining the records into entities", 0.95)
     source, names = pd.factorize(stacked.values[SOURCE])
     fingerprint += _hashed(names.to_frame())[source]
-    edges, rule = _ruled(stacked, settings, _together([one.edges for one in found]))
+    is_pooled = names.isin([name for plan in linkages for name in plan.pool])[source]
+
+    def joined() -> tuple[Sources, Evidence, pd.Categorical]:
+        origins = Sources(source, names.isin(unique)[source], is_pooled)
+        edges = _together([one.edges for one in found])
+        return origins, *_ruled(stacked, settings, edges[~origins.keep_apart(edges.pairs)])
+
+    origins, edges, rule = joined()
     if undecided:
         ends = Pairs(*(stacked.ids.get_indexer(taught.matches[end]) for end in ("a_id", "b_id")))
         said = concatenate([ends, edges.pairs[rule == "always"]])
         doubled = {*names[source[said.a][source[said.a] == source[said.b]]]}
         sole = {one for one in {*undecided} - doubled if lacks_duplicates(names[source] == one, edges, fingerprint)}
         if sole:
-            found = [one for one in found if not (one.between.one_file and one.between.a in sole)]
-            edges, rule = _ruled(stacked, settings, _together([one.edges for one in found]))
+            found = [one for one in found if one.plan.pool or one.plan.between not in map(Between, sole, sole)]
             unique |= sole
+            origins, edges, rule = joined()
             settings = settings.but(sources=[one.but(unique=one.name in unique) for one in members.values()])
             notes.append(_found_unique(sole))
     unsampled = any(UNSAMPLED in one.state for one in saved.values())
-    of_all, origins = Inputs(stacked, stacked, ()), Sources(source, names.isin(unique)[source])
+    of_all = Inputs(stacked, stacked, ())
     records = Members(len(stacked), None if unsampled else fingerprint, origins, distinct_keys(stacked, settings.rules))
     whole = Model(settings, {LINKAGES: [one.saved for one in found]})
     run = resolved(stacked.ids, records, edges.pairs, Scores(edges.probability), rule, whole, edges.sampled)
     learned_from = labels.a_ids if model is None else labels.a_ids[:0]
     notes += [note for one in found for note in one.notes]
     figures = {"columns": [column for one in found for column in one.columns]}
-    asked_from = tuple(unruled(survey, of_all, settings.rules) for one in found for survey in one.surveys)
+    askable = (_across(survey, stacked, origins) for one in found for survey in one.surveys)
+    asked_from = tuple(unruled(survey, of_all, settings.rules) for survey in askable)
     return replace(run, learned_from=learned_from, figures=figures, notes=tuple(notes), surveys=asked_from)
+
+
+def _across(survey: Survey, stacked: Records, origins: Sources) -> Survey:
+    """Without questions on two records of a unique source, which a pool may hold."""
+    pairs = Pairs(*(stacked.ids.get_indexer(survey.pairs[end]) for end in ("a_id", "b_id")))
+    return replace(survey, pairs=survey.pairs.assign(askable=survey.pairs["askable"] & ~origins.keep_apart(pairs)))
 
 
 def _found_unique(names: Collection[str]) -> str:
@@ -150,10 +152,12 @@ def _found_unique(names: Collection[str]) -> str:
 
 
 def models_of(model: Model) -> dict[Between, Model]:
-    return {
-        Between(*saved["between"]): Model(Settings.from_toml(saved["settings"]), saved["state"])
-        for saved in model.state[LINKAGES]
-    }
+    """That of a pool counts as the linkage within each of its sources."""
+    models: dict[Between, Model] = {}
+    for saved in model.state[LINKAGES]:
+        between = [Between(name, name) for name in saved.get(POOL, ())] or [Between(*saved["between"])]
+        models |= dict.fromkeys(between, Model(Settings.from_toml(saved["settings"]), saved["state"]))
+    return models
 
 
 def centred(probability: Floats, threshold: float) -> Floats:
@@ -178,25 +182,8 @@ def _checked(stacked: Records, settings: Settings, model: Model | None) -> Setti
     return settings.but(fields=chosen_fields(stacked, stacked, settings))
 
 
-def _settings_of(settings: Settings, a: Member, b: Member) -> Settings:
-    """Rules and the threshold wait until all edges are there."""
-    ways = (way for one in settings.blocking.same for way in (one, one.but(a=one.b, b=one.a)))
-    same = dict.fromkeys(way for way in ways if way.a in a.mapping and way.b in b.mapping)
-    return settings.but(
-        sources=None,
-        a=Source(),
-        b=Source(),
-        fields=fields_between(settings.fields, a, b),
-        ignore=tuple(name for name in settings.ignore if name in a.mapping | b.mapping),
-        blocking=settings.blocking.but(same=tuple(same)),
-        rules=(),
-        resolve="best",
-        threshold=None,
-    )
-
-
-def _titled(progress: Progress, between: Between) -> Progress:
-    return lambda stage, done, **figures: progress(f"{between.title}: {stage.lower()}", done, **figures)
+def _titled(progress: Progress, plan: Planned) -> Progress:
+    return lambda stage, done, **figures: progress(f"{plan.title}: {stage.lower()}", done, **figures)
 
 
 def _with_implied(labels: Labels) -> Labels:

@@ -16,9 +16,10 @@ def pairs(*ends):
     return Pairs(*np.array(ends, dtype=int).reshape(-1, 2).T)
 
 
-def entities(sources, edges, *known):
+def entities(sources, edges, *known, pooled=""):
     """A letter for each record's source, in capitals if that is unique."""
-    of_records = Sources(pd.factorize(np.array([*sources]))[0], np.array([one.isupper() for one in sources]))
+    is_unique, is_pooled = np.array([[one.isupper(), one in pooled] for one in sources]).T
+    of_records = Sources(pd.factorize(np.array([*sources]))[0], is_unique, is_pooled)
     said = [(pairs(*same), pairs(*different)) for same, different in known]
     members = Members(len(sources), np.arange(len(sources), dtype=np.uint64), of_records)
     evidence = Evidence(pairs(*edges), np.array([*edges.values()]), np.zeros(len(edges), bool))
@@ -79,3 +80,10 @@ def test_any_source_and_id_come_back_out_of_a_key():
     keys = [key_of(*one) for one in named]
     assert as_entities(pd.DataFrame({"id": keys, "cluster_id": "e"}))[["source", "id"]].to_numpy().tolist() == named
     assert [*map(source_of, keys)] == [source for source, _ in named]
+
+
+def test_in_a_pool_one_link_does_not_outweigh_the_others_and_a_source_stays_unique():
+    edges = {(0, 1): 0.99, (0, 2): 0.99, (1, 2): 0.99, (0, 3): 0.9, (1, 3): 0.1, (2, 3): 0.1}
+    assert entities("abcd", edges) == [0, 0, 0, 0]
+    assert entities("abcd", edges, pooled="abcd") == [0, 0, 0, 3]
+    assert entities("AbA", {(0, 1): 0.99, (1, 2): 0.9, (0, 2): 0.9}, pooled="Ab") == [0, 0, 2]

@@ -51,7 +51,9 @@ def run_of(settings, a_ids, b_ids, scores, review, *, clusters):
     candidates = pd.DataFrame(rows, columns=["a_id", "b_id", "probability", "rule"])
     candidates = candidates.sort_values(["a_id", "probability"], ascending=[True, False], ignore_index=True)
     candidates["rank"] = candidates["block_rank"] = candidates.groupby("a_id").cumcount() + 1
-    sources = Sources(pd.factorize(a_ids.map(source_of))[0], np.zeros(len(a_ids), bool)) if settings.sources else None
+    sources = (
+        Sources(pd.factorize(a_ids.map(source_of))[0], *np.zeros((2, len(a_ids)), bool)) if settings.sources else None
+    )
     how = Members(len(a_ids), np.arange(len(a_ids), dtype=np.uint64), sources) if clusters else settings.resolve
     cases = resolve(a_ids, b_ids, as_ranked(candidates, a_ids, b_ids), None, 0.5, how)
     run = Run(Model(settings, {}), cases, candidates, 0.5, clusters, pd.Index([], dtype="str"))

@@ -43,10 +43,13 @@ def with_descriptions(fields: Sequence[FieldPair], found: Evidence) -> list[Fiel
 
 
 def with_quoted_numbers(fields: Sequence[FieldPair], found: Evidence) -> list[FieldPair]:
+    return with_quoted(fields, list(_quoted_numbers(fields, found)))
+
+
+def with_quoted(fields: Sequence[FieldPair], quoted: Sequence[FieldPair]) -> list[FieldPair]:
     """The other fields of a text then go without its numbers."""
-    quoted = list(_quoted_numbers(fields, found))
     shared = [pair for pair in fields if any(pair.a == one.a or pair.b == one.b for one in quoted)]
-    return [pair.but(form=Form.WORDS) if pair in shared else pair for pair in fields] + quoted
+    return [*(pair.but(form=Form.WORDS) if pair in shared else pair for pair in fields), *quoted]
 
 
 def with_stand_ins(a: Records, b: Records, fields: Sequence[FieldPair]) -> list[FieldPair]:

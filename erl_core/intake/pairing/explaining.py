@@ -1,6 +1,6 @@
 """Why each column is used or left out, in words that follow its name."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -10,13 +10,14 @@ from erl_core.domain.records import Records
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair, Kind, Side
 from erl_core.intake.pairing.evidence import Evidence
+from erl_core.intake.pairing.flags import is_flag
 from erl_core.intake.pairing.likeness import Agreement, agreement, words_of
 from erl_core.intake.pairing.matches import values_of
 from erl_core.intake.pairing.roles import Role, role_of
 from erl_core.intake.pairing.screening import MOST_COLUMNS, screened
 from erl_core.intake.pairing.suggesting import MOST_FIELDS, Suggestion, suggest
 from erl_core.intake.pairing.synonyms import respelled
-from erl_core.intake.values.columns import column_of
+from erl_core.intake.values.columns import Column, column_of
 from erl_core.intake.values.standard import Coded
 
 SAMPLES = 5
@@ -24,6 +25,7 @@ _MOST_NAMED = 30
 _ENOUGH = 10
 """The clear matches that it takes to quote a share."""
 IGNORED, NOT_CHOSEN = "is ignored, as you asked", "is not among the chosen fields"
+_FLAG, _LITTLE = "is a flag or a status, which may change over time", "says too little, beside the fields that are used"
 
 
 @dataclass(frozen=True)
@@ -74,11 +76,38 @@ def in_sentences(columns: Sequence[LeftOut], a_name: str, b_name: str) -> list[s
     groups = defaultdict(list)
     for one in columns:
         groups[a_name if one.side == "a" else b_name, one.side, one.reason].append(one.column)
-    sentences = []
-    for (file, _, reason), names in groups.items():
-        listed = ", ".join([*names[:_MOST_NAMED], "…"] if names[_MOST_NAMED:] else names)
-        sentences.append(f"Not compared in {file}: {listed}. {'Each' if names[1:] else 'It'} {reason}.")
-    return sentences
+    return [_sentence(file, names, reason) for (file, _, reason), names in groups.items()]
+
+
+def left_out_of_sources(stacked: Records, settings: Settings, *, suggested: bool = True) -> list[str]:
+    """Sentences, in each source's own titles. Sources that leave out the same columns for a reason share one."""
+    members, compared = settings.sources or (), _columns(settings.fields, None)
+    holders = Counter(name for member in members for name in member.mapping)
+
+    def reason(name: str) -> str:
+        if name in settings.ignore or not suggested:
+            return IGNORED if name in settings.ignore else NOT_CHOSEN
+        column = column_of(stacked, name)
+        if (role := role_of(column)) is Role.SERIAL or _lacking(column):
+            return _lacking(column) or role.value
+        if holders[name] == 1:
+            return "seems to have no counterpart in another source"
+        return _FLAG if is_flag(column, of_parties=True) else _unconfirmed(role) if role.log_odds < 0 else _LITTLE
+
+    sources = defaultdict(list)
+    for member in members:
+        used = {own for one in member.columns if one.name in compared for own in one.of}
+        groups = defaultdict(list)
+        for one in (one for one in member.columns if not one.of[1:] and one.of[0] not in used):
+            groups[reason(one.name)].append(one.of[0])
+        for why, names in groups.items():
+            sources[why, *names].append(member.name)
+    return [_sentence(", ".join(files), names, why) for (why, *names), files in sources.items()]
+
+
+def _sentence(file: str, names: Sequence[str], reason: str) -> str:
+    listed = ", ".join([*names[:_MOST_NAMED], "…"] if names[_MOST_NAMED:] else names)
+    return f"Not compared in {file}: {listed}. {'Each' if names[1:] else 'It'} {reason}."
 
 
 def advise(a: Records, b: Records, ignore: Collection[str] = ()) -> Advice:
@@ -97,7 +126,7 @@ def _unused(a: Records, b: Records, ignore: Collection[str], made: Suggestion | 
         if made is None or name in _columns(made.fields, side):
             return ""
         if name in _columns(made.flags, side):
-            return "is a flag or a status, which may change over time"
+            return _FLAG
         if name not in looked_at[side]:
             return f"was passed over for {MOST_COLUMNS} more promising columns"
         return _why_not(made, side, records, name, one_file=a is b)
@@ -145,9 +174,8 @@ def _why(a: Records, b: Records, pair: FieldPair, made: Suggestion) -> str:
 
 def _why_not(made: Suggestion, side: Side, records: Records, name: str, one_file: bool) -> str:
     column = column_of(records, name)
-    distinct = len(column.guessed(column.kind).values) - 1
-    if distinct < 2:
-        return "has one value throughout" if distinct else "is empty"
+    if lacking := _lacking(column):
+        return lacking
     role, found = role_of(column), made.evidence
     place = _with_namesake(found, name) if found else None
     if found and place:
@@ -160,10 +188,19 @@ def _why_not(made: Suggestion, side: Side, records: Records, name: str, one_file
     if role is Role.SERIAL:
         return role.value
     if place and role.log_odds < 0:
-        return f"{role.value}, and no clear matches show that it is more"
+        return _unconfirmed(role)
     if one_file:
-        return "says too little, beside the fields that are used"
+        return _LITTLE
     return f"seems to have no counterpart in file {'B' if side == 'a' else 'A'}"
+
+
+def _lacking(column: Column) -> str:
+    distinct = len(column.guessed(column.kind).values) - 1
+    return "" if distinct > 1 else "has one value throughout" if distinct else "is empty"
+
+
+def _unconfirmed(role: Role) -> str:
+    return f"{role.value}, and no clear matches show that it is more"
 
 
 def _with_namesake(found: Evidence, name: str) -> tuple[int, int] | None:

@@ -8,16 +8,18 @@ import numpy as np
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.records import Records
-from erl_core.domain.settings.fields import FieldPair, Kind
+from erl_core.domain.settings.fields import SIDES, FieldPair, Kind, turned
 from erl_core.domain.settings.sources import Mapped, Member
 from erl_core.domain.sources import KEY, Between
 from erl_core.domain.stages import Progress, silent
 from erl_core.intake.pairing.anchors import TRIED
+from erl_core.intake.pairing.described import with_quoted
 from erl_core.intake.pairing.matches import values_of
-from erl_core.intake.pairing.suggesting import suggest, suggest_fields
+from erl_core.intake.pairing.screening import screened
+from erl_core.intake.pairing.suggesting import suggest_pairs
 
 HUBS = 4
-"""Each source is paired with so many of the widest. That tells as much as pairing all, which for twenty takes long."""
+"""So many of the widest sources are paired with each other, and any other with them until its columns are placed."""
 REPEATING = 0.005
 """With clear duplicates for more than this share of its records, a source is taken to hold duplicates."""
 NEARLY_ALL = 0.8
@@ -38,7 +40,7 @@ class _Shared:
 
 def seems_unique(records: Records) -> bool:
     """Whether next to none of a sample have a clear match that agrees in nearly every field."""
-    found = suggest(records, records)
+    found = suggest_pairs(records, records)
     agreeing, filled = np.zeros((2, len(found.matches)))
     for pair in found.fields:
         codes = values_of(records, pair, "a").codes
@@ -58,13 +60,19 @@ def suggest_mapping(
     asked = [Between(a, b) for a, b in combinations(sorted(sources), 2) if a in hubs or b in hubs]
     asked += [Between(name, name) for name in sorted(sources) if name not in unique]
     shared: list[_Shared] = []
+    crossed: list[tuple[Between, FieldPair]] = []
     for number, between in enumerate(asked):
         progress("Pairing fields", number / len(asked))
-        for pair in suggest_fields(sources[between.a], sources[between.b], ignore):
-            if not (pair.digits or pair.kind_of("a") != pair.kind_of("b")):  # No one column could hold both sides.
+        if any(name not in hubs and _is_placed(name, sources[name], shared, ignore) for name in between):
+            continue
+        for pair in suggest_pairs(sources[between.a], sources[between.b], ignore).fields:
+            if _is_crossed(pair):
+                crossed.append((between, pair))
+            else:
                 _add(shared, between, pair)
     shared = [field for field in shared if not any(_covers(other, field) for other in shared)]
     reached = {name for field in shared if len(field.columns) > 1 for name in field.columns}
+    reached |= {name for between, _ in crossed for name in between}
     if apart := [sources[name].name for name in sorted(sources.keys() - reached)]:
         raise InputError(
             f"{' and '.join(apart)} {'have' if apart[1:] else 'has'} no field in common with any other source: no "
@@ -84,7 +92,12 @@ def suggest_mapping(
         )
         for source, records in sources.items()
     }
-    return mapping, tuple(_field(name, field, mapping) for name, field in named.items())
+    fields = {name: _field(name, field, mapping) for name, field in named.items()}
+    between_two: dict[frozenset[str], FieldPair] = {}
+    for between, pair in crossed:
+        pair = _on_shared_columns(between, pair, mapping)
+        between_two.setdefault(frozenset(pair.a + pair.b), pair)
+    return mapping, (*fields.values(), *between_two.values())
 
 
 def with_the_rest(
@@ -99,27 +112,57 @@ def with_the_rest(
 
 
 def fields_between(fields: Collection[FieldPair], a: Member, b: Member) -> tuple[FieldPair, ...]:
-    """The fields that both sources have. A whole name is left out where its parts are compared."""
+    """The fields that both sources have. A whole name is left out where its parts are, and an age where dates are."""
 
     def held(pair: FieldPair) -> FieldPair | None:
-        for ours, theirs in ((pair.a, pair.b), (pair.b, pair.a)):
-            left, right = [name for name in ours if name in a.mapping], [name for name in theirs if name in b.mapping]
-            if left and right:
-                return pair.but(a=left, b=right, combine=pair.combine if left[1:] or right[1:] else "join")
+        for way in (pair, turned(pair)):
+            left, right = [name for name in way.a if name in ours], [name for name in way.b if name in theirs]
+            if left and right and not (a is b and _is_crossed(pair)):
+                combine = pair.combine if left[1:] or right[1:] else "join"
+                return pair.but(a=left, b=right, combine=combine, relation=way.relation)
         return None
 
     def origins(pair: FieldPair) -> set[tuple[int, str]]:
-        sides = enumerate(((a, pair.a), (b, pair.b)))
-        return {(side, own) for side, (member, names) in sides for name in names for own in member.mapping[name]}
+        sides = enumerate(((ours, pair.a), (theirs, pair.b)))
+        return {(side, own) for side, (mapping, names) in sides for name in names for own in mapping[name]}
 
     def pieces(pair: FieldPair) -> int:
-        return len(a.mapping[pair.a[0]]) + len(b.mapping[pair.b[0]])
+        return len(ours[pair.a[0]]) + len(theirs[pair.b[0]])
 
+    def repeats(pair: FieldPair, other: FieldPair) -> bool:
+        return (_is_crossed(pair) or not {*pair.a} & {*other.a}) and not origins(pair).isdisjoint(origins(other))
+
+    ours, theirs = a.mapping, b.mapping
     common, kept = list(dict.fromkeys(filter(None, map(held, fields)))), list[FieldPair]()
-    for pair in sorted(common, key=pieces):
-        if all({*pair.a} & {*other.a} or origins(pair).isdisjoint(origins(other)) for other in kept):
+    quoted = [pair for pair in common if pair.digits and _is_crossed(pair)]
+    for pair in sorted(common, key=lambda pair: (_is_crossed(pair), pieces(pair))):
+        if pair not in quoted and not any(repeats(pair, other) for other in kept):
             kept.append(pair)
-    return tuple(pair for pair in common if pair in kept)
+    return tuple(with_quoted([pair for pair in common if pair in kept], quoted))
+
+
+def _is_crossed(pair: FieldPair) -> bool:
+    """No one column could hold both sides: an age and a date of birth, or a number and a text that quotes it."""
+    return pair.kind_of("a") != pair.kind_of("b") or bool(pair.digits and pair.a != pair.b)
+
+
+def _is_placed(source: str, records: Records, shared: Collection[_Shared], ignore: Collection[str]) -> bool:
+    placed = {name for field in shared for name in field.columns.get(source, ())}
+    return placed.issuperset(screened(records, records, ignore)[0])
+
+
+def _on_shared_columns(between: Between, pair: FieldPair, mapping: dict[str, tuple[Mapped, ...]]) -> FieldPair:
+    """Each source's ages are those of another day. So if several have ages, this one's get a column of their own."""
+    names = {}
+    for side, source in zip(SIDES, between, strict=True):
+        own = [one.name for one in mapping[source] if one.of == getattr(pair, side)]
+        others = {one.name for other in mapping if other != source for one in mapping[other]}
+        is_age = pair.relation and pair.relation.age_on and pair.relation.of != side
+        if not own or (is_age and own[-1] in others):
+            own.append(_free(getattr(pair, side)[0], source, {*others, *(one.name for one in mapping[source])}))
+            mapping[source] += (Mapped(name=own[-1], of=getattr(pair, side)),)
+        names[side] = own[-1 if is_age else 0]
+    return pair.but(**names)
 
 
 def _add(shared: list[_Shared], between: Between, pair: FieldPair) -> None:

@@ -1,7 +1,7 @@
 """The fields on which to compare two files, or one with itself."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -56,8 +56,14 @@ def suggest(a: Records, b: Records, ignore: Collection[str] = ()) -> Suggestion:
     """It is kept for as long as the records are."""
     known, without = _SUGGESTED.setdefault(a, WeakKeyDictionary()).setdefault(b, {}), frozenset(ignore)
     if without not in known:
-        known[without] = _suggest(a, b, without)
+        found = _suggest(a, b, without)
+        known[without] = replace(found, fields=with_wording(a, b, found.fields, found.matches))
     return known[without]
+
+
+def suggest_pairs(a: Records, b: Records, ignore: Collection[str] = ()) -> Suggestion:
+    """Without the synonyms and spellings of the fields, which take long to learn and choose no column."""
+    return _suggest(a, b, frozenset(ignore))
 
 
 def _suggest(a: Records, b: Records, ignore: frozenset[str]) -> Suggestion:
@@ -89,7 +95,7 @@ def _suggest(a: Records, b: Records, ignore: frozenset[str]) -> Suggestion:
     kept.sort(key=lambda pair: min(map(a.values.columns.get_loc, pair.a)))
     matches = found.anchors if found else clear_matches(a, b, kept)
     kept = with_aliases(a, b, with_stand_ins(a, b, with_lengths(a, b, kept)), matches, {*names[0], *names[1]})
-    return Suggestion(with_wording(a, b, kept, matches), matches, found, tuple(flags))
+    return Suggestion(tuple(kept), matches, found, tuple(flags))
 
 
 def _within_file(records: Records, known: list[FieldPair], found: Evidence) -> list[FieldPair]:
