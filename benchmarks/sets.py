@@ -56,17 +56,17 @@ def people(size: int, *, households: bool = False, overlap: float = 0.8, tools: 
         f"--overlap={overlap}",
         *["--households"] * households,
     ]
-    return _made(folder, script, lambda: made_people(size, households=households, overlap=overlap))
+    return made(folder, script, lambda: made_people(size, households=households, overlap=overlap))
 
 
 def firms(typed: int, register: int, *, tools: Path | None = None) -> Path:
     """Likewise for typed names of firms, and the register that half of them are in."""
     folder = (OUT if tools else MADE) / f"firms-{typed}-{register}"
     script = tools and [tools / "make_firms.py", str(typed), str(register), folder]
-    return _made(folder, script, lambda: made_firms(typed, register))
+    return made(folder, script, lambda: made_firms(typed, register))
 
 
-def _made(folder: Path, script: list[Path | str] | None, generate: Callable[[], Example]) -> Path:
+def made(folder: Path, script: list[Path | str] | None, generate: Callable[[], Example]) -> Path:
     if (folder / "matches.csv").exists():
         return folder.resolve()
     if script:

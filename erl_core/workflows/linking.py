@@ -13,6 +13,7 @@ from erl_core.domain.stages import Compared, Progress, silent, within
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.settling import settle
 from erl_core.linkage.blocking import widening
+from erl_core.linkage.estimate import require_memory
 from erl_core.linkage.routing.routes import send_to_clerks
 from erl_core.linkage.scoring.auto.supervised.surveys import surveyed
 from erl_core.linkage.tuning.published import fine_tune
@@ -46,6 +47,7 @@ def link_records(
         raise InputError("The settings are for many sources. Use them with unify.")
     progress("Pairing fields", 0)
     settings = settle(a, a if b is None else b, settings, None if model is None else model.settings)
+    require_memory(a, b, settings)
     inputs = make_inputs(a, a if b is None else b, settings)
     labels = labels or Labels.of()
     if model is not None:

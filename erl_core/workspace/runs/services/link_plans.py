@@ -1,14 +1,15 @@
 """What the Link screen says before a run starts."""
 
 from dataclasses import dataclass
-
-import psutil
+from functools import lru_cache
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.memory import usable_megabytes
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair
-from erl_core.linkage.estimate import Estimate, estimate
+from erl_core.linkage.estimate import Estimate, Shape, estimate, sampled_rows
 from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.store.cells import cells_at
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.runs import get_run
 from erl_core.workspace.core.store.sources import is_stacked
@@ -40,9 +41,14 @@ def plan_link(actor: Actor, project_id: str) -> Plan:
     run = get_run(ws, project_id, project.run_id) if project.run_id else None
     up_to_date = run is not None and run.is_on_files_of(project) and _same_settings(run.settings, project.settings)
     fields = project_fields(actor, project_id)
-    cost = estimate(files[0].size, 0 if project.task.clusters else files[-1].size, project.settings.but(fields=fields))
-    free = psutil.virtual_memory().available / 1e6
-    return Plan(files, fields, cost, free, len(project_labels(ws, project_id)), up_to_date)
+    b = None if project.task.clusters else _shape(files[-1])
+    cost = estimate(_shape(files[0]), b, project.settings.but(fields=fields))
+    return Plan(files, fields, cost, usable_megabytes(), len(project_labels(ws, project_id)), up_to_date)
+
+
+@lru_cache(maxsize=32)
+def _shape(version: Version) -> Shape:
+    return Shape.of_sample(version.size, cells_at(version, sampled_rows(version.size)))
 
 
 def _same_settings(used: Settings, wanted: Settings) -> bool:

@@ -1,0 +1,29 @@
+"""How much memory a run may take."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from erl_core.domain.errors import InputError
+
+GIVEN = "ERLINK_MEMORY_GB"
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def usable_megabytes() -> float:
+    """What this process holds and what is free, within the limits of its container and of `ulimit`."""
+    if given := os.environ.get(GIVEN):
+        try:
+            return 1000 * float(given)
+        except ValueError:
+            raise InputError(f"{GIVEN} is “{given}”. Set it to a number of gigabytes, such as 16.") from None
+    import psutil
+
+    limits = [psutil.virtual_memory().available + psutil.swap_memory().free + psutil.Process().memory_info().rss]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # Without a limit, the file is missing or says "max".
+            limits.append(int(Path(path).read_text()))
+    if sys.platform == "linux":
+        limits.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
+    return min(limit for limit in limits if limit > 0) / 1e6
