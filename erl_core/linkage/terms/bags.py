@@ -21,9 +21,9 @@ Cutter = Callable[[pa.Array], Terms]
 
 LONGEST = 400
 """Characters read of a value. What tells records apart stands near the start of a long description."""
-_TERMS_AT_ONCE = 2_000_000
 FULL_WEIGHT = 80
 """The terms of a longer value count for proportionally less, so that a description cannot drown a title."""
+_TERMS_AT_ONCE = 1_500_000
 _AT_ONCE = 400_000
 """Bytes of text that one thread cuts in one go."""
 

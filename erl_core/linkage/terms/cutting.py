@@ -14,6 +14,7 @@ from erl_core.intake.values.words import FEW, lacks, matching, on_every_core, su
 
 Hashes = NDArray[np.uint64]
 
+MOST_RUNS, SLOTS = 1_200, 128
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}])"
 _NOT_A_LETTER = r"[^\pL\pN\pM]+"
 _UNITS: dict[str, dict[str, float]] = {
@@ -93,7 +94,23 @@ def runs(texts: pa.Array, length: int) -> Terms:
 
 
 def trigrams(texts: pa.Array) -> Terms:
-    return runs(squeezed(texts), 3)
+    """A very long text holds most trigrams that there are. It keeps a sample by their hashes, as its likes do."""
+    found = runs(plain := squeezed(texts), 3)
+    if plain.nbytes <= MOST_RUNS or (sizes := pc.utf8_length(plain).to_numpy()).max() <= MOST_RUNS:
+        return found
+    kept = found.hashes.astype(np.uint16) < (MOST_RUNS * 2**16 // sizes.clip(1))[found.rows]
+    return Terms(found.rows[kept], found.hashes[kept])
+
+
+def sketches(texts: pa.Array) -> NDArray[np.uint16]:
+    """MinHash slots for each text's runs of ten bytes. Two texts agree in about the share of runs that both have."""
+    least = np.full((len(texts), SLOTS), 2**16 - 1, np.uint16)
+    for slots, text in zip(least, texts.cast(pa.large_binary()), strict=True):
+        data = text.as_py().ljust(10)
+        eights: Hashes = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
+        hashes = mix(mix(eights[:-2]) + eights[2:])
+        np.minimum.at(slots, (hashes >> np.uint64(32)).astype(np.intp) % SLOTS, hashes.astype(np.uint16))
+    return least
 
 
 def letter_pairs(texts: pa.Array) -> Terms:

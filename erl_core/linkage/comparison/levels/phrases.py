@@ -3,11 +3,15 @@
 import numpy as np
 from rapidfuzz import fuzz
 
+from erl_core.domain.stages import Floats
 from erl_core.linkage.comparison.levels.two import Level, Tests, Two, words_in_any_order
+from erl_core.linkage.terms.cutting import sketches
+
+LONG, SHARED_SLOTS = 600, 4
 
 
 def phrases(two: Two) -> Tests:
-    likeness = two.measure(fuzz.ratio)
+    likeness = _likeness(two)
     alike = np.flatnonzero((likeness >= 45) & (two.edits > 1))
     shared = np.zeros(len(likeness))
     if len(alike):
@@ -19,6 +23,17 @@ def phrases(two: Two) -> Tests:
         Level.PARTIAL: shared >= 90,
         Level.SIMILAR: np.maximum(likeness, shared) >= 72,
     }
+
+
+def _likeness(two: Two) -> Floats:
+    """Aligning takes the square of the length, so long texts that have next to no passage in common are spared it."""
+    if not two.vocabulary.longest:
+        return two.measure(fuzz.ratio)
+    a, b = two.both(two.vocabulary.derived(sketches))
+    near, likeness = (two.shorter < LONG) | ((a == b).sum(axis=1) >= SHARED_SLOTS), np.zeros(len(a), np.float32)
+    if near.any():
+        likeness[near] = two[near].measure(fuzz.ratio)
+    return likeness
 
 
 def categories(two: Two) -> Tests:

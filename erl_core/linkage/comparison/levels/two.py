@@ -12,10 +12,13 @@ from rapidfuzz.distance import OSA, Prefix
 from rapidfuzz.process import cpdist
 
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
-from erl_core.domain.threads import cached
+from erl_core.domain.threads import cached, chunks
 from erl_core.linkage.comparison.nicknames import Nicknames
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.values import Vocabulary
+
+_AT_ONCE = 2_000_000
+"""Bytes of text that are cut into words in one go."""
 
 
 class Level(IntEnum):
@@ -95,6 +98,8 @@ def _beginnings(texts: pa.Array) -> np.ndarray:
 
 
 def words_in_any_order(texts: pa.Array) -> cutting.Hashes:
-    found, result = cutting.words(texts), np.zeros(len(texts), np.uint64)
-    np.add.at(result, found.rows, found.hashes)
+    result = np.zeros(len(texts), np.uint64)
+    for part in chunks(len(texts), 1 + _AT_ONCE * len(texts) // (texts.nbytes + 1)):
+        found = cutting.words(texts[part])
+        np.add.at(result[part], found.rows, found.hashes)
     return result
