@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+# A third process fills the time in which a test waits for its browser. Jobs run at a niceness of 10, and must not starve.
+PYTEST := nice -n 9 $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+PACKAGES = --quiet --constraint constraints.txt --editable '.$(EXTRAS)'
 
 .PHONY: run test test-all lint install chromium
 
@@ -25,9 +27,14 @@ install: .venv/installed
 .venv/installed: EXTRAS := [dev]
 .venv/installed .venv/runnable: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.$(EXTRAS)'
+ifdef WITH_UV
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --python $(BIN)/python $(PACKAGES)
+else
+	$(BIN)/python -m pip install --no-compile $(PACKAGES)
 	@# On every core, unlike pip. A few files that libraries ship but never import do not compile.
 	$(BIN)/python -m compileall -qq -j 0 .venv/lib erl_core 2>/dev/null || true
+endif
 	touch .venv/runnable $@
 
 # The browser tests use a Chromium on PATH, or else Playwright's own.

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-COSTS = {"life": 20, "spark": 12, "browser": 12, "models": 8, "served": 3, "ws": 2, "office": 2}
+COSTS = {"life": 80, "browser": 80, "spark": 50, "models": 20, "served": 5, "ws": 5, "office": 5}
 """Roughly how many plain tests one with this fixture or mark takes as long as."""
 
 
