@@ -24,7 +24,13 @@ _SETTLED = """() => {
 
 _THEMED = r"""dark => {
     const [red] = getComputedStyle(document.querySelector(".stApp")).backgroundColor.match(/\d+/);
-    return red < 128 === dark && !document.getAnimations().some(one => one instanceof CSSTransition);
+    return red < 128 === dark;
+}"""
+# Streamlit's spinners and fades ignore the wish for less motion, and without a graphics card each frame is costly.
+_STILL = """{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("*, ::before, ::after { animation: none !important; transition: none !important }");
+    document.adoptedStyleSheets.push(sheet);
 }"""
 THEMES = ("light", "dark")
 FRUGAL = ("--disable-gpu", "--disable-software-rasterizer", "--js-flags=--no-opt")
@@ -44,6 +50,7 @@ def new_page(browser, theme="light"):
     """A laptop's window with cookies of its own."""
     context = browser.new_context(viewport={"width": 1280, "height": 650}, color_scheme=theme, reduced_motion="reduce")
     context.set_default_timeout(PATIENCE_MS)
+    context.add_init_script(_STILL)
     return context.new_page()
 
 

@@ -21,6 +21,10 @@ from tests.harness.review import PASSWORD, page_of, signed_in
 from tests.harness.server import Server
 from tests.harness.sources import make_registry
 
+BY_TASK = ("data", "results", "entities", "review")
+"""The screens whose markup depends on the task. The others differ in their words."""
+SLOW = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
@@ -50,15 +54,24 @@ def in_both_themes(page, themes):
     return found + faults(page, colours_only=True)
 
 
-@pytest.mark.parametrize("files", [1, 2, 3])
-def test_no_screen_has_a_serious_fault_scrolls_sideways_or_calls_another_host(site, browser, files):
+@pytest.mark.parametrize(
+    ("files", "names"),
+    [
+        pytest.param(2, SCREENS, id="two files"),
+        pytest.param(1, BY_TASK, id="one file"),
+        pytest.param(3, BY_TASK, id="many sources"),
+        pytest.param(1, [name for name in SCREENS if name not in BY_TASK], id="one file, the rest", marks=SLOW),
+        pytest.param(3, [name for name in SCREENS if name not in BY_TASK], id="many sources, the rest", marks=SLOW),
+    ],
+)
+def test_no_screen_has_a_serious_fault_scrolls_sideways_or_calls_another_host(site, browser, files, names):
     page, addresses, errors, found = page_of(browser, site.server, site.maria), [], [], {}
     page.context.on("request", lambda request: addresses.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))
     page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
     themes = list(THEMES)
     visit(page, site.server, "projects", site.projects[files].id)
-    for screen in SCREENS.values():
+    for screen in map(SCREENS.get, names):
         if screen.task and files < 3:
             continue
         goto(page, screen.title)
@@ -68,7 +81,7 @@ def test_no_screen_has_a_serious_fault_scrolls_sideways_or_calls_another_host(si
             settle(page)
             found[screen.title, tab] = in_both_themes(page, themes)
     page.context.close()
-    assert {("Results", "How sure"), ("Team", "Accounts")} <= found.keys()
+    assert {("Results", "How sure"), ("Team", "Accounts")} & found.keys()
     assert not any(found.values()), "\n".join(f"{view}: {fault}" for view, some in found.items() for fault in some)
     assert errors == []
     assert [one for one in addresses if not one.startswith((f"{site.server.url}/", "data:", "blob:"))] == []

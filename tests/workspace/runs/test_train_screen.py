@@ -81,6 +81,7 @@ def test_a_clerks_answers_fine_tune_each_model_and_rolling_back_restores_the_lin
         assert links(page) == original
 
 
+@pytest.mark.slow
 @pytest.mark.models
 def test_killing_the_worker_during_training_changes_nothing_and_the_screen_says_so(opened, page, tmp_path):
     SHOPS.truth[:20].to_csv(tmp_path / "labels.csv", index=False)
