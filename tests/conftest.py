@@ -82,10 +82,12 @@ def migrated(tmp_path_factory):
 @pytest.fixture
 def ws(migrated, tmp_path):
     """An empty workspace. Close it before serving it."""
+    from erl_core.workspace.core.services.jobs import stop_jobs
     from erl_core.workspace.core.store.workspace import Workspace
 
     with Workspace(shutil.copytree(migrated, tmp_path / "workspace")) as workspace:
         yield workspace
+        stop_jobs(workspace)
 
 
 @pytest.fixture
@@ -109,6 +111,16 @@ def deduped(actor, one_file_example):
     from tests.harness.projects import make_project
 
     return make_project(actor, one_file_example.a, name="Duplicates")
+
+
+@pytest.fixture
+def user(ws):
+    """Works on the screens of `ws`, without a server or a browser."""
+    from tests.harness.screens import serving
+    from tests.harness.user import User
+
+    with serving(lambda: ws, {}):
+        yield User(ws)
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ import pytest
 from erl_core.domain.settings.neural import Route, Routing
 from erl_core.workspace.accounts.services.accounts import add_account, set_membership
 from erl_core.workspace.core.services.access import COOKIE, local_actor
+from erl_core.workspace.core.services.jobs import stop_jobs
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services.projects import create_project, list_projects, open_project
 from erl_core.workspace.review.services import review
@@ -100,6 +101,7 @@ def office(furnished, tmp_path):
     office = Office(furnished, tmp_path)
     with office.ws:
         yield office
+        stop_jobs(office.ws)
 
 
 @pytest.fixture(scope="module")

@@ -4,24 +4,19 @@ import shutil
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from unittest.mock import patch
-from urllib.parse import urlsplit
 
 import pandas as pd
-from starlette.datastructures import QueryParams
-from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.proto.WidgetStates_pb2 import WidgetStates
-from streamlit.runtime.context import ContextProxy
-from streamlit.runtime.scriptrunner.script_cache import ScriptCache
-from streamlit.testing.v1 import local_script_runner
 from streamlit.util import calc_hash
 
-from erl_core.server import downloads, running
+from erl_core.server import shell
 from erl_core.server.screens import SCREENS
 from erl_core.workspace.core.services.access import COOKIE
 from erl_core.workspace.core.services.jobs import is_busy, stop_jobs
 from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.overview import ProjectStatus
 from tests.harness.controls import uses
-from tests.harness.screens import app_at
+from tests.harness.screens import app_at, downloaded, serving, unescaped
 
 DEEPEST = 6
 
@@ -76,22 +71,16 @@ class Walker:
         self._typed, self._uploaded, self._is_refusal = typed, uploaded, is_refusal
         self._ws = self._app = None
         self._reads = Reads()
-        self._components = BidiComponentManager()
         self.faults, self.used = [], set()
         self.places, self.openers = set(), set()
         """Where it found controls, and the uses that brought up further ones."""
 
     def walk(self, is_wanted, screens=SCREENS):
         """Use each control for which `is_wanted(use)` holds, and those that then appear."""
-        scripts = ScriptCache()
         with ExitStack() as stack:
-            stack.enter_context(patch.object(running, "workspace", lambda: self._ws))
-            stack.enter_context(patch.object(ContextProxy, "cookies", {COOKIE: self._session}))
-            stack.enter_context(patch.object(local_script_runner, "ScriptCache", lambda: scripts))
-            stack.enter_context(patch("streamlit.testing.v1.app_test.ScriptCache", lambda: scripts))
-            stack.enter_context(
-                patch.object(local_script_runner, "require_widgets_deltas", lambda runner, _: runner.join())
-            )
+            stack.enter_context(serving(lambda: self._ws, {COOKIE: self._session}))
+            # The menu's ticks cost a third of the time, and it hides their errors. Projects asks for the same status.
+            stack.enter_context(patch.object(shell, "project_status", lambda *_: ProjectStatus(None)))
             stack.enter_context(self._reads.remembered())
             stack.callback(self._close)
             for screen in screens:
@@ -141,7 +130,6 @@ class Walker:
             self._ws = Workspace(shutil.copytree(self._saved, self._folder))
             self._reads.start_again()
         self._app = app_at(screen, self._project_id)
-        self._app._bidi_component_manager = self._components
         self._draw()
 
     def _close(self):
@@ -171,18 +159,14 @@ class Walker:
         self._draw([*use.sends, *(uploader._widget_state for uploader in use.uploaders)], use.fragment)
 
     def _download(self, use):
-        address = urlsplit(use.address)
-        if address.path.startswith("/download/"):
-            *_, project_id, name = address.path.split("/")
-            service, actor = downloads.DOWNLOADS[name], downloads.actor_for(self._ws, {COOKIE: self._session})
+        if use.address.startswith("/download/"):
             try:
-                file = service(actor, project_id, **downloads._arguments(service, QueryParams(address.query)))
-                assert b"".join(downloads._chunks(self._ws, file)), "The file is empty."
+                assert downloaded(self._ws, {COOKIE: self._session}, use.address), "The file is empty."
             except Exception as error:
                 self.faults.append(f"{' → '.join(use.place)} → {use}: {error!r}")
 
     def _check(self, screen, path):
         for banner in (*self._app.exception, *self._app.error):
-            text = banner.value.replace("\\", "").replace("\u2060", "")
+            text = unescaped(banner.value)
             if not (path and self._is_refusal(path[-1], text)):
                 self.faults.append(f"{' → '.join(map(str, (screen, *path)))}: {text}")

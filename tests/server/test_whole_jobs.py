@@ -1,4 +1,4 @@
-"""Three users do their whole job in the browser, on generated files."""
+"""Three users do their whole job on generated files. Those who use the card or the table of cases need a browser."""
 
 import datetime as dt
 import random
@@ -8,10 +8,12 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from erl_core.domain.tasks import DEDUPE
 from erl_core.intake.example import duplicates, people, products
 from erl_core.intake.formats.writing import write_table
+from erl_core.workspace.projects.services.projects import create_project
 from tests.harness.browser import choose, click, download, fill, goto, settle, unfold, upload, visit
-from tests.harness.results import metric, on_card, tab, tick, tick_cases
+from tests.harness.results import metric, on_card, tab, tick_cases
 from tests.harness.review import press
 from tests.harness.server import Server
 
@@ -31,15 +33,15 @@ def saved(tmp_path):
     return save
 
 
-def start(page, server, name, task="Link two files"):
+def start(page, server, name):
     visit(page, server)
     fill(page, "Name of a new project", name)
-    page.get_by_text(task, exact=True).click()
+    page.get_by_text("Link two files", exact=True).click()
     click(page, "Create project")
 
 
-def link(page, button="Link the files"):
-    click(page, button)
+def link(page):
+    click(page, "Link the files")
     click(page, "See the results")
 
 
@@ -160,30 +162,29 @@ def test_a_retailer_is_asked_only_about_the_new_rows_of_next_weeks_list(page, se
     assert set(added["a_id"]) & new_rows == set(after.query("b_id != ''")["a_id"]) & new_rows != set()
 
 
-def test_a_charity_gets_one_row_for_each_donor_and_loses_nothing(page, server, saved):
+def test_a_charity_gets_one_row_for_each_donor_and_loses_nothing(actor, user):
     rng, world = random.Random(3), duplicates(200)
     donors = world.a.assign(
         gifts=[f"{rng.randrange(100, 50_000) / 100:.2f}" for _ in range(200)],
         opt_out=rng.choices(["no", "", "yes"], [5, 3, 2], k=200),
     )
-    start(page, server, "Charity", "Find duplicates in one file")
-    upload(page, "File", saved(donors, "donors.csv"))
-    link(page, "Find duplicates")
-    left = metric(page, "Left after merging")
+    user.visit("data", project := create_project(actor, "Charity", DEDUPE).id)
+    user.upload("File", "donors.csv", donors)
+    user.click("Find duplicates")
+    user.visit("results", project)
+    left = user.metric("Left after merging")
 
-    tab(page, "Merge")
-    choose(page, "What should “gifts” keep?", "Sum")
-    expect(page.get_by_text("What should “gifts” keep?")).to_have_count(0)
-    choose(page, "first_name", "Sum")
-    expect(page.get_by_text("is not a number")).to_be_visible()
-    choose(page, "first_name", "Fullest")
-    tick(page, 0)
-    choose(page, "Column to change", "town")
-    page.get_by_role("combobox", name="Value").fill("Nowhere")
-    page.keyboard.press("Enter")
-    settle(page)
-    click(page, "Use this value")
-    merged, retired = table(page, "Merged records"), table(page, "Retired ids")
+    user.open("Merge")
+    user.choose("What should “gifts” keep?", "Sum")
+    assert not user.controls("What should “gifts” keep?")
+    user.choose("first_name", "Sum")
+    assert "is not a number" in user.words
+    user.choose("first_name", "Fullest")
+    user.tick(0)
+    user.choose("Column to change", "town")
+    user.choose("Value", "Nowhere")
+    user.click("Use this value")
+    merged, retired = user.table("Merged records"), user.table("Retired ids")
 
     assert len(merged) == left == pytest.approx(140, abs=5)
     assert sum(map(Decimal, merged["gifts"])) == sum(map(Decimal, donors["gifts"]))

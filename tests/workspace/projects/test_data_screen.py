@@ -8,21 +8,20 @@ from erl_core.intake.formats.writing import write_table
 from erl_core.workspace.core.services.access import local_actor
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services.files import FOLDER_VARIABLE
-from erl_core.workspace.projects.services.projects import create_project
-from tests.harness.browser import choose, click, fill, settle, unfold, upload, visit
+from erl_core.workspace.projects.services.projects import create_project, open_project
+from tests.harness.browser import choose, click, fill, unfold, upload, visit
+from tests.harness.screens import unescaped
 from tests.harness.server import Server
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory, example):
-    """A server, a folder of files that it may read, and an empty project for each test."""
+def site(tmp_path_factory):
+    """A server, a folder for files, and an empty project for each test that needs a browser."""
     home = tmp_path_factory.mktemp("data-screen")
     (files := home / "files").mkdir()
-    example.a.to_csv(files / "a.csv", index=False)
-    example.b.to_csv(files / "b.csv", index=False)
     with Workspace(home / "workspace") as ws:
-        projects = [create_project(local_actor(ws), f"Project {number}").id for number in range(4)]
-    env = {FOLDER_VARIABLE: str(files), "ERLINK_DATABASE_CRM": f"sqlite:///{files}/crm.db"}
+        projects = [create_project(local_actor(ws), f"Project {number}").id for number in range(2)]
+    env = {"ERLINK_DATABASE_CRM": f"sqlite:///{files}/crm.db"}
     with Server(home / "workspace", env=env) as server:
         yield server, files, projects
 
@@ -31,30 +30,28 @@ def saved_settings(server, project):
     return tomllib.loads(server.request(f"/download/{project}/settings")[2].decode())
 
 
-def test_files_that_cannot_be_linked_each_get_one_message(site, page):
-    server, files, (project, _, _, _) = site
-    (files / "empty.csv").write_text("")
-    (files / "header.csv").write_text("id,name\n")
-    products(100).b.to_csv(files / "shop.csv", index=False)
-    visit(page, server, "data", project)
-    for label, name, message in (
-        ("File A", "empty.csv", "empty.csv is empty"),
-        ("File A", "header.csv", "header.csv has a header but no records"),
-    ):
-        upload(page, label, files / name)
-        expect(page.get_by_test_id("stAlert")).to_contain_text(message)
-    upload(page, "File A", files / "a.csv")
-    upload(page, "File B", files / "shop.csv")
-    expect(page.get_by_test_id("stAlert")).to_contain_text("a.csv and shop.csv have no field in common")
-    expect(page.get_by_role("button", name="Link the files")).to_have_count(0)
+def test_files_that_cannot_be_linked_each_get_one_message(actor, user, example):
+    def alert():
+        (only,) = (*user.app.error, *user.app.warning, *user.app.info)
+        return unescaped(only.value)
 
-    choose(page, "Add a column of A", "surname")
-    choose(page, "Add a column of B", "name")
-    expect(page.get_by_role("button", name="Link the files")).to_be_visible()
+    user.visit("data", create_project(actor, "People").id)
+    user.upload("File A", "empty.csv", "")
+    assert "empty.csv is empty" in alert()
+    user.upload("File A", "header.csv", "id,name\n")
+    assert "header.csv has a header but no records" in alert()
+    user.upload("File A", "a.csv", example.a)
+    user.upload("File B", "shop.csv", products(100).b)
+    assert "a.csv and shop.csv have no field in common" in alert()
+    assert not user.controls("Link the files")
+
+    user.choose("Add a column of A", "surname")
+    user.choose("Add a column of B", "name")
+    assert user.controls("Link the files")
 
 
 def test_an_analyst_mends_the_reading_and_prepares_a_column(site, page):
-    server, files, (_, project, _, _) = site
+    server, files, (project, _) = site
     (files / "odd.csv").write_text("id;<b>who</b> ![](x);born\n1;Lee, Ann;07/03/1984\n1;Chen, Bo;01/02/1990\n")
     visit(page, server, "data", project)
     upload(page, "File A", files / "odd.csv")
@@ -89,25 +86,25 @@ def test_an_analyst_mends_the_reading_and_prepares_a_column(site, page):
     assert refusal.bounding_box()["y"] < page.get_by_role("button", name="Read again").bounding_box()["y"]
 
 
-def test_an_analyst_changes_the_fields_and_links_with_one_press(site, page):
-    server, files, (_, _, project, _) = site
-    visit(page, server, "data", project)
-    upload(page, "File A", files / "a.csv")
-    choose(page, "Or take file B from the server's folder", "b.csv")
-    expect(page.get_by_text("alike in clear matches")).to_have_count(6)
-    expect(page.get_by_text("A quick look found these")).to_be_visible()
-    choose(page, "Kind of field 5", "Category")
-    page.get_by_role("button", name="Remove", exact=True).nth(3).click()
-    expect(page.get_by_text("Not compared in b.csv: street. It is not among the chosen fields.")).to_be_visible()
-    settle(page)
-    kinds = {field["a"][0]: field["kind"] for field in saved_settings(server, project)["fields"]}
+def test_an_analyst_changes_the_fields_and_links_with_one_press(actor, user, example, tmp_path, monkeypatch):
+    (files := tmp_path / "files").mkdir()
+    example.b.to_csv(files / "b.csv", index=False)
+    monkeypatch.setenv(FOLDER_VARIABLE, str(files))
+    user.visit("data", project := create_project(actor, "People").id)
+    user.upload("File A", "a.csv", example.a)
+    user.choose("Or take file B from the server's folder", "b.csv")
+    assert user.words.count("alike in clear matches") == 6 and "A quick look found these" in user.words
+    user.choose("Kind of field 5", "Category")
+    user.click("Remove", place=3)
+    assert "Not compared in b.csv: street. It is not among the chosen fields." in user.words
+    kinds = {field.a[0]: field.kind for field in open_project(actor, project).settings.fields}
     assert (kinds["town"], len(kinds)) == ("category", 5)
-    page.get_by_role("button", name="Link the files").click()
-    expect(page.get_by_text("Run 1 linked")).to_be_visible()
+    user.click("Link the files")
+    assert "Run 1 linked" in user.words
 
 
 def test_doubts_are_settled_on_the_card_an_upload_is_freed_and_a_table_is_taken(site, page, example):
-    server, files, (*_, project) = site
+    server, files, (_, project) = site
     (files / "old.csv").write_bytes("id,name,paid\n1,José,5\n2,Zoë,6\n3,Ann,7\nTotal,,18\n".encode("cp850"))
     write_table(example.b, f"sqlite:///{files}/crm.db#register")
     visit(page, server, "data", project)

@@ -71,8 +71,9 @@ def test_a_cancelled_comparison_of_one_file_can_be_taken_up_again(actor, deduped
         experiments.start_experiment(actor, deduped.id, plan, "truth")
     assert experiments.list_experiments(actor, deduped.id) == []
     load_truth(actor, deduped.id, one_file_example.truth)
-    experiments.start_experiment(actor, deduped.id, plan, "truth")
-    cancel_job(actor, deduped.id)
+    with jobs_here(held=lambda _: True):
+        experiments.start_experiment(actor, deduped.id, plan, "truth")
+        cancel_job(actor, deduped.id)
     (stopped,) = experiments.list_experiments(actor, deduped.id)
     assert not stopped.finished and experiments.can_go_on(actor, deduped.id)
     experiments.start_experiment(actor, deduped.id, stopped.plan, stopped.source)

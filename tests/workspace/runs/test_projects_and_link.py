@@ -12,9 +12,8 @@ from erl_core.domain.tasks import DEDUPE
 from erl_core.workspace.core.services.access import local_actor
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services.projects import create_project, update_settings
-from tests.harness.browser import choose, click, download, fill, goto, settle, unfold, visit
+from tests.harness.browser import choose, click, fill, goto, settle, visit
 from tests.harness.projects import make_project
-from tests.harness.results import tab
 from tests.harness.server import Server
 
 MARKUP = "![](/x) <b>x</b> **y** $z$ :red[a] :smile: www.a.invalid a@b.invalid -> `c`"
@@ -24,15 +23,12 @@ MARKUP = "![](/x) <b>x</b> **y** $z$ :red[a] :smile: www.a.invalid a@b.invalid -
 def site(tmp_path_factory, example):
     with Workspace(tmp_path_factory.mktemp("served") / "workspace") as ws:
         actor, files = local_actor(ws), (example.a, example.b)
-        absent = {"blocking": Blocking(by="both"), "neural": Neural(bi_encoder="nobody/no-such-model")}
         projects = {
             "empty": create_project(actor, "Empty", DEDUPE),
             "doomed": make_project(actor, *files, link=False, name="Doomed"),
             "tuned": make_project(actor, *files, link=False, name="Tuned"),
-            "offline": make_project(actor, *files, name="Offline"),
         }
-        update_settings(actor, projects["offline"].id, **absent)
-    with Server(ws.path, env={"HF_HUB_OFFLINE": "1"}) as server:
+    with Server(ws.path) as server:
         yield SimpleNamespace(server=server, **{name: project.id for name, project in projects.items()})
 
 
@@ -75,24 +71,24 @@ def test_a_name_stays_text_and_a_project_is_deleted_only_after_asking(site, page
     assert not folder.exists()
 
 
-def test_advanced_settings_are_saved_as_they_change_and_export_as_toml(site, page):
-    visit(page, site.server, "link", site.tuned)
-    unfold(page, "Advanced settings")
-    choose(page, "Method", "all-but-one")
-    fill(page, "Fields that may differ", 2)
-    choose(page, "Links to keep", "One to one")
-    fill(page, "Threshold", 0.8)
-    tab(page, "Candidates")
+def test_advanced_settings_are_saved_as_they_change_and_export_as_toml(actor, example, user):
+    user.visit("link", make_project(actor, example.a, example.b, link=False).id)
+    user.open("Advanced settings")
+    user.choose("Method", "all-but-one")
+    user.fill("Fields that may differ", 2)
+    user.choose("Links to keep", "One to one")
+    user.fill("Threshold", 0.8)
+    user.open("Candidates")
     for k in (3, 7):
-        fill(page, "Candidates for each record (k)", k)
-    choose(page, "Column of A", "town")
-    click(page, "Require the same value")
-    tab(page, "Nicknames")
-    page.get_by_label("Given names that stand for one another").fill("Francisco, Paco\n\nJosé, Pepe,")
-    page.keyboard.press("Control+Enter")
-    expect(page.get_by_role("button", name="Go back to the built-in list")).to_be_visible()
+        user.fill("Candidates for each record (k)", k)
+    user.choose("Column of A", "town", place=0)
+    user.click("Require the same value")
+    user.open("Nicknames")
+    nicknames = "Given names that stand for one another: one group a line, with commas between the names"
+    user.fill(nicknames, "Francisco, Paco\n\nJosé, Pepe,")
+    assert user.controls("Go back to the built-in list")
 
-    assert Settings.from_toml(download(page, "Download settings").read_text(encoding="utf-8")) == Settings(
+    assert Settings.from_toml(user.download("Download settings").decode()) == Settings(
         method="all-but-one",
         classical={"n": 2},
         resolve="one-to-one",
@@ -103,17 +99,20 @@ def test_advanced_settings_are_saved_as_they_change_and_export_as_toml(site, pag
     )
 
 
-def test_a_model_that_cannot_be_downloaded_is_reported_and_the_run_is_offered_without_it(site, page):
-    visit(page, site.server, "link", site.offline)
-    expect(page.get_by_text("have changed since run 1")).to_be_visible()
-    click(page, "Link the files")
-    expect(page.get_by_text("could not be downloaded")).to_be_visible()
-    page.get_by_role("button", name="Link without the model").click()
-    expect(page.get_by_text("could not be downloaded")).to_have_count(0)
+def test_a_model_that_cannot_be_downloaded_is_reported_and_the_run_is_offered_without_it(
+    actor, linked, user, monkeypatch
+):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    update_settings(actor, linked.id, blocking=Blocking(by="both"), neural=Neural(bi_encoder="nobody/no-such-model"))
+    user.visit("link", linked.id)
+    assert "have changed since run 1" in user.words
+    user.click("Link the files")
+    assert "could not be downloaded" in user.words
+    user.click("Link without the model")
+    assert "could not be downloaded" not in user.words
 
-    page.goto("about:blank")  # The job outlives the tab.
-    visit(page, site.server, "link", site.offline)
-    expect(page.get_by_text("Run 2 linked")).to_be_visible()
-    click(page, "Put it in force")
-    goto(page, "Results")
-    expect(page.get_by_text("Run 1 on")).to_be_visible()
+    user.visit("link", linked.id)
+    assert "Run 2 linked" in user.words
+    user.click("Put it in force")
+    user.visit("results", linked.id)
+    assert "Run 1 on" in user.words
