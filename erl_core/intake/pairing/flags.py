@@ -20,11 +20,11 @@ def flags_among(a: Records, b: Records, fields: Sequence[FieldPair]) -> list[Fie
     parties = len(identifying) > 1 and any(pair.kind in _PARTIES for pair in identifying)
     single = [pair for pair in fields if identifying and len(pair.a) == len(pair.b) == 1 and not pair.form]
     return [
-        pair for pair in single if _is_flag(column_of(a, *pair.a), parties) and _is_flag(column_of(b, *pair.b), parties)
+        pair for pair in single if is_flag(column_of(a, *pair.a), parties) and is_flag(column_of(b, *pair.b), parties)
     ]
 
 
-def _is_flag(column: Column, of_parties: bool) -> bool:
+def is_flag(column: Column, of_parties: bool) -> bool:
     """Whatever its language, most records are in the usual state. That sets it apart from a sex or a region."""
     if len(column.folded.values) > _MOST_STATES + 1 or role_of(column) is not Role.DESCRIBES:
         return False
