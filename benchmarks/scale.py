@@ -63,6 +63,10 @@ def large(files: Files) -> Iterator[Row]:
     yield _erlink(files.people(files.large))
 
 
+def huge(files: Files) -> Iterator[Row]:
+    yield _erlink(files.people(5 * files.large))
+
+
 def large_splink(files: Files) -> Iterator[Row]:
     yield _peer(SPLINK, files.people(files.large), files)
 
@@ -128,7 +132,7 @@ def screens(files: Files) -> Iterator[Row]:
 
 PARTS = {
     part.__name__.replace("_", "-"): part
-    for part in (small, firms, skew, large, large_splink, large_firms, profile, screens, spark)
+    for part in (small, firms, skew, large, huge, large_splink, large_firms, profile, screens, spark)
 }
 
 

@@ -5,6 +5,9 @@ from scipy.sparse import csr_array
 
 from erl_core.domain.stages import Floats, Pairs
 
+_PRODUCT_BITS = 26
+"""Products are told apart to five digits."""
+
 
 def top_products(query: csr_array, index: csr_array, most: int) -> tuple[Pairs, Floats]:
     """For each row of the query, the columns of the index with the largest products, best first, and those products.
@@ -16,11 +19,17 @@ def top_products(query: csr_array, index: csr_array, most: int) -> tuple[Pairs, 
         query, index, columns = _narrowed(query, index)
     found = query @ index
     places = np.flatnonzero(found.data >= np.repeat(_floors(found, most), np.diff(found.indptr)))
-    a, b, products = found.indptr.searchsorted(places, "right") - 1, found.indices[places], found.data[places]
-    order = np.lexsort((b, -products, a))
-    order = order[np.arange(len(a)) - a.searchsorted(np.arange(query.shape[0]))[a] < most]
-    b = b[order] if columns is None else columns[b[order]]
-    return Pairs(a[order].astype(np.int32), b.astype(np.int32)), products[order]
+    sizes = np.diff(places.searchsorted(found.indptr))
+    # The row, the product's falling bits and the column make one number, so one plain sort does for lexsort's three.
+    low = index.shape[1].bit_length()
+    width = min(_PRODUCT_BITS, 63 - len(sizes).bit_length() - low)
+    falling = ~found.data.take(places).astype(np.float32).view(np.uint32) << 1 >> 32 - width
+    packed = np.sort((np.repeat(np.arange(len(sizes)) << width, sizes) | falling) << low | found.indices.take(places))
+    taken = np.minimum(sizes, most)
+    packed = packed.take(np.repeat(np.cumsum(sizes - taken) - (sizes - taken), taken) + np.arange(taken.sum()))
+    b, rising = packed & (1 << low) - 1, ~(packed >> low) & (1 << width) - 1
+    pairs = Pairs((packed >> low + width).astype(np.int32), (b if columns is None else columns[b]).astype(np.int32))
+    return pairs, (rising << 31 - width).astype(np.uint32).view(np.float32)
 
 
 def _narrowed(query: csr_array, index: csr_array) -> tuple[csr_array, csr_array, np.ndarray]:

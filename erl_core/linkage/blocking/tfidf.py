@@ -13,7 +13,7 @@ from erl_core.domain.records import Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Progress, Rows, silent
 from erl_core.domain.threads import chunks, in_threads
-from erl_core.linkage.blocks import best_first, concatenate, interleave, keep_best, place_in_group
+from erl_core.linkage.blocks import best_first, concatenate, interleave, keep_best, place_in_group, ranks
 from erl_core.linkage.terms import cutting
 from erl_core.linkage.terms.bags import bags_of, in_parts
 from erl_core.linkage.terms.cutting import Hashes
@@ -22,6 +22,8 @@ WIDER = 2
 """The search sees only a record's rarest terms, so it returns more than k and the full cosine chooses among them."""
 FEWEST, ALIKE = 5, 0.15
 """Most records of one file have no duplicate. So beyond the nearest few, a candidate holds this share of the search."""
+NEAREST = 3
+"""Beyond so many, a candidate within one file is also more alike than strangers are by chance."""
 HOUSE_NUMBER = 3.0
 """Where an address is all there is, its numbers weigh so much more, or the whole street would be as near."""
 RESPELT = 1.5
@@ -55,15 +57,16 @@ class TermIndex:
         a = b if inputs.one_file else self._in_own_terms(*vectors(inputs, "a"))
         samples = [b[: b.shape[0] // step].T.tocsr() for step in FAR_SAMPLES * far]
         index = self._holders
-        postings = np.diff(index.indptr)
+        # Within one file a pair can be found from either end.
+        postings, allowed = np.diff(index.indptr), budget(len(inputs.a)) // (1 + far)
 
         def search(rows: slice) -> Pairs:
-            asked = rarest_terms(a[rows], postings, budget(len(inputs.a)))
+            asked = rarest_terms(a[rows], postings, allowed)
 
             def nearest(among: csr_array, most: int, sure: int) -> Pairs:
                 pairs, products = top_products(asked, among, most + inputs.one_file)
                 if far:
-                    least = ALIKE * asked.power(2).sum(axis=1)
+                    least = max(ALIKE, 0.8 * by_chance(b.shape[0])) * asked.power(2).sum(axis=1)
                     pairs = pairs[(place_in_group(pairs.a) < sure) | (products >= least[pairs.a])]
                 pairs = Pairs(pairs.a + np.int32(rows.start), pairs.b)
                 return pairs[pairs.a != pairs.b] if inputs.one_file else pairs
@@ -71,7 +74,7 @@ class TermIndex:
             distant = [nearest(sample, far_places(k), 0) for sample in samples]
             return narrowed(a, b, nearest(index, WIDER * k, FEWEST + 1), distant, k)
 
-        parts, found = chunks(len(inputs.a), AT_ONCE // budget(len(inputs.a))), []
+        parts, found = chunks(len(inputs.a), AT_ONCE // allowed), []
         for pairs in in_threads(search, parts):
             found.append(pairs)
             progress("Finding candidates", len(found) / len(parts))
@@ -118,6 +121,11 @@ def vectors(inputs: Inputs, side: str) -> tuple[Hashes, csr_array]:
     return np.concatenate([bag.terms + np.uint64(n) for n, bag in enumerate(bags)]), matrix
 
 
+def by_chance(records: int) -> float:
+    """The cosine that a record's nearest strangers reach. In a small file they cost too little to leave out."""
+    return float(np.interp(np.log(records + 1), np.log([20_000, 120_000]), [0, 0.7]))
+
+
 def far_places(k: int) -> int:
     return k // 8
 
@@ -128,11 +136,12 @@ def cosines(a: csr_array, b: csr_array, pairs: Pairs) -> Floats:
 
 def narrowed(a: csr_array, b: csr_array, near: Pairs, far: list[Pairs], k: int) -> Pairs:
     """The k best of the near pairs by their full cosines. Far pairs that are alike take the last places."""
-    near = keep_best(near, cosines(a, b, near), k)
+    alike = cosines(a, b, near)
     if not far:
-        return near
-    distant = concatenate(far)
-    distant = distant[cosines(a, b, distant) >= FAR_COSINE]
+        return keep_best(near, alike, k)
+    kept = (alike >= by_chance(b.shape[0])) | (ranks(near.a, alike) < NEAREST)
+    near, distant = keep_best(near[kept], alike[kept], k), concatenate(far)
+    distant = distant[cosines(a, b, distant) >= max(FAR_COSINE, by_chance(b.shape[0]))]
     sure = place_in_group(near.a) < k - len(far) * far_places(k)
     pairs = concatenate([near[sure], distant, near[~sure]])
     return interleave([pairs[np.argsort(pairs.a, kind="stable")], near[:0]], k)

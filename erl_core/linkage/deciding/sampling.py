@@ -16,7 +16,10 @@ SAMPLE = 16
 EACH = 4
 """Each record is also paired with so many of its likely cluster, since the groups may yet form in another order."""
 FLOOR = 1e-9
-"""Any two groups with a candidate between them are joined in the end."""
+"""Two groups of REACH or more are joined in the end, if any candidate lies between them.
+
+The blocks of a smaller group have room for all that is near it. Joining those too would chain a whole file of names.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,10 @@ class _Tree(Unsampled):
         """The records stand in a line in which each group is a stretch, with its root first: so far from its parent."""
         self.untold: list[tuple[int, int, int]] = []
         """The root that was kept, and the sizes of both groups."""
+        self.smallest = 1
+
+    def mean(self, x: int, y: int) -> float:
+        return super().mean(x, y) if min(self.size[x], self.size[y]) >= self.smallest else 0.0
 
     def join(self, x: int, y: int, mean: float) -> list[tuple[int, int]]:
         kept, gone = (x, y) if self.size[x] >= self.size[y] else (y, x)
@@ -77,7 +84,7 @@ def pairs_to_sample(fingerprint: Hashes, pairs: Pairs, probability: Floats, thre
     ends = Pairs(np.searchsorted(records, known.pairs.a), np.searchsorted(records, known.pairs.b))
     tree.support_with(Evidence(ends, known.probability, known.sampled))
     tree.agglomerate(threshold / REACH)  # A cluster whose members met only one of the others each is still whole.
-    home = tree.roots()
+    home, tree.smallest = tree.roots(), REACH
     tree.agglomerate(FLOOR)
 
     place, one = tree.places(), np.ones(len(records), np.int64)
