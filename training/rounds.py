@@ -47,8 +47,8 @@ def for_second_round(example: Example, first: Network) -> Drawn | None:
     measures, signs, beliefs = fit.second_inputs(sample.pairs.a[live], Outcomes(sample.outcomes, live), standing)
     doubt = np.abs(expit(standing.beliefs / 2) - match).max(axis=0)
     rows, weight = _drawn(example, live, 0.02 + 0.2 * match + doubt)
-    values = [{name: v[rows].astype(np.float16) for name, v in own.items()} for own in measures.values]
-    measures = Measures(values, [filled[rows] for filled in measures.filled])
+    some = measures[rows]
+    measures = Measures([{name: v.astype(np.float16) for name, v in own.items()} for own in some.values], some.filled)
     signs = {name: v[rows].astype(np.float16) for name, v in signs.items()}
     return Drawn(measures, fit.facts, signs, beliefs[:, rows], match[rows], weight)
 

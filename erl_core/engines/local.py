@@ -16,7 +16,7 @@ from erl_core.linkage.blocking.constraints import satisfying
 from erl_core.linkage.blocking.placeholders import PLACEHOLDERS, Placeholders, placeholders_for
 from erl_core.linkage.blocks import concatenate
 from erl_core.linkage.deciding.sampling import Sample, pairs_to_sample
-from erl_core.linkage.terms.copies import fingerprints
+from erl_core.linkage.terms.copies import copies_of, fingerprints
 from erl_core.linkage.tuning.blend import BLEND
 
 
@@ -61,7 +61,8 @@ class Local:
         drawn = pairs_to_sample(fingerprint, compared.pairs, scores.probability, scores.threshold)
         if not len(drawn := satisfying(inputs, self.settings.blocking.same, drawn)):
             return None
-        rivals = np.flatnonzero(np.isin(fingerprint, fingerprint[np.append(drawn.a, drawn.b)])[compared.pairs.a])
+        once = np.arange(len(compared.pairs))[copies_of(inputs).of_distinct(compared.pairs)[1]]
+        rivals = once[np.isin(fingerprint, fingerprint[np.append(drawn.a, drawn.b)])[compared.pairs.a[once]]]
         pairs = concatenate([compared.pairs[rivals], drawn])
         outcomes = pd.concat([compared.outcomes.iloc[rivals], self.method.comparer.compare(inputs, drawn)])
         order = np.argsort(pairs.a, kind="stable")

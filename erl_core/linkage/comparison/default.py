@@ -9,7 +9,7 @@ import pandas as pd
 from erl_core.domain.records import Census, Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Arrays, Floats, Pairs, Progress, Rows, silent
-from erl_core.domain.threads import chunks, in_threads
+from erl_core.domain.threads import both, chunks, in_threads
 from erl_core.linkage.comparison.levels import Level, Nicknames, as_numbers, clashes, distances, levels
 from erl_core.linkage.comparison.spellings import Best
 from erl_core.linkage.comparison.texts import TextMeasures, worded
@@ -45,8 +45,12 @@ class FieldComparer:
         progress("Comparing", 0)
         fields = field_values(inputs)
         frequencies = {f: _log_frequencies(f, inputs.census) for f in fields}
-        texts = TextMeasures(inputs) if self.text_measures and worded(inputs) else None
-        respelt = [f for f in fields if f.spelling or f.has_aliases]
+        respelt, has_words = [f for f in fields if f.spelling or f.has_aliases], self.text_measures and worded(inputs)
+        parts = chunks(len(pairs), 10_000 if has_words or respelt else 65_000)
+        if parts[1:]:  # A first few pairs have each field's values parsed, for which all the parts would wait.
+            preparing = in_threads(lambda f: self._levels((f,), frequencies, pairs[:1_000]), fields)
+            both(lambda: list(preparing), lambda: has_words and TextMeasures(inputs).of(pairs[:1], {}))
+        texts = TextMeasures(inputs) if has_words else None
 
         def work(part: slice) -> dict[str, np.ndarray]:
             outcomes = self._levels(fields, frequencies, pairs[part])
@@ -58,7 +62,6 @@ class FieldComparer:
                 outcomes |= {column(f.name, "ratio"): _ratio(f, pairs[part]) for f in fields if f.kind == Kind.NUMBER}
             return outcomes
 
-        parts = chunks(len(pairs), 10_000 if texts or respelt else 125_000)
         table: Arrays = {}
         for part, outcomes in zip(parts, in_threads(work, parts), strict=True):
             table = table or {name: np.empty(len(pairs), values.dtype) for name, values in outcomes.items()}

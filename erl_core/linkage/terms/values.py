@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce, wraps
 from itertools import accumulate
+from threading import Lock
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary, ref
 
@@ -53,14 +54,17 @@ class Vocabulary:
     """Says how far apart two values may be and still agree."""
     longest: int | None = None
     _derived: dict[Callable[[pa.Array], Any], Any] = field(default_factory=dict)
+    _locks: dict[Callable[[pa.Array], Any], Lock] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.texts)
 
     def derived(self, work: Callable[[pa.Array], T]) -> T:
-        """The result of a function of all the values, worked out on first use."""
+        """The result of a function of all the values, worked out by the first thread that needs it."""
         if work not in self._derived:
-            self._derived[work] = work(self.texts)
+            with self._locks.setdefault(work, Lock()):
+                if work not in self._derived:
+                    self._derived[work] = work(self.texts)
         return self._derived[work]
 
     def beginnings(self, usual: Callable[[pa.Array], pa.Array]) -> pa.Array:

@@ -62,7 +62,7 @@ class _InArrays(Compared):
         vars(self).update(pairs=pairs, arrays=arrays, memo={})
 
     @cached_property
-    def outcomes(self) -> pd.DataFrame:  # type: ignore[override]
+    def outcomes(self) -> pd.DataFrame:
         return pd.DataFrame(vars(self)["arrays"], copy=False)
 
 

@@ -108,7 +108,7 @@ def fit(sample: Sample, prior: Prior) -> Fit:
     measures = Measures.of(columns, Outcomes(sample.outcomes), patterns)
     first, parts = prior.first.for_fields(profiles(columns, sizes.one_file)), chunks(len(pairs), AT_ONCE)
     look, seen = both(
-        lambda: np.concatenate([*in_threads(lambda rows: first_round(first, _part(measures, rows)), parts)]),
+        lambda: np.concatenate([*in_threads(lambda rows: first_round(first, measures[rows]), parts)]),
         lambda: sample.within_files.decoys(columns.kinds) if sample.within_files else None,
     )
     by_look = compete(pairs, look, among_candidates, as_odds=True)
@@ -152,11 +152,6 @@ def fit(sample: Sample, prior: Prior) -> Fit:
         optional={name: OptionalWords.of(sample.outcomes, name, expit(look / 2)) for name in columns.wording},
         means=[means | counts for means in measures.means(groups)],
     )
-
-
-def _part(measures: Measures, rows: slice) -> Measures:
-    values = [{name: v[rows] for name, v in own.items()} for own in measures.values]
-    return Measures(values, [filled[rows] for filled in measures.filled])
 
 
 def _groups(look: Floats, believed: dict[str, Floats], cases: float) -> dict[str, Floats]:

@@ -73,8 +73,8 @@ class Measures:
             values = [own | {"least copies": least, "most copies": most} for own in values]
         return cls(values, filled)
 
-    def __getitem__(self, rows: Rows) -> Self:
-        values = [{name: measure[rows] for name, measure in own.items()} for own in self.values]
+    def __getitem__(self, rows: Rows | slice) -> Self:
+        values = [{name: v[rows] for name, v in own.items()} for own in self.values]
         return type(self)(values, [filled[rows] for filled in self.filled])
 
     def beside(self, more: list[Features]) -> Self:

@@ -27,8 +27,11 @@ LOOK, COLUMNS, MIXTURE, TAUGHT = EVIDENCE = ("look", "column weights", "mixture"
 """The look of a pair is what the first round makes of it."""
 COPY = 20.0
 """The log odds of identical rows within one file."""
-FITTED_SAY = 1 / 3
-"""Chosen on origins that the weights had not seen: it costs little F1 there, and lessens what a merge loses."""
+FITTED_SAY = {5_000: 1 / 3, 50_000: 0.85}
+"""By the records of A. A third costs little F1 on unseen origins, and lessens what a merge loses.
+
+The network has met few large files, and that is where the fitted models have most to go by.
+"""
 PLAIN = 6.0
 """A case needs no second round if the look and the fitted models all put each of its pairs beyond these log odds."""
 AT_ONCE = 8_000
@@ -167,7 +170,7 @@ class Fit(Contested):
         log_odds, rows = beliefs.mean(axis=0), np.flatnonzero(np.bincount(case, ~is_plain, 1)[case])
         if len(rows):
             own = self._second.log_odds(*self.second_inputs(case[rows], Outcomes(outcomes, rows), standing[rows]))
-            log_odds[rows] = own + FITTED_SAY * (self._nearest(own, beliefs[1:, rows]) - own)
+            log_odds[rows] = own + self._say * (self._nearest(own, beliefs[1:, rows]) - own)
         return log_odds
 
     def by_field(self, outcomes: Table) -> Arrays:
@@ -208,6 +211,10 @@ class Fit(Contested):
                 own |= self.optional[name].measures(outcomes, name)
         measures = outcomes.derived(self._plain_measures)
         return measures.beside([*more[:-1], {}][: len(measures.values)])
+
+    @cached_property
+    def _say(self) -> float:
+        return float(np.interp(np.log(self.records + 1), np.log([*FITTED_SAY]), [*FITTED_SAY.values()]))
 
     @cached_property
     def _first(self) -> FittedNetwork:
