@@ -27,11 +27,10 @@ LOOK, COLUMNS, MIXTURE, TAUGHT = EVIDENCE = ("look", "column weights", "mixture"
 """The look of a pair is what the first round makes of it."""
 COPY = 20.0
 """The log odds of identical rows within one file."""
-FITTED_SAY = {5_000: 1 / 3, 50_000: 0.85}
-"""By the records of A. A third costs little F1 on unseen origins, and lessens what a merge loses.
-
-The network has met few large files, and that is where the fitted models have most to go by.
-"""
+FITTED_SAY = 1 / 3
+"""Chosen on origins that the weights had not seen: it costs little F1 there, and lessens what a merge loses."""
+MIXTURE_SAY = {0.6: 0.0, 0.8: 0.85}
+"""By its accord with the look. A mixture that has found the matches knows these files' relatives best of all."""
 PLAIN = 6.0
 """A case needs no second round if the look and the fitted models all put each of its pairs beyond these log odds."""
 AT_ONCE = 8_000
@@ -170,7 +169,7 @@ class Fit(Contested):
         log_odds, rows = beliefs.mean(axis=0), np.flatnonzero(np.bincount(case, ~is_plain, 1)[case])
         if len(rows):
             own = self._second.log_odds(*self.second_inputs(case[rows], Outcomes(outcomes, rows), standing[rows]))
-            log_odds[rows] = own + self._say * (self._nearest(own, beliefs[1:, rows]) - own)
+            log_odds[rows] = self._drawn(own, beliefs[1:, rows])
         return log_odds
 
     def by_field(self, outcomes: Table) -> Arrays:
@@ -191,13 +190,18 @@ class Fit(Contested):
     def facts(self) -> list[dict[str, float]]:
         return [own | means for own, means in zip(profiles(self.columns, self.one_file), self.means, strict=True)]
 
-    def _nearest(self, own: Floats, fitted: Floats) -> Floats:
+    def _drawn(self, own: Floats, fitted: Floats) -> Floats:
         """A file may be unlike all that the network knows, so it is drawn towards the models that were fitted here.
 
         The mixture reads no words, so it is no check on its own where there are any.
         """
-        is_checked = self.taught or (self.mixture and not self.columns.wording)
-        return own.clip(fitted.min(axis=0), fitted.max(axis=0)) if is_checked else own
+        pull = own.clip(fitted.min(axis=0), fitted.max(axis=0)) - own if len(fitted) else 0 * own
+        if self.taught:
+            return own + FITTED_SAY * pull
+        if not self.mixture or self.columns.wording:
+            return own
+        say = float(np.interp(self.contests[MIXTURE].accord, [*MIXTURE_SAY], [*MIXTURE_SAY.values()]))
+        return own + np.minimum(say * pull, max(say, FITTED_SAY) * pull)
 
     def _plain_measures(self, outcomes: Outcomes) -> Measures:
         return Measures.of(self.columns, outcomes, outcomes.derived(self.columns.patterns))
@@ -211,10 +215,6 @@ class Fit(Contested):
                 own |= self.optional[name].measures(outcomes, name)
         measures = outcomes.derived(self._plain_measures)
         return measures.beside([*more[:-1], {}][: len(measures.values)])
-
-    @cached_property
-    def _say(self) -> float:
-        return float(np.interp(np.log(self.records + 1), np.log([*FITTED_SAY]), [*FITTED_SAY.values()]))
 
     @cached_property
     def _first(self) -> FittedNetwork:

@@ -1,7 +1,7 @@
 """The default scorer: a network and the evidence that it fits to the files, corrected by the labels."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -48,7 +48,7 @@ class DefaultScorer:
         if memo.get("seed") != self.seed:
             fit = fitting.fit(sample_of(inputs, compared, self.comparer, self.seed), self.prior)
             state = {LINKER: fit.model_dump(), COUNTS: remembered_counts(copies_of(inputs).distinct, self.comparer)}
-            memo.update(seed=self.seed, state=state, judged=asdict(_judged(fit, inputs, compared)))
+            memo.update(seed=self.seed, state=state, judged=vars(_judged(fit, inputs, compared)))
         if not len(labels):
             return memo["state"]
         progress("Learning from the labels", 0.6)
