@@ -1,11 +1,12 @@
 """Columns that say how a record stands today, as a status or a consent does, and not who it is."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.intake.pairing import titles
 from erl_core.intake.pairing.roles import Role, role_of
+from erl_core.intake.pairing.screening import screened
 from erl_core.intake.values.columns import Column, column_of
 
 _MOST_STATES = 8
@@ -22,6 +23,16 @@ def flags_among(a: Records, b: Records, fields: Sequence[FieldPair]) -> list[Fie
     return [
         pair for pair in single if is_flag(column_of(a, *pair.a), parties) and is_flag(column_of(b, *pair.b), parties)
     ]
+
+
+def describing_columns(records: Records, used: Collection[str]) -> list[str]:
+    """The other columns in which two things may differ. Flags, dates of entry and row numbers differ in copies too."""
+
+    def describes(column: Column) -> bool:
+        is_entry = column.kind.is_dated and role_of(column).log_odds < 0
+        return not (is_entry or role_of(column) is Role.SERIAL or is_flag(column, of_parties=True))
+
+    return [name for name in screened(records, records, used)[0] if describes(column_of(records, name))]
 
 
 def is_flag(column: Column, of_parties: bool) -> bool:

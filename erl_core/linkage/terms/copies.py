@@ -5,7 +5,7 @@ first few are a random sample that every engine draws alike.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ import pandas as pd
 from erl_core.domain.records import Inputs, Records
 from erl_core.domain.stages import Pairs, Rows
 from erl_core.domain.threads import both
+from erl_core.intake.pairing.flags import describing_columns
 from erl_core.intake.pairing.roles import identifying_columns
 from erl_core.intake.values.columns import column_of
 from erl_core.linkage.blocks import best_first, place_in_group
@@ -21,6 +22,8 @@ from erl_core.linkage.terms.values import once_for_inputs
 
 COPIES_MET = 4
 """Within one file, so many copies of a record are a row's candidates. Rules and labels may set some of them apart."""
+UNDECIDED = 0
+"""The number of namesakes among rows that a left-out column tells apart, though it does not say who they are."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,9 +157,16 @@ def _namesakes(inputs: Inputs, b: Side) -> Rows:
     repeated = np.flatnonzero(b.sizes[b.record] > 1)
     if inputs.one_file or not len(repeated):
         return result
-    for name in identifying_columns(inputs.b, {*inputs.ignored, *(name for f in inputs.fields for name in f.pair.b)}):
+
+    def values_of(name: str) -> Rows:
         column = column_of(inputs.b, name)
         held = Pairs(b.record[repeated], column.guessed(column.kind).codes[repeated])
         values = Pairs.from_keys(np.unique(held[held.b > 0].keys))
-        result = np.maximum(result, np.bincount(values.a, minlength=len(result)).astype(np.int32))
+        return np.bincount(values.a, minlength=len(result)).astype(np.int32)
+
+    used = {*inputs.ignored, *(name for f in inputs.fields for name in f.pair.b)}
+    identifying = identifying_columns(inputs.b, used)
+    result = reduce(np.maximum, map(values_of, identifying), result)
+    for name in describing_columns(inputs.b, {*used, *identifying}):
+        result[(values_of(name) > 1) & (result == 1)] = UNDECIDED
     return result

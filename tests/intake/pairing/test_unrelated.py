@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from faker import Faker
 
+import erl_core
 from erl_core.intake.example import people
 from erl_core.intake.pairing.explaining import advise, left_out
 from erl_core.intake.pairing.roles import identifying_columns
@@ -143,3 +144,22 @@ def test_the_sample_matches_are_true_ones(example):
 def test_only_columns_that_say_who_a_record_is_tell_namesakes_from_copies(example):
     records = load_records(with_clutter(example.a, 0, True))
     assert identifying_columns(records, PERSON[:2]) == PERSON[2:]
+
+
+@pytest.mark.parametrize(
+    ("title", "values", "certain"),
+    [
+        ("branch", lambda n: [f"{['north', 'south', 'east'][row % 3]} office" for row in range(n)], False),
+        ("amount", lambda n: [f"{row * 7.31:.2f}" for row in range(n)], False),
+        ("consent", lambda n: ["yes"] * (n - 1) + ["no"], True),
+        ("entered", lambda n: (np.datetime64("2020-01-01") + np.arange(n)).astype(str), True),
+        ("row", lambda n: np.arange(n).astype(str), True),
+    ],
+)
+def test_tied_candidates_are_not_certain_if_a_left_out_column_sets_them_apart(example, title, values, certain):
+    a = example.a[:40]
+    b = pd.concat([a, a[:1].assign(id="again")], ignore_index=True)
+    links = erl_core.link(a, b.assign(**{title: values(len(b))})).table
+    assert links["b_id"][0] in (a["id"][0], "again")
+    assert links["probability"][0] == pytest.approx(1 if certain else 0.75, abs=0.02)
+    assert links["probability"][1:].min() > 0.9

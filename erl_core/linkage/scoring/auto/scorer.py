@@ -23,7 +23,7 @@ from erl_core.linkage.scoring.auto.network import Prior
 from erl_core.linkage.scoring.auto.supervised.blocks import Blocks
 from erl_core.linkage.scoring.auto.supervised.correction import corrected, taught, threshold_of
 from erl_core.linkage.terms.census import COUNTS, remembered_counts
-from erl_core.linkage.terms.copies import copies_of
+from erl_core.linkage.terms.copies import UNDECIDED, copies_of
 
 LINKER = "linker"
 FILLED = 0.35
@@ -118,8 +118,9 @@ def scores_of(
         # Of many alike rows only the first few are candidates.
         any_partner = np.minimum(np.bincount(case, probability / np.minimum(alike, 3), rows), 1)
         np.maximum.at(any_partner, case, probability)
-    shared = np.flatnonzero(namesakes > 1)
-    probability[shared] /= namesakes[shared]
+    shared = np.flatnonzero(namesakes != 1)
+    # Undecided rows are as likely to be copies, which are all right, as two things, of which one is.
+    probability[shared] /= np.where(namesakes[shared] == UNDECIDED, 4 / 3, namesakes[shared])
     log_odds[shared] = logit(probability[shared])
     figures = {"share_with_partner": float(any_partner.sum() / max(rows, 1))}
     return Scores(probability, threshold_of(state), order=log_odds, any_partner=any_partner, figures=figures)
