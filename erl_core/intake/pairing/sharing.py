@@ -96,7 +96,9 @@ def suggest_mapping(
     between_two: dict[frozenset[str], FieldPair] = {}
     for between, pair in crossed:
         pair = _on_shared_columns(between, pair, mapping)
-        between_two.setdefault(frozenset(pair.a + pair.b), pair)
+        ends = (Member(name=source, columns=mapping[source]) for source in between)
+        if any(map(_is_crossed, fields_between([*fields.values(), pair], *ends))):
+            between_two.setdefault(frozenset(pair.a + pair.b), pair)
     return mapping, (*fields.values(), *between_two.values())
 
 
@@ -112,7 +114,10 @@ def with_the_rest(
 
 
 def fields_between(fields: Collection[FieldPair], a: Member, b: Member) -> tuple[FieldPair, ...]:
-    """The fields that both sources have. A whole name is left out where its parts are, and an age where dates are."""
+    """The fields that both sources have.
+
+    A whole name is left out where its parts are compared, an age where dates are, and a quoted number where it is.
+    """
 
     def held(pair: FieldPair) -> FieldPair | None:
         for way in (pair, turned(pair)):
@@ -134,10 +139,11 @@ def fields_between(fields: Collection[FieldPair], a: Member, b: Member) -> tuple
 
     ours, theirs = a.mapping, b.mapping
     common, kept = list(dict.fromkeys(filter(None, map(held, fields)))), list[FieldPair]()
-    quoted = [pair for pair in common if pair.digits and _is_crossed(pair)]
+    quoting = [pair for pair in common if pair.digits and _is_crossed(pair)]
     for pair in sorted(common, key=lambda pair: (_is_crossed(pair), pieces(pair))):
-        if pair not in quoted and not any(repeats(pair, other) for other in kept):
+        if pair not in quoting and not any(repeats(pair, other) for other in kept):
             kept.append(pair)
+    quoted = [pair for pair in quoting if origins(pair).difference(*map(origins, kept))]
     return tuple(with_quoted([pair for pair in common if pair in kept], quoted))
 
 
