@@ -40,8 +40,10 @@ def with_wording(
     if matches is None:
         fields = with_aliases(a, b, fields, matches := clear_matches(a, b, fields))
     result = list(with_synonyms(a, b, fields, matches))
+    cells = (_cells(values_of(a, result[n], "a"), values_of(b, result[n], "b"), matches) for n in unlearnt)
+    lost = needs.lost_scripts([two for own in cells for two in own])
     for n in unlearnt:
-        result[n] = result[n].but(spelling=_spelling(a, b, result[n], matches))
+        result[n] = result[n].but(spelling=_spelling(a, b, result[n], matches, lost))
     return tuple(result)
 
 
@@ -51,8 +53,8 @@ def _is_open(a: Records, b: Records, pair: FieldPair) -> bool:
     return pair.synonyms is None or scripts_differ(_some(a, pair, "a"), _some(b, pair, "b"))
 
 
-def _spelling(a: Records, b: Records, pair: FieldPair, matches: Pairs) -> Spelling | None:
-    """None if the files spell the field alike."""
+def _spelling(a: Records, b: Records, pair: FieldPair, matches: Pairs, scripts_lost: bool) -> Spelling | None:
+    """None if the files spell the field alike, or if a few values in other scripts have no spelling to be matched."""
     left, right = values_of(a, pair, "a"), values_of(b, pair, "b")
     some = [_some(a, pair, "a"), _some(b, pair, "b")]
 
@@ -62,7 +64,7 @@ def _spelling(a: Records, b: Records, pair: FieldPair, matches: Pairs) -> Spelli
         likely = [*_cells(x, y, matches), *more, *_own_aliases(a, pair, "a"), *_own_aliases(b, pair, "b")]
         return learn_spelling(Pool.of(x.values, y.values, likely), abbreviated)
 
-    if scripts_differ(*some):
+    if scripts_differ(*some) and not (scripts_lost and all(map(needs.seldom_foreign, some))):
         return learnt()
     if pair.kind is Kind.CATEGORY or not all(some) or np.mean([*map(len, some[0] + some[1])]) > _SHORT:
         return None

@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
+from itertools import filterfalse
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.process import cdist
 
 from erl_core.intake.spelling.rewriting import differences
+from erl_core.intake.spelling.scripts import LATIN, script_of, transliterated
 
 _WORD = re.compile(r"[^\W\d_]+")
 _LEAST_TIMES = 5
@@ -37,6 +39,25 @@ def respelt(a: pa.Array, b: pa.Array) -> bool:
 
 def _around(values: pa.Array, middle: int, size: int) -> list[str]:
     return [text[:60] for text in values[max(middle - size // 2, 0) :][:size].to_pylist()]
+
+
+def lost_scripts(matches: Sequence[tuple[str, str]]) -> bool:
+    """Whether one file has lost the letters of other scripts, as some exports do, and not written them in Latin."""
+    ordered = (sorted(pair, key=_is_foreign) for pair in {*matches} if not "".join(pair).isascii())
+    mixed = [(plain[:200], text[:200]) for plain, text in ordered if _is_foreign(text) and not _is_foreign(plain)]
+    lost = sum(
+        fuzz.ratio(plain, "".join(filterfalse(_is_foreign, text))) > fuzz.ratio(plain, transliterated(text))
+        for plain, text in mixed
+    )
+    return lost >= max(4, 0.8 * len(mixed))
+
+
+def seldom_foreign(texts: Sequence[str]) -> bool:
+    return sum(map(_is_foreign, texts)) < 0.2 * len(texts)
+
+
+def _is_foreign(text: str) -> bool:
+    return script_of(text) not in (LATIN, "")
 
 
 def shortened(matches: Sequence[tuple[str, str]]) -> bool:
