@@ -148,6 +148,8 @@ class FieldPair(Frozen):
         """How screens and charts call this field."""
         if self.combine == "pool":
             return f"{self.a[0]} and {len(self.a) - 1} more"
+        if self.a == self.b and len(self.a) == 1:
+            return self.a[0]
         a, b = (" or ".join(map(" + ".join, self.parts(side))) for side in SIDES)
         return a if a == b else f"{a} / {b}"
 

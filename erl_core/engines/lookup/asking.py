@@ -108,8 +108,7 @@ class Reader:
 
     @cached_property
     def _alike(self) -> list[FieldPair]:
-        """The fields whose values mean the same in both files."""
-        return [pair for pair in self.settings.fields if not (pair.relation and pair.relation.converts)]
+        return [*filter(_is_alike, self.settings.fields)]
 
     @cached_property
     def _used(self) -> set[str]:
@@ -129,8 +128,8 @@ class Reader:
             if there.issuperset(columns_needed(step)):
                 into = getattr(step, "into", ())
                 there.update([into] if isinstance(into, str) else into)
-        as_in_b = [pair for pair in self._alike if there.issuperset(pair.b)]
-        compared = (name for pair in self.settings.fields if pair not in as_in_b for name in pair.a)
+        unmet = (pair for pair in self.settings.fields if not (_is_alike(pair) and there.issuperset(pair.b)))
+        compared = (name for pair in unmet for name in pair.a)
         return [name for name in dict.fromkeys([*compared, *self.settings.tested_columns("a")]) if name not in there]
 
     def _standard(self, column: Coded, pair: FieldPair, is_list: bool = False) -> Coded:
@@ -174,6 +173,11 @@ def as_records(size: int, columns: Columns | None, read: ReadOptions) -> Records
     cells = _NO_CELLS if columns is None else pd.DataFrame(columns, dtype="str")
     ids = pd.RangeIndex(size) if columns is None else pd.Index(range(size)).astype("str")
     return Records("The record", ids, cells, cells, (), read)
+
+
+def _is_alike(pair: FieldPair) -> bool:
+    """Whether its values mean the same in both files."""
+    return not (pair.relation and pair.relation.converts)
 
 
 def _spelling(name: str) -> str:

@@ -157,23 +157,35 @@ class SourcesFinder:
 
     def _dates(self, columns: Columns) -> dict[str, list[str]]:
         """As the table of all records writes them, whichever way their source does."""
+        reader = self._date_reader
+        if not (reader.compared and any(map(len, columns.values()))):
+            return {}
+        standard = zip(reader.compared, reader.fields(columns), strict=True)
+        return {name: one.values.take(one.codes).to_pylist() for name, (one,) in standard}
+
+    @cached_property
+    def _date_reader(self) -> Reader:
         settings = self.model.settings
         dated = {name: pair.kind for pair in settings.fields if pair.kind.is_dated for name in pair.a}
-        if not (dated and any(map(len, columns.values()))):
-            return {}
         fields = tuple(FieldPair(a=(name,), b=(name,), kind=kind) for name, kind in dated.items())
-        standard = Reader(Settings(a=_lone(settings), fields=fields)).fields(columns)
-        return {name: list(one.categorical()) for name, (one,) in zip(dated, standard, strict=True)}
+        return Reader(Settings(a=_lone(settings), fields=fields))
+
+    @cached_property
+    def _shared_names(self) -> dict[Finder, dict[str, str]]:
+        """A linkage calls a field by just those of its columns that its two sources have."""
+        return {
+            finder: {
+                own.name: pair.name
+                for own in finder.model.settings.fields
+                for pair in self.model.settings.fields
+                if {*own.a, *own.b} <= {*pair.a, *pair.b} and own.name != pair.name
+            }
+            for finders in self._finders.values()
+            for finder in finders
+        }
 
     def _in_shared_fields(self, finder: Finder, candidate: Candidate) -> Candidate:
-        """A linkage calls a field by just those of its columns that its two sources have."""
-        names = {
-            own.name: pair.name
-            for own in finder.model.settings.fields
-            for pair in self.model.settings.fields
-            if own.name != pair.name and {*own.a, *own.b} <= {*pair.a, *pair.b}
-        }
-        if not names:
+        if not (names := self._shared_names[finder]):
             return candidate
         return replace(
             candidate, reasons=[replace(one, field=names.get(one.field, one.field)) for one in candidate.reasons]

@@ -18,6 +18,7 @@ from typing import Any
 import pandas as pd
 import psutil
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from erl_core.domain.errors import ErlinkError, InputError
 from erl_core.domain.failures import message_for, trace_for_log
@@ -99,6 +100,7 @@ def main() -> None:
     os.dup2(null, 1)
     process = psutil.Process()
     process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or max(5, process.nice()))
+    threadpool_limits(1, "blas")  # On a few records its threads only spin, on cores that the server needs.
     waiting: queue.SimpleQueue[Json] = queue.SimpleQueue()
 
     def listen() -> None:
