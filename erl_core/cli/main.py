@@ -26,6 +26,7 @@ from erl_core.cli import (
 from erl_core.cli.terminal import tell
 from erl_core.domain.errors import ErlinkError
 from erl_core.domain.failures import DISK_FULL, is_disk_full
+from erl_core.domain.memory import share_one_heap
 from erl_core.intake.databases.addresses import holds_password
 
 
@@ -96,6 +97,7 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # After each product, OpenBLAS's threads would spin for 2**28 cycles on the cores that ours need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    share_one_heap()
     try:
         app(prog_name="erlink")
     except ErlinkError as error:

@@ -1,5 +1,6 @@
-"""How much memory a run may take."""
+"""How much memory a run may take, and how to waste less of it."""
 
+import ctypes
 import os
 import sys
 from contextlib import suppress
@@ -9,6 +10,14 @@ from erl_core.domain.errors import InputError
 
 GIVEN = "ERLINK_MEMORY_GB"
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_M_ARENA_MAX = -8
+
+
+def share_one_heap() -> None:
+    """glibc would keep a heap for each thread, with spare room that no other can use. Only for our own processes."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def usable_megabytes() -> float:

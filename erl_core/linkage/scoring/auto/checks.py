@@ -34,8 +34,7 @@ class Check:
     def columns(self) -> list[State]:
         """For each field, its share of what sets links apart from other pairs, and how often it agrees in links."""
         names, linked = self.fit.columns.names, self._best & (self.probability >= 0.5)
-        weights = pd.DataFrame(self.fit.by_field(self.outcomes)).reindex(columns=names, fill_value=0).to_numpy()
-        apart = np.maximum(_mean(weights[linked]) - _mean(weights[self.probability < 0.5]), 0) * linked.any()
+        apart = np.maximum(self._weights(linked) - self._weights(self.probability < 0.5), 0) * linked.any()
         agrees = self._agrees[linked].sum(axis=0) / np.maximum(self._filled[linked].sum(axis=0), 1)
         found = zip(names, (apart / max(apart.sum(), 1e-9)).tolist(), agrees.tolist(), strict=True)
         return [{"field": name, "share": share, "agrees": agreement} for name, share, agreement in found]
@@ -44,6 +43,12 @@ class Check:
     def notes(self) -> tuple[str, ...]:
         signs = (self._ties, self._alike_but_unlinked, self._one_column, self._series)
         return tuple(note for sign in signs for note in sign()) or tuple(self._doubt())
+
+    def _weights(self, among: Mask) -> Floats:
+        """Each field's mean weight, in evenly spaced pairs of these."""
+        rows = np.flatnonzero(among)[:: 1 + among.sum() // CHECKED_CASES]
+        weights = self.fit.by_field(self.outcomes.iloc[rows]) if len(rows) else {}
+        return np.array([weights[name].mean() if name in weights else 0.0 for name in self.fit.columns.names])
 
     def _ties(self) -> Iterator[str]:
         probability, rival = self.probability, best_rival(self.case, self.probability, 0.0)
@@ -147,10 +152,6 @@ class Check:
 
     def _share(self, cases: Mask) -> str:
         return f"{cases.sum() / self._best.sum():.0%}"
-
-
-def _mean(rows: Floats) -> Floats:
-    return rows.sum(axis=0) / max(len(rows), 1)
 
 
 def _listed(names: Iterable[str], most: int = 5) -> str:
