@@ -11,8 +11,9 @@ from erl_core.workspace.lookup.services.tokens import list_tokens, make_token
 from erl_core.workspace.privacy.services.access_log import export_accesses
 from erl_core.workspace.privacy.services.erasing import erase_records
 from erl_core.workspace.privacy.services.keeping import MOST_DAYS, set_retention, space_used
-from erl_core.workspace.projects.services.outputs import choose_columns, left_out
+from erl_core.workspace.projects.services.outputs import choose_columns
 from erl_core.workspace.projects.services.projects import open_project
+from erl_core.workspace.projects.store.outputs import left_out_columns
 from erl_core.workspace.results.services.changes import export_changes
 from erl_core.workspace.results.services.exports import result_tables
 from erl_core.workspace.results.services.households import chosen_address, set_households
@@ -68,7 +69,7 @@ def kept_state(actor, project_id):
         "its changes": _rows(export_changes(actor, project_id).content, "change", "a_id", "b_id"),
         "standards": _rows(standards.export_mapping(actor, project_id, version, "town").content, "value", "standard"),
         "address": list(chosen_address(actor, project_id)),
-        "left out": sorted(left_out(actor, project_id, "a")),
+        "left out": sorted(left_out_columns(actor.ws, project_id, "a")),
         "tokens": [[token.columns, token.also_matches] for token in list_tokens(actor, project_id)],
         "added": [[one.a_id, *one.doubts] for one in list_additions(actor, project_id)],
         "age": space_used(actor, project_id).days,
