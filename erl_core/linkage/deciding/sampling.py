@@ -40,8 +40,9 @@ class Sample:
 class _Tree(Unsampled):
     """Joins as far as the candidates allow, and notes each join that has pairs which are not among them."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, threshold: float) -> None:
         super().__init__(size)
+        self.least = 0.8 * threshold
         self.offset = [0] * size
         """The records stand in a line in which each group is a stretch, with its root first: so far from its parent."""
         self.untold: list[tuple[int, int, int]] = []
@@ -49,7 +50,10 @@ class _Tree(Unsampled):
         self.smallest = 1
 
     def mean(self, x: int, y: int) -> float:
-        return super().mean(x, y) if min(self.size[x], self.size[y]) >= self.smallest else 0.0
+        """Candidates are the likeliest pairs. Where even their mean is far too low, no sample could bring a join."""
+        count, total, _, _ = self.support[x].get(y, NOTHING)
+        is_hopeful = total >= self.least * count and min(self.size[x], self.size[y]) >= self.smallest
+        return super().mean(x, y) if is_hopeful else 0.0
 
     def join(self, x: int, y: int, mean: float) -> list[tuple[int, int]]:
         kept, gone = (x, y) if self.size[x] >= self.size[y] else (y, x)
@@ -80,7 +84,7 @@ def pairs_to_sample(fingerprint: Hashes, pairs: Pairs, probability: Floats, thre
     if not len(records := np.flatnonzero(has_gaps[group])):
         return pairs[:0]
     known = evidence[has_gaps[group[evidence.pairs.a]]]
-    tree = _Tree(len(records))
+    tree = _Tree(len(records), threshold)
     ends = Pairs(np.searchsorted(records, known.pairs.a), np.searchsorted(records, known.pairs.b))
     tree.support_with(Evidence(ends, known.probability, known.sampled))
     tree.agglomerate(threshold / REACH)  # A cluster whose members met only one of the others each is still whole.
