@@ -92,4 +92,5 @@ def importing() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        gc.set_threshold(100_000)  # Nor through the millions of small objects of a large clustering.
         gc.enable()
