@@ -106,7 +106,7 @@ class TextMeasures:
         for f in self.texts:
             terms = bags.values[f.name]
             if f in best:
-                a, b = terms[best[f].a], terms[best[f].b]
+                a, b = _in_floats(terms[best[f].a]), _in_floats(terms[best[f].b])
             else:
                 a, b = _any_of(terms, f.a, pairs.a), _any_of(terms, f.b, pairs.b)
             both = a.multiply(b)
@@ -186,7 +186,12 @@ def _common(terms: cutting.Hashes, log_holders: Floats) -> dict[str, Rows]:
 
 
 def _any_of(values: csr_array, columns: tuple[Rows, ...], rows: Rows) -> csr_array:
-    return reduce(csr_array.maximum, (values[codes[rows]] for codes in columns))
+    return _in_floats(reduce(csr_array.maximum, (values[codes[rows]] for codes in columns)))
+
+
+def _in_floats(rows: csr_array) -> csr_array:
+    rows.data = rows.data.astype(np.float32)
+    return rows
 
 
 def _cosine(both: csr_array, a: csr_array, b: csr_array, rarity: Floats) -> Floats:

@@ -26,6 +26,7 @@ FULL_WEIGHT = 80
 _TERMS_AT_ONCE = 1_500_000
 _AT_ONCE = 400_000
 """Bytes of text that one thread cuts in one go."""
+_LARGE = 10 * _AT_ONCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +107,9 @@ def _bags(fields: tuple[Values, ...], cut: Cutter, one_file: bool) -> Bags:
     matrices = {vocabulary: _matrix(pieces, terms) for vocabulary, pieces in cut_up.items()}
     words = [piece.words for pieces in cut_up.values() for piece in pieces if piece.words is not None]
     del cut_up
+    if sum(vocabulary.texts.nbytes for vocabulary in matrices) > _LARGE:
+        words = [pc.unique(pa.chunked_array(words, pa.large_string()))]
+        pa.default_memory_pool().release_unused()  # NumPy cannot use the room that the cutting has left with Arrow.
 
     def records(side: Callable[[Values], tuple[Rows, ...]]) -> csr_array:
         columns, result = [(f.vocabulary, codes) for f in fields for codes in side(f)], None
@@ -151,7 +155,7 @@ def _in_pieces(texts: pa.Array, cut: Cutter) -> list[_Piece]:
 def _matrix(pieces: list[_Piece], terms: Hashes) -> csr_array:
     columns = np.concatenate([terms.searchsorted(one.terms).astype(np.int32).take(one.columns) for one in pieces])
     starts = np.cumsum(np.concatenate([[0], *(piece.sizes for piece in pieces)]), dtype=np.int32)
-    return csr_array((np.ones(len(columns), np.float32), columns, starts), (len(starts) - 1, len(terms)))
+    return csr_array((np.ones(len(columns), np.int8), columns, starts), (len(starts) - 1, len(terms)))
 
 
 def _distinct(numbers: np.ndarray) -> np.ndarray:
