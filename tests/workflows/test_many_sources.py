@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import erl_core
@@ -11,10 +12,19 @@ from benchmarks.made.people import registers
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair
 from erl_core.domain.settings.sources import Mapped, Member
+from erl_core.domain.tasks import UNIFY
+from erl_core.entities.across_sources import Sources
 from erl_core.workflows.file_unifying import unify_files
+from erl_core.workflows.lookup.sources import IndexedSources, SourcesFinder
 from erl_core.workflows.source_linkages import planned
 from erl_core.workflows.unifying import models_of
+from erl_core.workspace.core.store.runs import run_in_force
+from erl_core.workspace.projects.services.projects import create_project
+from erl_core.workspace.projects.services.sources import combine_sources
+from erl_core.workspace.runs.services.link_plans import plan_link
 from tests.harness.ledgers import payments_and_bills, words
+from tests.harness.projects import link_here
+from tests.harness.sources import add_table
 
 
 def plans(columns, sizes):
@@ -62,6 +72,25 @@ def test_a_unique_source_in_a_pool_keeps_its_records_apart(small):
 def test_the_model_of_a_pool_gives_its_entities_again(small, pooled):
     again = unify_files(small, pooled.run.settings, model=pooled.run.model)
     pd.testing.assert_frame_equal(again.table, pooled.table, atol=1e-4)
+
+
+def test_a_lookup_finds_a_record_in_each_source_of_a_pool(small, pooled):
+    entities = pa.array(pooled.table["entity_id"])
+    finder = SourcesFinder(IndexedSources.of(pooled.a, pooled.run.model), pooled.run.model, entities)
+    [found] = finder.find([small["s0"].drop(columns="id").iloc[1].to_dict()], 8)
+    own = pooled.table.query("source == 's0' and id == '1'")["entity_id"].item()
+    mates = pooled.a.ids[pooled.table["entity_id"] == own]
+    assert len({one.b_id for one in found.candidates if one.probability > 0.5} & {*mates}) >= 7
+
+
+def test_a_project_of_small_sources_is_planned_and_stored_as_a_pool(actor, small):
+    project = create_project(actor, "Branches", UNIFY)
+    for name, table in small.items():
+        add_table(actor, project.id, name, table)
+    combine_sources(actor, project.id)
+    assert plan_link(actor, project.id).estimate.seconds < 3
+    run = run_in_force(actor.ws, link_here(actor, project.id).id)
+    assert Sources.of(pd.read_parquet(run.cases)).is_pooled.all()
 
 
 def in_one_entity(table):
