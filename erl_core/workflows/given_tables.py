@@ -16,6 +16,7 @@ from erl_core.intake.formats.reading import Data
 from erl_core.intake.records import load_records
 
 Frame = pd.DataFrame | pd.Series
+_WORTH_A_THREAD = 1_000_000
 
 
 class FileStamp(NamedTuple):
@@ -45,12 +46,13 @@ def load_table(data: Data, source: Source, table: str) -> Records:
 
 
 def load_tables(a: Data, b: Data | None, settings: Settings) -> tuple[Records, Records | None]:
-    """Two files are read side by side. A database is not, since Ctrl-C could not stop its query in a thread."""
+    """Two large files are read side by side. A database is not, since Ctrl-C could not stop its query in a thread."""
     left = partial(load_table, a, settings.a, "Table A")
     if b is None:
         return left(), None
     right = partial(load_table, b, settings.b, "Table B")
-    return both(left, right) if FileStamp.of(a) and FileStamp.of(b) else (left(), right())
+    are_large = all(stamp and stamp.size > _WORTH_A_THREAD for stamp in map(FileStamp.of, (a, b)))
+    return both(left, right) if are_large else (left(), right())
 
 
 def table_notes(data: Data | None, source: Source, records: Records, keyword: str = "id") -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """One whole run, from records and settings."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import WIDE_K, Settings
 from erl_core.domain.sources import STACKED
 from erl_core.domain.stages import Compared, Progress, silent, within
+from erl_core.domain.threads import one_thread
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.settling import settle
 from erl_core.linkage.blocking import widening
@@ -20,6 +22,9 @@ from erl_core.linkage.tuning.published import fine_tune
 from erl_core.workflows.linker import Linker, inherited, transformers
 from erl_core.workflows.tuning import link_fine_tuned
 from erl_core.workflows.unifying import Link, unify_records
+
+FEW = 200
+"""With so few records in each file, threads cost more than they save."""
 
 
 def link_records(
@@ -46,17 +51,18 @@ def link_records(
     if settings.sources:
         raise InputError("The settings are for many sources. Use them with unify.")
     progress("Pairing fields", 0)
-    settings = settle(a, a if b is None else b, settings, None if model is None else model.settings)
-    require_memory(a, b, settings)
-    inputs = make_inputs(a, a if b is None else b, settings)
-    labels = labels or Labels.of()
-    if model is not None:
-        linker = Linker.of(inputs, settings, transformers(model), models_dir, compared)
-        run = linker.link(labels, progress, state=model.state)
-    else:
-        tuned = {} if earlier is None else inherited(earlier, settings)
-        run = _fit(Linker.of(inputs, settings, tuned, models_dir, compared), labels, progress)
-        run = surveyed(run, labels)
+    with one_thread() if max(len(a), len(b or a)) <= FEW else nullcontext():
+        settings = settle(a, a if b is None else b, settings, None if model is None else model.settings)
+        require_memory(a, b, settings)
+        inputs = make_inputs(a, a if b is None else b, settings)
+        labels = labels or Labels.of()
+        if model is not None:
+            linker = Linker.of(inputs, settings, transformers(model), models_dir, compared)
+            run = linker.link(labels, progress, state=model.state)
+        else:
+            tuned = {} if earlier is None else inherited(earlier, settings)
+            run = _fit(Linker.of(inputs, settings, tuned, models_dir, compared), labels, progress)
+            run = surveyed(run, labels)
     return send_to_clerks(run, labels)
 
 
