@@ -1,13 +1,10 @@
 """What is known about which records belong together."""
 
-import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +50,3 @@ class Labels:
         keep = pd.Index(a_ids, dtype="str")
         pairs = self.pairs[self.pairs["a_id"].isin(keep)].reset_index(drop=True)
         return type(self)(pairs, self.complete[self.complete.isin(keep)])
-
-    def split_gate(self) -> tuple[Self, Self]:
-        """The labels that rival models may be fitted on, and the fifth that is kept for comparing them."""
-        ids = self.a_ids
-        gate = is_gate(ids)
-        return self.only(ids[~gate]), self.only(ids[gate])
-
-
-def is_gate(a_ids: Iterable[str]) -> NDArray[np.bool_]:
-    """A hash of the id decides, so a label never changes sides as more arrive."""
-    return np.array([zlib.crc32(a_id.encode()) % 5 == 0 for a_id in a_ids], dtype=bool)

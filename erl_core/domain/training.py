@@ -34,3 +34,5 @@ class Recipe:
     """The word embeddings and this many of the lowest layers stay as they are. None trains everything."""
     group_by_length: bool = False
     """Batch examples of similar length, which saves the work spent on padding."""
+    in_batch: bool = False
+    """The bi-encoder learns from every two texts of a batch, by multi-similarity loss, and not just from its pairs."""

@@ -17,7 +17,7 @@ from erl_core.linkage.blocking.placeholders import PLACEHOLDERS, Placeholders, p
 from erl_core.linkage.blocks import concatenate
 from erl_core.linkage.deciding.sampling import Sample, pairs_to_sample
 from erl_core.linkage.terms.copies import copies_of, fingerprints
-from erl_core.linkage.tuning.blend import BLEND
+from erl_core.linkage.tuning.reading import READING
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ class Local:
         outcomes = pd.concat([compared.outcomes.iloc[rivals], self.method.comparer.compare(inputs, drawn)])
         order = np.argsort(pairs.a, kind="stable")
         # A cross-encoder has spent its allowance on the hard cases.
-        first_stage = {key: value for key, value in state.items() if key != BLEND}
+        first_stage = {key: value for key, value in state.items() if key != READING}
         found = self.score(first_stage, Compared(pairs[order], outcomes.iloc[order].reset_index(drop=True)))
         own = np.argsort(order)[len(rivals) :]
         return Sample(drawn, found.probability[own], found.ranking[own])

@@ -1,8 +1,9 @@
 """A method with its transformers, ready to be fitted on any labels."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Self, get_args
+from typing import Any, Self, get_args
 
 import pandas as pd
 
@@ -14,12 +15,16 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, Encoders, Method, Progress, State, silent, within
 from erl_core.domain.training import Transformer
 from erl_core.engines.local import link
-from erl_core.linkage.tuning.blend import BLEND, WithTransformers
-from erl_core.model.readers import method_for
+from erl_core.linkage.tuning.held_out import HELD_OUT, HeldOut, WithHeldOutCosines
+from erl_core.linkage.tuning.reading import READING, WithTransformers
+from erl_core.model.readers import method_for, reader_for
 from erl_core.neural.encoders import load_encoders
 
-BI_KEYS = ("bi-encoder", "bi-encoder-weights")
-CROSS_KEYS = ("cross-encoder", "cross-encoder-weights", BLEND)
+KEYS: dict[Transformer, tuple[str, ...]] = {
+    "bi-encoder": ("bi-encoder", "bi-encoder-weights", HELD_OUT["bi-encoder"]),
+    "cross-encoder": ("cross-encoder", "cross-encoder-weights", HELD_OUT["cross-encoder"], READING),
+}
+"""What fine-tuning each adds to a state."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +46,7 @@ class Linker:
 
     @property
     def method(self) -> Method:
-        return method_for(self.settings, self.encoders)
+        return self._method(None)
 
     def with_tuned(self, state: State) -> Self:
         return replace(self, encoders=self.encoders.tuned(state), tuned=self.tuned | state)
@@ -49,8 +54,8 @@ class Linker:
     def link(
         self, labels: Labels, progress: Progress = silent, *, state: State | None = None, only: pd.Index | None = None
     ) -> Run:
-        """Fit and decide, or apply a given `state`. With `only`, the cross-encoder reads just those cases."""
-        share = 0.3 if BLEND in self.tuned else 1.0
+        """Fit and decide, or apply a given `state`. With `only`, the run serves to judge just those cases."""
+        share = 0.3 if READING in self.tuned else 1.0
         reached = 0.0
 
         def rising(stage: str, done: float, **figures: float) -> None:
@@ -58,19 +63,31 @@ class Linker:
             reached = max(reached, done)
             progress(stage, reached, **figures)
 
-        method = method_for(self.settings, self.encoders, state)
-        reading = within(rising, share, 1)
-        scorer = WithTransformers(method.scorer, self.settings, self.encoders.cross, self.tuned, reading, only)
-        method, stages = replace(method, scorer=scorer), within(rising, 0, share)
+        about: dict[str, Any] = {
+            "settings": self.settings,
+            "cross": self.encoders.cross,
+            "progress": within(rising, share, 1),
+        }
+        method, reader = self._method(state), partial(reader_for(state or self.tuned), **about, only=only)
+        method, stages = (
+            replace(method, scorer=WithTransformers(method.scorer, self.tuned, reader)),
+            within(rising, 0, share),
+        )
         run = link(self.inputs, self.settings, method, labels, state=state, compared=self.compared, progress=stages)
         run = replace(run, model=replace(run.model, one_file=self.inputs.one_file), inputs=self.inputs)
         roles = [role for role in get_args(Transformer) if role in self.tuned]
         return replace(run, figures=run.figures | {"transformers": roles}) if roles else run
 
+    def _method(self, state: State | None) -> Method:
+        method = method_for(self.settings, self.encoders, state)
+        if HELD_OUT["bi-encoder"] not in self.tuned:
+            return method
+        return replace(method, comparer=WithHeldOutCosines(method.comparer, HeldOut.kept_in(self.tuned, "bi-encoder")))
+
 
 def transformers(model: Model) -> State:
     """The part of a model that fine-tuning made."""
-    return {key: model.state[key] for key in BI_KEYS + CROSS_KEYS if key in model.state}
+    return {key: model.state[key] for keys in KEYS.values() for key in keys if key in model.state}
 
 
 def inherited(model: Model, settings: Settings) -> State:
@@ -80,9 +97,9 @@ def inherited(model: Model, settings: Settings) -> State:
         return {}
     keys: list[str] = []
     if old.neural.bi_encoder == settings.neural.bi_encoder:
-        keys += BI_KEYS
+        keys += KEYS["bi-encoder"]
     if old.neural.cross_encoder == settings.neural.cross_encoder and _columns(old) == _columns(settings):
-        keys += CROSS_KEYS
+        keys += KEYS["cross-encoder"]
     return {key: model.state[key] for key in keys if key in model.state}
 
 

@@ -12,10 +12,10 @@ from erl_core.domain.settings.neural import Neural
 from erl_core.domain.stages import Encoders, Progress, silent, within
 from erl_core.domain.training import Transformer
 from erl_core.linkage.tuning import gate
-from erl_core.linkage.tuning.blend import BLEND
-from erl_core.linkage.tuning.forecast import MOST_EMBEDDED, is_worded
+from erl_core.linkage.tuning.held_out import HELD_OUT
 from erl_core.workflows.challengers import Trainer, tune_bi_encoder, tune_cross_encoder, uses_embeddings
-from erl_core.workflows.linker import Linker
+from erl_core.workflows.forecast import MOST_EMBEDDED, is_worded
+from erl_core.workflows.linker import KEYS, Linker
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,30 +61,27 @@ def challenge(
     progress: Progress = silent,
 ) -> Contest:
     """Fine-tune one of the `pretrained` models as `neural` says. Neither rival is judged on a label that it saw."""
-    inputs = incumbent.inputs
+    inputs, seed = incumbent.inputs, incumbent.settings.seed
     labels = labels.only(labels.a_ids.intersection(inputs.a.ids))
-    fitting, gate_labels = gate.split_labels(labels, inputs.one_file)
-    before = incumbent.link(fitting, within(progress, 0, 0.08), only=gate_labels.a_ids)
+    before = incumbent.link(labels, within(progress, 0, 0.08), only=labels.a_ids[:0])
     incumbent = replace(incumbent, compared=before.compared)
-    trainer = Trainer(role, neural, before, labels.a_ids)
+    trainer = Trainer(role, neural, before, labels)
     tune = tune_bi_encoder if role == "bi-encoder" else tune_cross_encoder
-    challenger, folds = tune(incumbent, trainer, pretrained, fitting, within(progress, 0.08, 0.85))
+    challenger = tune(incumbent, trainer, pretrained, within(progress, 0.08, 0.9))
+    rivals, graded = (_unprimed(incumbent, role, pretrained), challenger), list[list[pd.DataFrame]]()
+    for turn, (training, held_out) in enumerate(trainer.folds):
+        progress("Comparing on held-out labels", 0.9 + 0.1 * turn / len(trainer.folds))
+        graded.append([gate.graded(rival.link(training, only=held_out.a_ids), held_out) for rival in rivals])
+    old, new = map(pd.concat, zip(*graded, strict=True))
+    verdict = gate.judge(old, new, neural.confidence, seed)
+    return Contest(incumbent, challenger, verdict, trainer.record | {"verdict": asdict(verdict)})
 
-    def against(before: Run, rival: Linker, given: Labels, held_out: Labels, progress: Progress = silent) -> Run:
-        # A new cross-encoder sits behind the same first stage; new embeddings need that stage fitted again.
-        state = None if role == "bi-encoder" else before.model.state | rival.tuned
-        return rival.link(given, progress, state=state, only=held_out.a_ids)
 
-    after = against(before, challenger, fitting, gate_labels, within(progress, 0.85, 0.92))
-    old, new = [gate.graded(before, gate_labels)], [gate.graded(after, gate_labels)]
-    # A transformer in force has learnt the folds' labels, so only the gate labels can judge its successor.
-    for turn, fold in enumerate(() if {role, BLEND} & incumbent.tuned.keys() else folds):
-        progress("Comparing on held-out labels", 0.92 + 0.08 * turn / len(folds))
-        first = incumbent.link(fold.training)
-        old.append(gate.graded(first, fold.held_out))
-        new.append(gate.graded(against(first, fold.linker, fold.training, fold.held_out), fold.held_out))
-    verdict = gate.judge(pd.concat(old), pd.concat(new), len(labels), neural.confidence, incumbent.settings.seed)
-    training = trainer.record | {"labels": len(fitting), "verdict": asdict(verdict)}
+def _unprimed(incumbent: Linker, role: Transformer, pretrained: Encoders) -> Linker:
+    """A transformer of 0.2.0 or before kept no held-out measures and would win by heart, so it sits the contest out."""
+    if role not in incumbent.tuned or HELD_OUT[role] in incumbent.tuned:
+        return incumbent
+    tuned = {key: value for key, value in incumbent.tuned.items() if key not in KEYS[role]}
     if role == "cross-encoder":
-        training["pairs_read"] = challenger.tuned[BLEND]["pairs"] + after.figures["cross_encoder"]["pairs"]
-    return Contest(incumbent, replace(challenger, compared=after.compared), verdict, training)
+        return replace(incumbent, tuned=tuned)
+    return replace(incumbent, tuned=tuned, encoders=replace(incumbent.encoders, bi=pretrained.bi), compared=None)

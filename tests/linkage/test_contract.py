@@ -26,7 +26,7 @@ from erl_core.linkage.methods import METHODS
 from erl_core.linkage.pipeline import Engine
 from erl_core.linkage.subsets import subset
 from erl_core.linkage.terms.copies import copies_of
-from erl_core.linkage.tuning.blend import WithTransformers
+from erl_core.linkage.tuning.reading import Reader, WithTransformers
 from erl_core.model.saving import load_model, save_model
 from erl_core.workflows.experiments.splits import labelled_sample, split
 
@@ -122,10 +122,8 @@ def test_a_method_links_explains_its_fit_in_plain_data_and_repeats(name, files, 
 
     save_model(run.model, tmp_path)
     saved = load_model(tmp_path).state
-    # The scorer that blends in a cross-encoder wraps every other, and must change nothing until it has one.
-    wrapped = type(method)(
-        method.blocker, method.comparer, WithTransformers(method.scorer, settings, encoders.cross, {}), 4
-    )
+    # The scorer that asks a cross-encoder wraps every other, and must change nothing until it has one.
+    wrapped = type(method)(method.blocker, method.comparer, WithTransformers(method.scorer, {}, Reader), 4)
     pd.testing.assert_frame_equal(link(inputs, settings, wrapped, Labels.of(), state=saved).cases, run.cases)
     pd.testing.assert_frame_equal(link(inputs, settings, method, training, compared=compared).cases, run.cases)
 

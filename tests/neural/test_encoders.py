@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -88,11 +89,23 @@ def test_fine_tuning_teaches_each_model_and_leaves_the_pretrained_one_alone(enco
         return np.array([values[::2] - values[1::2] for values in (cosines, scores)])
 
     recipe, losses = Recipe(epochs=12, learning_rate=5e-4, frozen_layers=4), []
-    state = encoders.bi.fine_tune(EXAMPLES, recipe, 1, lambda stage, done, **figures: losses.append(figures))
+    state = encoders.bi.fine_tune(
+        EXAMPLES, replace(recipe, in_batch=True), 1, lambda stage, done, **figures: losses.append(figures)
+    )
     state |= encoders.cross.fine_tune(EXAMPLES, recipe, 1)
     assert (leads(encoders.tuned(state)) > 0).all()
     assert (leads(encoders) < 0).all()
     assert [figures["step"] for figures in losses if figures] == list(range(1, 13))
+
+
+def test_the_multi_similarity_loss_is_that_of_its_equation():
+    import torch
+
+    from erl_core.neural.losses import multi_similarity
+
+    vectors = torch.tensor([[1.0, 0.0], [0.8, 0.6], [0.0, 1.0]])
+    pulled, at_the_border = np.log1p(np.exp(4 * (0.6 - 0.8))) / 4, np.log(2) / 30
+    assert multi_similarity(vectors, torch.tensor([0, 0, 1])).item() == pytest.approx(2 * (pulled + at_the_border) / 3)
 
 
 @pytest.mark.models

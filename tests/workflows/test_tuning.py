@@ -6,10 +6,11 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 
 import erl_core
 from erl_core.domain.errors import InputError
-from erl_core.domain.labels import Labels, is_gate
+from erl_core.domain.labels import Labels
 from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.settings.neural import Neural, Route, Routing
@@ -22,6 +23,7 @@ from erl_core.linkage.terms.texts import brief_fields
 from erl_core.linkage.tuning.pairs import surest_matches, tuning_pairs
 from erl_core.model.saving import load_model, save_model
 from erl_core.workflows import tuning
+from erl_core.workflows.challengers import Trainer
 from erl_core.workflows.linker import Linker, inherited, transformers
 from erl_core.workflows.linking import link_records
 from erl_core.workflows.tuning import challenge, link_fine_tuned
@@ -101,10 +103,10 @@ def test_only_candidates_near_the_best_are_read_and_at_most_a_quarter_of_all(won
     assert 0 < tuned.figures["cross_encoder"]["pairs"] <= len(tuned.candidates) / 4
 
 
-def test_training_sees_neither_gate_labels_nor_unlabelled_records(won):
+def test_training_sees_every_label_and_no_guess_at_an_unlabelled_record(won):
     taught = won[0].taught
-    assert not is_gate(str(a) for a, _, _ in taught).any()
-    assert all(a < 300 and match == (a == b) for a, b, match in taught)
+    assert {a for a, _, _ in taught} == set(range(300))
+    assert all(match == (a == b) for a, b, match in taught)
 
 
 def test_a_cross_encoder_that_guesses_is_refused_and_the_links_are_those_without_it(twins):
@@ -113,13 +115,35 @@ def test_a_cross_encoder_that_guesses_is_refused_and_the_links_are_those_without
     pd.testing.assert_frame_equal(tuned.cases, plain.cases)
 
 
-def test_a_first_transformer_is_judged_on_every_label_and_its_successor_on_the_gate_labels(twins, won):
+def test_a_successor_is_judged_on_every_label_and_must_beat_the_transformer_in_force(twins, won):
     inputs, truth = twins
-    labels, reader, run = truth.only(truth.complete[:300]), Reader(wise=True), won[2]
-    assert run.figures["training"][0]["verdict"]["cases"] == 300
+    labels, reader, run = truth.only(truth.complete[:340]), Reader(wise=True), won[2]
     linker = Linker(inputs, SETTINGS, Encoders(reader, reader), transformers(run.model), run.compared)
     verdict = challenge(linker, "cross-encoder", SETTINGS.neural, linker.encoders, labels).verdict
-    assert (verdict.cases, verdict.outcome) == (is_gate(labels.a_ids).sum(), "kept")
+    assert (verdict.cases, verdict.outcome, verdict.errors_before) == (340, "kept", 0)
+
+
+OLD_BLEND = {"fields": [0, 1], "quartiles": [0, 0, 0], "centre": 0.5, "spread": 0.5, "weights": [0.3, -0.5, 2, 1]}
+
+
+def test_a_cross_encoder_of_an_earlier_release_keeps_its_arithmetic_through_a_refit(twins, won):
+    """A partner scores 1 and leads. Its twin scores -1 and is 2 behind."""
+    inputs, truth = twins
+    linker = Linker(inputs, SETTINGS, Encoders(None, Reader(wise=True)), {"cross-encoder": {}, "blend": OLD_BLEND})
+    run = linker.link(truth.only(truth.complete[:300]))
+    both = won[1].candidates.merge(run.candidates, on=["a_id", "b_id"], suffixes=("", "_read"))
+    both = both[both["a_id"].astype(int) // 2 == both["b_id"].astype(int) // 2]
+    added = np.where(both["a_id"] == both["b_id"], 0.3 + 2, 0.3 - 2 - 2)
+    assert len(both) == 2 * SIZE
+    np.testing.assert_allclose(logit(both["probability_read"]), logit(both["probability"]) / 2 + added, atol=1e-4)
+
+
+def test_a_cross_encoder_of_an_earlier_release_cannot_keep_its_place_by_knowing_the_labels(twins):
+    inputs, truth = twins
+    reader, old = Reader(wise=True), {"cross-encoder": {}, "blend": OLD_BLEND}
+    linker = Linker(inputs, SETTINGS, Encoders(reader, reader), old)
+    result = challenge(linker, "cross-encoder", SETTINGS.neural, linker.encoders, truth.only(truth.complete[:300]))
+    assert result.verdict.outcome == "adopted" and result.verdict.errors_before > 50
 
 
 @dataclass
@@ -154,7 +178,7 @@ def test_a_budget_limits_the_cases_that_the_cross_encoder_reads(twins, won):
 
 def test_a_later_model_keeps_the_cross_encoder_only_while_it_reads_the_same_fields(won):
     model = won[2].model
-    assert set(inherited(model, SETTINGS.but(k=5))) == {"cross-encoder", "blend"}
+    assert set(inherited(model, SETTINGS.but(k=5))) == {"cross-encoder", "cross-encoder-held-out", "blend"}
     assert not inherited(model, SETTINGS.but(fields=FIELDS[:1]))
     assert not inherited(model, SETTINGS.but(neural=Neural(cross_encoder="another")))
 
@@ -206,10 +230,27 @@ def test_the_cosines_of_labelled_pairs_come_from_a_model_that_never_saw_them():
     linker = Linker(inputs, settings, Encoders(Memoriser(), Reader(wise=False)), {})
     result = challenge(linker, "bi-encoder", settings.neural, linker.encoders, labels)
     challenger = result.challenger
-    cosines = challenger.compared.outcomes.filter(like="embedding cosine").iloc[:, 0]
     assert len(challenger.tuned["bi-encoder"]) > 30
-    assert (cosines > 0.99).sum() < 10
-    assert result.verdict.cases == len(labels) and result.verdict.wins < 0.8
+    # Also when the files are linked afresh, as next month's are.
+    for compared in (challenger.compared, replace(challenger, compared=None).link(labels).compared):
+        assert (compared.outcomes.filter(like="embedding cosine").iloc[:, 0] > 0.99).sum() < 10
+    assert result.verdict.cases == len(labels)
+
+
+@pytest.mark.parametrize(
+    ("chosen", "epochs", "pairs", "batch"),
+    [
+        ({"training_pairs": 500}, 1, 500, 16),
+        ({"training_pairs": 2_000}, 2, 965, 16),
+        ({"training_pairs": 500, "epochs": 5}, 5, 100, 16),
+        ({"training_pairs": 10**6, "epochs": 100}, 100, 965, 64),
+    ],
+)
+def test_the_work_goes_to_new_pairs_before_further_epochs(twins, won, chosen, epochs, pairs, batch):
+    """300 records have a match and two hard non-matches each, and a quarter of them a random one."""
+    trainer = Trainer("cross-encoder", Neural(**chosen), won[1], twins[1].only(twins[1].complete[:300]))
+    assert (trainer.recipe.epochs, trainer.recipe.batch_size) == (epochs, batch)
+    assert trainer.record["pairs"] == pytest.approx(pairs, abs=10)
 
 
 def test_prose_is_left_out_for_the_cross_encoder_unless_nothing_else_names_the_record():
@@ -247,10 +288,7 @@ def test_a_saved_model_repeats_the_links_of_its_fine_tuned_transformers(tmp_path
     save_model(run.model, tmp_path)
     model = load_model(tmp_path)
     again = link_records(a, b, model.settings, model=model)
-    # The run itself has the folds' cosines for its labelled cases, so its model is applied afresh.
-    applied = replace(linker, compared=None).link(labels, state=run.model.state)
-    pd.testing.assert_frame_equal(again.candidates, applied.candidates, atol=1e-4)
-    assert again.cases["b_id"][25:].equals(run.cases["b_id"][25:])
+    pd.testing.assert_frame_equal(again.candidates, run.candidates, atol=1e-4)
     linked = again.cases[again.cases["probability"] > 0.9][:3]
     found = erl_core.Index(shops.b, model=tmp_path).lookup(shops.a.loc[linked.index], n=1)
     assert len(found) == 3 and list(found["b_id"]) == list(linked["b_id"])

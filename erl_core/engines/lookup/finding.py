@@ -45,8 +45,8 @@ from erl_core.linkage.blocks import concatenate, interleave
 from erl_core.linkage.comparison.outcomes import as_arrays
 from erl_core.linkage.deciding import rules
 from erl_core.linkage.terms.copies import Copies, Side
-from erl_core.linkage.tuning.blend import BLEND, Blender
-from erl_core.model.readers import method_for
+from erl_core.linkage.tuning.reading import READING
+from erl_core.model.readers import method_for, reader_for
 from erl_core.neural.encoders import load_encoders
 
 WIDER = 10
@@ -75,7 +75,7 @@ class Finder:
         check_number(n)
         said = said or [KnownPartners()] * len(records)
         # Other scorers, and a cross-encoder's budget, take all that is at hand for one file.
-        step = AT_ONCE if self.method.alone and BLEND not in self.model.state else 1
+        step = AT_ONCE if self.method.alone and READING not in self.model.state else 1
         with one_thread():
             parts = (slice(start, start + step) for start in range(0, len(records), step))
             return [found for part in parts for found in self._find(records[part], n, said[part])]
@@ -100,12 +100,15 @@ class Finder:
 
     @cached_property
     def scorer(self) -> LoneScorer:
-        return self.method.alone(self.model.state) if self.method.alone else AsAFile(self.method, self.model.state)
+        return self.scorer_of(self.model.state)
+
+    def scorer_of(self, state: State) -> LoneScorer:
+        return self.method.alone(state) if self.method.alone else AsAFile(self.method, state)
 
     @cached_property
     def with_cells(self) -> bool:
         settings = self.model.settings
-        embeds = BLEND in self.model.state or any(pair.embed for pair in settings.fields)
+        embeds = READING in self.model.state or any(pair.embed for pair in settings.fields)
         return bool(embeds or settings.rules or settings.blocking.same or self.scorer.reads_cells)
 
     @cached_property
@@ -181,10 +184,14 @@ class Lookup:
         finder, (pairs, outcomes) = self.finder, compared
         excerpt = finder.indexed.excerpt(self._rows, finder.turned)
         scores, self._weights = finder.scorer.score(self._inputs, pairs, outcomes, excerpt)
-        if BLEND in state:
+
+        def again(state: State, measured: Compared) -> Scores:
+            return finder.scorer_of(state).score(self._inputs, pairs, as_arrays(measured.outcomes), excerpt)[0]
+
+        if READING in state:
             table = Compared(pairs, pd.DataFrame(outcomes))
-            blender = Blender(self._inputs, finder.reader.settings, table, scores, finder.encoders.cross)
-            scores = blender.apply(state[BLEND])
+            reader = reader_for(state)(self._inputs, finder.reader.settings, table, scores, finder.encoders.cross)
+            scores = reader.rescored(state, again)
         if finder.rescale:
             return replace(scores, probability=finder.rescale(scores.probability, scores.threshold), threshold=0.5)
         return scores

@@ -7,7 +7,8 @@ from erl_core.domain.settings.fields import FieldPair
 from erl_core.domain.stages import BiEncoder, Floats, Pairs, Progress, silent
 from erl_core.linkage.terms.texts import distinct_texts
 
-COSINE = "embedding cosine"
+COSINE, CROSS_SCORE = "embedding cosine", "cross-encoder score"
+"""The transformers' measures. Only the pairs that the cross-encoder reads have its score."""
 CHUNK = 16_384
 
 

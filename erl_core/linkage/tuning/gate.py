@@ -36,19 +36,6 @@ class Verdict:
     brier_after: float = 0
 
 
-def split_labels(labels: Labels, one_file: bool) -> tuple[Labels, Labels]:
-    """The labels to fit on, and the gate labels."""
-    fitting, gate = labels.split_gate()
-    return (without_partners_in(fitting, gate) if one_file else fitting), gate
-
-
-def without_partners_in(labels: Labels, others: Labels) -> Labels:
-    """In one file a pair can be labelled from either end, which would tell a model the other end's answer."""
-    touching = labels.pairs["b_id"].isin(others.a_ids)
-    pairs = labels.pairs[~touching].reset_index(drop=True)
-    return Labels(pairs, labels.complete.difference(labels.pairs.loc[touching & labels.pairs["match"], "a_id"]))
-
-
 def graded(run: Run, labels: Labels) -> pd.DataFrame:
     """For each labelled case of the run, `wrong` (its decision contradicts the labels) and `brier`.
 
@@ -57,7 +44,10 @@ def graded(run: Run, labels: Labels) -> pd.DataFrame:
     """
     cases = run.cases.loc[run.cases["a_id"].isin(labels.a_ids), PAIR].astype("str")
     ids = pd.Index(cases["a_id"])
-    pairs = run.candidates.loc[run.candidates["a_id"].isin(ids), [*PAIR, "probability"]]
+    # Pairs outside the blocks have no held-out measure.
+    pairs = run.candidates.loc[
+        run.candidates["a_id"].isin(ids) & (run.candidates["block_rank"] > 0), [*PAIR, "probability"]
+    ]
     pairs = pairs.astype({"a_id": "str", "b_id": "str"})
     truth = known_truth(pairs, labels, run.one_file)
 
@@ -85,8 +75,8 @@ def too_few(labelled: int) -> Verdict | None:
     )
 
 
-def judge(before: pd.DataFrame, after: pd.DataFrame, labelled: int, confidence: float, seed: int) -> Verdict:
-    """Compare two graded runs on the same resamples of their cases, which are some of the `labelled` records.
+def judge(before: pd.DataFrame, after: pd.DataFrame, confidence: float, seed: int) -> Verdict:
+    """Compare two graded runs on the same resamples of their cases.
 
     Wrong decisions are too rare to separate two good models, so the contest is on the Brier score, which also sees a
     doubt turn into a certainty. One that makes more wrong decisions than chance explains loses whatever its score.
@@ -101,7 +91,7 @@ def judge(before: pd.DataFrame, after: pd.DataFrame, labelled: int, confidence: 
         f"It won {wins:.0%} of the bootstrap samples of {size:,} held-out labels, where {confidence:.0%} is needed, "
         f"and decided {errors[1]:,} of them wrongly against {errors[0]:,} before."
     )
-    if verdict := too_few(labelled):
+    if verdict := too_few(size):
         outcome, message = verdict.outcome, verdict.message
     elif wins >= confidence and not _errs_more(before["wrong"].to_numpy(), after["wrong"].to_numpy()):
         outcome, message = "adopted", f"It is better, and was adopted. {facts}"
@@ -109,8 +99,8 @@ def judge(before: pd.DataFrame, after: pd.DataFrame, labelled: int, confidence: 
         outcome, message = "kept", f"It is not clearly better, so the model in force stays. {facts}"
         if 0.55 < wins < confidence < 1:
             # The lead, in standard errors, grows with the root of the number of labels.
-            needed = labelled * (NormalDist().inv_cdf(confidence) / NormalDist().inv_cdf(wins)) ** 2
-            message += f" If its lead is real, about {math.ceil(needed - labelled):,} more labels would show it."
+            needed = size * (NormalDist().inv_cdf(confidence) / NormalDist().inv_cdf(wins)) ** 2
+            message += f" If its lead is real, about {math.ceil(needed - size):,} more labels would show it."
     return Verdict(outcome, message, size, wins, *errors, *briers)
 
 

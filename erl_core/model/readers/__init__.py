@@ -6,8 +6,11 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Encoders, Method, State
 from erl_core.linkage.methods import named_method
 from erl_core.linkage.scoring.auto.method import auto
+from erl_core.linkage.tuning.held_out import HELD_OUT
+from erl_core.linkage.tuning.reading import Reader
 from erl_core.model.readers.v0_1 import method as v0_1
 from erl_core.model.readers.v0_1.values import BlockingAsThen, ComparingAsThen
+from erl_core.model.readers.v0_2.blend import Blender
 from erl_core.model.readers.v0_2.corrections import corrected_as_then
 from erl_core.model.readers.v0_2.fit import JudgedFit, has_a_judge
 from erl_core.model.saving import comparisons_of
@@ -21,3 +24,8 @@ def method_for(settings: Settings, encoders: Encoders, state: State | None = Non
         return named_method(settings, encoders)
     method = (v0_1.auto if "mixture" in state or "text" in state else named_method)(settings, encoders)
     return replace(method, blocker=BlockingAsThen(method.blocker), comparer=ComparingAsThen(method.comparer))
+
+
+def reader_for(state: State) -> type[Reader]:
+    """That of the state's cross-encoder."""
+    return Reader if HELD_OUT["cross-encoder"] in state else Blender

@@ -3,11 +3,10 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
 
-from erl_core.domain.labels import Labels, is_gate
-from erl_core.linkage.tuning.blend import fit_correction
-from erl_core.linkage.tuning.gate import graded, judge, split_labels
+from erl_core.domain.labels import Labels
+from erl_core.linkage.tuning.folds import folds
+from erl_core.linkage.tuning.gate import graded, judge
 
 
 def grades(brier, wrong=0):
@@ -21,7 +20,7 @@ def test_cases_are_graded_only_on_what_the_labels_say():
     run = SimpleNamespace(
         one_file=False,
         cases=pd.DataFrame(links.items(), columns=["a_id", "b_id"]),
-        candidates=pd.DataFrame(candidates, columns=["a_id", "b_id", "probability"]),
+        candidates=pd.DataFrame(candidates, columns=["a_id", "b_id", "probability"]).assign(block_rank=1),
     )
     pairs = [("right", "x", True), ("missed", "x", True), ("unseen", "y", False), ("lost", "z", True)]
     table = graded(run, Labels.of(pairs, complete=["right", "false"]))
@@ -30,16 +29,16 @@ def test_cases_are_graded_only_on_what_the_labels_say():
 
 
 def test_a_clearly_better_challenger_is_adopted():
-    verdict = judge(grades([0.3] * 40, wrong=5), grades([0.1] * 40, wrong=2), 200, 0.8, 1)
+    verdict = judge(grades([0.3] * 200, wrong=5), grades([0.1] * 200, wrong=2), 0.8, 1)
     assert (verdict.outcome, verdict.wins, verdict.errors_before, verdict.errors_after) == ("adopted", 1, 5, 2)
 
 
 def test_an_equal_challenger_is_not_adopted():
-    assert judge(grades([0.3] * 40), grades([0.3] * 40), 200, 0.8, 1).outcome == "kept"
+    assert judge(grades([0.3] * 200), grades([0.3] * 200), 0.8, 1).outcome == "kept"
 
 
 def test_a_challenger_that_is_only_surer_of_the_easy_cases_is_not_adopted():
-    assert judge(grades([0.0004] * 40), grades([0.0002] * 40), 200, 0.8, 1).outcome == "kept"
+    assert judge(grades([0.0004] * 200), grades([0.0002] * 200), 0.8, 1).outcome == "kept"
 
 
 @pytest.mark.parametrize(
@@ -47,40 +46,31 @@ def test_a_challenger_that_is_only_surer_of_the_easy_cases_is_not_adopted():
     [(0, 0, "adopted"), (0, 4, "adopted"), (0, 5, "kept"), (10, 15, "adopted"), (10, 20, "kept"), (20, 0, "adopted")],
 )
 def test_better_probabilities_excuse_no_more_wrong_decisions_than_chance_explains(mended, spoilt, outcome):
-    before, after = grades([0.3] * 40, wrong=mended), grades([0.1] * 40, wrong=spoilt)
-    assert judge(before, after[::-1].reset_index(drop=True), 200, 0.8, 1).outcome == outcome
+    before, after = grades([0.3] * 200, wrong=mended), grades([0.1] * 200, wrong=spoilt)
+    assert judge(before, after[::-1].reset_index(drop=True), 0.8, 1).outcome == outcome
 
 
 def test_a_lead_on_one_case_is_not_enough_and_the_verdict_says_what_would_be():
-    verdict = judge(grades([1.0] + [0.0] * 99), grades([0.0] * 100), 200, 0.8, 1)
+    verdict = judge(grades([1.0] + [0.0] * 99), grades([0.0] * 100), 0.8, 1)
     assert verdict.outcome == "kept"
     assert verdict.wins == pytest.approx(1 - 0.99**100, abs=0.03)
     assert "more labels would show it" in verdict.message
 
 
-@pytest.mark.parametrize(("cases", "labelled", "more"), [(0, 0, 100), (19, 95, 5), (95, 95, 5)])
-def test_too_few_labels_say_how_many_are_needed(cases, labelled, more):
-    verdict = judge(grades([1.0] * cases), grades([0.0] * cases), labelled, 0.8, 1)
+@pytest.mark.parametrize(("cases", "more"), [(0, 100), (95, 5)])
+def test_too_few_labels_say_how_many_are_needed(cases, more):
+    verdict = judge(grades([1.0] * cases), grades([0.0] * cases), 0.8, 1)
     assert verdict.outcome == "too few"
     assert f"label {more} more" in verdict.message
 
 
-def test_in_one_file_no_fitting_label_touches_a_gate_record():
-    ids = [str(number) for number in range(100)]
-    labels = Labels.of([(a, b, True) for a, b in zip(ids, ids[::-1], strict=True)], complete=ids)
-    fitting, gate = split_labels(labels, one_file=True)
-    assert is_gate(gate.a_ids).all()
-    assert not is_gate([*fitting.pairs["a_id"], *fitting.pairs["b_id"]]).any()
-    assert set(fitting.complete) == set(fitting.pairs["a_id"])
-
-
-@pytest.mark.parametrize("weight", [0.0, 1.5])
-def test_the_blend_recovers_how_much_the_cross_encoder_knows(weight):
-    rng = np.random.default_rng(0)
-    features = np.column_stack([np.ones(5000), rng.normal(0, 2, 5000), rng.normal(size=5000)])
-    truth = rng.random(5000) < expit(features[:, 1] + weight * features[:, 2])
-    assert fit_correction(features, truth) == pytest.approx([0, 0, weight], abs=0.12)
-
-
-def test_a_blend_without_labels_changes_nothing():
-    assert fit_correction(np.empty((0, 3)), np.empty(0)) == [0, 0, 0]
+@pytest.mark.parametrize("seed", range(3))
+def test_in_one_file_a_fold_trains_on_nothing_of_the_entities_that_it_holds_out(seed):
+    """Each entity has three labelled records, which meet only through a fourth, and differs from the next."""
+    ids = [f"{entity}-{record}" for entity in range(20) for record in "abc"]
+    pairs = [(own, f"{own[:-1]}hub", True) for own in ids] + [(a, b, False) for a, b in zip(ids, ids[3:], strict=False)]
+    splits = folds(Labels.of(pairs, complete=ids), one_file=True, seed=seed)
+    assert sorted(own for _, held_out in splits for own in held_out.a_ids) == sorted(ids)
+    for training, held_out in splits:
+        seen = {own.split("-")[0] for own in [*training.pairs["a_id"], *training.pairs["b_id"]]}
+        assert len(seen) == 10 and not seen & {own.split("-")[0] for own in held_out.a_ids}

@@ -65,10 +65,11 @@ def test_a_clerks_answers_fine_tune_each_model_and_rolling_back_restores_the_lin
     goto(page, "Train")
     expect(page.get_by_text("10 labelled records")).to_be_visible()
 
-    for number, role in ((2, "cross-encoder"), (3, "bi-encoder")):
+    for number, role, steps in ((2, "cross-encoder", 4), (3, "bi-encoder", 2)):
         start(page, role)
         expect(page.get_by_text(f"The gate's verdict on the {role}: too few labels to tell")).to_be_visible(**TRAINING)
-        expect(page.locator(".js-plotly-plot").filter(has_text="Training step").locator(".point")).to_have_count(4)
+        losses = page.locator(".js-plotly-plot").filter(has_text="Training step").locator(".point")
+        expect(losses).to_have_count(steps)
         expect(page.get_by_text("Run 1 is in force.")).to_be_visible()
 
         click(page, f"Use run {number} anyway")

@@ -6,6 +6,7 @@ import streamlit as st
 
 from erl_core.charts import readings
 from erl_core.charts.training import loss_curve
+from erl_core.domain.tasks import UNIFY
 from erl_core.domain.training import Transformer
 from erl_core.linkage.tuning.gate import FEWEST_LABELS
 from erl_core.server.widgets.text import duration
@@ -13,28 +14,33 @@ from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.services.jobs import JobStatus
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.runs.screens.base_models import model_box
-from erl_core.workspace.runs.services.training import Learning, start_fine_tuning
+from erl_core.workspace.runs.services.training import Learning, forecasts, start_fine_tuning
 
 _ABOUT: dict[Transformer, str] = {
-    "cross-encoder": "Reads both records of a hard case together, and corrects the scorer. It helps most on free text.",
-    "bi-encoder": "Finds candidates by meaning. All records are then embedded and blocked again: slow on a CPU.",
+    "bi-encoder": "Finds and compares candidates by meaning. Try it first: it usually gains the most.",
+    "cross-encoder": "Reads both records of each hard case together.",
 }
 
 
 def fine_tuning(actor: Actor, project: Project, state: Learning, busy: bool) -> None:
-    neural = project.settings.neural
+    if project.task is UNIFY:
+        st.info("Transformers are fine-tuned on one or two files, and this project has many sources.")
+        return
+    neural, outlook = project.settings.neural, forecasts(actor, project.id)
     more = FEWEST_LABELS - state.labelled
     st.caption(
-        "A fine-tuned model comes into force only if it beats the current one at the gate: a test on labels that were "
-        "kept back from both." + (f" A verdict needs {FEWEST_LABELS} labelled records: label {more} more." * (more > 0))
+        "A transformer learns from the labels, and gives the scorer one more measure of each pair. It comes into force "
+        "only if it beats the current model at the gate: a test on labels that were kept back from both."
+        + (f" A verdict needs {FEWEST_LABELS} labelled records: label {more} more." * (more > 0))
     )
     options: dict[str, Any] = {}
     for column, (role, about) in zip(st.columns(2), _ABOUT.items(), strict=True):
         setting = role.replace("-", "_")
         with column.container(border=True, height="stretch"):
             st.markdown(f"**{role.capitalize()}.** {about}")
-            expected = state.forecasts[role]
-            st.markdown(f"{expected.message} It takes about {duration(expected.seconds)} on a CPU.")
+            expected = outlook[role]
+            quick, slow = map(duration, expected.seconds)
+            st.markdown(f"{expected.message} It takes about {quick} on a recent CPU, and {slow} on an older one.")
             options[setting] = st.selectbox(f"Base model of the {role}", **model_box(setting, neural))
             if st.button(f"Fine-tune the {role}", disabled=busy or not state.labelled):
                 options["role"] = role

@@ -11,15 +11,16 @@ from erl_core.domain.settings import first_problem
 from erl_core.domain.stages import State
 from erl_core.domain.training import Transformer
 from erl_core.linkage.routing.advice import WINDOW, Advice, advise
-from erl_core.linkage.tuning.forecast import Forecast, forecast
 from erl_core.linkage.tuning.gate import wrong_decisions
+from erl_core.workflows.experiments.expected_time import Sizes
+from erl_core.workflows.forecast import Forecast, forecast
 from erl_core.workspace.core.jobs.task import Task
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.jobs import JobKind, start_job
 from erl_core.workspace.core.store.jobs import Job
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.runs import StoredRun, run_in_force
-from erl_core.workspace.core.store.versions import get_version
+from erl_core.workspace.core.store.versions import get_version, records_at
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.store.labels import project_labels
 from erl_core.workspace.runs.jobs.options import TrainOptions
@@ -39,7 +40,6 @@ class Learning:
     advice: Advice
     curve: list[State]
     """See `learning_curve`. It is empty until the model in force has learnt from enough labels."""
-    forecasts: dict[Transformer, Forecast]
 
 
 @allow(Role.ANALYST)
@@ -49,11 +49,20 @@ def learning_state(actor: Actor, project_id: str) -> Learning:
     new, ahead = unlearned(ws, run, labels.a_ids), errors_ahead(ws, run, labels.a_ids, WINDOW)
     from_queue = new["a_id"].isin(labels.pairs.loc[labels.pairs["origin"] == "queue", "a_id"]).to_numpy()
     advice = advise(wrong_decisions(new, labels, run.task.clusters), from_queue, run.labels, ahead)
-    sizes = [get_version(ws, project_id, version).size for version in dict.fromkeys(run.versions)]
-    doubt = expected_errors(ws, run) / sizes[0]
-    forecasts = {role: forecast(role, run.settings, sizes, len(labels), doubt) for role in get_args(Transformer)}
     counts = len(labels), labels.matches["a_id"].nunique(), len(new)
-    return Learning(*counts, advice, run.figures.get("learning_curve", []), forecasts)
+    return Learning(*counts, advice, run.figures.get("learning_curve", []))
+
+
+@allow(Role.ANALYST)
+def forecasts(actor: Actor, project_id: str) -> dict[Transformer, Forecast]:
+    """Of fine-tuning each transformer behind the run in force, which is on one or two files."""
+    ws = actor.ws
+    run, labels = run_in_force(ws, project_id), project_labels(ws, project_id)
+    versions = [get_version(ws, project_id, version) for version in run.versions]
+    samples = [records_at(ws, version, range(min(version.size, 300))) for version in versions]
+    sizes = Sizes.of(samples, [version.size for version in versions], run.settings.fields, len(labels))
+    doubt = expected_errors(ws, run) / sizes.a
+    return {role: forecast(role, run.settings, sizes, run.task.clusters, doubt) for role in get_args(Transformer)}
 
 
 @allow(Role.ANALYST)
@@ -73,7 +82,7 @@ def start_fine_tuning(actor: Actor, project_id: str, role: Transformer, **option
         )
     if not run.is_on_files_of(get_project(ws, project_id)):
         raise InputError("The files have changed since the run in force. Link them again first.")
-    if not len(labels.split_gate()[0].pairs):
+    if not len(labels.pairs):
         raise InputError("There are no labelled pairs to fine-tune on yet. Review some cases, or import labels.")
     try:
         settings = run.settings.but(neural=dict(run.settings.neural) | options)

@@ -9,7 +9,7 @@ from scipy.special import expit
 from erl_core.domain.stages import Floats, Rows
 from erl_core.domain.threads import in_threads
 from erl_core.linkage.blocks import best_rival
-from erl_core.linkage.comparison.cosines import COSINE
+from erl_core.linkage.comparison.cosines import COSINE, CROSS_SCORE
 from erl_core.linkage.comparison.default import field_and_measure
 from erl_core.linkage.comparison.outcomes import Outcomes
 from erl_core.linkage.comparison.texts import WHICH_WORD
@@ -108,12 +108,17 @@ def _measures(blocks: Blocks, outcomes: Outcomes) -> dict[str, Floats]:
 
 
 def meanings(blocks: Blocks) -> list[Floats]:
-    """Embeddings rank a case's candidates better than they judge one, and their cosines span a narrow range."""
+    """Transformers rank a case's candidates better than they judge one, and cosines span a narrow range."""
     outcomes, result = blocks.compared.outcomes, []
     for name in outcomes.columns[outcomes.columns.str.endswith(COSINE)]:
         cosine = outcomes[name].to_numpy(float)
         lead = cosine - best_rival(blocks.case, np.nan_to_num(cosine), 0)
         result += [np.nan_to_num(5 * (cosine - 0.8)), np.nan_to_num(10 * lead.clip(-0.2, 0.2))]
+    if CROSS_SCORE in outcomes:
+        score = outcomes[CROSS_SCORE].to_numpy(float)
+        read, lead = np.isfinite(score), score - best_rival(blocks.case, np.nan_to_num(score, nan=-8), -8)
+        terms = score / 3, np.tanh(score / 2), lead.clip(-8, 0) / 3, np.tanh(lead / 3)
+        result += map(np.nan_to_num, (read, read * blocks.judged.log_odds.clip(-SURE, SURE) / 4, *terms))
     return result
 
 
