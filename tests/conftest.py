@@ -114,13 +114,12 @@ def deduped(actor, one_file_example):
 
 
 @pytest.fixture
-def user(ws):
+def user(actor):
     """Works on the screens of `ws`, without a server or a browser."""
-    from tests.harness.screens import serving
-    from tests.harness.user import User
+    from tests.harness.user import at_the_screens
 
-    with serving(lambda: ws, {}):
-        yield User(ws)
+    with at_the_screens(actor) as user:
+        yield user
 
 
 @pytest.fixture

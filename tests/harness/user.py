@@ -2,21 +2,30 @@
 
 import io
 import json
+from contextlib import contextmanager
 
 import pandas as pd
 from streamlit.proto.WidgetStates_pb2 import WidgetState, WidgetStates
 
+from erl_core.workspace.core.services.access import COOKIE
 from erl_core.workspace.core.services.jobs import is_busy
 from tests.harness.controls import uses
-from tests.harness.screens import app_at, downloaded, unescaped, words_on
+from tests.harness.screens import app_at, downloaded, serving, unescaped, words_on
 from tests.harness.server import until
 
 
-class User:
-    """The owner of a workspace without accounts. Each step waits for any job that it starts."""
+@contextmanager
+def at_the_screens(actor):
+    cookies = {COOKIE: actor.session} if actor.session else {}
+    with serving(lambda: actor.ws, cookies):
+        yield User(actor.ws, cookies)
 
-    def __init__(self, ws):
-        self._ws = ws
+
+class User:
+    """Each step waits for any job that it starts."""
+
+    def __init__(self, ws, cookies):
+        self._ws, self._cookies = ws, cookies
 
     def visit(self, screen, project_id):
         self.app, self._project_id, self._in_forms = app_at(screen, project_id), project_id, {}
@@ -32,7 +41,12 @@ class User:
 
     def click(self, label, *, place=None):
         button = self._one(label, "button", place=place)
-        self._draw(WidgetState(id=button.id, trigger_value=True), *self._in_forms.pop(button.form_id, {}).values())
+        form = self._in_forms.pop(button.form_id, {}).values()
+        self._draw(WidgetState(id=button.id, trigger_value=True), *form, fragment=button._fragment_id)
+
+    def switch(self, label):
+        box = self._one(label, "checkbox", "toggle")
+        self._set(box, bool_value=not box.value)
 
     def fill(self, label, value):
         box = self._one(label, "text_input", "text_area", "number_input")
@@ -63,7 +77,7 @@ class User:
         self._set(uploader, file_uploader_state_value=uploader._widget_state.file_uploader_state_value)
 
     def download(self, label):
-        return downloaded(self._ws, {}, self._one(label, "link_button").proto.url)
+        return downloaded(self._ws, self._cookies, self._one(label, "link_button").proto.url)
 
     def table(self, label):
         return pd.read_csv(io.BytesIO(self.download(label)), dtype=str, keep_default_na=False)
@@ -81,10 +95,10 @@ class User:
         if widget.proto.form_id:
             self._in_forms.setdefault(widget.proto.form_id, {})[widget.id] = state
         else:
-            self._draw(state)
+            self._draw(state, fragment=widget._fragment_id)
 
-    def _draw(self, *sends):
-        self.app._run(WidgetStates(widgets=sends))
+    def _draw(self, *sends, fragment=""):
+        self.app._run(WidgetStates(widgets=sends), fragment_id=fragment)
         while self.app.get("progress") and self.controls("Cancel"):
             until(lambda: not is_busy(self._ws, self._project_id), "the job")
             self.app._run(WidgetStates())

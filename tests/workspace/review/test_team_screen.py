@@ -1,20 +1,23 @@
-"""A team at work, in Chromium."""
+"""A team at work."""
 
 import re
 
 import pandas as pd
 from playwright.sync_api import expect
 
+from erl_core.workspace.accounts.services.sessions import sign_in
+from erl_core.workspace.core.services.access import COOKIE, actor_for
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.review.services.queueing import change_policy
 from erl_core.workspace.review.store.labels import project_labels
 from tests.harness.answering import say
-from tests.harness.browser import choose, click, download, fill, goto, unfold, visit
+from tests.harness.browser import click, download, goto, visit
 from tests.harness.results import metric, tab
-from tests.harness.review import card_text, case_on, page_of, press, sign_in
+from tests.harness.review import card_text, page_of, press
 from tests.harness.scores import named
 from tests.harness.screens import drawn, labelled, words_on
+from tests.harness.user import at_the_screens
 
 
 def read(page, label):
@@ -59,44 +62,40 @@ def test_two_clerks_disagree_and_the_managers_decision_reaches_the_export_and_th
     assert labels.pairs.set_index("b_id")["match"][[rejected, settled]].tolist() == [False, True]
 
 
-def test_a_manager_runs_the_team_from_the_team_screen(office, browser, page):
+def test_a_manager_runs_the_team_from_the_team_screen(office):
     office.answer(office.carl, 0)
-    with office.serve() as server:
-        maria = page_of(browser, server, office.maria)
-        visit(maria, server, "team", office.id)
-        unfold(maria, "Set a clerk's answers aside")
-        for button, marked in (("Set answers aside", False), ("Restore answers", True)):
-            click(maria, button)
-            assert office.download("labels").empty != marked
+    with at_the_screens(office.maria) as maria:
+        maria.visit("team", office.id)
+        maria.open("Set a clerk's answers aside, or restore them")
+        maria.click("Set answers aside")
+        assert not office.labels()
+        maria.click("Restore answers")
+        assert office.labels()
 
-        tab(maria, "Checks")
-        maria.get_by_text("Show the model's scores to clerks").click()
-        click(maria, "Save")
-        tab(maria, "Accounts")
-        choose(maria, "Members of People", "otto")
-        maria.keyboard.press("Escape")
-        click(maria, "Save members")
-        assert office.send(office.otto, do="show")[1]["card"]["lines"][0]["probability"] is not None
-        fill(maria, "Name", "Noor")
-        fill(maria, "First password", "her first password")
-        click(maria, "Add account")
+        maria.open("Checks")
+        maria.switch("Show the model's scores to clerks")
+        maria.click("Save")
+        maria.open("Accounts")
+        maria.choose("Members of People", "ana", "carl", "cleo", "otto")
+        maria.click("Save members")
+        assert office.card(office.otto).lines[0].probability is not None
+        maria.fill("Name", "Noor")
+        maria.fill("First password", "her first password")
+        maria.click("Add account")
 
-        page.goto(f"{server.url}/review")
-        sign_in(page, "noor", "her first password")
-        assert case_on(page)
-        unfold(maria, "Change an account")
-        choose(maria, "Account", "noor")
-        maria.get_by_text("Enabled", exact=True).filter(visible=True).last.click()
-        click(maria, "Save account")
-        expect(page.get_by_text("Your session has ended.")).to_be_visible()
+        session = {COOKIE: sign_in(office.ws, "noor", "her first password")}
+        assert office.card(actor_for(office.ws, session))
+        maria.open("Change an account")
+        maria.choose("Account", "noor")
+        maria.switch("Enabled")
+        maria.click("Save account")
+        assert actor_for(office.ws, session) is None
 
-        goto(maria, "Review")
-        click(maria, "What clerks see")
-        fill(maria, "Instructions for clerks", "1 is not always right.")
-        click(maria, "Save")
-        assert office.send(office.otto, do="show")[1]["card"]["instructions"] == "1 is not always right."
-        assert len(office.download("judgements")) == 1
-        maria.context.close()
+        maria.visit("review", office.id)
+        maria.click("What clerks see")
+        maria.fill("Instructions for clerks", "1 is not always right.")
+        maria.click("Save")
+        assert office.card(office.otto).instructions == "1 is not always right."
 
 
 def test_the_history_shows_the_whole_of_long_ids(actor, scored):

@@ -25,7 +25,9 @@ from tests.harness.screens import drawn, words_on
 from tests.harness.workers import jobs_here
 
 
-def test_an_analyst_compares_three_methods_reads_the_chart_and_adopts_one(ws, linked, example, serve, page, tmp_path):
+def test_an_analyst_compares_three_methods_reads_the_chart_and_adopts_one(ws, actor, serve, page, tmp_path):
+    example = people(100)
+    linked = make_project(actor, example.a, example.b)
     example.truth.to_csv(tmp_path / "truth.csv", index=False)
     ws.close()
     server = serve(ws.path)
