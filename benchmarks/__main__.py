@@ -19,6 +19,7 @@ NAMES = (
     "learning",
     "limits",
     "lookup",
+    "peers",
     "reference",
     "review-load",
     "review-loop",

@@ -17,7 +17,7 @@ from benchmarks import screens as on_screen
 from benchmarks import sets
 from benchmarks.commands import Cost, cost_of
 from benchmarks.outcome import OUT, Outcome
-from benchmarks.peers import SPLINK, STRING_GROUPER, Peer
+from benchmarks.peers.environments import SPLINK, STRING_GROUPER, Peer
 from erl_core.domain.settings import Settings
 from erl_core.intake.formats.writing import write_table
 from erl_core.workflows.file_linking import link_files
