@@ -6,11 +6,11 @@ import pandas as pd
 from erl_core.domain.tasks import Task
 from erl_core.evaluation.audit.estimator import Interval
 from erl_core.evaluation.balance import NOTABLE
+from erl_core.evaluation.thresholds import COARSE
 from erl_core.evaluation.verdicts import Targets, described, percent
 
 RESULTS = {"final": "As exported", "automatic": "Before any label"}
 TOO_FEW = "too few checked"
-SHOWN_THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
 def rates(table: pd.DataFrame, task: Task, targets: Targets | None = None) -> pd.DataFrame:
@@ -29,7 +29,7 @@ def rates(table: pd.DataFrame, task: Task, targets: Targets | None = None) -> pd
 
 
 def thresholds(table: pd.DataFrame, in_use: float, task: Task) -> pd.DataFrame:
-    table = table[table["threshold"].isin([*SHOWN_THRESHOLDS, in_use])]
+    table = table[table["threshold"].isin([*COARSE, in_use])]
     names = [f"{threshold:.3g}{' (in use)' * (threshold == in_use)}" for threshold in table["threshold"]]
     return pd.DataFrame({"Threshold": names} | _rates(table, task))
 

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from erl_core.domain.labels import Labels
-from erl_core.domain.stages import Rows
+from erl_core.domain.stages import Pairs, Rows
+from erl_core.entities.components import components
 from erl_core.evaluation.rates import among, harmonic_mean, share
 
 
@@ -59,8 +58,7 @@ def true_clusters(truth: Labels, ids: pd.Series) -> pd.DataFrame:
     pairs = truth.matches
     codes, every = pd.factorize(pd.concat([ids, pairs["a_id"], pairs["b_id"], truth.complete.to_series()]))
     ends = codes[len(ids) : len(ids) + 2 * len(pairs)].reshape(2, -1)
-    graph = coo_array((np.ones(len(pairs), dtype=bool), tuple(ends)), shape=(len(every), len(every)))
-    return pd.DataFrame({"id": every, "cluster_id": connected_components(graph, directed=False)[1]})
+    return pd.DataFrame({"id": every, "cluster_id": components(len(every), Pairs(*ends))})
 
 
 def _others(groups: Rows) -> Rows:

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
+from erl_core.domain.stages import Pairs
+from erl_core.entities.components import components
 
 FEWEST = 20
 
@@ -47,6 +47,5 @@ def split(inputs: Inputs, sample: Labels, fraction: float, seed: int) -> tuple[L
 
 
 def _clusters(ids: pd.Index, matches: pd.DataFrame) -> pd.Series:
-    ends = ids.get_indexer(matches["a_id"]), ids.get_indexer(matches["b_id"])
-    graph = coo_array((np.ones(len(matches)), ends), shape=(len(ids), len(ids)))
-    return pd.Series(connected_components(graph, directed=False)[1], ids, name="cluster")
+    joined = Pairs(ids.get_indexer(matches["a_id"]), ids.get_indexer(matches["b_id"]))
+    return pd.Series(components(len(ids), joined), ids, name="cluster")
