@@ -15,7 +15,7 @@ import pandas as pd
 
 from benchmarks.outcome import OUT, Outcome
 from benchmarks.peers.environments import BIB_DEDUPE, GOLDENMATCH, SPLINK_BY_SET
-from benchmarks.peers.scoring import best_f1, f1_at
+from benchmarks.peers.scoring import best_f1, rates_at
 from benchmarks.peers.sets import CITATIONS, SETS, paired
 from corpora.catalogue import DATA
 from corpora.tasks import Task
@@ -60,19 +60,18 @@ def compared(name: str, options: argparse.Namespace) -> Iterator[dict[str, Any]]
             continue
         out, kept = FOLDER / name / f"{tool}.csv", FOLDER / name / f"{tool}.json"
         if tool in options.again or not kept.exists():
-            result = attempted(tool, name, task, out, options.limit)
-            if not result["failure"]:
-                result |= figures(tool, pd.read_csv(out, dtype={"a_id": str, "b_id": str}), task)
-            kept.write_text(json.dumps(result))
-        yield {"set": name, "files": len(task.tables), "tool": tool} | json.loads(kept.read_text())
+            kept.write_text(json.dumps(attempted(tool, name, task, out, options.limit)))
+        row = {"set": name, "files": len(task.tables), "tool": tool} | json.loads(kept.read_text())
+        yield row if row["failure"] else row | figures(tool, pd.read_csv(out, dtype={"a_id": str, "b_id": str}), task)
 
 
 def figures(tool: str, pairs: pd.DataFrame, task: Task) -> dict[str, float]:
     """Splink leaves the cut to its user, and is given the better of its stages."""
     if tool != SPLINK_BY_SET.name:
-        return {"f1": f1_at(pairs, task, 0)}
+        return rates_at(pairs, task, 0)
     stages = [stage for _, stage in pairs.groupby("stage")]
-    return {"f1": max(f1_at(s, task, 0.5) for s in stages), "best_f1": max(best_f1(s, task) for s in stages)}
+    at_half = max((rates_at(stage, task, 0.5) for stage in stages), key=lambda rates: rates["f1"])
+    return at_half | {"best_f1": max(best_f1(stage, task) for stage in stages)}
 
 
 def run(arguments: list[str]) -> Outcome:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.peers import attempt
-from benchmarks.peers.scoring import best_f1, f1_at
+from benchmarks.peers.scoring import best_f1, rates_at
 from corpora.tasks import Task
 
 
@@ -22,16 +22,16 @@ def task_of(a, b, *matches):
 def test_of_two_files_a_record_keeps_its_best_partner_only():
     task = task_of("abc", "xyz", "ax", "by")
     pairs = scored(("a", "y", 0.6), ("a", "x", 0.9), ("b", "y", 0.3), ("c", "z", 0.1))
-    assert f1_at(pairs, task, 0.5) == pytest.approx(2 / 3)
-    assert f1_at(pairs, task, 0) == pytest.approx(4 / 5)
+    assert rates_at(pairs, task, 0.5) == pytest.approx({"f1": 2 / 3, "flr": 0})
+    assert rates_at(pairs, task, 0) == pytest.approx({"f1": 4 / 5, "flr": 1 / 3})
     assert best_f1(pairs, task) == 1
 
 
 def test_in_one_file_pairs_are_chained_into_clusters():
     task = task_of("abcd", None, "ab", "ac", "bc")
     pairs = scored(("a", "b", 0.9), ("c", "b", 0.9), ("c", "d", 0.6))
-    assert f1_at(pairs, task, 0.7) == 1
-    assert f1_at(pairs, task, 0.5) == pytest.approx(2 / 3)
+    assert rates_at(pairs, task, 0.7) == {"f1": 1, "flr": 0}
+    assert rates_at(pairs, task, 0.5) == pytest.approx({"f1": 2 / 3, "flr": 1 / 2})
 
 
 @pytest.mark.parametrize(
