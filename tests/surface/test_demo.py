@@ -79,10 +79,8 @@ def test_a_whole_visit_makes_no_request_to_any_other_host(demo, install, page):
         if not screen.task:
             goto(page, screen.title)
     goto(page, "Results")
-    page.get_by_role("tab", name="How sure").click()
-    expect(page.locator(".js-plotly-plot").first).to_be_visible()
-    goto(page, "Results")
     tab(page, "How sure")
+    expect(page.locator(".js-plotly-plot").first).to_be_visible()
     assert any("PlotlyChart" in address for address in addresses)
     assert {address for address in addresses if not address.startswith((f"{demo.url}/", "data:", "blob:"))} == set()
     assert blocked == []

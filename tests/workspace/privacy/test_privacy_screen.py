@@ -11,6 +11,7 @@ from erl_core.workspace.results.services.correcting import accept_links
 from tests.harness.browser import click, visit
 from tests.harness.projects import link_here, make_project
 from tests.harness.traces import traces
+from tests.harness.user import at_the_screens
 
 FIRST, SECOND = ("zyxid1", "Wurzelbrumft"), ("zyxid2", "Quaxolotl")
 
@@ -54,6 +55,8 @@ def test_a_manager_erases_removes_and_reads_the_log(tmp_path, example, serve, pa
     with urlopen(f"{server.url}/download/{project_id}/access-log") as response:
         actions = [line.split(",")[2] for line in response.read().decode().splitlines()[1:]]
     assert [one for one in actions if one != "searched"] == ["removed", "erased", "downloaded", "erased", "downloaded"]
-    for screen in ("data", "results", "review", "quality"):
-        visit(page, server, screen)
-        assert "Something went wrong" not in page.content()
+    server.stop()
+    with Workspace(path) as ws, at_the_screens(local_actor(ws)) as user:
+        for screen in ("data", "results", "review", "quality"):
+            user.visit(screen, project_id)
+            assert not user.app.error
