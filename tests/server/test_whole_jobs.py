@@ -12,16 +12,9 @@ from erl_core.domain.tasks import DEDUPE
 from erl_core.intake.example import duplicates, people, products
 from erl_core.intake.formats.writing import write_table
 from erl_core.workspace.projects.services.projects import create_project
-from tests.harness.browser import choose, click, download, fill, goto, settle, unfold, upload, visit
+from erl_core.workspace.review.services import review
+from tests.harness.browser import choose, click, download, fill, settle, unfold, upload, visit
 from tests.harness.results import metric, on_card, tab, tick_cases
-from tests.harness.review import press
-from tests.harness.server import Server
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("jobs") / "workspace") as started:
-        yield started
 
 
 @pytest.fixture
@@ -63,7 +56,7 @@ def waiting(links):
     return set(links["a_id"][links["status"] == "awaiting review"])
 
 
-def test_a_registry_is_asked_again_only_when_the_missing_death_arrives(page, server, saved):
+def test_a_registry_is_asked_again_only_when_the_missing_death_arrives(actor, user, serve, page):
     world, rng = people(160, noise=0.05), random.Random(1)
 
     def days(year):
@@ -75,54 +68,55 @@ def test_a_registry_is_asked_again_only_when_the_missing_death_arrives(page, ser
     reported = deaths[~deaths["id"].isin(unreported)].index
     deaths.loc[deaths["id"] == early_death, "died"] = "2009-05-17"
 
-    start(page, server, "Registry")
-    upload(page, "File A", saved(patients, "patients.csv"))
-    upload(page, "File B", saved(deaths.loc[reported], "deaths.csv"))
-    link(page)
-    assert table(page, "Download links").set_index("a_id")["b_id"][namesake] == early_death
-    tab(page, "Adjust")
-    choose(page, "Column of A", "diagnosed")
-    choose(page, "Test", "is after or more than")
-    choose(page, "Column of B", "died")
-    click(page, "Add the rule")
-    click(page, "Apply the rules")
-    expect(page.get_by_text("Run 2 linked")).to_be_visible()
-    links = table(page, "Download links")
+    user.visit("data", project := create_project(actor, "Registry").id)
+    user.upload("File A", "patients.csv", patients)
+    user.upload("File B", "deaths.csv", deaths.loc[reported])
+    user.click("Link the files")
+    user.visit("results", project)
+    assert user.table("Download links").set_index("a_id")["b_id"][namesake] == early_death
+    user.open("Adjust")
+    user.choose("Column of A", "diagnosed")
+    user.choose("Test", "is after or more than")
+    user.choose("Column of B", "died")
+    user.click("Add the rule")
+    user.click("Apply the rules")
+    assert "Run 2 linked" in user.words
+    links = user.table("Download links")
     assert list(links.set_index("a_id").loc[namesake, ["b_id", "decided_by"]]) == ["", "rule"]
 
-    goto(page, "Review")
     answered, late = set(), []
     while len(answered) < 5 or len(late) < 2:
-        patient, candidates = on_card(page, patients, deaths)
-        death = death_of.get(patient)
-        press(page, str(candidates.index(death) + 1) if death in candidates and patient != namesake else "0")
-        answered.add(patient)
-        late += [patient] * (death in unreported.array)
+        card = review.next_card(actor, project)
+        death = death_of.get(card.a_id)
+        review.answer(actor, project, card.lease.id, [death] if death in card.shown and card.a_id != namesake else [])
+        answered.add(card.a_id)
+        late += [card.a_id] * (death in unreported.array)
 
-    goto(page, "Results")
-    arrived = pd.concat([deaths.loc[reported], deaths[deaths["id"] == death_of[late[0]]]]).sample(
-        frac=1, random_state=1
-    )
-    repeat(page, "New version of file B", saved(arrived, "deaths, June.csv"))
-    expect(page.get_by_text("Reopened 1: a plausible new candidate arrived.")).to_be_visible()
-    links = table(page, "Download links")
+    arrived = pd.concat([deaths.loc[reported], deaths[deaths["id"] == death_of[late[0]]]])
+    user.visit("results", project)
+    user.open("Repeat")
+    user.upload("New version of file B (deaths.csv)", "deaths, June.csv", arrived.sample(frac=1, random_state=1))
+    user.click("Link the new version")
+    user.click("Put it in force")
+    assert "Reopened 1: a plausible new candidate arrived." in user.words
+    links = user.table("Download links")
     assert waiting(links) & answered == {late[0]}
     assert links.set_index("a_id")["b_id"][namesake] == ""
-    goto(page, "Review")
-    if on_card(page, patients, deaths)[0] not in answered:  # The clerk still holds the case that was on the screen.
-        press(page, "s")
+
+    actor.ws.close()
+    visit(page, serve(actor.ws.path), "review", project)
     patient, candidates = on_card(page, patients, deaths)
     assert (patient, death_of[patient] in candidates) == (late[0], True)
     expect(page.locator("#context")).to_contain_text("a plausible new candidate arrived")
 
 
-def test_a_retailer_is_asked_only_about_the_new_rows_of_next_weeks_list(page, server, saved):
+def test_a_retailer_is_asked_only_about_the_new_rows_of_next_weeks_list(page, serve, saved, tmp_path):
     world, rng = products(210), random.Random(2)
     offers = world.a.assign(product=world.a["name"].str.replace(" ", " - ", n=1))[["id", "product", "price"]]
     offers = offers.sample(frac=1, random_state=2)
     catalogue = world.b.assign(brand=world.b["name"].str.split(n=1).str[0], name=world.b["name"].str.split(n=1).str[1])
 
-    start(page, server, "Retailer")
+    start(page, serve(tmp_path / "workspace"), "Retailer")
     upload(page, "File A", saved(offers.head(200), "week 1.xlsx"))
     upload(page, "File B", saved(catalogue[["id", "brand", "name", "price"]], "catalogue.csv"))
     tab(page, "File A")
