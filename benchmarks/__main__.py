@@ -19,6 +19,7 @@ NAMES = (
     "learning",
     "limits",
     "lookup",
+    "paths",
     "peers",
     "reference",
     "review-load",

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import nnls
+from scipy.optimize import least_squares
 
 import erl_core
 from benchmarks import sets
@@ -83,7 +83,7 @@ def estimate(options: Options) -> Iterator[Row]:
         print(rows[-1], work[-1], file=sys.stderr)
     yield from rows
     table, units = pd.DataFrame(rows), pd.DataFrame(work)
-    fitted = pd.DataFrame({key: _fitted(units, table[key]) for key in ("cpu_seconds", "megabytes")})
+    fitted = pd.DataFrame({key: _fitted(units, table[key], n) for n, key in enumerate(("cpu_seconds", "megabytes"))})
     yield from fitted.rename(index="fitted cost of a {}".format).rename_axis("command").reset_index().to_dict("records")
 
 
@@ -123,11 +123,14 @@ def _shapes(options: Options) -> dict[str, tuple[list[Path], int | None]]:
     }
 
 
-def _fitted(units: pd.DataFrame, measured: pd.Series) -> pd.Series:
-    """By least squares of the relative errors, with no negative cost."""
-    relative = units.div(measured, axis=0)
-    largest = relative.max()
-    return nnls(relative / largest, np.ones(len(units)))[0] / largest
+def _fitted(units: pd.DataFrame, measured: pd.Series, which: int) -> pd.Series:
+    """By least squares of the log errors. Units rise together, so each cost is also held lightly to its present one."""
+    now = np.log([costs.COSTS[unit][which] for unit in units])
+
+    def errors(logs: np.ndarray) -> np.ndarray:
+        return np.append(np.log(units @ np.exp(logs) / measured), 0.2 * (logs - now))
+
+    return pd.Series(np.exp(least_squares(errors, now).x), units.columns)
 
 
 def _side_by_side(commands: dict[str, Command], repeats: int) -> Iterator[Row]:

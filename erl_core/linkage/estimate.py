@@ -25,15 +25,14 @@ class Estimate(NamedTuple):
 
 
 COSTS = {
-    "start": Estimate(1.0, 200),
-    "cell": Estimate(1e-6, 2e-5),
-    "character": Estimate(2e-8, 3e-6),
-    "value": Estimate(4e-6, 4e-5),
-    "character in terms": Estimate(5e-7, 2e-5),
-    "pair of values": Estimate(4e-7, 1.5e-5),
-    "pair of texts": Estimate(1.5e-5, 2e-4),
-    "character in a pair": Estimate(3e-8, 0),
-    "sampled value": Estimate(2e-6, 2e-4),
+    "start": Estimate(1.4, 290),
+    "cell": Estimate(4.9e-7, 1.8e-5),
+    "character": Estimate(2.1e-7, 4.2e-6),
+    "value": Estimate(4.8e-7, 3.6e-5),
+    "character in terms": Estimate(1.3e-7, 4.4e-6),
+    "pair of values": Estimate(1.1e-7, 8.5e-6),
+    "pair of texts": Estimate(3.4e-6, 0.00026),
+    "sampled value": Estimate(4.9e-7, 7.5e-5),
 }
 """Of each unit of work, on one core. `python -m benchmarks paths --parts estimate` fits them on generated files."""
 LINKAGE = Estimate(0.1, 0)
@@ -114,7 +113,6 @@ def work(a: Shape, b: Shape | None, settings: Settings) -> dict[str, float]:
         "character in terms": a.rows * read_a + (b.rows if b else a.rows) * read_b if texts else 0,
         "pair of values": a.rows * k * (len(fields) + 2),
         "pair of texts": a.rows * k * (texts + 1) if texts else 0,
-        "character in a pair": a.rows * k * (read_a + read_b) if texts else 0,
         "sampled value": min(a.rows, SAMPLED_CASES) * k * (len(fields) + 4 * texts),
     }
 

@@ -21,14 +21,14 @@ def test_a_shape_has_the_mean_length_of_each_column():
     assert sampled_rows(20) == list(range(20))
 
 
-def test_texts_that_are_read_whole_cost_far_more_than_their_beginnings():
-    file = Shape(50_000, {"text": 5000})
-    short, whole = (
-        estimate(file, file, Settings(fields=[FieldPair(a="text", b="text", longest=longest)]))
-        for longest in (None, LONGEST_TEXT)
-    )
-    assert whole.seconds > 3 * short.seconds
-    assert whole.megabytes > 1.5 * short.megabytes
+def test_long_texts_cost_far_more_than_short_ones_and_most_when_read_whole():
+    def cost(length, longest=None):
+        file = Shape(50_000, {"text": length})
+        return estimate(file, file, Settings(fields=[FieldPair(a="text", b="text", longest=longest)]))
+
+    short, begun, whole = cost(50), cost(5000), cost(5000, LONGEST_TEXT)
+    assert 5 * short.seconds < begun.seconds < whole.seconds
+    assert 2 * short.megabytes < begun.megabytes < whole.megabytes / 1.5
 
 
 def test_a_run_that_cannot_fit_is_refused_before_any_work(command, example, monkeypatch):
