@@ -16,6 +16,8 @@ FEW, SHORT = 64, 80
 _CLASSES_IN_ASCII = {"L": "A-Za-z", "N": "0-9", "{Sc}": r"\$"}
 """Marks, and scripts other than Latin, have no member there."""
 _WORTH_A_THREAD = 25_000
+_MOST_BYTES = 12_000_000
+"""Of text in one go. Rewriting it word by word takes ten times its room."""
 
 
 def on_every_core(work: Callable[[pa.Array], pa.Array]) -> Callable[[pa.Array], pa.Array]:
@@ -23,9 +25,10 @@ def on_every_core(work: Callable[[pa.Array], pa.Array]) -> Callable[[pa.Array], 
 
     @wraps(work)
     def shared(texts: pa.Array) -> pa.Array:
-        if len(texts) < 2 * _WORTH_A_THREAD:
+        if len(texts) < 2 * _WORTH_A_THREAD and texts.nbytes < _MOST_BYTES:
             return work(texts)
-        parts = chunks(len(texts), max(_WORTH_A_THREAD, -(-len(texts) // cores())))
+        fitting = 1 + _MOST_BYTES * len(texts) // (texts.nbytes + 1)
+        parts = chunks(len(texts), min(fitting, max(_WORTH_A_THREAD, -(-len(texts) // cores()))))
         pieces = (pa.chunked_array([texts[part]]).combine_chunks() for part in parts)  # Copies, which start at 0.
         return pa.concat_arrays([*in_threads(work, pieces)])
 

@@ -116,8 +116,9 @@ def vectors(inputs: Inputs, side: str) -> tuple[Hashes, csr_array]:
     matrix = hstack([getattr(bag, side) for bag in bags], format="csr")
     rarities = [bag.rarity(inputs.census) * weight for bag, weight in zip(bags, weights.values(), strict=True)]
     matrix.data *= np.concatenate(rarities)[matrix.indices]
-    squares = csr_array((np.square(matrix.data), matrix.indices, matrix.indptr), matrix.shape)
-    matrix.data /= np.repeat(np.sqrt(squares @ np.ones(matrix.shape[1], np.float32)), np.diff(matrix.indptr))
+    ones = np.ones(matrix.shape[1], np.float32)
+    squares = csr_array((np.square(matrix.data), matrix.indices, matrix.indptr), matrix.shape) @ ones
+    matrix.data /= np.repeat(np.sqrt(squares), np.diff(matrix.indptr))
     return np.concatenate([bag.terms + np.uint64(n) for n, bag in enumerate(bags)]), matrix
 
 

@@ -102,14 +102,17 @@ def _made(inputs: Inputs) -> dict[Cutter, Bags]:
 
 
 def _bags(fields: tuple[Values, ...], cut: Cutter, one_file: bool) -> Bags:
-    cut_up = {v: _in_pieces(v.beginnings(beginnings), cut) for v in dict.fromkeys(f.vocabulary for f in fields)}
+    vocabularies = dict.fromkeys(f.vocabulary for f in fields)
+    if is_large := sum(vocabulary.texts.nbytes for vocabulary in vocabularies) > _LARGE:
+        pa.default_memory_pool().release_unused()  # NumPy cannot use the room that Arrow keeps spare.
+    cut_up = {v: _in_pieces(v.beginnings(beginnings), cut) for v in vocabularies}
     terms = _distinct(np.concatenate([piece.terms for pieces in cut_up.values() for piece in pieces]))
     matrices = {vocabulary: _matrix(pieces, terms) for vocabulary, pieces in cut_up.items()}
     words = [piece.words for pieces in cut_up.values() for piece in pieces if piece.words is not None]
     del cut_up
-    if sum(vocabulary.texts.nbytes for vocabulary in matrices) > _LARGE:
+    if is_large:
         words = [pc.unique(pa.chunked_array(words, pa.large_string()))]
-        pa.default_memory_pool().release_unused()  # NumPy cannot use the room that the cutting has left with Arrow.
+        pa.default_memory_pool().release_unused()
 
     def records(side: Callable[[Values], tuple[Rows, ...]]) -> csr_array:
         columns, result = [(f.vocabulary, codes) for f in fields for codes in side(f)], None

@@ -11,6 +11,8 @@ from erl_core.domain.settings.fields import LONGEST_TEXT, FieldPair
 from erl_core.domain.stages import Pairs
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.records import load_records
+from erl_core.intake.values import words
+from erl_core.intake.values.text import fold
 from erl_core.linkage.comparison.default import FieldComparer
 from erl_core.linkage.comparison.levels import Level
 from erl_core.linkage.comparison.nicknames import BUILT_IN
@@ -52,3 +54,10 @@ def test_the_sampled_trigrams_overlap_as_all_of_them_do(made):
     sampled, every = cutting.trigrams(both), cutting.runs(cutting.squeezed(both), 3)
     assert len(sampled.rows) < len(every.rows) / 2
     assert overlap(sampled) == pytest.approx(overlap(every), abs=0.05)
+
+
+def test_a_column_that_is_folded_in_pieces_is_the_same(made, monkeypatch):
+    column = pa.array(made.a["text"].str.title() + "  É", pa.large_string())
+    whole = fold(column)
+    monkeypatch.setattr(words, "_MOST_BYTES", 10_000)
+    assert fold(column).equals(whole)
