@@ -66,12 +66,12 @@ def compared(name: str, options: argparse.Namespace) -> Iterator[dict[str, Any]]
 
 
 def figures(tool: str, pairs: pd.DataFrame, task: Task) -> dict[str, float]:
-    """Splink leaves the cut to its user, and is given the better of its stages."""
+    """Splink is given the better of its stages, and of the two cuts in its manual: even odds, and 0.95."""
     if tool != SPLINK_BY_SET.name:
         return rates_at(pairs, task, 0)
     stages = [stage for _, stage in pairs.groupby("stage")]
-    at_half = max((rates_at(stage, task, 0.5) for stage in stages), key=lambda rates: rates["f1"])
-    return at_half | {"best_f1": max(best_f1(stage, task) for stage in stages)}
+    usual = max((rates_at(stage, task, cut) for stage in stages for cut in (0.5, 0.95)), key=lambda rates: rates["f1"])
+    return usual | {"best_f1": max(best_f1(stage, task) for stage in stages)}
 
 
 def run(arguments: list[str]) -> Outcome:
