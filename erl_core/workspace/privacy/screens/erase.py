@@ -43,8 +43,7 @@ def _show_plan(plan: Plan) -> None:
     if plan.others:
         st.markdown("These are linked to it. Tick those that should go too.")
         for other in plan.others:
-            label = f"{other.id} in {other.source}: {' · '.join(filter(None, other.cells.values()))[:200]}"
-            if st.checkbox(plain(label), key=f"erase-{plan.record.id}-{other.source}-{other.id}"):
+            if st.checkbox(_named(other), key=f"erase-{plan.record.id}-{other.source}-{other.id}"):
                 chosen.append(other)
     st.warning(plan.not_covered)
     with st.container(horizontal=True):
@@ -53,8 +52,14 @@ def _show_plan(plan: Plan) -> None:
         st.button("Cancel", on_click=st.session_state.pop, args=(_PLAN, None))
 
 
+def _named(record: Record) -> str:
+    values = " · ".join(value for value in record.cells.values() if value not in ("", record.id))
+    return plain(f"{record.id} in {record.source}: {values[:200]}")
+
+
 @st.dialog("Erase for good?")
 def _confirm(plan: Plan, records: list[Record]) -> None:
+    st.markdown("\n".join(f"- {_named(one)}" for one in records))
     st.write("This cannot be undone. A running job is cancelled, and other users wait until the erasure is done.")
     if st.button("Erase for good", type="primary"):
         with problems(), st.spinner("Erasing"):
