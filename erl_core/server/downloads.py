@@ -27,7 +27,7 @@ from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.privacy.services import access_log
 from erl_core.workspace.projects.services import projects
 from erl_core.workspace.quality.services import reports, signoffs
-from erl_core.workspace.results.services import changes, exports, merging
+from erl_core.workspace.results.services import changes, exports, households, merging
 from erl_core.workspace.review.services import labels, team
 from erl_core.workspace.runs.services import experiments
 from erl_core.workspace.standardising.services import standards
@@ -42,7 +42,7 @@ DOWNLOADS: dict[str, Callable[..., Download]] = {
     "merged": merging.export_merged,
     "retired": merging.export_retired,
     "retired-entities": merging.export_retired,
-    "households": exports.export_households,
+    "households": households.export_households,
     "mapping": standards.export_mapping,
     "standardised": standards.export_standardised,
     "changes": changes.export_changes,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from erl_core.workspace.core.services.access import Actor, Role, allow
-from erl_core.workspace.core.services.jobs import job_status
+from erl_core.workspace.core.services.jobs import running_job
 from erl_core.workspace.core.store.jobs import Job
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.core.store.runs import StoredRun, current_run
@@ -56,7 +56,7 @@ def project_status(actor: Actor, project_id: str) -> ProjectStatus:
         return ProjectStatus(review, left, done)
 
     run = current_run(ws, project)
-    if running := _running(actor, project_id):
+    if running := running_job(actor, project_id):
         step = Step("standardise" if running.kind == PROPOSE.name else "link", "Follow the progress")
     elif not project.has_files:
         step = Step("data", f"Upload {project.task.files}")
@@ -93,8 +93,3 @@ def overview(actor: Actor, project_id: str) -> ProjectSummary:
         run=run,
         linked=linked_records(ws, final_of(ws, run)) if run else 0,
     )
-
-
-def _running(actor: Actor, project_id: str) -> Job | None:
-    status = job_status(actor, project_id)
-    return status.job if status and status.job.state == "running" else None

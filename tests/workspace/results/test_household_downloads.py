@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from erl_core.domain.errors import InputError
-from erl_core.workspace.results.services.exports import export_households, export_result
-from erl_core.workspace.results.services.households import set_households
+from erl_core.workspace.results.services.exports import export_result
+from erl_core.workspace.results.services.households import export_households, set_households
 
 
 def test_the_tick_adds_an_id_and_a_download_and_changes_nothing_else(actor, deduped):

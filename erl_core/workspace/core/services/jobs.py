@@ -79,8 +79,8 @@ def start_job(
             files = on or project
             if not (files.a_version and files.b_version):
                 raise InputError("The project lacks a file. Upload it on the Data screen.")
-            if (status := job_status(actor, project_id)) and status.job.state == "running":
-                raise InputError(f"Another job is running: {status.job.title}. Wait for it, or cancel it.")
+            if running := running_job(actor, project_id):
+                raise InputError(f"Another job is running: {running.title}. Wait for it, or cancel it.")
             if giving_way := _running(ws, project_id, background=True):
                 giving_way.supervisor.cancel()
             job = add_job(ws, project_id, kind.name, title, actor.name)
@@ -115,6 +115,12 @@ def job_status(actor: Actor, project_id: str) -> JobStatus | None:
         return JobStatus(replace(job, state="failed", message=live.unsaved.message, error=live.unsaved.error))
     worker = live.supervisor
     return JobStatus(job, worker.stage, worker.done, worker.seconds_left, list(worker.figures))
+
+
+@allow(Role.ANALYST)
+def running_job(actor: Actor, project_id: str) -> Job | None:
+    status = job_status(actor, project_id)
+    return status.job if status and status.job.state == "running" else None
 
 
 @allow(Role.ANALYST)

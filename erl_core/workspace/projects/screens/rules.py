@@ -8,7 +8,6 @@ import streamlit as st
 from erl_core.domain.settings.fields import Kind, Side
 from erl_core.domain.settings.rules import UNITS, Condition, Rule
 from erl_core.domain.tasks import Task
-from erl_core.server.shell import current_actor
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import plain
 from erl_core.workspace.core.services.access import Actor
@@ -56,8 +55,8 @@ def rules_editor(actor: Actor, project: Project) -> None:
                 key=f"remove-{place}-{rule!r}",
                 type="tertiary",
                 icon=":material/delete:",
-                on_click=_remove,
-                args=(project.id, rule),
+                on_click=remove_rule,
+                args=(actor, project.id, rule),
             )
     columns = testable_columns(actor, project.id)
     draft = f"draft-{len(project.settings.rules)}"
@@ -115,7 +114,3 @@ def _test(key: str, place: int, columns: dict[Side, Sequence[Testable]], task: T
         return {"a": first.names, "op": op, "b": second.names} if first and second else None
     value = next(cells).text_input("Value", key=f"{key}-value").strip()
     return {form: first.names, "op": op, "value": value} if first and value else None
-
-
-def _remove(project_id: str, rule: Rule) -> None:
-    remove_rule(current_actor(), project_id, rule)

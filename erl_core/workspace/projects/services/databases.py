@@ -27,14 +27,14 @@ def connection_names(actor: Actor) -> list[str]:
 
 @allow(Role.ANALYST)
 def database_tables(actor: Actor, connection: str) -> list[str]:
-    return table_names(_address(connection))
+    return table_names(table_address(actor, connection))
 
 
 @allow(Role.ANALYST)
 def keep_from_database(actor: Actor, project_id: str, connection: str, table: str) -> Upload:
     """Copy one of `database_tables` as it is now."""
     get_project(actor.ws, project_id)
-    address = _address(connection, table)
+    address = table_address(actor, connection, table)
     with actor.ws.scratch() as scratch:
         write_snapshot(address, copy := scratch / "snapshot.parquet")
         return Upload(address.name, save_upload(actor.ws, project_id, copy.name, copy).name)
@@ -48,13 +48,10 @@ def origins(actor: Actor, project_id: str) -> dict[str, tuple[str, str]]:
 
 
 @allow(Role.ANALYST)
-def table_address(actor: Actor, connection: str, table: str) -> Address:
-    return _address(connection, table)
-
-
-@allow(Role.ANALYST)
 def input_tables(actor: Actor, project_id: str) -> list[Address]:
-    return [_address(*origin) for origin in origins(actor, project_id).values() if origin[0] in _connections()]
+    return [
+        table_address(actor, *origin) for origin in origins(actor, project_id).values() if origin[0] in _connections()
+    ]
 
 
 @allow(Role.ANALYST)
@@ -64,20 +61,21 @@ def write_to_database(
     """Only a table that erlink made, and no other project wrote, is ever replaced from the app."""
     if not table.strip():
         raise InputError("The table needs a name.")
-    address = _address(connection, table.strip())
+    address = table_address(actor, connection, table.strip())
     check_outputs([address], input_tables(actor, project_id))
     write_result(actor.ws, project_id, content, address)
     log_access(actor.ws, project_id, actor.name, "downloaded", "a result, to a database")
 
 
-def _connections() -> dict[str, str]:
-    named = {name: url for name, url in os.environ.items() if name.startswith(_PREFIX) and url}
-    return {name.removeprefix(_PREFIX).lower(): url for name, url in named.items()}
-
-
-def _address(connection: str, table: str = "") -> Address:
+@allow(Role.ANALYST)
+def table_address(actor: Actor, connection: str, table: str = "") -> Address:
     if not (url := _connections().get(connection)):
         raise InputError(
             f"No database is called {connection} here. The operator can set {_PREFIX}{connection.upper()}."
         )
     return Address(url, table, connection)
+
+
+def _connections() -> dict[str, str]:
+    named = {name: url for name, url in os.environ.items() if name.startswith(_PREFIX) and url}
+    return {name.removeprefix(_PREFIX).lower(): url for name, url in named.items()}

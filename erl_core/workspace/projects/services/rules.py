@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 from erl_core.domain.settings.fields import Kind, Side
 from erl_core.domain.settings.rules import Rule
@@ -10,8 +11,8 @@ from erl_core.intake.conditions import check_constant, kind_with_constant
 from erl_core.intake.headers import require_columns
 from erl_core.intake.values.profiles import Profile
 from erl_core.workspace.core.services.access import Actor, Role, allow
-from erl_core.workspace.core.store.projects import Project, change_settings, get_project
-from erl_core.workspace.core.store.versions import Version, versions_of
+from erl_core.workspace.core.store.projects import change_settings, get_project
+from erl_core.workspace.core.store.versions import versions_of
 from erl_core.workspace.projects.services.fields import project_advice
 
 _MEASURES = {Kind.DATE: (Kind.DATE,), Kind.TIME: (Kind.TIME, Kind.DATE), Kind.PLACE: (Kind.PLACE,)}
@@ -34,7 +35,7 @@ def testable_columns(actor: Actor, project_id: str) -> dict[Side, Sequence[Testa
     project = get_project(actor.ws, project_id)
     result: dict[Side, Sequence[Testable]] = {}
     fields = (*project.settings.fields, *project_advice(actor, project_id).fields)
-    for side, version in _versions(actor, project).items():
+    for side, version in zip(get_args(Side), versions_of(actor.ws, project_id, project), strict=True):
         points = dict.fromkeys(getattr(pair, side) for pair in fields if pair.kind is Kind.PLACE)
         columns = [Testable(column.name, _measures(column)) for column in version.layout.profiles]
         result[side] = [*columns, *(Testable(names, (Kind.PLACE,)) for names in points if len(names) == 2)]
@@ -51,16 +52,11 @@ def _measures(column: Profile) -> tuple[Kind, ...]:
     return (Kind.NUMBER,) if column.kind is Kind.NUMBER or (common and all(map(str.isdecimal, common))) else ()
 
 
-def _versions(actor: Actor, project: Project) -> dict[Side, Version]:
-    a, b = versions_of(actor.ws, project.id, project)
-    return {"a": a, "b": b}
-
-
 @allow(Role.ANALYST)
 def add_rule(actor: Actor, project_id: str, rule: Rule) -> None:
     with actor.ws.transaction():
         project = get_project(actor.ws, project_id)
-        for side, version in _versions(actor, project).items():
+        for side, version in zip(get_args(Side), versions_of(actor.ws, project_id, project), strict=True):
             for condition in rule.when:
                 require_columns(version.name, version.layout.columns, condition.columns(side), "for a rule")
                 if condition.value is not None and condition.columns(side):

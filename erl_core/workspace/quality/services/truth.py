@@ -34,7 +34,7 @@ def load_truth(actor: Actor, project_id: str, data: pd.DataFrame | Path | bytes,
             data = scratch / "truth"
         labels = read_labels(with_keys(data, name)[1] if project.task is UNIFY else data, a_ids, b_ids, name=name)
     if labels.matches.empty:
-        raise InputError(f"{name} lists no true pair. Add a row for each: the id in file A, then the id in file B.")
+        raise InputError(f"{name} lists no true pair. Add a row for each, with {project.task.pair_ids}.")
     store.replace_truth(ws, project, name, labels, actor.name)
 
 

@@ -207,11 +207,7 @@ def _cluster(project_id: str, done: Merge, cluster_id: str) -> None:
             placeholder="Choose one, or type your own",
             key=f"value-{cluster_id}-{column}",
         )
-        where = (project_id, cluster_id, column)
-        st.button("Use this value", disabled=value is None, on_click=_override, args=(*where, value))
-        st.button("Leave blank", on_click=_override, args=(*where, ""))
-        st.button("Back to the rule", on_click=_override, args=(*where, None))
-
-
-def _override(project_id: str, cluster_id: str, column: str, value: str | None) -> None:
-    override_value(current_actor(), project_id, cluster_id, column, value)
+        where = (current_actor(), project_id, cluster_id, column)
+        st.button("Use this value", disabled=value is None, on_click=override_value, args=(*where, value))
+        st.button("Leave blank", on_click=override_value, args=(*where, ""))
+        st.button("Back to the rule", on_click=override_value, args=(*where, None))

@@ -14,7 +14,7 @@ from erl_core.workspace.core.services.downloads import Download, Format
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import Side
 from erl_core.workspace.core.store.workspace import Workspace
-from erl_core.workspace.results.services.households import household_rows, with_households
+from erl_core.workspace.results.services.households import with_households
 from erl_core.workspace.results.services.results import final_result
 from erl_core.workspace.results.store.entities import note_changes
 from erl_core.workspace.results.store.exports import result_batches, unlinked_batches
@@ -61,11 +61,6 @@ def export_result(
 @allow(Role.ANALYST)
 def export_unlinked(actor: Actor, project_id: str, side: Side = "a", fmt: Format = "csv") -> Download:
     return Download(f"unlinked-{side}.{fmt}", unlinked_batches(actor.ws, final_result(actor, project_id), side))
-
-
-@allow(Role.ANALYST)
-def export_households(actor: Actor, project_id: str, fmt: Format = "csv") -> Download:
-    return Download(f"merged-households.{fmt}", household_rows(actor, project_id))
 
 
 @allow(Role.ANALYST)

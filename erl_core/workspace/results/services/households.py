@@ -8,6 +8,7 @@ import pandas as pd
 from erl_core.domain.errors import InputError
 from erl_core.workflows.households import Households, address_columns, find_households, merge_households, with_household
 from erl_core.workspace.core.services.access import Actor, Role, allow, guarded
+from erl_core.workspace.core.services.downloads import Download, Format
 from erl_core.workspace.results.services.merging import Merge, merge, merge_rules
 from erl_core.workspace.results.store.merging import household_address, set_household_address
 
@@ -30,9 +31,10 @@ def households(actor: Actor, project_id: str) -> Households:
 
 
 @allow(Role.ANALYST)
-def household_rows(actor: Actor, project_id: str) -> pd.DataFrame:
+def export_households(actor: Actor, project_id: str, fmt: Format = "csv") -> Download:
     found, done = households(actor, project_id), merge(actor, project_id)
-    return merge_households(done.merged, done.cluster_ids, found, merge_rules(actor, project_id))
+    rows = merge_households(done.merged, done.cluster_ids, found, merge_rules(actor, project_id))
+    return Download(f"merged-households.{fmt}", rows)
 
 
 @allow(Role.ANALYST)

@@ -9,7 +9,7 @@ from erl_core.server.widgets.jobs import job_panel
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.text import count, duration, memory, plain
 from erl_core.workspace.core.services.access import Actor
-from erl_core.workspace.core.services.jobs import job_status
+from erl_core.workspace.core.services.jobs import job_status, running_job
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.runs.screens.draft import draft_panel
@@ -31,7 +31,7 @@ def show_link(actor: Actor, project: Project) -> None:
     run = next((one.run for one in steps if one.run.id == project.run_id), None)
     _describe(project, plan)
     distinct_columns(project, plan.files, plan.fields)
-    _buttons(actor, project, plan, run, busy=bool(status and status.job.state == "running"))
+    _buttons(actor, project, plan, run, busy=bool(running_job(actor, project.id)))
     if not job_panel(actor, project.id, kinds=("link",)):
         if status and status.job.kind == "link" and status.job.error == "ModelUnavailable":
             st.caption("The default method needs no download. This turns off the settings that use a pretrained model.")

@@ -23,7 +23,7 @@ from erl_core.workspace.core.services.downloads import Download
 from erl_core.workspace.core.services.jobs import JobKind, start_job
 from erl_core.workspace.core.store.jobs import Job, latest_job
 from erl_core.workspace.core.store.projects import change_settings, get_project
-from erl_core.workspace.core.store.runs import get_run
+from erl_core.workspace.core.store.runs import current_run
 from erl_core.workspace.core.store.sameness import same_records
 from erl_core.workspace.core.store.versions import get_version, records_at, versions_of
 from erl_core.workspace.core.store.workspace import Workspace, new_id
@@ -162,8 +162,8 @@ def adopt_method(actor: Actor, project_id: str, name: str, k: int) -> Job | None
 @allow(Role.ANALYST)
 def fit_in_force(actor: Actor, project_id: str) -> dict[str, Any]:
     """What the model in force says of itself: "mec" or "fellegi_sunter" figures, if it is one of those."""
-    run_id = get_project(actor.ws, project_id).run_id
-    return get_run(actor.ws, project_id, run_id).figures if run_id else {}
+    run = current_run(actor.ws, get_project(actor.ws, project_id))
+    return run.figures if run else {}
 
 
 def _basis(actor: Actor, project_id: str, source: LabelSource) -> Basis:

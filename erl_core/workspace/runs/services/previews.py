@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from erl_core.workspace.core.services.access import Actor, Role, allow
+from erl_core.workspace.core.services.jobs import running_job
 from erl_core.workspace.core.store.drafts import Draft, get_draft
-from erl_core.workspace.core.store.jobs import latest_job
 from erl_core.workspace.core.store.projects import get_project
 from erl_core.workspace.results.services.changes import Changes, latest_changes
 from erl_core.workspace.results.services.objections import objections, sizes
@@ -22,8 +22,8 @@ class Preview:
 @allow(Role.ANALYST)
 def preview_draft(actor: Actor, project_id: str) -> Preview | None:
     """None while a job runs, which may overtake the draft."""
-    ws, job = actor.ws, latest_job(actor.ws, project_id)
-    if not (draft := get_draft(ws, project_id)) or (job and job.state == "running"):
+    ws = actor.ws
+    if not (draft := get_draft(ws, project_id)) or running_job(actor, project_id):
         return None
     if draft.base.id != get_project(ws, project_id).run_id:
         return Preview(draft)
