@@ -69,7 +69,8 @@ def begin(kind, actor):
         pairs = records.merge(records, on="entity").query("key_x < key_y")[["key_x", "key_y"]]
         return link_here(actor, project.id), pairs, truth, ("patients", tables["patients"])
     files = people(40) if kind == "two files" else duplicates(90)
-    return make_project(actor, files.a, files.b, routing=routing), files.truth, files.truth, ("a", files.a)
+    project = make_project(actor, files.a, files.b if kind == "two files" else None, routing=routing)
+    return project, files.truth, files.truth, ("a", files.a)
 
 
 def live(kind, ws):
@@ -166,6 +167,7 @@ def test_no_control_leads_to_an_error(so_far, life, stage, tmp_path):
     so_far.openers |= walker.openers
     assert not walker.faults, "\n".join(walker.faults)
     assert ("results", "Why?") in walker.places
+    assert any(use.label == "Households" for use in walker.used) == (life.kind == "one file")
 
 
 @pytest.mark.parametrize("life", ["two files"], indirect=True)
