@@ -109,7 +109,7 @@ def merge_households(
     """
     records = people.records
     person = pd.Index(people.clusters["cluster_id"]).get_indexer(pd.Series(cluster_ids, dtype="str"))
-    address = [name for name in households.columns if name in people.values]
+    address = [name for name in households.columns if name in people.values and name not in records.id_columns]
     givers = (
         people.sources[address].assign(_=people.clusters["surviving_id"]).replace("", None).bfill(axis=1).iloc[:, 0]
     )
