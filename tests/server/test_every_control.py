@@ -49,10 +49,11 @@ REFUSALS = {
     "Show what will go": "No version holds a record",
     "Join them": "that source has no duplicates",
     "Add them to the audit": "more from this group",
+    "Sum": "cannot be summed",
     "Fine-tune the cross-encoder": "no labelled pairs",
     "Fine-tune the bi-encoder": "no labelled pairs",
 }
-"""By a control's label, the message with which it rightly turns down what the walker typed or chose."""
+"""By a label or a choice, the message with which a control rightly turns down what the walker typed or chose."""
 
 
 def csv(table):
@@ -148,7 +149,7 @@ def walker_of(life, stage, folder):
         return "given.csv", csv(table)
 
     def is_refusal(use, message):
-        return use.label in REFUSALS and REFUSALS[use.label] in message
+        return any(REFUSALS[words] in message for words in (use.label, use.choice) if words in REFUSALS)
 
     return Walker(life.folder / stage, folder, life.id, life.session, typed, uploaded, is_refusal)
 

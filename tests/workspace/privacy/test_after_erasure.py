@@ -106,9 +106,12 @@ def test_the_other_records_have_the_same_links_and_answers_in_every_download(act
 
 def test_a_lookup_finds_the_others_and_never_the_erased(actor, erased):
     index_here(actor.ws, erased.id)
-    gone, other = (try_lookup(actor, erased.id, one) for one in erased.table.drop(columns="id")[:2].to_dict("records"))
+    records = erased.table.set_index("id")
+    answered = {one.rpartition("|")[2] for row in erased.before["labels"] for one in row.values()}
+    unanswered = next(one for one in records.index[1:] if one not in answered and f"b{one}" not in answered)
+    gone, other = (try_lookup(actor, erased.id, records.loc[one].to_dict()) for one in (ID, unanswered))
     LOOKUP_SERVER.stop()
-    assert any(one.b_id.endswith(erased.table["id"].iloc[1]) and one.verdict == "match" for one in other.candidates)
+    assert other.verdict == "match" and other.candidates[0].b_id.endswith(unanswered)
     assert not re.search("|".join(PLANTED), str(gone.candidates))
 
 

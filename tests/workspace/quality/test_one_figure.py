@@ -1,6 +1,7 @@
 """Each rate is the same on the screen, in the chart, in the report and from `erlink evaluate`."""
 
 import json
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -42,7 +43,9 @@ def everywhere(actor, project_id):
     return overview.source, rates
 
 
-@pytest.mark.parametrize("files", [people(60, noise=0.35), duplicates(60, noise=0.35)], ids=["two files", "one file"])
+@pytest.mark.parametrize(
+    "files", [people(60, noise=0.35), replace(duplicates(60, noise=0.35), b=None)], ids=["two files", "one file"]
+)
 def test_each_rate_is_the_same_wherever_it_is_shown(actor, files, tmp_path):
     project = make_project(actor, files.a, files.b, threshold=0.62).id
     true = files.truth[3:]  # So that there are errors, however good the run is.
