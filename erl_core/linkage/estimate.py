@@ -25,14 +25,14 @@ class Estimate(NamedTuple):
 
 
 COSTS = {
-    "start": Estimate(1.4, 290),
-    "cell": Estimate(4.9e-7, 1.8e-5),
-    "character": Estimate(2.1e-7, 4.2e-6),
-    "value": Estimate(4.8e-7, 3.6e-5),
-    "character in terms": Estimate(1.3e-7, 4.4e-6),
-    "pair of values": Estimate(1.1e-7, 8.5e-6),
-    "pair of texts": Estimate(3.4e-6, 0.00026),
-    "sampled value": Estimate(4.9e-7, 7.5e-5),
+    "start": Estimate(1.4, 280),
+    "cell": Estimate(4.6e-7, 1.7e-5),
+    "character": Estimate(2.6e-7, 5.8e-6),
+    "value": Estimate(3.2e-7, 3.3e-5),
+    "character in terms": Estimate(9.8e-8, 3.2e-6),
+    "pair of values": Estimate(8.2e-8, 7.5e-6),
+    "pair of texts": Estimate(3.7e-6, 0.00045),
+    "sampled value": Estimate(4.9e-7, 6.4e-5),
 }
 """Of each unit of work, on one core. `python -m benchmarks paths --parts estimate` fits them on generated files."""
 LINKAGE = Estimate(0.1, 0)
