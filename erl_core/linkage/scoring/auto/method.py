@@ -72,9 +72,9 @@ class WithCosines:
     def compare(self, inputs: Inputs, pairs: Pairs, progress: Progress = silent) -> pd.DataFrame:
         share = 1 / (1 + sum(field.pair.embed for field in inputs.fields))
         outcomes = self.comparer.compare(inputs, pairs, within(progress, 0, share))
-        for name, cosines in _cosines(self.encoder, inputs, pairs, within(progress, share, 1)).items():
-            outcomes[name] = cosines
-        return outcomes
+        cosines = _cosines(self.encoder, inputs, pairs, within(progress, share, 1))
+        # Inserting a column into a table of so many makes pandas warn.
+        return pd.concat([outcomes, pd.DataFrame(cosines, outcomes.index)], axis=1) if cosines else outcomes
 
 
 def _cosines(encoder: BiEncoder, inputs: Inputs, pairs: Pairs, progress: Progress = silent) -> Arrays:
