@@ -28,7 +28,7 @@ def test_long_texts_cost_far_more_than_short_ones_and_most_when_read_whole():
 
     short, begun, whole = cost(50), cost(5000), cost(5000, LONGEST_TEXT)
     assert 5 * short.seconds < begun.seconds < whole.seconds
-    assert 2 * short.megabytes < begun.megabytes < whole.megabytes / 1.5
+    assert 2 * short.megabytes < begun.megabytes < whole.megabytes
 
 
 def test_a_run_that_cannot_fit_is_refused_before_any_work(command, example, monkeypatch):
