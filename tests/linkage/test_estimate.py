@@ -12,6 +12,10 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.settings.fields import LONGEST_TEXT, FieldPair
 from erl_core.intake.records import load_records
 from erl_core.linkage.estimate import Shape, estimate, sampled_rows
+from erl_core.workspace.core.services.jobs import wait_for_job
+from erl_core.workspace.runs.services.link_plans import plan_link
+from erl_core.workspace.runs.services.linking import start_link
+from tests.harness.projects import make_project
 
 
 def test_a_shape_has_the_mean_length_of_each_column():
@@ -53,3 +57,14 @@ def test_the_limit_of_the_process_counts():
     limited = "import resource; resource.setrlimit(resource.RLIMIT_AS, (300_000_000,) * 2)"
     asked = "from erl_core.domain.memory import usable_megabytes; print(usable_megabytes())"
     assert subprocess.check_output([sys.executable, "-c", f"{limited}; {asked}"], text=True) == "300.0\n"
+
+
+def test_the_apps_job_is_refused_too_and_the_plan_says_so_beforehand(actor, example, monkeypatch):
+    monkeypatch.setenv(GIVEN, "0.1")
+    large = pd.concat([example.a] * 100, ignore_index=True).drop(columns="id")
+    project = make_project(actor, large, link=False, k=200)
+    plan = plan_link(actor, project.id)
+    assert plan.estimate.megabytes > 5 * plan.free_megabytes
+    start_link(actor, project.id)
+    with pytest.raises(erl_core.ErlinkError, match=r"can have 0\.1 GB"):
+        wait_for_job(actor, project.id)
