@@ -12,7 +12,7 @@ _PRODUCT_BITS = 26
 def top_products(query: csr_array, index: csr_array, most: int) -> tuple[Pairs, Floats]:
     """For each row of the query, the columns of the index with the largest products, best first, and those products.
 
-    No entry is negative. Of equal products, the first columns are taken.
+    No entry is negative. Of equal products, the last columns come first, as stored models expect.
     """
     columns = None
     if 100 * (index.indptr[query.indices + 1] - index.indptr[query.indices]).sum() < index.shape[1]:
@@ -21,13 +21,15 @@ def top_products(query: csr_array, index: csr_array, most: int) -> tuple[Pairs, 
     places = np.flatnonzero(found.data >= np.repeat(_floors(found, most), np.diff(found.indptr)))
     sizes = np.diff(places.searchsorted(found.indptr))
     # The row, the product's falling bits and the column make one number, so one plain sort does for lexsort's three.
-    low = index.shape[1].bit_length()
+    low, last = index.shape[1].bit_length(), index.shape[1] - 1
     width = min(_PRODUCT_BITS, 63 - len(sizes).bit_length() - low)
     falling = ~found.data.take(places).astype(np.float32).view(np.uint32) << 1 >> 32 - width
-    packed = np.sort((np.repeat(np.arange(len(sizes)) << width, sizes) | falling) << low | found.indices.take(places))
+    packed = np.sort(
+        (np.repeat(np.arange(len(sizes)) << width, sizes) | falling) << low | last - found.indices.take(places)
+    )
     taken = np.minimum(sizes, most)
     packed = packed.take(np.repeat(np.cumsum(sizes - taken) - (sizes - taken), taken) + np.arange(taken.sum()))
-    b, rising = packed & (1 << low) - 1, ~(packed >> low) & (1 << width) - 1
+    b, rising = last - (packed & (1 << low) - 1), ~(packed >> low) & (1 << width) - 1
     pairs = Pairs((packed >> low + width).astype(np.int32), (b if columns is None else columns[b]).astype(np.int32))
     return pairs, (rising << 31 - width).astype(np.uint32).view(np.float32)
 

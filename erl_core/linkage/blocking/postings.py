@@ -33,7 +33,10 @@ def stretches(postings: Sequence[Hashes], size: int, keys: Hashes, made: Mask) -
 
 
 def heaviest(postings: Sequence[Hashes], size: int, first: Rows, holders: Rows, taken: Rows, most: int) -> Pairs:
-    """For each A row, the B rows with the most weight of shared keys. Of each stretch, so many are `taken`."""
+    """For each A row, the B rows with the most weight of shared keys. Of each stretch, so many are `taken`.
+
+    Of equal rows the last come first, as stored models expect.
+    """
     used, weights, rows = np.flatnonzero(taken), (1 << _WEIGHT_BITS) - 1, (1 << _ROW_BITS) - 1
     counts, width = taken.take(used), taken.shape[1]
     starts = np.append(0, np.cumsum(counts))
@@ -46,11 +49,11 @@ def heaviest(postings: Sequence[Hashes], size: int, first: Rows, holders: Rows, 
     pairs = met >> _WEIGHT_BITS
     last = np.flatnonzero(np.append(pairs[1:] != pairs[:-1], True)[: len(met)])
     pairs, totals = pairs.take(last), np.diff(np.cumsum(met & weights).take(last), prepend=np.uint64(0))
-    ranked = (pairs >> _ROW_BITS << _WEIGHT_BITS | weights - np.minimum(totals, weights)) << _ROW_BITS | pairs & rows
+    ranked = (pairs >> _ROW_BITS << _WEIGHT_BITS | weights - np.minimum(totals, weights)) << _ROW_BITS | ~pairs & rows
     ranked.sort()
     a = (ranked >> _ROW_BITS + _WEIGHT_BITS).astype(np.int32)
     kept = np.flatnonzero(np.append(np.ones(most, bool), a[most:] != a[:-most])[: len(a)])
-    return Pairs(a.take(kept), (ranked.take(kept) & rows).astype(np.int32))
+    return Pairs(a.take(kept), (~ranked.take(kept) & rows).astype(np.int32))
 
 
 def _with_rows(keys: Hashes, low: np.uint64) -> Hashes:

@@ -34,9 +34,12 @@ AT_ONCE = 3_000_000
 """The postings that one thread visits in one go."""
 
 
-def budget(records: int) -> int:
-    """How many postings, that is B records holding a term, one A record's search may visit."""
-    return int(np.clip(3e7 / max(records, 1), 3_000, 30_000))
+def budget(records: int, far: bool) -> int:
+    """How many postings, that is B records holding a term, one A record's search may visit.
+
+    Small files can afford plenty. Within one file a pair can be found from either end, so fewer will do.
+    """
+    return int(np.clip(3e11 / max(records, 1) ** 2, 1_500 if far else 3_000, 30_000))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +60,7 @@ class TermIndex:
         a = b if inputs.one_file else self._in_own_terms(*vectors(inputs, "a"))
         samples = [b[: b.shape[0] // step].T.tocsr() for step in FAR_SAMPLES * far]
         index = self._holders
-        # Within one file a pair can be found from either end.
-        postings, allowed = np.diff(index.indptr), budget(len(inputs.a)) // (1 + far)
+        postings, allowed = np.diff(index.indptr), budget(len(inputs.a), far)
 
         def search(rows: slice) -> Pairs:
             asked = rarest_terms(a[rows], postings, allowed)

@@ -18,3 +18,10 @@ def test_the_heaviest_rows_share_the_most_weight_of_keys(seed):
     pairs, weights = heaviest(postings, size, first, holders, holders, 3), (shared / holders.clip(1)[..., None]).sum(0)
     for row, own in enumerate(weights):
         assert own[pairs.b[pairs.a == row]] == pytest.approx(np.sort(own[own > 0])[::-1][:3], abs=0.002)
+
+
+def test_of_equal_rows_the_last_come_first():
+    a, b = (mix(np.ones((1, size), np.uint64)) for size in (1, 5))
+    postings = [posted(b, b > 0)]
+    first, holders = stretches(postings, 5, a, a > 0)
+    assert heaviest(postings, 5, first, holders, holders, 3).b.tolist() == [4, 3, 2]

@@ -14,6 +14,6 @@ def test_the_top_products_are_those_of_the_whole_matrix(seed):
     query.data, index.data = np.ceil(4 * query.data), np.ceil(4 * index.data)  # So that many products are equal.
     pairs, products = top_products(query, index, most)
     whole = (query @ index).toarray()
-    best = np.argsort(-whole, axis=1, kind="stable")[:, :most]
+    best = np.argsort(whole, axis=1, kind="stable")[:, ::-1][:, :most]
     expected = [(a, b, whole[a, b]) for a in range(rows) for b in best[a] if whole[a, b]]
     assert list(zip(pairs.a, pairs.b, products, strict=True)) == expected

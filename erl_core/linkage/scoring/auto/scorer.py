@@ -120,7 +120,8 @@ def scores_of(
         np.maximum.at(any_partner, case, probability)
     shared = np.flatnonzero(namesakes != 1)
     # Undecided rows are as likely to be copies, which are all right, as two things, of which one is.
-    probability[shared] /= np.where(namesakes[shared] == UNDECIDED, 4 / 3, namesakes[shared])
+    doubt = 4 / 3 if state[LINKER].get("format", 1) > 1 else 1  # Models of 0.2.0 keep their links.
+    probability[shared] /= np.where(namesakes[shared] == UNDECIDED, doubt, namesakes[shared])
     log_odds[shared] = logit(probability[shared])
     figures = {"share_with_partner": float(any_partner.sum() / max(rows, 1))}
     return Scores(probability, threshold_of(state), order=log_odds, any_partner=any_partner, figures=figures)
