@@ -60,7 +60,7 @@ def make_used_project(actor, size):
 
 def kept_state(actor, project_id):
     """What the services say of those things, as JSON holds it."""
-    version = open_project(actor, project_id).a_version
+    version, log = open_project(actor, project_id).a_version, export_accesses(actor, project_id).content
     return {
         "clusters": _rows(pd.concat(result_tables(actor, project_id)), "id", "cluster_id"),
         "labels": _rows(labels_of(actor, project_id).pairs, "a_id", "b_id", "match"),
@@ -73,7 +73,7 @@ def kept_state(actor, project_id):
         "tokens": [[token.columns, token.also_matches] for token in list_tokens(actor, project_id)],
         "added": [[one.a_id, *one.doubts] for one in list_additions(actor, project_id)],
         "age": space_used(actor, project_id).days,
-        "accesses": _rows(export_accesses(actor, project_id).content, "time", "who", "action"),
+        "accesses": _rows(log[log["action"] != "downloaded"], "time", "who", "action"),  # A backup adds a line.
     }
 
 
