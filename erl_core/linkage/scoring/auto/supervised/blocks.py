@@ -7,6 +7,7 @@ import numpy as np
 
 from erl_core.domain.stages import Compared, Floats, Mask, Rows
 from erl_core.linkage.blocks import best_rival
+from erl_core.linkage.comparison.default import COPIES
 from erl_core.linkage.scoring.auto.columns import Columns
 from erl_core.linkage.scoring.auto.model import COPY, Judged
 
@@ -37,6 +38,11 @@ class Blocks:
 
     @cached_property
     def is_open(self) -> Mask:
-        """Identical rows stay copies whatever the labels say of other pairs."""
-        log_odds = self.judged.log_odds
+        """Identical rows stay copies whatever the labels say of other pairs.
+
+        Among the texts of one file no pair is hopeless, since the far ends of a large cluster may share little.
+        """
+        log_odds, one_file = self.judged.log_odds, COPIES[0] in self.compared.outcomes
+        if one_file and self.columns.wording:
+            return log_odds != COPY
         return (log_odds != COPY) & ((log_odds > HOPELESS) | (self.margin >= 0))
