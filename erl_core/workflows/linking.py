@@ -74,8 +74,8 @@ def one_linkage(models_dir: Path | None = None) -> Link:
 
 
 def _widened(linker: Linker, run: Run, labels: Labels, progress: Progress) -> Run:
-    """The run, or another with more candidates if it shows that they are needed."""
-    if not widening.may_widen(linker.settings, len(linker.inputs.a), linker.inputs.one_file):
+    """The run, or another with more candidates if it shows that they are needed. A refit keeps its candidates."""
+    if linker.compared or not widening.may_widen(linker.settings, len(linker.inputs.a), linker.inputs.one_file):
         return run
     place, probability = run.candidates["block_rank"].to_numpy() - 1, run.candidates["probability"].to_numpy()
     if not widening.often_late(*widening.tally(place, probability, linker.method.k)):

@@ -25,6 +25,8 @@ WHOLE = "whole record"
 DIRECTIONS = ("of A in B", "of B in A")
 WHICH_WORD = "strange word,"
 """Begins the name of a measure that is no amount, but the hash of a common word that the other record lacks."""
+AS_IF_WORDS, AS_IF_WEIGHT = 10, 30
+"""The network has met few long texts. So what one lacks, and its weight, count as in a text of so many words."""
 PLENTY = 5
 """With so many short fields, their levels of agreement say all that their words would."""
 
@@ -115,7 +117,7 @@ class TextMeasures:
             for direction, own, found in zip(DIRECTIONS, (a, b), shared, strict=True):
                 result[f.name, f"{name} {direction}"] = _share(found @ rarity, own @ rarity)
             if name == "words":
-                result |= {(f.name, measure): values for measure, values in self._words((a, b), shared).items()}
+                result |= {(f.name, measure): values for measure, values in self._words(f, (a, b), shared).items()}
             if name == "numbers":
                 for letter, own, found in zip("AB", (a, b), shared, strict=True):
                     lacking = own - found
@@ -127,7 +129,9 @@ class TextMeasures:
                 result |= {(WHOLE, measure): result[f.name, measure] for measure in measures}
         return result
 
-    def _words(self, own: tuple[csr_array, csr_array], shared: tuple[csr_array, csr_array]) -> dict[str, Floats]:
+    def _words(
+        self, f: Values, own: tuple[csr_array, csr_array], shared: tuple[csr_array, csr_array]
+    ) -> dict[str, Floats]:
         """A word that the other record lacks is *strange*, unless the words that it has instead are spelt alike."""
         rarity, spellings = self.rarity["words"], self.spellings
         left = [words - found for words, found in zip(own, shared, strict=True)]
@@ -139,6 +143,9 @@ class TextMeasures:
             chance = np.minimum(np.bitwise_count(instead), 56) / np.float32(64)
             covered = np.bitwise_count(spelt & instead) / np.maximum(np.bitwise_count(spelt), 1).astype(np.float32)
             strange = ((0.55 - (covered - chance) / (1 - chance)) / 0.3).clip(0, 1)
+            scale = _as_if_short(f, np.diff(words.indptr), AS_IF_WORDS)
+            if f.vocabulary.longest:  # So many other words would be spelt like any.
+                strange = np.repeat(scale, np.diff(lacking.indptr))
             weight = strange * rarity[lacking.indices] / self.rarest
             initials = np.repeat(_by_row(np.bitwise_or, other, self.initials[other.indices]), np.diff(lacking.indptr))
             unlike = strange * (self.initials[lacking.indices] & initials == 0)
@@ -155,11 +162,18 @@ class TextMeasures:
             }
             blank = np.diff(words.indptr) == 0
             result |= {name: np.where(blank, np.nan, values).astype(np.float32) for name, values in measures.items()}
-            result[f"weight of {letter}"] = np.log1p(words @ rarity)
+            result[f"weight of {letter}"] = np.log1p(
+                words @ rarity * _as_if_short(f, np.diff(words.indptr), AS_IF_WEIGHT)
+            )
             for end, keys in self.common.items():
                 word = _by_row(np.maximum, lacking, keys[lacking.indices]) & 0xFFFFFF
                 result[f"{WHICH_WORD} {end} of {letter}"] = word.astype(np.float32)
         return result
+
+
+def _as_if_short(f: Values, sizes: np.ndarray, most: int) -> Floats:
+    """The factor for what is counted in each value."""
+    return (most / sizes.clip(most) if f.vocabulary.longest else np.ones(len(sizes))).astype(np.float32)
 
 
 def _together(parts: list[Measures]) -> Measures:
@@ -174,7 +188,7 @@ def _in_order(f: Values, values: Pairs) -> dict[str, Floats]:
     common = cpdist(letters[codes.a], letters[codes.b], scorer=LCSseq.similarity, dtype=np.float32) if len(a) else a
     common[a * b == 0] = np.nan
     measures = {f"letters {direction}": _share(common, own) for direction, own in zip(DIRECTIONS, (a, b), strict=True)}
-    measures["log letters apart"] = np.log1p(a + b - 2 * common)
+    measures["log letters apart"] = np.log1p((a + b - 2 * common) * _as_if_short(f, (a + b) / 2, 6 * AS_IF_WORDS))
     return {name: values[which] for name, values in measures.items()}
 
 

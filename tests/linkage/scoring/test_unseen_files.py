@@ -6,6 +6,7 @@ import pytest
 from scipy.special import logit
 
 import erl_core
+from benchmarks.made.texts import texts
 from corpora.generators import tasks
 from corpora.tasks import Task
 from erl_core.domain.labels import Labels
@@ -144,3 +145,11 @@ def test_a_few_couples_among_many_duplicates_stay_apart():
     clusters = erl_core.dedupe(pd.concat([table, wives, typed], ignore_index=True)).table["cluster_id"].to_numpy()
     assert (clusters[:6] != clusters[len(table) : len(table) + 6]).all()
     assert (clusters[6:106] == clusters[-100:]).all()
+
+
+@pytest.mark.parametrize("characters", [1_000, 5_000])
+def test_long_texts_in_one_file_join_their_edited_copies_and_no_others(characters):
+    made = texts(60, characters)
+    cluster = erl_core.dedupe(pd.concat([made.a, made.b])).table.set_index("id")["cluster_id"]
+    assert (made.truth["a_id"].map(cluster) == made.truth["b_id"].map(cluster)).mean() > 0.95
+    assert cluster.nunique() >= len(cluster) - len(made.truth)

@@ -7,6 +7,7 @@ from erl_core.domain.errors import InputError
 from erl_core.domain.settings.files import Replace, Source
 from erl_core.domain.settings.merge import MergeRule
 from erl_core.workspace.core.services.jobs import wait_for_job
+from erl_core.workspace.projects.services.outputs import choose_columns
 from erl_core.workspace.results.services import merging
 from erl_core.workspace.results.services.correcting import accept_links, give_partner, reject_links
 from erl_core.workspace.results.services.exports import export_unlinked, result_tables
@@ -20,6 +21,7 @@ from erl_core.workspace.results.services.results import (
 from erl_core.workspace.results.store.results import Counts, LinkFilter
 from erl_core.workspace.review.services.labels import corrections, undo_correction
 from erl_core.workspace.runs.services.thresholds import start_threshold
+from tests.harness.projects import make_project
 from tests.harness.scores import named, result_of
 
 A = pd.DataFrame(
@@ -244,3 +246,10 @@ def test_the_least_sure_clusters_are_listed_first_and_downloads_say_how_sure(act
     weakest = result_of(actor, project_id)["weakest_join"]
     assert weakest["c":"e"].tolist() == pytest.approx([0.99, 0.99, float("nan")], nan_ok=True)
     assert listed() == "fac"
+
+
+def test_a_column_that_was_taken_out_of_the_download_is_not_among_the_unlinked_records(actor, example):
+    project = make_project(actor, example.a, example.b)
+    choose_columns(actor, project.id, "b", example.b.columns, example.b.columns.drop("surname"))
+    a, b = (pd.concat(export_unlinked(actor, project.id, side).content).columns for side in "ab")
+    assert set(a) - set(b) == {"surname"}

@@ -14,6 +14,7 @@ from erl_core.workspace.core.services.downloads import Download, Format
 from erl_core.workspace.core.store.runs import run_in_force
 from erl_core.workspace.core.store.versions import Side
 from erl_core.workspace.core.store.workspace import Workspace
+from erl_core.workspace.projects.store.outputs import left_out_columns
 from erl_core.workspace.results.services.households import with_households
 from erl_core.workspace.results.services.results import final_result
 from erl_core.workspace.results.store.entities import note_changes
@@ -60,7 +61,8 @@ def export_result(
 
 @allow(Role.ANALYST)
 def export_unlinked(actor: Actor, project_id: str, side: Side = "a", fmt: Format = "csv") -> Download:
-    return Download(f"unlinked-{side}.{fmt}", unlinked_batches(actor.ws, final_result(actor, project_id), side))
+    final, without = final_result(actor, project_id), left_out_columns(actor.ws, project_id, side)
+    return Download(f"unlinked-{side}.{fmt}", unlinked_batches(actor.ws, final, side, without))
 
 
 @allow(Role.ANALYST)

@@ -1,6 +1,6 @@
 """A final result as tables for a file, a batch at a time, with the columns that stood in the input."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import pandas as pd
 
@@ -35,10 +35,11 @@ def result_batches(
     return (_named(batch, names | added) for batch in batches)
 
 
-def unlinked_batches(ws: Workspace, final: Final, side: Side) -> Iterator[pd.DataFrame]:
-    """The whole records of one file that have no link, with their id and status."""
+def unlinked_batches(ws: Workspace, final: Final, side: Side, without: Collection[str]) -> Iterator[pd.DataFrame]:
+    """The records of one file that have no link, with their id and status."""
     version = final.a if side == "a" else final.b
-    names, stored = {"id": "id", "status": "status"}, _stored(version, version.layout.original_columns)
+    wanted = [name for name in version.layout.original_columns if name not in without]
+    names, stored = {"id": "id", "status": "status"}, _stored(version, wanted)
     batches = ws.batches(
         f"results.unlinked_{side}", **final.parameters, records=version.records, columns=["row", *stored]
     )
