@@ -14,8 +14,8 @@ from erl_core.workspace.core.services.jobs import wait_for_job
 from erl_core.workspace.core.store.workspace import Workspace
 from erl_core.workspace.projects.services import sources
 from erl_core.workspace.projects.services.projects import create_project
-from erl_core.workspace.results.services.entities import export_retired_entities
 from erl_core.workspace.results.services.exports import result_tables
+from erl_core.workspace.results.services.merging import export_retired
 from erl_core.workspace.review.services import review
 from erl_core.workspace.review.services.labels import labels_of
 from erl_core.workspace.runs.services.linking import start_link
@@ -36,7 +36,7 @@ def kept_after_adding(last: Path, files: list[Path], unique: Collection[str], tr
             cards += 1
         before, answers = _ids(*project), labels_of(*project).pairs
         _link(*project, [last], unique)
-        after, retired = _ids(*project), export_retired_entities(*project).content
+        after, retired = _ids(*project), export_retired(*project).content
         still = labels_of(*project).pairs.merge(answers)
     assert isinstance(retired, pd.DataFrame)
     lost = {*before} - {*after}

@@ -15,7 +15,7 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.settings.files import Source
 from erl_core.domain.tasks import LINK
 from erl_core.evaluation.audit.findings import links_of
-from erl_core.evaluation.breakdowns import QUARTILES, groups_of
+from erl_core.evaluation.breakdowns import groups_of
 from erl_core.evaluation.evidence import from_truth
 from erl_core.evaluation.rates import among, among_pairs, gap_quartile
 from erl_core.intake.inputs import make_inputs
@@ -84,7 +84,7 @@ def _link(data: sets.BenchmarkSet) -> Linked:
 def _groups(a: Records, cases: pd.DataFrame) -> pd.DataFrame:
     columns = [groups_of(values) for _, values in a.values.items()]
     columns.sort(key=lambda groups: groups.value_counts().max())
-    quartiles = pd.Categorical.from_codes(gap_quartile(cases["gap"]) - 1, QUARTILES)
+    quartiles = pd.Categorical.from_codes(gap_quartile(cases["gap"]) - 1, range(1, 5))
     return pd.DataFrame({str(number): groups.codes for number, groups in enumerate([quartiles, *columns[:COLUMNS]])})
 
 
