@@ -1,8 +1,8 @@
 """The order of the stages, and the rules that join them. Every engine goes through these."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -160,12 +160,23 @@ def resolved(
     if scores.cross_encoded is not None:
         encoded = scores.cross_encoded & (cases["decided_by"] == DecidedBy.SCORER)
         cases.loc[encoded, "decided_by"] = DecidedBy.CROSS_ENCODER.value
-    listing = cache(partial(_candidates, a_ids, b_ids, ranked, block_rank))
+    listing = _Listing(a_ids, b_ids, ranked, block_rank)
     return Run(model, cases, listing, threshold, one_file, a_ids[:0], scores.figures)
 
 
-def _candidates(a_ids: pd.Index, b_ids: pd.Index, ranked: Ranked, block_rank: Rows) -> pd.DataFrame:
-    pairs = ranked.pairs
-    table = {"a_id": a_ids.take(pairs.a), "b_id": b_ids.take(pairs.b), "rank": place_in_group(pairs.a) + 1}
-    table |= {"block_rank": block_rank, "probability": ranked.probability, "rule": ranked.rule}
-    return pd.DataFrame(table, copy=False)
+@dataclass(frozen=True, eq=False)
+class _Listing:
+    a_ids: pd.Index
+    b_ids: pd.Index
+    ranked: Ranked
+    block_rank: Rows
+
+    def __call__(self) -> pd.DataFrame:
+        return self._table
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        a, b = self.ranked.pairs.a, self.ranked.pairs.b
+        table = {"a_id": self.a_ids.take(a), "b_id": self.b_ids.take(b), "rank": place_in_group(a) + 1}
+        table |= {"block_rank": self.block_rank, "probability": self.ranked.probability, "rule": self.ranked.rule}
+        return pd.DataFrame(table, copy=False)

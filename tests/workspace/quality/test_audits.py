@@ -53,7 +53,7 @@ def test_the_search_offers_the_partners_that_blocking_lost():
     files = people(300, noise=0.3)
     a, b = load_records(files.a), load_records(files.b)
     run = link_records(a, b, Settings(k=1))
-    run = replace(run, cases=run.cases.assign(b_id=""), candidates=run.candidates[:0])
+    run = replace(run, cases=run.cases.assign(b_id=""), listing=run.candidates[:0])
     cards = audit_cards(make_inputs(a, b, run.settings), run, np.arange(300))
     assert among_pairs(files.truth, cards).mean() > 0.97
     assert cards.groupby("a_id").size().max() == 9
