@@ -10,14 +10,16 @@ from erl_core.domain.errors import InputError
 
 GIVEN = "ERLINK_MEMORY_GB"
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-_M_ARENA_MAX = -8
+_MALLOC = {-8: 1, -3: 32 << 20, -1: 128 << 20}
+"""M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD: one heap, which keeps a little room for the next arrays."""
 
 
 def share_one_heap() -> None:
     """glibc would keep a heap for each thread, with spare room that no other can use. Only for our own processes."""
     if sys.platform == "linux":
         with suppress(AttributeError):
-            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+            for option in _MALLOC.items():
+                ctypes.CDLL(None).mallopt(*option)
 
 
 def usable_megabytes() -> float:
