@@ -4,6 +4,7 @@ from typing import Any
 
 from erl_core.domain.catalogue import DEFAULT
 from erl_core.domain.tasks import Task
+from erl_core.domain.wording import listed
 from erl_core.evaluation.audit.estimator import Interval
 from erl_core.evaluation.verdicts import described, percent
 
@@ -27,7 +28,7 @@ def method_paragraph(report: dict[str, Any], task: Task) -> str:
         scorer = "a pretrained model whose field weights were re-estimated on these records"
     learned = method["labels_learned_from"]
     sentences = [
-        f"We {what} with erlink {software['erlink']}, comparing {_listed([one['name'] for one in method['fields']])}.",
+        f"We {what} with erlink {software['erlink']}, comparing {listed([one['name'] for one in method['fields']])}.",
         f"Blocking left {flow['candidate_pairs']:,} candidate pairs, which were scored by {scorer}.",
         f"The model learnt from labels on {learned:,} of the records." if learned else "It learnt from no labels.",
         _RESOLVED[method["resolve"]].format(f"{method['threshold']:.3g}"),
@@ -58,7 +59,3 @@ def _errors(report: dict[str, Any], task: Task) -> str:
         sample = f"a stratified random sample of {report['audit']['answered']:,} records, reviewed blind"
         return f"In {sample}, the error rates (95% intervals) were {rates}."
     return f"Against a reference set of {report['truth']['pairs']:,} true pairs, the error rates were {rates}."
-
-
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

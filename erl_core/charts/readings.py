@@ -5,6 +5,7 @@ from statistics import fmean
 
 import pandas as pd
 
+from erl_core.domain.wording import count
 from erl_core.evaluation.verdicts import percent
 
 MISCALIBRATED = 0.15
@@ -37,7 +38,7 @@ def by_quartile(table: pd.DataFrame, source: str) -> str:
         sentence = _said("No quarter's rates show an error", source)
     else:
         worst = known.loc[errors.idxmax()]
-        ties = f", which holds {worst['ties']:,} real tie{'s' * int(worst['ties'] > 1)}" if worst["ties"] else ""
+        ties = f", which holds {count(worst['ties'], 'real tie')}" if worst["ties"] else ""
         sentence = _said(f"Error rates are highest in {worst['group']}{ties}: {_both(worst)}", source)
     return sentence + apart if sure else sentence
 
@@ -80,7 +81,7 @@ def gains(table: pd.DataFrame, source: str) -> str:
         return "Every case has been reviewed."
     row = table.iloc[1]
     errors = round(row["false_removed"] + row["matches_recovered"])
-    mended = f"mend about {errors:,} error{'s' * (errors > 1)}" if errors else "change next to nothing"
+    mended = f"mend about {count(errors, 'error')}" if errors else "change next to nothing"
     return _said(f"Reviewing the {row['reviews']:,.0f} hardest cases that are left would {mended}", source)
 
 
@@ -114,7 +115,7 @@ def probabilities(bins: pd.DataFrame, step: float) -> str:
 
 def gaps(bins: pd.DataFrame) -> str:
     ties, doubtful = (bins["cases"][bins["kind"] == kind].sum() for kind in ("tie", "doubtful"))
-    return f"The model finds {ties:,} real tie{'s' * int(ties != 1)}, and leaves {doubtful:,} more unlinked in doubt."
+    return f"The model finds {count(ties, 'real tie')}, and leaves {doubtful:,} more unlinked in doubt."
 
 
 def evidence(weights: pd.DataFrame, needed: float | None) -> str:

@@ -7,6 +7,7 @@ from typer import Option
 
 from erl_core.cli.terminal import tell
 from erl_core.cli.workspace import DEFAULT_WORKSPACE, WorkspaceOption, existing
+from erl_core.domain.wording import count
 
 
 def erase(
@@ -38,7 +39,7 @@ def erase(
         typer.confirm("Erase for good?", abort=True, err=True)
     named = [(record["source"], record["id"]) for record in records]
     erased = run_command(workspace, "erase", project_id=plan["project_id"], records=named)
-    tell(f"Erased {erased:,} {'record' if erased == 1 else 'records'}.")
+    tell(f"Erased {count(erased, 'record')}.")
 
 
 def _described(record: dict[str, Any]) -> str:

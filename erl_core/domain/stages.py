@@ -57,6 +57,11 @@ class Pairs:
         return self.a.astype(np.int64) << 32 | self.b
 
     @classmethod
+    def of(cls, table: pd.DataFrame, a_ids: pd.Index, b_ids: pd.Index) -> Self:
+        """The rows of a table's `a_id` and `b_id`. An unknown id has -1."""
+        return cls(a_ids.get_indexer(table["a_id"]), b_ids.get_indexer(table["b_id"]))
+
+    @classmethod
     def from_keys(cls, keys: NDArray[np.int64]) -> Self:
         return cls((keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32))
 

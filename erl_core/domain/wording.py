@@ -1,4 +1,16 @@
-"""How a probability is written for a person, on every screen and in every report."""
+"""How counts, lists and probabilities are written for a person, on every screen and in every report."""
+
+from collections.abc import Sequence
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """Such as "1 link" or "1,204 links"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def probability(value: float) -> str:

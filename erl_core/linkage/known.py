@@ -67,7 +67,7 @@ def _known(find_a: Finder, find_b: Finder, labels: Labels, one_file: bool) -> Fl
     a_ids, b_ids = labels.a_ids, pd.Index(labels.pairs["b_id"]).unique()
     if one_file:
         a_ids = b_ids = a_ids.append(b_ids).unique()
-    listed = Pairs(a_ids.get_indexer(labels.pairs["a_id"]), b_ids.get_indexer(labels.pairs["b_id"]))
+    listed = Pairs.of(labels.pairs, a_ids, b_ids)
     asked, complete = Pairs(find_a(a_ids), find_b(b_ids)), a_ids.get_indexer(labels.complete)
     match = labels.pairs["match"].to_numpy()
     if one_file:

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from erl_core.domain.wording import count
 from erl_core.server.shell import current_actor, go
 from erl_core.server.widgets.problems import problems
-from erl_core.server.widgets.text import count, plain
+from erl_core.server.widgets.text import plain
 from erl_core.workspace.core.services.access import Actor, Role
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.deleting import delete_project

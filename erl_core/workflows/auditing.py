@@ -20,7 +20,7 @@ def audit_cards(
     """
 
     def by_row(table: pd.DataFrame) -> Pairs:
-        pairs = Pairs(inputs.a.ids.get_indexer(table["a_id"]), inputs.b.ids.get_indexer(table["b_id"]))
+        pairs = Pairs.of(table, inputs.a.ids, inputs.b.ids)
         return pairs[pairs.b >= 0]
 
     ids = inputs.a.ids[rows]

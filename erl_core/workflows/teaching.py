@@ -66,7 +66,7 @@ def studied(a: Records, b: Records, run: Run, labels: Labels, models_dir: Path |
 def offer_for(linker: Linker, run: Run, labels: Labels, *, fields: bool = True, k: bool = True) -> Offer:
     """Better settings for a run, from its labelled matches. `fields` and `k` say which may change."""
     inputs, settings = linker.inputs, run.settings
-    matches = Pairs(inputs.a.ids.get_indexer(labels.matches["a_id"]), inputs.b.ids.get_indexer(labels.matches["b_id"]))
+    matches = Pairs.of(labels.matches, inputs.a.ids, inputs.b.ids)
     matches = matches[(matches.a >= 0) & (matches.b >= 0)]
     matches = matches[np.unique(matches.a, return_index=True)[1]]
     if not len(matches):

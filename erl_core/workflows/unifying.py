@@ -115,7 +115,7 @@ def unify_records(
 
     origins, edges, rule = joined()
     if undecided:
-        ends = Pairs(*(stacked.ids.get_indexer(taught.matches[end]) for end in ("a_id", "b_id")))
+        ends = Pairs.of(taught.matches, stacked.ids, stacked.ids)
         said = concatenate([ends, edges.pairs[rule == "always"]])
         doubled = {*names[source[said.a][source[said.a] == source[said.b]]]}
         sole = {one for one in {*undecided} - doubled if lacks_duplicates(names[source] == one, edges, fingerprint)}
@@ -140,7 +140,7 @@ def unify_records(
 
 def _across(survey: Survey, stacked: Records, origins: Sources) -> Survey:
     """Without questions on two records of a unique source, which a pool may hold."""
-    pairs = Pairs(*(stacked.ids.get_indexer(survey.pairs[end]) for end in ("a_id", "b_id")))
+    pairs = Pairs.of(survey.pairs, stacked.ids, stacked.ids)
     return replace(survey, pairs=survey.pairs.assign(askable=survey.pairs["askable"] & ~origins.keep_apart(pairs)))
 
 
@@ -217,7 +217,7 @@ def _edges(run: Run, a: Records, b: Records) -> Evidence:
     table = table[
         (table["probability"] >= min(FAINT, run.threshold)) | (table["rank"] == 1) | (table["block_rank"] == 0)
     ]
-    pairs = Pairs(a.ids.get_indexer(table["a_id"]), b.ids.get_indexer(table["b_id"]))
+    pairs = Pairs.of(table, a.ids, b.ids)
     probability, sampled = table["probability"].to_numpy(float), table["block_rank"].to_numpy() == 0
     if a is b:  # A pair may be listed from both ends, and scored differently from each.
         keys, pair = np.unique(Pairs(*np.sort([pairs.a, pairs.b], axis=0)).keys, return_inverse=True)

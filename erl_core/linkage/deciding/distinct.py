@@ -56,5 +56,5 @@ def shown_by(inputs: Inputs, fields: Sequence[FieldPair], labels: Labels, links:
 
 
 def _rows(inputs: Inputs, table: pd.DataFrame) -> Pairs:
-    pairs = Pairs(inputs.a.ids.get_indexer(table["a_id"]), inputs.b.ids.get_indexer(table["b_id"]))
+    pairs = Pairs.of(table, inputs.a.ids, inputs.b.ids)
     return pairs[(pairs.a >= 0) & (pairs.b >= 0)]

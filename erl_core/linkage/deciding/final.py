@@ -81,7 +81,7 @@ def final_clusters(cases: pd.DataFrame, candidates: pd.DataFrame, labels: Labels
     if not len(labels):
         return clusters
     ids = pd.Index(clusters["id"])
-    pairs = Pairs(ids.get_indexer(labels.pairs["a_id"]), ids.get_indexer(labels.pairs["b_id"]))
+    pairs = Pairs.of(labels.pairs, ids, ids)
     present, match = (pairs.a >= 0) & (pairs.b >= 0), labels.pairs["match"].to_numpy()
     same = pairs[present & match]
     ranked = as_ranked(candidates, ids, ids)

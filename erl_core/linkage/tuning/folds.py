@@ -20,7 +20,7 @@ def folds(labels: Labels, one_file: bool, seed: int) -> list[tuple[Labels, Label
     if one_file:
         matches = labels.matches
         every = ids.append(pd.Index(matches["b_id"]).difference(ids))
-        joined = Pairs(every.get_indexer(matches["a_id"]), every.get_indexer(matches["b_id"]))
+        joined = Pairs.of(matches, every, every)
         group = pd.factorize(components(len(every), joined)[: len(ids)])[0]
     fold = np.random.default_rng(seed).permutation(group.max(initial=-1) + 1)[group] % FOLDS
     splits = [(labels.only(ids[fold != turn]), labels.only(ids[fold == turn])) for turn in range(FOLDS)]

@@ -56,6 +56,6 @@ def tuning_pairs(inputs: Inputs, candidates: pd.DataFrame, labels: Labels, most:
         ]
     ).drop_duplicates(PAIR)
     table = table.iloc[np.argsort(a_ids.get_indexer(table["a_id"]), kind="stable")]
-    pairs = Pairs(inputs.a.ids.get_indexer(table["a_id"]), inputs.b.ids.get_indexer(table["b_id"]))
+    pairs = Pairs.of(table, inputs.a.ids, inputs.b.ids)
     usable = np.flatnonzero((pairs.a >= 0) & (pairs.b >= 0) & ~(inputs.one_file & (pairs.a == pairs.b)))[:most]
     return pairs[usable], table["match"].to_numpy(dtype=bool)[usable]

@@ -3,17 +3,14 @@
 import re
 from datetime import datetime
 
+from erl_core.domain.wording import count
+
 
 def plain(text: object) -> str:
     """Users' text on one line, shown as it is."""
     escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(str(text).split()))
     # Addresses, emoji codes and arrows are found after escapes are undone. An invisible word joiner hides them.
     return re.sub(r"\\[:@](?=\S)|(?<=www)(?=\\\.)|\\[-<>](?=\\[-=>])", "\\g<0>\u2060", escaped, flags=re.IGNORECASE)
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    """Such as "1 link" or "1,204 links"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def duration(seconds: float) -> str:

@@ -44,7 +44,7 @@ def densities(inputs: Inputs, comparer: Comparer, run: Run, test: Labels) -> pd.
         )
         for name, pairs in (("matches", test.matches), ("non-matches", others))
         if len(pairs)
-        for field, values in comparer.compare(inputs, as_pairs(inputs, pairs)).items()
+        for field, values in comparer.compare(inputs, Pairs.of(pairs, inputs.a.ids, inputs.b.ids)).items()
     ]
     return pd.concat(curves) if curves else pd.DataFrame()
 
@@ -80,7 +80,7 @@ def routing(run: Run, training: Labels, test: Labels, readings: dict[str, Run]) 
 
 def floors(inputs: Inputs, settings: Settings, method: Method, sample: Labels, progress: Progress) -> pd.DataFrame:
     """Floor MMR at each k where it falls. Only the records that are still lost are blocked more deeply."""
-    true = as_pairs(inputs, sample.matches)
+    true = Pairs.of(sample.matches, inputs.a.ids, inputs.b.ids)
     lost, first_found = np.unique(true.a), [np.empty(0, dtype=int)]
     matchable, everyone = len(lost), np.arange(len(inputs.b))
     for step, depth in enumerate(DEPTHS):
@@ -98,10 +98,6 @@ def floors(inputs: Inputs, settings: Settings, method: Method, sample: Labels, p
     ranks = pd.Series(np.concatenate(first_found)).value_counts()
     table = rates.floor_table(ranks, matchable, min(depth, len(inputs.b)) if len(lost) else int(ranks.index.max()))
     return table[(table["floor_mmr"].diff() != 0) | (table["k"] == len(table))]
-
-
-def as_pairs(inputs: Inputs, table: pd.DataFrame) -> Pairs:
-    return Pairs(inputs.a.ids.get_indexer(table["a_id"]), inputs.b.ids.get_indexer(table["b_id"]))
 
 
 def _pair_rates_of_clusters(cases: pd.DataFrame, test: Labels) -> dict[str, float]:

@@ -47,5 +47,5 @@ def split(inputs: Inputs, sample: Labels, fraction: float, seed: int) -> tuple[L
 
 
 def _clusters(ids: pd.Index, matches: pd.DataFrame) -> pd.Series:
-    joined = Pairs(ids.get_indexer(matches["a_id"]), ids.get_indexer(matches["b_id"]))
+    joined = Pairs.of(matches, ids, ids)
     return pd.Series(components(len(ids), joined), ids, name="cluster")

@@ -7,6 +7,7 @@ import pandas as pd
 from erl_core.domain.catalogue import traits_of
 from erl_core.domain.experiments import SUBSAMPLE_CAVEAT, TUNED, Trial
 from erl_core.domain.settings import Settings
+from erl_core.domain.wording import count
 from erl_core.evaluation.replications import over_splits
 
 RATES = ("flr", "mmr")
@@ -43,7 +44,7 @@ def failures(trials: pd.DataFrame) -> list[str]:
     failed = failed[failed["kind"] != "as-run"]
     groups = failed.groupby(["method", "k"], sort=False)["problem"].agg(["size", "first"])
     return [
-        f"{method} at k = {k} failed in {size} {'trial' if size == 1 else 'trials'}. {problem}"
+        f"{method} at k = {k} failed in {count(size, 'trial')}. {problem}"
         for (method, k), size, problem in groups.itertuples()
     ]
 

@@ -16,7 +16,7 @@ from erl_core.domain.labels import Labels
 from erl_core.domain.records import Records
 from erl_core.domain.results import Model, Run
 from erl_core.domain.settings import Settings
-from erl_core.domain.stages import Compared, Encoders, Method, Progress, silent, within
+from erl_core.domain.stages import Compared, Encoders, Method, Pairs, Progress, silent, within
 from erl_core.engines import local
 from erl_core.evaluation.rates import among
 from erl_core.intake.inputs import make_inputs
@@ -149,7 +149,7 @@ class Bench:
         inputs, settings = self.inputs, trial.applied_to(self.settings)
         blocks = pipeline.find_candidates(inputs, settings, method, within(progress, 0, 0.05))
         state = method.scorer.fit(inputs, Compared(blocks, pd.DataFrame()), training, within(progress, 0.05, 0.2))
-        pairs = blocks if candidates is None else measures.as_pairs(inputs, candidates)
+        pairs = blocks if candidates is None else Pairs.of(candidates, inputs.a.ids, inputs.b.ids)
         pairs = pairs[among(inputs.a.ids, test.complete)[pairs.a]]
         compared = Compared(pairs, method.comparer.compare(inputs, pairs, within(progress, 0.2, 1)))
         return local.link(inputs, settings, method, training, state=state, compared=compared)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from erl_core.domain.stages import Floats, Mask, Rows, State
+from erl_core.domain.wording import listed
 from erl_core.linkage.blocks import best_rival, ranks
 from erl_core.linkage.comparison.default import column
 from erl_core.linkage.comparison.levels import Level
@@ -158,4 +159,4 @@ def _listed(names: Iterable[str], most: int = 5) -> str:
     quoted = [f"“{name}”" for name in names]
     if len(quoted) > most:
         quoted[most - 1 :] = [f"{len(quoted) - most + 1} more fields"]
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+    return listed(quoted)

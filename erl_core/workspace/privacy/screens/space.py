@@ -3,9 +3,10 @@
 import pandas as pd
 import streamlit as st
 
+from erl_core.domain.wording import count
 from erl_core.server.shell import current_actor
 from erl_core.server.widgets.problems import problems
-from erl_core.server.widgets.text import count, moment
+from erl_core.server.widgets.text import moment
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.privacy.services import keeping
 

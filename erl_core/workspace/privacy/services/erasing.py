@@ -11,6 +11,7 @@ import pandas as pd
 
 from erl_core.domain.errors import ErlinkError, InputError, WorkspaceError
 from erl_core.domain.failures import message_for
+from erl_core.domain.wording import count
 from erl_core.workspace.core.services.access import Actor, Role, allow
 from erl_core.workspace.core.services.jobs import cancel_job, is_busy
 from erl_core.workspace.core.store.accesses import log_access
@@ -102,7 +103,7 @@ def erase_records(actor: Actor, project_id: str, records: Sequence[Sequence[str]
                 add_erasure(
                     ws, project_id, erasure_id, one.source, one.record_id if one.anchor.layout.id_columns else None
                 )
-            log_access(ws, project_id, actor.name, "erased", _count(len(found), "record"))
+            log_access(ws, project_id, actor.name, "erased", count(len(found), "record"))
             ws.place(staged, ws.folder(project_id) / files.STAGED / erasure_id)
         finish_erasure(ws, project_id)
     return len(found)
@@ -183,10 +184,10 @@ def _places(ws: Workspace, project: Project, found: Found) -> list[str]:
     changes = row_changes(ws, project, _redaction(ws, project.id, [found]))
     answers = sum(change.table.endswith(("judgements", "labels", "notes")) for change in changes)
     places = [
-        f"{len(holding):,} of {_count(len(versions), 'version')} of {found.anchor.name}, with the uploads",
-        f"{_count(len(runs), 'run')}, with the models, indexes and caches",
-        f"{_count(answers, 'answer')}, whose notes on the record go too",
-        f"{_count(len(signoffs), 'sign-off')}, to be marked as redacted",
+        f"{len(holding):,} of {count(len(versions), 'version')} of {found.anchor.name}, with the uploads",
+        f"{count(len(runs), 'run')}, with the models, indexes and caches",
+        f"{count(answers, 'answer')}, whose notes on the record go too",
+        f"{count(len(signoffs), 'sign-off')}, to be marked as redacted",
     ]
     if (most := max(map(len, [*found.rows.values(), *found.upload_rows.values(), ()]))) > 1:
         places.append(f"Up to {most:,} rows of a version with other ids, which all have its values")
@@ -209,7 +210,3 @@ def _others(ws: Workspace, project: Project, found: Found) -> list[Record]:
 def _is_blank(cells: Mapping[Any, str]) -> bool:
     """Whether it is what an erasure has left."""
     return all(not value or _MARKER.match(value) for value in cells.values())
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

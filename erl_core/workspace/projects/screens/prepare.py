@@ -6,9 +6,9 @@ from typing import Any, get_args
 import streamlit as st
 
 from erl_core.domain.settings.files import Extract, Filter, Join, Missing, Replace, Split, Step
+from erl_core.domain.wording import count
 from erl_core.intake.prepare import describe_step
 from erl_core.server.widgets.problems import problems
-from erl_core.server.widgets.text import count
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.versions import Version
 from erl_core.workspace.projects.screens.reading import read_again

@@ -7,9 +7,10 @@ import streamlit as st
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.sources import MOST_SOURCES
+from erl_core.domain.wording import count
 from erl_core.server.shell import current_actor, go, link_to
 from erl_core.server.widgets.problems import problems
-from erl_core.server.widgets.text import count, plain
+from erl_core.server.widgets.text import plain
 from erl_core.server.widgets.uploads import release_uploads, upload_key
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project, StoredSource

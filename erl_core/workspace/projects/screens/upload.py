@@ -7,11 +7,12 @@ import streamlit as st
 from erl_core.domain.errors import InputError
 from erl_core.domain.records import Doubt
 from erl_core.domain.settings.files import Filter, Source
+from erl_core.domain.wording import count
 from erl_core.intake.ids import BlankIds
 from erl_core.intake.values.profiles import Profile, reading_in_words
 from erl_core.server.shell import link_to
 from erl_core.server.widgets.problems import problems
-from erl_core.server.widgets.text import count, plain
+from erl_core.server.widgets.text import plain
 from erl_core.server.widgets.uploads import release_uploads, upload_key
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from erl_core.charts import tables
+from erl_core.domain.wording import count
 from erl_core.evaluation.audit.planner import SMALLEST
 from erl_core.server.shell import link_to
 from erl_core.server.widgets.jobs import job_panel
-from erl_core.server.widgets.text import count
 from erl_core.workspace.core.services.access import Actor, Role
 from erl_core.workspace.core.services.jobs import job_status
 from erl_core.workspace.core.store.runs import StoredRun

@@ -5,10 +5,10 @@ import streamlit as st
 from erl_core.charts import rates as charts
 from erl_core.charts import readings
 from erl_core.domain.tasks import Task
+from erl_core.domain.wording import count
 from erl_core.evaluation.audit.planner import PILOT, Forecast
 from erl_core.evaluation.evidence import Source
 from erl_core.evaluation.verdicts import percent
-from erl_core.server.widgets.text import count
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.runs import StoredRun
 from erl_core.workspace.quality.screens.marks import chart, heading

@@ -8,10 +8,10 @@ import streamlit as st
 from erl_core.charts import readings
 from erl_core.charts.scores import histogram
 from erl_core.charts.style import gap_range
+from erl_core.domain.wording import count
 from erl_core.evaluation.gaps import STEP
 from erl_core.evaluation.verdicts import percent
 from erl_core.server.shell import link_to
-from erl_core.server.widgets.text import count
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.quality.services.truth import quartile_table

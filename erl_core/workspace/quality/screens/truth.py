@@ -3,8 +3,9 @@
 import streamlit as st
 
 from erl_core.domain.tasks import UNIFY
+from erl_core.domain.wording import count
 from erl_core.server.widgets.problems import problems
-from erl_core.server.widgets.text import count, moment, plain
+from erl_core.server.widgets.text import moment, plain
 from erl_core.server.widgets.uploads import release_uploads, upload_key
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project

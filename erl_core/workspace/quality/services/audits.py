@@ -10,6 +10,7 @@ import pandas as pd
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
+from erl_core.domain.wording import count
 from erl_core.evaluation.audit import design, planner
 from erl_core.evaluation.audit.findings import judge, links_of
 from erl_core.evaluation.breakdowns import groups_of
@@ -275,7 +276,7 @@ def _commit(ws: Workspace, job: Job, task: Task) -> str:
     audits.set_sample(ws, audit, task.table("sample"))
     audit_cases.add_checks(ws, job.project_id, audit.id, added, task.table("links"))
     audit_cases.ask_audit(ws, job.project_id, audit.id, audit.a_version, audit.b_version, cards)
-    return f"Added {len(added):,} audit {'case' if len(added) == 1 else 'cases'} to the clerks' queue."
+    return f"Added {count(len(added), 'audit case')} to the clerks' queue."
 
 
 AUDIT = JobKind("audit", "erl_core.workspace.quality.jobs.audit", _commit)

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import streamlit as st
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.wording import count
 from erl_core.server.shell import current_actor
-from erl_core.server.widgets.text import count, moment, plain
+from erl_core.server.widgets.text import moment, plain
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.results.screens.picking import pick_record

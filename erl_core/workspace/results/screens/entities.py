@@ -3,10 +3,10 @@
 import streamlit as st
 
 from erl_core.domain.tasks import UNIFY
+from erl_core.domain.wording import count
 from erl_core.server.downloads import download_link
 from erl_core.server.shell import link_to
 from erl_core.server.widgets.tabs import show_tabs
-from erl_core.server.widgets.text import count
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.results.screens.entity import show_entity

@@ -4,9 +4,9 @@ import pandas as pd
 import streamlit as st
 
 from erl_core.domain.sources import KEY
-from erl_core.domain.wording import probability
+from erl_core.domain.wording import count, probability
 from erl_core.server.widgets.problems import problems
-from erl_core.server.widgets.text import count, plain
+from erl_core.server.widgets.text import plain
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.results.screens.overlap import changes_table
 from erl_core.workspace.results.services.entities import (

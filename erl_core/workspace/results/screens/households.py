@@ -2,10 +2,11 @@
 
 import streamlit as st
 
+from erl_core.domain.wording import count
 from erl_core.server.downloads import download_link
 from erl_core.server.shell import current_actor
 from erl_core.server.widgets.problems import problems
-from erl_core.server.widgets.text import count, plain
+from erl_core.server.widgets.text import plain
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.results.screens.exports import chosen_format

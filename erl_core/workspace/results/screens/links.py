@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
+from erl_core.domain.wording import count
 from erl_core.server.shell import current_actor
-from erl_core.server.widgets.text import count
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.results.screens import corrections

@@ -6,11 +6,11 @@ import pandas as pd
 import streamlit as st
 
 from erl_core.domain.settings.merge import Keep, MergeRule
-from erl_core.domain.wording import probability
+from erl_core.domain.wording import count, probability
 from erl_core.intake.headers import beside
 from erl_core.server.downloads import download_link
 from erl_core.server.shell import current_actor
-from erl_core.server.widgets.text import count, plain
+from erl_core.server.widgets.text import plain
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.results.screens.exports import chosen_format

@@ -3,8 +3,9 @@
 import pandas as pd
 import streamlit as st
 
+from erl_core.domain.wording import count
 from erl_core.entities.overlap import Overlap
-from erl_core.server.widgets.text import count, moment
+from erl_core.server.widgets.text import moment
 from erl_core.workspace.results.store.entities import IdChange
 
 MOST_CHANGES = 200

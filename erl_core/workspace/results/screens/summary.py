@@ -3,9 +3,10 @@
 import streamlit as st
 
 from erl_core.domain.tasks import UNIFY
+from erl_core.domain.wording import count
 from erl_core.server.downloads import download_link
 from erl_core.server.shell import link_to
-from erl_core.server.widgets.text import count, plain
+from erl_core.server.widgets.text import plain
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.results.screens.exports import chosen_columns, chosen_format, download_button
 from erl_core.workspace.results.services.results import Overview

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
+from erl_core.domain.wording import count
 from erl_core.server.shell import link_to
-from erl_core.server.widgets.text import count, duration, plain
+from erl_core.server.widgets.text import duration, plain
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.review.services.team import LONGEST_SECONDS, TeamReport, set_aside, team_report
 

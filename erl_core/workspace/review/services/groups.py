@@ -24,7 +24,7 @@ def regroup(clusters: Mapping[str, Hashable], labels: Labels) -> dict[str, int]:
     """A run's clusters as the labels change them: for these records, and all that are labelled the same, a number."""
     matches = labels.matches
     ids = pd.Index([*clusters, *matches["a_id"], *matches["b_id"]]).unique()
-    same = components(len(ids), Pairs(ids.get_indexer(matches["a_id"]), ids.get_indexer(matches["b_id"])))
+    same = components(len(ids), Pairs.of(matches, ids, ids))
     joined, barred = defaultdict(set), defaultdict(set)
     for record, number in zip(ids, same, strict=True):
         joined[number].add(record)

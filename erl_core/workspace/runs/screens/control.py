@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from erl_core.domain.wording import count
 from erl_core.server.widgets.jobs import job_panel
-from erl_core.server.widgets.text import count
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.projects.screens.rules import rules_editor

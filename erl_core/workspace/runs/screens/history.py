@@ -6,8 +6,9 @@ import streamlit as st
 
 from erl_core.charts import readings
 from erl_core.charts.training import loss_curve
+from erl_core.domain.wording import count
 from erl_core.server.downloads import download_link
-from erl_core.server.widgets.text import count, plain
+from erl_core.server.widgets.text import plain
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.core.store.runs import StoredRun

@@ -4,10 +4,11 @@ import streamlit as st
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.tasks import UNIFY
+from erl_core.domain.wording import count
 from erl_core.server.shell import go, link_to
 from erl_core.server.widgets.jobs import job_panel
 from erl_core.server.widgets.problems import problems
-from erl_core.server.widgets.text import count, duration, memory, plain
+from erl_core.server.widgets.text import duration, memory, plain
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.services.jobs import job_status, running_job
 from erl_core.workspace.core.store.projects import Project

@@ -5,8 +5,9 @@ import streamlit as st
 
 from erl_core.charts.experiments import RATES, RELATIVE_MCSE, VIEWS, View
 from erl_core.charts.standings import standings, winner
+from erl_core.domain.wording import count
 from erl_core.server.downloads import download_link
-from erl_core.server.widgets.text import count, moment, plain
+from erl_core.server.widgets.text import moment, plain
 from erl_core.workflows.experiments.tables import failures
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project

@@ -5,9 +5,10 @@ import streamlit as st
 
 from erl_core.domain.catalogue import DESCRIPTIONS, traits_of
 from erl_core.domain.experiments import Plan
+from erl_core.domain.wording import count
 from erl_core.server.shell import link_to
 from erl_core.server.widgets.problems import problems
-from erl_core.server.widgets.text import count, duration
+from erl_core.server.widgets.text import duration
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.quality.screens.truth import coverage_question, truth_panel

@@ -5,10 +5,10 @@ import streamlit as st
 
 from erl_core.domain.experiments import adopted
 from erl_core.domain.tasks import Task
+from erl_core.domain.wording import count
 from erl_core.evaluation.verdicts import percent
 from erl_core.server.shell import link_to
 from erl_core.server.widgets.problems import problems
-from erl_core.server.widgets.text import count
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.quality.screens.marks import table

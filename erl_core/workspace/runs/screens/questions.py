@@ -6,11 +6,12 @@ from pathlib import Path
 import streamlit as st
 
 from erl_core.domain.questions import Effect
+from erl_core.domain.wording import count
 from erl_core.server.shell import current_actor
 from erl_core.server.widgets.components import component
 from erl_core.server.widgets.jobs import job_panel
 from erl_core.server.widgets.problems import problems
-from erl_core.server.widgets.text import count, plain
+from erl_core.server.widgets.text import plain
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.services.jobs import job_status
 from erl_core.workspace.core.store.projects import Project

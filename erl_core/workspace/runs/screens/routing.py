@@ -6,7 +6,8 @@ import streamlit as st
 
 from erl_core.charts.training import case_flow
 from erl_core.domain.settings.neural import Route, Routing
-from erl_core.server.widgets.text import count, duration
+from erl_core.domain.wording import count
+from erl_core.server.widgets.text import duration
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.runs.services.routing import preview_routing, start_routing

@@ -4,11 +4,11 @@ from typing import Literal
 
 import streamlit as st
 
+from erl_core.domain.wording import count
 from erl_core.server.shell import go, link_to
 from erl_core.server.widgets.jobs import job_panel
 from erl_core.server.widgets.problems import problems
 from erl_core.server.widgets.tabs import show_tabs
-from erl_core.server.widgets.text import count
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project
 from erl_core.workspace.review.screens.imports import label_files

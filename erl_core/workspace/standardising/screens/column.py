@@ -5,11 +5,12 @@ from functools import partial
 import streamlit as st
 
 from erl_core.domain.tasks import UNIFY
+from erl_core.domain.wording import count
 from erl_core.server.downloads import download_link
 from erl_core.server.shell import link_to
 from erl_core.server.widgets.jobs import job_panel
 from erl_core.server.widgets.problems import problems
-from erl_core.server.widgets.text import count, plain
+from erl_core.server.widgets.text import plain
 from erl_core.server.widgets.uploads import release_uploads
 from erl_core.workspace.core.services.access import Actor
 from erl_core.workspace.core.store.projects import Project

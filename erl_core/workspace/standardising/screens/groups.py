@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from erl_core.domain.wording import count
 from erl_core.server.shell import current_actor
 from erl_core.server.widgets.problems import problems
-from erl_core.server.widgets.text import count, plain
+from erl_core.server.widgets.text import plain
 from erl_core.workspace.standardising.services.standards import (
     Standards,
     accept_new_values,

@@ -64,7 +64,7 @@ def unruled(survey: Survey, inputs: Inputs, given: Sequence[Rule]) -> Survey:
     if not given:
         return survey
     table = survey.pairs
-    pairs = Pairs(inputs.a.ids.get_indexer(table["a_id"]), inputs.b.ids.get_indexer(table["b_id"]))
+    pairs = Pairs.of(table, inputs.a.ids, inputs.b.ids)
     decided = rules.actions(inputs, given, pairs).isin(["always", "never"])
     return replace(survey, pairs=table.assign(askable=table["askable"] & ~decided))
 
