@@ -49,5 +49,5 @@ def link(
     Any FILE may be a database's table or query, as in sqlite:///crm.db#contacts.
     """
     if linked := run_linkage(a, b, out, locals()):
-        found = linked.table.loc[linked.table["b_id"] != "", "a_id"].nunique()
+        found = ((linked.final["b_id"] != "") & (linked.final.get("rank", 1) == 1)).sum()
         tell(f"Linked {found:,} of the {len(linked.a):,} records of A. Wrote {shown(out)}.")

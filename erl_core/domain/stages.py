@@ -197,3 +197,5 @@ class Method:
     """The number of candidates, unless the settings give one."""
     alone: Callable[[State], LoneScorer] | None = None
     """Without it, a lookup gives `scorer` one record at a time, as a file of its own."""
+    prepare: Callable[[Inputs], object] = lambda inputs: None
+    """Parses the values for the comparer, while the blocker works."""

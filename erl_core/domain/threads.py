@@ -1,12 +1,13 @@
 """Work on every core. NumPy, SciPy, Arrow and RapidFuzz release the interpreter's lock, so threads suffice."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, cached_property
 from operator import call
+from threading import Lock
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -24,6 +25,20 @@ class cached(cached_property[T]):
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))
+
+
+class Once:
+    """Results by key, each worked out by the first thread that needs it."""
+
+    def __init__(self) -> None:
+        self._results, self._locks = dict[Hashable, Any](), dict[Hashable, Any]()
+
+    def get(self, key: Hashable, work: Callable[..., R], *arguments: Any) -> R:
+        if key not in self._results:
+            with self._locks.setdefault(key, Lock()):
+                if key not in self._results:
+                    self._results[key] = work(*arguments)
+        return self._results[key]
 
 
 @cache
@@ -50,6 +65,15 @@ def both(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
     works: list[Callable[[], Any]] = [first, second]
     one, other = in_threads(call, works)
     return one, other
+
+
+@contextmanager
+def meanwhile(preparing: Callable[[], object]) -> Iterator[None]:
+    """Fill caches on another core. A fault in that is met again, and raised, when they are needed."""
+    with ThreadPoolExecutor(1) as pool:
+        if not _alone.get():
+            pool.submit(one_thread()(preparing))
+        yield
 
 
 @contextmanager

@@ -4,17 +4,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from erl_core.domain.labels import Labels
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import Run
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import UNSAMPLED, Compared, Method, Pairs, Progress, Scores, State, silent, within
+from erl_core.domain.threads import meanwhile
 from erl_core.linkage import pipeline
 from erl_core.linkage.blocking.constraints import satisfying
 from erl_core.linkage.blocking.placeholders import PLACEHOLDERS, Placeholders, placeholders_for
 from erl_core.linkage.blocks import concatenate
+from erl_core.linkage.comparison.outcomes import as_arrays, by_column
 from erl_core.linkage.deciding.sampling import Sample, pairs_to_sample
 from erl_core.linkage.terms.copies import copies_of, fingerprints
 from erl_core.linkage.tuning.reading import READING
@@ -32,7 +33,8 @@ class Local:
     def block(self, progress: Progress) -> Pairs:
         if self.compared:
             return self.compared.pairs
-        return pipeline.find_candidates(self.inputs, self.settings, self.method, progress, self._placeholders)
+        with meanwhile(lambda: self.method.prepare(self.inputs)):
+            return pipeline.find_candidates(self.inputs, self.settings, self.method, progress, self._placeholders)
 
     def compare(self, candidates: Pairs, progress: Progress) -> Compared:
         return self.compared or Compared(candidates, self.method.comparer.compare(self.inputs, candidates, progress))
@@ -64,11 +66,12 @@ class Local:
         once = np.arange(len(compared.pairs))[copies_of(inputs).of_distinct(compared.pairs)[1]]
         rivals = once[np.isin(fingerprint, fingerprint[np.append(drawn.a, drawn.b)])[compared.pairs.a[once]]]
         pairs = concatenate([compared.pairs[rivals], drawn])
-        outcomes = pd.concat([compared.outcomes.iloc[rivals], self.method.comparer.compare(inputs, drawn)])
+        old, new = as_arrays(compared.outcomes), as_arrays(self.method.comparer.compare(inputs, drawn))
         order = np.argsort(pairs.a, kind="stable")
+        outcomes = by_column(lambda name: np.append(old[name][rivals], new.pop(name))[order], old)
         # A cross-encoder has spent its allowance on the hard cases.
         first_stage = {key: value for key, value in state.items() if key != READING}
-        found = self.score(first_stage, Compared(pairs[order], outcomes.iloc[order].reset_index(drop=True)))
+        found = self.score(first_stage, Compared(pairs[order], outcomes))
         own = np.argsort(order)[len(rivals) :]
         return Sample(drawn, found.probability[own], found.ranking[own])
 

@@ -7,6 +7,21 @@ import numpy as np
 from erl_core.domain.stages import Floats, Pairs, Rows
 
 
+def distinct(numbers: np.ndarray) -> np.ndarray:
+    """Sorted. `np.unique` takes many times as long."""
+    numbers = np.sort(numbers)
+    return numbers[np.append(True, numbers[1:] != numbers[:-1])[: len(numbers)]]
+
+
+def firsts(pairs: Pairs) -> Rows:
+    """For each pair, the position where it first occurs."""
+    order = np.argsort(keys := pairs.keys)
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    result = np.empty_like(order)
+    result[order] = np.repeat(np.minimum.reduceat(order, starts), np.diff(starts, append=len(order)))
+    return result
+
+
 def place_in_group(sorted_rows: Rows) -> Rows:
     """0 for the first of each run of equal rows, 1 for the second, and so on."""
     index = np.arange(len(sorted_rows), dtype=np.int32)
@@ -51,7 +66,7 @@ def interleave(parts: Sequence[Pairs], k: int) -> Pairs:
     pairs = concatenate(parts)
     place = np.concatenate([place_in_group(part.a) for part in parts])
     pairs = pairs[best_first(pairs.a, -place.astype(np.float32))]
-    pairs = pairs[np.sort(np.unique(pairs.keys, return_index=True)[1])]
+    pairs = pairs[firsts(pairs) == np.arange(len(pairs))]
     return pairs[place_in_group(pairs.a) < k]
 
 
@@ -78,7 +93,7 @@ def equal_keys(a_keys: Rows, b_keys: Rows, most: int) -> Pairs:
 def both_ways(pairs: Pairs) -> tuple[Pairs, Rows]:
     """Within one file: every pair from both ends, and the position in `pairs` that each came from."""
     doubled = concatenate([pairs, Pairs(pairs.b, pairs.a)])
-    first = np.sort(np.unique(doubled.keys, return_index=True)[1])
+    first = np.flatnonzero(firsts(doubled) == np.arange(len(doubled)))
     first = first[np.argsort(doubled.a[first], kind="stable")]
     return doubled[first], first % max(len(pairs), 1)
 

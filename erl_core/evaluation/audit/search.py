@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
-from erl_core.domain.products import top_products
+from erl_core.domain.products import Holders
 from erl_core.domain.records import Inputs
 from erl_core.domain.stages import Pairs, Progress, Rows, silent
 from erl_core.evaluation.audit.design import CARD
@@ -58,7 +58,7 @@ def _nearest(wanted: sparse.csr_matrix, vectors: "_Vectors", size: int, progress
     for start in range(0, size, CHUNK):
         progress("Searching the whole file for each sampled record", start / size)
         chunk = vectors.of("b", np.arange(start, min(start + CHUNK, size)))
-        top, likeness = top_products(sparse.csr_array(wanted), sparse.csr_array(chunk.T), 2 * CARD)
+        top, likeness = Holders.of(sparse.csr_array(chunk)).top_products(sparse.csr_array(wanted), 2 * CARD)
         found = pd.DataFrame({"case": top.a, "b": top.b + start, "likeness": likeness})
         best = pd.concat([best, found]).sort_values("likeness", ascending=False, kind="stable")
         best = best.groupby("case").head(2 * CARD)

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from erl_core.domain.products import top_products
+from erl_core.domain.products import Holders, stacked
 from erl_core.domain.stages import Pairs, Rows
 from erl_core.intake.values.standard import Coded
 
@@ -108,7 +108,7 @@ def most_alike(asked: sparse.csr_array, held: sparse.csr_array, most: int, least
     used = (holders > 0) & (holders <= _MOST_RECORDS_OF_ANY_WORD)
     weighted = (sparse.csr_array(side[:, used] * np.log1p(held.shape[0] / holders[used])) for side in (asked, held))
     left, right = (sparse.csr_array(side / np.sqrt(side.power(2).sum(1)).clip(1e-9)[:, None]) for side in weighted)
-    pairs, cosines = top_products(left, right.T.tocsr(), most)
+    pairs, cosines = Holders.of(right).top_products(left, most)
     return pairs[cosines > least]
 
 
@@ -149,7 +149,10 @@ def _words(values: pa.Array) -> tuple[pa.Array, pa.Array]:
 
 
 def incidence(values: pa.Array, vocabulary: pa.Array) -> sparse.csr_array:
-    words, owners = _words(values)
-    found = pc.index_in(words, vocabulary)
-    places = owners.filter(found.is_valid()).to_numpy(), found.drop_null().to_numpy()
-    return sparse.csr_array((np.ones(len(places[0])), places), shape=(len(values), len(vocabulary) + 1)).minimum(1)
+    def part(rows: slice) -> sparse.csr_array:
+        words, owners = _words(some := values[rows])
+        found = pc.index_in(words, vocabulary)
+        places = owners.filter(found.is_valid()).to_numpy(), found.drop_null().to_numpy()
+        return sparse.csr_array((np.ones(len(places[0])), places), shape=(len(some), len(vocabulary) + 1)).minimum(1)
+
+    return stacked(part, len(values))

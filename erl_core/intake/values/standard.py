@@ -93,7 +93,9 @@ class Coded:
         return pd.Index(pd.arrays.ArrowStringArray(self.values, dtype=_TEXT), copy=False)
 
     def categorical(self) -> pd.Categorical:
-        return pd.Categorical.from_codes(self.codes, self.categories, validate=False)
+        # The public way makes and keeps a Python string of each value, to see that they are distinct.
+        dtype = pd.CategoricalDtype._from_fastpath(self.categories, ordered=False)
+        return pd.Categorical.from_codes(self.codes, dtype=dtype, validate=False)
 
     def __getitem__(self, rows: Rows) -> Self:
         return type(self)(self.values, self.codes[rows])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, hstack
 
-from erl_core.domain.products import top_products
+from erl_core.domain.products import Holders, stacked
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Pairs, Progress, Rows, silent
@@ -58,15 +58,14 @@ class TermIndex:
     def query(self, inputs: Inputs, k: int, far: bool = False, progress: Progress = silent) -> Pairs:
         b = self._vectors
         a = b if inputs.one_file else self._in_own_terms(*vectors(inputs, "a"))
-        samples = [b[: b.shape[0] // step].T.tocsr() for step in FAR_SAMPLES * far]
-        index = self._holders
-        postings, allowed = np.diff(index.indptr), budget(len(inputs.a), far)
+        samples = [Holders.of(b[: b.shape[0] // step]) for step in FAR_SAMPLES * far]
+        index, allowed = self._holders, budget(len(inputs.a), far)
 
         def search(rows: slice) -> Pairs:
-            asked = rarest_terms(a[rows], postings, allowed)
+            asked = rarest_terms(a[rows], index.counts, allowed)
 
-            def nearest(among: csr_array, most: int, sure: int) -> Pairs:
-                pairs, products = top_products(asked, among, most + inputs.one_file)
+            def nearest(among: Holders, most: int, sure: int) -> Pairs:
+                pairs, products = among.top_products(asked, most + inputs.one_file)
                 if far:
                     least = max(ALIKE, 0.8 * by_chance(b.shape[0])) * asked.power(2).sum(axis=1)
                     pairs = pairs[(place_in_group(pairs.a) < sure) | (products >= least[pairs.a])]
@@ -87,8 +86,8 @@ class TermIndex:
         return cosines(a, b, pairs)
 
     @cached_property
-    def _holders(self) -> csr_array:
-        return self._vectors.T.tocsr()
+    def _holders(self) -> Holders:
+        return Holders.of(self._vectors)
 
     @cached_property
     def _places(self) -> pd.Index:
@@ -115,13 +114,18 @@ def vectors(inputs: Inputs, side: str) -> tuple[Hashes, csr_array]:
     for spelling in filter(None, (field.pair.spelling for field in inputs.fields)):
         weights[cutting.short_forms if spelling.abbreviated else cutting.letter_pairs] = RESPELT
     bags = [bags_of(inputs, cut) for cut in weights]
-    matrix = hstack([getattr(bag, side) for bag in bags], format="csr")
     rarities = [bag.rarity(inputs.census) * weight for bag, weight in zip(bags, weights.values(), strict=True)]
-    matrix.data *= np.concatenate(rarities)[matrix.indices]
-    ones = np.ones(matrix.shape[1], np.float32)
-    squares = csr_array((np.square(matrix.data), matrix.indices, matrix.indptr), matrix.shape) @ ones
-    matrix.data /= np.repeat(np.sqrt(squares), np.diff(matrix.indptr))
-    return np.concatenate([bag.terms + np.uint64(n) for n, bag in enumerate(bags)]), matrix
+    rarity, size = np.concatenate(rarities), len(getattr(inputs, side))
+    ones = np.ones(len(rarity), np.float32)
+
+    def part(rows: slice) -> csr_array:
+        matrix = hstack([getattr(bag, side)[rows] for bag in bags], format="csr")
+        matrix.data *= rarity.take(matrix.indices)
+        squares = csr_array((np.square(matrix.data), matrix.indices, matrix.indptr), matrix.shape) @ ones
+        matrix.data /= np.repeat(np.sqrt(squares), np.diff(matrix.indptr))
+        return matrix
+
+    return np.concatenate([bag.terms + np.uint64(n) for n, bag in enumerate(bags)]), stacked(part, size)
 
 
 def by_chance(records: int) -> float:

@@ -9,7 +9,7 @@ import pandas as pd
 from erl_core.domain.records import Census, Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Arrays, Floats, Pairs, Progress, Rows, silent
-from erl_core.domain.threads import both, chunks, in_threads
+from erl_core.domain.threads import chunks, in_threads
 from erl_core.linkage.comparison.levels import Level, Nicknames, as_numbers, clashes, distances, levels
 from erl_core.linkage.comparison.spellings import Best
 from erl_core.linkage.comparison.texts import TextMeasures, worded
@@ -41,15 +41,19 @@ class FieldComparer:
     def compare(self, inputs: Inputs, pairs: Pairs, progress: Progress = silent) -> pd.DataFrame:
         return pd.DataFrame(self.arrays(inputs, pairs, progress), copy=False)
 
+    def prepare(self, inputs: Inputs) -> None:
+        """A few pairs have all the values parsed, for which the parts of a large comparison would wait."""
+        if len(inputs.a) + len(inputs.b) > 5_000:
+            rows, fields = np.arange(min(len(inputs.a), len(inputs.b), 1_000)), field_values(inputs)
+            self._levels(fields, {f: np.zeros(len(f.vocabulary), np.float32) for f in fields}, Pairs(rows, rows[::-1]))
+            self.arrays(inputs, Pairs(rows[:1], rows[:1]))
+
     def arrays(self, inputs: Inputs, pairs: Pairs, progress: Progress = silent) -> Arrays:
         progress("Comparing", 0)
         fields = field_values(inputs)
         frequencies = {f: _log_frequencies(f, inputs.census) for f in fields}
         respelt, has_words = [f for f in fields if f.spelling or f.has_aliases], self.text_measures and worded(inputs)
         parts = chunks(len(pairs), 10_000 if has_words or respelt else 65_000)
-        if parts[1:]:  # A first few pairs have each field's values parsed, for which all the parts would wait.
-            preparing = in_threads(lambda f: self._levels((f,), frequencies, pairs[:1_000]), fields)
-            both(lambda: list(preparing), lambda: has_words and TextMeasures(inputs).of(pairs[:1], {}))
         texts = TextMeasures(inputs) if has_words else None
 
         def work(part: slice) -> dict[str, np.ndarray]:
@@ -118,10 +122,6 @@ class FieldComparer:
         if len(rows):
             result[rows] = clashes(f.kind, f.vocabulary, f.a[0][pairs.a[rows]], f.b[0][pairs.b[rows]], self.nicknames)
         return result
-
-
-def with_copies(outcomes: pd.DataFrame, *rows: Rows) -> pd.DataFrame:
-    return pd.concat([outcomes, pd.DataFrame(copy_outcomes(*rows))], axis=1)
 
 
 def copy_outcomes(*rows: Rows) -> Arrays:

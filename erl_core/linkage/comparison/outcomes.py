@@ -1,12 +1,13 @@
 """A table of outcomes, read as plain arrays."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from erl_core.domain.stages import Arrays, Rows
+from erl_core.domain.threads import in_threads
 
 FEW = 1_000
 """Of a table with no more rows, all columns are taken out in one step, and all rows are worked on together."""
@@ -28,6 +29,10 @@ class Outcomes:
             self._whole, rows = table._whole, table._rows[rows]
         elif isinstance(table, Outcomes) and size <= FEW:
             self._whole, rows = table, np.arange(size)[rows]
+        elif isinstance(table, Outcomes) and isinstance(table._rows, np.ndarray) and not table._derived:
+            table, rows = table._table, table._rows[rows]  # Or it would copy all its rows for the sake of these.
+        elif isinstance(table, pd.DataFrame) and size > FEW:
+            table = as_arrays(table)
         self._table: Table | Arrays = table if self._whole is None else self._whole
         self._rows: Any = rows
         if isinstance(table, pd.DataFrame) and size <= FEW:
@@ -63,6 +68,12 @@ class Outcomes:
 
 
 Table: TypeAlias = pd.DataFrame | Outcomes
+
+
+def by_column(work: Callable[[str], np.ndarray], names: Iterable[str]) -> pd.DataFrame:
+    """pandas would make a large table on one core, and copy it more than once."""
+    names = list(names)
+    return pd.DataFrame(dict(zip(names, in_threads(work, names), strict=True)), copy=False)
 
 
 def as_arrays(table: pd.DataFrame) -> Arrays:

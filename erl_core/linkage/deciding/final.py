@@ -17,7 +17,7 @@ PAIR = ["a_id", "b_id"]
 def final_result(run: Run, labels: Labels) -> pd.DataFrame:
     """The links of a two-file run, or the clusters of a one-file run."""
     if run.one_file:
-        return final_clusters(run.cases, run.candidates, labels, run.threshold)
+        return final_clusters(run.cases, run.candidates if len(labels) else pd.DataFrame(), labels, run.threshold)
     if not len(labels) and run.settings.resolve != "all-partners":
         return run.cases[LINK_COLUMNS].reset_index(drop=True)
     return final_links(run.cases, run.candidates, labels, run.settings.resolve, run.threshold)

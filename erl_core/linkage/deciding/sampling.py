@@ -8,7 +8,7 @@ from erl_core.domain.stages import Floats, Pairs, Rows, Scores
 from erl_core.entities.agglomeration import NOTHING, REACH, Evidence, Unsampled
 from erl_core.entities.clustering import between
 from erl_core.entities.components import components
-from erl_core.linkage.blocks import concatenate, place_in_group
+from erl_core.linkage.blocks import concatenate, distinct, place_in_group
 from erl_core.linkage.terms.cutting import Hashes, mix
 
 SAMPLE = 16
@@ -97,7 +97,9 @@ def pairs_to_sample(fingerprint: Hashes, pairs: Pairs, probability: Floats, thre
     joins = _draw(hashes[line], (place[root], left), (place[root] + left, right), SAMPLE)
     found = concatenate([joins, _draw(hashes[line], (place, one), (place[home], np.bincount(home)[home]), EACH)])
     drawn = Pairs(*np.sort([line[found.a], line[found.b]], axis=0))
-    drawn = Pairs.from_keys(np.setdiff1d(drawn[drawn.a != drawn.b].keys, known.pairs.keys))
+    drawn = Pairs.from_keys(
+        np.setdiff1d(distinct(drawn[drawn.a != drawn.b].keys), known.pairs.keys, assume_unique=True)
+    )
     return Pairs(rows[drawn.a].astype(np.int32), rows[drawn.b].astype(np.int32))
 
 

@@ -12,8 +12,9 @@ from scipy.sparse import csr_array
 
 from erl_core.domain.records import Census, Inputs
 from erl_core.domain.stages import Floats, Pairs, Rows
-from erl_core.domain.threads import chunks, in_threads
+from erl_core.domain.threads import Once, chunks, in_threads
 from erl_core.intake.values.words import matching
+from erl_core.linkage.blocks import distinct
 from erl_core.linkage.terms.cutting import Hashes, Terms, bit, hashed, spellings
 from erl_core.linkage.terms.values import Values, field_values, once_for_inputs
 
@@ -80,10 +81,7 @@ class Bags:
 
 
 def bags_of(inputs: Inputs, cut: Cutter) -> Bags:
-    made = _made(inputs)
-    if cut not in made:
-        made[cut] = _bags(field_values(inputs), cut, inputs.one_file)
-    return made[cut]
+    return _made(inputs).get(cut, _bags, field_values(inputs), cut, inputs.one_file)
 
 
 def in_parts(pairs: Pairs, a: csr_array, b: csr_array) -> list[slice]:
@@ -97,8 +95,8 @@ def beginnings(texts: pa.Array) -> pa.Array:
 
 
 @once_for_inputs
-def _made(inputs: Inputs) -> dict[Cutter, Bags]:
-    return {}
+def _made(inputs: Inputs) -> Once:
+    return Once()
 
 
 def _bags(fields: tuple[Values, ...], cut: Cutter, one_file: bool) -> Bags:
@@ -106,7 +104,7 @@ def _bags(fields: tuple[Values, ...], cut: Cutter, one_file: bool) -> Bags:
     if is_large := sum(vocabulary.texts.nbytes for vocabulary in vocabularies) > _LARGE:
         pa.default_memory_pool().release_unused()  # NumPy cannot use the room that Arrow keeps spare.
     cut_up = {v: _in_pieces(v.beginnings(beginnings), cut) for v in vocabularies}
-    terms = _distinct(np.concatenate([piece.terms for pieces in cut_up.values() for piece in pieces]))
+    terms = distinct(np.concatenate([piece.terms for pieces in cut_up.values() for piece in pieces]))
     matrices = {vocabulary: _matrix(pieces, terms) for vocabulary, pieces in cut_up.items()}
     words = [piece.words for pieces in cut_up.values() for piece in pieces if piece.words is not None]
     del cut_up
@@ -149,19 +147,16 @@ def _in_pieces(texts: pa.Array, cut: Cutter) -> list[_Piece]:
         terms = coded.dictionary.to_numpy()
         rank = np.empty(len(terms), np.int32)
         rank[np.argsort(terms)] = np.arange(len(terms))
-        cells = Pairs.from_keys(_distinct(Pairs(found.rows, rank.take(coded.indices.to_numpy())).keys))
+        cells = Pairs.from_keys(distinct(Pairs(found.rows, rank.take(coded.indices.to_numpy())).keys))
         return _Piece(np.sort(terms), np.bincount(cells.a, minlength=rows.stop - rows.start), cells.b, found.words)
 
     return list(in_threads(piece, chunks(len(texts), 1 + _AT_ONCE * len(texts) // (texts.nbytes + 1))))
 
 
 def _matrix(pieces: list[_Piece], terms: Hashes) -> csr_array:
-    columns = np.concatenate([terms.searchsorted(one.terms).astype(np.int32).take(one.columns) for one in pieces])
+    def renumbered(piece: _Piece) -> Rows:
+        return terms.searchsorted(piece.terms).astype(np.int32).take(piece.columns)
+
+    columns = np.concatenate([*in_threads(renumbered, pieces)])
     starts = np.cumsum(np.concatenate([[0], *(piece.sizes for piece in pieces)]), dtype=np.int32)
     return csr_array((np.ones(len(columns), np.int8), columns, starts), (len(starts) - 1, len(terms)))
-
-
-def _distinct(numbers: np.ndarray) -> np.ndarray:
-    """Sorted. `np.unique` takes many times as long."""
-    numbers = np.sort(numbers)
-    return numbers[np.append(True, numbers[1:] != numbers[:-1])[: len(numbers)]]

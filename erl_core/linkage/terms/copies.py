@@ -16,8 +16,9 @@ from erl_core.domain.threads import both
 from erl_core.intake.pairing.flags import describing_columns
 from erl_core.intake.pairing.roles import identifying_columns
 from erl_core.intake.values.columns import column_of
-from erl_core.linkage.blocks import best_first, place_in_group
-from erl_core.linkage.terms.cutting import Hashes, mix
+from erl_core.intake.values.standard import texts_of
+from erl_core.linkage.blocks import best_first, firsts, place_in_group
+from erl_core.linkage.terms.cutting import Hashes, hashed, mix
 from erl_core.linkage.terms.values import once_for_inputs
 
 COPIES_MET = 4
@@ -40,9 +41,8 @@ class Side:
     def of(cls, columns: list[pd.Categorical]) -> "Side":
         hashes = np.zeros(len(columns[0]), np.uint64)
         for place, column in enumerate(columns):
-            values = column.categories.to_numpy(object)
-            salted = mix(pd.util.hash_array(values, categorize=False) + np.uint64(place))
-            hashes += np.where(values == "", np.uint64(0), salted)[column.codes]
+            salted = mix(hashed(texts_of(column)) + np.uint64(place))
+            hashes += np.where(column.categories == "", np.uint64(0), salted)[column.codes]
         rows = np.argsort(hashes, kind="stable").astype(np.int32)
         new = np.append(True, np.diff(hashes[rows]) != 0)[: len(rows)]
         record = np.empty(len(rows), np.int32)
@@ -79,9 +79,8 @@ class Copies:
             return found, slice(None), slice(None)
         # Only pairs with a copy at either end can repeat, and they are often few.
         repeats = np.flatnonzero((self.a.sizes > 1)[found.a] | (self.b.sizes > 1)[found.b])
-        _, first, which = np.unique(found[repeats].keys, return_index=True, return_inverse=True)
         source = np.arange(len(found))
-        source[repeats] = repeats[first][which]
+        source[repeats] = repeats[firsts(found[repeats])]
         kept = source == np.arange(len(found))
         return found[kept], np.flatnonzero(kept), (np.cumsum(kept) - 1)[source]
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from erl_core.domain.stages import Rows
+from erl_core.domain.threads import chunks
 from erl_core.intake.values.words import FEW, lacks, matching, on_every_core, substituted
 
 Hashes = NDArray[np.uint64]
@@ -47,7 +48,9 @@ def mix(hashes: Hashes) -> Hashes:
 
 
 def hashed(texts: pa.Array) -> Hashes:
-    return pd.util.hash_array(texts.to_numpy(zero_copy_only=False), categorize=False)
+    """In parts, since each text becomes a Python string on the way."""
+    parts = (texts[part].to_numpy(zero_copy_only=False) for part in chunks(len(texts), 10_000))
+    return np.concatenate([pd.util.hash_array(part, categorize=False) for part in parts])
 
 
 @on_every_core

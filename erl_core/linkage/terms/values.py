@@ -5,12 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce, wraps
 from itertools import accumulate
-from threading import Lock
-from typing import Any, TypeVar
+from typing import TypeVar
 from weakref import WeakKeyDictionary, ref
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -18,6 +16,7 @@ from erl_core.domain.records import Field, Inputs, Standard
 from erl_core.domain.settings.fields import Kind, Relation, Side
 from erl_core.domain.settings.spelling import Spelling
 from erl_core.domain.stages import Rows
+from erl_core.domain.threads import Once
 from erl_core.intake.spelling.rewriting import rewritten
 from erl_core.intake.values.aliases import apart
 from erl_core.intake.values.standard import Coded, texts_of
@@ -33,14 +32,12 @@ _AS_NAMES = (Kind.ADDRESS, Kind.CODE, Kind.PHONE, Kind.EMAIL, Kind.CATEGORY)
 
 def once_for_inputs(work: Callable[[Inputs], T]) -> Callable[[Inputs], T]:
     """Keep a result for as long as the inputs' fields live. It must not refer to them, nor depend on the census."""
-    results: WeakKeyDictionary[Field, tuple[list[Any], T]] = WeakKeyDictionary()
+    results: WeakKeyDictionary[Field, Once] = WeakKeyDictionary()
 
     @wraps(work)
     def remembered(inputs: Inputs) -> T:
-        first, whole = inputs.fields[0], [inputs.one_file, *map(ref, inputs.fields)]
-        if first not in results or results[first][0] != whole:
-            results[first] = whole, work(inputs)
-        return results[first][1]
+        whole = inputs.one_file, *map(ref, inputs.fields)
+        return results.setdefault(inputs.fields[0], Once()).get(whole, work, inputs)
 
     return remembered
 
@@ -53,19 +50,14 @@ class Vocabulary:
     loose: Relation | None = None
     """Says how far apart two values may be and still agree."""
     longest: int | None = None
-    _derived: dict[Callable[[pa.Array], Any], Any] = field(default_factory=dict)
-    _locks: dict[Callable[[pa.Array], Any], Lock] = field(default_factory=dict)
+    _derived: Once = field(default_factory=Once)
 
     def __len__(self) -> int:
         return len(self.texts)
 
     def derived(self, work: Callable[[pa.Array], T]) -> T:
-        """The result of a function of all the values, worked out by the first thread that needs it."""
-        if work not in self._derived:
-            with self._locks.setdefault(work, Lock()):
-                if work not in self._derived:
-                    self._derived[work] = work(self.texts)
-        return self._derived[work]
+        """The result of a function of all the values."""
+        return self._derived.get(work, work, self.texts)
 
     def beginnings(self, usual: Callable[[pa.Array], pa.Array]) -> pa.Array:
         """As far as the field is to be read."""
@@ -81,7 +73,7 @@ class Vocabulary:
 
     @cached_property
     def hashes(self) -> Hashes:
-        return pd.util.hash_array(self.strings, categorize=False)
+        return cutting.hashed(self.texts)
 
 
 @dataclass(frozen=True, eq=False)

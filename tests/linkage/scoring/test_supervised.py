@@ -12,7 +12,7 @@ from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, Pairs
 from erl_core.intake.inputs import make_inputs
 from erl_core.intake.records import load_records
-from erl_core.linkage.comparison.default import with_copies
+from erl_core.linkage.comparison.default import copy_outcomes
 from erl_core.linkage.routing.advice import curve_advice
 from erl_core.linkage.scoring.auto.columns import Columns
 from erl_core.linkage.scoring.auto.model import COPY, Judged
@@ -198,7 +198,7 @@ def test_the_spread_follows_how_far_off_the_answers_show_the_run_to_be():
 @pytest.mark.parametrize("one_file", [True, False])
 def test_labels_reach_the_least_likely_pairs_only_among_the_texts_of_one_file(one_file):
     blocks = blocks_of([-9.0, -14.0, COPY, -30.0], 2)
-    outcomes = with_copies(blocks.compared.outcomes, np.ones(4), np.ones(4)) if one_file else blocks.compared.outcomes
+    outcomes = blocks.compared.outcomes.assign(**copy_outcomes(np.ones(4), np.ones(4)) if one_file else {})
     worded = COLUMNS.model_copy(update={"wording": {"name": 1.0}})
     blocks = Blocks(Compared(blocks.compared.pairs, outcomes), blocks.judged, worded)
     assert blocks.is_open.tolist() == [True, one_file, False, one_file]

@@ -11,8 +11,9 @@ from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Arrays, BiEncoder, Comparer, Encoders, Method, Pairs, Progress, silent, within
 from erl_core.linkage.blocking.choice import blocker_for
 from erl_core.linkage.comparison.cosines import COSINE, embedding_cosines
-from erl_core.linkage.comparison.default import FieldComparer, column, with_copies
+from erl_core.linkage.comparison.default import FieldComparer, column, copy_outcomes
 from erl_core.linkage.comparison.nicknames import BUILT_IN, Nicknames
+from erl_core.linkage.comparison.outcomes import by_column
 from erl_core.linkage.scoring.auto import network
 from erl_core.linkage.scoring.auto.alone import Alone
 from erl_core.linkage.scoring.auto.model import Contested, Fit
@@ -32,7 +33,8 @@ def auto(
         return comparer.arrays(inputs, pairs) | _cosines(encoders.bi, inputs, pairs)
 
     alone = partial(Alone, compare_few, form, corrector)
-    return Method(blocker, WithCosines(OnDistinct(comparer), encoders.bi), scorer, usual_k(settings), alone)
+    distinct = OnDistinct(comparer)
+    return Method(blocker, WithCosines(distinct, encoders.bi), scorer, usual_k(settings), alone, distinct.prepare)
 
 
 def field_comparer(settings: Settings) -> FieldComparer:
@@ -53,13 +55,16 @@ class OnDistinct:
 
     comparer: FieldComparer
 
+    def prepare(self, inputs: Inputs) -> None:
+        self.comparer.prepare(copies_of(inputs).distinct)
+
     def compare(self, inputs: Inputs, pairs: Pairs, progress: Progress = silent) -> pd.DataFrame:
         copies = copies_of(inputs)
         distinct, _, back = copies.of_distinct(pairs)
-        outcomes = self.comparer.compare(copies.distinct, distinct, progress)
+        outcomes = self.comparer.arrays(copies.distinct, distinct, progress)
         if inputs.one_file:
-            outcomes = with_copies(outcomes, copies.a.sizes[distinct.a], copies.b.sizes[distinct.b])
-        return outcomes.iloc[back].reset_index(drop=True)
+            outcomes |= copy_outcomes(copies.a.sizes[distinct.a], copies.b.sizes[distinct.b])
+        return by_column(lambda name: outcomes.pop(name)[back], outcomes)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from erl_core.domain.stages import Floats, Mask, Rows
+from erl_core.domain.threads import in_threads
 from erl_core.linkage.blocks import best_rival
 from erl_core.linkage.scoring.auto.competition import EXTREME, Beliefs, message
 from erl_core.linkage.scoring.auto.typed import Typed
@@ -18,6 +19,7 @@ FLOOR = -8.0
 """A pair with lower log odds than this is nobody's rival."""
 _GRID = 4 * np.sinh(np.linspace(-2.3, 3.3, 57))
 _POINTS = (-4, 0, 4)
+_WORTH_A_THREAD = 50_000
 
 Signs = dict[str, Floats | float]
 """By name, a value for each pair or one for all."""
@@ -75,12 +77,16 @@ class Sweep:
     def over(cls, rows: Rows, odds: Floats, heard: Floats | float, repeats: list[float]) -> Self:
         """`heard` are the messages from the records at the other end."""
         rows, (rival, crowd, told) = rows.astype(np.intp), (np.empty(odds.shape, np.float32) for _ in range(3))
-        for kind, (own, news) in enumerate(zip(odds, np.broadcast_to(heard, odds.shape), strict=True)):
+
+        def sweep(kind: int) -> None:
+            own, news = odds[kind], np.broadcast_to(heard, odds.shape)[kind]
             alone = 1 / (1 + np.exp(-own.clip(-EXTREME, EXTREME)))
             offers = np.exp(np.minimum(own + news, 5 * EXTREME), dtype=np.float64)
             told[kind] = np.log(message(rows, offers, repeats[kind])[0])
             rival[kind] = np.maximum(best_rival(rows, own, FLOOR), FLOOR)
             crowd[kind] = np.maximum(np.bincount(rows, alone, 1)[rows] - alone, 0)
+
+        list((in_threads if len(rows) > _WORTH_A_THREAD else map)(sweep, range(len(odds))))
         return cls(rival, crowd, told)
 
     def __getitem__(self, which: Rows | Mask | slice) -> Self:

@@ -167,5 +167,5 @@ def of_first_cases(inputs: Inputs, pairs: Pairs) -> Rows:
 
 def _judged(fit: Contested, inputs: Inputs, compared: Compared) -> Judged:
     pairs, source, back = copies_of(inputs).of_distinct(compared.pairs)
-    judged = judge(fit, pairs, compared.outcomes.iloc[source], inputs.one_file & (pairs.a == pairs.b))
+    judged = judge(fit, pairs, Outcomes(compared.outcomes, source), inputs.one_file & (pairs.a == pairs.b))
     return Judged(judged.log_odds[back], judged.lead[back])
