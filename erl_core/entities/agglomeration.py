@@ -2,7 +2,9 @@
 
 import heapq
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from struct import Struct
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +21,7 @@ Tally = tuple[int, float, int, float]
 NOTHING: Tally = 0, 0.0, 0, 0.0
 MIXED = -1
 """The key of a group in which labels have joined records with different ones."""
+_ENTRY = Struct(">dII")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +65,8 @@ class Groups:
         self.keys: dict[int, list[int]] = {}
 
     def support_with(self, evidence: Evidence) -> None:
-        columns = evidence.pairs.a, evidence.pairs.b, evidence.probability, evidence.sampled
+        numbers = np.arange(len(self.size)).astype(object)  # One object for each record, and not for each mention.
+        columns = numbers[evidence.pairs.a], numbers[evidence.pairs.b], evidence.probability, evidence.sampled
         for x, y, p, sampled in zip(*(column.tolist() for column in columns), strict=True):
             self.support[x][y] = self.support[y][x] = self.of_pair(x, y, (0, 0.0, 1, p) if sampled else (1, p, 0, 0.0))
 
@@ -81,17 +85,19 @@ class Groups:
                 self.join(x, y, 1.0)
 
     def agglomerate(self, threshold: float) -> None:
-        means = ((-self.mean(x, y), x, y) for x, others in self.support.items() for y in others if x < y)
-        queue = [entry for entry in means if -entry[0] >= threshold]
+        def entries(pairs: Iterable[tuple[int, int]]) -> list[bytes]:
+            """They sort as the tuples of their parts would, in a third of the time."""
+            return [_ENTRY.pack(abs(1 - mean), x, y) for x, y in pairs if (mean := self.mean(x, y)) >= threshold]
+
+        queue = entries((x, y) for x, others in self.support.items() for y in others if x < y)
         heapq.heapify(queue)
         while queue:
-            promised, x, y = heapq.heappop(queue)
+            doubt, x, y = _ENTRY.unpack(heapq.heappop(queue))
             # A group that has joined another left its neighbours to that one, with entries of their own.
             if self.parent[x] == x and self.parent[y] == y and self.may_join(x, y):
                 mean = self.mean(x, y)
-                for one, other in [(x, y)] if mean < -promised - 1e-12 else self.join(x, y, mean):
-                    if (mean := self.mean(one, other)) >= threshold:
-                        heapq.heappush(queue, (-mean, one, other))
+                for entry in entries([(x, y)] if mean < 1 - doubt - 1e-12 else self.join(x, y, mean)):
+                    heapq.heappush(queue, entry)
 
     def root(self, record: int) -> int:
         while self.parent[record] != record:
