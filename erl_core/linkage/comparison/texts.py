@@ -70,12 +70,11 @@ class TextMeasures:
         for f in self.texts:
             values = compared_values(f, pairs, best)
             a, b = values.a, values.b
-            codes, letters = f.vocabulary.derived(_codes), f.vocabulary.derived(_squeezed)
+            codes, (letters, counts) = f.vocabulary.derived(_codes), f.vocabulary.derived(_letters)
             result[f.name, "code of A in B"] = self._found(codes[a], "b", pairs.b)
             result[f.name, "code of B in A"] = self._found(codes[b], "a", pairs.a)
             start = cpdist(letters[a], letters[b], scorer=Prefix.similarity, dtype=np.float32) if len(a) else a
-            shorter = np.minimum(f.vocabulary.derived(_letters)[a], f.vocabulary.derived(_letters)[b])
-            result[f.name, "common start"] = _share(start, shorter).astype(np.float32)
+            result[f.name, "common start"] = _share(start, np.minimum(counts[a], counts[b])).astype(np.float32)
         for f in self.fields:
             if f.kind not in _SPELT_BY_CHANCE:
                 result |= {
@@ -88,7 +87,7 @@ class TextMeasures:
         """How nearly each code occurs in the record at its row, from 0 to 1."""
         result, filled = np.full(len(codes), np.nan, np.float32), codes != ""
         if filled.any():
-            cells = (f.vocabulary.derived(_squeezed)[c[rows[filled]]] for f in self.fields for c in getattr(f, side))
+            cells = (f.vocabulary.derived(_letters)[0][c[rows[filled]]] for f in self.fields for c in getattr(f, side))
             found = cpdist(codes[filled], reduce(np.add, cells), scorer=fuzz.partial_ratio, score_cutoff=60)
             result[filled] = found / 100
         return result
@@ -183,7 +182,7 @@ def _together(parts: list[Measures]) -> Measures:
 def _in_order(f: Values, values: Pairs) -> dict[str, Floats]:
     """The letters that both values have in the same order, whatever the spacing. An abbreviation has no others."""
     which, distinct = pd.factorize(values.keys)
-    codes, letters, counts = Pairs.from_keys(distinct), f.vocabulary.derived(_squeezed), f.vocabulary.derived(_letters)
+    codes, (letters, counts) = Pairs.from_keys(distinct), f.vocabulary.derived(_letters)
     a, b = (counts[side].astype(np.float32) for side in (codes.a, codes.b))
     common = cpdist(letters[codes.a], letters[codes.b], scorer=LCSseq.similarity, dtype=np.float32) if len(a) else a
     common[a * b == 0] = np.nan
@@ -229,9 +228,7 @@ def _codes(texts: pa.Array) -> np.ndarray:
     return cutting.longest_code(beginnings(texts)).to_numpy(zero_copy_only=False)
 
 
-def _squeezed(texts: pa.Array) -> np.ndarray:
-    return cutting.squeezed(beginnings(texts)).to_numpy(zero_copy_only=False)
-
-
-def _letters(texts: pa.Array) -> Rows:
-    return pc.utf8_length(cutting.squeezed(beginnings(texts))).to_numpy()
+def _letters(texts: pa.Array) -> tuple[np.ndarray, Rows]:
+    """With their number."""
+    squeezed = cutting.squeezed(beginnings(texts))
+    return squeezed.to_numpy(zero_copy_only=False), pc.utf8_length(squeezed).to_numpy()

@@ -190,7 +190,8 @@ def _marks(wording: Wording) -> Hashes:
     """For each word that tells the members of a group apart, a number that its misspellings share. Else 0."""
     result = wording.hashes * (wording.matching(_NUMBER) | wording.among(_countries()))
     for word, number in zip(_OF_A_GROUP, cutting.hashed(pa.array(_OF_A_GROUP)), strict=True):
-        result[wording.among(slips(word)) | wording.matching(f"^{word}|{word}$")] = number
+        joined = pc.or_(pc.starts_with(wording.words, word), pc.ends_with(wording.words, word))
+        result[wording.among(slips(word)) | np.asarray(joined)] = number
     return result
 
 
