@@ -167,6 +167,7 @@ def test_duplicates_form_the_local_clusters_with_copies_a_constraint_and_a_rule(
     assert a is b and set(run.cases["cluster_id"]) <= set(a.ids)
 
 
+@pytest.mark.slow
 def test_a_large_cluster_is_sampled_as_locally_and_placeholders_stay_alone(on_spark):
     first, surname, *rest = PEOPLE.a.iloc[0, 1:]
     slips = [[first + one, surname + other, *rest] for one in "aeiouylnr" for other in "bdgkmpstz"]
@@ -227,6 +228,7 @@ def test_a_long_chain_is_one_group(spark):
     assert dict(groups.to_numpy().tolist()) == dict.fromkeys(range(2, 10), 1) | {21: 20}
 
 
+@pytest.mark.slow
 def test_the_command_names_a_file_that_is_not_parquet(tmp_path):
     (tmp_path / "a.csv").write_text("id,name\n1,ann\n")
     command = [*ERLINK, "dedupe", "a.csv", "--out", "o.parquet", "--engine", "spark"]
@@ -324,6 +326,7 @@ def test_the_command_uses_and_tells_what_it_learnt_and_what_it_left_out_as_the_l
     assert (partners(pd.read_parquet("spark.parquet")) == partners(pd.read_parquet("local.parquet"))).mean() > 0.98
 
 
+@pytest.mark.slow
 def test_aliases_in_two_scripts_get_the_local_links(on_spark):
     a, b = watch_list()
 

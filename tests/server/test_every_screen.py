@@ -58,9 +58,8 @@ def in_both_themes(page, themes):
     ("files", "names"),
     [
         pytest.param(2, SCREENS, id="two files"),
-        pytest.param(1, BY_TASK, id="one file"),
         pytest.param(3, BY_TASK, id="many sources"),
-        pytest.param(1, [name for name in SCREENS if name not in BY_TASK], id="one file, the rest", marks=SLOW),
+        pytest.param(1, SCREENS, id="one file", marks=SLOW),
         pytest.param(3, [name for name in SCREENS if name not in BY_TASK], id="many sources, the rest", marks=SLOW),
     ],
 )

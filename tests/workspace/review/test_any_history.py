@@ -244,7 +244,9 @@ class Office:
         assert [claim for claim in claims if (claim[:2] in linked) != claim[2] and claim[0] not in waiting] == []
 
 
-@pytest.mark.parametrize("kind", ["one file", "two files", "one to one", "many sources"])
+@pytest.mark.parametrize(
+    "kind", ["one file", pytest.param("two files", marks=pytest.mark.slow), "one to one", "many sources"]
+)
 def test_the_result_agrees_with_every_answer_in_force(actor, kind):
     """Each round takes every step once, in a random order. Drawn freely, so few steps would leave most untried."""
     office, dice = Office(actor, kind), Random(kind)

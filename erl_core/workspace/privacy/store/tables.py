@@ -10,7 +10,8 @@ from erl_core.workspace.privacy.store.redaction import Ends, Redaction, words_of
 
 OWN_ROWS = {"additions", "added_records", "draft_notes", "merge_overrides"}
 """A row of these that is about the record is deleted."""
-_GAP = r"(?:[^\pL\pN]|\\[nrt])"
+_GAP = r"(?:[^a-z0-9]|\\[nrt])"
+"""Other letters pass for gaps too. To name them all would take a second to compile for each erasure."""
 
 
 @dataclass(frozen=True)
