@@ -25,6 +25,7 @@ from erl_core.domain.stages import (
     silent,
     within,
 )
+from erl_core.domain.threads import both
 from erl_core.entities.clustering import Members
 from erl_core.linkage.blocking.constraints import Constrained
 from erl_core.linkage.blocking.placeholders import PLACEHOLDERS, Placeholders, identifying, placeholder_notes
@@ -177,6 +178,7 @@ class _Listing:
     @cached_property
     def _table(self) -> pd.DataFrame:
         a, b = self.ranked.pairs.a, self.ranked.pairs.b
-        table = {"a_id": self.a_ids.take(a), "b_id": self.b_ids.take(b), "rank": place_in_group(a) + 1}
+        a_id, b_id = both(lambda: self.a_ids.take(a), lambda: self.b_ids.take(b))
+        table = {"a_id": a_id, "b_id": b_id, "rank": place_in_group(a) + 1}
         table |= {"block_rank": self.block_rank, "probability": self.ranked.probability, "rule": self.ranked.rule}
         return pd.DataFrame(table, copy=False)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.odds import expit
 from erl_core.domain.records import Inputs, Records
 from erl_core.domain.sources import STACKED
 from erl_core.linkage.deciding.verdicts import PairFacts, pair_facts

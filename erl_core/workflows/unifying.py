@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
+from erl_core.domain.odds import expit, logit
 from erl_core.domain.questions import Survey
 from erl_core.domain.records import Inputs, Records
 from erl_core.domain.results import Model, Run

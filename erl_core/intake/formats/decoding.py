@@ -30,7 +30,7 @@ def as_utf8(data: bytes, name: str, chosen: str | None) -> tuple[bytes, str]:
     encoding = encoding.replace("ascii", "utf-8")
     try:
         text = data.decode(encoding, "strict" if chosen else "backslashreplace")
-        if text.count("\\x") - data.count(b"\\x") > STRAY_BYTES:
+        if "\\" in text and text.count("\\x") - data.count(b"\\x") > STRAY_BYTES:
             text = data.decode(encoding)
         # Old exports end with Ctrl-Z, and some pad their cells with NUL.
         return text.lstrip("\ufeff").removesuffix("\x1a").replace("\0", "").encode(), encoding

@@ -19,6 +19,8 @@ Data: TypeAlias = Path | str | pd.DataFrame | pd.Series
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _CALLED = {"pdf": "a PDF document", "gzip": "a compressed archive"}
+_FENCED = re.compile(rb"(?s)```\w*(\r?\n.*\n)```\s*")
+"""A table that was copied out of Markdown. Its first line stays as a blank one, so that row numbers hold."""
 _OTHER_TEXT = {
     rb"(?i)\s*<(!doctype|html|\?xml|table)": "a web page or XML",
     rb'\s*\[\s*\{\s*"': "one JSON array",
@@ -70,6 +72,8 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Grid:
         raise _not_a_table(name, _CALLED.get(kind, f"a file of the type {kind}"))
     delimited.check_lines(path, name)
     text, encoding = decoding.as_utf8(path.read_bytes(), name, options.encoding)
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1]
     for opening, what in _OTHER_TEXT.items():
         if re.match(opening, text):
             raise _not_a_table(name, what)

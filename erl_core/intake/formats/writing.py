@@ -17,6 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.threads import in_threads
 from erl_core.intake.databases.addresses import Address, address_of
 from erl_core.intake.databases.tables import check_writable, write_database
 from erl_core.intake.formats.formulas import NEEDS_GUARD
@@ -103,16 +104,17 @@ def _parts(tables: AnyTable | Iterable[AnyTable]) -> Iterator[pa.Table]:
 
 def _csv_lines(columns: list[pa.Array], guard: bool) -> bytes:
     """Arrow's own writer quotes either all text or none, and pandas takes ten times as long."""
-    cells = []
-    for column in columns:
+
+    def cells(column: pa.Array) -> pa.Array:
         text = column.cast(pa.string()).fill_null("")
         if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
             if guard:
                 text = _where(text, NEEDS_GUARD, r"'\0")
             if pc.match_substring_regex(text, '[",\r\n]').true_count:
                 text = _where(pc.replace_substring(text, '"', '""'), '[",\r\n]', r'"\0"')
-        cells.append(text)
-    lines = pc.binary_join_element_wise(*cells, ",")
+        return text
+
+    lines = pc.binary_join_element_wise(*(in_threads if len(columns[0]) > 10_000 else map)(cells, columns), ",")
     lines = pc.if_else(pc.equal(lines, ""), '""', lines).cast(pa.large_binary())
     whole = pa.LargeListArray.from_arrays([0, len(lines)], lines)
     return pc.binary_join(whole, pa.scalar(b"\n", lines.type))[0].as_py() + b"\n" * bool(len(lines))

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import rel_entr
 
+from erl_core.domain.odds import divergence
 from erl_core.domain.settings.fields import Kind, Relation, Side
 from erl_core.domain.stages import Floats, Mask
 from erl_core.intake.values.quantities import ages, converted
@@ -98,7 +98,7 @@ def _scan(x: Floats, y: Floats, residual: Residual) -> Window:
         return np.asarray((counts.clip(0) + least) / (len(residuals) + 2 * least))
 
     found, chance = shares(matched, 0), shares(apart, 1)
-    nats = len(matched) * (rel_entr(found, chance) + rel_entr(1 - found, 1 - chance)) * (found > chance)
+    nats = len(matched) * divergence(found, chance) * (found > chance)
     low, high = np.unravel_index(nats.argmax(), nats.shape)
     inside = (own >= ends[low]) & (own <= ends[high])
     return Window(float(ends[low]), float(ends[high]), inside, float(chance[low, high]), float(nats[low, high]))

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.special import rel_entr
 
+from erl_core.domain.odds import divergence
 from erl_core.domain.records import Records
 from erl_core.domain.settings.fields import FieldPair, Kind
 from erl_core.domain.stages import Mask, Pairs, Rows
@@ -144,7 +144,7 @@ def _replacements(
     for (old, new), times in likely.items():
         holding = sum(f" {old} " in x for x, _ in texts)
         rate, chance = times / holding, come[new] / len(rows)
-        if rate <= chance or holding * (rel_entr(rate, chance) + rel_entr(1 - rate, 1 - chance)) < _BEYOND_CHANCE:
+        if rate <= chance or holding * divergence(rate, chance) < _BEYOND_CHANCE:
             continue
         # Where one file writes 1 and 2 for the other's 0 and 1, reading 2 as 1 would make all the same.
         if np.mean([f" {new} " in y or f" {old} " in y for x, y in texts if f" {new} " in x] or [True]) < 0.5:

@@ -13,8 +13,8 @@ from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
+from erl_core.domain.odds import expit
 from erl_core.domain.stages import Floats, Pairs, Rows
 from erl_core.intake.spelling.lattice import Lattice
 from erl_core.intake.spelling.letters import NONE, PLAIN, SPACE, Alphabet, Spelt, plain

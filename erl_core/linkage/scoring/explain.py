@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
+from erl_core.domain.odds import logit
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Method, Pairs, State

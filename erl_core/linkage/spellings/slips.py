@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from rapidfuzz.distance import OSA, LCSseq, Prefix
 from rapidfuzz.process import cpdist
-from scipy.special import expit
 
+from erl_core.domain.odds import expit
 from erl_core.domain.stages import Floats, Mask, Rows
 from erl_core.linkage.spellings.keys import marks
 

@@ -7,7 +7,6 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtr
 
 from erl_core.domain.labels import Labels
 from erl_core.domain.results import Run
@@ -106,4 +105,6 @@ def judge(before: pd.DataFrame, after: pd.DataFrame, confidence: float, seed: in
 
 def _errs_more(before: Mask, after: Mask) -> bool:
     """Between equal rivals, a case that only one gets wrong is the toss of a coin."""
+    from scipy.special import bdtr  # Runs without fine-tuning need not wait for it.
+
     return bool(bdtr(np.sum(before > after), np.sum(before != after), 0.5) < CHANCE)

@@ -70,6 +70,7 @@ TEXTS = {
     "sep line": "sep=;\r\n" + text(sep=";", lineterminator="\r\n"),
     "windows line ends": text(lineterminator="\r\n"),
     "old mac line ends": text(lineterminator="\r"),
+    "markdown fence": f"```csv\n{text()}```\n",
     "title": "Members, as of March\n\n" + text(),
     "padded title": "Members,,,,,,,\n,,,,,,,\n" + text(),
     "headings over groups of columns": "Person,,,,Home,,,Tax\n" + text(),

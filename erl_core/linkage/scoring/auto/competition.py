@@ -4,11 +4,12 @@ A record's first partner is cheap and each further one costs a factor, `repeat`:
 The share of records with a partner and both factors are estimated by EM, with belief propagation as the E step.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, lambertw
 
+from erl_core.domain.odds import expit
 from erl_core.domain.stages import Floats, Pairs, Rows
 
 ROUNDS = 40
@@ -128,5 +129,8 @@ class _Side:
 
 
 def _poisson_rate(mean: float) -> float:
-    """The rate at which a Poisson count that is not zero has this mean. Lambert's W loses its digits near 1."""
-    return 2 * (mean - 1) if mean < 1.001 else mean + float(lambertw(-mean * np.exp(-mean)).real)
+    """The rate at which a Poisson count that is not zero has this mean. By Newton's method, from above."""
+    rate = min(2 * (mean - 1), mean)
+    for _ in range(6):
+        rate -= (rate + mean * math.expm1(-rate)) / (1 - mean * math.exp(-rate))
+    return rate

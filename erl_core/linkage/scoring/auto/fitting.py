@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
+from erl_core.domain.odds import expit
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Compared, Floats, Mask, Pairs, Rows

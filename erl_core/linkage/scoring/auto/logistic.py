@@ -1,8 +1,8 @@
 """Ridge logistic regression with soft targets and an offset, which scikit-learn does not offer."""
 
 import numpy as np
-from scipy.special import expit
 
+from erl_core.domain.odds import expit
 from erl_core.domain.stages import Floats
 
 

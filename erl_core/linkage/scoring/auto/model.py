@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
+from erl_core.domain.odds import expit
 from erl_core.domain.stages import Arrays, Floats, Mask, Pairs, Rows
 from erl_core.domain.threads import chunks, in_threads
 from erl_core.linkage.comparison.outcomes import Outcomes, Table

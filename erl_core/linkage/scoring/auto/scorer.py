@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
-from scipy.special import expit, logit
 
 from erl_core.domain.errors import InputError
 from erl_core.domain.labels import Labels
+from erl_core.domain.odds import expit, logit
 from erl_core.domain.records import Inputs
 from erl_core.domain.stages import Compared, Floats, Mask, Pairs, Progress, Rows, Scores, State, silent
 from erl_core.linkage.comparison.default import LEVEL, FieldComparer, column

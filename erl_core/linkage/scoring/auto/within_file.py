@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
+from erl_core.domain.odds import expit
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Floats, Mask
 from erl_core.linkage.comparison.levels import Level
@@ -51,17 +51,16 @@ def _fitted(near: Patterns, possible: float, size: float, first: list[Floats]) -
     indicators, before = near.indicators(), -np.inf
     for _ in range(MOST_ROUNDS):
         odds = np.exp(np.minimum(log_ratios(indicators, surprise, classes.shares) + np.log(classes.rates), 300))
-        total = 1 + odds.sum(axis=1, keepdims=True)
-        membership = odds / total
-        classes = Classes(
-            level_shares(indicators, membership, PRIOR_PAIRS * start), (membership.sum(axis=0) + 1e-3) / possible
-        )
+        total = 1 + np.einsum("pc->p", odds)  # On so narrow a table, `sum` takes ten times as long.
+        membership = odds / total[:, None]
+        members = np.einsum("pc->c", membership)
+        classes = Classes(level_shares(indicators, membership, PRIOR_PAIRS * start), (members + 1e-3) / possible)
         likelihood = np.log(total).sum() - classes.rates.sum() * possible
-        if abs(likelihood - before) < 2e-4 * max(membership.sum(), 100):
+        if abs(likelihood - before) < 2e-4 * max(members.sum(), 100):
             break
         before = likelihood
     evidence = log_ratios(indicators, surprise, classes.shares)
-    return classes, (membership * evidence).sum(axis=0) / np.maximum(membership.sum(axis=0), 1e-300)
+    return classes, (membership * evidence).sum(axis=0) / np.maximum(members, 1e-300)
 
 
 def near_classes(near: Patterns, possible: float, size: float, kinds: Sequence[Kind]) -> tuple[Classes, Classes]:

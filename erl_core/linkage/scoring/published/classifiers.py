@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from types import ModuleType
 
 import numpy as np
-from scipy.special import expit
 
 from erl_core.domain.errors import InputError
+from erl_core.domain.odds import expit
 from erl_core.domain.stages import Floats, Mask, State
 
 CELLS = 2**22

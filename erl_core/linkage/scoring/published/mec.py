@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from erl_core.domain.labels import Labels
+from erl_core.domain.odds import expit, logit
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings import Settings
 from erl_core.domain.stages import Compared, Comparer, Floats, Mask, Progress, Scores, State, silent

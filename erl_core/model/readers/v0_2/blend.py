@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
+from erl_core.domain.odds import expit, logit
 from erl_core.domain.stages import Compared, Mask, Rows, Scores, State
 from erl_core.linkage.tuning.reading import READING, Reader, Scoring
 

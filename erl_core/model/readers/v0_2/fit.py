@@ -3,8 +3,8 @@
 from typing import Literal
 
 import numpy as np
-from scipy.special import softmax
 
+from erl_core.domain.odds import softmax
 from erl_core.domain.settings.fields import Kind
 from erl_core.domain.stages import Arrays, Floats, Rows, State
 from erl_core.linkage.comparison.outcomes import Table, as_arrays
@@ -67,7 +67,7 @@ class JudgedFit(Contested):
         features = self.columns.outline(outcomes, patterns) | self.signs(standing)
         features["worst column"] = np.arcsinh(self.weights.by_field(patterns).min(axis=1) / 2)
         said = self.prior.judge(features, len(case))
-        trust = softmax(said[[1 + EVIDENCE.index(name) for name in self.contests]], axis=0)
+        trust = softmax(said[[1 + EVIDENCE.index(name) for name in self.contests]])
         log_odds = (trust * standing.beliefs).sum(axis=0) + OWN_WORD * np.tanh(said[0] / OWN_WORD)
         return self._heeding_decoys(log_odds, standing)
 

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
+from erl_core.domain.odds import expit
 from erl_core.domain.stages import Floats, Rows
 from erl_core.domain.threads import in_threads
 from erl_core.linkage.blocks import best_rival

@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
+from erl_core.domain.odds import expit
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows, Scores, State
 from erl_core.domain.threads import chunks
 from erl_core.entities.components import components

@@ -7,8 +7,8 @@ list of known matches. The answer to a question is about its one pair, and is ta
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
+from erl_core.domain.odds import expit
 from erl_core.domain.stages import Floats, Rows
 from erl_core.linkage.blocks import ranks
 

@@ -9,8 +9,8 @@ approximation, and counts by its evidence.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, softmax
 
+from erl_core.domain.odds import expit, softmax
 from erl_core.domain.stages import Floats
 
 Spreads = dict[float, float]

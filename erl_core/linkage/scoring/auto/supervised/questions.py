@@ -7,8 +7,8 @@ would take from all doubtful pairs, and the next one is chosen as if it had been
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
+from erl_core.domain.odds import expit
 from erl_core.domain.stages import Floats, Mask, Pairs, Rows
 from erl_core.linkage.scoring.auto.supervised.basis import SURE
 from erl_core.linkage.scoring.auto.supervised.blocks import Blocks

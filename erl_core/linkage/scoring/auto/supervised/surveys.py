@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from erl_core.domain.labels import Labels
+from erl_core.domain.odds import expit
 from erl_core.domain.questions import Effect, Question, Survey
 from erl_core.domain.records import Inputs
 from erl_core.domain.results import Run
