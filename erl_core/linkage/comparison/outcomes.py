@@ -18,11 +18,14 @@ ByRow = TypeVar("ByRow")
 class Outcomes:
     """Some rows of a table. Each column is taken out once, since on a few pairs pandas costs more than the sums."""
 
+    _rows: Any
+
     def __init__(self, table: "Table | Arrays", rows: Rows | slice = slice(None)) -> None:
         self._names: dict[str, None] = table._names if isinstance(table, Outcomes) else dict.fromkeys(table)
         self._arrays, self._derived = dict[str, np.ndarray](), dict[Callable[[Outcomes], Any], Any]()
         size = len(next(iter(table.values()), ())) if isinstance(table, dict) else len(table)
         self._size = len(range(size)[rows] if isinstance(rows, slice) else rows)
+        source: Table | Arrays = table
         self._whole: Outcomes | None = None
         """A small table, of which these are some rows."""
         if isinstance(table, Outcomes) and table._whole is not None:
@@ -30,11 +33,11 @@ class Outcomes:
         elif isinstance(table, Outcomes) and size <= FEW:
             self._whole, rows = table, np.arange(size)[rows]
         elif isinstance(table, Outcomes) and isinstance(table._rows, np.ndarray) and not table._derived:
-            table, rows = table._table, table._rows[rows]  # Or it would copy all its rows for the sake of these.
+            source, rows = table._table, table._rows[rows]  # Or it would copy all its rows for the sake of these.
         elif isinstance(table, pd.DataFrame) and size > FEW:
-            table = as_arrays(table)
-        self._table: Table | Arrays = table if self._whole is None else self._whole
-        self._rows: Any = rows
+            source = as_arrays(table)
+        self._table: Table | Arrays = source if self._whole is None else self._whole
+        self._rows = rows
         if isinstance(table, pd.DataFrame) and size <= FEW:
             matrix = table.to_numpy(float)[rows].T
             self._arrays = {
