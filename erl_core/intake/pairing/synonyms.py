@@ -24,7 +24,7 @@ from erl_core.intake.pairing.matches import clear_matches, values_of
 from erl_core.intake.values.columns import sample
 from erl_core.intake.values.standard import Coded
 from erl_core.intake.values.text import fold
-from erl_core.intake.values.words import by_word, replaced
+from erl_core.intake.values.words import by_word, on_every_core, replaced
 
 Synonyms = tuple[tuple[str, str], ...]
 
@@ -54,7 +54,7 @@ def respelled(column: Coded, synonyms: Synonyms) -> Coded:
     def looked_up(words: pa.Array) -> pa.Array:
         return pc.coalesce(new.take(pc.index_in(pc.ascii_trim(words, _PUNCTUATION), old)), words)
 
-    return column.mapped(by_word(replaced(column.values, *phrases), looked_up))
+    return column.mapped(on_every_core(lambda texts: by_word(replaced(texts, *phrases), looked_up))(column.values))
 
 
 @lru_cache(maxsize=64)

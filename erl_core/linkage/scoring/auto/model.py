@@ -241,6 +241,7 @@ def faint(odds: Floats) -> Floats:
 
 def _whole_cases(case: Rows) -> list[Rows]:
     """The places of the pairs, case by case, in parts that split no case."""
+    case = pd.factorize(case)[0]  # As they come, so that the pairs of a part lie together in memory.
     order = np.argsort(case, kind="stable")
     cuts = np.unique(np.searchsorted(case[order], case[order[::AT_ONCE]]))
     return [order[start:end] for start, end in pairwise([*cuts, len(case)])]
