@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -17,9 +16,9 @@ _BAND, _MOST_BANDS = 65_536, 16
 """The sums for so many vectors fit in the processor's cache, which more than halves the time."""
 
 
-def stacked(part: Callable[[slice], csr_array], size: int) -> csr_array:
-    """A matrix of so many rows, which are made in parts on every core."""
-    first, *others = in_threads(part, chunks(size, 25_000))
+def stacked(part: Callable[[slice], csr_array], size: int, entries: int) -> csr_array:
+    """A matrix of so many rows and about so many entries, made in parts on every core."""
+    first, *others = in_threads(part, chunks(size, 1 + 700_000 * size // (entries + 1)))
     return vstack([first, *others], format="csr") if others else first
 
 
@@ -37,15 +36,14 @@ class Holders:
     def of(cls, vectors: csr_array) -> Self:
         size, terms = vectors.shape
         width = max(min(size, _BAND), -(-size // _MOST_BANDS), 1)
-        by_term, ends = vectors.T.tocsr(), vectors.indptr[[*range(0, max(size, 1), width), size]]
-        sizes = np.column_stack([np.bincount(vectors.indices[a:b], minlength=terms) for a, b in pairwise(ends)])
-        starts = np.append(0, sizes).cumsum(dtype=by_term.indptr.dtype)
+        by_term, bands = vectors.T.tocsr(), chunks(size, width)
+        sizes = np.zeros((len(bands), terms), np.int64)
+        for own, rows in zip(sizes, bands, strict=True):
+            np.add.at(own, vectors.indices[vectors.indptr[rows.start] : vectors.indptr[rows.stop]], 1)
+        starts = np.append(0, sizes.T).cumsum(dtype=by_term.indptr.dtype)
         by_term.indices %= width
-        return cls(
-            csr_array((by_term.data, by_term.indices, starts), (sizes.size, width)),
-            len(ends) - 1,
-            np.diff(by_term.indptr),
-        )
+        matrix = csr_array((by_term.data, by_term.indices, starts), (sizes.size, width))
+        return cls(matrix, len(bands), np.diff(by_term.indptr))
 
     def top_products(self, query: csr_array, most: int) -> tuple[Pairs, Floats]:
         """For each row of the query, the vectors with the largest products, best first, and those products.

@@ -31,7 +31,8 @@ class Once:
     """Results by key, each worked out by the first thread that needs it."""
 
     def __init__(self) -> None:
-        self._results, self._locks = dict[Hashable, Any](), dict[Hashable, Any]()
+        self._results: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, Lock] = {}
 
     def get(self, key: Hashable, work: Callable[..., R], *arguments: Any) -> R:
         if key not in self._results:

@@ -155,4 +155,4 @@ def incidence(values: pa.Array, vocabulary: pa.Array) -> sparse.csr_array:
         places = owners.filter(found.is_valid()).to_numpy(), found.drop_null().to_numpy()
         return sparse.csr_array((np.ones(len(places[0])), places), shape=(len(some), len(vocabulary) + 1)).minimum(1)
 
-    return stacked(part, len(values))
+    return stacked(part, len(values), values.nbytes)

@@ -26,22 +26,22 @@ def stretches(postings: Sequence[Hashes], size: int, keys: Hashes, made: Mask) -
     low = _low_bits(max(size, keys.shape[1]))
     ordered = np.sort(_with_rows(keys, low), axis=1)  # In order, they are found several times as fast.
     places = (ordered & low).view(np.int64) + np.arange(len(keys))[:, None] * keys.shape[1]
-    first, holders = np.empty((2, *keys.shape), np.int32)
-    first.ravel()[places], holders.ravel()[places] = zip(
+    first, end = np.empty((2, *keys.shape), np.int32)
+    first.ravel()[places], end.ravel()[places] = zip(
         *map(_stretch, postings, ordered & ~low, ordered | low), strict=True
     )
-    return first, holders * made
+    return first, (end - first) * made
 
 
 def _stretch(postings: Hashes, least: Hashes, most: Hashes) -> tuple[Rows, Rows]:
     """Most keys have one holder or none, which the first two postings show without a search for the end."""
     first = postings.searchsorted(least)
     if len(first) < MET_AT_ONCE or not len(postings):
-        return first, postings.searchsorted(most) - first
+        return first, postings.searchsorted(most)
     end = first + ((postings.take(first, mode="clip") <= most) & (first < len(postings)))
     longer = np.flatnonzero(postings.take(end, mode="clip") <= most)
     end[longer] = postings.searchsorted(most[longer])
-    return first, end - first
+    return first, end
 
 
 def heaviest(postings: Sequence[Hashes], size: int, first: Rows, holders: Rows, taken: Rows, most: int) -> Pairs:

@@ -75,7 +75,8 @@ class TermIndex:
             distant = [nearest(sample, far_places(k), 0) for sample in samples]
             return narrowed(a, b, nearest(index, WIDER * k, FEWEST + 1), distant, k)
 
-        parts, found = chunks(len(inputs.a), AT_ONCE // allowed), []
+        each = allowed + 8 * a.nnz // max(a.shape[0], 1)  # Ranking a term takes as much room as eight postings.
+        parts, found = chunks(len(inputs.a), max(AT_ONCE // each, 1)), []
         for pairs in in_threads(search, parts):
             found.append(pairs)
             progress("Finding candidates", len(found) / len(parts))
@@ -115,17 +116,18 @@ def vectors(inputs: Inputs, side: str) -> tuple[Hashes, csr_array]:
         weights[cutting.short_forms if spelling.abbreviated else cutting.letter_pairs] = RESPELT
     bags = [bags_of(inputs, cut) for cut in weights]
     rarities = [bag.rarity(inputs.census) * weight for bag, weight in zip(bags, weights.values(), strict=True)]
-    rarity, size = np.concatenate(rarities), len(getattr(inputs, side))
+    rarity, own = np.concatenate(rarities), [getattr(bag, side) for bag in bags]
     ones = np.ones(len(rarity), np.float32)
 
     def part(rows: slice) -> csr_array:
-        matrix = hstack([getattr(bag, side)[rows] for bag in bags], format="csr")
+        matrix = hstack([one[rows] for one in own], format="csr")
         matrix.data *= rarity.take(matrix.indices)
         squares = csr_array((np.square(matrix.data), matrix.indices, matrix.indptr), matrix.shape) @ ones
         matrix.data /= np.repeat(np.sqrt(squares), np.diff(matrix.indptr))
         return matrix
 
-    return np.concatenate([bag.terms + np.uint64(n) for n, bag in enumerate(bags)]), stacked(part, size)
+    terms = np.concatenate([bag.terms + np.uint64(n) for n, bag in enumerate(bags)])
+    return terms, stacked(part, own[0].shape[0], sum(one.nnz for one in own))
 
 
 def by_chance(records: int) -> float:

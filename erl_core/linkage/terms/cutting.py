@@ -16,6 +16,8 @@ from erl_core.intake.values.words import FEW, lacks, matching, on_every_core, su
 Hashes = NDArray[np.uint64]
 
 MOST_RUNS, SLOTS = 1_200, 128
+_HASHED_AT_ONCE = 10_000
+"""Each text becomes a Python string on the way."""
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}])"
 _NOT_A_LETTER = r"[^\pL\pN\pM]+"
 _UNITS: dict[str, dict[str, float]] = {
@@ -48,9 +50,9 @@ def mix(hashes: Hashes) -> Hashes:
 
 
 def hashed(texts: pa.Array) -> Hashes:
-    """In parts, since each text becomes a Python string on the way."""
-    parts = (texts[part].to_numpy(zero_copy_only=False) for part in chunks(len(texts), 10_000))
-    return np.concatenate([pd.util.hash_array(part, categorize=False) for part in parts])
+    if len(texts) > _HASHED_AT_ONCE:
+        return np.concatenate([hashed(texts[part]) for part in chunks(len(texts), _HASHED_AT_ONCE)])
+    return pd.util.hash_array(texts.to_numpy(zero_copy_only=False), categorize=False)
 
 
 @on_every_core
