@@ -22,6 +22,16 @@ def share_one_heap() -> None:
                 ctypes.CDLL(None).mallopt(*option)
 
 
+def release_spare() -> None:
+    """Arrow and glibc each keep room that the other cannot use, nor can a very large array."""
+    import pyarrow
+
+    pyarrow.default_memory_pool().release_unused()
+    if sys.platform == "linux":
+        with suppress(AttributeError):
+            ctypes.CDLL(None).malloc_trim(0)
+
+
 def usable_megabytes() -> float:
     """What this process holds and what is free, within the limits of its container and of `ulimit`."""
     if given := os.environ.get(GIVEN):

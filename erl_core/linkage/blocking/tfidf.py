@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, hstack
 
+from erl_core.domain.memory import release_spare
 from erl_core.domain.products import Holders, stacked
 from erl_core.domain.records import Inputs
 from erl_core.domain.settings.fields import Kind
@@ -53,6 +54,8 @@ class TermIndex:
     @classmethod
     def of(cls, inputs: Inputs) -> Self:
         terms, b = vectors(inputs, "b")
+        if b.nnz > 3 * AT_ONCE:
+            release_spare()
         return cls(terms, b.data, b.indices, b.indptr)
 
     def query(self, inputs: Inputs, k: int, far: bool = False, progress: Progress = silent) -> Pairs:

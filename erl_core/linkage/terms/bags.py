@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
+from erl_core.domain.memory import release_spare
 from erl_core.domain.records import Census, Inputs
 from erl_core.domain.stages import Floats, Pairs, Rows
 from erl_core.domain.threads import Once, chunks, in_threads
@@ -102,7 +103,7 @@ def _made(inputs: Inputs) -> Once:
 def _bags(fields: tuple[Values, ...], cut: Cutter, one_file: bool) -> Bags:
     vocabularies = dict.fromkeys(f.vocabulary for f in fields)
     if is_large := sum(vocabulary.texts.nbytes for vocabulary in vocabularies) > _LARGE:
-        pa.default_memory_pool().release_unused()  # NumPy cannot use the room that Arrow keeps spare.
+        release_spare()
     cut_up = {v: _in_pieces(v.beginnings(beginnings), cut) for v in vocabularies}
     terms = distinct(np.concatenate([piece.terms for pieces in cut_up.values() for piece in pieces]))
     matrices = {vocabulary: _matrix(pieces, terms) for vocabulary, pieces in cut_up.items()}
@@ -110,7 +111,7 @@ def _bags(fields: tuple[Values, ...], cut: Cutter, one_file: bool) -> Bags:
     del cut_up
     if is_large:
         words = [pc.unique(pa.chunked_array(words, pa.large_string()))]
-        pa.default_memory_pool().release_unused()
+        release_spare()
 
     def records(side: Callable[[Values], tuple[Rows, ...]]) -> csr_array:
         columns, result = [(f.vocabulary, codes) for f in fields for codes in side(f)], None
